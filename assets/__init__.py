@@ -1,0 +1,1 @@
+"""Data files: the demo trace and the icon."""

@@ -1,0 +1,37 @@
+"""Read and analyse traces without a window.
+
+The names in `__all__` are the public API, which later releases keep working. Submodules are internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from glviewer.core.analysis.summary import summary
+    from glviewer.core.errors import TraceError
+    from glviewer.core.formats import load
+    from glviewer.core.model.trace import Trace
+    from glviewer.core.tables import table
+
+__all__ = [
+    "Trace",
+    "TraceError",
+    "load",
+    "summary",
+    "table",
+]
+
+_HOMES = {
+    "Trace": "model.trace",
+    "TraceError": "errors",
+    "load": "formats",
+    "summary": "analysis.summary",
+    "table": "tables",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that the window can appear before numba has loaded.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,34 @@
+"""A trace's headline figures."""
+
+from typing import Any
+
+import numpy as np
+
+from glviewer.core.model.trace import Regions, Tasks, Trace
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, InstantKind
+
+
+def summary(trace: Trace) -> dict[str, Any]:
+    """What `glviewer summary --json` prints. Times are integer nanoseconds."""
+    kinds = zip(trace.row_kinds, trace.rows_by_kind, strict=True)
+    return {
+        "format": trace.format,
+        "version": trace.version,
+        "duration_ns": trace.duration,
+        **{kind.title.lower(): len(rows) for kind, rows in kinds if kind.numbered and kind.noun != "task"},
+        "logs": int(np.count_nonzero(trace.instants.kind == InstantKind.LOG)),
+        "cpu_samples": int(np.count_nonzero(trace.instants.kind == InstantKind.SAMPLE)),
+        **trace.facts,
+        "tasks": _finished_by_name(trace, trace.tasks),
+        "regions": _finished_by_name(trace, trace.regions),
+        "warnings": [warning.text for warning in trace.warnings],
+    }
+
+
+def _finished_by_name(trace: Trace, table: Tasks | Regions) -> dict[str, dict[str, int]]:
+    finished = table.flags & (CUT_START | CUT_END) == 0
+    names, group, counts = np.unique(table.name[finished], return_inverse=True, return_counts=True)
+    totals = np.zeros(len(names), np.int64)
+    np.add.at(totals, group, (table.end - table.start)[finished])
+    found = zip(map(trace.strings.__getitem__, names), counts.tolist(), totals.tolist(), strict=True)
+    return {name: {"finished": count, "total_ns": total} for name, count, total in sorted(found)}

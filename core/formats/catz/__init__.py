@@ -1,0 +1,1 @@
+"""The .catz format: a trace and the work done on it."""

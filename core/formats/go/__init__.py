@@ -1,0 +1,1 @@
+"""Go runtime execution traces."""

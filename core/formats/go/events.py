@@ -1,0 +1,65 @@
+"""Ordered events: what the reader of each Go format hands to `build`, a chunk at a time.
+
+`kind` is from `spec`. `thread`, `processor` and `goroutine` are where the event happened, as provisional rows or
+NOBODY. Strings and stacks have the trace's numbers. Times never run backwards, except those of CPU samples.
+
+    kind                            further fields
+    PROC_START, PROC_STOP           subject
+    PROC_STATUS                     subject; value: whether it is running
+    GO_CREATE                       subject; value: its status; extra: the stack of its entry function; stack
+    GO_STATUS                       subject; value: its status; stack; `thread` and `processor` are the subject's
+    GO_START, ASSIST_ACTIVE         subject
+    GO_UNBLOCK                      subject; stack
+    GO_STOP, GO_BLOCK, STW_BEGIN    name: the reason; stack
+    SYSCALL_BEGIN, GC_BEGIN, SWEEP_BEGIN, ASSIST_BEGIN, CPU_SAMPLE      stack
+    SWEEP_END                       value: bytes swept; extra: bytes reclaimed
+    PROCS_CHANGE, HEAP_ALLOC, HEAP_GOAL     value
+    GO_LABEL                        name
+    TASK_BEGIN                      value: task ID; extra: its parent's, or 0; name; stack
+    TASK_END                        value: task ID
+    REGION_BEGIN, REGION_END        value: task ID or 0; name; stack
+    LOG                             value: task ID or 0; name: the category; extra: the message; stack
+    GO_DESTROY, SYSCALL_END, SYSCALL_END_BLOCKED, STW_END, GC_ACTIVE, GC_END, SWEEP_ACTIVE, ASSIST_END     none
+"""
+
+from typing import NamedTuple
+
+from glviewer.core.arrays import Array, record_type
+from glviewer.core.formats.go import spec
+from glviewer.core.jit import kernel
+from glviewer.core.model.id_table import IdTable, new_id_table, number_of
+
+EVENT = record_type(
+    time="i8",
+    value="i8",
+    extra="i8",
+    thread="i4",
+    processor="i4",
+    goroutine="i4",
+    subject="i4",
+    stack="i4",
+    name="i4",
+    kind="u1",
+)
+NOBODY, GC_ROW, STW_ROW = range(3)  # Provisional rows that every trace has. NOBODY is never shown.
+CHUNK_EVENTS = 1 << 16
+CHUNKS_IN_FLIGHT = 4  # A chunk's memory may be reused once this many later ones have been yielded.
+
+
+class Chunk(NamedTuple):
+    events: Array
+    rows: int  # how many provisional rows there are so far
+    strings: int
+    fraction: float  # of the input
+
+
+def new_row_table() -> IdTable:
+    table = new_id_table()
+    _add_fixed_rows(table)
+    return table
+
+
+@kernel
+def _add_fixed_rows(table: IdTable) -> None:
+    for kind in (spec.NO_KIND, spec.GC_KIND, spec.STW_KIND):
+        number_of(table, kind, 0)

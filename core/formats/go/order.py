@@ -1,0 +1,242 @@
+"""Go's ordering rules: when a thread's next event may happen, and what it does to the scheduler.
+
+Clocks differ between cores, so timestamps only suggest an order. The sequence numbers of goroutines, processors and
+the collector decide it.
+"""
+
+from typing import NamedTuple
+
+from glviewer.core.arrays import Array, Record, record_type
+from glviewer.core.formats.go import spec
+from glviewer.core.formats.go.events import GC_ROW, NOBODY
+from glviewer.core.formats.go.tables import Tables, look_up
+from glviewer.core.jit import helper
+from glviewer.core.model.id_table import IdTable, number_of
+
+# A goroutine, processor, thread or the collector. Only a thread has `goroutine` and `processor`.
+PARTY = record_type(sequence="i8", generation="i4", goroutine="i4", processor="i4", status="u1")
+# A thread's next event: `a` to `d` are its arguments, and `subject` the row that `a` names.
+CURSOR = record_type(
+    ticks="i8",
+    a="i8",
+    b="i8",
+    c="i8",
+    d="i8",
+    at="i8",
+    end="i8",
+    batch="i4",
+    last_batch="i4",
+    thread="i4",
+    subject="i4",
+    kind="u1",
+)
+CLOCK = record_type(
+    now="i8",
+    start="i8",
+    first_tick="i8",
+    tick="f8",
+    generation="i8",
+    written="i8",
+    waiting_threads="i8",
+    forced="i8",
+    broken_batches="i8",
+)
+MAX_EVENTS_PER_STEP = 3
+
+
+class Scheduler(NamedTuple):
+    rows: IdTable
+    parties: Array  # PARTY, by provisional row
+    tables: Tables
+    clock: Array  # CLOCK[1]
+    events: Array  # EVENT: the chunk being written
+
+
+@helper
+def thread_row(rows: IdTable, identifier: int) -> int:
+    return NOBODY if identifier == spec.NO_ID else number_of(rows, spec.THREAD, identifier)
+
+
+@helper
+def is_ready(scheduler: Scheduler, cursor: Record) -> bool:
+    kind, subject = cursor["kind"], scheduler.parties[cursor["subject"]]
+    # Sequence numbers start again in each generation, at the party's status event.
+    follows = subject["generation"] == scheduler.clock[0]["generation"] and subject["sequence"] + 1 == cursor["b"]
+    if kind == spec.GO_START:
+        return follows and subject["status"] == spec.RUNNABLE
+    if kind in (spec.GO_UNBLOCK, spec.GO_SWITCH, spec.GO_SWITCH_DESTROY):
+        return follows and subject["status"] == spec.WAITING
+    held = scheduler.parties[cursor["thread"]]["processor"]
+    if kind == spec.PROC_START:
+        return follows and subject["status"] == spec.PROC_IDLE and held == NOBODY
+    if kind == spec.PROC_STEAL:
+        return follows and subject["status"] >= spec.PROC_IN_SYSCALL
+    if kind == spec.SYSCALL_END_BLOCKED:
+        return held == NOBODY or scheduler.parties[held]["status"] != spec.PROC_IN_SYSCALL
+    if kind in (spec.GO_CREATE_SYSCALL, spec.GO_CREATE):
+        return subject["status"] == 0  # cgo callbacks reuse IDs, so the last holder must have ended.
+    if spec.GC_ACTIVE <= kind <= spec.GC_END:
+        collector = scheduler.parties[GC_ROW]
+        return collector["sequence"] + 1 == cursor["a"] if collector["status"] else kind != spec.GC_END
+    return True
+
+
+@helper
+def next_event(scheduler: Scheduler, kind: int, thread: int, subject: int) -> Record:
+    """A new event, now, in the thread's present context."""
+    clock, context = scheduler.clock[0], scheduler.parties[thread]
+    event = scheduler.events[clock["written"]]
+    clock["written"] += 1
+    event["time"], event["kind"], event["subject"] = clock["now"], kind, subject
+    event["thread"], event["processor"], event["goroutine"] = thread, context["processor"], context["goroutine"]
+    event["stack"] = event["name"] = 0
+    return event
+
+
+@helper
+def _advance(scheduler: Scheduler, row: int, status: int, sequence: int) -> None:
+    party = scheduler.parties[row]
+    party["status"], party["sequence"], party["generation"] = status, sequence, scheduler.clock[0]["generation"]
+
+
+@helper
+def _leave(scheduler: Scheduler, thread: Record, status: int) -> None:
+    scheduler.parties[thread["goroutine"]]["status"] = status
+    thread["goroutine"] = NOBODY
+
+
+@helper
+def apply(scheduler: Scheduler, cursor: Record) -> None:
+    """Let the cursor's event happen. It trusts the event over the state, so that damage heals."""
+    kind, tables, thread = cursor["kind"], scheduler.tables, scheduler.parties[cursor["thread"]]
+    if kind >= spec.FIRST_EXPERIMENTAL:
+        return
+    event = next_event(scheduler, kind, cursor["thread"], cursor["subject"])
+    if kind == spec.GO_START:
+        _advance(scheduler, cursor["subject"], spec.RUNNING, cursor["b"])
+        thread["goroutine"] = cursor["subject"]
+    elif kind == spec.GO_UNBLOCK:
+        _advance(scheduler, cursor["subject"], spec.RUNNABLE, cursor["b"])
+        event["stack"] = look_up(tables.stacks, cursor["c"])
+    elif kind in (spec.GO_BLOCK, spec.GO_STOP):
+        _leave(scheduler, thread, spec.WAITING if kind == spec.GO_BLOCK else spec.RUNNABLE)
+        event["name"], event["stack"] = look_up(tables.strings, cursor["a"]), look_up(tables.stacks, cursor["b"])
+    elif spec.PROC_START <= kind <= spec.PROC_STATUS:
+        _apply_to_processor(scheduler, cursor, event)
+    elif spec.SYSCALL_BEGIN <= kind <= spec.SYSCALL_END_BLOCKED:
+        _apply_syscall(scheduler, cursor, event)
+    elif kind in (spec.GO_STATUS, spec.GO_STATUS_STACK):
+        _apply_status(scheduler, cursor, event)
+    elif spec.GO_CREATE <= kind <= spec.GO_DESTROY_SYSCALL or kind >= spec.GO_SWITCH:
+        _apply_to_lifetime(scheduler, cursor, event)
+    else:
+        if spec.GC_ACTIVE <= kind <= spec.GC_END:
+            _advance(scheduler, GC_ROW, 1, cursor["a"])
+        _copy_arguments(tables, cursor, event)
+
+
+@helper
+def _apply_to_processor(scheduler: Scheduler, cursor: Record, event: Record) -> None:
+    kind, row, thread = cursor["kind"], cursor["subject"], scheduler.parties[cursor["thread"]]
+    known = scheduler.parties[row]["status"]
+    if kind == spec.PROC_START:
+        _advance(scheduler, row, spec.PROC_RUNNING, cursor["b"])
+        thread["processor"] = row
+    elif kind == spec.PROC_STOP:
+        event["subject"] = thread["processor"]
+        scheduler.parties[thread["processor"]]["status"] = spec.PROC_IDLE
+        thread["processor"] = NOBODY
+    elif kind == spec.PROC_STEAL:
+        event["kind"] = spec.PROC_STOP
+        _advance(scheduler, row, spec.PROC_IDLE, cursor["b"])
+        victim = scheduler.parties[thread_row(scheduler.rows, cursor["c"])]
+        if known != spec.PROC_ABANDONED and victim["processor"] == row:
+            victim["processor"] = NOBODY
+    else:
+        status = cursor["b"]
+        if status in (spec.PROC_RUNNING, spec.PROC_IN_SYSCALL):
+            thread["processor"] = row
+        elif status == spec.PROC_ABANDONED and known == spec.PROC_IN_SYSCALL:
+            status = spec.PROC_IN_SYSCALL  # The runtime forgot which thread holds it, but we know.
+        _advance(scheduler, row, status, 0)
+        event["value"] = status in (spec.PROC_RUNNING, spec.PROC_IN_SYSCALL)
+
+
+@helper
+def _apply_syscall(scheduler: Scheduler, cursor: Record, event: Record) -> None:
+    thread = scheduler.parties[cursor["thread"]]
+    goroutine = scheduler.parties[thread["goroutine"]]
+    if cursor["kind"] == spec.SYSCALL_BEGIN:
+        goroutine["status"] = spec.IN_SYSCALL
+        _advance(scheduler, thread["processor"], spec.PROC_IN_SYSCALL, cursor["a"])
+        event["stack"] = look_up(scheduler.tables.stacks, cursor["b"])
+    elif cursor["kind"] == spec.SYSCALL_END:
+        goroutine["status"] = spec.RUNNING
+        scheduler.parties[thread["processor"]]["status"] = spec.PROC_RUNNING
+    else:
+        _leave(scheduler, thread, spec.RUNNABLE)
+
+
+@helper
+def _apply_status(scheduler: Scheduler, cursor: Record, event: Record) -> None:
+    status = cursor["c"] if spec.RUNNABLE <= cursor["c"] <= spec.WAITING else spec.WAITING
+    _advance(scheduler, cursor["subject"], status, 0)
+    if status == spec.IN_SYSCALL:
+        event["thread"] = thread_row(scheduler.rows, cursor["b"])  # Another thread may report it.
+    if status in (spec.RUNNING, spec.IN_SYSCALL):
+        scheduler.parties[event["thread"]]["goroutine"] = cursor["subject"]
+    if cursor["kind"] == spec.GO_STATUS_STACK:
+        event["stack"] = look_up(scheduler.tables.stacks, cursor["d"])
+    event["kind"], event["value"] = spec.GO_STATUS, status
+
+
+@helper
+def _apply_to_lifetime(scheduler: Scheduler, cursor: Record, event: Record) -> None:
+    kind, row, thread = cursor["kind"], cursor["subject"], scheduler.parties[cursor["thread"]]
+    if kind in (spec.GO_CREATE, spec.GO_CREATE_BLOCKED):
+        event["kind"], event["value"] = spec.GO_CREATE, spec.RUNNABLE if kind == spec.GO_CREATE else spec.WAITING
+        event["extra"] = look_up(scheduler.tables.stacks, cursor["b"])
+        event["stack"] = look_up(scheduler.tables.stacks, cursor["c"])
+        _advance(scheduler, row, event["value"], 0)
+    elif kind == spec.GO_CREATE_SYSCALL:
+        event["kind"], event["value"], event["extra"] = spec.GO_CREATE, spec.IN_SYSCALL, 0
+        _advance(scheduler, row, spec.IN_SYSCALL, 0)
+        thread["goroutine"] = row
+    elif kind in (spec.GO_DESTROY, spec.GO_DESTROY_SYSCALL):
+        event["kind"] = spec.GO_DESTROY
+        _leave(scheduler, thread, 0)
+        if kind == spec.GO_DESTROY_SYSCALL and thread["processor"] != NOBODY:
+            next_event(scheduler, spec.PROC_STOP, cursor["thread"], thread["processor"])
+            scheduler.parties[thread["processor"]]["status"] = spec.PROC_ABANDONED
+            thread["processor"] = NOBODY
+    else:
+        # A coroutine switch wakes the other side, blocks or ends this one, and starts the other, all at once.
+        event["kind"] = spec.GO_UNBLOCK
+        next_event(scheduler, spec.GO_BLOCK if kind == spec.GO_SWITCH else spec.GO_DESTROY, cursor["thread"], NOBODY)
+        _leave(scheduler, thread, spec.WAITING if kind == spec.GO_SWITCH else 0)
+        next_event(scheduler, spec.GO_START, cursor["thread"], row)
+        _advance(scheduler, row, spec.RUNNING, cursor["b"])
+        thread["goroutine"] = row
+
+
+@helper
+def _copy_arguments(tables: Tables, cursor: Record, event: Record) -> None:
+    kind = cursor["kind"]
+    event["value"], event["extra"] = cursor["a"], cursor["b"]
+    name = stack = 0
+    if kind == spec.TASK_BEGIN:
+        name, stack = cursor["c"], cursor["d"]
+    elif kind in (spec.REGION_BEGIN, spec.REGION_END):
+        name, stack = cursor["b"], cursor["c"]
+    elif kind == spec.LOG:
+        name, stack = cursor["b"], cursor["d"]
+        event["extra"] = look_up(tables.strings, cursor["c"])
+    elif kind == spec.STW_BEGIN:
+        name, stack = cursor["a"], cursor["b"]
+    elif kind == spec.GO_LABEL:
+        name = cursor["a"]
+    elif kind == spec.GC_BEGIN:
+        stack = cursor["b"]
+    elif kind in (spec.SWEEP_BEGIN, spec.ASSIST_BEGIN):
+        stack = cursor["a"]
+    event["name"], event["stack"] = look_up(tables.strings, name), look_up(tables.stacks, stack)

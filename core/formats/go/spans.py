@@ -1,0 +1,310 @@
+"""Turns ordered events into spans, regions, tasks and counters. No sequence of events may break the model."""
+
+from typing import NamedTuple
+
+from glviewer.core.arrays import Array, Record, record_type
+from glviewer.core.formats.go import spec, states
+from glviewer.core.formats.go.events import GC_ROW, NOBODY, STW_ROW
+from glviewer.core.jit import helper, kernel
+from glviewer.core.model.draft import ON_LINK, Sink, add_instant, add_region, change_state, set_counter
+from glviewer.core.model.id_table import IdTable, number_of
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, NO_TASK, WOKEN, InstantKind
+
+# A goroutine, or for `guest` the processor or thread that is running one. `region` is the innermost open one + 1.
+TRACKED = record_type(
+    processor="i4",
+    thread="i4",
+    guest="i4",
+    region="i4",
+    entry_stack="i4",
+    last_stack="i4",
+    assist_stack="i4",
+    status="u1",
+    label="u1",
+    assisting="?",
+)
+TOTALS = record_type(
+    start="i8",
+    end="i8",
+    alive="i8",
+    runnable="i8",
+    alive_at_start="i8",
+    runnable_at_start="i8",
+    gc_cycles="i8",
+    named_states="i8",
+    swept_name="i8",
+    reclaimed_name="i8",
+)
+MAX_CHANGES_PER_EVENT = 3
+SAMPLE_PERIOD = 10_000_000  # The trace does not record the profiler's rate; runtime/pprof fixes it at 100 Hz.
+_FIRST_NAMED_STATE = len(states.FIXED_STATES)
+
+
+class Build(NamedTuple):
+    sink: Sink
+    tracked: Array  # TRACKED, by provisional row
+    tasks: IdTable
+    state_of: Array  # uint8 [string, use]
+    state_names: Array  # int32 [named state, (use, string)]
+    totals: Array  # TOTALS[1]
+
+
+@kernel
+def build_spans(events: Array, build: Build) -> None:
+    for event in events:
+        kind = event["kind"]
+        if kind == spec.CPU_SAMPLE:
+            _add_sample(build, event)
+            continue
+        build.totals[0]["end"] = event["time"]
+        if kind >= spec.TASK_BEGIN:
+            _annotate(build, event)
+        elif kind <= spec.PROC_STATUS or kind in (spec.HEAP_ALLOC, spec.HEAP_GOAL):
+            _update_runtime(build, event)
+        elif spec.STW_BEGIN <= kind <= spec.GC_END:
+            _update_collector(build, event)
+        else:
+            _update_goroutine(build, event)
+
+
+@helper
+def _named_state(build: Build, use: int, string: int) -> int:
+    if not build.state_of[string, use]:
+        count = build.totals[0]["named_states"]
+        if string == 0 or count == states.MAX_NAMED_STATES:
+            return states.PLAIN_STATE[use]
+        build.state_names[count, 0], build.state_names[count, 1] = use, string
+        build.state_of[string, use] = _FIRST_NAMED_STATE + count
+        build.totals[0]["named_states"] += 1
+    return build.state_of[string, use]
+
+
+@helper
+def _update_goroutine(build: Build, event: Record) -> None:
+    kind, time, stack = event["kind"], event["time"], event["stack"]
+    on_subject = kind in (spec.GO_START, spec.GO_UNBLOCK, spec.GO_CREATE, spec.GO_STATUS, spec.ASSIST_ACTIVE)
+    row = event["subject"] if on_subject else event["goroutine"]
+    if row == NOBODY:
+        return
+    goroutine = build.tracked[row]
+    state, link, flags = 0, NOBODY, 0
+    if kind in (spec.GO_START, spec.SYSCALL_END):
+        status = spec.RUNNING
+    elif kind == spec.GO_UNBLOCK:
+        status, link, flags = spec.RUNNABLE, event["goroutine"], WOKEN
+    elif kind in (spec.GO_BLOCK, spec.GO_STOP):
+        blocks = kind == spec.GO_BLOCK
+        status = spec.WAITING if blocks else spec.RUNNABLE
+        state = _named_state(build, states.BLOCK_REASON if blocks else states.STOP_REASON, event["name"])
+        goroutine["label"] = 0
+    elif kind == spec.SYSCALL_BEGIN:
+        status = spec.IN_SYSCALL
+    elif kind == spec.SYSCALL_END_BLOCKED:
+        status = spec.RUNNABLE
+    elif kind == spec.GO_DESTROY:
+        status = 0
+        _end_goroutine(build, goroutine, time)
+    elif kind == spec.GO_CREATE:
+        status = event["value"]
+        _record_creation(build, event)
+        if status == spec.RUNNABLE:
+            link, flags = event["goroutine"], WOKEN
+        else:
+            stack = 0
+    elif kind == spec.GO_STATUS:
+        status = event["value"]
+        if goroutine["status"] == status:
+            return
+        if not build.sink.rows[row]["changes"]:
+            time, flags = _backdate(build, event), CUT_START
+    else:
+        status, state = spec.RUNNING, _running_state(build, event, row)
+        if goroutine["status"] != spec.RUNNING or kind in (spec.ASSIST_ACTIVE, spec.SWEEP_ACTIVE):
+            return
+    if stack and not flags & WOKEN:
+        goroutine["last_stack"] = stack
+    _enter(build, event, row, time, status, state, stack, link, flags)
+
+
+@helper
+def _enter(
+    build: Build, event: Record, row: int, time: int, status: int, state: int, stack: int, link: int, flags: int
+) -> None:
+    """Begin a goroutine's next span. A `state` of 0 stands for the plain one of its status."""
+    goroutine = build.tracked[row]
+    _count(build, event["time"], goroutine["status"], status)
+    goroutine["status"] = status
+    _vacate(build, goroutine)
+    host = NO_ROW
+    if status in (spec.RUNNING, spec.IN_SYSCALL):
+        goroutine["thread"] = event["thread"]
+        goroutine["processor"] = event["processor"] if status == spec.RUNNING else NOBODY
+        for place in (goroutine["thread"], goroutine["processor"]):
+            if place != NOBODY:
+                if build.tracked[place]["guest"] != NOBODY:
+                    _evict(build, build.tracked[place]["guest"], time)
+                build.tracked[place]["guest"] = row
+        link = goroutine["processor"] if status == spec.RUNNING else goroutine["thread"]
+        host = NO_ROW if goroutine["thread"] == NOBODY else goroutine["thread"]
+        flags |= 0 if goroutine["processor"] == NOBODY else ON_LINK
+    if state == 0 and status == spec.RUNNING and goroutine["assisting"]:
+        state, stack = states.ASSIST, goroutine["assist_stack"]
+    elif state == 0 and status == spec.RUNNING and goroutine["label"]:
+        state = goroutine["label"]
+    elif state == 0:
+        state = (GAP, states.RUNNABLE, states.RUNNING, states.SYSCALL, states.WAITING)[status]
+    change_state(build.sink, row, time, state, stack, link, flags, host)
+
+
+@helper
+def _vacate(build: Build, goroutine: Record) -> None:
+    build.tracked[goroutine["processor"]]["guest"] = build.tracked[goroutine["thread"]]["guest"] = NOBODY
+    goroutine["processor"] = goroutine["thread"] = NOBODY
+
+
+@helper
+def _evict(build: Build, row: int, time: int) -> None:
+    """Another goroutine took its place, so the event that stopped this one was lost."""
+    _vacate(build, build.tracked[row])
+    build.tracked[row]["status"] = spec.WAITING + 1
+    change_state(build.sink, row, time, states.UNKNOWN, 0, NOBODY, 0, NO_ROW)
+
+
+@helper
+def _count(build: Build, time: int, before: int, after: int) -> None:
+    totals = build.totals[0]
+    if (before == 0) != (after == 0):
+        totals["alive"] += 1 if after else -1
+        set_counter(build.sink, states.ALIVE_COUNT, time, totals["alive"])
+    if (before == spec.RUNNABLE) != (after == spec.RUNNABLE):
+        totals["runnable"] += 1 if after == spec.RUNNABLE else -1
+        set_counter(build.sink, states.RUNNABLE_COUNT, time, totals["runnable"])
+
+
+@helper
+def _backdate(build: Build, event: Record) -> int:
+    """A goroutine first met through its status was in it from the start. Returns when its first span begins."""
+    totals, status, rows = build.totals[0], event["value"], build.sink.rows
+    build.tracked[event["subject"]]["status"] = status
+    totals["alive_at_start"] += 1
+    totals["runnable_at_start"] += status == spec.RUNNABLE
+    thread_was_busy = status in (spec.RUNNING, spec.IN_SYSCALL) and rows[event["thread"]]["hosted"] > 0
+    processor_was_busy = status == spec.RUNNING and rows[event["processor"]]["hosted"] > 0
+    return event["time"] if thread_was_busy or processor_was_busy else totals["start"]
+
+
+@helper
+def _record_creation(build: Build, event: Record) -> None:
+    row, creator = build.sink.rows[event["subject"]], event["goroutine"]
+    build.tracked[event["subject"]]["entry_stack"] = event["extra"]
+    # Only a goroutine's first life names its creator, and only an older one: so the family tree has no cycle.
+    if not row["changes"]:
+        row["stack"] = event["stack"]
+        row["creator"] = creator + 1 if build.sink.rows[creator]["changes"] else 0
+
+
+@helper
+def _end_goroutine(build: Build, goroutine: Record, time: int) -> None:
+    goroutine["label"], goroutine["assisting"] = 0, False
+    while goroutine["region"]:
+        region = build.sink.regions[goroutine["region"] - 1]
+        region["end"], goroutine["region"] = time, region["outer"]
+
+
+@helper
+def _running_state(build: Build, event: Record, row: int) -> int:
+    """Note an assist, sweep or label. Returns the state that it starts, or 0 for the goroutine's usual one."""
+    kind, goroutine = event["kind"], build.tracked[row]
+    if kind == spec.GO_LABEL:
+        goroutine["label"] = _named_state(build, states.LABEL, event["name"])
+    elif kind == spec.SWEEP_BEGIN:
+        return states.SWEEP
+    elif kind == spec.SWEEP_END:
+        totals = build.totals[0]
+        for name, value in ((totals["swept_name"], event["value"]), (totals["reclaimed_name"], event["extra"])):
+            add_instant(build.sink, row, event["time"], InstantKind.DETAIL, name, 0)["value"] = value
+    elif kind != spec.SWEEP_ACTIVE:
+        goroutine["assisting"], goroutine["assist_stack"] = kind != spec.ASSIST_END, event["stack"]
+    return 0
+
+
+@helper
+def _set_band(build: Build, row: int, time: int, state: int, stack: int, link: int, began_earlier: bool) -> None:
+    flags = 0
+    if began_earlier and not build.sink.rows[row]["changes"]:
+        time, flags = build.totals[0]["start"], CUT_START
+    if row != NOBODY and build.sink.rows[row]["state"] != state:
+        change_state(build.sink, row, time, state, stack, link, flags, NO_ROW)
+
+
+@helper
+def _update_collector(build: Build, event: Record) -> None:
+    kind, time = event["kind"], event["time"]
+    stops_world = kind <= spec.STW_END
+    row = STW_ROW if stops_world else GC_ROW
+    ends = kind in (spec.STW_END, spec.GC_END)
+    if not (ends and build.sink.rows[row]["changes"]):
+        state = _named_state(build, states.STW_REASON, event["name"]) if stops_world else states.GC_MARK
+        build.totals[0]["gc_cycles"] += not stops_world and build.sink.rows[row]["state"] == GAP
+        _set_band(build, row, time, state, event["stack"], event["goroutine"], ends or kind == spec.GC_ACTIVE)
+    if ends:
+        _set_band(build, row, time, GAP, 0, NOBODY, False)
+
+
+@helper
+def _update_runtime(build: Build, event: Record) -> None:
+    kind, time = event["kind"], event["time"]
+    if spec.PROC_START <= kind <= spec.PROC_STATUS:
+        held = kind == spec.PROC_START or (kind == spec.PROC_STATUS and event["value"] != 0)
+        state, link = (states.HELD, event["thread"]) if held else (GAP, NOBODY)
+        _set_band(build, event["subject"], time, state, 0, link, kind == spec.PROC_STATUS)
+    else:
+        counter = states.HEAP if kind == spec.HEAP_ALLOC else states.HEAP_GOAL
+        counter = states.GOMAXPROCS if kind == spec.PROCS_CHANGE else counter
+        set_counter(build.sink, counter, time, max(event["value"], 0))
+
+
+@helper
+def _row_for_marks(event: Record) -> int:
+    for row in (event["goroutine"], event["processor"], event["thread"]):
+        if row != NOBODY:
+            return row
+    return GC_ROW
+
+
+@helper
+def _add_sample(build: Build, event: Record) -> None:
+    sample = add_instant(build.sink, _row_for_marks(event), event["time"], InstantKind.SAMPLE, 0, event["stack"])
+    sample["value"] = SAMPLE_PERIOD
+
+
+@helper
+def _annotate(build: Build, event: Record) -> None:
+    kind, time, row = event["kind"], event["time"], _row_for_marks(event)
+    task = number_of(build.tasks, 0, event["value"]) if event["value"] else NO_TASK
+    if kind == spec.LOG:
+        log = add_instant(build.sink, row, time, InstantKind.LOG, event["name"], event["stack"])
+        log["text"], log["task"] = event["extra"], task
+    elif kind >= spec.REGION_BEGIN:
+        _update_region(build, event, row, task)
+    elif task != NO_TASK and kind == spec.TASK_BEGIN:
+        began = build.sink.tasks[task]
+        began["began"], began["start"], began["creator"] = True, time, row + 1
+        began["name"], began["stack"] = event["name"], event["stack"]
+        began["parent"] = number_of(build.tasks, 0, event["extra"]) + 1 if event["extra"] else 0
+    elif task != NO_TASK and not build.sink.tasks[task]["ended"]:
+        ended = build.sink.tasks[task]
+        ended["ended"], ended["end"], ended["end_row"] = True, time, row + 1
+
+
+@helper
+def _update_region(build: Build, event: Record, row: int, task: int) -> None:
+    goroutine, time = build.tracked[row], event["time"]
+    if event["kind"] == spec.REGION_BEGIN:
+        index = add_region(build.sink, row, time, 1 << 62, event["name"], task, event["stack"], CUT_END)
+        build.sink.regions[index]["outer"], goroutine["region"] = goroutine["region"], index + 1
+    elif goroutine["region"]:
+        region = build.sink.regions[goroutine["region"] - 1]
+        region["end"], region["flags"], goroutine["region"] = time, 0, region["outer"]
+    else:
+        add_region(build.sink, row, build.totals[0]["start"], time, event["name"], task, event["stack"], CUT_START)

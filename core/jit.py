@@ -1,0 +1,101 @@
+"""The only place that configures numba.
+
+numba's own cache misses edits to a callee or constant in another file, and ignores NUMBA_BOUNDSCHECK once warm. So
+each module's kernels are cached in a folder named after its source, the sources it imports, and the options.
+"""
+
+import functools
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_CORE = Path(__file__).parent
+_IMPORT = re.compile(rb"^from glviewer\.core((?:\.\w+)*) import (\([^)]*\)|.*)", re.MULTILINE)
+_STALE_AFTER_SECONDS = 60 * 24 * 3600
+# Without reference counts (`_nrt`), passing a tuple of arrays to a helper is free, but nothing can be allocated.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL, and takes its outputs and scratch as arguments."""
+    before = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_cache_folder(Path(function.__code__.co_filename)))
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = before
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call a function, inlined. Called from Python it stays plain Python."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def is_compiling() -> bool:
+    """Whether any thread is compiling or loading a kernel now."""
+    lock = numba.core.compiler_lock.global_compiler_lock._lock
+    if not lock.acquire(blocking=False):
+        return True
+    lock.release()
+    return False
+
+
+@functools.cache
+def _cache_root() -> Path:
+    wanted = Path(os.environ.get("GLVIEWER_CACHE") or platformdirs.user_cache_dir("glviewer")) / "kernels"
+    try:
+        wanted.mkdir(parents=True, exist_ok=True)
+        if os.access(wanted, os.W_OK):
+            return wanted
+    except OSError:
+        pass
+    return Path(tempfile.mkdtemp(prefix="glviewer-kernels-"))
+
+
+@functools.cache
+def _read(source: Path) -> tuple[bytes, list[Path]]:
+    """A source file's digest, and the core modules that it imports."""
+    text = source.read_bytes()
+    imported = []
+    for dotted, names in _IMPORT.findall(text):
+        place = _CORE.joinpath(*dotted.decode().split("."))
+        if place.is_dir():
+            modules = (place / f"{name.decode()}.py" for name in re.findall(rb"\w+", names))
+            imported += [module for module in modules if module.exists()]
+        else:
+            imported.append(place.with_suffix(".py"))
+    return hashlib.sha256(text).digest(), imported
+
+
+@functools.cache
+def _cache_folder(source: Path) -> Path:
+    digests: dict[Path, bytes] = {}
+    pending = [source]
+    while pending:
+        if (path := pending.pop()) not in digests:
+            digests[path], imported = _read(path)
+            pending += imported
+    options = f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode()
+    key = hashlib.sha256(options + b"".join(sorted(digests.values()))).hexdigest()[:16]
+    folder = _cache_root() / f"{source.stem}-{key}"
+    if not folder.exists():
+        _drop_stale_versions(source.stem)
+    return folder
+
+
+def _drop_stale_versions(module: str) -> None:
+    for folder in _cache_root().glob(f"{module}-*"):
+        if time.time() - folder.stat().st_mtime > _STALE_AFTER_SECONDS:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""The columnar, format-neutral trace, and the parts that readers build it with."""

@@ -1,0 +1,105 @@
+"""The last step of every reader: from a draft to a `Trace`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from glviewer.core.arrays import Array
+from glviewer.core.model import layout
+from glviewer.core.model.annotations import renumbering, sorted_instants, sorted_regions, sorted_tasks
+from glviewer.core.model.draft import MAX_TIME, Draft
+from glviewer.core.model.symbols import Frames, Stacks, Strings
+from glviewer.core.model.trace import Counter, Damage, Rows, Trace
+from glviewer.core.model.vocabulary import GAP, NO_ROW, NO_TASK, REGION_STATE, TASK_KIND, TASK_STATE, RowKind, State
+from glviewer.core.progress import Progress
+
+
+@dataclass
+class Description:
+    """What a reader knows beyond its draft."""
+
+    format: str
+    version: str
+    start: int  # No state change may be earlier; regions, tasks and instants are clipped.
+    end: int
+    states: Sequence[State]  # GAP_STATE first; at most MAX_STATES - 2, as regions and tasks add theirs
+    row_kinds: Sequence[RowKind]  # in the order they are shown; tasks add theirs
+    row_kind: Array  # of each provisional row; rows with nothing on them are dropped, unless unnumbered
+    row_id: Array
+    task_id: Array  # of each provisional task
+    symbols: tuple[Strings, Frames, Stacks]
+    counters: Sequence[Counter] = ()
+    warnings: Sequence[Damage] = ()
+    facts: dict[str, int] = field(default_factory=dict)
+    extras: dict[str, Array] = field(default_factory=dict)
+
+
+def assemble(draft: Draft, about: Description, progress: Progress) -> Trace:
+    """Uses the draft up."""
+    start = min(about.start, MAX_TIME)
+    end = max(start, min(about.end, MAX_TIME))
+    sink = draft.reserve(rows=len(about.row_id), tasks=len(about.task_id))
+    region_drafts = sink.regions[: sink.used["regions"][0]]
+    instant_drafts = sink.instants[: sink.used["instants"][0]]
+    order = _kept_rows(sink.rows[: len(about.row_id)], about, region_drafts["row"], instant_drafts["row"])
+    final_row = renumbering(order, len(about.row_id))
+
+    tasks, final_task = sorted_tasks(sink.tasks, about.task_id, final_row, start, end)
+    regions = sorted_regions(region_drafts, final_row, final_task, start, end)
+    instants = sorted_instants(instant_drafts, final_row, final_task, start, end)
+
+    def column(of_rows: Array, of_tasks: Array | int, dtype: type = np.int32) -> Array:
+        return np.concatenate([of_rows, np.broadcast_to(of_tasks, len(tasks.id))], dtype=dtype, casting="unsafe")
+
+    def drafted(name: str) -> Array:
+        return sink.rows[name][order]
+
+    still_open = drafted("state") != GAP
+    places = layout.plan(column(drafted("changes") + still_open, 2), column(drafted("hosted"), 0), regions)
+    task_parents = np.where(tasks.parent == NO_TASK, NO_ROW, tasks.parent + len(order))
+    rows = Rows(
+        kind=column(about.row_kind[order], len(about.row_kinds), np.uint8),
+        id=column(about.row_id[order], tasks.id, np.int64),
+        name=column(drafted("name"), tasks.name),
+        parent=column(final_row[drafted("creator") - 1], task_parents),
+        stack=column(drafted("stack"), tasks.stack),
+        first_lane=places.first_lane,
+        first_span=places.first_span,
+    )
+    del sink, region_drafts, instant_drafts
+    spans = layout.fill_states(places, draft.take_changes(), final_row, end, progress)
+    layout.close_open_rows(spans, places, np.flatnonzero(still_open), end)
+    layout.fill_regions(spans, places, regions, len(about.states))
+    layout.fill_tasks(spans, places, tasks, len(about.states) + 1)
+    return Trace(
+        about.format,
+        about.version,
+        start,
+        end,
+        (*about.states, REGION_STATE, TASK_STATE),
+        (*about.row_kinds, TASK_KIND),
+        rows,
+        places.lanes,
+        spans,
+        regions,
+        tasks,
+        instants,
+        tuple(counter for counter in about.counters if len(counter.time)),
+        *about.symbols,
+        tuple(about.warnings),
+        about.facts,
+        about.extras,
+    )
+
+
+def _kept_rows(drafts: Array, about: Description, *rows_in_use: Array) -> Array:
+    """The provisional rows worth showing, sorted by kind and ID."""
+    kept = (drafts["changes"] > 0) | (drafts["hosted"] > 0)
+    for rows in rows_in_use:
+        kept[rows] = True
+    of_each_kind = []
+    for number, kind in enumerate(about.row_kinds):
+        rows = np.flatnonzero((about.row_kind == number) & (kept | (not kind.numbered)))
+        of_each_kind.append(rows[np.argsort(about.row_id[rows], kind="stable")])
+    return np.concatenate(of_each_kind)

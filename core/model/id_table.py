@@ -1,0 +1,64 @@
+"""Gives dense numbers to the sparse, untrusted IDs in a file."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from glviewer.core.arrays import Array, grown, record_type
+from glviewer.core.jit import helper, kernel
+
+KEY = record_type(id="i8", kind="i8")
+
+
+class IdTable(NamedTuple):
+    keys: Array  # KEY, by dense number
+    slots: Array  # int32: dense number + 1, or 0 if free
+    used: Array  # int64[1]
+
+
+def new_id_table() -> IdTable:
+    return IdTable(np.zeros(16, KEY), np.zeros(32, np.int32), np.zeros(1, np.int64))
+
+
+def with_room_for_ids(table: IdTable, more: int) -> IdTable:
+    """Kernels cannot allocate, so make room before each call for all that it may add."""
+    needed = int(table.used[0]) + more
+    if needed <= len(table.keys):
+        return table
+    keys = grown(table.keys, needed)
+    larger = IdTable(keys, np.zeros(1 << (2 * len(keys) - 1).bit_length(), np.int32), table.used)
+    _rehash(larger)
+    return larger
+
+
+@helper
+def _slot_of(table: IdTable, kind: int, identifier: int) -> int:
+    # IDs mostly count up, so the first probe keeps neighbours together; the stride breaks up what collides.
+    mask = len(table.slots) - 1
+    slot = (identifier + kind * 0x3779B1) & mask
+    while table.slots[slot]:
+        key = table.keys[table.slots[slot] - 1]
+        if key["id"] == identifier and key["kind"] == kind:
+            break
+        slot = (slot + (((identifier * 0x1E3779B97F4A7C15) >> 32) | 1)) & mask
+    return slot
+
+
+@helper
+def number_of(table: IdTable, kind: int, identifier: int) -> int:
+    """The dense number of an ID, which gets the next one if it is new."""
+    slot = _slot_of(table, kind, identifier)
+    if not table.slots[slot]:
+        key = table.keys[table.used[0]]
+        key["id"] = identifier
+        key["kind"] = kind
+        table.used[0] += 1
+        table.slots[slot] = table.used[0]
+    return table.slots[slot] - 1
+
+
+@kernel
+def _rehash(table: IdTable) -> None:
+    for number in range(table.used[0]):
+        key = table.keys[number]
+        table.slots[_slot_of(table, key["kind"], key["id"])] = number + 1

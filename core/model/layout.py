@@ -1,0 +1,139 @@
+"""Lays a draft's spans out lane by lane: count, allocate once, fill."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from glviewer.core.arrays import Array, offsets_of, side_by_side
+from glviewer.core.errors import TraceError
+from glviewer.core.jit import kernel
+from glviewer.core.model.annotations import MAX_REGION_DEPTH
+from glviewer.core.model.draft import ON_LINK, STATE_SHIFT, TIME_SHIFT
+from glviewer.core.model.trace import Lanes, Regions, Spans, Tasks
+from glviewer.core.model.vocabulary import CUT_END, GAP, NO_ROW, LaneKind
+from glviewer.core.progress import Progress
+
+MAX_SLOTS = 2**31 - 1
+
+
+class Layout(NamedTuple):
+    """Where everything goes, by final row."""
+
+    lanes: Lanes
+    first_lane: Array
+    first_span: Array
+    first_hosted: Array
+    own_spans: Array  # how many spans the row's own states take, with their closing gap
+    region_span: Array  # for each region, or -1 if it is too deep to have one
+
+
+def plan(own_spans: Array, hosted: Array, regions: Regions) -> Layout:
+    row_count = len(own_spans)
+    drawn = np.flatnonzero(regions.depth < MAX_REGION_DEPTH)
+    region_row, depth = regions.row[drawn], regions.depth[drawn]
+    if int(own_spans.sum(dtype=np.int64)) + int(hosted.sum(dtype=np.int64)) + 2 * len(drawn) >= MAX_SLOTS:
+        raise TraceError("This trace has over two billion spans. Load a part of it with --from and --to.")
+
+    depths = np.zeros(row_count, np.int32)
+    np.maximum.at(depths, region_row, depth + 1)
+    hosts = np.flatnonzero(hosted)
+    with_status = hosts[own_spans[hosts] > 0]
+    state_lanes = np.ones(row_count, np.int32)
+    state_lanes[with_status] = 2
+    first_lane = offsets_of(state_lanes + depths)
+    own_lane = first_lane[:-1] + state_lanes - 1
+    region_lane = own_lane[region_row] + 1 + depth
+
+    sizes = np.zeros(first_lane[-1], np.int32)
+    np.add.at(sizes, region_lane, np.int32(2))  # Each region is followed by a gap.
+    sizes[own_lane] = own_spans
+    offsets = offsets_of(sizes)
+    first, stop = offsets[:-1].copy(), offsets[1:] - (sizes > 0)
+    first_hosted = offsets_of(hosted)
+    first[first_lane[hosts]] = offsets[-1] + first_hosted[hosts]
+    stop[first_lane[hosts]] = offsets[-1] + first_hosted[hosts + 1]
+
+    kind = np.full(len(sizes), LaneKind.REGIONS, np.uint8)
+    kind[own_lane[with_status]] = LaneKind.STATUS
+    kind[first_lane[:-1]] = LaneKind.MAIN
+    region_span = np.full(len(regions.row), -1, np.int32)
+    _place_regions(drawn, region_lane, offsets.copy(), region_span)
+    lanes = Lanes(first, stop, kind, np.empty(first_hosted[-1], np.int32))
+    return Layout(lanes, first_lane, offsets[first_lane], first_hosted, own_spans, region_span)
+
+
+@kernel
+def _place_regions(drawn: Array, lane: Array, next_span: Array, region_span: Array) -> None:
+    for index in range(len(drawn)):
+        region_span[drawn[index]] = next_span[lane[index]]
+        next_span[lane[index]] += 2
+
+
+def fill_states(layout: Layout, blocks: list[Array], final_row: Array, end: int, progress: Progress) -> Spans:
+    """Allocate the spans and move the changes into them. Empties `blocks` as it goes, to keep the peak low."""
+    count = int(layout.first_span[-1])
+    spans = Spans(*(np.zeros(count, dtype) for dtype in (np.int64, np.uint8, np.uint8, np.int32, np.int32)))
+    next_time, next_link = layout.first_span[final_row], layout.first_span[final_row]
+    next_hosted = layout.first_hosted[final_row]
+    total = len(blocks)
+    while blocks:
+        progress.report(1 - len(blocks) / total, "Laying out spans")
+        block = blocks.pop(0)
+        side_by_side(
+            partial(_scatter_times, block, next_time, end, spans.start, spans.state, spans.flags),
+            partial(
+                _scatter_links, block, next_link, next_hosted, final_row, spans.stack, spans.link, layout.lanes.hosted
+            ),
+        )
+    return spans
+
+
+@kernel
+def _scatter_times(changes: Array, next_span: Array, end: int, start: Array, state: Array, flags: Array) -> None:
+    for change in changes:
+        span = next_span[change["row"]]
+        next_span[change["row"]] = span + 1
+        start[span] = min(change["packed"] >> TIME_SHIFT, end)
+        state[span] = change["packed"] >> STATE_SHIFT & 0xFF
+        flags[span] = change["packed"] & (ON_LINK - 1)
+
+
+@kernel
+def _scatter_links(
+    changes: Array, next_span: Array, next_hosted: Array, final_row: Array, stack: Array, link: Array, hosted: Array
+) -> None:
+    for change in changes:
+        span = next_span[change["row"]]
+        next_span[change["row"]] = span + 1
+        stack[span] = change["stack"]
+        link[span] = final_row[change["link"]]
+        if change["packed"] & ON_LINK:
+            hosted[next_hosted[change["link"]]] = span
+            next_hosted[change["link"]] += 1
+        if change["host"] != NO_ROW:
+            hosted[next_hosted[change["host"]]] = span
+            next_hosted[change["host"]] += 1
+
+
+def close_open_rows(spans: Spans, layout: Layout, rows: Array, end: int) -> None:
+    closing = layout.first_span[rows] + layout.own_spans[rows] - 1
+    spans.start[closing], spans.link[closing] = end, NO_ROW
+    spans.flags[closing - 1] |= CUT_END
+
+
+def _fill_pairs(spans: Spans, at: Array, table: Regions | Tasks, which: Array | slice, state: int, link: Array) -> None:
+    spans.start[at], spans.start[at + 1] = table.start[which], table.end[which]
+    spans.state[at], spans.state[at + 1] = state, GAP
+    spans.link[at], spans.link[at + 1] = link, NO_ROW
+    spans.flags[at], spans.stack[at] = table.flags[which], table.stack[which]
+
+
+def fill_regions(spans: Spans, layout: Layout, regions: Regions, state: int) -> None:
+    drawn = np.flatnonzero(layout.region_span >= 0)
+    _fill_pairs(spans, layout.region_span[drawn], regions, drawn, state, drawn)
+
+
+def fill_tasks(spans: Spans, layout: Layout, tasks: Tasks, state: int) -> None:
+    first_row = len(layout.own_spans) - len(tasks.id)
+    _fill_pairs(spans, layout.first_span[first_row:-1], tasks, slice(None), state, tasks.row)

@@ -1,0 +1,1 @@
+"""Indexed queries, quick enough to run in every frame."""

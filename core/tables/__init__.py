@@ -1,0 +1,27 @@
+"""The tables of a trace, by name."""
+
+from collections.abc import Callable
+
+from glviewer.core.errors import TraceError
+from glviewer.core.model.trace import Trace
+from glviewer.core.tables import common
+from glviewer.core.tables.columns import Table
+
+TableMaker = Callable[[Trace], Table]
+
+_COMMON: dict[str, TableMaker] = {"tasks": common.tasks, "regions": common.regions, "logs": common.logs}
+_BY_FORMAT: dict[str, dict[str, TableMaker]] = {
+    "go": {"goroutines": common.actors, "processors": common.processors, "threads": common.os_threads},
+}
+
+
+def table_makers(trace: Trace) -> dict[str, TableMaker]:
+    return _COMMON | _BY_FORMAT.get(trace.format, {})
+
+
+def table(trace: Trace, name: str) -> Table:
+    """One of the tables that `glviewer list` prints."""
+    makers = table_makers(trace)
+    if name not in makers:
+        raise TraceError(f"This trace has no table {name!r}. Choose from: {', '.join(sorted(makers))}.")
+    return makers[name](trace)

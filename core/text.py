@@ -1,0 +1,30 @@
+"""Keeps text from a trace as text, wherever it is shown."""
+
+import re
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with escapes in place of whatever a terminal or a label would act on."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def spreadsheet_safe(text: str) -> str:
+    """`text` for a CSV cell: printable, and behind an apostrophe if it would start a formula."""
+    text = printable(text)
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def without_package_path(function: str) -> str:
+    """`net/http.(*conn).serve` becomes `http.(*conn).serve`."""
+    return function[function.split("[", 1)[0].rfind("/") + 1 :]
+
+
+def short_function(function: str) -> str:
+    """`pkg.(*T).fn.func1` becomes `.fn.func1`: the last real name, and the closures inside it."""
+    parts = without_package_path(function.replace("[...]", "")).split(".")
+    keep = len(parts) - 1
+    while keep > 1 and re.fullmatch(r"(func|gowrap|deferwrap)?\d+", parts[keep]):
+        keep -= 1
+    return "." + ".".join(parts[keep:]) if keep else function

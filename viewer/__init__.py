@@ -1,0 +1,1 @@
+"""The window and the command line. Only the command line is a public interface."""

@@ -1,0 +1,3 @@
+from glviewer.viewer.cli import run
+
+run()

@@ -1,0 +1,62 @@
+"""The command line. Each subcommand is a module here with `add_arguments(parser)` and `run(arguments)`."""
+
+import argparse
+import contextlib
+import io
+import os
+import sys
+from importlib import import_module
+
+from glviewer.core.errors import TraceError
+
+# Only the chosen subcommand's module is imported.
+SUBCOMMANDS = {
+    "render": "draw the whole window to a PNG, with no display",
+    "summary": "print a trace's headline figures",
+    "list": "print or export a table",
+}
+
+
+def main(argv: list[str]) -> int:
+    name = argv[0] if argv and argv[0] in SUBCOMMANDS else None
+    if name:
+        parser = argparse.ArgumentParser(prog=f"glviewer {name}", description=SUBCOMMANDS[name].capitalize() + ".")
+    else:
+        listing = "\n".join(f"  {command:10}{purpose}" for command, purpose in SUBCOMMANDS.items())
+        parser = argparse.ArgumentParser(
+            prog="glviewer",
+            description="Open Go execution traces and GHC eventlogs in a window.",
+            epilog=f"subcommands (see glviewer SUBCOMMAND --help):\n{listing}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+    module = import_module(f"{__name__}.{name or 'view'}")
+    module.add_arguments(parser)
+    arguments = parser.parse_args(argv[1:] if name else argv)
+    try:
+        module.run(arguments)
+        sys.stdout.flush()
+    except TraceError as error:
+        print(f"glviewer: {error}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("glviewer: Out of memory. Load a part of the trace with --from and --to.", file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        return 0  # The reader, such as `head`, has all it wants.
+    except OSError as error:
+        print(f"glviewer: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def run() -> None:
+    """The `glviewer` program."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Nothing here needs BLAS, whose idle threads spin at import.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = main(sys.argv[1:])
+    with contextlib.suppress(OSError):
+        sys.stderr.flush()
+    os._exit(status)  # Skips tearing down LLVM, and waiting for a cancelled job to finish compiling.

@@ -1,0 +1,40 @@
+"""glviewer summary"""
+
+import argparse
+import json
+from typing import Any
+
+from glviewer.core.analysis.summary import summary
+from glviewer.core.text import printable
+from glviewer.core.units import format_duration
+from glviewer.viewer.cli.inputs import add_trace_argument, load_trace
+
+_NAMES_SHOWN = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_trace_argument(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    figures = summary(load_trace(arguments))
+    print(json.dumps(figures) if arguments.json else "\n".join(describe(figures)))
+
+
+def describe(figures: dict[str, Any]) -> list[str]:
+    lines = [f"{figures['version']} trace"]
+    for key, value in figures.items():
+        label = key.removesuffix("_ns").replace("_", " ").replace("gc", "GC").replace("cpu", "CPU")
+        if isinstance(value, int):
+            lines.append(f"  {label:<14}{format_duration(value) if key.endswith('_ns') else f'{value:,}':>12}")
+        elif key in ("tasks", "regions") and value:
+            lines += ["", f"  {label:<28}{'finished':>10}{'total':>12}{'mean':>12}"]
+            for name, each in sorted(value.items(), key=lambda item: -item[1]["total_ns"])[:_NAMES_SHOWN]:
+                total, mean = format_duration(each["total_ns"]), format_duration(each["total_ns"] / each["finished"])
+                lines.append(f"  {printable(name):<28}{each['finished']:>10,}{total:>12}{mean:>12}")
+            if len(value) > _NAMES_SHOWN:
+                lines.append(f"  and {len(value) - _NAMES_SHOWN:,} more names; --json has them all")
+        elif key == "warnings" and value:
+            lines += ["", "  warnings", *(f"  - {printable(warning)}" for warning in value)]
+    return lines

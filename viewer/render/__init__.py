@@ -1,0 +1,1 @@
+"""Uploads and draws; the only user of moderngl."""

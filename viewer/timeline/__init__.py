@@ -1,0 +1,1 @@
+"""The timeline: camera, layout, scene and input."""

@@ -1,0 +1,1 @@
+"""The window's chrome and the widgets that panels share."""
