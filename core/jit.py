@@ -4,12 +4,12 @@ numba's own cache misses edits to a callee or constant in another file, and igno
 each module's kernels are cached in a folder named after its source, the sources it imports, and the options.
 """
 
+import contextlib
 import functools
 import hashlib
 import os
 import re
 import shutil
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +17,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core import caching
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,14 +29,52 @@ _STALE_AFTER_SECONDS = 60 * 24 * 3600
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _Locator(caching._CacheLocator):  # type: ignore[misc]
+    """The folder's name says all about the source, so reinstalling or moving the package keeps the cache."""
+
+    def __init__(self, source: str) -> None:
+        self._py_file = source
+
+    @classmethod
+    def from_function(cls, function: object, source: str) -> "_Locator":
+        return cls(source)
+
+    def get_cache_path(self) -> str:
+        return str(_cache_folder(Path(self._py_file)))
+
+    def get_source_stamp(self) -> int:
+        return 0
+
+    def get_disambiguator(self) -> str:
+        return "0"
+
+
+class _CacheImpl(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _CacheImpl
+
+    def load_overload(self, signature: object, context: object) -> object:
+        # numba would first import its whole library of implementations, which only compiling needs.
+        try:
+            return self._load_overload(signature, context)
+        except Exception:  # A damaged entry is only a miss.
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: object, result: object) -> None:
+        with contextlib.suppress(OSError):
+            super().save_overload(signature, result)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and takes its outputs and scratch as arguments."""
-    before = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_cache_folder(Path(function.__code__.co_filename)))
-    try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-    finally:
-        numba.config.CACHE_DIR = before
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled._cache = _Cache(function)
+    return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:
@@ -52,16 +91,8 @@ def is_compiling() -> bool:
     return False
 
 
-@functools.cache
 def _cache_root() -> Path:
-    wanted = Path(os.environ.get("GLVIEWER_CACHE") or platformdirs.user_cache_dir("glviewer")) / "kernels"
-    try:
-        wanted.mkdir(parents=True, exist_ok=True)
-        if os.access(wanted, os.W_OK):
-            return wanted
-    except OSError:
-        pass
-    return Path(tempfile.mkdtemp(prefix="glviewer-kernels-"))
+    return Path(os.environ.get("GLVIEWER_CACHE") or platformdirs.user_cache_dir("glviewer")) / "kernels"
 
 
 @functools.cache
@@ -91,7 +122,8 @@ def _cache_folder(source: Path) -> Path:
     key = hashlib.sha256(options + b"".join(sorted(digests.values()))).hexdigest()[:16]
     folder = _cache_root() / f"{source.stem}-{key}"
     if not folder.exists():
-        _drop_stale_versions(source.stem)
+        with contextlib.suppress(OSError):
+            _drop_stale_versions(source.stem)
     return folder
 
 

@@ -15,16 +15,20 @@ if TYPE_CHECKING:
 # How each kind of file starts, and the module with its `read`. Only the one that is needed gets imported.
 _READERS = {
     b"go 1.": "go.reader",
+    b"hdrb": "ghc.reader",
+    b"PK\x03\x04": "catz.reader",
 }
 
 
-def load(path: str | os.PathLike[str], *, progress: Progress | None = None) -> "Trace":
+def load(
+    path: str | os.PathLike[str], *, start: int | None = None, end: int | None = None, progress: Progress | None = None
+) -> "Trace":
     """Read a trace. Raises `TraceError`, naming the file and the cause, if nothing can be saved from it."""
     try:
         source = Source(path)
         for magic, module in _READERS.items():
             if source.head.startswith(magic):
-                return import_module(f"{__name__}.{module}").read(source, progress or Progress())
+                return import_module(f"{__name__}.{module}").read(source, start, end, progress or Progress())
         raise TraceError("This is not a Go trace or a GHC eventlog.")
     except TraceError as error:
         raise TraceError(f"{printable(os.fspath(path))}: {error}") from error

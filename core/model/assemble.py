@@ -52,22 +52,20 @@ def assemble(draft: Draft, about: Description, progress: Progress) -> Trace:
     def column(of_rows: Array, of_tasks: Array | int, dtype: type = np.int32) -> Array:
         return np.concatenate([of_rows, np.broadcast_to(of_tasks, len(tasks.id))], dtype=dtype, casting="unsafe")
 
-    def drafted(name: str) -> Array:
-        return sink.rows[name][order]
-
-    still_open = drafted("state") != GAP
-    places = layout.plan(column(drafted("changes") + still_open, 2), column(drafted("hosted"), 0), regions)
+    drafted = sink.rows.take(order)
+    still_open = drafted["state"] != GAP
+    places = layout.plan(column(drafted["changes"] + still_open, 2), column(drafted["hosted"], 0), regions)
     task_parents = np.where(tasks.parent == NO_TASK, NO_ROW, tasks.parent + len(order))
     rows = Rows(
         kind=column(about.row_kind[order], len(about.row_kinds), np.uint8),
         id=column(about.row_id[order], tasks.id, np.int64),
-        name=column(drafted("name"), tasks.name),
-        parent=column(final_row[drafted("creator") - 1], task_parents),
-        stack=column(drafted("stack"), tasks.stack),
+        name=column(drafted["name"], tasks.name),
+        parent=column(final_row[drafted["creator"] - 1], task_parents),
+        stack=column(drafted["stack"], tasks.stack),
         first_lane=places.first_lane,
         first_span=places.first_span,
     )
-    del sink, region_drafts, instant_drafts
+    del sink, drafted, region_drafts, instant_drafts
     spans = layout.fill_states(places, draft.take_changes(), final_row, end, progress)
     layout.close_open_rows(spans, places, np.flatnonzero(still_open), end)
     layout.fill_regions(spans, places, regions, len(about.states))

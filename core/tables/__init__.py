@@ -1,6 +1,7 @@
 """The tables of a trace, by name."""
 
 from collections.abc import Callable
+from importlib import import_module
 
 from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Trace
@@ -16,6 +17,8 @@ _BY_FORMAT: dict[str, dict[str, TableMaker]] = {
 
 
 def table_makers(trace: Trace) -> dict[str, TableMaker]:
+    if trace.format == "ghc":
+        return _COMMON | import_module("glviewer.core.formats.ghc.tables").TABLES
     return _COMMON | _BY_FORMAT.get(trace.format, {})
 
 

@@ -14,6 +14,14 @@ SUBCOMMANDS = {
     "render": "draw the whole window to a PNG, with no display",
     "summary": "print a trace's headline figures",
     "list": "print or export a table",
+    "profile": "write a profile that `go tool pprof` opens",
+    "explain": "show why a task was slow",
+    "findings": "print what looks wrong in a trace",
+    "compare": "show what changed between two traces",
+    "convert": "write a trace as .catz or .eventlog",
+    "cut": "keep a time range of a trace",
+    "merge": "join eventlogs",
+    "ctl": "send a command to a running viewer",
 }
 
 

@@ -12,7 +12,7 @@ from glviewer.core.model.trace import Damage, Trace
 from glviewer.core.progress import Progress
 
 
-def read(source: Source, progress: Progress) -> Trace:
+def read(source: Source, start: int | None, end: int | None, progress: Progress) -> Trace:
     header = re.match(rb"go 1\.(\d+) trace\0", source.head)
     if not header or int(header[1]) not in spec.KNOWN_VERSIONS:
         raise TraceError("This is a trace of a Go version that glviewer does not read.")

@@ -1,0 +1,68 @@
+"""What the benchmarks share. Each benchmark is a module here with `run() -> Iterator[Result]`."""
+
+import functools
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+WORKLOADS = Path(__file__).parent.parent / "workloads"
+FOLDER = Path(os.environ.get("GLVIEWER_BENCH_DIR") or Path(tempfile.gettempdir()) / "glviewer-bench")
+GLVIEWER = (sys.executable, "-m", "glviewer.viewer")
+GO_TRACES = {
+    "dense": "swarm.go -pairs 32 -rounds 330000",
+    "service": "shop.go -requests 160000",
+    "wide": "swarm.go -pairs 500000 -rounds 1",
+    "dense-tenth": "swarm.go -pairs 32 -rounds 33000",
+    "dense-hundredth": "swarm.go -pairs 32 -rounds 3300",
+}
+
+
+class Result(NamedTuple):
+    name: str
+    figure: str
+    target: str
+    met: bool
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # peak resident memory
+
+
+def cost_of(*command, **environment) -> Cost:
+    began = time.perf_counter()
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | environment)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise SystemExit(f"failed: {' '.join(map(str, command))}")
+    return Cost(time.perf_counter() - began, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+
+
+def first_picture(trace: Path, runs: int = 3) -> Cost:
+    """The quickest of several `render` runs, so the first may warm the compile cache."""
+    return min(cost_of(*GLVIEWER, "render", trace, "-o", FOLDER / "picture.png") for _ in range(runs))
+
+
+@functools.cache
+def go_peer(trace: Path) -> Cost:
+    return cost_of("go", "tool", "trace", "-pprof=sched", trace)
+
+
+def go_trace(name: str, command: str | None = None, go: str = "go") -> Path:
+    """Recorded on first use, outside the repository."""
+    path = FOLDER / f"{name}.trace"
+    if not path.exists():
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(".partial")
+        arguments = [go, "run", *(command or GO_TRACES[name]).split(), "-o", partial]
+        subprocess.run(arguments, cwd=WORKLOADS, env=os.environ | {"GOMAXPROCS": "4"}, check=True)
+        partial.rename(path)
+    return path
+
+
+def megabytes(path: Path) -> float:
+    return path.stat().st_size / 1e6

@@ -1,0 +1,12 @@
+#!/bin/sh
+# Records the Go traces in this folder and the demo trace again. Needs Go 1.26 on PATH.
+# Tests that state figures for these files must be updated afterwards.
+set -eu
+cd "$(dirname "$0")/../workloads"
+export GOMAXPROCS=4
+go run -trimpath shop.go -requests 300 -o ../../assets/demo.trace
+GODEBUG=traceadvanceperiod=10000000 go run -trimpath shop.go -requests 120 -o ../traces/generations.trace
+go run -trimpath swarm.go -pairs 3 -rounds 3000 -o ../traces/swarm.trace
+for mode in second coroutines procs; do
+    go run -trimpath edges.go -mode "$mode" -o "../traces/$mode.trace"
+done
