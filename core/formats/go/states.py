@@ -1,5 +1,7 @@
 """Go's rows, states and counters, in the model's terms."""
 
+from typing import Literal
+
 from glviewer.core.model.vocabulary import GAP_STATE, Activity, Category, Role, RowKind, State
 
 ROW_KINDS = (
@@ -31,7 +33,7 @@ PLAIN_STATE = (WAITING, RUNNABLE, RUNNING, STOPPED)
 MAX_NAMED_STATES = 160  # Leaves room for the states that stacks refine.
 
 HEAP, HEAP_GOAL, ALIVE_COUNT, RUNNABLE_COUNT, GOMAXPROCS = range(5)
-COUNTERS = (
+COUNTERS: tuple[tuple[str, str, Literal["bytes", "count"]], ...] = (
     ("in use", "Heap", "bytes"),
     ("goal", "Heap", "bytes"),
     ("alive", "Goroutines", "count"),
