@@ -2,28 +2,78 @@
 
 import mmap
 import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from typing import IO
 
 import numpy as np
 
 from glviewer.core.arrays import Array
 from glviewer.core.errors import TraceError
+from glviewer.core.formats.streams import HEAD_SIZE, Stream, open_stream
+from glviewer.core.progress import Progress
+from glviewer.core.units import format_bytes
+
+__all__ = ["Source", "open_stream"]
+
+MAX_SPOOLED_BYTES = 64 * 10**9
+_DISK_LEFT_FREE = 100 * 10**6
+_SPOOL_STEP = 1 << 20
 
 
 class Source:
-    """A file mapped into memory. `data` is always read-only, so that each kernel is compiled once."""
+    """A trace mapped into memory. `data` is always read-only, so that each kernel is compiled once.
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        try:
-            with open(path, "rb") as file:
-                if not os.fstat(file.fileno()).st_size:
-                    raise TraceError("The file is empty.")
-                self._mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        except OSError as error:
-            raise TraceError(f"{error.strerror}.") from error
+    Pipes and compressed files go through a temporary file. `check_head` may raise before that is written.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        progress: Progress | None = None,
+        check_head: Callable[[bytes], object] | None = None,
+    ) -> None:
+        with open_stream(path) as stream:
+            self.head = stream.peek()[:HEAD_SIZE]
+            if check_head:
+                check_head(self.head)
+            if not self.head:
+                raise TraceError("The file is empty.")
+            self._mapping = _mapped_directly(stream) or _spooled(stream, progress or Progress())
+            self.warnings = stream.warnings  # about the compression; `load` adds them to the trace
         self.data: Array = np.frombuffer(self._mapping, np.uint8)
-        self.head = self._mapping[:4096]
 
     def release(self, end: int) -> None:
         """Let the bytes before `end` leave memory. They can still be read."""
         if hasattr(mmap, "MADV_DONTNEED"):
             self._mapping.madvise(mmap.MADV_DONTNEED, 0, end)
+
+
+def _map(file: IO[bytes]) -> mmap.mmap:
+    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _mapped_directly(stream: Stream) -> mmap.mmap | None:
+    try:
+        return _map(stream.plain_file) if stream.plain_file else None
+    except (OSError, ValueError):  # Some file systems cannot map.
+        return None
+
+
+def _spooled(stream: Stream, progress: Progress) -> mmap.mmap:
+    cure = "Keep a part of it with `glviewer cut`, which needs no such room"
+    try:
+        free = shutil.disk_usage(tempfile.gettempdir()).free
+        room = min(MAX_SPOOLED_BYTES, max(free - _DISK_LEFT_FREE, free // 2))
+        with tempfile.TemporaryFile() as spool:
+            while piece := stream.read(_SPOOL_STEP):
+                progress.report(0, f"Unpacking: {format_bytes(spool.tell())}")
+                if spool.tell() + len(piece) > room:
+                    limit = "the limit" if room == MAX_SPOOLED_BYTES else "all the room in the temporary folder"
+                    raise TraceError(f"Unpacked, it takes over {format_bytes(room)}, which is {limit}. {cure}.")
+                spool.write(piece)
+            spool.flush()
+            return _map(spool)
+    except OSError as error:
+        raise TraceError(f"Cannot unpack it to a temporary file: {error.strerror or error}. {cure}.") from error

@@ -2,21 +2,49 @@
 
 import argparse
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
+from glviewer.core.errors import TraceError
 from glviewer.core.formats import load
 from glviewer.core.text import printable
+from glviewer.core.units import parse_time
 
 if TYPE_CHECKING:
     from glviewer.core.model.trace import Trace
 
 
+class _RangeEdge(argparse.Action):
+    def __call__(self, parser: object, arguments: argparse.Namespace, text: Any, option: str | None = None) -> None:
+        try:
+            time = parse_time(text)
+        except TraceError as error:
+            raise argparse.ArgumentError(self, str(error)) from error
+        if time < 0:
+            raise argparse.ArgumentError(self, "Times count from the trace's start and cannot be negative.")
+        setattr(arguments, self.dest, time)
+        if arguments.end is not None and arguments.end <= (arguments.start or 0):
+            raise argparse.ArgumentError(self, "The range must end after it starts.")
+
+
+def add_range_arguments(parser: argparse.ArgumentParser, verb: str = "load") -> None:
+    """--from and --to, as `start` and `end`: nanoseconds or None."""
+    for option, edge, example in (("from", "start", "1.5s"), ("to", "end", "2500ms")):
+        purpose = f"{verb} only what is needed {'from' if edge == 'start' else 'up to'} this time, such as {example}"
+        parser.add_argument(f"--{option}", dest=edge, metavar="TIME", action=_RangeEdge, help=purpose)
+
+
 def add_trace_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a trace")
+    parser.add_argument("file", metavar="FILE", help="a trace, plain or compressed; - for standard input")
+    add_range_arguments(parser)
+
+
+def print_warnings(texts: Iterable[str]) -> None:
+    for text in texts:
+        print(f"glviewer: warning: {printable(text)}", file=sys.stderr)
 
 
 def load_trace(arguments: argparse.Namespace) -> "Trace":
-    trace = load(arguments.file)
-    for warning in trace.warnings:
-        print(f"glviewer: warning: {printable(warning.text)}", file=sys.stderr)
+    trace = load(arguments.file, start=arguments.start, end=arguments.end)
+    print_warnings(warning.text for warning in trace.warnings)
     return trace

@@ -1,0 +1,147 @@
+"""A trace as a stream of plain bytes, whether it is a file, a pipe or standard input, and compressed or not."""
+
+import contextlib
+import io
+import os
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from glviewer.core.errors import TraceError
+
+HEAD_SIZE = 4096
+_PIECE_SIZE = 1 << 18
+_MAX_LAYERS = 3  # A download may be compressed again on the way.
+_ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # A frame, or a skippable one as pzstd writes first.
+_ZSTD_STEP = 1024  # zstandard cannot bound its output, which is at most 32,768 times its input.
+_GZIP = re.compile(rb"\x1f\x8b")
+
+
+class Stream(io.BufferedReader):
+    """At the start, `peek()` gives HEAD_SIZE bytes or all there are. `warnings` is complete once the end is read."""
+
+    def __init__(self, pieces: Iterator[bytes], warnings: list[str], plain_file: BinaryIO | None) -> None:
+        super().__init__(_Pieces(pieces), _PIECE_SIZE)
+        self.warnings = warnings
+        self.plain_file = plain_file  # The file itself, if its bytes are the stream's and it can be mapped.
+
+
+class _Pieces(io.RawIOBase):
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._rest, self._position = pieces, memoryview(b""), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        filled = 0
+        while filled < len(buffer):
+            if not self._rest:
+                piece = next(self._pieces, None)
+                if piece is None:
+                    break
+                self._rest = memoryview(piece)
+            size = min(len(self._rest), len(buffer) - filled)
+            buffer[filled : filled + size] = self._rest[:size]
+            self._rest, filled = self._rest[size:], filled + size
+        self._position += filled
+        return filled
+
+
+@contextlib.contextmanager
+def open_stream(path: str | os.PathLike[str]) -> Iterator[Stream]:
+    """Read `path`, or standard input for "-", decompressed and in constant memory."""
+    with _open(path) as file:
+        warnings: list[str] = []
+        can_map = os.fspath(path) != "-" and os.path.isfile(path)
+        stream = Stream(_read(file), warnings, file if can_map else None)
+        for _ in range(_MAX_LAYERS):
+            head = stream.peek()
+            if not _GZIP.match(head) and not _ZSTD.match(head):
+                break
+            stream = Stream(_decompress(stream, warnings), warnings, None)
+            if not stream.peek() and warnings:
+                raise TraceError(f"{warnings[0].partition(';')[0]}, before any data. Copy the file again.")
+        yield stream
+
+
+def _open(path: str | os.PathLike[str]) -> contextlib.AbstractContextManager[BinaryIO]:
+    if os.fspath(path) == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise TraceError("Nothing is piped to standard input. Pipe a trace in, or name a file.")
+        return contextlib.nullcontext(sys.stdin.buffer)
+    if os.path.isdir(path):
+        raise TraceError("This is a folder. Name a trace file inside it.")
+    try:
+        return open(path, "rb")
+    except (OSError, ValueError) as error:
+        raise TraceError(f"{getattr(error, 'strerror', None) or error}.") from error
+
+
+def _read(file: BinaryIO) -> Iterator[bytes]:
+    try:
+        while piece := file.read(_PIECE_SIZE):
+            yield piece
+    except OSError as error:
+        raise TraceError(f"Cannot read it: {error.strerror or error}.") from error
+
+
+class _Broken(Exception):
+    """A compressed stream cannot be followed further. The text completes "The gzip stream is ..."."""
+
+
+def _decompress(packed: Stream, warnings: list[str]) -> Iterator[bytes]:
+    name, magic, member = ("gzip", _GZIP, _gunzip) if _GZIP.match(packed.peek()) else ("zstd", _ZSTD, _unzstd)
+    rest = bytearray()
+    try:
+        while True:
+            rest += packed.read(max(0, 4 - len(rest)))
+            if not magic.match(rest):
+                break
+            yield from member(packed, rest)
+    except _Broken as problem:
+        warnings.append(f"The {name} stream is {problem}; what came after that is lost.")
+        return
+    if rest.strip(b"\0"):
+        warnings.append(f"The {name} stream is followed by other data; that was left out.")
+
+
+def _gunzip(packed: Stream, rest: bytearray) -> Iterator[bytes]:
+    """One member, which begins with `rest`. What was read beyond it is left there."""
+    inflater, piece = zlib.decompressobj(31), bytes(rest)
+    while not inflater.eof:
+        piece, before = piece or packed.read(_PIECE_SIZE), inflater.copy()
+        try:
+            plain = inflater.decompress(piece, 16 * _PIECE_SIZE)
+        except zlib.error as error:
+            # The failing call keeps its output to itself, so get as near to the fault as possible.
+            with contextlib.suppress(zlib.error):
+                for at in range(len(piece)):
+                    yield before.decompress(piece[at : at + 1])
+            raise _Broken("damaged" + ": its checksum is wrong" * ("check" in str(error))) from error
+        if not piece and not plain and not inflater.eof:
+            raise _Broken(f"cut at byte {packed.tell():,}")
+        yield plain
+        piece = inflater.unconsumed_tail
+    rest[:] = inflater.unused_data
+
+
+def _unzstd(packed: Stream, rest: bytearray) -> Iterator[bytes]:
+    """One frame, as for `_gunzip`."""
+    import zstandard
+
+    inflater, piece = zstandard.ZstdDecompressor(max_window_size=1 << 31).decompressobj(), bytes(rest)
+    while not inflater.eof:
+        if not (piece := piece or packed.read(_ZSTD_STEP)):
+            raise _Broken(f"cut at byte {packed.tell():,}")
+        try:
+            yield inflater.decompress(piece)
+        except zstandard.ZstdError as error:
+            raise _Broken(f"damaged near byte {packed.tell():,}") from error
+        piece = b""
+    rest[:] = inflater.unused_data

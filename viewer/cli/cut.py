@@ -1,0 +1,26 @@
+"""glviewer cut"""
+
+import argparse
+from importlib import import_module
+
+from glviewer.core.errors import TraceError
+from glviewer.core.files import atomic_write, refuse_overwriting
+from glviewer.core.formats import errors_named, format_of
+from glviewer.core.formats.streams import HEAD_SIZE, open_stream
+from glviewer.viewer.cli.inputs import add_range_arguments, print_warnings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="IN", help="a Go trace or eventlog, plain or compressed; - for standard input")
+    parser.add_argument("output", metavar="OUT", help="the file to write, uncompressed and in the same format")
+    add_range_arguments(parser, "keep")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    refuse_overwriting(arguments.file, arguments.output)
+    with atomic_write(arguments.output) as out, errors_named(arguments.file), open_stream(arguments.file) as stream:
+        name = format_of(stream.peek()[:HEAD_SIZE])
+        if name == "catz":
+            raise TraceError("Only Go traces and GHC eventlogs can be cut. Cut the trace that this was made from.")
+        warnings = import_module(f"glviewer.core.formats.{name}.cut").cut(stream, out, arguments.start, arguments.end)
+    print_warnings([*stream.warnings, *warnings])
