@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,6 +22,39 @@ class Unit(Enum):
     TEXT = auto()
 
 
+class Subject(Enum):
+    """What a line or a cell stands for, by its index in the trace."""
+
+    ROW = auto()
+    TASK = auto()
+    REGION = auto()
+    INSTANT = auto()
+    SPAN = auto()
+    FUNCTION = auto()  # the string that names it
+
+
+class _Computed:
+    def __init__(self, length: int, compute: Callable[[Array], Array]) -> None:
+        self._length, self._compute = length, compute
+        self.dtype = compute(np.zeros(0, np.int32)).dtype
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(at, slice):
+            return self._compute(np.arange(*at.indices(self._length), dtype=np.int32))
+        return self._compute(at) if np.ndim(at) else self._compute(np.array([at], np.int32))[0]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(self[:], dtype)
+
+
+def computed(length: int, compute: Callable[[Array], Array]) -> Array:
+    """A column's values that take no memory: they are worked out for the positions that are asked for."""
+    return cast(Array, _Computed(length, compute))
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
@@ -28,6 +62,15 @@ class Column:
     values: Array
     text: Callable[[int], str] | None = None  # For TEXT: what each value stands for.
     missing: Array | None = None  # bool: lines that have no value
+    link: Subject | None = None  # What a cell leads to. The index is in `targets`, or else in `values`.
+    targets: Array | None = None
+
+    def target_at(self, position: int) -> int | None:
+        """The row, task or function that a cell links to."""
+        if self.link is None or (self.missing is not None and self.missing[position]):
+            return None
+        target = int((self.values if self.targets is None else self.targets)[position])
+        return None if self.link == Subject.FUNCTION and not target else target
 
     def cells(self, lines: Array) -> list[Cell]:
         cells = self.values[lines].tolist()
@@ -47,10 +90,15 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`lines` are the positions in the columns that the table shows, in order. Iterating gives a dict for each."""
+    """`lines` are the positions in the columns that the table shows, in order. Iterating gives a dict for each.
+
+    Index a column's arrays with positions and do nothing else with them: some are `computed`.
+    """
 
     columns: tuple[Column, ...]
     lines: Array
+    subject: Subject | None = None  # What a line stands for. The index is in `indices`, or else the position itself.
+    indices: Array | None = None
 
     @staticmethod
     def of(*columns: Column) -> "Table":
@@ -78,6 +126,20 @@ class Table:
             len(keys) - 1 - np.argsort(keys[::-1], kind="stable")[::-1] if descending else keys.argsort(kind="stable")
         )
         return replace(self, lines=self.lines[order])
+
+    def about(self, subject: Subject, indices: Array | None = None) -> "Table":
+        return replace(self, subject=subject, indices=indices)
+
+    def index_at(self, position: int) -> int:
+        """The row, task, region, instant or span that a line stands for."""
+        return int(position if self.indices is None else self.indices[position])
+
+    def keeping(self, wanted: Array) -> "Table":
+        """Only the lines whose position is true in `wanted`."""
+        return replace(self, lines=self.lines[wanted[self.lines]])
+
+    def with_columns(self, *columns: Column) -> "Table":
+        return replace(self, columns=self.columns + columns)
 
     def head(self, count: int) -> "Table":
         return replace(self, lines=self.lines[:count])

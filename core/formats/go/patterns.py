@@ -1,0 +1,173 @@
+"""Applies `pattern_table` to a loaded trace: once for each function, then for each stack, then to the spans."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from glviewer.core.analysis.meaning import Meaning
+from glviewer.core.arrays import Array, side_by_side
+from glviewer.core.formats.go import pattern_table as table
+from glviewer.core.formats.go.pattern_table import Place
+from glviewer.core.jit import kernel
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import MAX_STATES, Activity, Category, Role, State
+
+_BIT = {mark: 1 << number for number, mark in enumerate([*table.MARKS, table.RUNTIME])}
+_ANYWHERE = sum(_BIT[mark] for mark, (place, _) in table.MARKS.items() if place == Place.ANYWHERE)
+_ANY_MARK = tuple(prefix for _, prefixes in table.MARKS.values() for prefix in prefixes)
+_SYSCALL_SHIFT = len(_BIT)  # A stack's signature holds its marks, and above them its syscall.
+_OWN, _DEPENDENCY, _LIBRARY, _PLUMBING = range(4)  # Whose code a frame is, the most telling first.
+
+
+def refine(trace: Trace) -> Trace:
+    """The trace with finer states, tags and user frames. It takes over the spans of `trace`, which must be dropped."""
+    signatures, syscalls, user_depth = _read_stacks(trace)
+    distinct, kind_of_stack = np.unique(signatures, return_inverse=True)
+    marks = [{mark for mark, bit in _BIT.items() if signature & bit} for signature in distinct.tolist()]
+    tag_sets = [_tags(*pair) for pair in zip(marks, (syscalls[at] for at in distinct >> _SYSCALL_SHIFT), strict=True)]
+
+    states = _States(trace.states)
+    refined = np.array([states.refinements(each) for each in marks])
+    state, stack, half = trace.spans.state, trace.spans.stack, len(trace.spans.state) // 2
+    row_of_stack = (kind_of_stack * MAX_STATES).astype(np.int32)
+    side_by_side(
+        partial(_refine_spans, state[:half], stack[:half], row_of_stack, refined.ravel()),
+        partial(_refine_spans, state[half:], stack[half:], row_of_stack, refined.ravel()),
+    )
+    if len(parked := _stackless_runtime_waits(trace)):
+        state[parked] = states.refinements({table.RUNTIME})[state[parked]]
+    meaning = Meaning(tag_sets, kind_of_stack, user_depth, np.array(states.reported))
+    return replace(trace, states=tuple(states.all), extras=trace.extras | meaning.as_extras())
+
+
+@kernel
+def _refine_spans(state: Array, stack: Array, row_of_stack: Array, refined: Array) -> None:
+    # No rule is for a runnable span, so it does not matter that a WOKEN one has its waker's stack.
+    for span in range(len(state)):
+        state[span] = refined[np.uint32(row_of_stack[np.uint32(stack[span])] + state[span])]
+
+
+def _read_stacks(trace: Trace) -> tuple[Array, list[str], Array]:
+    """Each stack's signature, the syscalls that those refer to, and the depth of each stack's user frame."""
+    stacks = trace.stacks
+    signatures, user_depth = np.zeros(len(stacks), np.int64), np.zeros(len(stacks), np.int64)
+    depths = np.diff(stacks.offsets)
+    filled = np.flatnonzero(depths)
+    if not len(filled):
+        return signatures, [""], user_depth
+    functions, first_frame, of_frame = np.unique(trace.frames.function, return_index=True, return_inverse=True)
+    names = [trace.strings[function] + "\n" for function in functions.tolist()]  # A prefix can then ask for the end.
+    files = [trace.strings[file] for file in trace.frames.file[first_frame].tolist()]
+    syscalls, syscall = np.unique(["", *map(_syscall_name, names)], return_inverse=True)
+    owner = np.array(list(map(_owner, names, files)), np.int32)
+    housekeeping = np.array([name.startswith(table.HOUSEKEEPING) for name in names])
+
+    function, tops = of_frame.astype(np.int32)[stacks.frames], stacks.offsets[filled]
+    depth = np.arange(len(function), dtype=np.int32) - np.repeat(tops.astype(np.int32), depths[filled])
+    deepest = np.int32(depths.max())
+
+    def first_where(fits: Array) -> Array:
+        return np.minimum.reduceat(np.where(fits, depth, deepest), tops)
+
+    caller = first_where((owner != _PLUMBING)[function])
+    on_top = depth <= np.repeat(caller, depths[filled])
+    bits = np.array(list(map(_marks, names)), np.int64)[function]
+    bits[~on_top] &= _ANYWHERE
+    found = np.bitwise_or.reduceat(bits, tops)
+    found |= np.logical_and.reduceat(housekeeping[function], tops) * _BIT[table.RUNTIME]
+    call = first_where(on_top & (syscall[1:] > 0)[function])
+    calls = call < deepest
+    found[calls] |= syscall[1:][function[tops[calls] + call[calls]]].astype(np.int64) << _SYSCALL_SHIFT
+    signatures[filled] = found
+    user_depth[filled] = np.minimum.reduceat((owner * deepest)[function] + depth, tops) % deepest
+    # Where all is plumbing, the root says more than the scheduler's frames on top.
+    user_depth[filled[caller == deepest]] = depths[filled[caller == deepest]] - 1
+    return signatures, syscalls.tolist(), user_depth
+
+
+def _marks(function: str) -> int:
+    if not function.startswith(_ANY_MARK):
+        return 0
+    return sum(_BIT[mark] for mark, (_, prefixes) in table.MARKS.items() if function.startswith(prefixes))
+
+
+def _syscall_name(function: str) -> str:
+    if not function.startswith(table.SYSCALL_PACKAGES):
+        return ""
+    name = function.rpartition("/")[2].split(".", 2)[1:2]
+    bare = "".join("".join(name).lower().split())[:64]
+    return "" if bare.startswith(table.SYSCALL_GATES) else bare
+
+
+def _owner(function: str, file: str) -> int:
+    if function.startswith(table.PLUMBING) or function == "\n":
+        return _PLUMBING
+    first_folder = function.partition("/")[0].partition("[")[0]
+    # In a path, a dot before the first slash makes a domain, such as go.uber.org.
+    package = first_folder if function.startswith(first_folder + "/") else first_folder.partition(".")[0]
+    if package in table.STANDARD_LIBRARY and not file.endswith("_test.go"):
+        return _LIBRARY
+    return _DEPENDENCY if package != "main" and ("@v" in file or "vendor/" in file) else _OWN
+
+
+def _tags(marks: set[str], syscall: str) -> list[str]:
+    implied = {tag for tag, ways in table.IMPLIED_TAGS.items() if any(way <= marks for way in ways)}
+    tags = [mark for mark in _BIT if mark in marks | implied and not mark.startswith("_")]
+    return [*tags, f"syscall.{syscall}"] if syscall else tags
+
+
+class _States:
+    """The trace's states, and those that the rules add."""
+
+    def __init__(self, states: tuple[State, ...]) -> None:
+        self.all = list(states)
+        self.reported = list(range(len(states)))
+        blocked = (Activity.WAITING, Activity.SYSCALL)
+        self._refinable = [
+            (number, state)
+            for number, state in enumerate(states)
+            if state.activity in blocked and state.category not in (Category.IDLE, Category.GC)
+        ]
+
+    def refinements(self, marks: set[str]) -> Array:
+        """What each state becomes on a stack with these marks."""
+        becomes = np.arange(MAX_STATES, dtype=np.uint8)
+        rules = [rule for rule in table.RULES if rule.marks <= marks]
+        for number, state in self._refinable if rules else ():
+            if rule := next((rule for rule in rules if state.name in rule.reported), None):
+                becomes[number] = self._number_of(rule, number)
+        return becomes
+
+    def _number_of(self, rule: table.Rule, reported: int) -> int:
+        coarse = self.all[reported]
+        has_reason = coarse.name != table.NO_REASON
+        # A state refines only one reason, so that profiles can still go by what the runtime reported.
+        name = f"{rule.name} ({coarse.name})" if has_reason and table.RUNTIME in rule.marks else rule.name
+        state = State(name, rule.category, coarse.activity)
+        if state not in self.all:
+            if len(self.all) == MAX_STATES:
+                return reported
+            self.all.append(state)
+            self.reported.append(reported)
+        number = self.all.index(state)
+        if has_reason:
+            self.reported[number] = reported
+        return number
+
+
+def _stackless_runtime_waits(trace: Trace) -> Array:
+    """Up to Go 1.22 a wait older than the trace has no stack, so only its goroutine's function can tell."""
+    actors = trace.rows_of(Role.ACTOR)
+    first_span = trace.rows.first_span[actors.start : actors.stop + 1]
+    rows = np.flatnonzero(np.diff(first_span))
+    spans = first_span[rows]
+    stackless = (trace.activity_of_state[trace.spans.state[spans]] == Activity.WAITING) & (
+        trace.spans.stack[spans] == 0
+    )
+    names = trace.rows.name[actors.start + rows[stackless]]
+    functions = {name: trace.strings[name] for name in np.unique(names).tolist()}
+    runtime = [
+        name for name, text in functions.items() if text.startswith(table.HOUSEKEEPING) and text != "runtime.main"
+    ]
+    return spans[stackless][np.isin(names, runtime)]
