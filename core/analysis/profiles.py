@@ -1,0 +1,142 @@
+"""Time by stack: where actors waited, and where they ran."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from glviewer.core.analysis import interval_sums
+from glviewer.core.analysis.breakdown import breakdown, span_source
+from glviewer.core.analysis.interval_sums import StackRules, Stretches
+from glviewer.core.analysis.intervals import Intervals, actor_rows, of_rows
+from glviewer.core.analysis.scope import Scope
+from glviewer.core.arrays import Array
+from glviewer.core.errors import TraceError
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Activity, Category, InstantKind, State
+
+
+class Kind(NamedTuple):
+    title: str
+    about: str
+    event: str  # what the counts count
+
+
+KINDS = {
+    "sched": Kind("Scheduler latency", "Time from runnable to running, at the stack that made it runnable", "wait"),
+    "sync": Kind("Synchronization", "Time blocked on channels, selects and locks", "wait"),
+    "net": Kind("Network", "Time blocked on the network", "wait"),
+    "syscall": Kind("Syscalls", "Time in system calls", "call"),
+    "cpu": Kind("CPU", "CPU samples", "sample"),
+    "wall": Kind("On and off CPU", "Every wait at its own stack, and running time shared among the samples", "event"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """One entry for each stack and category that has any time."""
+
+    kind: str
+    stack: Array  # int32
+    category: Array  # uint8 Category
+    count: Array  # int64
+    time: Array  # int64 nanoseconds
+
+    @property
+    def total(self) -> int:
+        return int(self.time.sum())
+
+
+def unrefined_states(trace: Trace) -> list[State]:
+    """For each state, the one that the runtime reported, before stacks refined it."""
+    return [trace.states[base] for base in trace.extras.get("base_state", range(len(trace.states)))]
+
+
+def _belongs(kind: str, state: State) -> bool:
+    if kind == "wall":
+        return state.activity not in (Activity.NONE, Activity.RUNNING)
+    if kind in ("sched", "syscall"):
+        return state.activity == (Activity.RUNNABLE if kind == "sched" else Activity.SYSCALL)
+    if state.activity != Activity.WAITING:
+        return False
+    if kind == "net":
+        return state.category == Category.NETWORK
+    # Go's own profile goes by these words, which takes in reasons such as "synctest" that have no category.
+    by_name = any(word in state.name for word in ("chan", "sync", "select"))
+    return by_name or state.category in (Category.LOCK, Category.CHANNEL)
+
+
+def profile(
+    trace: Trace, scope: Scope, kind: str, within: Intervals | None = None, *, all_waits: bool = False
+) -> Profile:
+    """The profile of everything in the scope, or of the part of it `within` some rows, regions or tasks.
+
+    Like `go tool trace`, the four wait profiles leave out what comes before an actor first runs and what the trace's
+    end cuts off, unless `all_waits` is set.
+    """
+    if kind not in KINDS:
+        raise TraceError(f"There is no profile {kind!r}. Choose from: {', '.join(KINDS)}.")
+    if kind == "cpu":
+        return _samples(trace, scope, None if within is None else within.within(scope).disjoint())
+    covered = (of_rows(trace, actor_rows(trace)) if within is None else within).within(scope).disjoint()
+    if kind != "wall":
+        return _waits(trace, scope, kind, covered, all_waits)
+    parts = _waits(trace, scope, kind, covered, True), _running(trace, scope, covered)
+    columns = zip(*((part.stack, part.category, part.count, part.time) for part in parts), strict=True)
+    return Profile(kind, *map(np.concatenate, columns))
+
+
+def _waits(trace: Trace, scope: Scope, kind: str, covered: Intervals, all_waits: bool) -> Profile:
+    chosen = [_belongs(kind, state) for state in unrefined_states(trace)]
+    pairs = list(zip(trace.states, chosen, strict=True))
+    categories = sorted({state.category for state, wanted in pairs if wanted})
+    source = span_source(trace, scope, [categories.index(state.category) if wanted else -1 for state, wanted in pairs])
+    rules = StackRules(trace.spans.stack, trace.spans.flags, trace.activity_of_state, all_waits, kind == "wall")
+    count, time = np.zeros((2, len(categories), len(trace.stacks)), np.int64)
+    interval_sums.sum_by_stack(source, Stretches(*covered.slots(trace), covered.start, covered.end), rules, count, time)
+    column, stack = found = np.nonzero(time)
+    return Profile(kind, stack.astype(np.int32), np.array(categories, np.uint8)[column], count[found], time[found])
+
+
+def _samples(trace: Trace, scope: Scope, covered: Intervals | None) -> Profile:
+    instants = trace.instants
+    samples = np.flatnonzero(instants.kind == InstantKind.SAMPLE)
+    row, time = instants.row[samples], instants.time[samples]
+    kept = (time >= scope.start) & (time <= scope.end)
+    if covered is not None:
+        interval_sums.mark_inside(row, time, covered.row, covered.start, covered.end, kept)
+    elif scope.rows is not None:
+        kept &= scope.rows[row]
+    if scope.spans is not None:
+        kept &= _in_wanted_spans(trace, scope.spans, row, time)
+    stack, which, count = np.unique(instants.stack[samples[kept]], return_inverse=True, return_counts=True)
+    weight = np.zeros(len(stack), np.int64)
+    np.add.at(weight, which, instants.value[samples[kept]])
+    return Profile("cpu", stack, np.full(len(stack), Category.RUNNING, np.uint8), count, weight)
+
+
+def _in_wanted_spans(trace: Trace, wanted: Array, row: Array, time: Array) -> Array:
+    """Bisects all the rows' lanes at once."""
+    low, high = (slots.astype(np.int64) for slots in of_rows(trace, row).slots(trace))
+    owned = (low < high) & (low < len(wanted))
+    low, high, time = low[owned], high[owned], time[owned]
+    while (high - low > 1).any():
+        middle = (low + high) // 2
+        before = trace.spans.start[middle] <= time
+        low, high = np.where(before, middle, low), np.where(before, high, middle)
+    owned[owned] = wanted[low]
+    return owned
+
+
+def _running(trace: Trace, scope: Scope, covered: Intervals) -> Profile:
+    """The exact running time, in the proportions of the samples. With no samples it has no stack."""
+    group = np.zeros(int(covered.source.max(initial=0)) + 1, np.int32)
+    running = int(breakdown(trace, scope, covered, group, 1).of_activity(Activity.RUNNING)[0])
+    sampled = _samples(trace, scope, covered)
+    if sampled.total:
+        stack, count = sampled.stack, sampled.count
+        time = np.diff(np.rint(np.cumsum(sampled.time) / sampled.total * running).astype(np.int64), prepend=0)
+    else:
+        stack, count, time = np.zeros(1, np.int32), np.zeros(1, np.int64), np.array([running], np.int64)
+    kept = time > 0
+    return Profile("wall", stack[kept], np.full(kept.sum(), Category.RUNNING, np.uint8), count[kept], time[kept])
