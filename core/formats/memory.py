@@ -1,0 +1,51 @@
+"""Refuses at once a trace that cannot fit in memory, rather than swapping or being killed minutes later."""
+
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from glviewer.core.errors import TraceError
+from glviewer.core.units import format_bytes
+
+_ALWAYS_FITS = 16 << 20
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def require_memory(needed: int, cure: str = "") -> None:
+    """`needed` is the least that loading can take, in bytes. GLVIEWER_MEMORY_MB overrides what the system reports."""
+    setting = os.environ.get("GLVIEWER_MEMORY_MB", "")
+    if needed < _ALWAYS_FITS and not setting:
+        return
+    available = int(setting) * 10**6 if setting.isdecimal() else min(_limits(), default=needed)
+    if needed > available:
+        cure = cure or "Load a part of it with --from and --to, or write a part to a file with `glviewer cut`."
+        raise TraceError(
+            f"Loading this takes at least {format_bytes(needed)} of memory, and {format_bytes(available)} is "
+            f"available. {cure}"
+        )
+
+
+def _limits() -> Iterator[int]:
+    if sys.platform == "win32":
+        import ctypes
+
+        status = (ctypes.c_uint64 * 8)(64)  # MEMORYSTATUSEX begins with its own size.
+        if ctypes.windll.kernel32.GlobalMemoryStatusEx(status):
+            yield status[4]  # what can still be committed
+    else:
+        import resource
+
+        for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
+            if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+                yield limit
+        try:
+            free = re.findall(r"(?:MemAvailable|SwapFree): *(\d+)", Path("/proc/meminfo").read_text())
+        except OSError:
+            free = []
+        yield 1024 * sum(map(int, free)) or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        for path in _CONTAINER_LIMITS:
+            with contextlib.suppress(OSError, ValueError):
+                yield int(Path(path).read_text())
