@@ -6,7 +6,7 @@ from importlib import import_module
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Trace
-from glviewer.core.tables import common
+from glviewer.core.tables import common, events
 from glviewer.core.tables.columns import Table
 
 TableMaker = Callable[..., Table]  # of a trace and, optionally, a scope
@@ -18,7 +18,12 @@ _COMMON: dict[str, TableMaker] = {
     "spans": common.spans,
 }
 _BY_FORMAT: dict[str, dict[str, TableMaker]] = {
-    "go": {"goroutines": common.actors, "processors": common.processors, "threads": common.os_threads},
+    "go": {
+        "goroutines": common.actors,
+        "processors": common.processors,
+        "threads": common.os_threads,
+        "events": events.events,
+    },
 }
 
 

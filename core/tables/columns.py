@@ -78,11 +78,12 @@ class Column:
             texts = {value: self.text(value) for value in set(cells)}
             cells = [texts[value] for value in cells]
         if self.missing is not None:
-            cells = [None if absent else cell for cell, absent in zip(cells, self.missing[lines], strict=True)]
+            for absent in np.flatnonzero(self.missing[lines]).tolist():
+                cells[absent] = None
         return cells
 
     def sort_keys(self, lines: Array) -> Array:
-        if self.text is None:
+        if self.text is None or (self.link == Subject.ROW and self.targets is None):  # Rows are in order: g2, g10.
             return self.values[lines]
         distinct, which = np.unique(self.values[lines], return_inverse=True)
         return np.unique(np.array(list(map(self.text, distinct.tolist())), object), return_inverse=True)[1][which]
@@ -121,11 +122,16 @@ class Table:
         raise TraceError(f"There is no column {name!r}. Choose from: {', '.join(c.name for c in self.columns)}.")
 
     def sorted_by(self, name: str, descending: bool = False) -> "Table":
-        keys = self.column(name).sort_keys(self.lines)
+        """Stable. Lines with no value come last."""
+        column = self.column(name)
+        keys = column.sort_keys(self.lines)
         order = (
             len(keys) - 1 - np.argsort(keys[::-1], kind="stable")[::-1] if descending else keys.argsort(kind="stable")
         )
-        return replace(self, lines=self.lines[order])
+        lines = self.lines[order]
+        if column.missing is not None and (absent := column.missing[lines]).any():
+            lines = np.concatenate([lines[~absent], lines[absent]])
+        return replace(self, lines=lines)
 
     def about(self, subject: Subject, indices: Array | None = None) -> "Table":
         return replace(self, subject=subject, indices=indices)

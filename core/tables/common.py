@@ -13,7 +13,7 @@ from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, NO_TASK, 
 from glviewer.core.tables import scoping
 from glviewer.core.tables.columns import Column, Subject, Table, Unit, computed
 
-_CUTS = ("", "start", "end", "both")
+CUTS = ("", "start", "end", "both")
 
 
 def text_column(trace: Trace, name: str, strings: Array) -> Column:
@@ -37,7 +37,7 @@ def _timing(start: Array, end: Array, flags: Array) -> tuple[Column, ...]:
     return (
         Column("start_ns", Unit.TIME, start),
         Column("duration_ns", Unit.DURATION, end - start),
-        Column("cut", Unit.TEXT, flags & (CUT_START | CUT_END), _CUTS.__getitem__),
+        Column("cut", Unit.TEXT, flags & (CUT_START | CUT_END), CUTS.__getitem__),
     )
 
 
@@ -125,9 +125,6 @@ def spans(trace: Trace, scope: Scope | None = None) -> Table:
     def own_stack(at: Array) -> Array:
         return np.where(spans.flags[at] & WOKEN, 0, spans.stack[at])
 
-    def waker(at: Array) -> Array:
-        return np.where(spans.flags[at] & WOKEN, spans.link[at], NO_ROW)
-
     columns = (
         row_column(trace, "row", computed(count, lambda at: scoping.owners(trace, at))),
         Column("state", Unit.TEXT, spans.state, lambda state: trace.states[state].name),
@@ -137,11 +134,9 @@ def spans(trace: Trace, scope: Scope | None = None) -> Table:
             Unit.DURATION,
             computed(count, lambda at: spans.start.take(at + 1, mode="clip") - spans.start[at]),
         ),
-        Column(
-            "cut", Unit.TEXT, computed(count, lambda at: spans.flags[at] & (CUT_START | CUT_END)), _CUTS.__getitem__
-        ),
+        Column("cut", Unit.TEXT, computed(count, lambda at: spans.flags[at] & (CUT_START | CUT_END)), CUTS.__getitem__),
         row_column(trace, "processor", computed(count, lambda at: scoping.processors(trace, at))),
-        row_column(trace, "waker", computed(count, waker)),
+        row_column(trace, "waker", computed(count, lambda at: scoping.wakers(trace, at))),
         Column(
             "tags",
             Unit.TEXT,

@@ -1,14 +1,19 @@
 """Writes a table as text for people, or as CSV or JSON for programs."""
 
 import csv
+import itertools
 import json
+import math
+from collections.abc import Callable, Iterator
 from typing import TextIO
 
-from glviewer.core.tables.columns import Cell, Table, Unit
+from glviewer.core.arrays import Array
+from glviewer.core.tables.columns import Cell, Column, Table, Unit
 from glviewer.core.text import printable, spreadsheet_safe
 from glviewer.core.units import NumberFormat, format_bytes, format_duration, format_time
 
-_LINES_THAT_SET_WIDTHS = 1000
+_LINES_AT_ONCE = 4096
+_WIDEST = 80
 
 
 def format_cell(cell: Cell, unit: Unit, style: NumberFormat = "si") -> str:
@@ -23,34 +28,53 @@ def format_cell(cell: Cell, unit: Unit, style: NumberFormat = "si") -> str:
     return str(cell) if unit == Unit.ID else f"{cell:,}"
 
 
+def _written(table: Table, write: Callable[[Cell, Column], str]) -> Iterator[list[list[str]]]:
+    """Some lines at a time, as a list for each column. Each distinct text is written once."""
+
+    def cells(column: Column, lines: Array) -> list[str]:
+        cells = column.cells(lines)
+        if column.text is None:
+            return [write(cell, column) for cell in cells]
+        return list(map({cell: write(cell, column) for cell in set(cells)}.__getitem__, cells))
+
+    for at in range(0, len(table), _LINES_AT_ONCE):
+        yield [cells(column, table.lines[at : at + _LINES_AT_ONCE]) for column in table.columns]
+
+
 def write_text(table: Table, out: TextIO) -> None:
-    def formatted(line: dict[str, Cell]) -> list[str]:
-        return [format_cell(line[column.name], column.unit) for column in table.columns]
-
-    def write(cells: list[str]) -> None:
-        fitted = zip(cells, widths, table.columns, strict=True)
-        padded = (
-            cell.ljust(width) if column.unit == Unit.TEXT else cell.rjust(width) for cell, width, column in fitted
-        )
-        out.write("  ".join(padded).rstrip() + "\n")
-
+    """The first lines set the widths of the columns."""
     header = [printable(column.name.removesuffix("_ns")) for column in table.columns]
-    sample = [header, *map(formatted, table.head(_LINES_THAT_SET_WIDTHS))]
-    widths = [max(map(len, cells)) for cells in zip(*sample, strict=True)]
-    write(header)
-    for line in table:
-        write(formatted(line))
+    blocks = _written(table, lambda cell, column: format_cell(cell, column.unit))
+    first: list[list[str]] = next(blocks, [[] for _ in header])
+    first = [[name, *cells] for name, cells in zip(header, first, strict=True)]
+    widths = [min(max(map(len, cells)), _WIDEST) for cells in first]
+    layout = "  ".join(
+        f"{{:{'<' if column.unit == Unit.TEXT else '>'}{width}}}"
+        for column, width in zip(table.columns, widths, strict=True)
+    )
+    for block in itertools.chain([first], blocks):
+        out.write("".join(line.rstrip() + "\n" for line in map(layout.format, *block)))
 
 
 def write_csv(table: Table, out: TextIO) -> None:
+    def written(cell: Cell, _: Column) -> str:
+        return spreadsheet_safe(cell) if isinstance(cell, str) else "" if cell is None else str(cell)
+
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(spreadsheet_safe(column.name) for column in table.columns)
-    for line in table:
-        writer.writerow(spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in line.values())
+    for block in _written(table, written):
+        writer.writerows(zip(*block, strict=True))
 
 
 def write_json(table: Table, out: TextIO) -> None:
+    def written(cell: Cell, _: Column) -> str:
+        if isinstance(cell, str):
+            return json.dumps(cell)
+        return "null" if cell is None or not math.isfinite(cell) else str(cell).lower()
+
+    layout = ", ".join(json.dumps(column.name).replace("%", "%%") + ": %s" for column in table.columns)
     out.write("[")
-    for number, line in enumerate(table):
-        out.write((",\n" if number else "") + json.dumps(line))
+    for number, block in enumerate(_written(table, written)):
+        lines = map(f"{{{layout}}}".__mod__, zip(*block, strict=True))
+        out.write((",\n" if number else "") + ",\n".join(lines))
     out.write("]\n")

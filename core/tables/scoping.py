@@ -5,7 +5,7 @@ import numpy as np
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import GAP, NO_ROW, Activity, Role
+from glviewer.core.model.vocabulary import GAP, NO_ROW, WOKEN, Activity, Role
 from glviewer.core.query import intervals
 
 CHUNK = 1 << 17  # Spans to handle at once, so that temporary arrays stay in the processor's cache.
@@ -20,6 +20,13 @@ def processors(trace: Trace, spans: Array | slice) -> Array:
     link, rows = trace.spans.link[spans], trace.rows_of(Role.PROCESSOR)
     running = (trace.activity_of_state == Activity.RUNNING).take(trace.spans.state[spans])
     return np.where(running & (link >= rows.start) & (link < rows.stop), link, NO_ROW)
+
+
+def wakers(trace: Trace, spans: Array | slice) -> Array:
+    """For each wait, and the runnable span after it, the row that ended the wait; else NO_ROW."""
+    at = np.arange(spans.start, spans.stop, dtype=np.int32) if isinstance(spans, slice) else spans
+    woken = at + (trace.activity_of_state == Activity.WAITING).take(trace.spans.state[spans])
+    return np.where(trace.spans.flags.take(woken) & WOKEN, trace.spans.link.take(woken), NO_ROW)
 
 
 def spread(trace: Trace, of_rows: Array, part: slice) -> Array:

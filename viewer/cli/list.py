@@ -3,12 +3,17 @@
 import argparse
 import io
 import sys
+from pathlib import Path
 
+from glviewer.core.analysis.metadata import TYPES, Mapping, log_categories, with_metadata
+from glviewer.core.errors import TraceError
 from glviewer.core.files import atomic_write, refuse_overwriting
-from glviewer.core.tables import export, table
-from glviewer.viewer.cli.inputs import add_trace_argument, load_trace
+from glviewer.core.tables import export, parquet, table
+from glviewer.core.tables.columns import Table
+from glviewer.viewer.cli.inputs import add_trace_argument, load_trace, print_warnings
 
-_WRITERS = {"table": export.write_text, "csv": export.write_csv, "json": export.write_json}
+_TEXT_WRITERS = {"table": export.write_text, "csv": export.write_csv, "json": export.write_json}
+_FORMATS = (*_TEXT_WRITERS, "parquet")
 
 
 def _count(text: str) -> int:
@@ -17,27 +22,68 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _mapping(text: str) -> Mapping:
+    try:
+        return Mapping.parse(text)
+    except TraceError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_trace_argument(parser)
-    parser.add_argument("table", metavar="TABLE", help="goroutines, processors, threads, tasks, regions or logs")
+    parser.add_argument(
+        "table",
+        metavar="TABLE",
+        help="goroutines, processors, threads, capabilities, tasks, regions, logs, spans, events, blocks or one of the "
+        "analyses; a wrong name shows all that the trace has",
+    )
+    parser.add_argument("--where", metavar="EXPR", help="""a filter, such as 'name = "checkout" and duration > 5ms'""")
+    parser.add_argument(
+        "--map",
+        metavar="CATEGORY=TYPE",
+        type=_mapping,
+        action="append",
+        default=[],
+        help=f"make a log category a column of tasks and regions; TYPE is one of: {', '.join(TYPES)}",
+    )
     parser.add_argument("--sort", metavar="COLUMN", help="ascending; COLUMN:desc for descending")
-    parser.add_argument("--limit", metavar="N", type=_count)
-    parser.add_argument("--format", choices=_WRITERS, default="table")
-    parser.add_argument("-o", "--output", metavar="OUT")
+    parser.add_argument("--limit", metavar="N", type=_count, help="at most this many lines")
+    parser.add_argument("--format", choices=_FORMATS, help="by default OUT's extension, or else table")
+    parser.add_argument("-o", "--output", metavar="OUT", help="a file to write in place of standard output")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    listed = table(load_trace(arguments), arguments.table)
-    if arguments.sort:
-        name, _, direction = arguments.sort.partition(":")
-        listed = listed.sorted_by(name, direction == "desc")
-    if arguments.limit is not None:
-        listed = listed.head(arguments.limit)
+    extension = Path(arguments.output or "").suffix.lower()[1:]
+    format = arguments.format or (extension if extension in _FORMATS else "table")
+    if arguments.output:
+        refuse_overwriting(arguments.file, arguments.output)
+    if format == "parquet":
+        parquet.require_pyarrow()
+        if not arguments.output:
+            raise TraceError("Parquet is not text. Name a file for it with -o.")
+    listed = _chosen_lines(arguments)
     if not arguments.output:
-        _WRITERS[arguments.format](listed, sys.stdout)
+        _TEXT_WRITERS[format](listed, sys.stdout)
         return
-    refuse_overwriting(arguments.file, arguments.output)
     with atomic_write(arguments.output) as file:
-        text = io.TextIOWrapper(file, "utf-8", newline="")
-        _WRITERS[arguments.format](listed, text)
-        text.detach()
+        if format == "parquet":
+            parquet.write_parquet(listed, file)
+        else:
+            text = io.TextIOWrapper(file, "utf-8", errors="backslashreplace", newline="")
+            _TEXT_WRITERS[format](listed, text)
+            text.detach()
+
+
+def _chosen_lines(arguments: argparse.Namespace) -> Table:
+    trace = load_trace(arguments)
+    unused = [mapping.category for mapping in arguments.map if mapping.category not in log_categories(trace)]
+    print_warnings(f"No log has the category {category!r}." for category in unused)
+    listed = with_metadata(trace, table(trace, arguments.table), arguments.map)
+    if arguments.where:
+        from glviewer.core.query.filters import where
+
+        listed = where(trace, listed, arguments.where, arguments.map)
+    if arguments.sort:
+        name = arguments.sort.removesuffix(":asc").removesuffix(":desc")
+        listed = listed.sorted_by(name, arguments.sort.endswith(":desc"))
+    return listed if arguments.limit is None else listed.head(arguments.limit)
