@@ -70,8 +70,8 @@ class FlameTree:
         """The deepest node along a path of names."""
         node = ROOT
         for name in names:
-            children = np.flatnonzero(self.parent[1:] == node) + 1
-            child = next((int(child) for child in children if self.name_of(child) == name), None)
+            children = (np.flatnonzero(self.parent[1:] == node) + 1).tolist()
+            child = next((child for child in children if self.name_of(child) == name), None)
             if child is None:
                 break
             node = child

@@ -10,7 +10,8 @@ from glviewer.core.analysis.breakdown import Breakdown, breakdown
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.arrays import Array, offsets_of
 from glviewer.core.model.trace import Regions, Tasks, Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, NO_TASK, Role
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, Role
+from glviewer.core.tables import scoping
 
 Annotation = Literal["task", "region"]
 _BINS_IN_A_DECADE = (50, 20, 10, 5, 2)
@@ -75,13 +76,7 @@ def _grouped(trace: Trace, names: Array) -> tuple[Array, Array, Array]:
 
 
 def actors_in(trace: Trace, scope: Scope) -> Array:
-    rows = intervals.actor_rows(trace)
-    first, stop = intervals.of_rows(trace, rows).slots(trace)
-    times, last = trace.spans.start, len(trace.spans.start) - 1
-    kept = first < stop
-    if kept.any():
-        kept &= (times[np.minimum(first, last)] <= scope.end) & (times[np.minimum(stop, last)] >= scope.start)
-    return rows[kept if scope.rows is None else kept & scope.rows[rows]]
+    return intervals.actor_rows(trace)[scoping.rows_in(trace, trace.rows_of(Role.ACTOR), scope)]
 
 
 def by_function(trace: Trace, scope: Scope) -> FunctionGroups:
@@ -100,31 +95,15 @@ def intervals_of(trace: Trace, annotation: Annotation, instances: Array) -> inte
 
 
 def instances_in(trace: Trace, scope: Scope, annotation: Annotation) -> Array:
-    """The tasks or regions that overlap the scope's time, on a row that it lets through."""
-    table = annotations(trace, annotation)
-    kept = (table.start <= scope.end) & (table.end >= scope.start)
-    if scope.rows is not None:
-        shown = (table.row != NO_ROW) & scope.rows[table.row]
-        if annotation == "task":
-            regions = trace.regions
-            shown[regions.task[(regions.task != NO_TASK) & scope.rows[regions.row]]] = True
-            if not scope.rows[intervals.actor_rows(trace)].any():  # The filter is on the tasks themselves.
-                rows = trace.rows_of(Role.TASK)
-                shown |= scope.rows[rows.start : rows.stop]
-        kept &= shown
-    return np.flatnonzero(kept)
+    return np.flatnonzero((scoping.tasks_in if annotation == "task" else scoping.regions_in)(trace, scope))
 
 
 def is_finished(table: Tasks | Regions, instances: Array) -> Array:
     return table.flags[instances] & (CUT_START | CUT_END) == 0
 
 
-def whole_instances(trace: Trace, scope: Scope) -> Scope:
-    """A time range and a row filter choose instances but do not cut them, so their times add up to their durations."""
-    return Scope(trace.start, trace.end, spans=scope.spans)
-
-
 def by_name(trace: Trace, scope: Scope, annotation: Annotation) -> NameGroups:
+    """The scope chooses instances but does not cut them, so that their times add up to their durations."""
     table, instances = annotations(trace, annotation), instances_in(trace, scope, annotation)
     name, count, group = _grouped(trace, table.name[instances])
     whole = is_finished(table, instances)
@@ -138,7 +117,7 @@ def by_name(trace: Trace, scope: Scope, annotation: Annotation) -> NameGroups:
     else:
         durations = durations[np.lexsort((durations, done_group))]
     total = np.diff(offsets_of(durations, np.int64)[first])
-    time = breakdown(trace, whole_instances(trace, scope), intervals_of(trace, annotation, done), done_group, len(name))
+    time = breakdown(trace, Scope.whole(trace), intervals_of(trace, annotation, done), done_group, len(name))
     return NameGroups(annotation, name, count, finished, total, time, durations, first, instances, group)
 
 

@@ -48,7 +48,7 @@ def trim_overlaps(row: Array, start: Array, end: Array, group: Array, last_row: 
 def _span_at(times: Array, first: int, stop: int, time: int) -> int:
     """The last span of a lane that starts at or before `time`, or its first."""
     while stop - first > 1:
-        middle = (np.int64(first) + stop) >> 1
+        middle = first + (stop - first) // 2
         if times[middle] <= time:
             first = middle
         else:

@@ -9,6 +9,7 @@ from glviewer.core.analysis import interval_sums
 from glviewer.core.analysis.breakdown import breakdown, span_source
 from glviewer.core.analysis.interval_sums import StackRules, Stretches
 from glviewer.core.analysis.intervals import Intervals, actor_rows, of_rows
+from glviewer.core.analysis.meaning import meaning_of
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.arrays import Array
 from glviewer.core.errors import TraceError
@@ -49,7 +50,7 @@ class Profile:
 
 def unrefined_states(trace: Trace) -> list[State]:
     """For each state, the one that the runtime reported, before stacks refined it."""
-    return [trace.states[base] for base in trace.extras.get("base_state", range(len(trace.states)))]
+    return [trace.states[base] for base in meaning_of(trace).reported_state]
 
 
 def _belongs(kind: str, state: State) -> bool:
@@ -140,3 +141,9 @@ def _running(trace: Trace, scope: Scope, covered: Intervals) -> Profile:
         stack, count, time = np.zeros(1, np.int32), np.zeros(1, np.int64), np.array([running], np.int64)
     kept = time > 0
     return Profile("wall", stack[kept], np.full(kept.sum(), Category.RUNNING, np.uint8), count[kept], time[kept])
+
+
+def why_empty(trace: Trace, kind: str) -> str:
+    if kind == "cpu" and not (trace.instants.kind == InstantKind.SAMPLE).any():
+        return "This trace has no CPU samples: they are recorded only while the CPU profiler runs."
+    return f"No {KINDS[kind].event} lies in the chosen part of the trace."

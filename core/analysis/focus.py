@@ -1,0 +1,62 @@
+"""Whose time a profile covers, by names that a user can type."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from glviewer.core.analysis import groups, intervals
+from glviewer.core.analysis.intervals import Intervals
+from glviewer.core.arrays import Array
+from glviewer.core.errors import TraceError
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import NO_ROW, Role
+
+By = Literal["function", "row", "region", "task"]
+BY: tuple[By, ...] = ("function", "row", "region", "task")
+
+
+class Focus(NamedTuple):
+    by: By
+    name: str  # of the function, the regions or the tasks; or a row's, such as g17 or task4
+    shortest: int = 0  # With `longest`: only the finished regions or tasks whose duration is in this half-open range.
+    longest: int | None = None
+
+
+def _named(trace: Trace, strings: Array, name: str) -> Array:
+    """The positions at which `strings` spells `name`."""
+    candidates = np.flatnonzero(np.bincount(strings))
+    if "\\" not in name:  # Without escapes, it has as many bytes as the string that it stands for.
+        sizes = trace.strings.offsets[candidates + 1] - trace.strings.offsets[candidates]
+        candidates = candidates[sizes == len(name.encode(errors="replace"))]
+    return np.flatnonzero(np.isin(strings, [each for each in candidates.tolist() if trace.strings[each] == name]))
+
+
+def lasting(trace: Trace, annotation: groups.Annotation, instances: Array, shortest: int, longest: int | None) -> Array:
+    if not shortest and longest is None:
+        return instances
+    table = groups.annotations(trace, annotation)
+    durations = table.end[instances] - table.start[instances]
+    kept = groups.is_finished(table, instances) & (durations >= shortest)
+    return instances[kept if longest is None else kept & (durations < longest)]
+
+
+def intervals_of(trace: Trace, focus: Focus) -> Intervals:
+    actor = trace.kind_with(Role.ACTOR)
+    noun = actor.noun if actor else "row"
+    if focus.by == "row":
+        row, tasks = trace.find_row(focus.name), trace.rows_of(Role.TASK)
+        if row in tasks:
+            return intervals.of_tasks(trace, np.array([row - tasks.start]))
+        if row == NO_ROW or row not in trace.rows_of(Role.ACTOR):
+            raise TraceError(f"This trace has no {noun} or task {focus.name!r}.")
+        return intervals.of_rows(trace, np.array([row]))
+    if focus.by == "function":
+        rows = intervals.actor_rows(trace)
+        rows = rows[_named(trace, trace.rows.name[rows], focus.name)]
+        if not len(rows):
+            raise TraceError(f"No {noun} starts in {focus.name!r}. The table `functions` lists those that exist.")
+        return intervals.of_rows(trace, rows)
+    instances = _named(trace, groups.annotations(trace, focus.by).name, focus.name)
+    if not len(instances):
+        raise TraceError(f"No {focus.by} is named {focus.name!r}. The table `{focus.by}-names` lists those that exist.")
+    return groups.intervals_of(trace, focus.by, lasting(trace, focus.by, instances, focus.shortest, focus.longest))

@@ -1,0 +1,56 @@
+"""How long each analysis takes on the service trace."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+
+from glviewer.core import load
+from glviewer.core.analysis import flame, focus, groups, mutator, profiles
+from glviewer.core.analysis.scope import Scope
+from glviewer.core.analysis.utilization import utilization
+from glviewer.core.tables import analyses
+from tests.benchmarks.measure import Result, go_trace
+
+TARGET_SECONDS = 0.4
+
+
+def _flame(trace, kind, whose=None):
+    within = whose and focus.intervals_of(trace, whose)
+    flame.flame_tree(flame.named_stacks(trace, profiles.profile(trace, Scope.whole(trace), kind, within)))
+
+
+def _curve(trace, options):
+    series = mutator.utilization(trace, Scope.whole(trace), options)
+    mutator.curve(series, mutator.default_windows(series))
+    mutator.worst_windows(series, 1_000_000)
+
+
+def _instances(trace, annotation):
+    found = groups.by_name(trace, Scope.whole(trace), annotation)
+    analyses.instance_table(trace, annotation, found.members(int(found.count.argmax())))
+
+
+ANALYSES = {
+    **{f"{kind} flame graph": partial(_flame, kind=kind) for kind in profiles.KINDS},
+    "sync flame graph of a region": partial(_flame, kind="sync", whose=focus.Focus("region", "reserve")),
+    "wall flame graph of a task": partial(_flame, kind="wall", whose=focus.Focus("task", "checkout")),
+    **{f"table {name}": maker for name, maker in analyses.TABLES.items()},
+    "task names and instances": partial(_instances, annotation="task"),
+    "region names and instances": partial(_instances, annotation="region"),
+    "mutator utilization": partial(_curve, options=mutator.Options()),
+    "mutator utilization per processor": partial(_curve, options=mutator.Options(frozenset(mutator.COSTS), True)),
+    "heatmap": lambda trace: utilization(trace, Scope.whole(trace), 400),
+}
+
+
+def _cpu_seconds(work) -> float:
+    began = time.process_time()
+    work()
+    return time.process_time() - began
+
+
+def run() -> Iterator[Result]:
+    trace = load(go_trace("service"))
+    for name, analysis in ANALYSES.items():
+        seconds = min(_cpu_seconds(partial(analysis, trace)) for _ in range(2))  # The first loads the kernels.
+        yield Result(f"service: {name}", f"{seconds:.3f} s of CPU", f"< {TARGET_SECONDS} s", seconds < TARGET_SECONDS)

@@ -1,0 +1,57 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from glviewer.core import table
+from glviewer.core.analysis.scope import Scope
+from glviewer.core.tables import analyses
+from tests.support import TRACES, cached_load
+
+ACTIVITIES = ("running_ns", "runnable_ns", "syscall_ns", "waiting_ns")
+
+
+def test_functions_add_up_their_goroutines(demo):
+    expected = {}
+    for line in table(demo, "goroutines"):
+        expected.setdefault(line["function"], Counter()).update({"count": 1} | {key: line[key] for key in ACTIVITIES})
+    found = {line["function"]: {key: line[key] for key in ("count", *ACTIVITIES)} for line in analyses.functions(demo)}
+    assert found == {name: dict(sums) for name, sums in expected.items()}
+
+
+def test_a_name_that_never_finishes_has_no_percentiles(demo):
+    lines = {line["name"]: line for line in analyses.names("task", demo)}
+    assert (lines["serve"]["count"], lines["serve"]["finished"], lines["serve"]["p50_ns"]) == (1, 0, None)
+    assert lines["checkout"]["min_ns"] < lines["checkout"]["p50_ns"] < lines["checkout"]["max_ns"]
+
+
+def test_latency_bins_count_their_regions(demo):
+    regions, bins = (
+        [line for line in table(demo, "regions") if not line["cut"]],
+        list(analyses.latencies("region", demo)),
+    )
+    assert sum(line["count"] for line in bins) == len(regions)
+    for line in bins:
+        durations = [region["duration_ns"] for region in regions if region["name"] == line["name"]]
+        assert line["count"] == sum(line["from_ns"] <= duration < line["to_ns"] for duration in durations)
+
+
+def test_instances_come_longest_first_with_their_links(demo):
+    listed, _ = analyses.instance_table(demo, "task", np.arange(5, 50))
+    position = listed.lines[0]
+    longest = 5 + (demo.tasks.end - demo.tasks.start)[5:50].argmax()
+    assert listed.index_at(position) == listed.column("id").target_at(position) == longest
+
+
+def test_utilization_adds_up_to_the_processors_running_time(demo):
+    busy = Counter()
+    for line in analyses.processor_use(demo):
+        busy[line["row"]] += line["program_ns"] + line["gc_ns"]
+    assert busy == {f"p{line['id']}": line["running_ns"] for line in table(demo, "processors")}
+
+
+@pytest.mark.parametrize("name", analyses.TABLES)
+def test_an_empty_scope_gives_an_empty_table(name):
+    trace = cached_load(TRACES / "second.trace")
+    nothing = Scope(trace.end, trace.end, np.zeros(len(trace.rows.id), bool))
+    assert list(analyses.TABLES[name](trace, nothing)) == []

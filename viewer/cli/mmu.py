@@ -1,0 +1,58 @@
+"""glviewer mmu"""
+
+import argparse
+import sys
+
+from glviewer.core.analysis import mutator
+from glviewer.core.errors import TraceError
+from glviewer.core.tables import analyses, export
+from glviewer.core.units import parse_time
+from glviewer.viewer.cli.inputs import add_trace_argument, load_trace
+from glviewer.viewer.cli.profile import scope_from
+
+_WRITERS = {"table": export.write_text, "csv": export.write_csv, "json": export.write_json}
+
+
+def _costs(text: str) -> frozenset[str]:
+    costs = frozenset(text.split(","))
+    if unknown := costs - mutator.COSTS.keys():
+        raise argparse.ArgumentTypeError(f"{min(unknown)!r} is none of {', '.join(mutator.COSTS)}")
+    return costs
+
+
+def _window(text: str) -> int:
+    try:
+        window = parse_time(text)
+    except TraceError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+    if window <= 0:
+        raise argparse.ArgumentTypeError("A window must be longer than zero.")
+    return window
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_trace_argument(parser)
+    parser.add_argument(
+        "--include",
+        metavar="LIST",
+        type=_costs,
+        default=mutator.Options().costs,
+        help=f"what counts as the collector's, of {','.join(mutator.COSTS)}; by default all but sweep",
+    )
+    parser.add_argument("--per-processor", action="store_true", help="judge each processor alone")
+    parser.add_argument("--like-go", action="store_true", help="miscount background workers as go tool trace does")
+    parser.add_argument("--worst", metavar="WINDOW", type=_window, help="list the worst windows of this length instead")
+    parser.add_argument("--format", choices=_WRITERS, default="table")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    trace = load_trace(arguments)
+    options = mutator.Options(arguments.include, arguments.per_processor, arguments.like_go)
+    series = mutator.utilization(trace, scope_from(arguments, trace), options)
+    if not series:
+        raise TraceError("There is no processor in this part of the trace, so it has no mutator utilization.")
+    if arguments.worst:
+        table = analyses.window_table(series, arguments.worst)
+    else:
+        table = analyses.curve_table(mutator.curve(series, mutator.default_windows(series), percentiles=True))
+    _WRITERS[arguments.format](table, sys.stdout)

@@ -1,0 +1,64 @@
+"""glviewer profile"""
+
+import argparse
+import sys
+
+from glviewer.core.analysis import flame, focus, pprof
+from glviewer.core.analysis.profiles import KINDS, profile, why_empty
+from glviewer.core.analysis.scope import Scope
+from glviewer.core.files import atomic_write, refuse_overwriting
+from glviewer.core.model.trace import Trace
+from glviewer.core.tables import analyses, export
+from glviewer.core.units import counted, format_duration
+from glviewer.viewer.cli.inputs import add_trace_argument, load_trace, print_warnings
+
+_FUNCTIONS_SHOWN = 30
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_trace_argument(parser)
+    kinds = "; ".join(f"{name}: {kind.title}" for name, kind in KINDS.items())
+    parser.add_argument("kind", metavar="|".join(KINDS), choices=KINDS, help=kinds)
+    parser.add_argument("-o", "--output", metavar="OUT.pb.gz", help="without it, the top functions are printed")
+    whose = parser.add_mutually_exclusive_group()
+    whose.add_argument("--function", metavar="NAME", help="only the goroutines that start in this function")
+    whose.add_argument("--row", metavar="ROW", help="only this goroutine, thread or task, such as g17 or task4")
+    whose.add_argument("--region", metavar="NAME", help="only the time inside the regions with this name")
+    whose.add_argument("--task", metavar="NAME", help="only the time of the tasks with this name")
+    parser.add_argument("--where", metavar="EXPR", help="only what this filter lets through")
+    parser.add_argument(
+        "--all-waits",
+        action="store_true",
+        help="also count what go tool trace leaves out: waits before a goroutine first runs, and unfinished ones",
+    )
+
+
+def scope_from(arguments: argparse.Namespace, trace: Trace, where: str | None = None) -> Scope:
+    """--from and --to load whole generations, so the exact range is applied here."""
+    scope = Scope.whole(trace)
+    if where:
+        from glviewer.core.query.filters import scope_of
+
+        scope = scope_of(trace, where)
+    start, end = max(arguments.start or 0, scope.start), min(arguments.end or scope.end, scope.end)
+    return Scope(start, max(start, end), scope.rows, scope.spans)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.output:
+        refuse_overwriting(arguments.file, arguments.output)
+    trace = load_trace(arguments)
+    scope = scope_from(arguments, trace, arguments.where)
+    chosen = [focus.Focus(by, getattr(arguments, by)) for by in focus.BY if getattr(arguments, by) is not None]
+    within = focus.intervals_of(trace, chosen[0]) if chosen else None
+    found = profile(trace, scope, arguments.kind, within, all_waits=arguments.all_waits)
+    if not found.total:
+        print_warnings([f"The profile is empty. {why_empty(trace, arguments.kind)}"])
+    if arguments.output:
+        with atomic_write(arguments.output) as file:
+            file.write(pprof.encode(trace, found, scope.end - scope.start))
+    elif found.total:
+        kind = KINDS[found.kind]
+        print(f"{kind.title}: {format_duration(found.total)} in {counted(int(found.count.sum()), kind.event)}\n")
+        table = analyses.hot_function_table(flame.named_stacks(trace, found))
+        export.write_text(table.head(_FUNCTIONS_SHOWN), sys.stdout)
