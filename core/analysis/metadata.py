@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +31,7 @@ _NANOSECONDS_IN["h"] = 60 * _NANOSECONDS_IN["m"]
 _DURATION_PART = re.compile(r"(\d{1,19}(?:\.\d{1,19})?) ?(ns|[uµμm]s|[smh])")
 _DURATION = re.compile(rf"-?(?:{_DURATION_PART.pattern}){{1,6}}")
 _LARGEST = 2**63 - 1
+_ZERO = ord("0")
 
 
 @dataclass(frozen=True)
@@ -128,17 +130,37 @@ def _columns(trace: Trace, mapping: Mapping) -> dict[Subject, Column]:
 
 def _typed(trace: Trace, messages: Array, type: str) -> tuple[Unit, Array, Array]:
     """Their unit and values, and which could be read."""
-    if type != "text":
-        distinct, which = np.unique(messages, return_inverse=True)
-        data, offsets = trace.strings.data.tobytes(), trace.strings.offsets
-        bounds = zip(offsets[distinct].tolist(), offsets[distinct + 1].tolist(), strict=True)
-        numbers = list(map(_READERS[type], (data[first:stop] for first, stop in bounds)))
-        readable = np.array([number is not None for number in numbers], bool)
-        if type != "id" or readable.all():  # IDs that are not all integers, such as UUIDs, stay text.
-            values = np.array([number or 0 for number in numbers] or np.zeros(0, np.int64))
-            unit = {"id": Unit.ID, "number": Unit.COUNT, "duration": Unit.DURATION}[type]
-            return unit, values[which], readable[which]
-    return Unit.TEXT, messages, np.ones(len(messages), bool)
+    as_text = Unit.TEXT, messages, np.ones(len(messages), bool)
+    if type == "text":
+        return as_text
+    data, offsets = trace.strings.data, trace.strings.offsets
+    values = np.empty(len(messages), np.int64)
+    _read_digits(data, offsets, messages, values)
+    readable = values >= 0
+    others = np.flatnonzero(~readable)
+    distinct, which = np.unique(messages[others], return_inverse=True)
+    numbers, view = [], data.data
+    for first, stop in zip(offsets[distinct].tolist(), offsets[distinct + 1].tolist(), strict=True):
+        numbers.append(_READERS[type](bytes(view[first:stop])))
+        if type == "id" and numbers[-1] is None:  # IDs that are not all integers, such as UUIDs, stay text.
+            return as_text
+    if numbers:
+        read = np.array([number or 0 for number in numbers])
+        values = values.astype(read.dtype)
+        values[others], readable[others] = read[which], np.array([number is not None for number in numbers])[which]
+    return {"id": Unit.ID, "number": Unit.COUNT, "duration": Unit.DURATION}[type], values, readable
+
+
+@kernel
+def _read_digits(data: Array, offsets: Array, strings: Array, values: Array) -> None:
+    """The usual case: up to 18 digits and nothing else. Any other string gives -1."""
+    for index in range(len(strings)):
+        first, stop = offsets[strings[index]], offsets[strings[index] + 1]
+        value: Any = 0 if 0 < stop - first <= 18 else -1
+        while first < stop and value >= 0:
+            digit = np.int64(data[first]) - _ZERO
+            value, first = 10 * value + digit if 0 <= digit <= 9 else -1, first + 1
+        values[index] = value
 
 
 def _integer(text: bytes) -> int | None:

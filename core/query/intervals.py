@@ -5,7 +5,7 @@ Both are half-open, so those that only touch do not overlap. One with no length 
 
 import numpy as np
 
-from glviewer.core.arrays import Array, offsets_of
+from glviewer.core.arrays import Array, offsets_of, side_by_side
 from glviewer.core.jit import helper, kernel
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, LaneKind
@@ -49,20 +49,28 @@ def rows_showing(trace: Trace, spans: Array) -> Array:
     return found
 
 
-def merged(start: Array, end: Array) -> tuple[Array, Array]:
-    """The same time as sorted stretches that lie apart."""
-    # Which end belongs to which start makes no difference to what they cover.
-    start, end = np.sort(start), np.sort(np.maximum(end, start + 1))
-    apart = np.ones(len(start) + 1, bool)
-    apart[1:-1] = start[1:] > end[:-1]
-    return start[apart[:-1]], end[apart[1:]]
+class Coverage:
+    """The time that some spans cover, as sorted stretches that lie apart."""
 
+    def __init__(self, trace: Trace, spans: Array) -> None:
+        opens, closes = np.empty((2, np.count_nonzero(spans) + 1), np.int64)
+        count = _collect(trace.spans.start, spans, opens, closes)
+        opens, closes = opens[:count], closes[:count]
+        side_by_side(
+            opens.sort, closes.sort
+        )  # Which end belongs to which start makes no difference to what is covered.
+        apart = np.ones(count + 1, bool)
+        apart[1:-1] = opens[1:] > closes[:-1]
+        self._opens, self._closes = opens[apart[:-1]], closes[apart[1:]]
+        # For each slice of time, the first stretch that closes after it begins. It shortens each search to a few steps.
+        self._shift = (trace.end // (len(self._opens) + 1)).bit_length()
+        self._guide = np.searchsorted(self._closes, np.arange((trace.end >> self._shift) + 2) << self._shift, "right")
 
-def overlapping(start: Array, end: Array, stretches: tuple[Array, Array]) -> Array:
-    """For each `start` and `end`, whether it overlaps one of the `merged` stretches."""
-    found = np.empty(len(start), bool)
-    _overlap(start, end, *stretches, found)
-    return found
+    def overlaps(self, start: Array, end: Array) -> Array:
+        """The times must lie in the trace."""
+        found = np.empty(len(start), bool)
+        _overlap(start, end, self._opens, self._closes, self._guide, self._shift, found)
+        return found
 
 
 @helper
@@ -135,16 +143,23 @@ def _find_rows(lanes: tuple[Array, ...], spans: Array, found: Array) -> None:
 
 
 @kernel
-def _overlap(start: Array, end: Array, opens: Array, closes: Array, found: Array) -> None:
-    at = 0  # The first stretch that closes after the start. Starts mostly rise, so it is mostly right already.
+def _collect(times: Array, spans: Array, opens: Array, closes: Array) -> int:
+    count = 0
+    for span in range(len(spans) - 1):
+        opens[count], closes[count] = times[span], max(times[span + 1], times[span] + 1)
+        count += spans[span]
+    return count
+
+
+@kernel
+def _overlap(start: Array, end: Array, opens: Array, closes: Array, guide: Array, shift: int, found: Array) -> None:
     for index in range(len(start)):
         time = start[index]
-        if (at and closes[at - 1] > time) or (at < len(closes) and closes[at] <= time):
-            at, high = 0, len(closes)
-            while at < high:
-                middle = (at + high) >> 1
-                if closes[middle] > time:
-                    high = middle
-                else:
-                    at = middle + 1
+        at, high = guide[time >> shift], guide[(time >> shift) + 1]
+        while at < high:
+            middle = (at + high) >> 1
+            if closes[middle] > time:
+                high = middle
+            else:
+                at = middle + 1
         found[index] = at < len(closes) and opens[at] < max(end[index], time + 1)

@@ -17,25 +17,25 @@ _COMMON: dict[str, TableMaker] = {
     "logs": common.logs,
     "spans": common.spans,
 }
-_BY_FORMAT: dict[str, dict[str, TableMaker]] = {
-    "go": {
-        "goroutines": common.actors,
-        "processors": common.processors,
-        "threads": common.os_threads,
-        "events": events.events,
-    },
+_GO: dict[str, TableMaker] = {
+    "goroutines": common.actors,
+    "processors": common.processors,
+    "threads": common.os_threads,
+    "events": events.events,
 }
 
 
+def _plain_makers(trace: Trace) -> dict[str, TableMaker]:
+    return _COMMON | (import_module("glviewer.core.formats.ghc.tables").TABLES if trace.format == "ghc" else _GO)
+
+
 def table_makers(trace: Trace) -> dict[str, TableMaker]:
-    if trace.format == "ghc":
-        return _COMMON | import_module("glviewer.core.formats.ghc.tables").TABLES
-    return _COMMON | _BY_FORMAT.get(trace.format, {})
+    return import_module(f"{__name__}.analyses").TABLES | _plain_makers(trace)
 
 
 def table(trace: Trace, name: str, scope: Scope | None = None) -> Table:
     """One of the tables that `glviewer list` prints."""
-    makers = table_makers(trace)
-    if name not in makers:
-        raise TraceError(f"This trace has no table {name!r}. Choose from: {', '.join(sorted(makers))}.")
-    return makers[name](trace) if scope is None else makers[name](trace, scope)
+    maker = _plain_makers(trace).get(name) or table_makers(trace).get(name)  # Only an analysis imports the analyses.
+    if maker is None:
+        raise TraceError(f"This trace has no table {name!r}. Choose from: {', '.join(sorted(table_makers(trace)))}.")
+    return maker(trace) if scope is None else maker(trace, scope)

@@ -8,6 +8,7 @@ from pathlib import Path
 from glviewer.core.analysis.metadata import TYPES, Mapping, log_categories, with_metadata
 from glviewer.core.errors import TraceError
 from glviewer.core.files import atomic_write, refuse_overwriting
+from glviewer.core.query.filters import scope_of, where
 from glviewer.core.tables import export, parquet, table
 from glviewer.core.tables.columns import Table
 from glviewer.viewer.cli.inputs import add_trace_argument, load_trace, print_warnings
@@ -38,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "analyses; a wrong name shows all that the trace has",
     )
     parser.add_argument("--where", metavar="EXPR", help="""a filter, such as 'name = "checkout" and duration > 5ms'""")
+    parser.add_argument("--within", metavar="EXPR", help="a filter for the rows and spans that an analysis looks at")
     parser.add_argument(
         "--map",
         metavar="CATEGORY=TYPE",
@@ -78,11 +80,9 @@ def _chosen_lines(arguments: argparse.Namespace) -> Table:
     trace = load_trace(arguments)
     unused = [mapping.category for mapping in arguments.map if mapping.category not in log_categories(trace)]
     print_warnings(f"No log has the category {category!r}." for category in unused)
-    listed = with_metadata(trace, table(trace, arguments.table), arguments.map)
-    if arguments.where:
-        from glviewer.core.query.filters import where
-
-        listed = where(trace, listed, arguments.where, arguments.map)
+    scope = scope_of(trace, arguments.within, arguments.map) if arguments.within else None
+    listed = with_metadata(trace, table(trace, arguments.table, scope), arguments.map)
+    listed = where(trace, listed, arguments.where or "", arguments.map)
     if arguments.sort:
         name = arguments.sort.removesuffix(":asc").removesuffix(":desc")
         listed = listed.sorted_by(name, arguments.sort.endswith(":desc"))

@@ -28,6 +28,7 @@ MARKS: dict[str, tuple[Place, tuple[str, ...]]] = {
     "dial": (Place.ANYWHERE, ("net.(*Dialer).Dial", "net.(*sysDialer).", "net.(*netFD).connect", "net.dialSingle")),
     "dns": (Place.ANYWHERE, ("net.(*Resolver).", "net.cgoLookup")),
     "file": (Place.TOP, ("os.",)),
+    "socket": (Place.ANYWHERE, ("net.(*netFD).",)),
     "tcp": (Place.ANYWHERE, ("net.(*TCPConn).", "net.(*TCPListener).", "net.(*sysDialer).dialTCP", "net.newTCPConn")),
     "udp": (Place.ANYWHERE, ("net.(*UDPConn).", "net.(*sysDialer).dialUDP", "net.(*dnsPacketConn).")),
     "tls": (Place.ANYWHERE, ("crypto/tls.",)),
@@ -43,7 +44,6 @@ MARKS: dict[str, tuple[Place, tuple[str, ...]]] = {
     "allocation": (Place.TOP, ("runtime.mallocgc",)),
     "cgo": (Place.ANYWHERE, ("runtime.cgocall",)),
     # Marks that start with an underscore only serve the rules below. The others are also tags.
-    "_connection": (Place.ANYWHERE, ("net.(*conn).",)),
     "_poller": (Place.TOP, ("runtime.netpollblock", "internal/poll.runtime_pollWait")),
     "_semaphore": (Place.TOP, ("runtime.semacquire",)),
     "_receive": (Place.TOP, ("runtime.chanrecv",)),
@@ -67,7 +67,7 @@ HOUSEKEEPING = (
 )
 
 # Reads and writes of all sockets share their code, so only the caller tells that one is TCP.
-IMPLIED_TAGS = {"tcp": ({"_connection", "http"}, {"_connection", "tls"})}
+IMPLIED_TAGS = {"tcp": ({"socket", "http"}, {"socket", "tls"})}
 
 NO_REASON = "waiting"
 

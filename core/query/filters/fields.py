@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glviewer.core.arrays import Array
+from glviewer.core.model.symbols import Strings
 from glviewer.core.progress import Progress
 from glviewer.core.query.filters.syntax import Comparison, FilterError, Joined, Nested, Node, Not, Token, fields_in
 from glviewer.core.query.filters.values import number_test, text_test
@@ -162,10 +163,19 @@ def text_field(
     return Field(help, lambda node: test_with(text_test(_compared(node))), TEXT_OPERATORS, examples)
 
 
+def _texts(values: Array, text: Callable[[int], str]) -> Iterable[str]:
+    strings = getattr(text, "__self__", None)
+    if not isinstance(strings, Strings):
+        return map(text, values.tolist())
+    # A trace can hold millions of distinct messages, and this is several times quicker than asking for each.
+    data, bounds = strings.data.data, map(slice, strings.offsets[values].tolist(), strings.offsets[values + 1].tolist())
+    return (str(data[bound], "utf-8", "backslashreplace") for bound in bounds)
+
+
 def verdicts(values: Array, text: Callable[[int], str], matches: Callable[[str], object]) -> Array:
     """Whether the text of each value matches. Each distinct one is looked at once."""
     distinct, which = np.unique(values, return_inverse=True)
-    return np.fromiter(map(bool, map(matches, map(text, distinct.tolist()))), bool, len(distinct))[which]
+    return np.fromiter(map(bool, map(matches, _texts(distinct, text))), bool, len(distinct))[which]
 
 
 def distinct_texts(values: Array, text: Callable[[int], str]) -> list[str]:

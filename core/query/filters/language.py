@@ -91,20 +91,14 @@ class Language:
         return on_field("id" if _is_integer(node.value) and node.operator.text != "~" else "name", node)
 
     def during(self, starts: Callable[[slice], Array], ends: Callable[[slice], Array]) -> Field:
-        times = self.trace.spans.start
-
         def spell_out(node: Comparison) -> Node:
             if node.operator.text != "=" or not is_row_name(self.trace, node.value.text):
                 raise FilterError("Expected `gc`, `stw`, another row's name or a filter in brackets.", node.value)
             return on_field("row", node)
 
         def lift(mask: LazyMask) -> Test:
-            @functools.cache
-            def stretches() -> tuple[Array, Array]:
-                spans = np.flatnonzero(mask())
-                return intervals.merged(times[spans], times[1:][spans])
-
-            return lambda part: intervals.overlapping(starts(part), ends(part), stretches())
+            coverage = functools.cache(lambda: intervals.Coverage(self.trace, mask()))
+            return lambda part: coverage().overlaps(starts(part), ends(part))
 
         target = Target(self.spans, spell_out, lambda: ("gc", "stw"))
         return replace(relation("it overlaps gc, stw or any spans", target, lift), operators=("gc", "stw", "("))
