@@ -1,0 +1,167 @@
+"""The critical path of an interval: for each nanosecond, the one actor whose progress it was waiting for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glviewer.core.analysis.clues import clues_of
+from glviewer.core.analysis.span_search import owners_of, spans_lasting
+from glviewer.core.analysis.wake_walk import NO_SPAN, OUT_OF_ROOM, STEP, TALLY, VISIT, Walk, walk_back
+from glviewer.core.arrays import Array, offsets_of
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import NO_ROW, Category, Role
+
+_STEP_BYTES = np.dtype((np.void, STEP.itemsize))
+_FIRST_ROOM, _GROWTH = 4096, 512  # Room that a walk does not reach is never touched, and so costs nothing.
+
+
+@dataclass(frozen=True, eq=False)
+class CriticalPath:
+    """Segments in time order. None is empty, and each ends where the next one starts."""
+
+    steps: Array  # STEP
+    end: Array
+
+    @staticmethod
+    def of(steps: Array, end: int) -> "CriticalPath":
+        return CriticalPath(steps, np.append(steps["start"][1:], end)[: len(steps)])
+
+    @property
+    def start(self) -> Array:
+        return self.steps["start"]
+
+    @property
+    def row(self) -> Array:
+        return self.steps["row"]
+
+    @property
+    def span(self) -> Array:
+        """NO_SPAN where the actor did not exist."""
+        return self.steps["span"]
+
+    @property
+    def category(self) -> Array:
+        """The span's, unless a timer or a pause tells better."""
+        return self.steps["category"]
+
+    @property
+    def origin(self) -> Array:
+        """The subject's own wait that the segment explains, or NO_SPAN."""
+        return self.steps["origin"]
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def rows(self) -> Array:
+        """The rows on the path, those with most of its time first."""
+        time = np.bincount(self.row, self.end - self.start)
+        rows = np.flatnonzero(time)
+        return rows[np.argsort(-time[rows], kind="stable")]
+
+    def ends_in_wakeup(self, trace: Trace, segments: Array) -> Array:
+        """Whether each ends as its actor wakes or creates another. Else the path moves on because one began to wait."""
+        wake = self.steps["wake"][segments]
+        return (wake != NO_SPAN) & (trace.spans.start[wake] == self.end[segments])
+
+
+@dataclass(frozen=True, eq=False)
+class Pauses:
+    """Spans of one row in time order, during which actors make no progress whatever their own state says."""
+
+    spans: Array
+    start: Array
+    end: Array
+
+    @staticmethod
+    def of(trace: Trace, spans: Array) -> "Pauses":
+        spans = spans[trace.spans.start[spans + 1] > trace.spans.start[spans]]
+        spans = spans[np.argsort(trace.spans.start[spans], kind="stable")]
+        return Pauses(spans, trace.spans.start[spans], np.maximum.accumulate(trace.spans.start[spans + 1]))
+
+    def time_within(self, start: Array, end: Array) -> Array:
+        """How much of each interval they cover."""
+        if not len(self.spans):
+            return np.zeros(len(start), np.int64)
+        until = np.minimum(self.end, np.append(self.start[1:], self.end[-1]))
+        covered = np.cumsum(until - self.start)
+
+        def before(time: Array) -> Array:
+            last = np.searchsorted(self.start, time, "right") - 1
+            return np.where(last < 0, 0, covered[last] - np.maximum(until[last] - time, 0))
+
+        return before(end) - before(start)
+
+
+def world_stops(trace: Trace) -> Pauses:
+    found = (spans_lasting(trace, Category.STOP_THE_WORLD, role=role) for role in (Role.STOP_THE_WORLD, Role.GC))
+    return Pauses.of(trace, next((spans for spans in found if len(spans)), np.zeros(0, np.int32)))
+
+
+def flushes_by_processor(trace: Trace) -> dict[int, Pauses]:
+    spans = spans_lasting(trace, Category.FLUSH, role=Role.PROCESSOR)
+    owner = owners_of(trace, spans)
+    return {row: Pauses.of(trace, spans[owner == row]) for row in np.unique(owner).tolist()}
+
+
+def critical_path(trace: Trace, row: int, start: int, end: int) -> CriticalPath:
+    """The path that leads to where the actor `row` is at `end`."""
+    path = CriticalPath.of(_walk(trace, row, start, end), end)
+    path = _with_pauses(trace, path, trace.derived(world_stops), NO_ROW)
+    for processor, pauses in trace.derived(flushes_by_processor).items():
+        path = _with_pauses(trace, path, pauses, processor)
+    return path
+
+
+def _walk(trace: Trace, row: int, start: int, end: int) -> Array:
+    spans, actors, clues = trace.spans, trace.rows_of(Role.ACTOR), trace.derived(clues_of)
+    known = (
+        *(spans.start, spans.state, spans.flags, spans.stack, spans.link),
+        *(trace.rows.first_lane, trace.lanes.first, trace.lanes.stop),
+        *(trace.category_of_state, trace.activity_of_state, actors.start, actors.stop),
+        *(trace.stacks.offsets, trace.stacks.frames, trace.frames.function, trace.frames.line),
+        *(clues.by_stack, clues.handoffs, clues.first_handoff),
+    )
+    room = _FIRST_ROOM
+    while True:
+        walk = Walk._make((*known, np.empty(room, VISIT), np.empty(room, STEP), np.zeros(1, TALLY)))
+        count = walk_back(walk, int(row), int(start), int(end))
+        if count != OUT_OF_ROOM:
+            return walk.steps[room - count :]
+        room = max(2 * room, min(room * _GROWTH, len(spans.start)))
+
+
+def _with_pauses(trace: Trace, path: CriticalPath, pauses: Pauses, processor: int) -> CriticalPath:
+    """Give the time that a pause took to the pause. It is the whole world's, or a flush on one `processor`."""
+    if not len(path):
+        return path
+    first, stop = np.searchsorted(pauses.end, path.start[0], "right"), np.searchsorted(pauses.start, path.end[-1])
+    if first >= stop:
+        return path
+    edges = np.union1d(pauses.start[first:stop], pauses.end[first:stop])
+    edges = edges[(edges > path.start[0]) & (edges < path.end[-1])]
+    cut = np.searchsorted(path.end, edges, "right")
+    splits = (edges > path.start[cut]) & _halted(trace, path, cut, pauses, edges, processor)
+    if splits.any():
+        pieces = path.steps[cut[splits]]
+        pieces["start"] = edges[splits]
+        # As plain bytes, records copy many times faster.
+        steps = np.insert(path.steps.view(_STEP_BYTES), cut[splits] + 1, pieces.view(_STEP_BYTES))
+        path = CriticalPath.of(steps.view(STEP), path.end[-1])
+    low, high = np.searchsorted(
+        np.append(path.start[0], path.end[:-1]), (pauses.start[first:stop], pauses.end[first:stop])
+    )
+    paused = np.repeat(low - offsets_of(high - low)[:-1], high - low) + np.arange((high - low).sum())
+    paused = paused[_halted(trace, path, paused, pauses, path.start[paused], processor)]
+    path.category[paused] = Category.STOP_THE_WORLD if processor == NO_ROW else Category.FLUSH
+    return path
+
+
+def _halted(trace: Trace, path: CriticalPath, segments: Array, pauses: Pauses, time: Array, processor: int) -> Array:
+    """Whether the pause that is on, or just ending, at each time holds up the segment."""
+    category, span = path.category[segments], path.span[segments]
+    if processor != NO_ROW:
+        return (category == Category.RUNNING) & (trace.spans.link[span] == processor)
+    # An actor that is still running has not been stopped yet, unless it is the one that is stopping the others.
+    stopper = trace.spans.link[pauses.spans[np.searchsorted(pauses.start, time, "right") - 1]]
+    stops_others = (category == Category.RUNNING) & (path.row[segments] == stopper)
+    return (category == Category.RUNNABLE) | (category == Category.GC) | stops_others

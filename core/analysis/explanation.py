@@ -1,0 +1,172 @@
+"""Why a task, region, span or stretch of an actor's life took as long as it did."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from glviewer.core.analysis.causes import Cause, rank_causes, words_for
+from glviewer.core.analysis.clues import clues_of
+from glviewer.core.analysis.critical_path import CriticalPath, critical_path
+from glviewer.core.analysis.sites import function_names, site_json
+from glviewer.core.analysis.subjects import Instances, Subject, actor_noun
+from glviewer.core.analysis.wake_walk import NO_SPAN
+from glviewer.core.arrays import Array
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, Category
+
+_WORTH_A_CAVEAT = 0.1  # of the interval
+MOST_CONTRASTED = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    subject: Subject
+    path: CriticalPath
+    causes: list[Cause]  # the largest first; their times add up to the subject's duration
+    cause_of_segment: Array
+    stack_of_segment: Array
+    caveats: list[str]  # what the trace cannot tell
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A cause's mean time in one instance."""
+
+    text: str
+    category: Category
+    slow: float
+    typical: float
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """The slowest instances of a name beside as many from around the median."""
+
+    instances: Instances
+    slowest: list[Explanation]  # the very slowest first
+    slow_mean: float
+    typical_mean: float
+    differences: list[Difference]  # what the slow ones have most in excess first
+
+
+def explain(trace: Trace, subject: Subject) -> Explanation:
+    path = critical_path(trace, subject.row, subject.start, subject.end)
+    ranking = rank_causes(trace, path, subject.stack)
+    return Explanation(subject, path, *ranking, list(_caveats(trace, subject, ranking.causes)))
+
+
+def contrast(trace: Trace, instances: Instances, most: int = MOST_CONTRASTED) -> Contrast:
+    """Takes the slowest tenth, and at most `most`."""
+    total = len(instances.indices)
+    count = max(1, min(most, total // 10))
+    slowest = [explain(trace, instances.subject(trace, -1 - rank)) for rank in range(count)]
+    typical = [explain(trace, instances.subject(trace, (total - count) // 2 + rank)) for rank in range(count)]
+    categories: dict[str, Category] = {}
+    slow_time, typical_time = Counter[str](), Counter[str]()
+    for times, explanations in ((slow_time, slowest), (typical_time, typical)):
+        for cause in (cause for explanation in explanations for cause in explanation.causes):
+            times[cause.text] += cause.time
+            categories[cause.text] = cause.category
+    differences = [
+        Difference(text, category, slow_time[text] / count, typical_time[text] / count)
+        for text, category in categories.items()
+    ]
+    differences.sort(key=lambda difference: (difference.typical - difference.slow, -difference.slow))
+    return Contrast(instances, slowest, slow_time.total() / count, typical_time.total() / count, differences)
+
+
+def _caveats(trace: Trace, subject: Subject, causes: list[Cause]) -> Iterator[str]:
+    noun, enough = actor_noun(trace), max(1, _WORTH_A_CAVEAT * subject.duration)
+
+    def matters(*categories: Category) -> bool:
+        return sum(cause.time for cause in causes if cause.category in categories) >= enough
+
+    if subject.flags & CUT_START:
+        yield "It began before the trace did, so only its last part is explained."
+    if subject.flags & CUT_END:
+        yield "It had not ended when the trace did, so only its first part is explained."
+    if any(damage.start < subject.end and damage.end > subject.start for damage in trace.warnings):
+        yield "The file is damaged in this interval, so wake-ups may be missing."
+    if subject.first_row not in (NO_ROW, subject.row):
+        first, last = trace.row_name(subject.first_row), trace.row_name(subject.row)
+        yield f"It began on {first} and ended on {last}. The path leads back from {last}, and may show its other work."
+    lock_of_stack = trace.derived(clues_of).by_stack["lock"]
+    followed = [cause for cause in causes if cause.behind != NO_SPAN]
+    for_mutex = sum(cause.time for cause in followed if lock_of_stack[trace.spans.stack[cause.behind]])
+    if for_mutex >= enough:
+        yield "A trace shows who released a lock, but not since when they held it. That is inferred from call sites."
+    if sum(cause.time for cause in followed) - for_mutex >= enough:
+        yield f"A trace shows which {noun} ended a wait, but not how much of what it did before was needed for that."
+    if matters(Category.LOCK, Category.CHANNEL, Category.WAIT, Category.IDLE):
+        yield f"Where no other {noun} is named, the trace does not show what the wait was behind."
+    if matters(Category.NETWORK):
+        yield "The trace does not show what the other end of a connection was doing."
+    if matters(Category.SYSCALL):
+        yield "The trace does not show what the kernel or foreign code was doing during a system call."
+    if matters(Category.RUNNING):
+        yield "Running includes any time that the operating system gave the CPU to another process."
+    if matters(Category.RUNNABLE):
+        yield "A wait for a processor means that all were busy, or that the operating system was slow to wake one."
+
+
+def explanation_json(trace: Trace, explanation: Explanation) -> dict[str, Any]:
+    """What `glviewer explain --json` prints."""
+    subject, path = explanation.subject, explanation.path
+    stacks = explanation.stack_of_segment
+    names = {stack: function_names(trace, stack) for stack in np.unique(stacks).tolist()}
+    columns = (trace.rows.id[path.row], path.category, path.start, path.end, stacks, explanation.cause_of_segment)
+    return {
+        "subject": subject.title,
+        "start_ns": subject.start,
+        "end_ns": subject.end,
+        "segments": [
+            {
+                "goroutine": actor,
+                "state": words_for(category).state,
+                "start_ns": start,
+                "end_ns": end,
+                "stack": names[stack],
+                "cause": cause,
+            }
+            for actor, category, start, end, stack, cause in zip(*(each.tolist() for each in columns), strict=True)
+        ],
+        "causes": [
+            {
+                "text": cause.text,
+                "state": words_for(cause.category).state,
+                "duration_ns": cause.time,
+                "count": cause.count,
+                "site": site_json(cause.site),
+                "waited_at": site_json(cause.waited_at),
+                "stack": function_names(trace, cause.stack),
+            }
+            for cause in explanation.causes
+        ],
+        "caveats": explanation.caveats,
+    }
+
+
+def contrast_json(trace: Trace, found: Contrast) -> dict[str, Any]:
+    return {
+        "name": found.instances.name,
+        "finished": len(found.instances.indices),
+        "slow_mean_ns": round(found.slow_mean),
+        "median_mean_ns": round(found.typical_mean),
+        "slowest": [
+            {
+                "subject": each.subject.title,
+                "goroutine": int(trace.rows.id[each.subject.row]),
+                "start_ns": each.subject.start,
+                "end_ns": each.subject.end,
+                "main_cause": each.causes[0].text if each.causes else None,
+            }
+            for each in found.slowest
+        ],
+        "causes": [
+            {"text": each.text, "slow_ns": round(each.slow), "median_ns": round(each.typical)}
+            for each in found.differences
+        ],
+    }

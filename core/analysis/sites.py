@@ -1,0 +1,42 @@
+"""Call sites, as explanations and findings name them."""
+
+from typing import Any
+
+from glviewer.core.analysis.meaning import meaning_of, user_frame
+from glviewer.core.model.symbols import Frame
+from glviewer.core.model.trace import Trace
+from glviewer.core.text import without_package_path
+
+
+def shared_site(trace: Trace, before: int, after: int) -> Frame | None:
+    """The innermost function, above the runtime's, that two stacks of one actor have in common from their root."""
+    earlier, later = (trace.frames.function[trace.stacks[stack]].tolist() for stack in (before, after))
+    shared = 0
+    while shared < min(len(earlier), len(later)) and earlier[-1 - shared] == later[-1 - shared]:
+        shared += 1
+    innermost = max(len(later) - shared, int(meaning_of(trace).depth_of_user_frame[after]))
+    frames = map(trace.frame, trace.stacks[after][innermost:])
+    frame = next((frame for frame in frames if not frame.function.startswith(("runtime.", "runtime/"))), None)
+    return frame and frame._replace(line=0)
+
+
+def function_names(trace: Trace, stack: int) -> list[str]:
+    """Innermost first."""
+    return [trace.strings[function] for function in trace.frames.function[trace.stacks[stack]].tolist()]
+
+
+def at_site(trace: Trace, stack: int, preposition: str = "in") -> str:
+    """` in main.reserve`, or nothing if the stack is empty."""
+    site = user_frame(trace, stack)
+    return f" {preposition} {without_package_path(site.function)}" if site else ""
+
+
+def source_line(site: Frame | None) -> str:
+    """`shop.go:58`, or nothing if the line is not known."""
+    if site is None or not site.line:
+        return ""
+    return f"{site.file.rpartition('/')[2]}:{site.line}"
+
+
+def site_json(site: Frame | None) -> dict[str, Any] | None:
+    return None if site is None else site._asdict()

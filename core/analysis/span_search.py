@@ -1,0 +1,74 @@
+"""Single passes over the actors' spans, which need no memory for the spans that they pass by."""
+
+import numpy as np
+
+from glviewer.core.arrays import Array
+from glviewer.core.jit import kernel
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import MAX_STATES, Category, Role
+
+_NEVER = 2**63 - 1
+_CHUNK = 1 << 20
+
+
+def owned_by(trace: Trace, rows: range) -> range:
+    return range(trace.rows.first_span[rows.start], trace.rows.first_span[rows.stop])
+
+
+def owners_of(trace: Trace, spans: Array) -> Array:
+    return np.searchsorted(trace.rows.first_span, spans.astype(np.int32), "right") - 1
+
+
+def durations_of(trace: Trace, spans: Array) -> Array:
+    return trace.spans.start[spans + 1] - trace.spans.start[spans]
+
+
+def spans_lasting(trace: Trace, category: Category, at_least: int = 0, role: Role = Role.ACTOR) -> Array:
+    """The spans of a category that the rows of a role own, in the order of their indices."""
+    shortest = np.where(trace.category_of_state == category, at_least, _NEVER)
+    owned = owned_by(trace, trace.rows_of(role))
+    found, room = [np.zeros(0, np.int32)], np.empty(min(_CHUNK, len(owned)), np.int32)
+    for first in range(owned.start, owned.stop - 1, _CHUNK):
+        stop = min(first + _CHUNK, owned.stop - 1)
+        found.append(room[: _select(trace.spans.start, trace.spans.state, shortest, first, stop, room)].copy())
+    return np.concatenate(found)
+
+
+def actor_time_by_state(trace: Trace) -> Array:
+    """Summed over all actors. The totals of the gap and of regions mean nothing."""
+    totals, owned = np.zeros(MAX_STATES, np.int64), owned_by(trace, trace.rows_of(Role.ACTOR))
+    _sum_by_state(trace.spans.start, trace.spans.state, owned.start, owned.stop - 1, totals)
+    return totals
+
+
+def seen_before(trace: Trace, spans: Array) -> Array:
+    """For spans on main lanes: whether the same actor was in the same state, with the same stack, earlier."""
+    first = trace.lanes.first[trace.rows.first_lane[owners_of(trace, spans)]]
+    seen = np.zeros(len(spans), bool)
+    _find_repeats(trace.spans.state, trace.spans.stack, first, spans.astype(np.int32), seen)
+    return seen
+
+
+@kernel
+def _select(start: Array, state: Array, shortest: Array, first: int, stop: int, out: Array) -> int:
+    count = 0
+    for span in range(first, stop):
+        if start[span + 1] - start[span] >= shortest[state[span]]:
+            out[count] = span
+            count += 1
+    return count
+
+
+@kernel
+def _sum_by_state(start: Array, state: Array, first: int, stop: int, totals: Array) -> None:
+    for span in range(first, stop):
+        totals[state[span]] += start[span + 1] - start[span]
+
+
+@kernel
+def _find_repeats(state: Array, stack: Array, first: Array, spans: Array, seen: Array) -> None:
+    for at, span in enumerate(spans):
+        for earlier in range(span - 1, first[at] - 1, -1):
+            if stack[earlier] == stack[span] and state[earlier] == state[span]:
+                seen[at] = True
+                break
