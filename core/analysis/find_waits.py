@@ -1,0 +1,162 @@
+"""Finds contended locks, long system calls, and actors that were left waiting."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from glviewer.core.analysis.causes import wait_phrase
+from glviewer.core.analysis.clues import clues_of
+from glviewer.core.analysis.finding import MILLISECOND, Finding, distinct_in_order, grouped, main_cause, saturating
+from glviewer.core.analysis.meaning import meaning_of, tags_of, user_frame
+from glviewer.core.analysis.sites import at_site
+from glviewer.core.analysis.span_search import durations_of, owners_of, seen_before, spans_lasting
+from glviewer.core.analysis.subjects import actor_noun, of_span
+from glviewer.core.arrays import Array
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, Category, Role
+from glviewer.core.text import without_package_path
+from glviewer.core.units import counted, format_duration, format_time
+
+_SITES_REPORTED = 3
+_LOCK_SHARE = 0.05  # of the trace's duration, in waits summed over actors
+_FEWEST_UNNAMED_WAITS = 50  # Without stacks, a few long waits are more likely joins than contention.
+_LONG_SYSCALL = 10 * MILLISECOND
+_GROUPS_EXAMINED, _GROUPS_REPORTED = 200, 4
+_STUCK_SHARE = 0.1  # of the trace: what began to wait later may only have been in flight
+_STUCK_ANYWAY = 1000 * MILLISECOND
+_PILE = 10
+
+
+def _site_keys(trace: Trace, spans: Array) -> Array:
+    """Equal for spans with one state and one call site, however they got there."""
+    stacks, stack = trace.stacks, trace.spans.stack[spans]
+    has_frames = stacks.offsets[stack + 1] > stacks.offsets[stack]
+    frame = stacks.frames[(stacks.offsets[stack] + meaning_of(trace).depth_of_user_frame[stack])[has_frames]]
+    keys = trace.spans.state[spans].astype(np.int64)
+    keys[has_frames] |= trace.frames.function[frame].astype(np.int64) << 32 | (trace.frames.line[frame] & 0xFFFFFF) << 8
+    return keys
+
+
+def _owners_by_duration(trace: Trace, spans: Array) -> Array:
+    return distinct_in_order(owners_of(trace, spans[np.argsort(-durations_of(trace, spans))]))
+
+
+def contended_locks(trace: Trace) -> Iterator[Finding]:
+    clues = trace.derived(clues_of)
+    waits = clues.lock_waits[trace.spans.flags[clues.lock_waits] & (CUT_START | CUT_END) == 0]
+    has_stacks = trace.spans.stack[waits].any()
+    if has_stacks:
+        waits = waits[clues.by_stack["lock"][trace.spans.stack[waits]] != 0]
+    durations = durations_of(trace, waits)
+    for members in grouped(_site_keys(trace, waits), durations, _SITES_REPORTED):
+        total, worst = int(durations[members].sum()), int(waits[members[durations[members].argmax()]])
+        few = len(members) < (1 if has_stacks else _FEWEST_UNNAMED_WAITS)
+        if few or total < max(_LOCK_SHARE * trace.duration, 2 * MILLISECOND):
+            continue
+        stack, subject = int(trace.spans.stack[worst]), of_span(trace, worst)
+        rows = _owners_by_duration(trace, waits[members])
+        what = "sync.Once" if "once" in tags_of(trace, stack) else "lock"
+        yield Finding(
+            kind="contended-lock",
+            category=Category.LOCK,
+            title=f"Contended {what}{at_site(trace, stack) or f' ({trace.state_of(worst).name})'}",
+            evidence=[
+                f"{counted(len(rows), actor_noun(trace))} waited {counted(len(members), 'time')}, for "
+                f"{format_duration(total)} in all, in a trace of {format_duration(trace.duration)}.",
+                f"The longest wait took {format_duration(subject.duration)}: {main_cause(trace, subject)}.",
+            ],
+            count=len(members),
+            weight=0.25 + 0.6 * saturating(total / trace.duration, 0.5),
+            span=worst,
+            stack=stack,
+            subject=subject,
+            rows=rows,
+        )
+
+
+def long_syscalls(trace: Trace) -> Iterator[Finding]:
+    """A call that the trace's start cuts is left out: it is nearly always a loop waiting for input or a signal."""
+    calls = spans_lasting(trace, Category.SYSCALL, _LONG_SYSCALL)
+    calls = calls[trace.spans.flags[calls] & CUT_START == 0]
+    users = [stack for stack in np.unique(trace.spans.stack[calls]).tolist() if "runtime" not in tags_of(trace, stack)]
+    calls = calls[np.isin(trace.spans.stack[calls], users)]
+    durations = durations_of(trace, calls)
+    for members in grouped(_site_keys(trace, calls), durations, 2):
+        total, worst = int(durations[members].sum()), int(calls[members[durations[members].argmax()]])
+        if total < 0.01 * trace.duration:
+            continue
+        stack, (start, end) = int(trace.spans.stack[worst]), trace.extent_of(worst)
+        call = next((f" ({tag[8:]})" for tag in tags_of(trace, stack) if tag.startswith("syscall.")), "")
+        unfinished = ", and had not returned when the trace ended" if trace.spans.flags[worst] & CUT_END else ""
+        yield Finding(
+            kind="long-syscall",
+            category=Category.SYSCALL,
+            title=f"{counted(len(members), 'long system call')}{call}{at_site(trace, stack, 'from')}",
+            evidence=[
+                f"Calls of {format_duration(_LONG_SYSCALL)} or more took {format_duration(total)} in all. "
+                f"The longest took {format_duration(end - start)}{unfinished}.",
+                "Each holds an operating-system thread. The trace does not show what it was waiting for.",
+            ],
+            count=len(members),
+            weight=0.2 + 0.6 * saturating(total / trace.duration, 0.3),
+            span=worst,
+            stack=stack,
+            rows=_owners_by_duration(trace, calls[members]),
+        )
+
+
+def blocked_to_end(trace: Trace) -> Iterator[Finding]:
+    actors, spans = trace.rows_of(Role.ACTOR), trace.spans
+    lanes = trace.rows.first_lane[actors.start : actors.stop]
+    last = trace.lanes.stop[lanes][trace.lanes.stop[lanes] > trace.lanes.first[lanes]] - 1
+    blocked = np.isin(trace.category_of_state[spans.state[last]], (Category.CHANNEL, Category.LOCK))
+    last = last[blocked & (spans.flags[last] & (CUT_START | CUT_END) == CUT_END)]
+    # Without a stack, the actor's function is the best clue to where it waits.
+    place = np.where(spans.stack[last], spans.stack[last], -trace.rows.name[owners_of(trace, last)].astype(np.int64))
+    groups = grouped(place << 8 | spans.state[last], durations_of(trace, last), _GROUPS_EXAMINED)
+    suspects = filter(None, (_suspects(trace, last[members]) for members in groups))
+    yield from sorted(suspects, key=lambda finding: -finding.weight)[:_GROUPS_REPORTED]
+
+
+def _suspects(trace: Trace, waits: Array) -> Finding | None:
+    waits = waits[np.argsort(trace.spans.start[waits], kind="stable")]
+    since, oldest, count = trace.spans.start[waits], int(waits[0]), len(waits)
+    stack, state, age = int(trace.spans.stack[oldest]), trace.state_of(oldest), trace.end - int(since[0])
+    if age < min(max(_STUCK_SHARE * trace.duration, MILLISECOND), _STUCK_ANYWAY) or "runtime" in tags_of(trace, stack):
+        return None
+    # Nobody waits for work by sending, or by taking a mutex.
+    sends = "send" in state.name
+    never_idle = sends or trace.derived(clues_of).by_stack["lock"][stack] != 0
+    loops = not never_idle and seen_before(trace, waits).any()
+    piles_up = count >= _PILE and since[count * 9 // 10] - since[count // 10] >= trace.duration / 4
+    if loops and not piles_up:
+        return None  # A pool that ran out of work.
+
+    noun, rows = actor_noun(trace), owners_of(trace, waits)
+    began = f"It began to wait at {_time(trace, since[0])}"
+    if count > 1:
+        began = f"They began to wait between {_time(trace, since[0])} and {_time(trace, since[-1])}"
+    evidence = [f"{began}, and nothing woke {'it' if count == 1 else 'them'} before the trace ended."]
+    if creator := user_frame(trace, int(trace.rows.stack[rows[0]])):
+        evidence.append(f"Started by {without_package_path(creator.function)}.")
+    if loops:
+        evidence.append("Some were woken here before, so they may be idle workers. But they pile up over time.")
+    else:
+        evidence.append("This may be a leak or a deadlock, but a trace cannot tell whether a wait would have ended.")
+    phrase = "waiting to send on a channel" if sends else wait_phrase(trace, oldest)
+    base = 0.05 if loops else 0.35 if never_idle or piles_up else 0.1
+    return Finding(
+        kind="blocked-to-end",
+        category=state.category,
+        title=f"{counted(count, noun)} still {phrase}{at_site(trace, stack)} at the end",
+        evidence=evidence,
+        count=count,
+        weight=base + (0.1 if loops else 0.5) * saturating(count, 10),
+        span=oldest,
+        stack=stack,
+        rows=rows,
+    )
+
+
+def _time(trace: Trace, time: int) -> str:
+    return format_time(int(time), max(trace.duration // 100, 1))

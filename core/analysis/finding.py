@@ -1,0 +1,55 @@
+"""What every kind of finding consists of."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from glviewer.core.analysis.explanation import explain
+from glviewer.core.analysis.subjects import Subject
+from glviewer.core.arrays import Array
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Category
+from glviewer.core.units import format_duration
+
+MILLISECOND = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    kind: str
+    category: Category  # its colour
+    title: str
+    evidence: list[str]  # sentences
+    count: int
+    weight: float  # from 0 to 1, for ranking
+    span: int  # the worst case: the place to look at
+    stack: int = 0
+    subject: Subject | None = None  # the worst case, if a critical path would tell more
+    name: str = ""  # of the tasks or regions concerned
+    rows: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # all those concerned, the worst first
+
+
+def saturating(value: float, half: float) -> float:
+    """Rises from 0 towards 1, and is 0.5 at `half`."""
+    return value / (value + half)
+
+
+def percent(part: float, whole: float) -> str:
+    share = 100 * part / max(whole, 1)
+    return f"{share:.0f}%" if share >= 9.95 else f"{share:.1f}%"
+
+
+def main_cause(trace: Trace, subject: Subject) -> str:
+    cause = explain(trace, subject).causes[0]
+    return f"{format_duration(cause.time)} {cause.text}"
+
+
+def grouped(keys: Array, weights: Array, most: int) -> list[Array]:
+    """The positions of equal keys, for the `most` keys with the largest sums of weights."""
+    _, group = np.unique(keys, return_inverse=True)
+    heaviest = np.argsort(-np.bincount(group, weights), kind="stable")[:most]
+    return [np.flatnonzero(group == each) for each in heaviest]
+
+
+def distinct_in_order(rows: Array) -> Array:
+    return rows[np.sort(np.unique(rows, return_index=True)[1])]

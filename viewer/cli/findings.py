@@ -1,0 +1,37 @@
+"""glviewer findings"""
+
+import argparse
+import json
+from collections.abc import Iterator
+
+from glviewer.core.analysis.finding import Finding
+from glviewer.core.analysis.findings import finding_json, findings
+from glviewer.core.analysis.meaning import user_frame
+from glviewer.core.analysis.sites import source_line
+from glviewer.core.model.trace import Trace
+from glviewer.core.text import printable
+from glviewer.core.units import format_time
+from glviewer.viewer.cli.inputs import add_trace_argument, load_trace
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_trace_argument(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    trace = load_trace(arguments)
+    found = findings(trace)
+    if arguments.json:
+        print(json.dumps([finding_json(trace, finding) for finding in found]))
+        return
+    texts = ("\n".join(map(printable, _describe(trace, rank, each))) for rank, each in enumerate(found, 1))
+    print("\n\n".join(texts) or "Nothing stands out in this trace.")
+
+
+def _describe(trace: Trace, rank: int, finding: Finding) -> Iterator[str]:
+    yield f"{rank}. {finding.title}"
+    yield from (f"   {sentence}" for sentence in finding.evidence)
+    row, start = trace.row_name(trace.owner_of(finding.span)), trace.extent_of(finding.span)[0]
+    line = source_line(user_frame(trace, finding.stack))
+    yield f"   See {row} at {format_time(start, 1000)}{f', and {line}' if line else ''}."
