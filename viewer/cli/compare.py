@@ -1,0 +1,63 @@
+"""glviewer compare"""
+
+import argparse
+import json
+from collections.abc import Iterator, Sequence
+
+from glviewer.core.analysis.comparison import Change, Comparison, compare, comparison_json, state_phrase
+from glviewer.core.errors import TraceError
+from glviewer.core.formats import load
+from glviewer.core.model.vocabulary import Category
+from glviewer.core.text import printable, without_package_path
+from glviewer.core.units import format_duration
+from glviewer.viewer.cli.inputs import print_warnings
+
+_NAMES_SHOWN, _FUNCTIONS_SHOWN, _STATES_SHOWN = 8, 8, 3
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("before", metavar="BEFORE", help="the earlier trace")
+    parser.add_argument("after", metavar="AFTER", help="the later trace")
+    parser.add_argument("--json", action="store_true", help="print JSON, with every name and function")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.before == arguments.after == "-":
+        raise TraceError("Only one of the traces can come from standard input.")
+    traces = []
+    for path in (arguments.before, arguments.after):
+        traces.append(load(path))
+        print_warnings(f"{path}: {warning.text}" for warning in traces[-1].warnings)
+    comparison = compare(traces[0], traces[1])
+    print(json.dumps(comparison_json(comparison)) if arguments.json else "\n".join(_describe(comparison)))
+
+
+def _describe(comparison: Comparison) -> Iterator[str]:
+    before, after = map(format_duration, comparison.durations)
+    yield f"The traces last {before} and {after}. Totals are for each second of trace, summed over all that ran."
+    yield ""
+    yield from [printable(text) for text, _ in comparison.headlines()] or ["Nothing changed by much."]
+    lines: list[tuple[str, Change | None]] = []
+    for each in comparison.names[:_NAMES_SHOWN]:
+        lines += [(f"{each.annotation} {each.name}", None), ("  finished", each.rate)]
+        lines += [(f"  {key}", change) for key, change in each.percentiles.items()]
+    yield from _table("Tasks and regions", lines, len(comparison.names) - _NAMES_SHOWN)
+    lines = []
+    for function in comparison.functions[:_FUNCTIONS_SHOWN]:
+        states = [item for item in function.time.items() if item[0] != Category.IDLE]
+        states.sort(key=lambda item: -abs(item[1].difference))
+        lines += [(without_package_path(function.function) or "(unnamed)", None)] if states else []
+        lines += [(f"  {state_phrase(category)}", change) for category, change in states[:_STATES_SHOWN]]
+    yield from _table("Time by function", lines, len(comparison.functions) - _FUNCTIONS_SHOWN)
+    yield from _table("GC, locks and scheduler", [(each.title, each.change) for each in comparison.runtime], 0)
+
+
+def _table(title: str, lines: Sequence[tuple[str, Change | None]], left_out: int) -> Iterator[str]:
+    if not lines:
+        return
+    yield from ("", f"{title:<40}{'before':>12}{'after':>12}{'change':>9}")
+    for label, change in lines:
+        cells = change and f"{change.format(change.before):>12}{change.format(change.after):>12}{change.in_short():>9}"
+        yield f"  {printable(label):<38}{cells or ''}".rstrip()
+    if left_out > 0:
+        yield f"  and {left_out:,} more; --json has them all"
