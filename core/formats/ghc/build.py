@@ -1,0 +1,160 @@
+"""Makes room for each chunk of events, hands it to the kernels, and describes the result."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from glviewer.core.arrays import grown
+from glviewer.core.formats.ghc import counters, spec, states
+from glviewer.core.formats.ghc.index import Events, LogIndex
+from glviewer.core.formats.ghc.marks import WITH_TEXT, finish_regions
+from glviewer.core.formats.ghc.spans import (
+    MAX_CHANGES_PER_EVENT,
+    MAX_INSTANTS_PER_EVENT,
+    begin_showing,
+    build_spans,
+    finish_spans,
+)
+from glviewer.core.formats.ghc.tracking import TOTALS, TRACKED, WORDS, Build
+from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
+from glviewer.core.model.assemble import Description
+from glviewer.core.model.draft import Draft, change_state
+from glviewer.core.model.id_table import new_id_table, number_of, with_room_for_ids
+from glviewer.core.model.interner import finished_symbols, new_symbols, with_room_for_symbols, with_string
+from glviewer.core.model.symbols import Frames, Stacks, Strings
+from glviewer.core.model.vocabulary import GAP, NO_ROW
+
+_DEFAULT_SAMPLE_PERIOD = 10**6
+_DEEPEST_STACK = 255
+_LOCATION = re.compile(r"(.+?):\(?(\d{1,9})[:,][\d(),-]*")
+_NOTED = np.zeros(1 << 16, np.bool_)  # Kinds that are rare enough, or regular enough, to be read with numpy.
+_NOTED[[*counters.KINDS, spec.COST_CENTRE, spec.RUNTIME_NAME]] = True
+_INTERNED = np.zeros(1 << 16, np.bool_)
+_INTERNED[[*WITH_TEXT, spec.THREAD_LABEL]] = True
+
+
+class Builder:
+    def __init__(self, index: LogIndex, start: int) -> None:
+        self._index, self._start = index, start
+        self.draft = Draft(0)
+        self._counters = counters.Counters(index.data, index.header)
+        self._cost_centres: dict[int, int] = {}  # where each is defined
+        self._versions: list[str] = []
+        symbols, rows, totals = new_symbols(), new_id_table(), np.zeros(1, TOTALS)
+        for word in WORDS:
+            symbols, _ = with_string(symbols, word)
+        for kind in (states.GC_ROW, states.CONCURRENT_ROW, states.RUNTIME_ROW):
+            number_of(rows, kind, 0)
+        for capability in np.setdiff1d(index.blocks["capability"], spec.NO_CAPABILITY).tolist():
+            rows = with_room_for_ids(rows, 1)
+            number_of(rows, states.CAPABILITY, capability)
+        totals["start"], totals["sample_period"] = start, _DEFAULT_SAMPLE_PERIOD
+        self._build = Build(
+            index.data,
+            index.header.sizes,
+            states.states_after_stop(index.header),
+            self.draft.sink,
+            rows,
+            np.zeros(0, TRACKED),
+            totals,
+            symbols,
+            new_id_table(),
+            np.zeros(0, np.int32),
+        )
+
+    def add(self, events: Events) -> None:
+        """The next events in time order."""
+        early = int(np.searchsorted(events.time, self._start))
+        if early:
+            self._add(Events._make(column[:early] for column in events))
+        if early < len(events.time):
+            self._show()
+            self._add(Events._make(column[early:] for column in events))
+
+    def _show(self) -> None:
+        if not self._build.totals["showing"][0]:
+            begin_showing(self._with_room(0, changes=int(self._build.rows.used[0])))
+
+    def _with_room(self, ids: int, changes: int, regions: int = 0, instants: int = 0) -> Build:
+        build = self._build
+        rows, nests = with_room_for_ids(build.rows, ids), with_room_for_ids(build.nests, regions)
+        self._build = build._replace(
+            sink=self.draft.reserve(rows=len(rows.keys), changes=changes, regions=regions, instants=instants),
+            rows=rows,
+            tracked=grown(build.tracked, len(rows.keys)),
+            nests=nests,
+            innermost=grown(build.innermost, len(nests.keys)),
+        )
+        return self._build
+
+    def _add(self, events: Events) -> None:
+        data, sizes, count = self._index.data, self._index.header.sizes, len(events.time)
+        own = np.maximum(events.kind, 0)
+        texts = payloads_of(data, sizes, events.offset[_INTERNED[own]])[1]
+        samples = payloads_of(data, sizes, events.offset[own == spec.TIME_SAMPLE])[1]
+        noted = events.take(np.flatnonzero(_NOTED[own]))
+        symbols = with_room_for_symbols(
+            self._build.symbols, len(texts), int(texts.sum()), len(samples), int(samples.sum()) // 4
+        )
+        self._build = self._build._replace(symbols=symbols)
+        instants = len(texts) + len(samples) + len(noted.time)
+        instants += MAX_INSTANTS_PER_EVENT * int(np.count_nonzero(own == spec.GC_STATISTICS))
+        build_spans(*events, self._with_room(2 * count, MAX_CHANGES_PER_EVENT * count, len(texts), instants))
+        self._counters.add(noted)
+        self.define_cost_centres(noted)
+        for offset in noted.offset[noted.kind == spec.RUNTIME_NAME].tolist():
+            self._versions += re.findall(r"^GHC-(\d[\d.]*)", str(self._index.fields_at(offset).get("text")))
+
+    def define_cost_centres(self, events: Events) -> None:
+        offsets = events.offset[events.kind == spec.COST_CENTRE]
+        payload, size = payloads_of(self._index.data, self._index.header.sizes, offsets)
+        numbers = numbers_in(self._index.data, 4)[payload[size >= 4]]
+        self._cost_centres.update(zip(numbers.tolist(), offsets[size >= 4].tolist(), strict=True))
+
+    def describe(self, end: int) -> Description:
+        self._show()
+        build = self._with_room(0, changes=int(self._build.rows.used[0]) + 2)
+        sink, keys = build.sink, build.rows.keys[: build.rows.used[0]]
+        finish_spans(build, end)
+        scratch = np.zeros(build.symbols.strings.used[0], np.int32)
+        finish_regions(sink, self._start, keys["kind"] == states.THREAD, scratch)
+        for row in np.flatnonzero((keys["kind"] == states.CAPABILITY) & (sink.rows["changes"][: len(keys)] == 0)):
+            change_state(sink, row, self._start, GAP, 0, NO_ROW, 0, NO_ROW)  # It keeps its row though it did nothing.
+
+        marked = (sink.instants["row"][: sink.used["instants"][0]], sink.regions["row"][: sink.used["regions"][0]])
+        is_used = np.ones(len(states.ROW_KINDS), np.bool_)
+        is_used[states.CONCURRENT_ROW] = sink.rows["changes"][states.CONCURRENT_ROW] > 0
+        is_used[states.RUNTIME_ROW] = any(states.RUNTIME_ROW in rows for rows in marked)
+        final_kind = np.where(is_used, np.cumsum(is_used) - 1, len(is_used))
+        return Description(
+            format="ghc",
+            version=f"GHC {', '.join(sorted(set(self._versions)))}".rstrip(),
+            start=self._start,
+            end=end,
+            states=states.STATES,
+            row_kinds=[kind for kind, used in zip(states.ROW_KINDS, is_used, strict=True) if used],
+            row_kind=final_kind[keys["kind"]].astype(np.uint8),
+            row_id=keys["id"].copy(),
+            task_id=np.zeros(0, np.int64),
+            symbols=self._named_symbols(),
+            counters=self._counters.finished(self._start, end),
+            facts={"gc_cycles": int(build.totals["cycles_shown"][0])},
+        )
+
+    def _named_symbols(self) -> tuple[Strings, Frames, Stacks]:
+        """Give the frames, which are cost centres, their names and places."""
+        symbols = self._build.symbols
+        centres = symbols.frames.data[: symbols.frames.offsets[symbols.frames.used[0]]].view(np.int64)[3::4]
+        function, file, line = np.zeros((3, len(centres)), np.int32)
+        for frame, centre in enumerate(centres.tolist()):
+            defined = self._index.fields_at(self._cost_centres[centre]) if centre in self._cost_centres else {}
+            name = f"{defined['module']}.{defined['label']}" if "module" in defined else f"cost centre {centre}"
+            location = str(defined.get("location", ""))
+            place = _LOCATION.fullmatch(location)
+            symbols, function[frame] = with_string(symbols, name)
+            symbols, file[frame] = with_string(symbols, place[1] if place else location)
+            line[frame] = int(place[2]) if place else 0
+        strings, frames, stacks = finished_symbols(symbols)
+        stacks.incomplete[:] = np.diff(stacks.offsets) == _DEEPEST_STACK
+        return strings, replace(frames, function=function, file=file, line=line), stacks

@@ -1,0 +1,91 @@
+"""The heap and spark plots."""
+
+from collections import defaultdict
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from glviewer.core.arrays import Array
+from glviewer.core.formats.ghc import spec
+from glviewer.core.formats.ghc.fields import placed_fields
+from glviewer.core.formats.ghc.header import Header
+from glviewer.core.formats.ghc.index import Events
+from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
+from glviewer.core.model.trace import Counter
+
+
+class _Series(NamedTuple):
+    name: str
+    plot: str
+    unit: Literal["bytes", "count"]
+    kind: int
+    field: str
+    per_capability: bool  # or else per heap; the plot is the sum of each one's latest figure
+
+
+_SERIES = (
+    _Series("size", "Heap", "bytes", spec.HEAP_SIZE, "bytes", False),
+    _Series("in blocks", "Heap", "bytes", spec.BLOCKS_SIZE, "bytes", False),
+    _Series("live", "Live data", "bytes", spec.HEAP_LIVE, "bytes", False),
+    _Series("allocated", "", "bytes", spec.HEAP_ALLOCATED, "bytes", True),
+    _Series("created", "Sparks", "count", spec.SPARK_COUNTERS, "created", True),
+    _Series("converted", "Sparks", "count", spec.SPARK_COUNTERS, "converted", True),
+    _Series("in the pool", "Sparks", "count", spec.SPARK_COUNTERS, "remaining", True),
+)
+_CENSUS_BEGINS = (spec.CENSUS_BEGIN, spec.BIOGRAPHY_BEGIN)
+_CENSUS_ENTRIES = (spec.CENSUS_BY_STACK, spec.CENSUS_BY_LABEL)
+KINDS = (*{series.kind for series in _SERIES}, *_CENSUS_BEGINS, *_CENSUS_ENTRIES)
+_LARGEST = 1 << 48  # Keeps the sums of garbled figures from overflowing.
+
+
+class Counters:
+    def __init__(self, data: Array, header: Header) -> None:
+        self._data, self._header = data, header
+        self._points: dict[_Series, list[Array]] = defaultdict(list)
+        self._census: list[Array] = []
+
+    def add(self, events: Events) -> None:
+        """Events of KINDS, in time order."""
+        payload, size = payloads_of(self._data, self._header.sizes, events.offset)
+        for series in _SERIES:
+            at = next(at for at, field in placed_fields(series.kind) if field.name == series.field)
+            which = np.flatnonzero((events.kind == series.kind) & (size >= at + 8))
+            owner = events.capability[which] if series.per_capability else numbers_in(self._data, 4)[payload[which]]
+            self._points[series].append(np.stack([events.time[which], owner, self._figures(payload[which] + at)]))
+        begins, entries = np.isin(events.kind, _CENSUS_BEGINS), np.isin(events.kind, _CENSUS_ENTRIES) & (size >= 9)
+        time, residency = events.time.copy(), np.zeros(len(size), np.int64)
+        residency[entries] = self._figures(payload[entries] + 1)
+        # A biographical profile is written at exit, and says when each census was taken.
+        dated = (events.kind == spec.BIOGRAPHY_BEGIN) & (size >= 16)
+        time[dated] = np.minimum(self._figures(payload[dated] + 8), time[dated])
+        self._census.append(np.stack([time, begins, residency])[:, begins | entries])
+
+    def _figures(self, offsets: Array) -> Array:
+        return np.minimum(numbers_in(self._data, 8)[offsets], _LARGEST).astype(np.int64)
+
+    def finished(self, start: int, end: int) -> list[Counter]:
+        counters = []
+        for series, pieces in self._points.items():
+            time, owner, value = np.concatenate(pieces, axis=1)
+            counters.append(Counter(series.name, series.plot, series.unit, time, _sum_of_latest(owner, value)))
+        if self._census:
+            time, begins, residency = np.concatenate(self._census, axis=1)
+            firsts = np.flatnonzero(begins)
+            order = np.argsort(time[firsts], kind="stable")
+            total = np.add.reduceat(residency, firsts)[order] if len(firsts) else firsts
+            counters.append(Counter("heap profile", "Live data", "bytes", time[firsts][order], total))
+        return [_within(counter, start, end) for counter in counters if counter.value.any()]
+
+
+def _sum_of_latest(owner: Array, value: Array) -> Array:
+    order = np.argsort(owner, kind="stable")
+    same = owner[order[1:]] == owner[order[:-1]]
+    change = value.copy()
+    change[order[1:][same]] -= value[order[:-1][same]]
+    return np.cumsum(change)
+
+
+def _within(counter: Counter, start: int, end: int) -> Counter:
+    first = max(0, int(np.searchsorted(counter.time, start, "right")) - 1)
+    time, value = counter.time[first:].clip(start, end), counter.value[first:].copy()
+    return Counter(counter.name, counter.plot, counter.unit, time, value)

@@ -1,0 +1,77 @@
+"""Keeps a time range of a log, in one pass and with one block in memory. No event is changed or made up."""
+
+from dataclasses import replace
+from typing import BinaryIO
+
+import numpy as np
+
+from glviewer.core.arrays import Array
+from glviewer.core.errors import TraceError
+from glviewer.core.formats.ghc import spec
+from glviewer.core.formats.ghc.blocks import Block, BlockReader, Writer, listed_events
+from glviewer.core.formats.ghc.framing import IS_DEFINITION, NEVER
+from glviewer.core.formats.ghc.index import Events
+from glviewer.core.units import format_time
+
+
+def cut(stream: BinaryIO, out: BinaryIO, start: int | None, end: int | None) -> list[str]:
+    """Write the events from `start` up to `end`, and the definitions that they may need. Returns warnings."""
+    start, end = max(start or 0, 0), NEVER if end is None else end
+    if end <= start:
+        raise TraceError("The range to keep must end after it starts.")
+    reader = BlockReader(stream)
+    with Writer(out, reader.header) as writer:
+        cutter = _Cutter(writer, start, end)
+        for block in reader:
+            cutter.add(block)
+        if start > cutter.latest:
+            raise TraceError(f"The range starts after the eventlog ends, at {format_time(cutter.latest)}.")
+    return reader.warnings + ([] if cutter.kept else ["The range holds no events."])
+
+
+class _Cutter:
+    def __init__(self, writer: Writer, start: int, end: int) -> None:
+        self._writer, self._start, self._end = writer, start, end
+        self._before: dict[int | None, tuple[int, bool]] = {}  # Each capability's last block: closed when, and kept?
+        self.kept = self.latest = 0
+
+    def add(self, block: Block) -> None:
+        events = listed_events(block)
+        inside = (events.time >= self._start) & (events.time < self._end)
+        needed = (IS_DEFINITION[events.kind] & (events.time < self._start)) | np.isin(
+            events.kind, spec.TIMELESS_DEFINITIONS
+        )
+        self.kept += int(inside.sum())
+        self.latest = max(self.latest, int(events.time.max(initial=0)), block.closed or 0)
+        if block.opened is None or block.closed is None:
+            self._writer.write(replace(block, data=_bytes_of(block, events, inside | needed)))
+            return
+        self._write_definitions(block, events, needed & (events.time < self._start))
+        self._write_range(replace(block, data=_bytes_of(block, events, inside)), block.opened, block.closed)
+        self._write_definitions(block, events, needed & (events.time >= self._end))
+
+    def _write_definitions(self, block: Block, events: Events, wanted: Array) -> None:
+        """They go in a block of no capability, so that the time between it and the next is no flush pause."""
+        if wanted.any():
+            opened, closed = int(events.time[wanted].min()), int(events.time[wanted].max())
+            data = _bytes_of(block, events, wanted)
+            self._writer.write(replace(block, capability=None, opened=opened, closed=closed, data=data))
+
+    def _write_range(self, block: Block, opened: int, closed: int) -> None:
+        """An empty block stays if it borders on the range or a pause in it: without it the pauses would change."""
+        start, end = self._start, self._end
+        last_closed, last_was_kept = self._before.get(block.capability, (NEVER, True))
+        follows_pause = block.capability is not None and max(last_closed, start) < min(opened, end)
+        if follows_pause and not last_was_kept:
+            self._writer.write(replace(block, opened=start, closed=start, data=b""))
+        kept = bool(block.data) or follows_pause or (opened < end and closed >= start)
+        if kept:
+            self._writer.write(replace(block, opened=min(max(opened, start), end), closed=min(max(closed, start), end)))
+        self._before[block.capability] = closed, kept
+
+
+def _bytes_of(block: Block, events: Events, wanted: Array) -> bytes:
+    if wanted.all() or not wanted.any():
+        return block.data if wanted.any() else b""
+    lengths = np.diff(events.offset, append=len(block.data))
+    return np.frombuffer(block.data, np.uint8)[np.repeat(wanted, lengths)].tobytes()

@@ -1,0 +1,162 @@
+"""A whole log's blocks, and its events in time order. Only the runs that overlap in time are sorted together."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from glviewer.core.arrays import Array, record_type
+from glviewer.core.formats.ghc import fields, spec
+from glviewer.core.formats.ghc.framing import (
+    CURSOR,
+    IS_DEFINITION,
+    LOOKAHEAD,
+    LOOSE,
+    NEVER,
+    NO_TIME,
+    RUN,
+    Window,
+    find_runs,
+    list_events,
+)
+from glviewer.core.formats.ghc.header import MAX_HEADER_SIZE, Header, parse_header
+from glviewer.core.formats.ghc.wire import payload_of, u16
+from glviewer.core.units import counted
+
+# `flush` is how long the pause after the block took, or NO_TIME. `trusted`: its times agree with its events.
+BLOCK = record_type(
+    offset="i8", size="i8", opened="i8", closed="i8", flush="i8", events="i8", capability="i8", trusted="?"
+)
+_RUNS_PER_CALL = 256
+_RUNS_PER_STEP = 32
+
+
+class Events(NamedTuple):
+    time: Array  # int64
+    offset: Array  # int64
+    kind: Array  # int32
+    capability: Array  # int32
+
+    def take(self, which: Array) -> "Events":
+        return Events._make(column[which] for column in self)
+
+    def by_time(self) -> "Events":
+        return self.take(np.argsort(self.time, kind="stable"))
+
+
+def events_in(data: Array, header: Header, runs: Array, start: int = 0, end: int = NEVER) -> Events:
+    """In the order of `runs`."""
+    room = int(runs["events"].sum())
+    out = tuple(np.empty(room, dtype) for dtype in (np.int64, np.int64, np.int32, np.int32))
+    count = list_events(data, header.sizes, runs, start, end, out)
+    return Events._make(column[:count] for column in out)
+
+
+class Framer:
+    """Finds the runs of a log that may arrive piece by piece."""
+
+    def __init__(self, header: Header, at: int) -> None:
+        self._header = header
+        self._cursors = np.zeros(1, CURSOR)
+        self._cursors["at"] = at
+
+    def runs_in(self, data: Array, is_all: bool) -> Iterator[Array]:
+        horizon = len(data) if is_all else len(data) - LOOKAHEAD
+        window = Window(data, horizon, self._header.sizes, self._header.marker_size, IS_DEFINITION)
+        while self._cursors["at"][0] < horizon:
+            runs = np.zeros(_RUNS_PER_CALL, RUN)
+            yield runs[: find_runs(window, self._cursors, runs)]
+
+    def slide(self) -> int:
+        """Returns how many bytes are done with. The next data must begin after them."""
+        done = int(self._cursors["at"][0])
+        self._cursors["at"] -= done
+        self._cursors["limit"] -= done
+        return done
+
+    @property
+    def ended(self) -> bool:
+        """Whether the log had its end marker."""
+        return bool(self._cursors["ended"][0] or self._cursors["past_end"][0])
+
+    @property
+    def stopped_in_block(self) -> bool:
+        cursor = self._cursors[0]
+        return bool(cursor["in_block"] and cursor["at"] != cursor["limit"])
+
+    def warnings(self) -> list[str]:
+        cursor, found = self._cursors[0], []
+        if cursor["gaps"]:
+            where = f"{counted(int(cursor['skipped']), 'byte')} in {counted(int(cursor['gaps']), 'place')}"
+            found.append(f"The eventlog is garbled: {where} could not be read. The events around them were kept.")
+        if cursor["bad_markers"]:
+            markers = counted(int(cursor["bad_markers"]), "block marker")
+            found.append(f"The size or time in {markers} is wrong. The events were trusted instead.")
+        if cursor["past_end"]:
+            found.append(f"The eventlog's end is followed by {counted(int(cursor['skipping']) - 2, 'byte')} more.")
+        elif not cursor["ended"]:
+            tail = f", and its last {counted(int(cursor['skipping']), 'byte')} could not be read"
+            found.append(
+                f"The eventlog has no end{tail if cursor['skipping'] else ''}: the program was killed or is still "
+                "running, or the file was cut. Events that had not been flushed are missing."
+            )
+        return found
+
+
+class LogIndex:
+    def __init__(self, data: Array) -> None:
+        self.data = data
+        self.header, first = parse_header(data[:MAX_HEADER_SIZE].tobytes())
+        framer = Framer(self.header, first)
+        self.runs = np.concatenate([np.zeros(0, RUN), *framer.runs_in(data, True)], dtype=RUN)
+        if framer.stopped_in_block:
+            self.runs["broken"][-1] = True
+        self.ended, self.warnings = framer.ended, framer.warnings()
+        self.event_count = int(self.runs["events"].sum())
+        self.blocks = _blocks_of(self.runs[self.runs["marker"] != LOOSE])
+
+    def fields_at(self, offset: int) -> dict[str, fields.Value]:
+        """Decodes the event at an offset that `events_in` gave."""
+        at, size = payload_of(self.data, self.header.sizes, offset)
+        return fields.decode(self.header, u16(self.data, offset), self.data[at : at + size].tobytes())
+
+    def in_time_order(self, start: int = 0, end: int = NEVER) -> Iterator[tuple[Events, int]]:
+        """Chunks of events, each with the time before which all have now been given. Ties keep the file's order."""
+        runs = self.runs
+        waiting = np.flatnonzero((runs["earliest"] < end) & (runs["latest"] >= start))
+        waiting = waiting[np.argsort(runs["earliest"][waiting], kind="stable")]
+        active = waiting[:0]
+        while len(waiting):
+            step = max(_RUNS_PER_STEP, 4 * len(active))  # Active runs are read again, so add more than there are.
+            active, waiting = np.sort(np.append(active, waiting[:step])), waiting[step:]
+            until = max(start, int(runs["earliest"][waiting[0]])) if len(waiting) else end
+            yield events_in(self.data, self.header, runs[active], start, until).by_time(), until
+            start, active = until, active[runs["latest"][active] >= until]
+
+
+def _blocks_of(runs: Array) -> Array:
+    firsts = np.flatnonzero(runs["opens"])
+    blocks = np.zeros(len(firsts), BLOCK)
+    if not len(blocks):
+        return blocks
+    heads, latest = runs[firsts], np.maximum.reduceat(runs["latest"], firsts)
+    blocks["offset"], blocks["capability"] = heads["marker"], heads["capability"]
+    blocks["size"] = np.maximum.reduceat(runs["stop"], firsts) - heads["marker"]
+    blocks["events"] = np.add.reduceat(runs["events"].astype(np.int64), firsts)
+    opened, closed = heads["opened"], heads["closed"]
+    blocks["opened"], blocks["closed"] = opened, closed
+    blocks["trusted"] = (opened != NO_TIME) & (opened <= closed) & (latest <= closed)
+
+    order = np.argsort(heads["capability"], kind="stable")
+    before, after = order[:-1], order[1:]
+    losses = np.cumsum(heads["after_loss"])
+    measured = (
+        (heads["capability"][before] == heads["capability"][after])
+        & (heads["capability"][before] != spec.NO_CAPABILITY)
+        & (blocks["trusted"][before] & blocks["trusted"][after])
+        & (opened[after] >= closed[before])
+        & (losses[before] == losses[after])  # A lost block would pass for a long pause.
+    )
+    blocks["flush"] = NO_TIME
+    blocks["flush"][before[measured]] = (opened[after] - closed[before])[measured]
+    return blocks

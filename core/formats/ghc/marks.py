@@ -1,0 +1,112 @@
+"""Turns messages and samples into instants, and `START x` with `STOP x` into regions."""
+
+from glviewer.core.arrays import Array
+from glviewer.core.formats.ghc import spec, states
+from glviewer.core.formats.ghc.tracking import BINARY, MARKER, MESSAGE, NOBODY, RUNTIME, Build
+from glviewer.core.formats.ghc.wire import i64, u16, u32
+from glviewer.core.jit import helper, kernel
+from glviewer.core.model.draft import Sink, add_instant, add_region
+from glviewer.core.model.id_table import number_of
+from glviewer.core.model.interner import intern, intern_frame, intern_stack
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_TASK, InstantKind
+
+WITH_TEXT = (spec.USER_MESSAGE, spec.USER_MARKER, spec.RUNTIME_MESSAGE, spec.BINARY_MESSAGE)
+_STAR, _T_SPACE, _STOP, _SPACE = (int.from_bytes(word) for word in (b"STAR", b"T ", b"STOP", b" "))
+_OPEN = 1 << 62
+_DROPPED = -1  # as a region's row
+_SAMPLE_HEAD = 13  # The capability, the tick and the depth.
+
+
+@helper
+def add_mark(build: Build, kind: int, time: int, capability: int, at: int, size: int) -> None:
+    data, totals = build.data, build.totals[0]
+    if kind in WITH_TEXT:
+        row = _row_at_work(build, capability)
+        starts = kind == spec.USER_MESSAGE and size > 6 and u32(data, at) == _STAR and u16(data, at + 4) == _T_SPACE
+        stops = kind == spec.USER_MESSAGE and size > 5 and u32(data, at) == _STOP and data[at + 4] == _SPACE
+        if not (starts or stops or totals["showing"]):
+            return
+        skipped = 6 if starts else 5 if stops else 0
+        text = intern(build.symbols.strings, data, at + skipped, size - skipped)
+        if skipped:
+            _update_region(build, row, time, text, starts)
+        elif kind == spec.USER_MARKER:
+            add_instant(build.sink, row, time, InstantKind.MARKER, MARKER, 0)["text"] = text
+        else:
+            name = MESSAGE if kind == spec.USER_MESSAGE else BINARY if kind == spec.BINARY_MESSAGE else RUNTIME
+            add_instant(build.sink, row, time, InstantKind.LOG, name, 0)["text"] = text
+    elif kind == spec.TIME_PROFILE_BEGIN and size >= 8:
+        totals["sample_period"] = min(max(i64(data, at), 0), spec.MAX_TIME)
+    elif kind == spec.TIME_SAMPLE and size >= _SAMPLE_HEAD and totals["showing"]:
+        _add_sample(build, time, at, size)
+    elif kind == spec.CREATE_CAPABILITY and size >= 2 and u16(data, at) != spec.NO_CAPABILITY:
+        number_of(build.rows, states.CAPABILITY, u16(data, at))
+
+
+@helper
+def _row_at_work(build: Build, capability: int) -> int:
+    if capability == NOBODY:
+        return states.RUNTIME_ROW
+    return build.tracked[capability]["partner"] or capability
+
+
+@helper
+def _add_sample(build: Build, time: int, at: int, size: int) -> None:
+    """A frame holds only its cost centre's number for now: the definition may come later."""
+    data, symbols, capability = build.data, build.symbols, NOBODY
+    if u32(data, at) < spec.NO_CAPABILITY:
+        capability = number_of(build.rows, states.CAPABILITY, u32(data, at))
+    depth = min(data[at + _SAMPLE_HEAD - 1], (size - _SAMPLE_HEAD) // 4)
+    for level in range(depth):
+        symbols.stack_frames[level] = intern_frame(symbols, 0, 0, 0, u32(data, at + _SAMPLE_HEAD + 4 * level))
+    stack = intern_stack(symbols, depth)
+    sample = add_instant(build.sink, _row_at_work(build, capability), time, InstantKind.SAMPLE, 0, stack)
+    sample["value"] = build.totals[0]["sample_period"]
+
+
+@helper
+def _update_region(build: Build, row: int, time: int, name: int, starts: bool) -> None:
+    nest, used = number_of(build.nests, name, row), build.sink.used[0]
+    index = build.innermost[nest] - 1
+    if starts or index < 0:
+        end, flags = (_OPEN, CUT_END) if starts else (time, CUT_START)
+        added = add_region(build.sink, row, time, end, name, NO_TASK, 0, flags)
+        build.sink.regions[added]["outer"] = index + 1
+        build.innermost[nest] = added + 1 if starts else 0
+        return
+    region = build.sink.regions[index]
+    region["end"], region["flags"], build.innermost[nest] = time, 0, region["outer"]
+    if time < build.totals[0]["start"] and index == used["regions"] - 1:
+        used["regions"] = index
+
+
+@kernel
+def finish_regions(sink: Sink, start: int, is_thread: Array, latest_open: Array) -> None:
+    """Give each STOP that its own thread did not start to the latest START of that name that has no STOP.
+
+    `latest_open` is zeroed scratch, with a place for each string.
+    """
+    regions = sink.regions[: sink.used[0]["regions"]]
+    for index, region in enumerate(regions):
+        name = region["name"]
+        if region["flags"] == CUT_END:
+            region["outer"], latest_open[name] = latest_open[name], index + 1
+        elif region["flags"] == CUT_START and latest_open[name]:
+            began = regions[latest_open[name] - 1]
+            began["end"], began["flags"], latest_open[name] = region["end"], 0, began["outer"]
+            region["row"] = _DROPPED
+    kept = 0
+    for index, region in enumerate(regions):
+        if region["row"] == _DROPPED:
+            continue
+        owner = sink.rows[region["row"]]
+        if region["flags"] == CUT_END and is_thread[region["row"]] and owner["state"] == GAP:
+            region["end"] = max(owner["since"], region["start"])  # Its thread has finished.
+        if region["end"] < start:
+            continue
+        if region["flags"] == CUT_START or region["start"] < start:
+            region["start"] = start
+            region["flags"] |= CUT_START
+        regions[kept] = regions[index]
+        kept += 1
+    sink.used[0]["regions"] = kept

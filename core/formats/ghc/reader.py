@@ -1,0 +1,105 @@
+"""Reads a GHC eventlog into the model."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from glviewer.core.analysis.totals import time_by_group
+from glviewer.core.arrays import Array
+from glviewer.core.errors import TraceError
+from glviewer.core.formats.ghc import edges
+from glviewer.core.formats.ghc.build import Builder
+from glviewer.core.formats.ghc.framing import NEVER
+from glviewer.core.formats.ghc.index import Events, LogIndex
+from glviewer.core.formats.source import Source
+from glviewer.core.model.assemble import assemble
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Category, InstantKind, Role
+from glviewer.core.progress import Progress
+from glviewer.core.units import format_time
+
+_COPY_STEP = 8 << 20
+
+
+def read(source: Source, start: int | None, end: int | None, progress: Progress) -> Trace:
+    progress.report(0, "Finding blocks")
+    index = LogIndex(source.data)
+    if not len(index.runs):
+        cause = (
+            "" if index.ended else " GHC writes them when a buffer fills or the program exits, so it was killed early."
+        )
+        raise TraceError(f"The eventlog has a header but no events.{cause}")
+    first, last = edges.extent_of(index)
+    if start is not None and start > last:
+        raise TraceError(f"The range starts after the eventlog ends, at {format_time(last)}.")
+    if end is not None and end <= first:
+        raise TraceError(f"The range ends before the eventlog starts, at {format_time(first)}.")
+    start, end = max(first, start or 0), last if end is None else min(last, end)
+    until = end if end < last else NEVER
+
+    builder, done = Builder(index, start), 0
+    for events in _with_implied_events(index, first, until):
+        progress.report(min(1, done / max(1, index.event_count)), "Reading events")
+        builder.add(events)
+        source.release(len(source.data))
+        done += len(events.time)
+    if until != NEVER and InstantKind.SAMPLE in builder.draft.sink.instants["kind"]:
+        for events, _ in index.in_time_order(until):
+            builder.define_cost_centres(events)
+    draft, about = builder.draft, builder.describe(end)
+    del builder
+    about.warnings = edges.damage_in(index, start, end)
+    trace = assemble(draft, about, progress)
+
+    # The events table decodes from the log. It takes a copy, because the next run of the program rewrites the file.
+    if start == first and until == NEVER:
+        log = _copy_of(source)
+    else:
+        log = _part_of(source, start, until)
+        index = LogIndex(log)
+    facts = {"blocks": len(index.blocks), "events": index.event_count, **trace.facts, **_time_split(trace)}
+    return replace(trace, facts=facts, extras={"eventlog": log})
+
+
+def _with_implied_events(index: LogIndex, first: int, end: int) -> Iterator[Events]:
+    implied = edges.implied_events(index, first)
+    implied = implied.take(implied.time < end)
+    for events, until in index.in_time_order(0, end):
+        due = implied.time < until
+        if due.any():
+            events, implied = edges.joined(implied.take(due), events).by_time(), implied.take(~due)
+        yield events
+    yield implied
+
+
+def _copy_of(source: Source) -> Array:
+    copy = np.empty_like(source.data)
+    for at in range(0, len(copy), _COPY_STEP):
+        copy[at : at + _COPY_STEP] = source.data[at : at + _COPY_STEP]
+        source.release(len(copy))
+    copy.flags.writeable = False
+    return copy
+
+
+def _part_of(source: Source, start: int, end: int) -> Array:
+    from glviewer.core.formats.ghc.blocks import stream_over
+    from glviewer.core.formats.ghc.cut import cut
+
+    out = io.BytesIO()
+    cut(stream_over(source), out, start, end)
+    return np.frombuffer(out.getvalue(), np.uint8)
+
+
+def _time_split(trace: Trace) -> dict[str, int]:
+    """Over all capabilities. The four add up to their number times the duration."""
+    rows = trace.rows_of(Role.PROCESSOR)
+    spent = time_by_group(trace, rows, trace.category_of_state, len(Category), trace.start, trace.end)
+    total = [sum(row) for row in spent.tolist()]
+    busy = {
+        "mutator_ns": total[Category.RUNNING],
+        "gc_ns": total[Category.GC] + total[Category.STOP_THE_WORLD],
+        "flush_ns": total[Category.FLUSH],
+    }
+    return busy | {"idle_ns": len(rows) * trace.duration - sum(busy.values())}

@@ -1,0 +1,33 @@
+"""The numbers of the eventlog format that kernels need. `fields` has every event's layout. All is big-endian."""
+
+CREATE_THREAD, RUN_THREAD, STOP_THREAD, THREAD_RUNNABLE = 0, 1, 2, 3
+WAKE_THREAD, GC_START, GC_END, REQUEST_SEQUENTIAL_GC, REQUEST_PARALLEL_GC = 8, 9, 10, 11, 12
+CREATE_SPARK_THREAD, RUNTIME_MESSAGE, STARTUP, BLOCK_MARKER, USER_MESSAGE = 15, 16, 17, 18, 19
+GC_IDLE, GC_WORK, GC_DONE = 20, 21, 22
+RUNTIME_NAME, SPARK_COUNTERS, WALL_CLOCK, THREAD_LABEL, CREATE_CAPABILITY = 29, 34, 43, 44, 45
+HEAP_ALLOCATED, HEAP_SIZE, HEAP_LIVE, GC_STATISTICS, USER_MARKER, STATUS_FIX, BLOCKS_SIZE = 49, 50, 51, 53, 58, 59, 91
+HEAP_PROFILE_BEGIN, COST_CENTRE, CENSUS_BEGIN, CENSUS_BY_STACK, CENSUS_BY_LABEL = 160, 161, 162, 163, 164
+BIOGRAPHY_BEGIN, TIME_SAMPLE, TIME_PROFILE_BEGIN, INFO_TABLE, BINARY_MESSAGE = 166, 167, 168, 169, 181
+MARK_BEGIN, MARK_END, SYNC_BEGIN, SYNC_END, SWEEP_BEGIN, SWEEP_END = range(200, 206)
+SEGMENT_CENSUS, TICKY_COUNTER = 207, 210
+END_OF_LOG = 0xFFFF
+
+NO_CAPABILITY = 0xFFFF
+VARIABLE, UNDECLARED = -1, -2  # In place of a payload's size.
+EVENT_HEAD = 10  # The type and the time.
+MARKER_FIELDS = 14  # The block's size, closing time and capability.
+MAX_TIME = 2**51 - 1  # 26 days
+
+BLACK_HOLE_STATUS = 8
+
+# Events that later ones refer to. Those of the first group may be written after their use, or as the program exits.
+TIMELESS_DEFINITIONS = (42, 140, COST_CENTRE, INFO_TABLE, TICKY_COUNTER)
+DEFINITIONS = (
+    *TIMELESS_DEFINITIONS,
+    STARTUP,
+    *range(23, 34),  # the program, its process and its capability sets
+    *range(WALL_CLOCK, 49),  # the clock, labels and capabilities
+    52,  # the heap's parameters
+    HEAP_PROFILE_BEGIN,
+    TIME_PROFILE_BEGIN,
+)

@@ -1,0 +1,45 @@
+"""Big-endian numbers in a log's bytes. The caller checks that they lie inside."""
+
+import numpy as np
+
+from glviewer.core.arrays import Array
+from glviewer.core.formats.ghc import spec
+from glviewer.core.jit import helper
+
+
+@helper
+def u16(data: Array, at: int) -> int:
+    return int(np.int64(data[np.uint64(at)]) << 8 | np.int64(data[np.uint64(at + 1)]))
+
+
+@helper
+def u32(data: Array, at: int) -> int:
+    return u16(data, at) << 16 | u16(data, at + 2)
+
+
+@helper
+def i64(data: Array, at: int) -> int:
+    return u32(data, at) << 32 | u32(data, at + 4)
+
+
+@helper
+def payload_of(data: Array, sizes: Array, event: int) -> tuple[int, int]:
+    """Where the payload of the event at offset `event` begins, and its size."""
+    size = int(np.int64(sizes[u16(data, event)]))
+    if size == spec.VARIABLE:
+        return event + spec.EVENT_HEAD + 2, u16(data, event + spec.EVENT_HEAD)
+    return event + spec.EVENT_HEAD, size
+
+
+def numbers_in(data: Array, size: int) -> Array:
+    """A view whose element `at` is the number of `size` bytes that begins at byte `at`."""
+    return np.ndarray(max(0, len(data) - size + 1), f">u{size}", data, strides=(1,))
+
+
+def payloads_of(data: Array, sizes: Array, events: Array) -> tuple[Array, Array]:
+    """`payload_of` for many events at once."""
+    size = sizes[numbers_in(data, 2)[events]].astype(np.int64)
+    at = events.astype(np.int64) + spec.EVENT_HEAD
+    variable = size == spec.VARIABLE
+    size[variable] = numbers_in(data, 2)[at[variable]]
+    return at + 2 * variable, size

@@ -1,0 +1,34 @@
+"""glviewer merge"""
+
+import argparse
+import sys
+
+from glviewer.core.errors import TraceError
+from glviewer.core.files import atomic_write, refuse_overwriting
+from glviewer.core.text import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("first", metavar="A", help="an eventlog, which keeps its capability and thread numbers")
+    parser.add_argument("others", metavar="B", nargs="+", help="more eventlogs, which are numbered after it")
+    parser.add_argument("-o", "--output", metavar="OUT", required=True)
+    parser.add_argument(
+        "--align",
+        choices=("clock", "start"),
+        default="clock",
+        help="by the wall clock (the default), or so that all logs start together",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from glviewer.core.formats.ghc.merge import merge
+
+    paths = [arguments.first, *arguments.others]
+    if paths.count("-") > 1:
+        raise TraceError("Only one of the logs can come from standard input.")
+    for path in paths:
+        refuse_overwriting(path, arguments.output)
+    with atomic_write(arguments.output) as out:
+        warnings = merge(paths, out, arguments.align == "clock")
+    for warning in warnings:
+        print(f"glviewer: warning: {printable(warning)}", file=sys.stderr)
