@@ -47,17 +47,17 @@ def _diagnose_text(text: str) -> str:
     if re.match(r"(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body|!--|a href)", text, re.IGNORECASE):
         title = re.search(r"<title[^>]*>([^<]+)", text, re.IGNORECASE)
         return (
-            f"This is an HTML page{f' titled {_quoted(title[1])}' if title else ''}, not a trace. The server may want "
+            f"This is an HTML page{f' titled {quoted(title[1])}' if title else ''}, not a trace. The server may want "
             "a login, or the address is wrong: Go serves traces at /debug/pprof/trace?seconds=5."
         )
     if '"traceEvents"' in text:
         return "This is a JSON trace in Chrome's format, which Perfetto opens. Give the original binary trace instead."
     return (
-        f"This is text, not a trace: {_quoted(text)}. "
+        f"This is text, not a trace: {quoted(text)}. "
         "If a server sent it in place of the trace, fix what it says and fetch the trace again."
     )
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     text = " ".join(text.split())
     return f'"{printable(text[:_LONGEST_QUOTE])}{"..." * (len(text) > _LONGEST_QUOTE)}"'

@@ -1,7 +1,7 @@
 """The last step of every reader: from a draft to a `Trace`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -83,12 +83,22 @@ def assemble(draft: Draft, about: Description, progress: Progress) -> Trace:
         regions,
         tasks,
         instants,
-        tuple(counter for counter in about.counters if len(counter.time)),
+        tuple(_clipped(counter, start, end) for counter in about.counters if len(counter.time)),
         *about.symbols,
-        tuple(about.warnings),
+        tuple(_within(warning, start, end) for warning in about.warnings),
         about.facts,
         about.extras,
     )
+
+
+def _clipped(counter: Counter, start: int, end: int) -> Counter:
+    is_inside = start <= counter.time[0] and counter.time[-1] <= end
+    return counter if is_inside else replace(counter, time=counter.time.clip(start, end))
+
+
+def _within(warning: Damage, start: int, end: int) -> Damage:
+    first, last = max(int(warning.start), start), min(int(warning.end), end)
+    return Damage(warning.text, first, last) if first < last else Damage(warning.text)
 
 
 def _kept_rows(drafts: Array, about: Description, *rows_in_use: Array) -> Array:

@@ -31,6 +31,13 @@ def with_room_for_ids(table: IdTable, more: int) -> IdTable:
     return larger
 
 
+def numbers_of(table: IdTable, kind: int, identifiers: Array) -> tuple[IdTable, Array]:
+    """`number_of` from Python, for many IDs. It makes the room."""
+    table, numbers = with_room_for_ids(table, len(identifiers)), identifiers.astype(np.int64)
+    _renumber(table, kind, numbers)
+    return table, numbers
+
+
 @helper
 def _slot_of(table: IdTable, kind: int, identifier: int) -> int:
     # IDs mostly count up, so the first probe keeps neighbours together; the stride breaks up what collides.
@@ -55,6 +62,12 @@ def number_of(table: IdTable, kind: int, identifier: int) -> int:
         table.used[0] += 1
         table.slots[slot] = table.used[0]
     return table.slots[slot] - 1
+
+
+@kernel
+def _renumber(table: IdTable, kind: int, identifiers: Array) -> None:
+    for index in range(len(identifiers)):
+        identifiers[index] = number_of(table, kind, identifiers[index])
 
 
 @kernel

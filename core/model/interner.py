@@ -43,6 +43,8 @@ def new_symbols() -> Symbols:
 
 
 def _with_room(pool: Interner, runs: int, size: int) -> Interner:
+    if not runs and not size:
+        return pool
     used = int(pool.used[0])
     pool = pool._replace(data=grown(pool.data, int(pool.offsets[used]) + size))
     if used + runs < len(pool.offsets):
@@ -69,6 +71,14 @@ def with_string(symbols: Symbols, text: str) -> tuple[Symbols, int]:
     data = np.frombuffer(bytearray(text.encode()), np.uint8)
     symbols = with_room_for_symbols(symbols, 1, len(data))
     return symbols, _intern_all(symbols.strings, data)
+
+
+def with_stack_of(symbols: Symbols, function: int) -> Symbols:
+    """Intern from Python the stack of one frame, which has nothing but the string `function`."""
+    symbols = with_room_for_symbols(symbols, stacks=1, frames=1)
+    frame = _intern_all(symbols.frames, np.array([function, 0, 0, 0], np.int64).view(np.uint8)) - 1
+    _intern_all(symbols.stacks, np.array([frame], np.int32).view(np.uint8))
+    return symbols
 
 
 def finished_symbols(symbols: Symbols) -> tuple[Strings, Frames, Stacks]:

@@ -1,87 +1,116 @@
-"""Finds a trace's batches and groups them into generations, without reading any event."""
+"""Finds the batches of a Go 1.22+ trace without reading any event, and finds the way again after damage."""
 
+import re
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-import numpy as np
-
-from glviewer.core.arrays import Array, grown, record_type
 from glviewer.core.formats.go import spec
-from glviewer.core.formats.go.varint import read_varint
-from glviewer.core.jit import kernel
-from glviewer.core.model.trace import Damage
+from glviewer.core.formats.go.flaws import TEXT, Flaw, foreign_text, second_trace
+from glviewer.core.formats.go.header import HEADER
 
-# `begin` is the header's offset; the events lie from `at` to `end`. `kind` is EVENT_BATCH or the table it holds.
-BATCH = record_type(generation="i8", thread="i8", ticks="i8", begin="i8", at="i8", end="i8", kind="u1")
-_USUAL_FREQUENCY = 15_625_000  # Linux and macOS count nanoseconds in units of 64.
+# Gives the bytes from a position on, as many as asked unless the file ends. Positions never go back.
+Look = Callable[[int, int], memoryview]
 
-
-class Generation(NamedTuple):
-    batches: Array
-    first_tick: int
-    start: int  # the time of `first_tick`
-    tick: float  # nanoseconds
-
-
-def find_generations(data: Array, warnings: list[Damage]) -> list[Generation]:
-    batches, count, at = np.zeros(0, BATCH), 0, spec.HEADER_SIZE
-    while count == len(batches):
-        batches = grown(batches, count + 4096)
-        count, at = _scan(data, at, batches, count)
-    if at < len(data):
-        warnings.append(Damage(f"The trace is cut or damaged at byte {at:,}; the rest was not read."))
-    batches = batches[:count]
-    generations: list[Generation] = []
-    for group in np.split(batches, np.flatnonzero(np.diff(batches["generation"])) + 1) if count else ():
-        generations.append(_generation(data, group, generations[-1] if generations else None, warnings))
-    return generations
+_VARINT = rb"([\x80-\xff]{0,9}[\0-\x7f])"
+_HEADER = re.compile(rb"(?:\x01|(\x31.))" + _VARINT * 4, re.DOTALL)
+# The runtime pads a batch's size to ten bytes, which nothing else in a trace looks like.
+_RUNTIME_HEADER = re.compile(rb"\x01" + _VARINT * 3 + rb"[\x80-\xff]{3}\x80{6}\0")
+_CLOCK_RATE = re.compile(rb"(?:\x32(?:\x33" + _VARINT * 4 + rb")?)?\x08" + _VARINT)
+_LONGEST_HEADER = 42
+_VIEW_SIZE = spec.MAX_BATCH_SIZE + 3 * _LONGEST_HEADER
+_TABLES = (spec.STACKS, spec.STRINGS, spec.CPU_SAMPLES, spec.FREQUENCY, spec.SYNC)
 
 
-def _generation(data: Array, batches: Array, previous: Generation | None, warnings: list[Damage]) -> Generation:
-    first_tick = int(batches["ticks"].min())
-    start = previous.start + round((first_tick - previous.first_tick) * previous.tick) if previous else 0
-    clocks = batches[np.isin(batches["kind"], (spec.FREQUENCY, spec.SYNC))]
-    frequency = _read_frequency(data, clocks["at"][0], clocks["end"][0]) if len(clocks) else 0
-    if frequency <= 0:
-        warnings.append(Damage(f"Generation {batches['generation'][0]} lacks its clock rate; times are estimated."))
-    tick = 1e9 / frequency if frequency > 0 else previous.tick if previous else 1e9 / _USUAL_FREQUENCY
-    return Generation(batches, first_tick, start, tick)
+class Batch(NamedTuple):
+    generation: int
+    thread: int
+    ticks: int
+    at: int  # its contents lie from here to `end`
+    end: int
+    kind: int  # EVENT_BATCH, EXPERIMENTAL_BATCH, or the table that it holds
+    is_short: bool  # it ends before its header says
+    by_runtime: bool  # and so not by a test or tool, which may time and arrange batches as it likes
 
 
-@kernel
-def _scan(data: Array, at: int, batches: Array, count: int) -> tuple[int, int]:
-    """Fill `batches` from `count` on. Returns the new count, and where the scan stopped."""
-    size = len(data)
-    while at < size and count < len(batches):
-        if data[at] == spec.END_OF_GENERATION:
-            at += 1
+def unsigned(varint: bytes) -> int:
+    value = 0
+    for byte in reversed(varint):
+        value = value << 7 | byte & 0x7F
+    return value & (2**64 - 1)
+
+
+def clock_rate(contents: memoryview) -> int:
+    """Ticks in a second, from a FREQUENCY or SYNC batch, or 0."""
+    found = _CLOCK_RATE.match(contents)
+    return unsigned(found[5]) if found else 0
+
+
+def _header_at(view: memoryview, at: int, by_runtime: bool) -> Batch | None:
+    """With positions in `view`."""
+    found = _HEADER.match(view, at)
+    if not found or (by_runtime and len(found[5]) < 10):
+        return None
+    generation, thread, ticks, size = map(unsigned, found.groups()[1:])
+    if size > spec.MAX_BATCH_SIZE:
+        return None
+    at = found.end()
+    first = view[at] if size and at < len(view) else 0
+    kind = spec.EXPERIMENTAL_BATCH if found[1] else first if first in _TABLES else spec.EVENT_BATCH
+    thread, ticks = thread - (thread >> 63 << 64), min(ticks, spec.MAX_TICKS)
+    return Batch(min(generation, 2**62), thread, ticks, at, at + size, kind, False, len(found[5]) == 10)
+
+
+def scan(look: Look, at: int) -> Iterator[tuple[Batch, memoryview] | Flaw]:
+    """Each batch with its bytes, header included, and what is wrong between them."""
+    by_runtime, generation = False, -1
+    while view := look(at, _VIEW_SIZE):
+        batch = _header_at(view, 0, by_runtime)
+        if not batch:
+            if view[0] == spec.END_OF_GENERATION and (len(view) == 1 or _header_at(view, 1, by_runtime)):
+                at += 1
+                continue
+            flaw, at = _skip_to_batch(look, at)
+            yield flaw
+            if at < 0:
+                return
             continue
-        experimental = data[at] == spec.EXPERIMENTAL_BATCH
-        if data[at] != spec.EVENT_BATCH and not experimental:
-            break
-        batch = batches[count]
-        batch["generation"], after = read_varint(data, at + 1 + experimental, size)
-        batch["thread"], after = read_varint(data, after, size)
-        batch["ticks"], after = read_varint(data, after, size)
-        length, after = read_varint(data, after, size)
-        if not 0 <= length <= spec.MAX_BATCH_SIZE or after + length > size:
-            break
-        kind = data[after] if length else spec.EVENT_BATCH
-        holds_events = spec.ARGUMENT_COUNT[kind] >= 0
-        batch["kind"] = spec.EXPERIMENTAL_BATCH if experimental else spec.EVENT_BATCH if holds_events else kind
-        batch["begin"], batch["at"], batch["end"] = at, after, after + length
-        at = after + length
-        count += 1
-    return count, at
+        by_runtime, end = batch.by_runtime, batch.end
+        after = end + (end < len(view) and view[end] == spec.END_OF_GENERATION)
+        following = _header_at(view, after, by_runtime)
+        if not following and after != len(view):
+            inside = _RUNTIME_HEADER.search(view, batch.at) or HEADER.search(view, batch.at)
+            if (stop := inside.start() if inside else len(view)) < end:
+                end = after = stop
+        if by_runtime and following and batch.generation not in (generation, following.generation):
+            # A generation has several batches, so this number is garbled.
+            is_first = batch.kind == spec.SYNC or generation < 0
+            batch = batch._replace(generation=following.generation if is_first else generation)
+        generation, is_short = batch.generation, end < batch.end
+        if is_short:
+            where = "the file is cut" if end == len(view) else "a batch breaks off"
+            yield Flaw(f"{where} at byte {at + end:,}", generation=generation)
+        yield Batch(*batch[:3], at + batch.at, at + end, batch.kind, is_short, by_runtime), view[:end]
+        at += after
 
 
-@kernel
-def _read_frequency(data: Array, at: int, end: int) -> int:
-    """Ticks in a second, or 0. Since Go 1.25 it shares its batch with a clock snapshot."""
-    while at < end:
-        kind = data[at]
-        at += 1
-        if kind == spec.FREQUENCY:
-            return read_varint(data, at, end)[0]
-        for _ in range(4 if kind == spec.CLOCK_SNAPSHOT else 0):
-            at = read_varint(data, at, end)[1]
-    return 0
+def _skip_to_batch(look: Look, begin: int) -> tuple[Flaw, int]:
+    """What lies from `begin` to the next batch, and where that is, or -1 if there is none."""
+    at, is_text, excerpt = begin, True, bytes(look(begin, 256))
+    while True:
+        view = look(at, _VIEW_SIZE)
+        found = _RUNTIME_HEADER.search(view)
+        is_last = len(view) < _VIEW_SIZE
+        size = found.start() if found else len(view) if is_last else len(view) - _LONGEST_HEADER
+        if other := HEADER.search(view, 0, size + (0 if found else spec.HEADER_SIZE)):
+            return second_trace(at + other.start()), -1
+        is_text = is_text and bool(TEXT.fullmatch(view, 0, size))
+        at += size
+        if found or is_last:
+            break
+    if is_text:
+        flaw = foreign_text(begin, at, excerpt)
+    elif not found and at - begin < _LONGEST_HEADER:
+        flaw = Flaw(f"the file is cut at byte {at:,}")
+    else:
+        flaw = Flaw(f"bytes {begin:,} to {at:,} are unreadable")
+    return flaw, at if found else -1

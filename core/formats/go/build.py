@@ -9,10 +9,12 @@ import numpy as np
 
 from glviewer.core.arrays import Array, grown
 from glviewer.core.formats.go import states
-from glviewer.core.formats.go.events import CHUNKS_IN_FLIGHT, Chunk
+from glviewer.core.formats.go.events import CHUNKS_IN_FLIGHT, UNKNOWN, Chunk
+from glviewer.core.formats.go.flaws import condensed
+from glviewer.core.formats.go.patterns import refine
 from glviewer.core.formats.go.spans import MAX_CHANGES_PER_EVENT, TOTALS, TRACKED, Build, build_spans
 from glviewer.core.model.assemble import Description, assemble
-from glviewer.core.model.draft import Draft
+from glviewer.core.model.draft import MAX_TIME, Draft
 from glviewer.core.model.id_table import IdTable, new_id_table, with_room_for_ids
 from glviewer.core.model.interner import Symbols, finished_symbols, with_string
 from glviewer.core.model.symbols import Frames, Stacks
@@ -41,7 +43,7 @@ def build_trace(
     decoder: EventSource, version: str, start: int, resolution: int, warnings: list[Damage], progress: Progress
 ) -> Trace:
     """`warnings` is read last, so the decoder may still add to it."""
-    builder = _Builder(decoder, start, resolution)
+    builder = _Builder(decoder, min(start, MAX_TIME), resolution)
     with ThreadPoolExecutor(1) as pool:
         pending: deque[Future[None]] = deque()
         for chunk in decoder.chunks():
@@ -53,7 +55,7 @@ def build_trace(
             future.result()
     draft, about = builder.draft, builder.describe(decoder, version, warnings)
     del builder, decoder
-    return assemble(draft, about, progress)
+    return refine(assemble(draft, about, progress))
 
 
 class _Builder:
@@ -88,10 +90,9 @@ class _Builder:
         keys = decoder.rows.keys[: decoder.rows.used[0]]
         tracked = grown(build.tracked, len(keys))[: len(keys)]
         root = _mark_incomplete(frames, stacks)
-        entry = root[tracked["entry_stack"]]
-        self.draft.reserve(rows=len(keys)).rows["name"][: len(keys)] = np.where(
-            entry, entry, root[tracked["last_stack"]]
-        )
+        entry, last = root[tracked["entry_stack"]], root[tracked["last_stack"]]
+        names = np.where(entry > UNKNOWN, entry, np.maximum(entry, last))
+        self.draft.reserve(rows=len(keys)).rows["name"][: len(keys)] = names
         named = build.state_names[: totals["named_states"]].tolist()
         return Description(
             format="go",
@@ -105,7 +106,7 @@ class _Builder:
             task_id=build.tasks.keys["id"][: build.tasks.used[0]].copy(),
             symbols=(strings, frames, stacks),
             counters=[self._counter(number) for number in range(len(states.COUNTERS))],
-            warnings=warnings,
+            warnings=condensed(warnings),
             facts={"gc_cycles": int(totals["gc_cycles"])},
         )
 

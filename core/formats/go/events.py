@@ -7,7 +7,9 @@ NOBODY. Strings and stacks have the trace's numbers. Times never run backwards, 
     PROC_START, PROC_STOP           subject
     PROC_STATUS                     subject; value: whether it is running
     GO_CREATE                       subject; value: its status; extra: the stack of its entry function; stack
-    GO_STATUS                       subject; value: its status; stack; `thread` and `processor` are the subject's
+    GO_STATUS                       subject; value: its status; extra: since when, at the earliest; stack;
+                                    `thread` and `processor` are the subject's
+    LOST                            subject: a goroutine or band whose end was lost; value: when it was last known
     GO_START, ASSIST_ACTIVE         subject
     GO_UNBLOCK                      subject; stack
     GO_STOP, GO_BLOCK, STW_BEGIN    name: the reason; stack
@@ -24,10 +26,11 @@ NOBODY. Strings and stacks have the trace's numbers. Times never run backwards, 
 
 from typing import NamedTuple
 
+import numpy as np
+
 from glviewer.core.arrays import Array, record_type
 from glviewer.core.formats.go import spec
-from glviewer.core.jit import kernel
-from glviewer.core.model.id_table import IdTable, new_id_table, number_of
+from glviewer.core.model.id_table import IdTable, new_id_table, numbers_of
 
 EVENT = record_type(
     time="i8",
@@ -42,6 +45,8 @@ EVENT = record_type(
     kind="u1",
 )
 NOBODY, GC_ROW, STW_ROW = range(3)  # Provisional rows that every trace has. NOBODY is never shown.
+LOST = spec.GO_DESTROY_SYSCALL  # That kind is handed over as GO_DESTROY, so its number is free.
+UNKNOWN = 1  # The string, and the stack of one frame, that stand in for those that a damaged file lacks.
 CHUNK_EVENTS = 1 << 16
 CHUNKS_IN_FLIGHT = 4  # A chunk's memory may be reused once this many later ones have been yielded.
 
@@ -55,11 +60,6 @@ class Chunk(NamedTuple):
 
 def new_row_table() -> IdTable:
     table = new_id_table()
-    _add_fixed_rows(table)
-    return table
-
-
-@kernel
-def _add_fixed_rows(table: IdTable) -> None:
     for kind in (spec.NO_KIND, spec.GC_KIND, spec.STW_KIND):
-        number_of(table, kind, 0)
+        table = numbers_of(table, kind, np.zeros(1, np.int64))[0]
+    return table

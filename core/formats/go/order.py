@@ -4,57 +4,12 @@ Clocks differ between cores, so timestamps only suggest an order. The sequence n
 the collector decide it.
 """
 
-from typing import NamedTuple
-
-from glviewer.core.arrays import Array, Record, record_type
+from glviewer.core.arrays import Record
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.events import GC_ROW, NOBODY
-from glviewer.core.formats.go.tables import Tables, look_up
+from glviewer.core.formats.go.merge import Scheduler, new_event, row_of
+from glviewer.core.formats.go.tables import Tables, stack_number, string_number
 from glviewer.core.jit import helper
-from glviewer.core.model.id_table import IdTable, number_of
-
-# A goroutine, processor, thread or the collector. Only a thread has `goroutine` and `processor`.
-PARTY = record_type(sequence="i8", generation="i4", goroutine="i4", processor="i4", status="u1")
-# A thread's next event: `a` to `d` are its arguments, and `subject` the row that `a` names.
-CURSOR = record_type(
-    ticks="i8",
-    a="i8",
-    b="i8",
-    c="i8",
-    d="i8",
-    at="i8",
-    end="i8",
-    batch="i4",
-    last_batch="i4",
-    thread="i4",
-    subject="i4",
-    kind="u1",
-)
-CLOCK = record_type(
-    now="i8",
-    start="i8",
-    first_tick="i8",
-    tick="f8",
-    generation="i8",
-    written="i8",
-    waiting_threads="i8",
-    forced="i8",
-    broken_batches="i8",
-)
-MAX_EVENTS_PER_STEP = 3
-
-
-class Scheduler(NamedTuple):
-    rows: IdTable
-    parties: Array  # PARTY, by provisional row
-    tables: Tables
-    clock: Array  # CLOCK[1]
-    events: Array  # EVENT: the chunk being written
-
-
-@helper
-def thread_row(rows: IdTable, identifier: int) -> int:
-    return NOBODY if identifier == spec.NO_ID else number_of(rows, spec.THREAD, identifier)
 
 
 @helper
@@ -66,7 +21,7 @@ def is_ready(scheduler: Scheduler, cursor: Record) -> bool:
         return follows and subject["status"] == spec.RUNNABLE
     if kind in (spec.GO_UNBLOCK, spec.GO_SWITCH, spec.GO_SWITCH_DESTROY):
         return follows and subject["status"] == spec.WAITING
-    held = scheduler.parties[cursor["thread"]]["processor"]
+    held = scheduler.parties[cursor["owner"]]["processor"]
     if kind == spec.PROC_START:
         return follows and subject["status"] == spec.PROC_IDLE and held == NOBODY
     if kind == spec.PROC_STEAL:
@@ -82,15 +37,10 @@ def is_ready(scheduler: Scheduler, cursor: Record) -> bool:
 
 
 @helper
-def next_event(scheduler: Scheduler, kind: int, thread: int, subject: int) -> Record:
+def _next_event(scheduler: Scheduler, kind: int, thread: int, subject: int) -> Record:
     """A new event, now, in the thread's present context."""
-    clock, context = scheduler.clock[0], scheduler.parties[thread]
-    event = scheduler.events[clock["written"]]
-    clock["written"] += 1
-    event["time"], event["kind"], event["subject"] = clock["now"], kind, subject
-    event["thread"], event["processor"], event["goroutine"] = thread, context["processor"], context["goroutine"]
-    event["stack"] = event["name"] = 0
-    return event
+    context = scheduler.parties[thread]
+    return new_event(scheduler, kind, thread, context["processor"], context["goroutine"], subject)
 
 
 @helper
@@ -108,19 +58,17 @@ def _leave(scheduler: Scheduler, thread: Record, status: int) -> None:
 @helper
 def apply(scheduler: Scheduler, cursor: Record) -> None:
     """Let the cursor's event happen. It trusts the event over the state, so that damage heals."""
-    kind, tables, thread = cursor["kind"], scheduler.tables, scheduler.parties[cursor["thread"]]
-    if kind >= spec.FIRST_EXPERIMENTAL:
-        return
-    event = next_event(scheduler, kind, cursor["thread"], cursor["subject"])
+    kind, tables, thread = cursor["kind"], scheduler.tables, scheduler.parties[cursor["owner"]]
+    event = _next_event(scheduler, kind, cursor["owner"], cursor["subject"])
     if kind == spec.GO_START:
         _advance(scheduler, cursor["subject"], spec.RUNNING, cursor["b"])
         thread["goroutine"] = cursor["subject"]
     elif kind == spec.GO_UNBLOCK:
         _advance(scheduler, cursor["subject"], spec.RUNNABLE, cursor["b"])
-        event["stack"] = look_up(tables.stacks, cursor["c"])
+        event["stack"] = stack_number(tables, cursor["c"])
     elif kind in (spec.GO_BLOCK, spec.GO_STOP):
         _leave(scheduler, thread, spec.WAITING if kind == spec.GO_BLOCK else spec.RUNNABLE)
-        event["name"], event["stack"] = look_up(tables.strings, cursor["a"]), look_up(tables.stacks, cursor["b"])
+        event["name"], event["stack"] = string_number(tables, cursor["a"]), stack_number(tables, cursor["b"])
     elif spec.PROC_START <= kind <= spec.PROC_STATUS:
         _apply_to_processor(scheduler, cursor, event)
     elif spec.SYSCALL_BEGIN <= kind <= spec.SYSCALL_END_BLOCKED:
@@ -137,7 +85,7 @@ def apply(scheduler: Scheduler, cursor: Record) -> None:
 
 @helper
 def _apply_to_processor(scheduler: Scheduler, cursor: Record, event: Record) -> None:
-    kind, row, thread = cursor["kind"], cursor["subject"], scheduler.parties[cursor["thread"]]
+    kind, row, thread = cursor["kind"], cursor["subject"], scheduler.parties[cursor["owner"]]
     known = scheduler.parties[row]["status"]
     if kind == spec.PROC_START:
         _advance(scheduler, row, spec.PROC_RUNNING, cursor["b"])
@@ -149,7 +97,7 @@ def _apply_to_processor(scheduler: Scheduler, cursor: Record, event: Record) -> 
     elif kind == spec.PROC_STEAL:
         event["kind"] = spec.PROC_STOP
         _advance(scheduler, row, spec.PROC_IDLE, cursor["b"])
-        victim = scheduler.parties[thread_row(scheduler.rows, cursor["c"])]
+        victim = scheduler.parties[row_of(scheduler.rows, spec.THREAD, cursor["c"])]
         if known != spec.PROC_ABANDONED and victim["processor"] == row:
             victim["processor"] = NOBODY
     else:
@@ -164,12 +112,12 @@ def _apply_to_processor(scheduler: Scheduler, cursor: Record, event: Record) -> 
 
 @helper
 def _apply_syscall(scheduler: Scheduler, cursor: Record, event: Record) -> None:
-    thread = scheduler.parties[cursor["thread"]]
+    thread = scheduler.parties[cursor["owner"]]
     goroutine = scheduler.parties[thread["goroutine"]]
     if cursor["kind"] == spec.SYSCALL_BEGIN:
         goroutine["status"] = spec.IN_SYSCALL
         _advance(scheduler, thread["processor"], spec.PROC_IN_SYSCALL, cursor["a"])
-        event["stack"] = look_up(scheduler.tables.stacks, cursor["b"])
+        event["stack"] = stack_number(scheduler.tables, cursor["b"])
     elif cursor["kind"] == spec.SYSCALL_END:
         goroutine["status"] = spec.RUNNING
         scheduler.parties[thread["processor"]]["status"] = spec.PROC_RUNNING
@@ -182,21 +130,21 @@ def _apply_status(scheduler: Scheduler, cursor: Record, event: Record) -> None:
     status = cursor["c"] if spec.RUNNABLE <= cursor["c"] <= spec.WAITING else spec.WAITING
     _advance(scheduler, cursor["subject"], status, 0)
     if status == spec.IN_SYSCALL:
-        event["thread"] = thread_row(scheduler.rows, cursor["b"])  # Another thread may report it.
+        event["thread"] = row_of(scheduler.rows, spec.THREAD, cursor["b"])  # Another thread may report it.
     if status in (spec.RUNNING, spec.IN_SYSCALL):
         scheduler.parties[event["thread"]]["goroutine"] = cursor["subject"]
     if cursor["kind"] == spec.GO_STATUS_STACK:
-        event["stack"] = look_up(scheduler.tables.stacks, cursor["d"])
-    event["kind"], event["value"] = spec.GO_STATUS, status
+        event["stack"] = stack_number(scheduler.tables, cursor["d"])
+    event["kind"], event["value"], event["extra"] = spec.GO_STATUS, status, scheduler.clock[0]["start"]
 
 
 @helper
 def _apply_to_lifetime(scheduler: Scheduler, cursor: Record, event: Record) -> None:
-    kind, row, thread = cursor["kind"], cursor["subject"], scheduler.parties[cursor["thread"]]
+    kind, row, thread = cursor["kind"], cursor["subject"], scheduler.parties[cursor["owner"]]
     if kind in (spec.GO_CREATE, spec.GO_CREATE_BLOCKED):
         event["kind"], event["value"] = spec.GO_CREATE, spec.RUNNABLE if kind == spec.GO_CREATE else spec.WAITING
-        event["extra"] = look_up(scheduler.tables.stacks, cursor["b"])
-        event["stack"] = look_up(scheduler.tables.stacks, cursor["c"])
+        event["extra"] = stack_number(scheduler.tables, cursor["b"])
+        event["stack"] = stack_number(scheduler.tables, cursor["c"])
         _advance(scheduler, row, event["value"], 0)
     elif kind == spec.GO_CREATE_SYSCALL:
         event["kind"], event["value"], event["extra"] = spec.GO_CREATE, spec.IN_SYSCALL, 0
@@ -206,15 +154,15 @@ def _apply_to_lifetime(scheduler: Scheduler, cursor: Record, event: Record) -> N
         event["kind"] = spec.GO_DESTROY
         _leave(scheduler, thread, 0)
         if kind == spec.GO_DESTROY_SYSCALL and thread["processor"] != NOBODY:
-            next_event(scheduler, spec.PROC_STOP, cursor["thread"], thread["processor"])
+            _next_event(scheduler, spec.PROC_STOP, cursor["owner"], thread["processor"])
             scheduler.parties[thread["processor"]]["status"] = spec.PROC_ABANDONED
             thread["processor"] = NOBODY
     else:
         # A coroutine switch wakes the other side, blocks or ends this one, and starts the other, all at once.
         event["kind"] = spec.GO_UNBLOCK
-        next_event(scheduler, spec.GO_BLOCK if kind == spec.GO_SWITCH else spec.GO_DESTROY, cursor["thread"], NOBODY)
+        _next_event(scheduler, spec.GO_BLOCK if kind == spec.GO_SWITCH else spec.GO_DESTROY, cursor["owner"], NOBODY)
         _leave(scheduler, thread, spec.WAITING if kind == spec.GO_SWITCH else 0)
-        next_event(scheduler, spec.GO_START, cursor["thread"], row)
+        _next_event(scheduler, spec.GO_START, cursor["owner"], row)
         _advance(scheduler, row, spec.RUNNING, cursor["b"])
         thread["goroutine"] = row
 
@@ -230,7 +178,7 @@ def _copy_arguments(tables: Tables, cursor: Record, event: Record) -> None:
         name, stack = cursor["b"], cursor["c"]
     elif kind == spec.LOG:
         name, stack = cursor["b"], cursor["d"]
-        event["extra"] = look_up(tables.strings, cursor["c"])
+        event["extra"] = string_number(tables, cursor["c"])
     elif kind == spec.STW_BEGIN:
         name, stack = cursor["a"], cursor["b"]
     elif kind == spec.GO_LABEL:
@@ -239,4 +187,4 @@ def _copy_arguments(tables: Tables, cursor: Record, event: Record) -> None:
         stack = cursor["b"]
     elif kind in (spec.SWEEP_BEGIN, spec.ASSIST_BEGIN):
         stack = cursor["a"]
-    event["name"], event["stack"] = look_up(tables.strings, name), look_up(tables.stacks, stack)
+    event["name"], event["stack"] = string_number(tables, name), stack_number(tables, stack)

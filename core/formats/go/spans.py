@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from glviewer.core.arrays import Array, Record, record_type
 from glviewer.core.formats.go import spec, states
-from glviewer.core.formats.go.events import GC_ROW, NOBODY, STW_ROW
+from glviewer.core.formats.go.events import GC_ROW, LOST, NOBODY, STW_ROW, UNKNOWN
 from glviewer.core.jit import helper, kernel
 from glviewer.core.model.draft import ON_LINK, Sink, add_instant, add_region, change_state, set_counter
 from glviewer.core.model.id_table import IdTable, number_of
@@ -12,6 +12,7 @@ from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, NO_T
 
 # A goroutine, or for `guest` the processor or thread that is running one. `region` is the innermost open one + 1.
 TRACKED = record_type(
+    born="i8",
     processor="i4",
     thread="i4",
     guest="i4",
@@ -37,6 +38,10 @@ TOTALS = record_type(
 )
 MAX_CHANGES_PER_EVENT = 3
 SAMPLE_PERIOD = 10_000_000  # The trace does not record the profiler's rate; runtime/pprof fixes it at 100 Hz.
+_MOST_REGIONS_SEARCHED = 64
+_ON_SUBJECT = sum(
+    1 << kind for kind in (spec.GO_START, spec.GO_UNBLOCK, spec.GO_CREATE, spec.GO_STATUS, spec.ASSIST_ACTIVE, LOST)
+)
 _FIRST_NAMED_STATE = len(states.FIXED_STATES)
 
 
@@ -63,6 +68,8 @@ def build_spans(events: Array, build: Build) -> None:
             _update_runtime(build, event)
         elif spec.STW_BEGIN <= kind <= spec.GC_END:
             _update_collector(build, event)
+        elif kind == LOST and event["subject"] <= STW_ROW:
+            _set_band(build, event["subject"], event["value"], GAP, 0, NOBODY, False)
         else:
             _update_goroutine(build, event)
 
@@ -82,8 +89,7 @@ def _named_state(build: Build, use: int, string: int) -> int:
 @helper
 def _update_goroutine(build: Build, event: Record) -> None:
     kind, time, stack = event["kind"], event["time"], event["stack"]
-    on_subject = kind in (spec.GO_START, spec.GO_UNBLOCK, spec.GO_CREATE, spec.GO_STATUS, spec.ASSIST_ACTIVE)
-    row = event["subject"] if on_subject else event["goroutine"]
+    row = event["subject"] if _ON_SUBJECT >> kind & 1 else event["goroutine"]
     if row == NOBODY:
         return
     goroutine = build.tracked[row]
@@ -101,8 +107,8 @@ def _update_goroutine(build: Build, event: Record) -> None:
         status = spec.IN_SYSCALL
     elif kind == spec.SYSCALL_END_BLOCKED:
         status = spec.RUNNABLE
-    elif kind == spec.GO_DESTROY:
-        status = 0
+    elif kind == spec.GO_DESTROY or kind == LOST:
+        status, time = 0, event["value"] if kind == LOST else time
         _end_goroutine(build, goroutine, time)
     elif kind == spec.GO_CREATE:
         status = event["value"]
@@ -121,7 +127,7 @@ def _update_goroutine(build: Build, event: Record) -> None:
         status, state = spec.RUNNING, _running_state(build, event, row)
         if goroutine["status"] != spec.RUNNING or kind in (spec.ASSIST_ACTIVE, spec.SWEEP_ACTIVE):
             return
-    if stack and not flags & WOKEN:
+    if stack and not flags & WOKEN and (stack != UNKNOWN or not goroutine["last_stack"]):
         goroutine["last_stack"] = stack
     _enter(build, event, row, time, status, state, stack, link, flags)
 
@@ -183,14 +189,15 @@ def _count(build: Build, time: int, before: int, after: int) -> None:
 
 @helper
 def _backdate(build: Build, event: Record) -> int:
-    """A goroutine first met through its status was in it from the start. Returns when its first span begins."""
+    """A goroutine first met through its status was in it all along. Returns when its first span begins."""
     totals, status, rows = build.totals[0], event["value"], build.sink.rows
     build.tracked[event["subject"]]["status"] = status
     totals["alive_at_start"] += 1
     totals["runnable_at_start"] += status == spec.RUNNABLE
     thread_was_busy = status in (spec.RUNNING, spec.IN_SYSCALL) and rows[event["thread"]]["hosted"] > 0
     processor_was_busy = status == spec.RUNNING and rows[event["processor"]]["hosted"] > 0
-    return event["time"] if thread_was_busy or processor_was_busy else totals["start"]
+    since = min(max(totals["start"], event["extra"]), event["time"])
+    return event["time"] if thread_was_busy or processor_was_busy else since
 
 
 @helper
@@ -199,7 +206,7 @@ def _record_creation(build: Build, event: Record) -> None:
     build.tracked[event["subject"]]["entry_stack"] = event["extra"]
     # Only a goroutine's first life names its creator, and only an older one: so the family tree has no cycle.
     if not row["changes"]:
-        row["stack"] = event["stack"]
+        row["stack"], build.tracked[event["subject"]]["born"] = event["stack"], event["time"]
         row["creator"] = creator + 1 if build.sink.rows[creator]["changes"] else 0
 
 
@@ -299,12 +306,23 @@ def _annotate(build: Build, event: Record) -> None:
 
 @helper
 def _update_region(build: Build, event: Record, row: int, task: int) -> None:
-    goroutine, time = build.tracked[row], event["time"]
+    goroutine, time, name = build.tracked[row], event["time"], event["name"]
     if event["kind"] == spec.REGION_BEGIN:
-        index = add_region(build.sink, row, time, 1 << 62, event["name"], task, event["stack"], CUT_END)
+        index = add_region(build.sink, row, time, 1 << 62, name, task, event["stack"], CUT_END)
         build.sink.regions[index]["outer"], goroutine["region"] = goroutine["region"], index + 1
-    elif goroutine["region"]:
-        region = build.sink.regions[goroutine["region"] - 1]
-        region["end"], region["flags"], goroutine["region"] = time, 0, region["outer"]
-    else:
-        add_region(build.sink, row, build.totals[0]["start"], time, event["name"], task, event["stack"], CUT_START)
+        return
+    # It is the innermost one, unless the program ends regions out of turn or events were lost.
+    inner, index = -1, goroutine["region"] - 1
+    for _ in range(_MOST_REGIONS_SEARCHED):
+        if index < 0:
+            break
+        region = build.sink.regions[index]
+        if region["task"] == task and (region["name"] == name or min(region["name"], name) == UNKNOWN):
+            region["end"], region["flags"], region["name"] = time, 0, max(region["name"], name)
+            if inner < 0:
+                goroutine["region"] = region["outer"]
+            else:
+                build.sink.regions[inner]["outer"] = region["outer"]
+            return
+        inner, index = index, region["outer"] - 1
+    add_region(build.sink, row, goroutine["born"], time, name, task, event["stack"], CUT_START)

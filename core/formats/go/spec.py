@@ -3,8 +3,10 @@
 import numpy as np
 
 HEADER_SIZE = 16
-KNOWN_VERSIONS = (22, 23, 25, 26)  # Go 1.24 writes 1.23.
+NEWEST_VERSION = 26
+FIRST_WITH_END_MARKS = 26  # From this version on, END_OF_GENERATION follows each generation.
 MAX_BATCH_SIZE = 64 << 10
+MAX_TICKS = 2**61  # Larger timestamps are read as this, so that differences cannot overflow.
 NO_ID = -1  # An absent thread or processor: all bits set.
 
 # Structure.
@@ -69,6 +71,14 @@ ARGUMENTS = {
     # GODEBUG=traceallocfree=1: heap spans, objects and goroutine stacks, each as exists, allocated and freed.
     **dict(enumerate(["id pages class"] * 2 + ["id"] + ["id type", "id type", "id"] * 2, FIRST_EXPERIMENTAL)),
 }
+
+# The runtime numbers these strings first, from 1, in every generation. So they outlive a lost string table.
+FIRST_STRINGS = (
+    *("Not worker", "GC (dedicated)", "GC (fractional)", "GC (idle)", "unspecified", "forever", "network", "select"),
+    *("sync.(*Cond).Wait", "sync", "chan send", "chan receive", "GC mark assist wait for work"),
+    *("GC background sweeper wait", "system goroutine wait", "preempted", "wait for debug call"),
+    *("wait until GC ends", "sleep"),
+)
 
 # The kinds of row, in the order they are shown.
 GC_KIND, STW_KIND, PROCESSOR, THREAD, GOROUTINE, NO_KIND = range(6)

@@ -1,0 +1,47 @@
+"""The 16 bytes that open every Go trace."""
+
+import re
+from typing import NamedTuple
+
+from glviewer.core.errors import TraceError
+from glviewer.core.formats.go import spec
+from glviewer.core.formats.mistakes import quoted
+from glviewer.core.units import counted
+
+HEADER = re.compile(rb"go 1\.(\d{1,4}) trace\0")
+_OLDEST, _FIRST_WITH_GENERATIONS = 11, 22
+
+
+class Header(NamedTuple):
+    minor: int  # 26 for Go 1.26
+    begin: int
+    warnings: list[str]
+
+    @property
+    def end(self) -> int:
+        return self.begin + spec.HEADER_SIZE
+
+    @property
+    def is_legacy(self) -> bool:
+        return self.minor < _FIRST_WITH_GENERATIONS
+
+
+def read_header(head: bytes) -> Header:
+    found = HEADER.search(head)
+    if not found:
+        raise TraceError("This is not a Go trace.")
+    minor, warnings = int(found[1]), []
+    if minor < _OLDEST:
+        raise TraceError(
+            f"This trace is from Go 1.{minor}, and only Go 1.{_OLDEST} and later are read. Record it again with a "
+            "newer Go, or open it with the `go tool trace` of its own release."
+        )
+    if found.start():
+        text = quoted(head[: found.start()].decode(errors="replace"))
+        warnings.append(f"Skipped {counted(found.start(), 'byte')} of text before the trace: {text}.")
+    if minor > spec.NEWEST_VERSION:
+        warnings.append(
+            f"Go 1.{minor} is newer than this glviewer, which reads the trace as Go 1.{spec.NEWEST_VERSION}. "
+            "Anything added to the format since then is left out."
+        )
+    return Header(minor, found.start(), warnings)

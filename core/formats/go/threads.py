@@ -1,0 +1,94 @@
+"""The kernels that read the events of Go 1.22 and later."""
+
+from glviewer.core.arrays import Array, Record
+from glviewer.core.formats.go import spec
+from glviewer.core.formats.go.events import NOBODY
+from glviewer.core.formats.go.merge import (
+    MAX_EVENTS_PER_STEP,
+    Scheduler,
+    add_sample,
+    instead_of_earliest,
+    requeue,
+    streams_to_try,
+    time_of,
+)
+from glviewer.core.formats.go.order import apply, is_ready
+from glviewer.core.formats.go.varint import read_varint
+from glviewer.core.jit import helper, kernel
+from glviewer.core.model.id_table import IdTable, number_of
+
+
+@helper
+def _decode_next(data: Array, batches: Array, cursor: Record, rows: IdTable, clock: Record) -> None:
+    """Read the thread's next event into its cursor, or kind 0. Bad bytes cost the rest of a batch."""
+    while True:
+        at, end = cursor["at"], cursor["end"]
+        if at < end:
+            kind = data[at]
+            count = spec.ARGUMENT_COUNT[kind]
+            delta, at = read_varint(data, at + 1, end)
+            if count > 0:
+                cursor["a"], at = read_varint(data, at, end)
+            if count > 1:
+                cursor["b"], at = read_varint(data, at, end)
+            if count > 2:
+                cursor["c"], at = read_varint(data, at, end)
+            if count > 3:
+                cursor["d"], at = read_varint(data, at, end)
+            if count >= 0 and at <= end and 0 <= delta <= clock["last_tick"] - cursor["ticks"]:
+                named = spec.SUBJECT_KIND[kind]
+                cursor["subject"] = NOBODY if named == spec.NO_KIND else number_of(rows, named, cursor["a"])
+                cursor["kind"], cursor["at"] = kind, at
+                cursor["ticks"] += delta
+                return
+            broken = batches[cursor["batch"]]
+            broken["broken_at"], broken["broken_ticks"], clock["is_damaged"] = cursor["at"], cursor["ticks"], True
+        if cursor["batch"] == cursor["last_batch"]:
+            cursor["kind"] = 0
+            return
+        cursor["batch"] += 1
+        batch = batches[cursor["batch"]]
+        cursor["at"], cursor["end"] = batch["at"], batch["end"]
+        if batch["ticks"] >= 0:
+            cursor["ticks"] = batch["ticks"]
+
+
+@kernel
+def merge_threads(data: Array, batches: Array, cursors: Array, heap: Array, scheduler: Scheduler) -> None:
+    clock = scheduler.clock[0]
+    for _ in range(len(scheduler.events)):
+        if not clock["streams"] or clock["written"] + MAX_EVENTS_PER_STEP > len(scheduler.events):
+            return
+        best = -1
+        for place in range(streams_to_try(clock)):
+            cursor = cursors[heap[place]]
+            if (best < 0 or cursor["ticks"] < cursors[heap[best]]["ticks"]) and is_ready(scheduler, cursor):
+                best = place
+                if place == 0:
+                    break
+        if best != 0:
+            best = instead_of_earliest(clock, cursors, heap, best)
+            if best < 0:
+                return
+        cursor = cursors[heap[best]]
+        if 0 < cursor["kind"] < spec.FIRST_EXPERIMENTAL:
+            clock["now"] = max(clock["now"], time_of(clock, cursor["ticks"]))
+            apply(scheduler, cursor)
+        _decode_next(data, batches, cursor, scheduler.rows, clock)
+        requeue(clock, cursors, heap, best)
+
+
+@kernel
+def read_samples(data: Array, at: int, end: int, scheduler: Scheduler) -> int:
+    """Returns where it stopped."""
+    while at < end and data[at] == spec.CPU_SAMPLE:
+        ticks, after = read_varint(data, at + 1, end)
+        thread, after = read_varint(data, after, end)
+        processor, after = read_varint(data, after, end)
+        goroutine, after = read_varint(data, after, end)
+        stack, after = read_varint(data, after, end)
+        if after > end:
+            break
+        add_sample(scheduler, ticks, thread, processor, goroutine, stack)
+        at = after
+    return at
