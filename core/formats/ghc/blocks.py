@@ -56,6 +56,7 @@ class Block:
     data: bytes = field(repr=False)  # the events, as they are in the file
     header: Header = field(repr=False)
     marker_extra: bytes = field(default=b"", repr=False)  # what a future marker has after the known fields
+    holds_end: bool = field(default=False, repr=False)  # If it stays the last, its size counts the end marker.
 
     def events(self) -> Iterator[Event]:
         """In the order in which they were written, which is only nearly that of time."""
@@ -136,20 +137,21 @@ class BlockReader:
             self._pending = data[self._framer.slide() :]
             self._read_more()
 
-    def _groups(self) -> Iterator[list[tuple[np.void, bytes, bytes]]]:
+    def _groups(self) -> Iterator[tuple[list[tuple[np.void, bytes, bytes]], bool]]:
+        """Each block's pieces, and whether it holds the end marker."""
         group: list[tuple[np.void, bytes, bytes]] = []
         for piece in self._pieces():
             if piece[0]["opens"] and group:
-                yield group
+                yield group, False
                 group = []
             group.append(piece)
         if group:
-            yield group
+            yield group, self._framer.ended_in_block
 
     def __iter__(self) -> Iterator[Block]:
         last_closed: dict[int, int] = {}
         unmeasured: set[int] = set()  # Capabilities whose next pause is unknown: a lost block would pass for one.
-        for group in self._groups():
+        for group, holds_end in self._groups():
             runs, bodies, extras = zip(*group, strict=True)
             head, capability = runs[0], int(runs[0]["capability"])
             if head["after_loss"]:
@@ -166,7 +168,7 @@ class BlockReader:
                 unmeasured.add(capability)
             last_closed[capability] = closed
             owner = None if capability == spec.NO_CAPABILITY else capability
-            yield Block(owner, opened, closed, b"".join(bodies), self.header, extras[0])
+            yield Block(owner, opened, closed, b"".join(bodies), self.header, extras[0], holds_end)
 
 
 class Writer:
@@ -174,6 +176,7 @@ class Writer:
 
     def __init__(self, out: BinaryIO, header: Header) -> None:
         self._out, self._header = out, header
+        self._maybe_last: Block | None = None
         out.write(bytes(header))
 
     def __enter__(self) -> "Writer":
@@ -181,16 +184,25 @@ class Writer:
 
     def __exit__(self, error_type: object, *details: object) -> None:
         if error_type is None:
-            self._out.write(spec.END_OF_LOG.to_bytes(2))
+            if self._maybe_last:
+                self._write(self._maybe_last, spec.END_SIZE)
+            self._out.write(spec.END_OF_LOG.to_bytes(spec.END_SIZE))
 
     def write(self, block: Block) -> None:
         """The marker's size is worked out here."""
+        if self._maybe_last:
+            self._write(self._maybe_last)
+        self._maybe_last = block if block.holds_end else None
+        if not block.holds_end:
+            self._write(block)
+
+    def _write(self, block: Block, following: int = 0) -> None:
         if block.opened is not None and block.closed is not None:
             marker_size = self._header.marker_size
             if not marker_size:
                 raise TraceError("The header declares no block marker, so no block can be written.")
             capability = spec.NO_CAPABILITY if block.capability is None else block.capability
-            size = marker_size + len(block.data)
+            size = marker_size + len(block.data) + following
             if size >= 1 << 32:
                 raise TraceError("A block cannot hold 4 GiB or more.")
             marker = _MARKER.pack(spec.BLOCK_MARKER, block.opened, size, block.closed, capability)

@@ -119,10 +119,13 @@ class Builder:
         finish_spans(build, end)
         scratch = np.zeros(build.symbols.strings.used[0], np.int32)
         finish_regions(sink, self._start, keys["kind"] == states.THREAD, scratch)
-        for row in np.flatnonzero((keys["kind"] == states.CAPABILITY) & (sink.rows["changes"][: len(keys)] == 0)):
-            change_state(sink, row, self._start, GAP, 0, NO_ROW, 0, NO_ROW)  # It keeps its row though it did nothing.
-
         marked = (sink.instants["row"][: sink.used["instants"][0]], sink.regions["row"][: sink.used["regions"][0]])
+        # A capability keeps its row though it did nothing, and region lanes need a main lane above them.
+        needs_lane = keys["kind"] == states.CAPABILITY
+        needs_lane[marked[1]] = True
+        for row in np.flatnonzero(needs_lane & (sink.rows["changes"][: len(keys)] == 0)).tolist():
+            change_state(sink, row, self._start, GAP, 0, NO_ROW, 0, NO_ROW)
+
         is_used = np.ones(len(states.ROW_KINDS), np.bool_)
         is_used[states.CONCURRENT_ROW] = sink.rows["changes"][states.CONCURRENT_ROW] > 0
         is_used[states.RUNTIME_ROW] = any(states.RUNTIME_ROW in rows for rows in marked)
@@ -149,7 +152,7 @@ class Builder:
         function, file, line = np.zeros((3, len(centres)), np.int32)
         for frame, centre in enumerate(centres.tolist()):
             defined = self._index.fields_at(self._cost_centres[centre]) if centre in self._cost_centres else {}
-            name = f"{defined['module']}.{defined['label']}" if "module" in defined else f"cost centre {centre}"
+            name = f"{defined['module']!s}.{defined['label']!s}" if "module" in defined else f"cost centre {centre}"
             location = str(defined.get("location", ""))
             place = _LOCATION.fullmatch(location)
             symbols, function[frame] = with_string(symbols, name)

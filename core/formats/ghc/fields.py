@@ -137,6 +137,9 @@ _CAPSET_TYPES = {1: "custom", 2: "process", 3: "clock domain"}
 _BREAKDOWNS = {1: "cost centre", 2: "module", 3: "closure description", 4: "type description", 5: "retainer"}
 _BREAKDOWNS |= {6: "biography", 7: "closure type", 8: "info table", 9: "era"}
 _WORDS = {(25, "type"): _CAPSET_TYPES, (160, "breakdown"): _BREAKDOWNS, (2, "status"): STOP_STATUSES}
+_EDEN_TAGS = "Ready NewPE PETIDS Finish FailPE RFork Connect DataMes Head Constr Part Terminate Packet"
+_WORDS |= {(kind, "tag"): dict(enumerate(_EDEN_TAGS.split(), 0x50)) for kind in (67, 68, 69)}
+_MEANING_OF_INFO = {"black hole": "owner", "stack overflow": "stack_size"}
 _OLD_SEGMENT_CENSUS_SIZE = 13  # It began with one byte: the logarithm of the block size.
 
 
@@ -196,7 +199,7 @@ def decode(header: Header, kind: int, payload: bytes) -> dict[str, Value]:
             found[name] = _remaining_field(sort, payload[at : at + size])
         at += size
     if kind == spec.STOP_THREAD and (info := found.pop("info", 0)):
-        found["owner" if found["status"] == STOP_STATUSES[spec.BLACK_HOLE_STATUS] else "info"] = info
+        found[_MEANING_OF_INFO.get(str(found["status"]), "info")] = info
     if at < len(payload):
         found["unknown"] = payload[at:]
     return found

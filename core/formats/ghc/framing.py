@@ -50,6 +50,7 @@ CURSOR = record_type(
     after_loss="?",
     past_end="?",  # The garbage began with an end marker.
     ended="?",
+    end_in_block="?",  # Since GHC 9.2, the last block's size counts the end marker.
 )
 LOOSE = NO_TIME = -1
 NEVER = 1 << 62
@@ -82,7 +83,8 @@ def find_runs(window: Window, cursors: Array, runs: Array) -> int:
             continue
         marks, ends = _has_marker(window, at), _is_last_word(data, at)
         if cursor["in_block"] and (marks or ends or (cursor["sized"] and at == cursor["limit"])):
-            cursor["bad_markers"] += cursor["intact"] and at != cursor["limit"]
+            cursor["end_in_block"] = ends and cursor["limit"] == len(data)
+            cursor["bad_markers"] += cursor["intact"] and at != cursor["limit"] and not cursor["end_in_block"]
             cursor["in_block"] = False
         if ends:
             cursor["at"], cursor["ended"] = len(data), True

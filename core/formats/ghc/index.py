@@ -80,6 +80,10 @@ class Framer:
         return bool(self._cursors["ended"][0] or self._cursors["past_end"][0])
 
     @property
+    def ended_in_block(self) -> bool:
+        return bool(self._cursors["end_in_block"][0])
+
+    @property
     def stopped_in_block(self) -> bool:
         cursor = self._cursors[0]
         return bool(cursor["in_block"] and cursor["at"] != cursor["limit"])
@@ -114,6 +118,7 @@ class LogIndex:
         self.ended, self.warnings = framer.ended, framer.warnings()
         self.event_count = int(self.runs["events"].sum())
         self.blocks = _blocks_of(self.runs[self.runs["marker"] != LOOSE])
+        self.blocks["size"][-1:] += spec.END_SIZE * framer.ended_in_block
 
     def fields_at(self, offset: int) -> dict[str, fields.Value]:
         """Decodes the event at an offset that `events_in` gave."""

@@ -13,6 +13,7 @@ from glviewer.core.formats.ghc import edges
 from glviewer.core.formats.ghc.build import Builder
 from glviewer.core.formats.ghc.framing import NEVER
 from glviewer.core.formats.ghc.index import Events, LogIndex
+from glviewer.core.formats.memory import require_memory
 from glviewer.core.formats.source import Source
 from glviewer.core.model.assemble import assemble
 from glviewer.core.model.trace import Trace
@@ -38,6 +39,9 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
         raise TraceError(f"The range ends before the eventlog starts, at {format_time(first)}.")
     start, end = max(first, start or 0), last if end is None else min(last, end)
     until = end if end < last else NEVER
+
+    if start == first and until == NEVER:
+        require_memory(2 * len(source.data))
 
     builder, done = Builder(index, start), 0
     for events in _with_implied_events(index, first, until):
