@@ -56,7 +56,7 @@ MARKS: dict[str, tuple[Place, tuple[str, ...]]] = {
     "_gc_assist": (Place.TOP, ("runtime.gcParkAssist",)),
     "_gc_wait": (Place.TOP, ("runtime.gcWaitOnMark",)),
     "_stop_world": (Place.TOP, ("runtime.stopTheWorld",)),
-    "_note": (Place.TOP, ("os/signal.signal_recv", "runtime.notetsleepg", "runtime/pprof.readProfile")),
+    "_note": (Place.TOP, ("os/signal.loop", "runtime.notetsleepg", "runtime/pprof.readProfile")),
 }
 
 # A stack of nothing but these belongs to one of the runtime's own goroutines, and bears the tag RUNTIME.

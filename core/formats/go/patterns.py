@@ -17,6 +17,7 @@ _BIT = {mark: 1 << number for number, mark in enumerate([*table.MARKS, table.RUN
 _ANYWHERE = sum(_BIT[mark] for mark, (place, _) in table.MARKS.items() if place == Place.ANYWHERE)
 _ANY_MARK = tuple(prefix for _, prefixes in table.MARKS.values() for prefix in prefixes)
 _SYSCALL_SHIFT = len(_BIT)  # A stack's signature holds its marks, and above them its syscall.
+_BLOCKED = (Activity.WAITING, Activity.SYSCALL)
 _OWN, _DEPENDENCY, _LIBRARY, _PLUMBING = range(4)  # Whose code a frame is, the most telling first.
 
 
@@ -36,7 +37,7 @@ def refine(trace: Trace) -> Trace:
         partial(_refine_spans, state[half:], stack[half:], row_of_stack, refined.ravel()),
     )
     if len(parked := _stackless_runtime_waits(trace)):
-        state[parked] = states.refinements({table.RUNTIME})[state[parked]]
+        state[parked] = states.refinements({table.RUNTIME, "_note"})[state[parked]]
     meaning = Meaning(tag_sets, kind_of_stack, user_depth, np.array(states.reported))
     return replace(trace, states=tuple(states.all), extras=trace.extras | meaning.as_extras())
 
@@ -123,11 +124,10 @@ class _States:
     def __init__(self, states: tuple[State, ...]) -> None:
         self.all = list(states)
         self.reported = list(range(len(states)))
-        blocked = (Activity.WAITING, Activity.SYSCALL)
         self._refinable = [
             (number, state)
             for number, state in enumerate(states)
-            if state.activity in blocked and state.category not in (Category.IDLE, Category.GC)
+            if state.activity in _BLOCKED and state.category not in (Category.IDLE, Category.GC)
         ]
 
     def refinements(self, marks: set[str]) -> Array:
@@ -162,9 +162,7 @@ def _stackless_runtime_waits(trace: Trace) -> Array:
     first_span = trace.rows.first_span[actors.start : actors.stop + 1]
     rows = np.flatnonzero(np.diff(first_span))
     spans = first_span[rows]
-    stackless = (trace.activity_of_state[trace.spans.state[spans]] == Activity.WAITING) & (
-        trace.spans.stack[spans] == 0
-    )
+    stackless = np.isin(trace.activity_of_state[trace.spans.state[spans]], _BLOCKED) & (trace.spans.stack[spans] == 0)
     names = trace.rows.name[actors.start + rows[stackless]]
     functions = {name: trace.strings[name] for name in np.unique(names).tolist()}
     runtime = [
