@@ -1,0 +1,127 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from glviewer.core import load
+from glviewer.core.analysis.meaning import meaning_of, reported_name, tags_of, tags_of_span, user_frame
+from glviewer.core.formats.go import patterns
+from glviewer.core.model.invariants import first_violation
+from glviewer.core.model.vocabulary import CUT_START, WOKEN, Activity, Category, Role
+from tests.support import DEMO, TRACES, cached_load
+
+WAITS = {
+    "onOnce": ("sync.Once", "sync", {"once"}),
+    "insideOnce": ("sync.Mutex", "sync", {"mutex"}),
+    "onMutex": ("sync.Mutex", "sync", {"mutex"}),
+    "onReadLock": ("sync.RWMutex", "sync", {"rwmutex"}),
+    "onWriteLock": ("sync.RWMutex", "sync", {"rwmutex"}),
+    "onWaitGroup": ("sync.WaitGroup", "sync", {"waitgroup"}),
+    "onCond": ("sync.Cond", "sync.(*Cond).Wait", {"cond"}),
+    "onSleep": ("sleep", "sleep", {"sleep"}),
+    "onReceive": ("chan receive", "chan receive", set()),
+    "onSend": ("chan send", "chan send", set()),
+    "onSelect": ("select", "select", set()),
+    "onPool": ("database/sql pool", "select", {"sql", "sql-pool"}),
+    "onAccept": ("network accept", "network", {"accept", "tcp"}),
+    "onRead": ("network read", "network", {"read", "socket"}),
+    "onWrite": ("network write", "network", {"write", "socket"}),
+    "onHandshake": ("network read", "network", {"read", "tcp", "tls"}),
+}
+BOTH_VERSIONS = pytest.mark.parametrize("name", ["waits.trace", "waits-go1.21.trace"])
+
+
+def spans_of(trace, function):
+    """For each goroutine with this function, oldest first."""
+    rows = [row for row in trace.rows_of(Role.ACTOR) if trace.strings[trace.rows.name[row]] == function]
+    return [trace.spans_in(trace.rows.first_lane[row]) for row in rows]
+
+
+@BOTH_VERSIONS
+@pytest.mark.parametrize("function", WAITS)
+def test_a_wait_gets_its_state_and_tags(name, function):
+    trace, (state, reported, tags) = cached_load(TRACES / name), WAITS[function]
+    span = spans_of(trace, f"main.{function}")[-1][-1]
+    assert (trace.state_of(span).name, reported_name(trace, trace.spans.state[span])) == (state, reported)
+    assert tags <= set(tags_of_span(trace, span))
+    assert user_frame(trace, trace.spans.stack[span]).function == f"main.{function.replace('insideOnce', 'onMutex')}"
+
+
+@pytest.mark.parametrize("function", WAITS)
+def test_a_wait_older_than_the_trace_gets_a_reason_from_its_stack(function):
+    trace = cached_load(TRACES / "waits.trace")
+    (span,) = spans_of(trace, f"main.{function}")[0]
+    assert trace.spans.flags[span] & CUT_START
+    assert trace.state_of(span).name == WAITS[function][0]
+
+
+@BOTH_VERSIONS
+def test_allocations_that_start_a_gc(name):
+    trace = cached_load(TRACES / name)
+    states = {trace.state_of(span) for spans in spans_of(trace, "main.allocate") for span in spans}
+    assert ("allocation started a GC", Category.GC) in {(state.name, state.category) for state in states}
+    assert Category.LOCK not in {state.category for state in states}
+
+
+@BOTH_VERSIONS
+@pytest.mark.parametrize("function", ["runtime.forcegchelper", "runtime.ensureSigM.func1", "os/signal.loop"])
+def test_parked_runtime_goroutines_are_idle(name, function):
+    trace = cached_load(TRACES / name)
+    assert trace.state_of(spans_of(trace, function)[0][0]).category == Category.IDLE
+
+
+@BOTH_VERSIONS
+def test_syscalls_are_named(name):
+    trace = cached_load(TRACES / name)
+    spans = [span for span in spans_of(trace, "main.onRead")[-1] if trace.state_of(span).activity == Activity.SYSCALL]
+    assert any({"dial", "tcp", "syscall.connect"} <= set(tags_of_span(trace, span)) for span in spans)
+
+
+def test_only_states_change_and_each_keeps_its_activity(monkeypatch, demo):
+    monkeypatch.setattr(patterns, "_refine_spans", lambda *_: None)
+    coarse = load(DEMO)
+    assert first_violation(demo) is None
+    assert np.array_equal(demo.activity_of_state[demo.spans.state], coarse.activity_of_state[coarse.spans.state])
+    changed = demo.spans.state != coarse.spans.state
+    assert changed.any() and not (demo.spans.flags[changed] & WOKEN).any()
+    had_reason = changed & (demo.spans.flags & CUT_START == 0)
+    assert np.array_equal(meaning_of(demo).reported_state[demo.spans.state[had_reason]], coarse.spans.state[had_reason])
+
+
+def test_http_is_tagged_and_a_wakers_stack_lends_no_tags(demo):
+    woken = [
+        span for span in np.flatnonzero(demo.spans.flags & WOKEN) if "http" in tags_of(demo, demo.spans.stack[span])
+    ]
+    assert woken and not any(tags_of_span(demo, span) for span in woken)
+
+
+@pytest.mark.parametrize(
+    ("frames", "chosen"),
+    [
+        (
+            [("sync.(*Mutex).Lock", "sync/mutex.go"), ("net/http.Get", "net/http/client.go"), ("shop/db.Get", "db.go")],
+            2,
+        ),
+        ([("go.uber.org/zap.Info", "go.uber.org/zap@v1.2.0/a.go"), ("example.com/a.F", "example.com/a/a.go")], 1),
+        ([("fmt.Println", "fmt/print.go"), ("go.uber.org/zap.Info", "go.uber.org/zap@v1.2.0/a.go")], 1),
+        ([("runtime.gopark", "proc.go"), ("slices.Sort[go.shape.a/b]", "slices/sort.go"), ("sort.Ints", "a.go")], 1),
+        ([("net/http.Get", "net/http/client.go"), ("net/http.TestGet", "net/http/client_test.go")], 1),
+    ],
+)
+def test_own_code_comes_before_dependencies_and_the_library(frames, chosen):
+    owners = [patterns._owner(function + "\n", file) for function, file in frames]
+    assert owners.index(min(owners)) == chosen
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda a: a[:0], lambda a: a[:-1], lambda a: a.astype(np.int64) - 999, lambda a: a + 0.5, lambda a: a * 0 + 255],
+)
+def test_damaged_or_absent_extras_do_no_harm(demo, damage):
+    for extras in [{}, *(demo.extras | {name: damage(array)} for name, array in demo.extras.items())]:
+        trace = dataclasses.replace(demo, extras=extras)
+        assert user_frame(trace, 0) is None
+        for stack in range(1, len(trace.stacks), 25):
+            assert user_frame(trace, stack) in trace.stack(stack)
+            assert all(isinstance(tag, str) for tag in tags_of(trace, stack))
+        assert reported_name(trace, 1) == "running"
