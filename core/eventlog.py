@@ -43,7 +43,7 @@ class EventReader:
 
     def __iter__(self) -> Iterator[Event]:
         data = self._source.data
-        for events, _ in self._index.in_time_order():
+        for events in self._index.in_time_order():
             self._source.release(len(data))
             yield from event_objects(data, self.header, events)
 
@@ -56,6 +56,7 @@ def read_blocks(path: str | os.PathLike[str]) -> Iterator[BlockReader]:
             stream = stack.enter_context(open_stream(path))
             reader = BlockReader(stream)
         # Both add to one list, as the end is reached.
+        stream.warnings += reader.warnings
         reader.warnings = stream.warnings
         yield reader
 

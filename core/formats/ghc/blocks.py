@@ -12,8 +12,9 @@ from glviewer.core.arrays import Array
 from glviewer.core.errors import TraceError
 from glviewer.core.formats.ghc import fields, spec
 from glviewer.core.formats.ghc.framing import LOOSE, NO_TIME, RUN
-from glviewer.core.formats.ghc.header import MAX_HEADER_SIZE, Header, parse_header
+from glviewer.core.formats.ghc.header import Header
 from glviewer.core.formats.ghc.index import Events, Framer, events_in
+from glviewer.core.formats.ghc.read_header import MAX_HEADER_SIZE, read_header
 from glviewer.core.formats.ghc.wire import payloads_of
 from glviewer.core.formats.source import Source
 
@@ -111,9 +112,8 @@ class BlockReader:
         self._stream = stream
         self._pending, self._exhausted = b"", False
         self._read_more()
-        self.header, first = parse_header(self._pending[:MAX_HEADER_SIZE])
+        self.header, first, self.warnings = read_header(self._pending[:MAX_HEADER_SIZE])
         self._framer = Framer(self.header, first)
-        self.warnings: list[str] = []
 
     def _read_more(self) -> None:
         pieces, missing = [self._pending], _READ_SIZE

@@ -1,7 +1,9 @@
 """Makes room for each chunk of events, hands it to the kernels, and describes the result."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,10 +30,21 @@ from glviewer.core.model.vocabulary import GAP, NO_ROW
 _DEFAULT_SAMPLE_PERIOD = 10**6
 _DEEPEST_STACK = 255
 _LOCATION = re.compile(r"(.+?):\(?(\d{1,9})[:,][\d(),-]*")
-_NOTED = np.zeros(1 << 16, np.bool_)  # Kinds that are rare enough, or regular enough, to be read with numpy.
-_NOTED[[*counters.KINDS, spec.COST_CENTRE, spec.RUNTIME_NAME]] = True
-_INTERNED = np.zeros(1 << 16, np.bool_)
-_INTERNED[[*WITH_TEXT, spec.THREAD_LABEL]] = True
+_NOTED, _INTERNED = 1, 2
+_INTEREST = np.zeros(1 << 16, np.uint8)  # by type
+_INTEREST[[*counters.KINDS, spec.COST_CENTRE, spec.RUNTIME_NAME, spec.TIME_SAMPLE, spec.GC_STATISTICS]] = _NOTED
+_INTEREST[[*WITH_TEXT, spec.THREAD_LABEL]] = _INTERNED
+
+
+class Step(NamedTuple):
+    """Events, and the most that they can add."""
+
+    events: Events
+    texts: int
+    text_bytes: int
+    stacks: int
+    frames: int
+    instants: int
 
 
 class Builder:
@@ -63,14 +76,32 @@ class Builder:
             np.zeros(0, np.int32),
         )
 
-    def add(self, events: Events) -> None:
-        """The next events in time order."""
+    def prepare(self, events: Events) -> Iterator[Step]:
+        """Take what numpy can from the next events in time order. `add` does the rest, on any one thread."""
         early = int(np.searchsorted(events.time, self._start))
-        if early:
-            self._add(Events._make(column[:early] for column in events))
-        if early < len(events.time):
+        for part in (slice(early), slice(early, None)):
+            if len(events.time[part]):
+                yield self._prepare(events.take(part))
+
+    def _prepare(self, events: Events) -> Step:
+        data, sizes = self._index.data, self._index.header.sizes
+        interest = _INTEREST.take(events.kind, mode="clip")
+        texts = payloads_of(data, sizes, events.offset[interest == _INTERNED])[1]
+        noted = events.take(np.flatnonzero(interest == _NOTED))
+        samples = payloads_of(data, sizes, noted.offset[noted.kind == spec.TIME_SAMPLE])[1]
+        self._counters.add(noted)
+        self.define_cost_centres(noted)
+        for offset in noted.offset[noted.kind == spec.RUNTIME_NAME].tolist():
+            self._versions += re.findall(r"^GHC-(\d[\d.]*)", str(self._index.fields_at(offset).get("text")))
+        instants = len(texts) + MAX_INSTANTS_PER_EVENT * len(noted.time)
+        return Step(events, len(texts), int(texts.sum()), len(samples), int(samples.sum()) // 4, instants)
+
+    def add(self, step: Step) -> None:
+        if step.events.time[0] >= self._start:
             self._show()
-            self._add(Events._make(column[early:] for column in events))
+        symbols = with_room_for_symbols(self._build.symbols, step.texts, step.text_bytes, step.stacks, step.frames)
+        self._build, count = self._build._replace(symbols=symbols), len(step.events.time)
+        build_spans(*step.events, self._with_room(2 * count, MAX_CHANGES_PER_EVENT * count, step.texts, step.instants))
 
     def _show(self) -> None:
         if not self._build.totals["showing"][0]:
@@ -87,24 +118,6 @@ class Builder:
             innermost=grown(build.innermost, len(nests.keys)),
         )
         return self._build
-
-    def _add(self, events: Events) -> None:
-        data, sizes, count = self._index.data, self._index.header.sizes, len(events.time)
-        own = np.maximum(events.kind, 0)
-        texts = payloads_of(data, sizes, events.offset[_INTERNED[own]])[1]
-        samples = payloads_of(data, sizes, events.offset[own == spec.TIME_SAMPLE])[1]
-        noted = events.take(np.flatnonzero(_NOTED[own]))
-        symbols = with_room_for_symbols(
-            self._build.symbols, len(texts), int(texts.sum()), len(samples), int(samples.sum()) // 4
-        )
-        self._build = self._build._replace(symbols=symbols)
-        instants = len(texts) + len(samples) + len(noted.time)
-        instants += MAX_INSTANTS_PER_EVENT * int(np.count_nonzero(own == spec.GC_STATISTICS))
-        build_spans(*events, self._with_room(2 * count, MAX_CHANGES_PER_EVENT * count, len(texts), instants))
-        self._counters.add(noted)
-        self.define_cost_centres(noted)
-        for offset in noted.offset[noted.kind == spec.RUNTIME_NAME].tolist():
-            self._versions += re.findall(r"^GHC-(\d[\d.]*)", str(self._index.fields_at(offset).get("text")))
 
     def define_cost_centres(self, events: Events) -> None:
         offsets = events.offset[events.kind == spec.COST_CENTRE]

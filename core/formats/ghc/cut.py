@@ -20,20 +20,28 @@ def cut(stream: BinaryIO, out: BinaryIO, start: int | None, end: int | None) -> 
     if end <= start:
         raise TraceError("The range to keep must end after it starts.")
     reader = BlockReader(stream)
+    kept, earliest, latest = write_range(reader, out, start, end)
+    if start > latest:
+        raise TraceError(f"The range starts after the eventlog ends, at {format_time(latest)}.")
+    if not kept and end <= earliest < NEVER:
+        raise TraceError(f"The range ends before the eventlog's first block opens, at {format_time(earliest)}.")
+    return reader.warnings + ([] if kept else ["The range holds no events."])
+
+
+def write_range(reader: BlockReader, out: BinaryIO, start: int, end: int) -> tuple[int, int, int]:
+    """Returns the number of events in the range, when the log's first block opens, and its last time."""
     with Writer(out, reader.header) as writer:
         cutter = _Cutter(writer, start, end)
         for block in reader:
             cutter.add(block)
-        if start > cutter.latest:
-            raise TraceError(f"The range starts after the eventlog ends, at {format_time(cutter.latest)}.")
-    return reader.warnings + ([] if cutter.kept else ["The range holds no events."])
+    return cutter.kept, cutter.earliest, cutter.latest
 
 
 class _Cutter:
     def __init__(self, writer: Writer, start: int, end: int) -> None:
         self._writer, self._start, self._end = writer, start, end
         self._before: dict[int | None, tuple[int, bool]] = {}  # Each capability's last block: closed when, and kept?
-        self.kept = self.latest = 0
+        self.kept, self.earliest, self.latest = 0, NEVER, 0
 
     def add(self, block: Block) -> None:
         events = listed_events(block)
@@ -43,19 +51,21 @@ class _Cutter:
         )
         self.kept += int(inside.sum())
         self.latest = max(self.latest, int(events.time.max(initial=0)), block.closed or 0)
-        if block.opened is None or block.closed is None:
-            self._writer.write(replace(block, data=_bytes_of(block, events, inside | needed)))
-            return
         self._write_definitions(block, events, needed & (events.time < self._start))
-        self._write_range(replace(block, data=_bytes_of(block, events, inside)), block.opened, block.closed)
+        part = replace(block, data=_bytes_of(block, events, inside))
+        if block.opened is None or block.closed is None:
+            self._writer.write(part)
+        else:
+            self.earliest = min(self.earliest, block.opened)
+            self._write_range(part, block.opened, block.closed)
         self._write_definitions(block, events, needed & (events.time >= self._end))
 
     def _write_definitions(self, block: Block, events: Events, wanted: Array) -> None:
         """They go in a block of no capability, so that the time between it and the next is no flush pause."""
         if wanted.any():
             opened, closed = int(events.time[wanted].min()), int(events.time[wanted].max())
-            data = _bytes_of(block, events, wanted)
-            self._writer.write(replace(block, capability=None, opened=opened, closed=closed, data=data))
+            moved = replace(block, capability=None, data=_bytes_of(block, events, wanted))
+            self._writer.write(replace(moved, opened=opened, closed=closed) if block.header.marker_size else moved)
 
     def _write_range(self, block: Block, opened: int, closed: int) -> None:
         """An empty block stays if it borders on the range or a pause in it: without it the pauses would change."""

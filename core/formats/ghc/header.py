@@ -8,13 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from glviewer.core.arrays import Array
-from glviewer.core.errors import TraceError
 from glviewer.core.formats.ghc import spec
 
-MAX_HEADER_SIZE = 1 << 20
-_OPENING, _CLOSING = b"hdrbhetb", b"hetehdredatb"
-_TYPE_BEGIN, _TYPE_END = b"etb\0", b"ete\0"
-_VARIABLE_SIZE = 0xFFFF
+OPENING, CLOSING = b"hdrbhetb", b"hetehdredatb"
+TYPE_BEGIN, TYPE_END = b"etb\0", b"ete\0"
+VARIABLE_SIZE = 0xFFFF
 
 
 class EventType(NamedTuple):
@@ -32,14 +30,14 @@ class Header:
 
     def __bytes__(self) -> bytes:
         declarations = (
-            struct.pack(">4sHHI", _TYPE_BEGIN, number, _VARIABLE_SIZE if size is None else size, len(description))
+            struct.pack(">4sHHI", TYPE_BEGIN, number, VARIABLE_SIZE if size is None else size, len(description))
             + description
             + struct.pack(">I", len(extra))
             + extra
-            + _TYPE_END
+            + TYPE_END
             for number, size, description, extra in self.types
         )
-        return _OPENING + b"".join(declarations) + _CLOSING
+        return OPENING + b"".join(declarations) + CLOSING
 
     @cached_property
     def by_number(self) -> dict[int, EventType]:
@@ -70,36 +68,3 @@ class Header:
         if self.has_shifted_statuses and 8 <= status <= 14:
             return 20 if status == 8 else status - 1
         return status
-
-
-def parse_header(head: bytes) -> tuple[Header, int]:
-    """The header at the start of a log's first MAX_HEADER_SIZE bytes, and where its events begin."""
-    at = 0
-
-    def take(size: int) -> bytes:
-        nonlocal at
-        if at + size > len(head):
-            problem = "is damaged" if size > 4096 or len(head) >= MAX_HEADER_SIZE else "is cut short"
-            raise TraceError(f"The eventlog's header {problem} at byte {at:,}, and no event can be read without it.")
-        at += size
-        return head[at - size : at]
-
-    def expect(marker: bytes) -> None:
-        if take(len(marker)) != marker:
-            place = at - len(marker)
-            raise TraceError(
-                f"The eventlog's header is damaged at byte {place:,}, and no event can be read without it."
-            )
-
-    if not head.startswith(_OPENING[:4]):
-        raise TraceError("This is not a GHC eventlog." if head else "The file is empty.")
-    expect(_OPENING)
-    types = []
-    while head.startswith(_TYPE_BEGIN, at):
-        _, number, size, length = struct.unpack(">4sHHI", take(12))
-        description = take(length)
-        extra = take(int.from_bytes(take(4)))
-        expect(_TYPE_END)
-        types.append(EventType(number, None if size == _VARIABLE_SIZE else size, description, extra))
-    expect(_CLOSING)
-    return Header(tuple(types)), at

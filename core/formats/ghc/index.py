@@ -19,7 +19,8 @@ from glviewer.core.formats.ghc.framing import (
     find_runs,
     list_events,
 )
-from glviewer.core.formats.ghc.header import MAX_HEADER_SIZE, Header, parse_header
+from glviewer.core.formats.ghc.header import Header
+from glviewer.core.formats.ghc.read_header import MAX_HEADER_SIZE, read_header
 from glviewer.core.formats.ghc.wire import payload_of, u16
 from glviewer.core.units import counted
 
@@ -37,7 +38,7 @@ class Events(NamedTuple):
     kind: Array  # int32
     capability: Array  # int32
 
-    def take(self, which: Array) -> "Events":
+    def take(self, which: Array | slice) -> "Events":
         return Events._make(column[which] for column in self)
 
     def by_time(self) -> "Events":
@@ -110,12 +111,12 @@ class Framer:
 class LogIndex:
     def __init__(self, data: Array) -> None:
         self.data = data
-        self.header, first = parse_header(data[:MAX_HEADER_SIZE].tobytes())
+        self.header, first, warnings = read_header(data[:MAX_HEADER_SIZE].tobytes())
         framer = Framer(self.header, first)
         self.runs = np.concatenate([np.zeros(0, RUN), *framer.runs_in(data, True)], dtype=RUN)
         if framer.stopped_in_block:
             self.runs["broken"][-1] = True
-        self.ended, self.warnings = framer.ended, framer.warnings()
+        self.ended, self.warnings = framer.ended, warnings + framer.warnings()
         self.event_count = int(self.runs["events"].sum())
         self.blocks = _blocks_of(self.runs[self.runs["marker"] != LOOSE])
         self.blocks["size"][-1:] += spec.END_SIZE * framer.ended_in_block
@@ -125,8 +126,12 @@ class LogIndex:
         at, size = payload_of(self.data, self.header.sizes, offset)
         return fields.decode(self.header, u16(self.data, offset), self.data[at : at + size].tobytes())
 
-    def in_time_order(self, start: int = 0, end: int = NEVER) -> Iterator[tuple[Events, int]]:
-        """Chunks of events, each with the time before which all have now been given. Ties keep the file's order."""
+    def in_time_order(self) -> Iterator[Events]:
+        """Ties keep the file's order."""
+        return (events.by_time() for events, _ in self.in_chunks())
+
+    def in_chunks(self, start: int = 0, end: int = NEVER) -> Iterator[tuple[Events, int]]:
+        """The events of one stretch of time after another, each in file order and with the stretch's end."""
         runs = self.runs
         waiting = np.flatnonzero((runs["earliest"] < end) & (runs["latest"] >= start))
         waiting = waiting[np.argsort(runs["earliest"][waiting], kind="stable")]
@@ -135,7 +140,7 @@ class LogIndex:
             step = max(_RUNS_PER_STEP, 4 * len(active))  # Active runs are read again, so add more than there are.
             active, waiting = np.sort(np.append(active, waiting[:step])), waiting[step:]
             until = max(start, int(runs["earliest"][waiting[0]])) if len(waiting) else end
-            yield events_in(self.data, self.header, runs[active], start, until).by_time(), until
+            yield events_in(self.data, self.header, runs[active], start, until), until
             start, active = until, active[runs["latest"][active] >= until]
 
 

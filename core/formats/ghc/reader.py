@@ -1,13 +1,15 @@
 """Reads a GHC eventlog into the model."""
 
 import io
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 
 from glviewer.core.analysis.totals import time_by_group
-from glviewer.core.arrays import Array
+from glviewer.core.arrays import Array, side_by_side
 from glviewer.core.errors import TraceError
 from glviewer.core.formats.ghc import edges
 from glviewer.core.formats.ghc.build import Builder
@@ -22,6 +24,8 @@ from glviewer.core.progress import Progress
 from glviewer.core.units import format_time
 
 _COPY_STEP = 8 << 20
+_STEPS_AHEAD = 3
+_EVENTS_PER_RELEASE = 1 << 20
 
 
 def read(source: Source, start: int | None, end: int | None, progress: Progress) -> Trace:
@@ -43,14 +47,23 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
     if start == first and until == NEVER:
         require_memory(2 * len(source.data))
 
-    builder, done = Builder(index, start), 0
-    for events in _with_implied_events(index, first, until):
-        progress.report(min(1, done / max(1, index.event_count)), "Reading events")
-        builder.add(events)
-        source.release(len(source.data))
-        done += len(events.time)
+    builder = Builder(index, start)
+    with ThreadPoolExecutor(1) as pool:
+        pending: deque[Future[None]] = deque()
+        done = 0
+        for events in _with_implied_events(index, first, until):
+            progress.report(min(1, done / max(1, index.event_count)), "Reading events")
+            pending.extend(pool.submit(builder.add, step) for step in builder.prepare(events))
+            while len(pending) > _STEPS_AHEAD:
+                pending.popleft().result()
+            if (done + len(events.time)) // _EVENTS_PER_RELEASE > done // _EVENTS_PER_RELEASE:
+                source.release(len(source.data))
+            done += len(events.time)
+        for future in pending:
+            future.result()
+    source.release(len(source.data))
     if until != NEVER and InstantKind.SAMPLE in builder.draft.sink.instants["kind"]:
-        for events, _ in index.in_time_order(until):
+        for events, _ in index.in_chunks(until):
             builder.define_cost_centres(events)
     draft, about = builder.draft, builder.describe(end)
     del builder
@@ -70,29 +83,33 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
 def _with_implied_events(index: LogIndex, first: int, end: int) -> Iterator[Events]:
     implied = edges.implied_events(index, first)
     implied = implied.take(implied.time < end)
-    for events, until in index.in_time_order(0, end):
-        due = implied.time < until
-        if due.any():
-            events, implied = edges.joined(implied.take(due), events).by_time(), implied.take(~due)
-        yield events
+    for events, until in index.in_chunks(0, end):
+        due = int(np.searchsorted(implied.time, until))
+        yield (edges.joined(implied.take(slice(due)), events) if due else events).by_time()
+        implied = implied.take(slice(due, None))
     yield implied
 
 
 def _copy_of(source: Source) -> Array:
     copy = np.empty_like(source.data)
-    for at in range(0, len(copy), _COPY_STEP):
-        copy[at : at + _COPY_STEP] = source.data[at : at + _COPY_STEP]
-        source.release(len(copy))
+    pieces = iter(range(0, len(copy), _COPY_STEP))
+
+    def copy_pieces() -> None:
+        for at in pieces:
+            copy[at : at + _COPY_STEP] = source.data[at : at + _COPY_STEP]
+            source.release(at)
+
+    side_by_side(copy_pieces, copy_pieces)
     copy.flags.writeable = False
     return copy
 
 
 def _part_of(source: Source, start: int, end: int) -> Array:
-    from glviewer.core.formats.ghc.blocks import stream_over
-    from glviewer.core.formats.ghc.cut import cut
+    from glviewer.core.formats.ghc.blocks import BlockReader, stream_over
+    from glviewer.core.formats.ghc.cut import write_range
 
     out = io.BytesIO()
-    cut(stream_over(source), out, start, end)
+    write_range(BlockReader(stream_over(source)), out, start, end)
     return np.frombuffer(out.getvalue(), np.uint8)
 
 

@@ -42,10 +42,12 @@ _ABOUT_A_THREAD = (
 
 @kernel
 def build_spans(times: Array, offsets: Array, kinds: Array, capabilities: Array, build: Build) -> None:
+    number, capability = spec.NO_CAPABILITY, NOBODY
     for event in range(len(times)):
-        time, kind, capability = times[event], kinds[event], NOBODY
-        if capabilities[event] != spec.NO_CAPABILITY:
-            capability = number_of(build.rows, states.CAPABILITY, capabilities[event])
+        time, kind = times[event], kinds[event]
+        if capabilities[event] != number:
+            number = capabilities[event]
+            capability = NOBODY if number == spec.NO_CAPABILITY else number_of(build.rows, states.CAPABILITY, number)
         at, size = (0, 0) if offsets[event] < 0 else payload_of(build.data, build.sizes, offsets[event])
         if kind in _ABOUT_A_THREAD:
             if size >= (6 if kind == spec.STOP_THREAD else 4):
@@ -59,6 +61,7 @@ def build_spans(times: Array, offsets: Array, kinds: Array, capabilities: Array,
                 _update_capability(build, kind, time, capability)
         else:
             add_mark(build, kind, time, capability, at, size)
+            continue
         if capability != NOBODY:
             _show_capability(build, capability, time, kind in (STILL_RUNNING, STILL_COLLECTING))
 

@@ -130,7 +130,7 @@ def _ordered_events(trace: Trace) -> tuple[Array, Array]:
     index = trace.derived(_index_of)
     offsets = np.empty(index.event_count, np.min_scalar_type(len(index.data)))
     capabilities, count = np.empty(index.event_count, np.uint16), 0
-    for chunk, _ in index.in_time_order():
+    for chunk in index.in_time_order():
         stop = count + len(chunk.time)
         offsets[count:stop], capabilities[count:stop], count = chunk.offset, chunk.capability, stop
     return offsets, capabilities

@@ -4,8 +4,9 @@ import random
 import pytest
 
 from glviewer.core import TraceError, summary, table
+from glviewer.core.formats.ghc.blocks import BlockReader
 from glviewer.core.formats.ghc.convert import convert
-from glviewer.core.formats.ghc.cut import cut
+from glviewer.core.formats.ghc.cut import write_range
 from tests.core.formats.ghc import logs
 from tests.core.formats.ghc.logs import NONE, WORKERS, block, event, lane, loaded, log, run, say, stop
 from tests.fuzz import fuzz
@@ -82,6 +83,16 @@ def test_absurd_times_do_not_stretch_the_trace(tmp_path):
     assert (trace.end, trace.facts["events"], trace.facts["flush_ns"]) == (1104, 15, 0)
 
 
+@pytest.mark.parametrize(("at", "size"), [(4, 4), (37, 1), (30, 70), (len(logs.header()) - 12, 6)])
+def test_a_garbled_header_falls_back_on_the_usual_sizes(tmp_path, at, size):
+    data = bytearray(log(block(0, 1, 50, run(10, 1), event(900, 15, "3s", b"abc"), stop(20, 1, logs.FINISHED))))
+    data[at : at + size] = b"\xee" * size
+    trace = loaded(tmp_path, data)
+    assert (lane(trace, "t1"), trace.facts["events"]) == ([(10, 20, "running", "cap0")], 3)
+    assert ["header is damaged" in warning.text for warning in trace.warnings] == [True]
+    assert repaired(data)[2] == [trace.warnings[0].text]
+
+
 def test_text_after_the_end(tmp_path):
     trace = loaded(tmp_path, log(block(0, 1, 50, run(10, 1))) + b"PASS\n")
     assert [warning.text for warning in trace.warnings] == ["The eventlog's end is followed by 5 bytes more."]
@@ -101,7 +112,7 @@ def use_everything(trace):
     data = trace.extras["eventlog"].tobytes()
     assert len(repaired(data)[1]) == trace.facts["events"]
     out = io.BytesIO()
-    cut(io.BytesIO(data), out, None, trace.end // 2 + 1)
+    write_range(BlockReader(io.BytesIO(data)), out, trace.end // 4, trace.end // 2 + 1)
     logs.walk(out.getvalue())
 
 

@@ -117,10 +117,12 @@ def test_a_cut_log_shows_what_was_under_way(tmp_path):
     assert list(table(trace, "events"))[-1]["event"] == "cost centre"
 
 
-def test_cut_with_no_limits_changes_nothing_and_a_range_past_the_end_is_refused():
+def test_cut_with_no_limits_changes_nothing_and_a_range_outside_the_log_is_refused():
     assert through(cut, WORKERS.read_bytes(), None, None) == WORKERS.read_bytes()
     with pytest.raises(TraceError, match="starts after the eventlog ends"):
         through(cut, WORKERS.read_bytes(), 10**12, None)
+    with pytest.raises(TraceError, match="ends before the eventlog's first block"):
+        through(cut, WORKERS.read_bytes(), None, 1000)
 
 
 def test_cut_holds_one_block_at_a_time(tmp_path):
