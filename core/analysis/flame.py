@@ -1,19 +1,18 @@
 """Flame trees: weighted stacks of function names, merged from their roots."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from glviewer.core.analysis.profiles import Profile
+from glviewer.core.analysis.profiles import Profile, state_name
 from glviewer.core.arrays import Array, offsets_of
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category
 
 ROOT = 0
-NO_STACK, LOST_FRAMES = "[no stack]", "[outer frames lost]"
-_STATE_FRAMES = {Category.RUNNING: "[running]", Category.RUNNABLE: "[runnable]"}
+LOST_FRAMES = "[outer frames lost]"
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,26 +91,29 @@ def _positions(counts: Array) -> Array:
 
 
 def named_stacks(trace: Trace, profile: Profile) -> NamedStacks:
-    """A profile's stacks, with frames in brackets for what the trace does not say or a stack cannot show."""
-    stacks, stack = trace.stacks, profile.stack
+    """A profile's stacks. Where there is none, a row's name and a state in brackets stand in for it."""
+    numbers = {LOST_FRAMES: 0}
+
+    def numbered(values: Array, name_of: Callable[[int], str]) -> Array:
+        distinct, which = np.unique(values, return_inverse=True)
+        return np.array([numbers.setdefault(name_of(each), len(numbers)) for each in distinct.tolist()], np.int64)[
+            which
+        ]
+
+    stacks, stack, category = trace.stacks, profile.stack, profile.categories(trace)
     ends = stacks.offsets[stack + 1]
     depth = ends - stacks.offsets[stack]
     position = _positions(depth)
-    strings, function = np.unique(
-        trace.frames.function[stacks.frames[np.repeat(ends - 1, depth) - position]], return_inverse=True
-    )
-    numbers = {name: number for number, name in enumerate((NO_STACK, LOST_FRAMES, *_STATE_FRAMES.values()))}
-    renumbered = np.array([numbers.setdefault(trace.strings[each] or "?", len(numbers)) for each in strings], np.int64)
-    last = np.where(depth == 0, numbers[NO_STACK], -1)
-    if profile.kind == "wall":
-        last[profile.category == Category.RUNNABLE] = numbers[_STATE_FRAMES[Category.RUNNABLE]]
-        last[(profile.category == Category.RUNNING) & (depth == 0)] = numbers[_STATE_FRAMES[Category.RUNNING]]
-    lost = stacks.incomplete[stack]
-    offsets = offsets_of(depth + lost + (last >= 0), np.int64)
+    function = trace.frames.function[stacks.frames[np.repeat(ends - 1, depth) - position]]
+    named = profile.row_name > 0
+    headed = stacks.incomplete[stack] | named
+    with_state = (depth == 0) | ((category == Category.RUNNABLE) & (profile.kind == "wall"))
+    offsets = offsets_of(depth + headed + with_state, np.int64)
     frames = np.full(offsets[-1], numbers[LOST_FRAMES], np.int64)
-    frames[np.repeat(offsets[:-1] + lost, depth) + position] = renumbered[function]
-    frames[offsets[1:][last >= 0] - 1] = last[last >= 0]
-    return NamedStacks(tuple(numbers), frames, offsets, profile.time, profile.category)
+    frames[offsets[:-1][named]] = numbered(profile.row_name[named], trace.strings.__getitem__)
+    frames[np.repeat(offsets[:-1] + headed, depth) + position] = numbered(function, lambda at: trace.strings[at] or "?")
+    frames[offsets[1:][with_state] - 1] = numbered(profile.state[with_state], lambda at: f"[{state_name(trace, at)}]")
+    return NamedStacks(tuple(numbers), frames, offsets, profile.time, category)
 
 
 def _joined(stacks: NamedStacks, more: NamedStacks) -> NamedStacks:

@@ -68,7 +68,7 @@ class Histogram:
     counts: Array
 
 
-def _grouped(trace: Trace, names: Array) -> tuple[Array, Array, Array]:
+def grouped(trace: Trace, names: Array) -> tuple[Array, Array, Array]:
     """The distinct names, their counts, and each element's group. It needs no sort."""
     counts = np.bincount(names, minlength=len(trace.strings))
     distinct = np.flatnonzero(counts).astype(np.int32)
@@ -81,7 +81,7 @@ def actors_in(trace: Trace, scope: Scope) -> Array:
 
 def by_function(trace: Trace, scope: Scope) -> FunctionGroups:
     rows = actors_in(trace, scope)
-    name, count, group = _grouped(trace, trace.rows.name[rows])
+    name, count, group = grouped(trace, trace.rows.name[rows])
     time = breakdown(trace, scope, intervals.of_rows(trace, rows), group, len(name))
     return FunctionGroups(name, count, time, rows, group)
 
@@ -105,7 +105,7 @@ def is_finished(table: Tasks | Regions, instances: Array) -> Array:
 def by_name(trace: Trace, scope: Scope, annotation: Annotation) -> NameGroups:
     """The scope chooses instances but does not cut them, so that their times add up to their durations."""
     table, instances = annotations(trace, annotation), instances_in(trace, scope, annotation)
-    name, count, group = _grouped(trace, table.name[instances])
+    name, count, group = grouped(trace, table.name[instances])
     whole = is_finished(table, instances)
     done, done_group = instances[whole], group[whole]
     durations = table.end[done] - table.start[done]

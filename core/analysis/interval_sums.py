@@ -30,6 +30,7 @@ class StackRules(NamedTuple):
     stack: Array  # Spans.stack
     flags: Array  # Spans.flags
     activity: Array  # by state
+    stand_in: Array  # int32 for each stretch: what its spans count under if they have no stack
     all_waits: bool
     own_stacks: bool  # A runnable span takes the stack at which it will resume, and not its waker's.
 
@@ -120,7 +121,7 @@ def sum_by_stack(source: Source, stretches: Stretches, rules: StackRules, count:
             if column >= 0 and (rules.all_waits or not rules.flags[span] & CUT_END):
                 overlap = _overlap(source, span, start, end)
                 if overlap:
-                    stack = _stack_of(source, rules, first, span)
+                    stack = _stack_of(source, rules, first, span) or rules.stand_in[index]
                     time[column, stack] += overlap
                     count[column, stack] += span != counted
                     counted = span

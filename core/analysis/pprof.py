@@ -1,13 +1,11 @@
 """Encodes a profile as pprof's gzipped protocol buffer (profile.proto)."""
 
+import functools
 import gzip
-from collections.abc import Iterable
 
-import numpy as np
-
-from glviewer.core.analysis.profiles import KINDS, Profile
+from glviewer.core.analysis.profiles import KINDS, Profile, state_name
+from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import Category
 
 # Fields of the Profile message.
 _SAMPLE_TYPE, _SAMPLE, _MAPPING, _LOCATION, _FUNCTION, _STRING = range(1, 7)
@@ -36,10 +34,6 @@ def _message(*values: int | bytes) -> bytes:
     return b"".join(_field(number, value) for number, value in enumerate(values, 1))
 
 
-def _packed(values: Iterable[int]) -> bytes:
-    return b"".join(map(_varint, values))
-
-
 def encode(trace: Trace, profile: Profile, duration: int) -> bytes:
     strings = {"": 0}
 
@@ -50,23 +44,26 @@ def encode(trace: Trace, profile: Profile, duration: int) -> bytes:
     types = _message(string(counted), string("count")), _message(string(timed), string("nanoseconds"))
     parts = [_field(_SAMPLE_TYPE, each) for each in types]
 
-    stacks = [trace.stacks[stack] for stack in profile.stack]
-    used = np.unique(np.concatenate([np.zeros(0, np.int32), *stacks])).tolist()
-    location = {frame: _varint(frame + 1) for frame in used}
-    entries = zip(stacks, profile.category.tolist(), profile.count.tolist(), profile.time.tolist(), strict=True)
-    for frames, category, count, time in entries:
-        label = _message(string("state"), string(Category(category).name.lower()))
-        sample = _message(b"".join(map(location.__getitem__, frames.tolist())), _packed((count, time)), label)
-        parts.append(_field(_SAMPLE, sample))
+    functions: dict[tuple[int, int], int] = {}
+    locations: dict[tuple[Frame, int], int] = {}
+
+    def location(frame: Frame, address: int = 0) -> bytes:
+        return _varint(locations.setdefault((frame, address), len(locations) + 1))
+
+    located = functools.cache(lambda frame: location(trace.frame(frame), int(trace.frames.address[frame])))
+    columns = (profile.stack, profile.row_name, profile.state, profile.count, profile.time)
+    for stack, row_name, state, count, time in zip(*(column.tolist() for column in columns), strict=True):
+        name = state_name(trace, state)
+        stand_ins = () if stack else filter(None, (f"[{name}]", trace.strings[row_name]))
+        frames = [*map(located, trace.stacks[stack].tolist()), *(location(Frame(each, "", 0)) for each in stand_ins)]
+        label = _message(string("state"), string(name))
+        parts.append(_field(_SAMPLE, _message(b"".join(frames), _varint(count) + _varint(time), label)))
 
     # One mapping that claims to have its symbols keeps pprof from looking for the program.
     parts.append(_field(_MAPPING, _message(1, 0, 0, 0, 0, 0, True, True, True, True)))
-    functions: dict[tuple[int, int], int] = {}
-    for frame in used:
-        name, file, line = trace.frame(frame)
-        function = functions.setdefault((string(name), string(file)), len(functions) + 1)
-        address = int(trace.frames.address[frame])
-        parts.append(_field(_LOCATION, _message(frame + 1, 1, address, _message(function, line))))
+    for (frame, address), number in locations.items():
+        function = functions.setdefault((string(frame.function), string(frame.file)), len(functions) + 1)
+        parts.append(_field(_LOCATION, _message(number, 1, address, _message(function, frame.line))))
     parts += [_field(_FUNCTION, _message(number, name, name, file)) for (name, file), number in functions.items()]
 
     sampled = profile.kind == "cpu"

@@ -7,6 +7,7 @@ import numpy as np
 
 from glviewer.core.analysis import interval_sums
 from glviewer.core.analysis.breakdown import breakdown, span_source
+from glviewer.core.analysis.groups import grouped
 from glviewer.core.analysis.interval_sums import StackRules, Stretches
 from glviewer.core.analysis.intervals import Intervals, actor_rows, of_rows
 from glviewer.core.analysis.meaning import meaning_of
@@ -14,7 +15,7 @@ from glviewer.core.analysis.scope import Scope
 from glviewer.core.arrays import Array
 from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import Activity, Category, InstantKind, State
+from glviewer.core.model.vocabulary import GAP, Activity, Category, InstantKind, State
 
 
 class Kind(NamedTuple):
@@ -35,17 +36,25 @@ KINDS = {
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """One entry for each stack and category that has any time."""
+    """One entry for each stack and state that has any time. Time without a stack is kept by its row's name."""
 
     kind: str
     stack: Array  # int32
-    category: Array  # uint8 Category
+    row_name: Array  # int32 string; 0 if there is a stack
+    state: Array  # uint8; GAP for running time
     count: Array  # int64
     time: Array  # int64 nanoseconds
 
     @property
     def total(self) -> int:
         return int(self.time.sum())
+
+    def categories(self, trace: Trace) -> Array:
+        return np.where(self.state == GAP, Category.RUNNING, trace.category_of_state[self.state]).astype(np.uint8)
+
+
+def state_name(trace: Trace, state: int) -> str:
+    return "running" if state == GAP else trace.states[state].name
 
 
 def unrefined_states(trace: Trace) -> list[State]:
@@ -83,20 +92,24 @@ def profile(
     if kind != "wall":
         return _waits(trace, scope, kind, covered, all_waits)
     parts = _waits(trace, scope, kind, covered, True), _running(trace, scope, covered)
-    columns = zip(*((part.stack, part.category, part.count, part.time) for part in parts), strict=True)
+    columns = zip(*((part.stack, part.row_name, part.state, part.count, part.time) for part in parts), strict=True)
     return Profile(kind, *map(np.concatenate, columns))
 
 
 def _waits(trace: Trace, scope: Scope, kind: str, covered: Intervals, all_waits: bool) -> Profile:
-    chosen = [_belongs(kind, state) for state in unrefined_states(trace)]
-    pairs = list(zip(trace.states, chosen, strict=True))
-    categories = sorted({state.category for state, wanted in pairs if wanted})
-    source = span_source(trace, scope, [categories.index(state.category) if wanted else -1 for state, wanted in pairs])
-    rules = StackRules(trace.spans.stack, trace.spans.flags, trace.activity_of_state, all_waits, kind == "wall")
-    count, time = np.zeros((2, len(categories), len(trace.stacks)), np.int64)
+    chosen = [number for number, state in enumerate(unrefined_states(trace)) if _belongs(kind, state)]
+    source = span_source(
+        trace, scope, [chosen.index(each) if each in chosen else -1 for each in range(len(trace.states))]
+    )
+    names, _, named = grouped(trace, trace.rows.name[covered.row])
+    stacks, spans = len(trace.stacks), trace.spans
+    rules = StackRules(spans.stack, spans.flags, trace.activity_of_state, named + stacks, all_waits, kind == "wall")
+    count, time = np.zeros((2, len(chosen), stacks + len(names)), np.int64)
     interval_sums.sum_by_stack(source, Stretches(*covered.slots(trace), covered.start, covered.end), rules, count, time)
-    column, stack = found = np.nonzero(time)
-    return Profile(kind, stack.astype(np.int32), np.array(categories, np.uint8)[column], count[found], time[found])
+    column, key = found = np.nonzero(time)
+    stack = np.where(key < stacks, key, 0).astype(np.int32)
+    row_name = np.append(np.int32(0), names)[np.maximum(key - stacks + 1, 0)]
+    return Profile(kind, stack, row_name, np.array(chosen, np.uint8)[column], count[found], time[found])
 
 
 def _samples(trace: Trace, scope: Scope, covered: Intervals | None) -> Profile:
@@ -113,7 +126,7 @@ def _samples(trace: Trace, scope: Scope, covered: Intervals | None) -> Profile:
     stack, which, count = np.unique(instants.stack[samples[kept]], return_inverse=True, return_counts=True)
     weight = np.zeros(len(stack), np.int64)
     np.add.at(weight, which, instants.value[samples[kept]])
-    return Profile("cpu", stack, np.full(len(stack), Category.RUNNING, np.uint8), count, weight)
+    return Profile("cpu", stack, np.zeros_like(stack), np.full(len(stack), GAP, np.uint8), count, weight)
 
 
 def _in_wanted_spans(trace: Trace, wanted: Array, row: Array, time: Array) -> Array:
@@ -131,16 +144,15 @@ def _in_wanted_spans(trace: Trace, wanted: Array, row: Array, time: Array) -> Ar
 
 def _running(trace: Trace, scope: Scope, covered: Intervals) -> Profile:
     """The exact running time, in the proportions of the samples. With no samples it has no stack."""
-    group = np.zeros(int(covered.source.max(initial=0)) + 1, np.int32)
-    running = int(breakdown(trace, scope, covered, group, 1).of_activity(Activity.RUNNING)[0])
-    sampled = _samples(trace, scope, covered)
+    row_name, _, named = grouped(trace, trace.rows.name[covered.row])
+    numbered = covered._replace(source=np.arange(len(named), dtype=np.int32))
+    time = breakdown(trace, scope, numbered, named, len(row_name)).of_activity(Activity.RUNNING)
+    stack, count, sampled = np.zeros_like(row_name), np.zeros_like(time), _samples(trace, scope, covered)
     if sampled.total:
-        stack, count = sampled.stack, sampled.count
-        time = np.diff(np.rint(np.cumsum(sampled.time) / sampled.total * running).astype(np.int64), prepend=0)
-    else:
-        stack, count, time = np.zeros(1, np.int32), np.zeros(1, np.int64), np.array([running], np.int64)
+        stack, row_name, count = sampled.stack, sampled.row_name, sampled.count
+        time = np.diff(np.rint(np.cumsum(sampled.time) / sampled.total * time.sum()).astype(np.int64), prepend=0)
     kept = time > 0
-    return Profile("wall", stack[kept], np.full(kept.sum(), Category.RUNNING, np.uint8), count[kept], time[kept])
+    return Profile("wall", stack[kept], row_name[kept], np.full(kept.sum(), GAP, np.uint8), count[kept], time[kept])
 
 
 def why_empty(trace: Trace, kind: str) -> str:

@@ -8,6 +8,7 @@ from glviewer.core.analysis import flame
 from glviewer.core.analysis.flame import NamedStacks, flame_tree
 from glviewer.core.analysis.profiles import KINDS, profile
 from glviewer.core.analysis.scope import Scope
+from tests.support import TRACES, cached_load
 
 
 def random_stacks(seed, letters):
@@ -67,5 +68,12 @@ def test_a_profiles_stacks_keep_their_frames_and_weight(demo, kind):
     assert flame_tree(stacks).weight[0] == found.total > 0
     for number, stack in enumerate(found.stack):
         names = [stacks.names[frame] for frame in stacks.frames[stacks.offsets[number] : stacks.offsets[number + 1]]]
-        assert [name for name in names if name[0] != "["] == [frame.function for frame in demo.stack(stack)[::-1]]
+        expected = [frame.function for frame in demo.stack(stack)[::-1]] or [demo.strings[found.row_name[number]]]
+        assert [name for name in names if name[0] != "["] == list(filter(None, expected))
         assert (names[0] == flame.LOST_FRAMES) == demo.stacks.incomplete[stack]
+
+
+def test_a_trace_without_stacks_goes_by_thread_and_state():
+    trace = cached_load(TRACES / "workers.eventlog")
+    found = paths(flame_tree(flame.named_stacks(trace, profile(trace, Scope.whole(trace), "wall"))))
+    assert {("worker 1", "[MVar]"), ("worker 1", "[running]")} <= set(found)

@@ -64,12 +64,15 @@ def test_scheduler_profile_against_a_plain_loop(demo, seed, all_waits):
             usual = has_run and not demo.spans.flags[span] & CUT_END
             wanted = (usual or all_waits) and (scope.spans is None or scope.spans[span])
             if activity == Activity.RUNNABLE and overlap > 0 and wanted:
-                times[demo.spans.stack[span]] += overlap
-                counts[demo.spans.stack[span]] += 1
+                stack = demo.spans.stack[span]
+                key = stack, 0 if stack else demo.rows.name[row], demo.spans.state[span]
+                times[key] += overlap
+                counts[key] += 1
     found = profile(demo, scope, "sched", all_waits=all_waits)
     assert times
-    assert dict(zip(found.stack, found.time, strict=True)) == times
-    assert dict(zip(found.stack, found.count, strict=True)) == counts
+    keys = list(zip(found.stack, found.row_name, found.state, strict=True))
+    assert dict(zip(keys, found.time, strict=True)) == times
+    assert dict(zip(keys, found.count, strict=True)) == counts
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -98,13 +101,13 @@ def test_on_and_off_cpu_adds_up_to_each_life(demo):
         for span in demo.spans_in(demo.lanes_of(row).start):
             by_activity[demo.state_of(span).activity] += np.diff(demo.extent_of(span))[0]
         assert found.total == by_activity.total() - by_activity[Activity.NONE]
-        assert found.time[found.category == Category.RUNNING].sum() == by_activity[Activity.RUNNING]
+        assert found.time[found.categories(demo) == Category.RUNNING].sum() == by_activity[Activity.RUNNING]
 
 
 def test_off_cpu_stacks_are_never_the_wakers(demo):
     name = "main.(*shop).database"
     found = profile(demo, Scope.whole(demo), "wall", intervals_of(demo, Focus("function", name)))
-    runnable = found.stack[(found.category == Category.RUNNABLE) & (found.stack > 0)]
+    runnable = found.stack[(found.categories(demo) == Category.RUNNABLE) & (found.stack > 0)]
     assert {demo.stack(stack)[-1].function for stack in runnable} == {name}
 
 

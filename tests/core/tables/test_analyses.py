@@ -55,3 +55,12 @@ def test_an_empty_scope_gives_an_empty_table(name):
     trace = cached_load(TRACES / "second.trace")
     nothing = Scope(trace.end, trace.end, np.zeros(len(trace.rows.id), bool))
     assert list(analyses.TABLES[name](trace, nothing)) == []
+
+
+def test_an_eventlogs_utilization_is_what_its_collector_leaves():
+    trace = cached_load(TRACES / "workers.eventlog")
+    collecting = [line["gc_ns"] for line in table(trace, "capabilities")]
+    whole = list(table(trace, "mmu"))[-1]
+    assert whole["window_ns"] == trace.duration
+    assert 0 < 100 - whole["minimum_percent"] == pytest.approx(100 * np.mean(collecting) / trace.duration, rel=0.3)
+    assert 0 < sum(line["gc_ns"] for line in table(trace, "utilization")) <= sum(collecting)

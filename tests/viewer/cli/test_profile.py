@@ -28,7 +28,8 @@ def total(found):
 def test_the_file_holds_every_stack_and_weight(demo, written, kind):
     found, expected = written(kind), profile(demo, Scope.whole(demo), kind)
     assert [unit for _, unit in found.types] == ["count", "nanoseconds"]
-    assert [sample.stack for sample in found.samples] == [demo.stack(stack) for stack in expected.stack]
+    for sample, stack in zip(found.samples, expected.stack, strict=True):
+        assert sample.stack == demo.stack(stack) if stack else sample.stack[0][0].startswith("[")
     assert [sample.values for sample in found.samples] == list(
         map(list, zip(expected.count, expected.time, strict=True))
     )
