@@ -10,7 +10,7 @@ from glviewer.core.analysis.critical_path import CriticalPath
 from glviewer.core.analysis.meaning import tags_of, user_frame
 from glviewer.core.analysis.segment_kinds import KIND, Columns, sort_into_kinds
 from glviewer.core.analysis.sites import shared_site
-from glviewer.core.analysis.subjects import actor_noun
+from glviewer.core.analysis.subjects import actor_noun, processor_noun
 from glviewer.core.analysis.wake_walk import NO_SPAN
 from glviewer.core.arrays import Array, Record
 from glviewer.core.model.id_table import new_id_table, with_room_for_ids
@@ -77,13 +77,17 @@ def words_for(category: int) -> Words:
 def wait_phrase(trace: Trace, span: int) -> str:
     """What a span was doing. Its category is too coarse for a wait group, a condition or an unusual reason."""
     state, stack = trace.state_of(span), int(trace.spans.stack[span])
+    if state.category == Category.SYSCALL and state.name.endswith(" call"):
+        return f"in a {state.name}"
+    if state.category == Category.RUNNABLE:
+        return f"waiting for a {processor_noun(trace)}"
     if state.activity != Activity.WAITING or state.category not in (Category.LOCK, Category.CHANNEL, Category.WAIT):
         return words_for(state.category).phrase
     if phrase := next((_WAITS_BY_TAG[tag] for tag in tags_of(trace, stack) if tag in _WAITS_BY_TAG), None):
         return phrase
-    if state.category == Category.WAIT or not stack:
+    if state.category == Category.WAIT:
         return state.name if state.name.startswith(("waiting", "blocked")) else f"waiting ({state.name})"
-    return words_for(state.category).phrase
+    return words_for(state.category).phrase if stack else f"waiting on {state.name}"
 
 
 def rank_causes(trace: Trace, path: CriticalPath, outer_stack: int = 0) -> Ranking:

@@ -93,8 +93,10 @@ class Pauses:
 
 
 def world_stops(trace: Trace) -> Pauses:
-    found = (spans_lasting(trace, Category.STOP_THE_WORLD, role=role) for role in (Role.STOP_THE_WORLD, Role.GC))
-    return Pauses.of(trace, next((spans for spans in found if len(spans)), np.zeros(0, np.int32)))
+    """A runtime with no row for them, such as GHC's, stops the world for the whole of each collection."""
+    if trace.kind_with(Role.STOP_THE_WORLD):
+        return Pauses.of(trace, spans_lasting(trace, Category.STOP_THE_WORLD, role=Role.STOP_THE_WORLD))
+    return Pauses.of(trace, spans_lasting(trace, Category.GC, role=Role.GC))
 
 
 def flushes_by_processor(trace: Trace) -> dict[int, Pauses]:

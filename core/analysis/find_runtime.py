@@ -5,11 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from glviewer.core.analysis.critical_path import flushes_by_processor, world_stops
-from glviewer.core.analysis.finding import MILLISECOND, Finding, distinct_in_order, grouped, percent, saturating
+from glviewer.core.analysis.finding import (
+    MILLISECOND,
+    Finding,
+    distinct_in_order,
+    grouped,
+    of_the_program,
+    percent,
+    saturating,
+)
 from glviewer.core.analysis.meaning import user_functions
 from glviewer.core.analysis.sites import at_site
 from glviewer.core.analysis.span_search import actor_time_by_state, durations_of, owners_of, spans_lasting
-from glviewer.core.analysis.subjects import actor_noun
+from glviewer.core.analysis.subjects import actor_noun, processor_noun
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, Activity, Category, Role
@@ -21,21 +29,12 @@ _QUEUE_SHARE = 0.25  # of the trace's duration, in long waits summed over actors
 _LONG_PAUSE, _PAUSED_SHARE = 2 * MILLISECOND, 0.05
 _ASSIST_SHARE = 0.1  # of the time that the program's own actors ran
 _FLUSH_SHARE = 0.005  # of the processors' time
+_LONG_FLUSH = MILLISECOND // 5
 _PROCESSORS_EXAMINED = 256
 
 
-def _runtime_functions(trace: Trace, names: Array) -> Array:
-    distinct = np.flatnonzero(np.bincount(names)).tolist()
-    own = [name for name in distinct if trace.strings[name].startswith(("runtime.", "runtime/"))]
-    return np.isin(names, [name for name in own if trace.strings[name] != "runtime.main"])
-
-
-def _of_the_program(trace: Trace, spans: Array) -> Array:
-    return spans[~_runtime_functions(trace, trace.rows.name[owners_of(trace, spans)])]
-
-
 def scheduler_latency(trace: Trace) -> Iterator[Finding]:
-    waits = _of_the_program(trace, spans_lasting(trace, Category.RUNNABLE, _LONG_QUEUE_WAIT))
+    waits = of_the_program(trace, spans_lasting(trace, Category.RUNNABLE, _LONG_QUEUE_WAIT))
     waits = waits[trace.spans.flags[waits] & (CUT_START | CUT_END) == 0]
     start, end = trace.spans.start[waits], trace.spans.start[waits + 1]
     durations = end - start - trace.derived(world_stops).time_within(start, end)
@@ -47,7 +46,8 @@ def scheduler_latency(trace: Trace) -> Iterator[Finding]:
     yield Finding(
         kind="scheduler-latency",
         category=Category.RUNNABLE,
-        title=f"{actor_noun(trace).capitalize()}s waited up to {format_duration(durations.max())} for a processor",
+        title=f"{actor_noun(trace).capitalize()}s waited up to {format_duration(durations.max())} for a "
+        + processor_noun(trace),
         evidence=[
             f"{counted(len(waits), 'wait')} of {format_duration(_LONG_QUEUE_WAIT)} or more took "
             f"{format_duration(total)} in all, not counting stop-the-world pauses.",
@@ -77,7 +77,7 @@ def _what_ran(trace: Trace, start: int, end: int) -> str:
     rows = np.where(hosted, rows, np.maximum(trace.spans.link[spans], 0))
     members = grouped(trace.rows.name[rows], time, 1)[0]
     name = without_package_path(trace.strings[trace.rows.name[rows[members[0]]]]) or f"unnamed {actor_noun(trace)}s"
-    busy = f"{time.sum() / (end - start):.1f} of {counted(len(trace.rows_of(Role.PROCESSOR)), 'processor')}"
+    busy = f"{time.sum() / (end - start):.1f} of {counted(len(trace.rows_of(Role.PROCESSOR)), processor_noun(trace))}"
     return f"During the longest, {busy} ran something: {percent(time[members].sum(), time.sum())} of it {name}."
 
 
@@ -108,7 +108,7 @@ def long_pauses(trace: Trace) -> Iterator[Finding]:
 
 
 def heavy_assist(trace: Trace) -> Iterator[Finding]:
-    spans = _of_the_program(trace, spans_lasting(trace, Category.GC))
+    spans = of_the_program(trace, spans_lasting(trace, Category.GC))
     start, end = trace.spans.start[spans], trace.spans.start[spans + 1]
     durations = end - start - trace.derived(world_stops).time_within(start, end)
     total = int(durations.sum())
@@ -142,16 +142,16 @@ def flush_overhead(trace: Trace) -> Iterator[Finding]:
     spans = np.concatenate([np.zeros(0, np.int32), *(each.spans for each in flushes.values())])
     durations, processors = durations_of(trace, spans), trace.rows_of(Role.PROCESSOR)
     total, available = int(durations.sum()), trace.duration * len(processors)
-    if not total or (total < _FLUSH_SHARE * available and durations.max() < MILLISECOND):
+    if not total or (total < _FLUSH_SHARE * available and durations.max() < _LONG_FLUSH):
         return
     yield Finding(
         kind="flush-overhead",
         category=Category.FLUSH,
-        title=f"Writing the log paused the program {counted(len(spans), 'time')}, "
-        f"for up to {format_duration(durations.max())}",
+        title=f"{counted(len(spans), 'pause')} to write the log, {'of' if len(spans) == 1 else 'up to'} "
+        f"{format_duration(durations.max())}",
         evidence=[
             f"The pauses took {format_duration(total)}, {percent(total, available)} of the time of "
-            f"{counted(len(processors), trace.kind_of(processors.start).noun)}.",
+            f"{counted(len(processors), processor_noun(trace))}.",
             "They come from recording, and the program does not have them otherwise. Log fewer events to have fewer.",
         ],
         count=len(spans),

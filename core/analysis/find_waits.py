@@ -6,7 +6,15 @@ import numpy as np
 
 from glviewer.core.analysis.causes import wait_phrase
 from glviewer.core.analysis.clues import clues_of
-from glviewer.core.analysis.finding import MILLISECOND, Finding, distinct_in_order, grouped, main_cause, saturating
+from glviewer.core.analysis.finding import (
+    MILLISECOND,
+    Finding,
+    distinct_in_order,
+    grouped,
+    main_cause,
+    of_the_program,
+    saturating,
+)
 from glviewer.core.analysis.meaning import meaning_of, tags_of, user_frame
 from glviewer.core.analysis.sites import at_site
 from glviewer.core.analysis.span_search import durations_of, owners_of, seen_before, spans_lasting
@@ -77,7 +85,7 @@ def contended_locks(trace: Trace) -> Iterator[Finding]:
 def long_syscalls(trace: Trace) -> Iterator[Finding]:
     """A call that the trace's start cuts is left out: it is nearly always a loop waiting for input or a signal."""
     calls = spans_lasting(trace, Category.SYSCALL, _LONG_SYSCALL)
-    calls = calls[trace.spans.flags[calls] & CUT_START == 0]
+    calls = of_the_program(trace, calls[trace.spans.flags[calls] & CUT_START == 0])
     users = [stack for stack in np.unique(trace.spans.stack[calls]).tolist() if "runtime" not in tags_of(trace, stack)]
     calls = calls[np.isin(trace.spans.stack[calls], users)]
     durations = durations_of(trace, calls)
@@ -87,11 +95,12 @@ def long_syscalls(trace: Trace) -> Iterator[Finding]:
             continue
         stack, (start, end) = int(trace.spans.stack[worst]), trace.extent_of(worst)
         call = next((f" ({tag[8:]})" for tag in tags_of(trace, stack) if tag.startswith("syscall.")), "")
+        what = wait_phrase(trace, worst).removeprefix("in a ")
         unfinished = ", and had not returned when the trace ended" if trace.spans.flags[worst] & CUT_END else ""
         yield Finding(
             kind="long-syscall",
             category=Category.SYSCALL,
-            title=f"{counted(len(members), 'long system call')}{call}{at_site(trace, stack, 'from')}",
+            title=f"{counted(len(members), f'long {what}')}{call}{at_site(trace, stack, 'from')}",
             evidence=[
                 f"Calls of {format_duration(_LONG_SYSCALL)} or more took {format_duration(total)} in all. "
                 f"The longest took {format_duration(end - start)}{unfinished}.",

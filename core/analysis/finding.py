@@ -1,10 +1,12 @@
 """What every kind of finding consists of."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from glviewer.core.analysis.explanation import explain
+from glviewer.core.analysis.span_search import owners_of
 from glviewer.core.analysis.subjects import Subject
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
@@ -12,6 +14,7 @@ from glviewer.core.model.vocabulary import Category
 from glviewer.core.units import format_duration
 
 MILLISECOND = 1_000_000
+_RUNTIME_ACTOR = re.compile(r"runtime[./](?!main$)|IOManager on cap |TimerManager$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +39,7 @@ def saturating(value: float, half: float) -> float:
 
 def percent(part: float, whole: float) -> str:
     share = 100 * part / max(whole, 1)
-    return f"{share:.0f}%" if share >= 9.95 else f"{share:.1f}%"
+    return f"{share:.0f}%" if share >= 9.95 else "<0.1%" if 0 < share < 0.05 else f"{share:.1f}%"
 
 
 def main_cause(trace: Trace, subject: Subject) -> str:
@@ -49,6 +52,13 @@ def grouped(keys: Array, weights: Array, most: int) -> list[Array]:
     _, group = np.unique(keys, return_inverse=True)
     heaviest = np.argsort(-np.bincount(group, weights), kind="stable")[:most]
     return [np.flatnonzero(group == each) for each in heaviest]
+
+
+def of_the_program(trace: Trace, spans: Array) -> Array:
+    """Leaves out the spans of the runtime's own actors."""
+    names = trace.rows.name[owners_of(trace, spans)]
+    distinct = np.flatnonzero(np.bincount(names)).tolist()
+    return spans[~np.isin(names, [name for name in distinct if _RUNTIME_ACTOR.match(trace.strings[name])])]
 
 
 def distinct_in_order(rows: Array) -> Array:

@@ -20,6 +20,7 @@ class Subject:
     end: int
     flags: int = 0  # CUT_START, CUT_END
     stack: int = 0  # for a task or region, where it began
+    family: tuple[Tasks | Regions, int] | None = None  # for a task or region, its table and name
     task_row: int = NO_ROW  # for a task, its own row
     first_row: int = NO_ROW  # for a task, the actor that began it
 
@@ -54,6 +55,11 @@ def actor_noun(trace: Trace) -> str:
     return kind.noun if kind else "thread"
 
 
+def processor_noun(trace: Trace) -> str:
+    kind = trace.kind_with(Role.PROCESSOR)
+    return kind.noun if kind else "processor"
+
+
 def find_task(trace: Trace, task_id: int) -> int:
     row = trace.find_row(f"task{task_id}") if abs(task_id) < 2**63 else NO_ROW
     if row == NO_ROW:
@@ -72,16 +78,27 @@ def of_task(trace: Trace, task: int) -> Subject:
     start, end, flags = int(tasks.start[task]), int(tasks.end[task]), int(tasks.flags[task])
     title = f"{name} ({number})" if name else number
     stack = int(tasks.stack[task]) if tasks.row[task] == row else 0
-    return Subject(title, row, start, end, flags, stack, trace.rows_of(Role.TASK)[task], int(tasks.row[task]))
+    return Subject(
+        title,
+        row,
+        start,
+        end,
+        flags,
+        stack,
+        (tasks, int(tasks.name[task])),
+        trace.rows_of(Role.TASK)[task],
+        int(tasks.row[task]),
+    )
 
 
 def of_region(trace: Trace, region: int) -> Subject:
     regions = trace.regions
     row = _checked(trace, int(regions.row[region]))
     title = f"{trace.strings[regions.name[region]]} (region on {trace.row_name(row)})"
-    return Subject(
-        title, row, *(int(each[region]) for each in (regions.start, regions.end, regions.flags, regions.stack))
+    start, end, flags, stack = (
+        int(each[region]) for each in (regions.start, regions.end, regions.flags, regions.stack)
     )
+    return Subject(title, row, start, end, flags, stack, (regions, int(regions.name[region])))
 
 
 def of_span(trace: Trace, span: int) -> Subject:

@@ -1,0 +1,100 @@
+import pytest
+
+from glviewer.core.analysis.findings import findings
+from glviewer.core.analysis.sites import function_names
+from glviewer.core.errors import Cancelled
+from glviewer.core.model.vocabulary import CUT_START
+from glviewer.core.progress import Progress
+from tests.staging import Stage
+from tests.support import TRACES, cached_load
+
+MS = 1_000_000
+
+
+def planted(program):
+    return findings(cached_load(TRACES / "planted" / f"{program}.trace"))
+
+
+@pytest.mark.parametrize(
+    ("program", "kind", "words"),
+    [
+        ("convoy", "contended-lock", "main.post"),
+        ("starvation", "scheduler-latency", "main.crunch"),
+        ("pressure", "gc-assist", "main.render"),
+        ("syscall", "long-syscall", "(nanosleep) from main.flush"),
+    ],
+)
+def test_each_planted_cause_comes_right_after_the_slow_tasks_that_it_made(program, kind, words):
+    symptom, cause, *others = planted(program)
+    assert (symptom.kind, symptom.name, cause.kind) == ("slow-tasks", "request", kind)
+    assert words in " ".join([cause.title, *cause.evidence])
+    assert {finding.kind for finding in others} <= ({"stop-the-world"} if program == "pressure" else set())
+
+
+def test_a_healthy_trace_has_no_findings():
+    assert planted("healthy") == []
+
+
+def test_the_leaked_receipts_are_one_finding_and_idle_workers_none(demo):
+    (leak,) = (finding for finding in findings(demo) if finding.kind == "blocked-to-end")
+    assert leak.count == len(leak.rows) == 15
+    assert function_names(demo, leak.stack)[-1] == "main.(*shop).ServeHTTP.func4"
+
+
+def test_slow_regions_inside_slow_tasks_are_not_findings_of_their_own(demo):
+    (slow,) = (finding for finding in findings(demo) if finding.kind.startswith("slow-"))
+    assert slow.name == "checkout"
+    assert "region “reserve”" in slow.evidence[-1]
+    assert demo.extent_of(slow.span) == (slow.subject.start, slow.subject.end)
+
+
+def test_only_waits_that_began_in_the_trace_and_lasted_are_suspects():
+    stage = Stage().at(0, "g1", "chan receive", "main.older", flags=CUT_START)
+    stage.at(0, "g2", "running").at(99 * MS, "g2", "chan receive", "main.inflight")
+    stage.at(0, "g3", "running").at(10 * MS, "g3", "chan receive", "main.stuck")
+    assert [each.title for each in findings(stage.trace(100 * MS))] == [
+        "1 goroutine still waiting on a channel in main.stuck at the end"
+    ]
+
+
+def test_a_loop_is_no_excuse_for_a_deadlock_and_workers_that_pile_up_rank_below_it():
+    stage, lock = Stage(), "sync.(*Mutex).Lock main.transfer"
+    stage.at(0, "g1", "sync", lock).wake(1, "g1", None).at(5 * MS, "g1", "sync", lock)
+    for worker in range(10, 40):
+        row, born = f"g{worker}", 2 * worker * MS
+        stage.at(born, row, "select", "main.loop").wake(born + 1, row, "g1").at(born + 2, row, "select", "main.loop")
+    deadlock, pile = findings(stage.trace(100 * MS))
+    assert (deadlock.count, pile.count) == (1, 30)
+    assert "may be idle workers" in pile.evidence[-1]
+
+
+def test_a_long_pause_is_not_also_scheduler_latency():
+    stage = Stage().at(0, "g1", "runnable").at(50 * MS, "g1", "running")
+    stage.at(1, "stw", "stop the world").at(50 * MS, "stw", "")
+    assert [finding.kind for finding in findings(stage.trace(100 * MS))] == ["stop-the-world"]
+
+
+def test_flush_pauses_are_summed_over_processors():
+    stage = Stage().at(0, "g1", "running")
+    for processor in ("p0", "p1"):
+        stage.at(10 * MS, processor, "flush").at(12 * MS, processor, "")
+    (found,) = findings(stage.trace(100 * MS))
+    assert (found.kind, found.count) == ("flush-overhead", 2)
+    assert "4.00 ms, 2.0%" in found.evidence[0]
+
+
+def test_a_trace_with_nothing_in_it_has_no_findings():
+    assert findings(Stage().at(0, "p0", "held by a thread").trace(10)) == []
+
+
+def test_findings_can_be_cancelled(demo):
+    progress = Progress()
+    progress.cancel()
+    with pytest.raises(Cancelled):
+        findings(demo, progress)
+
+
+def test_an_eventlog_has_its_contended_mvar_and_not_its_idle_io_managers():
+    titles = [finding.title for finding in findings(cached_load(TRACES / "workers.eventlog"))]
+    assert "Contended lock (MVar)" in titles
+    assert not any("foreign call" in title for title in titles)
