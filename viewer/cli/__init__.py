@@ -15,6 +15,7 @@ SUBCOMMANDS = {
     "summary": "print a trace's headline figures",
     "list": "print or export a table",
     "profile": "write a profile that `go tool pprof` opens",
+    "mmu": "print the minimum mutator utilization curve or its worst windows",
     "explain": "show why a task was slow",
     "findings": "print what looks wrong in a trace",
     "compare": "show what changed between two traces",

@@ -1,0 +1,137 @@
+"""An index of time by colour category, so that a pixel over a million spans costs no more than one over a few."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from glviewer.core.arrays import Array, side_by_side
+from glviewer.core.jit import helper, kernel
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Category
+
+BLOCK_BITS = 5
+BLOCK = 1 << BLOCK_BITS
+CATEGORIES = len(Category)
+_EXACT_BITS = 36  # Totals wrap at 32 bits. Only differences across one pixel are taken, and those fit.
+
+
+class MixIndex(NamedTuple):
+    """A trace's lanes as the drawing kernels see them. Entry `k` of the last two describes slot `k * BLOCK`."""
+
+    start: Array
+    state: Array
+    hosted: Array
+    category: Array  # of each state
+    wanted: Array  # bool for each span, or empty if all are
+    unwanted_category: int
+    shift: int  # `totals` counts in units of 2**shift nanoseconds
+    block_start: Array
+    totals: Array  # uint32 [block, category]: the lane's time before that slot
+
+
+def build_mix_index(trace: Trace, wanted: Array | None = None, hide: bool = False) -> MixIndex:
+    """Spans that are not `wanted` count as DIMMED, or with `hide` as gaps."""
+    spans, lanes = trace.spans, trace.lanes
+    blocks = (len(spans.start) + len(lanes.hosted)) // BLOCK + 1
+    index = MixIndex(
+        spans.start,
+        spans.state,
+        lanes.hosted,
+        trace.category_of_state,
+        np.zeros(0, np.bool_) if wanted is None else wanted,
+        int(Category.NONE if hide else Category.DIMMED),
+        max(0, trace.duration.bit_length() - _EXACT_BITS),
+        np.empty(blocks, np.int64),
+        np.empty((blocks, CATEGORIES), np.uint32),
+    )
+    long_lanes = np.flatnonzero(lanes.stop - lanes.first > BLOCK)
+    one, other = (
+        partial(_index_lanes, index, lanes.first[half], lanes.stop[half], np.zeros(CATEGORIES, np.int64))
+        for half in (long_lanes[::2], long_lanes[1::2])
+    )
+    side_by_side(one, other)
+    return index
+
+
+@helper
+def span_in(index: MixIndex, slot: int) -> int:
+    return slot if slot < len(index.start) else index.hosted[np.uint64(slot - len(index.start))]
+
+
+@helper
+def read_slot(index: MixIndex, slot: int) -> tuple[int, int, int]:
+    """Its span's start, end and category."""
+    span = span_in(index, slot)
+    at = np.uint64(span)  # An unsigned index skips the check for negative ones.
+    category = index.category[index.state[at]] + 0
+    if len(index.wanted) and category and not index.wanted[at]:
+        category = index.unwanted_category
+    return index.start[at], index.start[np.uint64(span + 1)], category
+
+
+@helper
+def first_ending_after(index: MixIndex, first: int, stop: int, time: int) -> int:
+    while first < stop:
+        middle = (first + stop) >> 1
+        if index.start[span_in(index, middle) + 1] > time:
+            stop = middle
+        else:
+            first = middle + 1
+    return first
+
+
+@kernel
+def _index_lanes(index: MixIndex, first: Array, stop: Array, totals: Array) -> None:
+    for lane in range(len(first)):
+        for slot in range(first[lane], stop[lane]):
+            start, end, category = read_slot(index, slot)
+            if slot & (BLOCK - 1) == 0:
+                index.block_start[slot >> BLOCK_BITS] = start
+                for each in range(CATEGORIES):
+                    index.totals[slot >> BLOCK_BITS, each] = totals[each] >> index.shift
+            totals[np.uint64(category)] += end - start
+
+
+@helper
+def _last_block_by(index: MixIndex, block: int, last: int, time: int) -> int:
+    """The last block from `block` to `last` that starts by `time`. Gallops, since it is seldom far."""
+    step = 1
+    while block + step <= last and index.block_start[block + step] <= time:
+        block += step
+        step *= 2
+    while step > 1:
+        step >>= 1
+        if block + step <= last and index.block_start[block + step] <= time:
+            block += step
+    return block
+
+
+@helper
+def add_mix(index: MixIndex, slot: int, stop: int, since: int, until: int, slack: int, mix: Array) -> tuple[int, int]:
+    """Add to `mix` the time by category from `since` to `until`; `slot` is the first that ends after `since`.
+
+    A block no longer than `slack` is taken whole though it passes `until`. Returns the slot and the time reached.
+    """
+    last = (stop - 1) >> BLOCK_BITS
+    while slot < stop:
+        block = slot >> BLOCK_BITS
+        if slot & (BLOCK - 1) == 0 and block < last and since <= index.block_start[block] < until:
+            reached = _last_block_by(index, block, last, until - 1)
+            if reached < last and index.block_start[reached + 1] - index.block_start[reached] <= slack:
+                reached += 1
+            if reached > block:
+                for each in range(CATEGORIES):
+                    elapsed = (index.totals[reached, each] - index.totals[block, each]) & np.uint64(0xFFFFFFFF)
+                    mix[each] += np.int64(elapsed) << index.shift
+                slot = reached << BLOCK_BITS
+                if index.block_start[reached] >= until:
+                    return slot, index.block_start[reached]
+        start, end, category = read_slot(index, slot)
+        if start >= until:
+            break
+        mix[np.uint64(category)] += min(end, until) - max(start, since)
+        if end > until:
+            break
+        slot += 1
+    return slot, until

@@ -1,0 +1,98 @@
+"""Level of detail for what is not a span: marks and counters."""
+
+import numpy as np
+
+from glviewer.core.arrays import Array, record_type
+from glviewer.core.jit import helper, kernel
+from glviewer.core.model.trace import Counter, Trace
+from glviewer.core.model.vocabulary import InstantKind
+from glviewer.core.query.detail import BANDS, Columns, time_of, x_of
+
+MARK = record_type(x="f4", row="i4", instant="i4")
+_BLOCK = 64
+
+
+@helper
+def count_up_to(values: Array, first: int, stop: int, limit: int) -> int:
+    """The first place from `first` to `stop` whose value is above `limit`. Quick if it is near `first`."""
+    step = 1
+    while first + step <= stop and values[first + step - 1] <= limit:
+        first += step
+        step *= 2
+    while step > 1:
+        step >>= 1
+        if first + step <= stop and values[first + step - 1] <= limit:
+            first += step
+    return first
+
+
+def visible_marks(trace: Trace, rows: Array, columns: Columns, spacing: int) -> Array:
+    """Instants in view, at most one in each `spacing` pixels. A mark's `row` is its place in `rows`."""
+    instants = trace.instants
+    marks = np.empty(len(rows) * (columns.count // spacing + 2), MARK)
+    first, stop = np.searchsorted(instants.row, rows), np.searchsorted(instants.row, rows, "right")
+    return marks[: _marks(instants.time, instants.kind, first, stop, columns, spacing, marks)]
+
+
+@kernel
+def _marks(time: Array, kind: Array, first: Array, stop: Array, columns: Columns, spacing: int, marks: Array) -> int:
+    count = 0
+    for row in range(len(first)):
+        at = count_up_to(time, first[row], stop[row], time_of(columns, 0.0))
+        while at > first[row] and x_of(columns, time[at - 1]) >= 0:
+            at -= 1
+        while at < stop[row] and x_of(columns, time[at]) <= columns.count and count < len(marks):
+            if kind[at] == InstantKind.DETAIL:
+                at += 1
+                continue
+            mark = marks[count]
+            mark["x"], mark["row"], mark["instant"] = x_of(columns, time[at]), row, at
+            count += 1
+            at = count_up_to(time, at + 1, stop[row], time[at] + int(spacing * columns.step))
+    return count
+
+
+class CounterIndex:
+    """A counter with the extremes of each block of points."""
+
+    def __init__(self, counter: Counter) -> None:
+        self.counter = counter
+        blocks = np.arange(0, len(counter.value), _BLOCK)
+        self._lowest = np.minimum.reduceat(counter.value, blocks)
+        self._highest = np.maximum.reduceat(counter.value, blocks)
+        self.peak = int(self._highest.max())
+
+    def value_at(self, time: int) -> int | None:
+        at = int(np.searchsorted(self.counter.time, time, "right")) - 1
+        return int(self.counter.value[at]) if at >= 0 else None
+
+    def extremes(self, columns: Columns, end: int) -> Array:
+        """The lowest and highest value in each column, as [2, column]; -1 before the first point and after `end`."""
+        out = np.full((2, columns.count), -1, np.int64)
+        _extremes(self.counter.time, self.counter.value, self._lowest, self._highest, columns, end, out)
+        return out
+
+
+@kernel
+def _extremes(time: Array, value: Array, lowest: Array, highest: Array, columns: Columns, end: int, out: Array) -> None:
+    at = count_up_to(time, 0, len(time), time_of(columns, 0.0))
+    for x in range(columns.count):
+        stop = count_up_to(time, at, len(time), time_of(columns, x + 1.0))
+        if stop and time_of(columns, float(x)) <= end:
+            at = max(at - 1, 0)
+            low = high = value[at]
+            while at < stop:
+                whole = at % _BLOCK == 0 and at + _BLOCK <= stop
+                low = min(low, lowest[at // _BLOCK] if whole else value[at])
+                high = max(high, highest[at // _BLOCK] if whole else value[at])
+                at += _BLOCK if whole else 1
+            out[0, x], out[1, x] = low, high
+
+
+def plot_strip(extremes: Array, ceiling: int, thickness: int, fill: int, line: int) -> Array:
+    """A counter as strip texels: `fill` (0 for none) under a `line` that spans each column's values."""
+    low, high = (extremes * ((255 - thickness) / max(ceiling, 1))).clip(0, 255 - thickness).astype(np.uint32)
+    texels = np.zeros((len(low), BANDS), np.uint32)
+    texels[:, 0], texels[:, 1] = low << 24 | fill, (high + thickness) << 24 | line
+    texels[extremes[1] < 0] = 0
+    return texels

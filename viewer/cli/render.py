@@ -1,0 +1,56 @@
+"""glviewer render"""
+
+import argparse
+import json
+import re
+import sys
+from pathlib import Path
+
+from glviewer.core.errors import TraceError
+from glviewer.core.files import refuse_overwriting
+from glviewer.core.text import printable
+from glviewer.viewer.cli.inputs import add_trace_argument
+
+
+def _size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,5})[x×](\d{1,5})", text)
+    if not match or min(int(match[1]), int(match[2])) < 200:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 1600x900, of at least 200x200")
+    return int(match[1]), int(match[2])
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_trace_argument(parser)
+    parser.add_argument("-o", "--output", metavar="OUT.png", required=True)
+    parser.add_argument("--size", type=_size, default=(1600, 900), metavar="WxH", help="default: 1600x900")
+    parser.add_argument("--do", action="append", default=[], metavar="COMMAND", help="run a command first; repeatable")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from glviewer.viewer.app import App
+    from glviewer.viewer.settings import SettingsFile
+    from glviewer.viewer.surfaces import OffscreenSurface
+
+    refuse_overwriting(arguments.file, arguments.output)
+    app = App(lambda: OffscreenSurface(arguments.size), SettingsFile(writable=False))
+    app.animates = False
+    window = app.open(Path(arguments.file), None, arguments.start, arguments.end)
+    try:
+        app.settle()
+        if not window.has_trace:
+            raise TraceError(window.error)
+        for warning in filter(None, (window.error, *(damage.text for damage in window.trace.warnings))):
+            print(f"glviewer: warning: {printable(warning)}", file=sys.stderr)
+        for line in [*arguments.do, f'screenshot "{arguments.output}"']:
+            if not (window := app.focused or window).has_trace or window not in app.windows:
+                raise TraceError("The commands left no trace to draw.")
+            window.error = None
+            if (result := window.run(line)) is not None:
+                print(json.dumps(result))
+            app.settle()
+            if failure := next((each.error for each in (window, app.focused) if each and each.error), None):
+                raise TraceError(failure)
+    finally:
+        for each in app.windows:
+            each.close(force=True)
+        app.step()

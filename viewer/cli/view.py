@@ -1,0 +1,44 @@
+"""glviewer [FILE...]"""
+
+import argparse
+import gc
+import sys
+from importlib import metadata
+from pathlib import Path
+
+from glviewer.viewer.cli.inputs import add_range_arguments
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", metavar="FILE", nargs="*", help='a window for each; "-" is standard input')
+    parser.add_argument("--demo", action="store_true", help="open the bundled trace")
+    add_range_arguments(parser)
+    parser.add_argument("--version", action="version", version=f"glviewer {_version()}")
+
+
+def _version() -> str:
+    try:
+        return metadata.version("glviewer")
+    except metadata.PackageNotFoundError:
+        return "(not installed)"
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from glviewer.viewer.app import App
+    from glviewer.viewer.commands.application import demo_path
+    from glviewer.viewer.desktop import DesktopSurface, run_until_closed, start_desktop
+    from glviewer.viewer.remote import serving
+    from glviewer.viewer.settings import SettingsFile
+
+    start_desktop()
+    app = App(DesktopSurface, SettingsFile())
+    if app.settings_file.problem:
+        print(f"glviewer: warning: {app.settings_file.problem}", file=sys.stderr)
+    paths = [*map(Path, arguments.files), *([demo_path()] if arguments.demo else [])]
+    for path in paths:
+        app.open(path, None, arguments.start, arguments.end)
+    if not paths:
+        app.new_window()
+    gc.freeze()  # What is imported stays, and full collections over it would stall frames.
+    with serving(app):
+        run_until_closed(app)

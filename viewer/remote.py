@@ -1,0 +1,156 @@
+"""The viewer's end of remote control. Threads read requests; the main thread runs them, one at a time."""
+
+import contextlib
+import json
+import os
+import secrets
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from multiprocessing.connection import Listener
+from pathlib import Path
+from typing import Any
+
+from glviewer.core.errors import TraceError
+from glviewer.core.files import atomic_write
+from glviewer.viewer.app import App
+from glviewer.viewer.channel import MAX_MESSAGE_BYTES, forget, private_folder
+from glviewer.viewer.jobs import describe_failure
+from glviewer.viewer.window import Window
+
+_REQUEST_SECONDS = 5.0
+_LONGEST_WAIT_FOR_FRAMES = 2.0  # Beyond jobs. A user who keeps moving the mouse must not hold up a script.
+_ANSWERED_WHILE_LOADING = ("quit", "cancel", "windows", "window close")
+
+
+@dataclass
+class _Request:
+    line: str
+    window: int | None
+    folder: str
+    reply: dict[str, Any] = field(default_factory=dict)
+    answered: threading.Event = field(default_factory=threading.Event)
+    sent: threading.Event = field(default_factory=threading.Event)
+
+
+def _parse(message: bytes) -> _Request:
+    try:
+        request = json.loads(message)
+        line, window, folder = request["command"], request.get("window"), request.get("cwd", "")
+    except (ValueError, TypeError, KeyError, RecursionError):
+        line = window = folder = None
+    if not (isinstance(line, str) and isinstance(folder, str) and isinstance(window, int | None)):
+        raise TraceError('A request is JSON such as {"command": "state", "window": 1}.')
+    return _Request(line, window, folder)
+
+
+class _Server:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._queue: deque[_Request] = deque()
+        self._running: tuple[_Request, Window, str | None] | None = None
+        self._quiet_since = 0.0
+        self.unsent: list[_Request] = []
+
+    def accept_forever(self, listener: Listener) -> None:
+        with contextlib.suppress(OSError):
+            while True:
+                threading.Thread(target=self._converse, args=(listener.accept(),), daemon=True).start()
+
+    def _converse(self, connection: Any) -> None:
+        request = None
+        with contextlib.suppress(OSError, EOFError), connection:
+            if not connection.poll(_REQUEST_SECONDS):
+                return
+            try:
+                request = queued = _parse(connection.recv_bytes(MAX_MESSAGE_BYTES))
+                self._app.jobs.post(lambda: self._enqueue(queued))
+                request.answered.wait()
+                reply = request.reply
+            except TraceError as error:
+                reply = {"error": str(error)}
+            connection.send_bytes(json.dumps(reply).encode())
+        if request:
+            request.sent.set()
+
+    def _enqueue(self, request: _Request) -> None:
+        self.unsent = [each for each in self.unsent if not each.sent.is_set()] + [request]
+        if request.line.strip() in _ANSWERED_WHILE_LOADING:
+            self._queue.appendleft(request)
+        else:
+            self._queue.append(request)
+
+    def advance(self) -> None:
+        """After each step of the main loop: answer once the command has taken effect, then start the next."""
+        app = self._app
+        if app.jobs.awaited:
+            self._quiet_since = app.clock()
+        overdue = app.clock() - self._quiet_since > _LONGEST_WAIT_FOR_FRAMES
+        if self._running:
+            request, window, error_before = self._running
+            at_once = request.line.strip() in ("windows", "cancel") or not app.windows
+            if not (app.is_settled or overdue or at_once):
+                return
+            if window.error not in (None, error_before):
+                request.reply = {"error": window.error}
+            request.answered.set()
+            self._running = None
+        while self._queue and not self._running:
+            urgent = self._queue[0].line.strip() in _ANSWERED_WHILE_LOADING
+            if not (urgent or app.is_settled or overdue):
+                return
+            self._start(self._queue.popleft())
+
+    def _start(self, request: _Request) -> None:
+        app = self._app
+        try:
+            window = app.focused if request.window is None else {w.id: w for w in app.windows}.get(request.window)
+            if window is None:
+                raise TraceError(f"There is no window {request.window}. The command `windows` lists them.")
+            app.folder, error_before = Path(request.folder), window.error
+            request.reply = {"result": window.run(request.line)}
+            self._running, self._quiet_since = (request, window, error_before), app.clock()
+        except Exception as error:
+            request.reply = {"error": describe_failure(error)}
+            request.answered.set()
+        finally:
+            app.folder = Path()
+
+
+@contextlib.contextmanager
+def serving(app: App) -> Iterator[None]:
+    """Listen for the length of the block. If that is impossible, warn and carry on without."""
+    pid, server = os.getpid(), _Server(app)
+    try:
+        marker = private_folder() / f"{pid}.address"
+        forget(pid)
+        pipe = rf"\\.\pipe\glviewer-{secrets.token_hex(16)}"
+        listener = Listener(pipe if sys.platform == "win32" else str(marker.with_suffix(".socket")), backlog=16)
+        if sys.platform != "win32":
+            marker.with_suffix(".socket").chmod(0o600)
+        with atomic_write(marker) as file:
+            file.write(str(listener.address).encode())
+    except (OSError, TraceError) as error:
+        print(f"glviewer: warning: `glviewer ctl` cannot reach this viewer. {error}", file=sys.stderr)
+        yield
+        return
+
+    def note_focus() -> None:
+        with contextlib.suppress(OSError):
+            os.utime(marker)
+
+    app.on_focus = note_focus
+    app.after_step.append(server.advance)
+    threading.Thread(target=server.accept_forever, args=(listener,), daemon=True).start()
+    try:
+        yield
+    finally:
+        for request in server.unsent:
+            request.reply = request.reply or {"error": "The viewer has quit."}
+            request.answered.set()
+            request.sent.wait(1.0)
+        with contextlib.suppress(OSError, TraceError):
+            listener.close()
+            forget(pid)

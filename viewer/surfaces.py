@@ -1,0 +1,81 @@
+"""Where a window's pixels go and its input comes from. The desktop's surface is in desktop.py."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from glviewer.viewer.gui import ImVec2, imgui, implot
+from glviewer.viewer.render.contexts import Canvas
+
+GLSL_VERSION = "#version 330 core"
+
+
+class Surface:
+    """A GL context with its own ImGui context. Subclasses make their GL context current before `__init__`."""
+
+    canvas: Canvas
+    size: tuple[int, int]  # in framebuffer pixels
+    density = 1.0  # framebuffer pixels for each of ImGui's: 2 on a Retina display
+    content_scale = 1.0  # how much larger than at 96 DPI the desktop wants things, in ImGui's pixels
+    has_display = False
+
+    def __init__(self) -> None:
+        self.on_input: Callable[[], None] = lambda: None
+        self.on_focus: Callable[[], None] = lambda: None
+        self.on_close: Callable[[], None] = lambda: None
+        self.on_drop: Callable[[Path], None] = lambda path: None
+        self._imgui = imgui.create_context()
+        imgui.set_current_context(self._imgui)
+        self._implot = implot.create_context()
+        implot.set_current_context(self._implot)
+        io = imgui.get_io()
+        io.set_ini_filename(None)
+        io.config_flags |= imgui.ConfigFlags_.docking_enable
+        io.config_input_text_cursor_blink = False  # Blinking would keep an idle window awake.
+        io.config_error_recovery_enable_assert = io.config_error_recovery_enable_debug_log = False
+        imgui.backends.opengl3_init(GLSL_VERSION)
+
+    def activate(self) -> None:
+        imgui.set_current_context(self._imgui)
+        implot.set_current_context(self._implot)
+
+    def begin_frame(self) -> None:
+        imgui.backends.opengl3_new_frame()
+
+    def present(self) -> None:
+        raise NotImplementedError
+
+    def set_title(self, title: str) -> None:
+        pass
+
+    def destroy(self) -> None:
+        imgui.backends.opengl3_shutdown()
+        implot.destroy_context(self._implot)
+        imgui.destroy_context(self._imgui)
+
+
+class OffscreenSurface(Surface):
+    """For `render` and tests. Input comes through `imgui.get_io().add_*_event`."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.size, self.canvas = size, Canvas.offscreen(size)
+        self._last_frame = time.monotonic()
+        super().__init__()
+
+    def activate(self) -> None:
+        self.canvas.context.__enter__()  # type: ignore[no-untyped-call]
+        super().activate()
+
+    def begin_frame(self) -> None:
+        super().begin_frame()
+        io, now = imgui.get_io(), time.monotonic()
+        io.display_size = ImVec2(self.size[0] / self.density, self.size[1] / self.density)
+        io.display_framebuffer_scale = ImVec2(self.density, self.density)
+        io.delta_time, self._last_frame = min(max(now - self._last_frame, 1e-4), 0.02), now
+
+    def present(self) -> None:
+        self.canvas.context.finish()
+
+    def destroy(self) -> None:
+        super().destroy()
+        self.canvas.context.release()

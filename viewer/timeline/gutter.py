@@ -1,0 +1,105 @@
+"""Row names, group headers and the scrollbar."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from glviewer.core.text import printable
+from glviewer.core.units import counted
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.theme import with_opacity
+from glviewer.viewer.timeline.labels import Names, function_names
+from glviewer.viewer.timeline.layout import Placed, Sheet
+from glviewer.viewer.timeline.rows import FOCUS_HEADER, kind_under
+from glviewer.viewer.ui import icons
+from glviewer.viewer.ui.widgets import Box, ellipsized, text_width
+
+if TYPE_CHECKING:
+    from glviewer.viewer.timeline.timeline import Timeline
+
+
+def draw_gutter(timeline: "Timeline", sheet: Sheet) -> None:
+    window, whole, draw = timeline.window, timeline.areas.whole, sheet.draw
+    draw.push_clip_rect((whole.left, sheet.box.top), sheet.box[2:], True)
+    marked = {hit.row: opacity for hit, opacity in ((timeline.hover, 0.12), (timeline.selection, 0.28)) if hit}
+    for placed in sheet.placed:
+        corners = (whole.left, placed.top - 1), (sheet.box.left, placed.top + placed.shape.height - 1)
+        if placed.entry < 0:
+            _draw_header(timeline, sheet, placed)
+            continue
+        if placed.entry in marked:
+            draw.add_rect_filled(*corners, with_opacity(window.theme.accent, marked[placed.entry]))
+        _draw_name(timeline, sheet, placed)
+        if (
+            timeline.lit_rows is not None
+            and not timeline.lit_rows[placed.entry]
+            and placed.entry not in timeline.rows.bands
+        ):
+            draw.add_rect_filled(
+                corners[0], (sheet.box.right, corners[1][1]), with_opacity(window.theme.background, 0.72)
+            )
+    draw.pop_clip_rect()
+
+
+def _function_of(timeline: "Timeline", name: int) -> Names:
+    return function_names(timeline.trace.strings[name])
+
+
+def _draw_name(timeline: "Timeline", sheet: Sheet, placed: Placed) -> None:
+    window, trace, row, height = timeline.window, timeline.trace, placed.entry, placed.shape.lanes[0].height
+    size = min(imgui.get_font_size(), height + 1.0)
+    left, shrink = timeline.areas.whole.left + 10 * window.scale, size / imgui.get_font_size()
+    # The name of a tall row stays in sight while any of the row is.
+    top = min(max(placed.top, sheet.box.top), placed.top + placed.shape.height - height - timeline.layout.sizes.gap)
+    y = round(top + (height - size) / 2)
+
+    def write(x: float, colour: int, content: str) -> None:
+        sheet.draw.add_text(window.fonts.regular, size, (round(x), y), colour, content)
+
+    if row in timeline.rows.bands:
+        write(left, window.theme.text, ellipsized(trace.kind_of(row).title, sheet.box.left - left))
+        return
+    if row in timeline.rows.pinned:
+        write(left, window.theme.accent, icons.PIN)
+    left += (16 if window.settings.labels else 10) * window.scale
+    name, right = trace.row_name(row), sheet.box.left - 6 * window.scale
+    write(left, window.theme.text, ellipsized(name, (right - left) / shrink))
+    left += max(text_width(name) * shrink + 8 * window.scale, 36 * window.scale)
+    if window.settings.labels and (function := int(trace.rows.name[row])) and right - left > 20:
+        names = partial(_function_of, timeline, function)
+        write(left, window.theme.muted, timeline.fitter.fit(("function", function), (right - left) / shrink, names))
+
+
+def _draw_header(timeline: "Timeline", sheet: Sheet, placed: Placed) -> None:
+    window, rows, draw, left = timeline.window, timeline.rows, sheet.draw, timeline.areas.whole.left
+    theme, scale = window.theme, window.scale
+    top, bottom = placed.top + round(2 * scale), placed.top + placed.shape.height - round(3 * scale)
+    draw.add_rect_filled((left, top), (sheet.box.right, bottom), theme.surface)
+    if placed.entry == FOCUS_HEADER:
+        icon, title = icons.DISMISS, printable(rows.focus_title)
+        note = f"{counted(len(rows.entries) - 1, 'row')}; click to show all again"
+    else:
+        kind = kind_under(placed.entry)
+        icon, title = icons.CLOSED if kind in rows.collapsed else icons.OPEN, timeline.trace.row_kinds[kind].title
+        listed, total = rows.listed[kind], len(timeline.trace.rows_by_kind[kind])
+        note = f"{total:,}" if listed == total else f"{listed:,} of {total:,}"
+    y, x = round((top + bottom - imgui.get_font_size()) / 2), left + round(26 * scale)
+    draw.add_text((left + round(10 * scale), y), theme.muted, icon)
+    imgui.push_font(window.fonts.bold, 0.0)
+    draw.add_text((x, y), theme.text, title)
+    x += round(text_width(title) + 8 * scale)
+    imgui.pop_font()
+    draw.add_text((x, y), theme.muted, note)
+
+
+def thumb_of(timeline: "Timeline") -> Box:
+    track, (position, size) = timeline.areas.scrollbar, timeline.scroll.thumb
+    height = min(max(size * track.height, 28 * timeline.window.scale), track.height)
+    top = track.top + position * (track.height - height)
+    return Box(track.left, top, track.right, top + height)
+
+
+def draw_scrollbar(timeline: "Timeline", draw: imgui.ImDrawList, active: bool) -> None:
+    if timeline.scroll.thumb[1] < 1:
+        thumb, theme, inset = thumb_of(timeline), timeline.window.theme, round(3 * timeline.window.scale)
+        colour = theme.muted if active else with_opacity(theme.muted, 0.5)
+        draw.add_rect_filled((thumb.left + inset, thumb.top), (thumb.right - inset + 1, thumb.bottom), colour, inset)

@@ -1,0 +1,51 @@
+"""What is written on spans, and how it shortens."""
+
+from collections.abc import Callable, Hashable
+
+from glviewer.core.analysis.meaning import user_frame
+from glviewer.core.model.trace import Trace
+from glviewer.core.text import printable, short_function, without_package_path
+from glviewer.viewer.ui.widgets import ellipsized, text_width
+
+_CACHED = 4096
+_LONGEST = 200
+
+Names = tuple[str, ...]  # The fullest first.
+
+
+def function_names(function: str) -> Names:
+    return function, without_package_path(function), short_function(function)
+
+
+def row_names(trace: Trace, row: int) -> Names:
+    name, function = trace.row_name(row), trace.strings[trace.rows.name[row]]
+    return (*(f"{name} {each}" for each in function_names(function)), name) if function else (name,)
+
+
+def state_names(trace: Trace, state: int, stack: int) -> Names:
+    name, frame = trace.states[state].name, user_frame(trace, stack) if stack else None
+    sites = function_names(frame.function)[1:] if frame and frame.function else ()
+    return (*(f"{name} · {site}" for site in sites), name)
+
+
+class Fitter:
+    """Chooses the fullest name that fits, else the last one with an ellipsis. Use one for each font size."""
+
+    def __init__(self) -> None:
+        self._measured: dict[Hashable, list[tuple[float, str]]] = {}
+        self._cut: dict[tuple[str, int], str] = {}
+
+    def fit(self, key: Hashable, width: float, names: Callable[[], Names]) -> str:
+        if key not in self._measured:
+            if len(self._measured) + len(self._cut) > _CACHED:
+                self._measured.clear()
+                self._cut.clear()
+            texts = [printable(name if len(name) <= _LONGEST else name[:_LONGEST] + "…") for name in names()]
+            self._measured[key] = [(text_width(text), text) for text in texts]
+        for needed, text in self._measured[key]:
+            if needed <= width:
+                return text
+        shortest = self._measured[key][-1][1], int(width) // 4 * 4
+        if shortest not in self._cut:
+            self._cut[shortest] = ellipsized(*shortest)
+        return self._cut[shortest]

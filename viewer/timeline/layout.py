@@ -1,0 +1,177 @@
+"""Where things are in this frame, in ImGui's pixels."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from glviewer.core.arrays import Array
+from glviewer.core.model.vocabulary import LaneKind, Role
+from glviewer.core.query.flames import stack_flames
+from glviewer.core.query.picking import spans_between
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.timeline.camera import View
+from glviewer.viewer.ui.widgets import Box
+
+if TYPE_CHECKING:
+    from glviewer.viewer.timeline.timeline import Timeline
+
+_ALWAYS_SHOWN_REGION_LANES = 3  # Deeper lanes take room only while they have something in view.
+_NOWHERE = Box(0, 0, 1, 1)
+
+
+class Sizes(NamedTuple):
+    main: int
+    status: int
+    nested: int  # a region or stack lane
+    gap: int
+    header: int
+
+    @staticmethod
+    def of(compact: bool, scale: float) -> "Sizes":
+        return Sizes(*(max(1, round(size * scale)) for size in ((10, 2, 6, 1, 22) if compact else (17, 3, 16, 3, 26))))
+
+
+@dataclass(frozen=True)
+class Areas:
+    """Each box spans the canvas: the part between the gutter and the scrollbar."""
+
+    whole: Box = _NOWHERE
+    overview: Box = _NOWHERE
+    axis: Box = _NOWHERE
+    bands: Box = _NOWHERE
+    plots: Box = _NOWHERE
+    pinned: Box = _NOWHERE
+    rows: Box = _NOWHERE
+
+    @property
+    def canvas_width(self) -> float:
+        return self.rows.width
+
+    @property
+    def canvas(self) -> Box:
+        """All that scrolls in time, under the axis."""
+        return self.rows._replace(top=self.bands.top)
+
+    @property
+    def scrollbar(self) -> Box:
+        return self.rows._replace(left=self.rows.right, right=self.whole.right)
+
+
+class Lane(NamedTuple):
+    number: int
+    kind: int
+    top: int  # from the row's top
+    height: int
+
+
+@dataclass
+class Shape:
+    """A row's lanes for the present view."""
+
+    height: int
+    lanes: list[Lane] = field(default_factory=list)
+    flames: Array | None = None
+    flames_top: int = 0
+
+
+class Placed(NamedTuple):
+    entry: int  # a row, or below 0 a header
+    top: float
+    shape: Shape
+
+
+@dataclass
+class Sheet:
+    """Rows laid out under one view: a part of the main timeline, or the magnifier."""
+
+    box: Box
+    view: View
+    placed: list[Placed]
+    draw: imgui.ImDrawList
+
+    def x_of(self, time: int) -> float:
+        """Kept near the box, as a far-off coordinate would lose precision."""
+        return self.box.left + min(max(self.view.fraction_of(time), -4.0), 5.0) * self.box.width
+
+    def time_at(self, x: float) -> int:
+        return self.view.time_at((x - self.box.left) / self.box.width)
+
+    def lane_box(self, row: int, lane: int | None = None) -> Box | None:
+        """A lane of a row that is on screen, by default its main one."""
+        for entry, top, shape in self.placed:
+            if entry == row:
+                for each in shape.lanes:
+                    if lane in (None, each.number):
+                        return Box(self.box.left, top + each.top, self.box.right, top + each.top + each.height)
+        return None
+
+    def at(self, y: float) -> Placed | None:
+        return next((each for each in self.placed if each.top <= y < each.top + each.shape.height), None)
+
+
+class Layout:
+    """Made anew in each frame."""
+
+    def __init__(self, timeline: "Timeline", whole: Box) -> None:
+        window = timeline.window
+        self._timeline, self._scale = timeline, window.scale
+        self.sizes = Sizes.of(window.settings.compact, window.scale)
+        self._shapes: dict[int, Shape] = {}
+        self._actors = timeline.trace.rows_of(Role.ACTOR)
+        gutter = min((250 if window.settings.labels else 84) * window.scale, whole.width * 0.3)
+        left = whole.left + round(gutter)
+        right = max(whole.right - round(12 * window.scale), left + 1)
+        self._columns = timeline.camera.view.columns(int(right - left))
+        self.plot_height = round(34 * window.scale)
+        plots = len(timeline.plots) if window.settings.plots else 0
+        self.plot_count = min(plots, int(whole.height * 0.2 // self.plot_height))
+
+        top, boxes = whole.top, []
+        bands = sum(self.shape_of(row).height for row in timeline.rows.bands)
+        pinned = min(sum(self.shape_of(row).height for row in timeline.rows.pinned), whole.height // 2)
+        for height in (
+            round(32 * self._scale),
+            round(24 * self._scale),
+            bands,
+            self.plot_count * self.plot_height,
+            pinned,
+        ):
+            boxes.append(Box(left, top, right, top + height))
+            top += height + (round(3 * self._scale) if height and len(boxes) > 1 else 0)
+        self.areas = Areas(whole, *boxes, Box(left, top, right, max(whole.bottom, top + 1)))
+
+    def stacked(self, rows: list[int], box: Box) -> list[Placed]:
+        placed, top = [], box.top
+        for row in rows:
+            if top < box.bottom:
+                placed.append(Placed(row, top, self.shape_of(row)))
+                top += placed[-1].shape.height
+        return placed
+
+    def shape_of(self, entry: int) -> Shape:
+        if entry not in self._shapes:
+            self._shapes[entry] = Shape(self.sizes.header) if entry < 0 else self._measure(entry)
+        return self._shapes[entry]
+
+    def _measure(self, row: int) -> Shape:
+        timeline, sizes = self._timeline, self.sizes
+        trace, top, lanes = timeline.trace, 0, []
+        numbers = trace.lanes_of(row)
+        while len(numbers) > 1 + _ALWAYS_SHOWN_REGION_LANES and not self._has_spans_in_view(numbers[-1]):
+            numbers = numbers[:-1]
+        for number in numbers:
+            kind = int(trace.lanes.kind[number])
+            height = round(15 * self._scale) if row in timeline.rows.bands else sizes[kind]
+            lanes.append(Lane(number, kind, top, height))
+            top += height + 1
+        shape = Shape(top - 1 + sizes.gap, lanes)
+        if row in self._actors and (timeline.window.settings.stacks or row in timeline.rows.with_stacks):
+            shape.flames, shape.flames_top = stack_flames(trace, row, self._columns), top
+            if len(shape.flames):
+                shape.height += (int(shape.flames["depth"].max()) + 1) * (sizes.nested + 1) + sizes.gap
+        return shape
+
+    def _has_spans_in_view(self, lane: int) -> bool:
+        trace, view = self._timeline.trace, self._timeline.camera.view
+        return trace.lanes.kind[lane] != LaneKind.REGIONS or bool(
+            len(spans_between(trace, lane, view.start, view.end, 4))
+        )

@@ -1,0 +1,216 @@
+"""Turns the mouse into camera moves and commands. A drag is a function that is called until the button is released."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.timeline.gutter import thumb_of
+from glviewer.viewer.timeline.hit import Hit
+from glviewer.viewer.timeline.rows import FOCUS_HEADER, kind_under
+from glviewer.viewer.ui.shortcuts import keys_are_free
+
+if TYPE_CHECKING:
+    from glviewer.viewer.timeline.timeline import Timeline
+
+Drag = Callable[[float, float, bool], None]  # the pointer, and whether the button was just released
+LEFT, RIGHT, MIDDLE = range(3)
+_DRAG_THRESHOLD = 4
+_WHEEL_PIXELS, _WHEEL_ZOOM = 64, 1.45
+
+
+class Mouse:
+    def __init__(self, timeline: "Timeline") -> None:
+        self.rubber_band: tuple[int, int] | None = None  # The range being dragged out.
+        self.drop_line: float | None = None  # Where a dragged row would land.
+        self.holds_thumb = False
+        self._timeline = timeline
+        self._press: tuple[int, float, float, Hit | None] | None = None
+        self._drag: Drag | None = None
+        self._space_drag: Drag | None = None
+        self._last_click: Hit | None = None
+
+    @property
+    def is_dragging(self) -> bool:
+        return self._drag is not None or self._space_drag is not None
+
+    def read(self) -> None:
+        """Acts on what the last frame drew, before this one is laid out."""
+        timeline, io = self._timeline, imgui.get_io()
+        x, y = io.mouse_pos.x, io.mouse_pos.y
+        if timeline.pointer and imgui.is_key_down(imgui.Key.space) and keys_are_free(timeline.window):
+            self._space_drag = self._space_drag or self._pan(x, y)
+            self._space_drag(x, y, False)
+        else:
+            self._space_drag = None
+        if self._press:
+            self._continue_press(x, y)
+        elif timeline.pointer:
+            self._read_wheel(io)
+            for button in (LEFT, MIDDLE):
+                if imgui.is_mouse_clicked(button):
+                    self._begin_press(button, x, y)
+            if imgui.is_mouse_released(RIGHT) and timeline.hover:
+                timeline.open_context_menu(timeline.hover)
+
+    def _read_wheel(self, io: imgui.IO) -> None:
+        timeline, (sideways, down) = self._timeline, (-io.mouse_wheel_h, -io.mouse_wheel)
+        if not sideways and not down:
+            return
+        if io.key_ctrl or io.key_super:
+            timeline.zoom_at_pointer(_WHEEL_ZOOM ** -max(-8.0, min(down, 8.0)))
+        elif timeline.magnifier.is_on and not io.key_shift and not sideways:
+            timeline.magnifier.power *= 2 ** (-max(-8.0, min(down, 8.0)) / 2)
+        else:
+            timeline.history.remember("wheel")
+            pixels = _WHEEL_PIXELS * timeline.window.scale
+            sideways, down = (sideways + down, 0.0) if io.key_shift else (sideways, down)
+            if sideways:
+                timeline.camera.go(timeline.camera.target.panned(sideways * pixels / timeline.areas.canvas_width))
+            if down:
+                timeline.scroll.by(max(-50.0, min(down, 50.0)) * pixels, animate=abs(down) >= 1)
+
+    def _begin_press(self, button: int, x: float, y: float) -> None:
+        timeline, areas = self._timeline, self._timeline.areas
+        self._press = button, x, y, timeline.hover
+        if areas.scrollbar.holds(x, y):
+            self._drag = self._move_thumb(y)
+        elif areas.overview.holds(x, y) and button == LEFT:
+            self._drag = self._move_overview(x)
+        elif (
+            button == LEFT and imgui.is_mouse_double_clicked(LEFT) and self._last_click and not imgui.get_io().key_ctrl
+        ):
+            # The first click may have opened a panel and so moved everything; what it hit is what is meant.
+            timeline.select(self._last_click, announce=False)
+            timeline.window.attempt("zoom merged")
+            self._drag = lambda *_: None
+        if self._drag:
+            self._drag(x, y, False)
+
+    def _continue_press(self, x: float, y: float) -> None:
+        assert self._press
+        button, start_x, start_y, hit = self._press
+        released = not imgui.is_mouse_down(button)
+        if not imgui.is_mouse_pos_valid():
+            x, y = start_x, start_y
+        if not self._drag and max(abs(x - start_x), abs(y - start_y)) >= _DRAG_THRESHOLD:
+            self._drag = self._choose_drag(button, start_x, start_y, hit)
+        drag = self._drag
+        if released:
+            self._press = self._drag = self._last_click = None
+        if drag:
+            drag(x, y, released)
+        elif released and button == LEFT:
+            self._click(start_x, start_y, hit)
+
+    def _choose_drag(self, button: int, x: float, y: float, hit: Hit | None) -> Drag:
+        timeline, io, areas = self._timeline, imgui.get_io(), self._timeline.areas
+        if button == LEFT and x < areas.rows.left and hit:
+            return self._move_row(hit.row)
+        if button == LEFT and (io.key_shift or io.key_ctrl):
+            return self._drag_range(x, zooms=io.key_ctrl)
+        if button == LEFT and areas.axis.holds(x, y) and timeline.window.settings.axis == "origin":
+            return lambda x, y, released: timeline.window.attempt(f"origin {min(max(self._fraction(x), 0), 1):f}")
+        return self._pan(x, y)
+
+    def _click(self, x: float, y: float, hit: Hit | None) -> None:
+        timeline, window = self._timeline, self._timeline.window
+        placed = timeline.sheet.at(y) if timeline.sheet and y >= timeline.areas.rows.top else None
+        if placed and placed.entry == FOCUS_HEADER:
+            window.attempt("rows all")
+        elif placed and placed.entry < 0:
+            window.attempt(f"collapse {timeline.trace.row_kinds[kind_under(placed.entry)].title}")
+        elif hit and imgui.get_io().key_ctrl:
+            timeline.select(hit, announce=False)
+            window.attempt("zoom span")
+        elif hit and (
+            x < timeline.areas.rows.left or len(hit.spans) or hit.instant is not None or hit.flame is not None
+        ):
+            self._last_click = hit
+            timeline.select(hit)
+        else:
+            timeline.selection = None
+
+    def _fraction(self, x: float) -> float:
+        return (x - self._timeline.areas.rows.left) / self._timeline.areas.canvas_width
+
+    def _pan(self, last_x: float, last_y: float) -> Drag:
+        timeline = self._timeline
+        timeline.history.remember()
+
+        def drag(x: float, y: float, released: bool) -> None:
+            nonlocal last_x, last_y
+            if x != last_x:
+                timeline.camera.go(timeline.camera.view.panned((last_x - x) / timeline.areas.canvas_width), False)
+            if y != last_y:
+                timeline.scroll.by(last_y - y)
+            last_x, last_y = x, y
+
+        return drag
+
+    def _drag_range(self, start_x: float, zooms: bool) -> Drag:
+        timeline = self._timeline
+        anchor = timeline.camera.view.time_at(self._fraction(start_x))
+
+        def drag(x: float, y: float, released: bool) -> None:
+            start, end = sorted((anchor, timeline.camera.view.time_at(min(max(self._fraction(x), 0), 1))))
+            self.rubber_band = None if released else (start, end)
+            if released and end > start:
+                timeline.window.attempt(f"{'view' if zooms else 'range'} {start} {end}")
+
+        return drag
+
+    def _move_thumb(self, start_y: float) -> Drag:
+        timeline, thumb = self._timeline, thumb_of(self._timeline)
+        grip = start_y - thumb.top if thumb.top <= start_y < thumb.bottom else thumb.height / 2
+        timeline.history.remember()
+
+        def drag(x: float, y: float, released: bool) -> None:
+            track, self.holds_thumb = timeline.areas.scrollbar, not released
+            if y - grip != thumb.top or y != start_y:  # Only a press must not move a million rows by one pixel's worth.
+                timeline.scroll.go_to_fraction((y - grip - track.top) / max(track.height - thumb.height, 1))
+
+        return drag
+
+    def _move_overview(self, start_x: float) -> Drag:
+        timeline, camera = self._timeline, self._timeline.camera
+        pressed = camera.whole.time_at(self._fraction(start_x))
+        if imgui.get_io().key_ctrl or camera.view.span >= camera.whole.span:
+            return self._zoom_in_overview(pressed)
+        inside = camera.view.fraction_of(pressed)
+        grip = inside if 0 <= inside <= 1 else 0.5
+        timeline.history.remember()
+        return lambda x, y, released: camera.go(
+            camera.view.holding(camera.whole.time_at(self._fraction(x)), grip), False
+        )
+
+    def _zoom_in_overview(self, anchor: int) -> Drag:
+        """While all is in view there is nothing to move, so a drag marks out what to show."""
+
+        def drag(x: float, y: float, released: bool) -> None:
+            whole = self._timeline.camera.whole
+            start, end = sorted((anchor, whole.time_at(min(max(self._fraction(x), 0), 1))))
+            wide = (end - start) * self._timeline.areas.canvas_width / whole.span >= _DRAG_THRESHOLD
+            self.rubber_band = (start, end) if wide and not released else None
+            if wide and released:
+                self._timeline.window.attempt(f"view {start} {end}")
+
+        return drag
+
+    def _move_row(self, row: int) -> Drag:
+        timeline = self._timeline
+
+        def drag(x: float, y: float, released: bool) -> None:
+            area, target = timeline.areas.rows, timeline.sheet.at(y) if timeline.sheet else None
+            self.drop_line = None
+            if y > area.bottom - 12 or (y < area.top and not (target and target.entry in timeline.rows.pinned)):
+                timeline.scroll.by(12 if y > area.top else -12)
+                timeline.window.redraw(1)
+            if target and target.entry >= 0 and timeline.rows.can_move(row, target.entry):
+                after = y >= target.top + target.shape.height / 2
+                if released:
+                    names = map(timeline.trace.row_name, (row, target.entry))
+                    timeline.window.attempt("move " + (" after " if after else " before ").join(names))
+                else:
+                    self.drop_line = target.top + after * target.shape.height
+
+        return drag

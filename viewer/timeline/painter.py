@@ -1,0 +1,106 @@
+"""The order in which the parts of the timeline are drawn."""
+
+from typing import TYPE_CHECKING
+
+from glviewer.core.units import format_time
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.theme import FONT_SIZE
+from glviewer.viewer.timeline.arrows import Wakeups, draw_arrow, outline
+from glviewer.viewer.timeline.axis import draw_axis, draw_range
+from glviewer.viewer.timeline.gutter import draw_gutter, draw_scrollbar
+from glviewer.viewer.timeline.layout import Sheet
+from glviewer.viewer.timeline.plots import Overview, add_overlays, draw_plots, format_counter
+from glviewer.viewer.timeline.scene import Scene
+from glviewer.viewer.timeline.tooltip import Tip, describe, describe_row, draw_tip
+
+if TYPE_CHECKING:
+    from glviewer.viewer.timeline.timeline import Timeline
+
+
+class Painter:
+    def __init__(self, timeline: "Timeline") -> None:
+        self._timeline = timeline
+        self._overview = Overview(timeline)
+        self._hover_wakeups, self._selection_wakeups = Wakeups(timeline), Wakeups(timeline)
+
+    def paint(self, whole: Sheet, parts: list[Sheet]) -> None:
+        timeline, window, draw = self._timeline, self._timeline.window, whole.draw
+        self._overview.draw(draw)
+        draw_axis(timeline, draw)
+        draw_plots(timeline, draw)
+        for part in parts:
+            if part.placed:
+                scene = Scene(timeline, part)
+                window.layers.append(scene.layer)
+                draw.push_clip_rect(part.box[:2], part.box[2:], True)
+                scene.draw_labels(timeline.fitter.fit, imgui.get_font_size())
+                draw.pop_clip_rect()
+                draw_gutter(timeline, part)
+        add_overlays(timeline)
+        self._draw_rules(whole)
+        draw.push_clip_rect(whole.box[:2], whole.box[2:], True)
+        window.draw_features(lambda feature: feature.overlay(whole))
+        self.draw_marked(whole)
+        draw.pop_clip_rect()
+        if band := timeline.mouse.rubber_band or timeline.range:
+            draw_range(timeline, whole, *band)
+        over_scrollbar = bool(timeline.pointer and timeline.areas.scrollbar.holds(*timeline.pointer))
+        draw_scrollbar(timeline, draw, over_scrollbar or timeline.mouse.holds_thumb)
+        timeline.magnifier.draw(whole)
+        self._draw_tooltip(whole)
+
+    def draw_marked(self, sheet: Sheet) -> None:
+        timeline, theme = self._timeline, self._timeline.window.theme
+        marked = (
+            (timeline.hover, self._hover_wakeups, theme.text, 1.0),
+            (timeline.selection, self._selection_wakeups, theme.text, 2.0),
+        )
+        for hit, wakeups, colour, thickness in marked:
+            if hit:
+                outline(sheet, timeline, hit, colour, thickness)
+                for time, waker, woken in wakeups.of(hit, sheet.view.start, sheet.view.end):
+                    draw_arrow(timeline, sheet, time, waker, woken, colour)
+
+    def _draw_rules(self, sheet: Sheet) -> None:
+        timeline, areas, theme = self._timeline, self._timeline.areas, self._timeline.window.theme
+        lines = [(areas.axis.bottom, theme.line), (areas.rows.top - 1, theme.line)]
+        if areas.pinned.height:
+            lines.append((areas.pinned.top - 2, theme.line))
+        if timeline.mouse.drop_line is not None:
+            lines += [(timeline.mouse.drop_line - offset, theme.accent) for offset in (1, 2)]
+        for y, colour in lines:
+            sheet.draw.add_rect_filled((areas.whole.left, y), (areas.whole.right, y + 1), colour)
+        x = round(sheet.x_of(timeline.zero))
+        if timeline.window.settings.axis == "zero" and sheet.box.left <= x < sheet.box.right:
+            sheet.draw.add_rect_filled((x, areas.axis.bottom), (x + 1, sheet.box.bottom), theme.accent)
+
+    def _draw_tooltip(self, sheet: Sheet) -> None:
+        timeline, window = self._timeline, self._timeline.window
+        if not (window.settings.tooltips and timeline.pointer) or timeline.mouse.is_dragging or window.popup:
+            return
+        (x, y), lens = timeline.pointer, timeline.magnifier.frame_box
+        if tip := self._tip(sheet, x, y):
+            above, below = (lens.top - 6, lens.bottom + 6) if lens else (y - 10 * window.scale, y + 20 * window.scale)
+            imgui.push_font(None, FONT_SIZE - 1)
+            draw_tip(window, tip, x, above, below)
+            imgui.pop_font()
+
+    def _tip(self, sheet: Sheet, x: float, y: float) -> Tip | None:
+        timeline, window, plots = self._timeline, self._timeline.window, self._timeline.areas.plots
+        if plots.holds(x, y):
+            title, counters = list(timeline.plots.items())[int(y - plots.top) // timeline.layout.plot_height]
+            time = sheet.time_at(x)
+            values = [(each, each.value_at(time)) for each in counters]
+            lines = [(each.counter.name, format_counter(each, value)) for each, value in values if value is not None]
+            return Tip(title, [*lines, ("at", format_time(time))])
+        if not (hit := timeline.hover):
+            return None
+        style = window.settings.numbers
+        tip = (
+            describe_row(timeline.trace, hit.row, style) if x < sheet.box.left else describe(timeline.trace, hit, style)
+        )
+        further: list[tuple[str, str]] = []
+        window.tell_features(lambda feature: further.extend(feature.tooltip(hit)))
+        if tip is None:
+            return Tip(timeline.trace.row_title(hit.row), further) if further else None
+        return tip._replace(lines=tip.lines + further)

@@ -1,0 +1,120 @@
+"""The menu bar, the error bar and the status bar."""
+
+from typing import TYPE_CHECKING
+
+from glviewer.core.units import counted
+from glviewer.viewer.commands.registry import ACTIONS, MENUS, Action
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.theme import CATEGORY_NAMES, blend
+from glviewer.viewer.ui import icons
+from glviewer.viewer.ui.shortcuts import display_name, is_available
+from glviewer.viewer.ui.widgets import swatch, text, text_width
+
+if TYPE_CHECKING:
+    from glviewer.viewer.window import Window
+
+_BAR = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse | imgui.WindowFlags_.no_nav
+
+
+def draw_menu_bar(window: "Window") -> None:
+    imgui.push_style_var(imgui.StyleVar_.frame_padding, (8 * window.scale, round(7 * window.scale)))
+    shown = imgui.begin_main_menu_bar()
+    imgui.pop_style_var()
+    if not shown:
+        return
+    for name in MENUS if window.has_trace else ("File", "Window", "Help"):
+        if imgui.begin_menu(name):
+            actions = [action for action in ACTIONS if action.menu.split("/")[0] == name]
+            _draw_entries(window, sorted(actions, key=lambda action: action.group))
+            window.draw_features(lambda feature: feature.menu(name))  # noqa: B023 (called at once)
+            imgui.end_menu()
+    window.draw_features(lambda feature: feature.toolbar())
+    imgui.end_main_menu_bar()
+
+
+def _draw_entries(window: "Window", actions: list[Action]) -> None:
+    submenus = set()
+    for before, action in zip([*actions[:1], *actions], actions, strict=False):
+        if action.menu in submenus:
+            continue
+        if action.group // 10 != before.group // 10:
+            imgui.separator()
+        if "/" not in action.menu:
+            _draw_entry(window, action)
+            continue
+        submenus.add(action.menu)
+        if imgui.begin_menu(action.menu.partition("/")[2]):
+            for entry in actions:
+                if entry.menu == action.menu:
+                    _draw_entry(window, entry)
+            imgui.end_menu()
+
+
+def _draw_entry(window: "Window", action: Action) -> None:
+    available = is_available(window, action)
+    checked = bool(available and action.checked and action.checked(window))
+    if imgui.menu_item(action.title, display_name(action.keys[0]) if action.keys else "", checked, available)[0]:
+        window.attempt(action.line)
+
+
+def _begin_bar(window: "Window", name: str, side: imgui.Dir, height: float, colour: int) -> bool:
+    imgui.push_style_var(imgui.StyleVar_.window_padding, (10 * window.scale, round(5 * window.scale)))
+    imgui.push_style_var(imgui.StyleVar_.window_border_size, 0)
+    imgui.push_style_color(imgui.Col_.window_bg, colour)
+    height += 2 * round(5 * window.scale)
+    shown = imgui.internal.begin_viewport_side_bar(name, imgui.get_main_viewport(), side, height, _BAR)
+    imgui.pop_style_color()
+    imgui.pop_style_var(2)
+    return shown
+
+
+def draw_error_bar(window: "Window") -> None:
+    if not window.error or not window.has_trace:
+        return
+    room = max(imgui.get_main_viewport().size.x - 90 * window.scale, 50)
+    height = min(imgui.calc_text_size(window.error, wrap_width=room).y, 5 * imgui.get_text_line_height())
+    if _begin_bar(window, "error", imgui.Dir.up, height, blend(window.theme.surface, window.theme.error, 0.22)):
+        dismissed = imgui.small_button(icons.DISMISS)
+        imgui.same_line()
+        text(window.error, wrap=True)
+        if dismissed:
+            window.error = None
+    imgui.end()
+
+
+def draw_status_bar(window: "Window") -> None:
+    if not window.has_trace:
+        return
+    if _begin_bar(window, "status", imgui.Dir.down, imgui.get_text_line_height(), window.theme.surface):
+        if window.trace.warnings:
+            _draw_warnings(window)
+        busy = next((job.title for job in window.app.jobs.running if job.title and not job.cancelled), None)
+        linked = f"{icons.LINK} linked   " if window.app.linked else ""
+        note = f"{busy}…" if busy else f"{linked}{window.trace.version}   ·   ? for help"
+        end = imgui.get_window_width() - text_width(note) - 12 * window.scale
+        _draw_legend(window, imgui.get_window_width())
+        if busy or imgui.get_cursor_pos_x() < end:
+            imgui.set_cursor_pos_x(end)
+            place = imgui.get_cursor_screen_pos()
+            imgui.get_window_draw_list().add_rect_filled((place.x - 8, place.y), (1e5, 1e5), window.theme.surface)
+            text(note, window.theme.muted)
+    imgui.end()
+
+
+def _draw_legend(window: "Window", end: float) -> None:
+    used = {state.category for state in window.trace.states}
+    for category, name in CATEGORY_NAMES.items():
+        if category in used and name not in ("region", "scheduler"):
+            if imgui.get_cursor_pos_x() + text_width(name) + 20 * window.scale > end:
+                return
+            swatch(window.theme.categories[category])
+            text(name, window.theme.muted)
+            imgui.same_line(0, 12 * window.scale)
+
+
+def _draw_warnings(window: "Window") -> None:
+    imgui.push_style_color(imgui.Col_.text, window.theme.warning)
+    if imgui.small_button(f"{icons.WARNING} {counted(len(window.trace.warnings), 'warning')}"):
+        window.attempt("panel warnings")
+    imgui.pop_style_color()
+    imgui.same_line(0, 16 * window.scale)

@@ -1,0 +1,5 @@
+"""Font Awesome code points."""
+
+OPEN, CLOSED = "\uf078", "\uf054"
+PIN, WARNING, DISMISS, SEARCH, LINK = "\uf08d", "\uf071", "\uf00d", "\uf002", "\uf0c1"
+FOLDER, FILE, UP, DOWN, ARROW_RIGHT = "\uf07b", "\uf15b", "\uf062", "\uf063", "\uf061"

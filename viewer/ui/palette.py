@@ -1,0 +1,77 @@
+"""The command palette: every action by its title, and every command by its name, with arguments."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from glviewer.core.errors import TraceError
+from glviewer.core.fuzzy import fuzzy_pattern, fuzzy_score, matched_positions
+from glviewer.core.text import printable
+from glviewer.viewer.commands.registry import ACTIONS, COMMANDS, find_command
+from glviewer.viewer.ui.popups import ChoicePopup
+from glviewer.viewer.ui.shortcuts import display_name, is_available
+
+if TYPE_CHECKING:
+    from glviewer.viewer.window import Window
+
+
+class _Entry(NamedTuple):
+    title: str
+    note: str
+    line: str
+    complete: bool  # Otherwise choosing it starts the line, for the user to add arguments.
+
+
+def _score(query: str, title: str) -> int:
+    total, title = 1, title.lower()
+    for word in query.lower().split():
+        if not (match := fuzzy_pattern(word).match(title)):
+            return 0
+        total += fuzzy_score(word, title, match)
+    return total
+
+
+class Palette(ChoicePopup):
+    name, hint, width = "palette", "Search for an action, or type a command such as: view 10ms 20ms", 680
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._all = [
+            _Entry(
+                ": ".join([*each.menu.split("/")[1:], each.title]),
+                display_name(" ".join(each.keys[:1])),
+                each.line,
+                True,
+            )
+            for each in sorted(ACTIONS, key=lambda action: not action.menu)
+            if is_available(window, each)
+        ]
+        self._all += [
+            _Entry(f"{name} {each.usage}", each.summary, name, False)
+            for name, each in sorted(COMMANDS.items())
+            if each.usage and (window.has_trace or not each.needs_trace)
+        ]
+        self._found: list[_Entry] = []
+
+    def search(self, query: str) -> int:
+        scores = {entry: _score(query, entry.title) for entry in self._all}
+        self._found = sorted((entry for entry in self._all if scores[entry]), key=lambda entry: -scores[entry])
+        try:
+            command, arguments = find_command(query)
+        except TraceError:
+            return len(self._found)
+        if arguments if command.usage else not arguments:
+            self._found.insert(0, _Entry(printable(query), f"{command.name} {command.usage}", query, True))
+        return len(self._found)
+
+    def describe(self, choice: int) -> tuple[str, str, set[int]]:
+        entry = self._found[choice]
+        return entry.title, entry.note, matched_positions(self.text, entry.title)
+
+    def footer(self) -> str:
+        return "Enter runs it. Scripts run the same commands with glviewer ctl." if self._found else "Nothing matches."
+
+    def choose(self, choice: int | None) -> None:
+        if choice is not None and self._found[choice].complete:
+            self.close()
+            self.window.attempt(self._found[choice].line)
+        elif choice is not None:
+            self.set_text(self._found[choice].line + " ")

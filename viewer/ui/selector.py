@@ -1,0 +1,43 @@
+"""The fuzzy selector over every kind of row."""
+
+from typing import TYPE_CHECKING
+
+from glviewer.core.fuzzy import matched_positions
+from glviewer.core.query.search import RowSearch
+from glviewer.core.text import printable
+from glviewer.core.units import counted
+from glviewer.viewer.timeline.hit import Hit
+from glviewer.viewer.ui.popups import ChoicePopup
+
+if TYPE_CHECKING:
+    from glviewer.viewer.window import Window
+
+_LISTED = 300
+
+
+class RowSelector(ChoicePopup):
+    name, hint, width = "goto", "Go to a row: an ID, a function, a task's name…", 620
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._rows: list[int] = []
+        self._total = 0
+
+    def search(self, query: str) -> int:
+        self._rows, self._total = self.window.trace.derived(RowSearch).find(query, _LISTED)
+        return len(self._rows)
+
+    def describe(self, choice: int) -> tuple[str, str, set[int]]:
+        trace, row = self.window.trace, self._rows[choice]
+        title = printable(trace.row_title(row))
+        return title, trace.kind_of(row).noun, matched_positions(self.text, title)
+
+    def footer(self) -> str:
+        more = f"; the best {len(self._rows)} are listed" if self._total > len(self._rows) else ""
+        return counted(self._total, "row") + more if self._total else "No row matches."
+
+    def choose(self, choice: int | None) -> None:
+        if choice is not None:
+            self.close()
+            self.window.attempt(f"goto {self.window.trace.row_name(self._rows[choice])}")
+            self.window.timeline.select(Hit(self._rows[choice]), announce=False)

@@ -1,0 +1,66 @@
+"""What a window shows without a trace: a welcome, the progress of loading, or why loading failed."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.jobs import Job
+from glviewer.viewer.theme import FONT_SIZE
+from glviewer.viewer.ui.shortcuts import display_name
+from glviewer.viewer.ui.widgets import Box, bare_window, heading, text
+
+if TYPE_CHECKING:
+    from glviewer.viewer.window import Window
+
+
+def draw(window: "Window", area: Box) -> None:
+    width = min(520 * window.scale, area.width - 32)
+    left, top = round(area.left + (area.width - width) / 2), round(area.top + area.height * 0.28)
+    with bare_window("welcome", Box(left, top, left + width, area.bottom)):
+        _draw_emblem(window)
+        heading(window, "glviewer", FONT_SIZE * 2.2)
+        if window.loading:
+            _draw_progress(window, window.loading)
+        else:
+            _draw_choices(window)
+
+
+def _draw_emblem(window: "Window") -> None:
+    place, unit, colours = imgui.get_cursor_screen_pos(), 4 * window.scale, window.theme.categories
+    lanes = (((0, 5, 1), (5, 7, 6), (7, 13, 1)), ((2, 5, 8), (5, 11, 7)), ((0, 3, 2), (3, 9, 1), (9, 13, 5)))
+    for lane, spans in enumerate(lanes):
+        for start, end, category in spans:
+            top = place.y + lane * 3 * unit
+            corners = (place.x + start * unit, top), (place.x + end * unit - 1, top + 2.4 * unit)
+            imgui.get_window_draw_list().add_rect_filled(*corners, colours[category], unit / 2)
+    imgui.dummy((14 * unit, 9 * unit))
+    imgui.same_line()
+
+
+def _draw_progress(window: "Window", job: Job) -> None:
+    text(job.title, wrap=True)
+    imgui.progress_bar(job.fraction, (-1, 6 * window.scale), "")
+    is_compiling = getattr(sys.modules.get("glviewer.core.jit"), "is_compiling", None)
+    compiling = is_compiling is not None and is_compiling()
+    text("Compiling for this machine. Only the first run does this." if compiling else job.stage, window.theme.muted)
+    imgui.spacing()
+    if imgui.button("Cancel"):
+        window.attempt("cancel")
+
+
+def _draw_choices(window: "Window") -> None:
+    if window.error:
+        text(window.error, window.theme.error, wrap=True)
+    else:
+        text("See why your Go or Haskell program was slow.", window.theme.muted, wrap=True)
+    imgui.dummy((0, 8 * window.scale))
+    if imgui.button("Open a trace…"):
+        window.attempt("file open")
+    imgui.same_line()
+    if imgui.button("Try the demo"):
+        window.attempt("file demo")
+    imgui.dummy((0, 8 * window.scale))
+    text(f"Press {display_name('Ctrl+O')} or drop a file here. To record one:", window.theme.muted, wrap=True)
+    text("go test -trace trace.out", wrap=True)
+    text("curl -o trace.out 'localhost:6060/debug/pprof/trace?seconds=5'", wrap=True)
+    text("./program +RTS -l", wrap=True)
