@@ -33,13 +33,13 @@ def read_header(head: bytes) -> tuple[Header, int, list[str]]:
 
 
 def _declaration(head: bytes, at: int) -> tuple[EventType, int] | None:
-    """The type declared at `at` and where its declaration ends, if it is whole."""
+    """The type declared at `at` and where its declaration ends, if it is whole and makes sense."""
     if not head.startswith(TYPE_BEGIN, at) or at + 12 > len(head):
         return None
     number, size, length = struct.unpack_from(">HHI", head, at + 4)
     extra = at + 16 + length
     end = extra + int.from_bytes(head[extra - 4 : extra])
-    if not head.startswith(TYPE_END, end):
+    if not head.startswith(TYPE_END, end) or (number == spec.BLOCK_MARKER and not spec.MARKER_FIELDS <= size < 256):
         return None
     return EventType(
         number, None if size == VARIABLE_SIZE else size, head[at + 12 : extra - 4], head[extra:end]

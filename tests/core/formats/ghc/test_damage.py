@@ -83,7 +83,9 @@ def test_absurd_times_do_not_stretch_the_trace(tmp_path):
     assert (trace.end, trace.facts["events"], trace.facts["flush_ns"]) == (1104, 15, 0)
 
 
-@pytest.mark.parametrize(("at", "size"), [(4, 4), (37, 1), (30, 70), (len(logs.header()) - 12, 6)])
+@pytest.mark.parametrize(
+    ("at", "size"), [(4, 4), (37, 1), (30, 70), (logs.header().index(b"type  18") - 6, 2), (len(logs.header()) - 12, 6)]
+)
 def test_a_garbled_header_falls_back_on_the_usual_sizes(tmp_path, at, size):
     data = bytearray(log(block(0, 1, 50, run(10, 1), event(900, 15, "3s", b"abc"), stop(20, 1, logs.FINISHED))))
     data[at : at + size] = b"\xee" * size
