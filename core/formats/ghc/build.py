@@ -99,6 +99,8 @@ class Builder:
     def add(self, step: Step) -> None:
         if step.events.time[0] >= self._start:
             self._show()
+        if not self._build.totals["has_runs"][0]:
+            self._build.totals["has_runs"] = spec.RUN_THREAD in step.events.kind
         symbols = with_room_for_symbols(self._build.symbols, step.texts, step.text_bytes, step.stacks, step.frames)
         self._build, count = self._build._replace(symbols=symbols), len(step.events.time)
         build_spans(*step.events, self._with_room(2 * count, MAX_CHANGES_PER_EVENT * count, step.texts, step.instants))

@@ -18,14 +18,15 @@ _SAMPLE_HEAD = 13  # The capability, the tick and the depth.
 
 
 @helper
-def add_mark(build: Build, kind: int, time: int, capability: int, at: int, size: int) -> None:
+def add_mark(build: Build, kind: int, time: int, capability: int, at: int, size: int) -> int:
+    """Returns the capability whose state this may change, or NOBODY."""
     data, totals = build.data, build.totals[0]
     if kind in WITH_TEXT:
         row = _row_at_work(build, capability)
         starts = kind == spec.USER_MESSAGE and size > 6 and u32(data, at) == _STAR and u16(data, at + 4) == _T_SPACE
         stops = kind == spec.USER_MESSAGE and size > 5 and u32(data, at) == _STOP and data[at + 4] == _SPACE
         if not (starts or stops or totals["showing"]):
-            return
+            return NOBODY
         skipped = 6 if starts else 5 if stops else 0
         text = intern(build.symbols.strings, data, at + skipped, size - skipped)
         if skipped:
@@ -38,9 +39,10 @@ def add_mark(build: Build, kind: int, time: int, capability: int, at: int, size:
     elif kind == spec.TIME_PROFILE_BEGIN and size >= 8:
         totals["sample_period"] = min(max(i64(data, at), 0), spec.MAX_TIME)
     elif kind == spec.TIME_SAMPLE and size >= _SAMPLE_HEAD and totals["showing"]:
-        _add_sample(build, time, at, size)
+        return _add_sample(build, time, at, size)
     elif kind == spec.CREATE_CAPABILITY and size >= 2 and u16(data, at) != spec.NO_CAPABILITY:
         number_of(build.rows, states.CAPABILITY, u16(data, at))
+    return NOBODY
 
 
 @helper
@@ -51,7 +53,7 @@ def _row_at_work(build: Build, capability: int) -> int:
 
 
 @helper
-def _add_sample(build: Build, time: int, at: int, size: int) -> None:
+def _add_sample(build: Build, time: int, at: int, size: int) -> int:
     """A frame holds only its cost centre's number for now: the definition may come later."""
     data, symbols, capability = build.data, build.symbols, NOBODY
     if u32(data, at) < spec.NO_CAPABILITY:
@@ -62,6 +64,8 @@ def _add_sample(build: Build, time: int, at: int, size: int) -> None:
     stack = intern_stack(symbols, depth)
     sample = add_instant(build.sink, _row_at_work(build, capability), time, InstantKind.SAMPLE, 0, stack)
     sample["value"] = build.totals[0]["sample_period"]
+    build.tracked[capability]["sampled"] = not build.totals[0]["has_runs"]
+    return capability
 
 
 @helper

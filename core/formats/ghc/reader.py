@@ -11,7 +11,7 @@ import numpy as np
 from glviewer.core.analysis.totals import time_by_group
 from glviewer.core.arrays import Array, side_by_side
 from glviewer.core.errors import TraceError
-from glviewer.core.formats.ghc import edges
+from glviewer.core.formats.ghc import edges, states
 from glviewer.core.formats.ghc.build import Builder
 from glviewer.core.formats.ghc.framing import NEVER
 from glviewer.core.formats.ghc.index import Events, LogIndex
@@ -24,6 +24,7 @@ from glviewer.core.progress import Progress
 from glviewer.core.units import format_time
 
 _COPY_STEP = 8 << 20
+_EVENT_MANAGERS = (b"IOManager", b"TimerManager")
 _STEPS_AHEAD = 3
 _EVENTS_PER_RELEASE = 1 << 20
 
@@ -69,6 +70,7 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
     del builder
     about.warnings = edges.damage_in(index, start, end)
     trace = assemble(draft, about, progress)
+    _quieten_event_managers(trace)
 
     # The events table decodes from the log. It takes a copy, because the next run of the program rewrites the file.
     if start == first and until == NEVER:
@@ -88,6 +90,18 @@ def _with_implied_events(index: LogIndex, first: int, end: int) -> Iterator[Even
         yield (edges.joined(implied.take(slice(due)), events) if due else events).by_time()
         implied = implied.take(slice(due, None))
     yield implied
+
+
+def _quieten_event_managers(trace: Trace) -> None:
+    """The runtime's own threads sit in a foreign call whenever they have nothing to do."""
+    text, offsets, first_span = trace.strings.data, trace.strings.offsets, trace.rows.first_span
+    for prefix in _EVENT_MANAGERS:
+        rows = np.flatnonzero(offsets[trace.rows.name + 1] - offsets[trace.rows.name] >= len(prefix))
+        for place, letter in enumerate(prefix):
+            rows = rows[text[offsets[trace.rows.name[rows]] + place] == letter]
+        for row in rows.tolist():
+            state = trace.spans.state[first_span[row] : first_span[row + 1]]
+            state[state == states.FOREIGN_CALL] = states.POLLING
 
 
 def _copy_of(source: Source) -> Array:

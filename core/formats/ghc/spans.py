@@ -49,6 +49,7 @@ def build_spans(times: Array, offsets: Array, kinds: Array, capabilities: Array,
             number = capabilities[event]
             capability = NOBODY if number == spec.NO_CAPABILITY else number_of(build.rows, states.CAPABILITY, number)
         at, size = (0, 0) if offsets[event] < 0 else payload_of(build.data, build.sizes, offsets[event])
+        changed = capability
         if kind in _ABOUT_A_THREAD:
             if size >= (6 if kind == spec.STOP_THREAD else 4):
                 _update_thread(build, kind, time, capability, at, size)
@@ -60,10 +61,9 @@ def build_spans(times: Array, offsets: Array, kinds: Array, capabilities: Array,
             if capability != NOBODY:
                 _update_capability(build, kind, time, capability)
         else:
-            add_mark(build, kind, time, capability, at, size)
-            continue
-        if capability != NOBODY:
-            _show_capability(build, capability, time, kind in (STILL_RUNNING, STILL_COLLECTING))
+            changed = add_mark(build, kind, time, capability, at, size)
+        if changed != NOBODY:
+            _show_capability(build, changed, time, kind in (STILL_RUNNING, STILL_COLLECTING))
 
 
 @kernel
@@ -102,6 +102,8 @@ def _show_capability(build: Build, row: int, time: int, began_earlier: bool) -> 
         state = states.FLUSH_IN_RUN if capability["flushes"] else states.RUNNING
     elif capability["flushes"]:
         state = states.FLUSH
+    elif capability["sampled"] and not build.totals[0]["has_runs"]:
+        state = states.SAMPLED
     flags = CUT_START if began_earlier else 0
     _enter(build, row, time, state, link, flags)
     thread = capability["partner"]

@@ -50,11 +50,14 @@ STATES = (
     State("concurrent mark", Category.GC),
     State("post-mark sync", Category.STOP_THE_WORLD),
     State("concurrent sweep", Category.GC),
+    State("waiting for I/O or a timer", Category.IDLE, Activity.SYSCALL),
+    State("sampled", Category.SCHEDULER, Activity.RUNNING),  # The log has a time profile but no scheduler events.
     *(State(f"GC generation {generation}", Category.GC) for generation in range(GENERATIONS)),
     *(State(name, category, Activity.WAITING) for name, category in _WAITS.values()),
 )
 RUNNING, RUNNABLE, HEAP_OVERFLOW, STACK_OVERFLOW, YIELDED, FOREIGN_CALL, UNKNOWN, HELD = range(1, 9)
-FLUSH, FLUSH_IN_RUN, FLUSH_IN_GC, GC, GC_WORK, GC_IDLE, MARK, SYNC, SWEEP, GENERATION_0 = range(9, 19)
+FLUSH, FLUSH_IN_RUN, FLUSH_IN_GC, GC, GC_WORK, GC_IDLE, MARK, SYNC, SWEEP = range(9, 18)
+POLLING, SAMPLED, GENERATION_0 = range(18, 21)
 BLOCKED = GENERATION_0 + GENERATIONS  # It and all later states are waits.
 
 

@@ -24,6 +24,7 @@ TRACKED = record_type(
     collecting="u1",  # a capability's state in GC
     leads="?",  # The capability asked for the collection.
     seen="?",
+    sampled="?",  # Only samples tell what the capability does.
 )
 TOTALS = record_type(
     start="i8",
@@ -36,6 +37,7 @@ TOTALS = record_type(
     collectors="i8",
     leaders="i8",
     sample_period="i8",
+    has_runs="?",
     showing="?",  # The range to load has begun.
 )
 # Strings that the kernels use, interned first and in this order.

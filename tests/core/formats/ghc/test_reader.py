@@ -187,6 +187,21 @@ def test_time_samples_have_stacks(tmp_path, window):
     assert trace.stack(trace.instants.stack[0]) == stack
 
 
+def test_samples_without_scheduler_events_go_on_their_capability(tmp_path):
+    trace = loaded(tmp_path, log(block(0, 1, 99), block(NONE, 1, 99, logs.sample(20, 0, 1), logs.sample(30, 0, 1))))
+    assert lane(trace, "cap0") == [(20, 99, "sampled", None)]
+    assert (len(trace.instants_of(trace.find_row("cap0"))), trace.facts["mutator_ns"]) == (2, 0)
+
+
+def test_the_event_managers_recede():
+    trace = cached_load(WORKERS)
+    for name, title in (("t2", "t2 IOManager on cap 0"), ("t4", "t4 TimerManager")):
+        assert trace.row_title(trace.find_row(name)) == title
+        assert {span[2] for span in lane(trace, name)} & {"foreign call", "waiting for I/O or a timer"} == {
+            "waiting for I/O or a timer"
+        }
+
+
 def test_plots_add_up_capabilities_and_censuses(tmp_path):
     def sparks(time, created):
         return event(34, time, "7Q", created, 0, 0, 0, 0, 0, 0)
