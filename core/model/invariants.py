@@ -8,13 +8,43 @@ import numpy as np
 
 from glviewer.core.arrays import Array
 from glviewer.core.jit import kernel
+from glviewer.core.model.annotations import MAX_REGION_DEPTH
+from glviewer.core.model.draft import MAX_TIME
+from glviewer.core.model.layout import MAX_SLOTS
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import GAP, MAX_STATES, InstantKind, LaneKind, Role
+from glviewer.core.model.vocabulary import (
+    CUT_END,
+    CUT_START,
+    GAP,
+    MAX_STATES,
+    WOKEN,
+    Activity,
+    Category,
+    InstantKind,
+    LaneKind,
+    Role,
+)
+
+Claims = Iterator[tuple[str, bool]]
+
+# The columns of each table that are not int32.
+_TYPES = {
+    "rows": {"kind": "u1", "id": "i8"},
+    "lanes": {"kind": "u1"},
+    "spans": {"start": "i8", "state": "u1", "flags": "u1"},
+    "regions": {"start": "i8", "end": "i8", "flags": "u1"},
+    "tasks": {"id": "i8", "start": "i8", "end": "i8", "flags": "u1"},
+    "instants": {"time": "i8", "kind": "u1", "value": "i8"},
+    "strings": {"data": "u1", "offsets": "i8"},
+    "frames": {"address": "i8"},
+    "stacks": {"offsets": "i8", "incomplete": "?"},
+}
 
 
 def first_violation(trace: Trace) -> str | None:
-    """What is wrong with the trace, or None. Each check relies on those before it."""
-    return next((claim for claim, holds in _claims(trace) if not holds), None)
+    """The first claim about the trace that does not hold, or None. Each check relies on those before it."""
+    groups = (_shapes, _vocabulary, _references, _rows_and_lanes, _annotations)
+    return next((claim for group in groups for claim, holds in group(trace) if not holds), None)
 
 
 def _within(values: Array, low: int, stop: int) -> bool:
@@ -30,65 +60,148 @@ def _sorted_within(group: Array, values: Array) -> bool:
 
 
 def _are_offsets(offsets: Array, count: int, total: int) -> bool:
-    return len(offsets) == count + 1 and offsets[0] == 0 and offsets[-1] == total and _sorted(offsets)
+    return len(offsets) == count + 1 and int(offsets[0]) == 0 and int(offsets[-1]) == total and _sorted(offsets)
 
 
 def _same_lengths(table: Any, *apart_from: str) -> bool:
     return len({len(getattr(table, field.name)) for field in fields(table) if field.name not in apart_from}) == 1
 
 
-def _claims(trace: Trace) -> Iterator[tuple[str, bool]]:
-    rows, lanes, spans = trace.rows, trace.lanes, trace.spans
-    regions, tasks, instants, frames, stacks = trace.regions, trace.tasks, trace.instants, trace.frames, trace.stacks
-    yield "the trace's range is ordered", 0 <= trace.start <= trace.end < 2**62
-    yield "state 0 is the gap", 0 < len(trace.states) <= MAX_STATES and not trace.states[GAP].category
-    yield "a table's columns are equally long", all(map(_same_lengths, (spans, regions, tasks, instants, frames)))
+def _is_column(column: object, dtype: str | None) -> bool:
+    if not isinstance(column, np.ndarray) or column.ndim != 1:
+        return False
+    return column.dtype.kind in "biuf" if dtype is None else column.dtype == dtype and column.flags.aligned
+
+
+def _are(kind: type, *values: object) -> bool:
+    return all(isinstance(value, kind) for value in values)
+
+
+def _shapes(trace: Trace) -> Claims:
+    for name, types in _TYPES.items():
+        table = getattr(trace, name)
+        for field in fields(table):
+            yield (
+                f"{name}.{field.name} has its type",
+                _is_column(getattr(table, field.name), types.get(field.name, "i4")),
+            )
+    for table in (trace.spans, trace.regions, trace.tasks, trace.instants, trace.frames):
+        yield "a table's columns are equally long", _same_lengths(table)
+    yield "row columns match", _same_lengths(trace.rows, "first_lane", "first_span")
+    yield "lane columns match", _same_lengths(trace.lanes, "hosted")
+    yield "slots have 32 bits", len(trace.spans.start) + len(trace.lanes.hosted) < MAX_SLOTS
+    for counter in trace.counters:
+        yield "counters have their types", _is_column(counter.time, "i8") and _is_column(counter.value, "i8")
+        yield "counters have points", 0 < len(counter.time) == len(counter.value)
     yield (
-        "row and lane columns match",
-        _same_lengths(rows, "first_lane", "first_span") and _same_lengths(lanes, "hosted"),
+        "extras are flat and numeric",
+        _are(str, *trace.extras) and all(_is_column(each, None) for each in trace.extras.values()),
     )
 
-    strings, row_count, task_count = len(trace.strings.offsets) - 1, len(rows.id), len(tasks.id)
-    yield "strings have offsets", strings > 0 and _are_offsets(trace.strings.offsets, strings, len(trace.strings.data))
-    yield "stacks have offsets", _are_offsets(stacks.offsets, max(1, len(stacks.incomplete)), len(stacks.frames))
-    yield "stacks have flags", len(stacks.incomplete) == len(stacks)
+
+def _vocabulary(trace: Trace) -> Claims:
+    states, kinds = trace.states, trace.row_kinds
+    yield "the format is named", _are(str, trace.format, trace.version)
+    yield (
+        "the trace's range is ordered",
+        _are(int, trace.start, trace.end) and 0 <= trace.start <= trace.end <= MAX_TIME,
+    )
+    yield "there are states", 0 < len(states) <= MAX_STATES and _are(str, *(state.name for state in states))
+    yield "states have categories", all(state.category in list(Category) for state in states)
+    yield "states have activities", all(state.activity in list(Activity) for state in states)
+    yield "state 0 is the gap", not states[GAP].category and not states[GAP].activity
+    yield "kinds of row have roles", len(kinds) < 255 and all(kind.role in list(Role) for kind in kinds)
+    yield "kinds of row have names", all(_are(str, kind.noun, kind.title, kind.prefix) for kind in kinds)
+    roles = [kind.role for kind in kinds if kind.role != Role.OTHER]
+    yield (
+        "kinds of row are distinct",
+        len(set(roles)) == len(roles) and len({kind.prefix for kind in kinds}) == len(kinds),
+    )
+    yield "facts are counts", _are(str, *trace.facts) and _are(int, *trace.facts.values())
+    for counter in trace.counters:
+        yield "counters are named", _are(str, counter.name, counter.plot) and counter.unit in ("bytes", "count")
+    for warning in trace.warnings:
+        yield "warnings have a text and times", _are(str, warning.text) and _are(int, warning.start, warning.end)
+        yield "a warning's range is ordered", 0 <= warning.start <= warning.end <= MAX_TIME
+
+
+def _references(trace: Trace) -> Claims:
+    rows, spans, regions, tasks, instants = trace.rows, trace.spans, trace.regions, trace.tasks, trace.instants
+    strings, frames, stacks = trace.strings, trace.frames, trace.stacks
+    yield "strings have offsets", _are_offsets(strings.offsets, max(1, len(strings.offsets) - 1), len(strings.data))
+    yield (
+        "stacks have offsets",
+        len(stacks.incomplete) > 0 and _are_offsets(stacks.offsets, len(stacks.incomplete), len(stacks.frames)),
+    )
+    yield "string 0 and stack 0 are empty", not strings.offsets[1] and not stacks.offsets[1]
+    yield "stacks have flags", _within(stacks.incomplete.view(np.uint8), 0, 2)
     yield "stacks name frames", _within(stacks.frames, 0, len(frames.function))
     for column in (frames.function, frames.file, rows.name, regions.name, tasks.name, instants.name, instants.text):
-        yield "names are strings", _within(column, 0, strings)
+        yield "names are strings", _within(column, 0, len(strings))
     for column in (rows.stack, spans.stack, regions.stack, tasks.stack, instants.stack):
         yield "stacks exist", _within(column, 0, len(stacks))
     for column, low in ((rows.parent, -1), (tasks.row, -1), (tasks.end_row, -1), (regions.row, 0), (instants.row, 0)):
-        yield "rows exist", _within(column, low, row_count)
+        yield "rows exist", _within(column, low, len(rows.id))
     for column in (tasks.parent, regions.task, instants.task):
-        yield "tasks exist", _within(column, -1, task_count)
-    for column in (spans.start, regions.start, regions.end, tasks.start, tasks.end, instants.time):
+        yield "tasks exist", _within(column, -1, len(tasks.id))
+    counted = (counter.time for counter in trace.counters)
+    for column in (spans.start, regions.start, regions.end, tasks.start, tasks.end, instants.time, *counted):
         yield "times lie in the trace", _within(column, trace.start, trace.end + 1)
-
-    yield "rows have kinds", row_count > 0 and _within(rows.kind, 0, len(trace.row_kinds))
-    yield "rows are sorted", _sorted_within(rows.kind, rows.id)
-    yield "no row is its own ancestor", _is_forest(rows.parent, np.zeros(row_count, np.int32))
-    yield "rows own the lanes", _are_offsets(rows.first_lane, row_count, len(lanes.first))
-    yield "every row has a lane", bool(np.diff(rows.first_lane).all())
-    yield "rows own the spans", _are_offsets(rows.first_span, row_count, len(spans.start))
     yield "spans have states", _within(spans.state, 0, len(trace.states))
+    for column, most in ((spans.flags, WOKEN), (regions.flags, 0), (tasks.flags, 0)):
+        yield "flags are known", _within(column, 0, (CUT_START | CUT_END | most) + 1)
+
+
+def _rows_and_lanes(trace: Trace) -> Claims:
+    rows, lanes, spans, count = trace.rows, trace.lanes, trace.spans, len(trace.rows.id)
+    yield "rows have kinds", count > 0 and _within(rows.kind, 0, len(trace.row_kinds))
+    yield "rows are sorted", _sorted_within(rows.kind, rows.id)
+    yield "rows are distinct", not ((rows.id[1:] == rows.id[:-1]) & (rows.kind[1:] == rows.kind[:-1])).any()
+    for kind, of_kind in zip(trace.row_kinds, trace.rows_by_kind, strict=True):
+        yield "a kind without numbers has one row", kind.numbered or len(of_kind) <= 1
+    yield "no row is its own ancestor", _is_forest(rows.parent, np.zeros(count, np.int32))
+    yield "rows own the lanes", _are_offsets(rows.first_lane, count, len(lanes.first))
+    yield "every row has a lane", bool(np.diff(rows.first_lane).all())
+    yield "rows own the spans", _are_offsets(rows.first_span, count, len(spans.start))
     yield "lanes have kinds", _within(lanes.kind, 0, len(LaneKind))
+    is_main = lanes.kind == LaneKind.MAIN
+    yield "a row's first lane is its main one", bool(is_main[rows.first_lane[:-1]].all()) and is_main.sum() == count
     yield "hosted spans exist", _within(lanes.hosted, 0, len(spans.start) - 1)
-    lane_columns = (rows.first_lane, rows.first_span, lanes.first, lanes.stop, lanes.kind, lanes.hosted)
+    is_state = np.zeros(len(spans.start), np.bool_)
+    layout = (rows.first_lane, rows.first_span, lanes.first, lanes.stop, lanes.kind)
+    yield "lanes tile the spans", _lanes_tile(*layout, spans.state, len(lanes.hosted))
     yield (
-        "lanes tile the spans, in order and without overlap",
-        _lanes_are_sound(*lane_columns, spans.start, spans.state, spans.link, len(regions.row)),
+        "a lane's spans are in order, and link to rows or to their regions",
+        _spans_are_sound(*layout, spans.start, spans.state, spans.link, trace.regions.row, is_state),
     )
-    yield "regions are sorted", _sorted_within(regions.row, regions.start) and _within(regions.depth, 0, 2**31)
+    yield (
+        "hosted spans are states that do not overlap",
+        _hosting_is_sound(lanes.first, lanes.stop, lanes.hosted, spans.start, is_state),
+    )
+
+
+def _annotations(trace: Trace) -> Claims:
+    regions, tasks, instants, task_rows = trace.regions, trace.tasks, trace.instants, trace.rows_of(Role.TASK)
+    yield "regions are sorted", _sorted_within(regions.row, regions.start)
     yield (
         "nothing ends before it starts",
         bool((regions.end >= regions.start).all() and (tasks.end >= tasks.start).all()),
     )
-    yield "each task has a row", len(trace.rows_of(Role.TASK)) == task_count and _sorted(tasks.id)
-    yield "a task's parent comes before it", bool((tasks.parent < np.arange(task_count)).all())
+    yield "regions have depths", _within(regions.depth, 0, MAX_REGION_DEPTH + 1)
+    lanes_before = np.append(0, np.cumsum(trace.lanes.kind == LaneKind.REGIONS))[trace.rows.first_lane]
+    has_lane = regions.depth < np.diff(lanes_before)[regions.row]
+    yield "regions have lanes", bool((has_lane | (regions.depth == MAX_REGION_DEPTH)).all())
+    yield "each task has a row", np.array_equal(trace.rows.id[task_rows.start : task_rows.stop], tasks.id)
+    yield (
+        "a task's row has its span",
+        bool((np.diff(trace.rows.first_span[task_rows.start : task_rows.stop + 1]) >= 2).all()),
+    )
+    yield "a task's parent comes before it", bool((tasks.parent < np.arange(len(tasks.id))).all())
     yield "instants are sorted", _sorted_within(instants.row, instants.time)
     yield "instants have kinds", _within(instants.kind, 0, len(InstantKind))
+    yield "samples stand for a time", _within(instants.value[instants.kind == InstantKind.SAMPLE], 0, MAX_TIME)
     for counter in trace.counters:
-        yield "counters are sorted", 0 < len(counter.time) == len(counter.value) and _sorted(counter.time)
+        yield "counters are sorted", _sorted(counter.time)
 
 
 @kernel
@@ -104,43 +217,66 @@ def _is_forest(parent: Array, reached_from: Array) -> bool:
 
 
 @kernel
-def _lanes_are_sound(
+def _lanes_tile(
+    first_lane: Array, first_span: Array, first: Array, stop: Array, kind: Array, state: Array, hosted: int
+) -> bool:
+    owned = next_hosted = len(state)
+    for row in range(len(first_lane) - 1):
+        next_owned, row_end = first_span[row], first_span[row + 1]
+        for lane in range(first_lane[row], first_lane[row + 1]):
+            if stop[lane] > first[lane] >= owned:
+                if first[lane] != next_hosted or kind[lane] != LaneKind.MAIN:
+                    return False
+                next_hosted = stop[lane]
+            elif first[lane] != next_owned or stop[lane] < next_owned:
+                return False
+            elif stop[lane] < row_end and state[stop[lane]] == GAP:
+                next_owned = stop[lane] + 1
+            elif stop[lane] > next_owned:  # Only a lane without spans may lack its closing gap.
+                return False
+        if next_owned != row_end:
+            return False
+    return next_hosted == owned + hosted
+
+
+@kernel
+def _spans_are_sound(
     first_lane: Array,
     first_span: Array,
     first: Array,
     stop: Array,
     kind: Array,
-    hosted: Array,
     start: Array,
     state: Array,
     link: Array,
-    region_count: int,
+    region_row: Array,
+    is_state: Array,
 ) -> bool:
-    owned, next_hosted = len(start), len(start)
-    for row in range(len(first_lane) - 1):
-        next_owned = first_span[row]
+    """Also marks in `is_state` the spans that are neither gaps nor regions."""
+    row_count = len(first_lane) - 1
+    for row in range(row_count):
         for lane in range(first_lane[row], first_lane[row + 1]):
-            if stop[lane] < first[lane] or (kind[lane] == LaneKind.MAIN) != (lane == first_lane[row]):
+            for span in range(first[lane], stop[lane] if first[lane] < len(start) else 0):
+                if start[span + 1] < start[span]:
+                    return False
+                if state[span] != GAP and kind[lane] == LaneKind.REGIONS:
+                    if not 0 <= link[span] < len(region_row) or region_row[link[span]] != row:
+                        return False
+                else:
+                    is_state[span] = state[span] != GAP
+        for span in range(first_span[row], first_span[row + 1]):
+            if (is_state[span] or state[span] == GAP) and not -1 <= link[span] < row_count:
                 return False
-            if first[lane] >= owned and stop[lane] > first[lane]:
-                if first[lane] != next_hosted or stop[lane] > owned + len(hosted):
-                    return False
-                next_hosted, busy_until = stop[lane], 0
-                for span in hosted[first[lane] - owned : stop[lane] - owned]:
-                    if state[span] == GAP or start[span] < busy_until:
-                        return False
-                    busy_until = start[span + 1]
-            elif stop[lane] > first[lane] or first[lane] == next_owned < first_span[row + 1]:
-                if first[lane] != next_owned or stop[lane] >= first_span[row + 1] or state[stop[lane]] != GAP:
-                    return False
-                next_owned = stop[lane] + 1
-                in_regions = kind[lane] == LaneKind.REGIONS
-                for span in range(first[lane], stop[lane]):
-                    lowest = 0 if in_regions and state[span] != GAP else -1
-                    if not lowest <= link[span] < (region_count if in_regions else len(first_lane) - 1):
-                        return False
-                    if start[span + 1] < start[span]:
-                        return False
-        if next_owned != first_span[row + 1]:
-            return False
-    return next_hosted == owned + len(hosted)
+    return True
+
+
+@kernel
+def _hosting_is_sound(first: Array, stop: Array, hosted: Array, start: Array, is_state: Array) -> bool:
+    for lane in range(len(first)):
+        busy_until = 0
+        for slot in range(max(first[lane], len(start)), stop[lane]):
+            span = hosted[slot - len(start)]
+            if not is_state[span] or start[span] < busy_until:
+                return False
+            busy_until = start[span + 1]
+    return True

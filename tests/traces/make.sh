@@ -1,5 +1,6 @@
 #!/bin/sh
-# Records the Go traces in this folder and the demo trace again. Needs Go 1.26 on PATH.
+# Records the Go traces in this folder and the demo trace again. Needs Go 1.26 on PATH, a C compiler, and
+# the path of Go 1.21's `go` in OLD_GO.
 # Tests that state figures for these files must be updated afterwards.
 set -eu
 cd "$(dirname "$0")/../workloads"
@@ -10,3 +11,6 @@ go run -trimpath swarm.go -pairs 3 -rounds 3000 -o ../traces/swarm.trace
 for mode in second coroutines procs; do
     go run -trimpath edges.go -mode "$mode" -o "../traces/$mode.trace"
 done
+CGO_ENABLED=1 go run -trimpath callbacks.go -o ../traces/callbacks.trace
+CGO_ENABLED=1 "$OLD_GO" run -trimpath callbacks.go -o ../traces/callbacks-go1.21.trace
+"$OLD_GO" run -trimpath shop.go -requests 100 -o ../traces/shop-go1.21.trace
