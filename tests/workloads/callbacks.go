@@ -31,7 +31,6 @@ import (
 	"flag"
 	"log"
 	"os"
-	"runtime"
 	"runtime/trace"
 	"time"
 )
@@ -60,7 +59,6 @@ func main() {
 		ctx, task := trace.NewTask(context.Background(), "round")
 		trace.Log(ctx, "threads", "3")
 		C.call_from_threads()
-		runtime.GC()
 		task.End()
 	}
 }

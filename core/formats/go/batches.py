@@ -13,8 +13,8 @@ Look = Callable[[int, int], memoryview]
 
 _VARINT = rb"([\x80-\xff]{0,9}[\0-\x7f])"
 _HEADER = re.compile(rb"(?:\x01|(\x31.))" + _VARINT * 4, re.DOTALL)
-# The runtime pads a batch's size to ten bytes, which nothing else in a trace looks like.
-_RUNTIME_HEADER = re.compile(rb"\x01" + _VARINT * 3 + rb"[\x80-\xff]{3}\x80{6}\0")
+# The runtime pads a batch's size, which is at most 64 kB, to ten bytes. Nothing else in a trace looks like that.
+_RUNTIME_HEADER = re.compile(rb"\x01" + _VARINT * 3 + rb"(?:[\x80-\xff]{2}[\x80-\x83]|\x80\x80\x84)\x80{6}\0")
 _CLOCK_RATE = re.compile(rb"(?:\x32(?:\x33" + _VARINT * 4 + rb")?)?\x08" + _VARINT)
 _LONGEST_HEADER = 42
 _VIEW_SIZE = spec.MAX_BATCH_SIZE + 3 * _LONGEST_HEADER

@@ -129,7 +129,10 @@ def _is_ready(scheduler: Scheduler, state: Record, cursor: Record) -> bool:
         return False
     if kind == spec.SYSCALL_EXIT:
         return subject["has_blocked"]
-    return subject["status"] == (modern.WAITING if kind == spec.GO_UNBLOCK else modern.RUNNABLE)
+    if kind == spec.GO_UNBLOCK:
+        return subject["status"] == modern.WAITING
+    # Go 1.21 writes no syscall exit before a goroutine's first cgo callback.
+    return subject["status"] == modern.RUNNABLE or subject["has_blocked"]
 
 
 @helper
@@ -217,6 +220,12 @@ def _apply_to_subject(scheduler: Scheduler, cursor: Record, event: Record) -> No
     elif ordered == modern.SYSCALL_END_BLOCKED:
         event["goroutine"] = cursor["subject"]
         scheduler.clock[0]["written"] -= goroutine["status"] == status  # `_exit_syscall` has written it.
+        processor, thread = scheduler.parties[cursor["owner"]], goroutine["thread"]
+        if kind == spec.SYSCALL_EXIT and not cursor["c"] and thread != NOBODY and thread != processor["thread"]:
+            # Its thread took the processor back from another that is in a syscall, which no event tells.
+            _event_on(scheduler, modern.PROC_STOP, cursor)["subject"] = cursor["owner"]
+            processor["thread"] = thread
+            _event_on(scheduler, modern.PROC_START, cursor)["subject"] = cursor["owner"]
     goroutine["status"], goroutine["has_blocked"] = status, status == modern.IN_SYSCALL
 
 
