@@ -62,7 +62,7 @@ def _header_at(view: memoryview, at: int, by_runtime: bool) -> Batch | None:
 
 def scan(look: Look, at: int) -> Iterator[tuple[Batch, memoryview] | Flaw]:
     """Each batch with its bytes, header included, and what is wrong between them."""
-    by_runtime, generation = False, -1
+    by_runtime, generation = bool(_RUNTIME_HEADER.search(look(at, _VIEW_SIZE))), -1
     while view := look(at, _VIEW_SIZE):
         batch = _header_at(view, 0, by_runtime)
         if not batch:

@@ -1,6 +1,5 @@
 """Copies the generations that cover a range to a new trace, in constant memory. Any run of them is a valid trace."""
 
-import contextlib
 import io
 import shutil
 import tempfile
@@ -17,6 +16,7 @@ from glviewer.core.formats.streams import HEAD_SIZE
 from glviewer.core.model.trace import Damage
 
 _READ_SIZE = 1 << 20
+_SPOOL_MEMORY = 4 << 20
 
 
 class _Window:
@@ -42,8 +42,21 @@ def cut(stream: io.BufferedReader, out: BinaryIO, start: int | None, end: int | 
             "which `glviewer convert` can save as a .catz file."
         )
     warnings = [Damage(text) for text in header.warnings]
+    with tempfile.SpooledTemporaryFile(_SPOOL_MEMORY) as one, tempfile.SpooledTemporaryFile(_SPOOL_MEMORY) as other:
+        generations = _spooled_generations(stream, header.end, [one, other], warnings)
+        _write(covering(generations, start, end), out, head[header.begin : header.end], header.minor, warnings)
+    return [warning.text for warning in condensed(warnings)]
+
+
+def _write(
+    generations: Iterator[tuple[Generation, IO[bytes]]],
+    out: BinaryIO,
+    header: bytes,
+    minor: int,
+    warnings: list[Damage],
+) -> None:
     written = 0
-    for generation, spool in covering(_spooled_generations(stream, header.end, warnings), start, end):
+    for generation, spool in generations:
         if not generation.has_events and generation.by_runtime:
             continue
         if generation.follows_gap and written:
@@ -53,28 +66,25 @@ def cut(stream: io.BufferedReader, out: BinaryIO, start: int | None, end: int | 
             outcome = "It was left out" if is_left_out else "glviewer reads it, but `go tool trace` may not"
             warnings.append(Damage(f"Generation {generation.number}: {joined(generation.flaws)}. {outcome}."))
         if not is_left_out:
-            out.write(b"" if written else head[header.begin : header.end])
+            out.write(b"" if written else header)
             spool.seek(0)
             shutil.copyfileobj(spool, out, _READ_SIZE)
-            out.write(bytes([spec.END_OF_GENERATION]) * (header.minor >= spec.FIRST_WITH_END_MARKS))
+            out.write(bytes([spec.END_OF_GENERATION]) * (minor >= spec.FIRST_WITH_END_MARKS))
             written += 1
     if not written:
         raise TraceError(NO_EVENTS)
-    return [warning.text for warning in condensed(warnings)]
 
 
 def _spooled_generations(
-    stream: io.BufferedReader, at: int, warnings: list[Damage]
+    stream: io.BufferedReader, at: int, spools: list[IO[bytes]], warnings: list[Damage]
 ) -> Iterator[tuple[Generation, IO[bytes]]]:
     """Each generation with its batches' bytes, which last until the next one with events is done with.
 
     Whether a generation is wanted shows only at the start of the next, and one may be larger than memory.
     """
-    with contextlib.ExitStack() as stack:
-        spools = [stack.enter_context(tempfile.SpooledTemporaryFile(4 * _READ_SIZE)) for _ in range(2)]
-        for generation in find_generations(scan(_Window(stream).look, at), warnings, lambda raw: spools[0].write(raw)):
-            yield generation, spools[0]
-            if generation.has_events:
-                spools.reverse()
-            spools[0].seek(0)
-            spools[0].truncate()
+    for generation in find_generations(scan(_Window(stream).look, at), warnings, lambda raw: spools[0].write(raw)):
+        yield generation, spools[0]
+        if generation.has_events:
+            spools.reverse()
+        spools[0].seek(0)
+        spools[0].truncate()

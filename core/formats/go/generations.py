@@ -49,7 +49,8 @@ class Generation:
 
     @property
     def has_events(self) -> bool:
-        return bool((self.batches["kind"] == spec.EVENT_BATCH).any())
+        batches = self.batches
+        return bool(((batches["kind"] == spec.EVENT_BATCH) & (batches["end"] > batches["at"])).any())
 
     def time_of(self, ticks: int) -> int:
         return min(max(self.start + (int(ticks) - self.first_tick) * 10**9 // self.rate, 0), _LATEST)

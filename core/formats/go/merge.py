@@ -47,8 +47,8 @@ CLOCK = record_type(
     is_stalled="?",
 )
 MAX_EVENTS_PER_STEP = 3
-_PATIENCE_NANOSECONDS = 1_000_000
-_DAMAGED_PATIENCE_NANOSECONDS = 100_000
+_PATIENCE_NANOSECONDS = 100_000
+_PATIENCE_PER_ROW = 100  # Looking ahead copies every party, so it must be rarer when there are many.
 _MOST_TRIED_IF_DAMAGED = 255
 _LOOK_AHEAD_EVENTS = 4096
 
@@ -91,7 +91,7 @@ class Merger:
         self.rows, numbers = numbers_of(self.rows, kind, owners[firsts])
         self._cursors["owner"] = np.where(owners[firsts] == spec.NO_ID, NOBODY, numbers)
         clock["streams"], clock["forced"], clock["is_damaged"] = len(firsts), 0, is_damaged
-        clock["patience"] = _PATIENCE_NANOSECONDS / clock["tick"]
+        clock["patience"] = (_PATIENCE_NANOSECONDS + _PATIENCE_PER_ROW * self.rows.used[0]) / clock["tick"]
 
     def _merged_events(self) -> Array:
         """The next events, for `_chunk` or to be dropped."""
@@ -172,7 +172,7 @@ def instead_of_earliest(clock: Record, cursors: Array, heap: Array, ready: int) 
         if not clock["is_damaged"]:
             clock["is_stalled"] = wait > clock["patience"]
             return -1 if clock["is_stalled"] else ready
-        if wait * clock["tick"] <= _DAMAGED_PATIENCE_NANOSECONDS:
+        if wait * clock["tick"] <= _PATIENCE_NANOSECONDS:
             return ready
     clock["last_forced"] = max(clock["now"], time_of(clock, ticks))
     if not clock["forced"]:

@@ -1,0 +1,113 @@
+"""Wrappers around a trace, and files that are no trace."""
+
+import bz2
+import gzip
+import io
+import os
+import subprocess
+import sys
+import threading
+
+import pytest
+import zstandard
+
+from glviewer.core import TraceError, load, summary
+from glviewer.core.formats import source
+from tests.support import TRACES, cached_load, glviewer
+
+SOURCE = TRACES / "generations.trace"
+DATA = SOURCE.read_bytes()
+PACKERS = {
+    "gzip": gzip.compress,
+    "zstd": zstandard.compress,
+    "gzip members": lambda data: gzip.compress(data[:5]) + gzip.compress(data[5:]) + bytes(512),
+    "zstd frames": lambda data: (
+        b"\x50\x2a\x4d\x18\x01\0\0\0!" + zstandard.compress(data[:5]) + zstandard.compress(data[5:])
+    ),
+    "twice": lambda data: gzip.compress(zstandard.compress(data)),
+}
+
+
+def load_bytes(tmp_path, data):
+    (tmp_path / "any name.txt").write_bytes(data)
+    return load(tmp_path / "any name.txt")
+
+
+@pytest.mark.parametrize("pack", PACKERS.values(), ids=PACKERS)
+@pytest.mark.parametrize("path", [SOURCE, TRACES / "workers.eventlog"], ids=lambda path: path.suffix)
+def test_compression_is_found_by_content(tmp_path, pack, path):
+    assert summary(load_bytes(tmp_path, pack(path.read_bytes()))) == summary(cached_load(path))
+
+
+@pytest.mark.parametrize("name", ["gzip", "zstd"])
+def test_a_cut_stream_gives_what_can_be_saved(tmp_path, name):
+    trace = load_bytes(tmp_path, PACKERS[name]((TRACES / "swarm.trace").read_bytes())[:-100])
+    assert trace.warnings[0].text.startswith(f"The {name} stream is cut")
+    assert len(trace.spans.start) > 1000
+
+
+def test_a_wrong_checksum_loses_nothing(tmp_path):
+    trace = load_bytes(tmp_path, gzip.compress(DATA)[:-8] + bytes(8))
+    assert ["checksum" in warning.text for warning in trace.warnings] == [True]
+    assert trace.end == cached_load(SOURCE).end
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(DATA))))
+    assert glviewer("summary", "-") == glviewer("summary", SOURCE)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_that_dribbles(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+
+    def write():
+        with open(tmp_path / "pipe", "wb", buffering=0) as pipe:
+            pipe.writelines(DATA[at : at + 7] for at in range(0, len(DATA), 7))
+
+    threading.Thread(target=write, daemon=True).start()
+    assert summary(load(tmp_path / "pipe")) == summary(cached_load(SOURCE))
+
+
+@pytest.mark.parametrize("name", ["gzip", "zstd"])
+def test_unpacking_stops_at_the_limit(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(source, "MAX_SPOOLED_BYTES", 3 * 10**6)
+    with pytest.raises(TraceError, match=r"over 3\.00 MB.*glviewer cut"):
+        load_bytes(tmp_path, PACKERS[name](DATA + bytes(10**7)))
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", r"empty.*trace\.Stop"),
+        (gzip.compress(b""), "empty"),
+        (b"\x1f\x8b\x08", "gzip stream is cut"),
+        (b"\n<!DOCTYPE html><title>Sign in</title>", 'HTML page titled "Sign in".*login'),
+        (b"Could not enable tracing: \x1b[2J\n", r'"Could not enable tracing: \\x1b\[2J"'),
+        (b'{"traceEvents": []}', "Perfetto"),
+        (gzip.compress(b"\x0a\x04\x08\x01\x10\x02\x12\xff"), "pprof profile.*go tool pprof"),
+        (DATA[:999].decode("cp437").encode("utf-16"), "UTF-16.*PowerShell.*-OutFile"),
+        ("hdrbhetb".encode("utf-16"), "UTF-16"),
+        (b"go 1.5 trace\0\0\0\0", r"Go 1\.5"),
+        (bz2.compress(DATA[:999]), "bzip2.*Unpack"),
+        (b"\x7fELF\x02\x01", "program, not its trace"),
+        (bytes(100), "begins with the bytes 00 00"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_mistaken_file_gets_its_cause_and_cure(tmp_path, data, message):
+    with pytest.raises(TraceError, match=rf"any name\.txt: .*{message}"):
+        load_bytes(tmp_path, data)
+
+
+def test_a_folder_or_missing_file(tmp_path):
+    assert "This is a folder" in glviewer("summary", tmp_path).err
+    assert glviewer("summary", tmp_path / "none")[::2] == (
+        1,
+        f"glviewer: {tmp_path / 'none'}: No such file or directory.\n",
+    )
+
+
+def test_opening_and_cutting_need_no_compiler():
+    modules = "glviewer.viewer.cli.inputs, glviewer.viewer.cli.cut, glviewer.core.formats.go.cut"
+    subprocess.run([sys.executable, "-c", f"import sys, {modules}; sys.exit('numba' in sys.modules)"], check=True)
