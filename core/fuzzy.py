@@ -10,7 +10,7 @@ def fuzzy_pattern(word: str) -> re.Pattern[str]:
 
 
 def fuzzy_score(word: str, text: str, scattered: re.Match[str]) -> int:
-    """From 1 to 300, for a `text` that `scattered` matched. Whole runs beat scattered letters; word starts beat both."""
+    """From 1 to 300, for a `text` that `scattered` matched. Whole runs score higher, most at a word's start."""
     at = text.rfind(word)
     if at < 0:
         return max(1, 100 - (scattered.end(len(word)) - scattered.start(1) - len(word)))

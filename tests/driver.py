@@ -93,7 +93,9 @@ class Driver:
         imgui.get_io().mouse_double_click_time = 0.0
         middle = (start[0] + end[0]) // 2, (start[1] + end[1]) // 2
         moves = ("add_mouse_pos_event", *middle), ("add_mouse_pos_event", *end)
-        self._with(modifier, ("add_mouse_button_event", button, True), *moves, ("add_mouse_button_event", button, False))
+        self._with(
+            modifier, ("add_mouse_button_event", button, True), *moves, ("add_mouse_button_event", button, False)
+        )
 
     def _with(self, modifier, *events):
         if modifier:
@@ -111,7 +113,9 @@ class Driver:
         """The window as uint8 [y, x, RGB]."""
         self.window.frame()
         surface = self.window.surface
-        return np.array(Image.frombytes("RGB", surface.size, surface.canvas.read_pixels(surface.size), "raw", "RGBX", 0, -1))
+        return np.array(
+            Image.frombytes("RGB", surface.size, surface.canvas.read_pixels(surface.size), "raw", "RGBX", 0, -1)
+        )
 
     def close(self):
         for window in self.app.windows:

@@ -3,7 +3,6 @@
 import itertools
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +66,7 @@ class App:
 
     def change_setting(self, window: Window, name: str, value: Any) -> None:
         for each in [window] if OPTIONS[name].per_window else self.windows:
-            each.settings = replace(each.settings, **{name: value})
+            each.settings = each.settings.having(name, value)
         self.redraw()
         self.settings_file.store(name, value)
 

@@ -42,6 +42,9 @@ class Settings:
     theme: str = _option("dark", "Theme", "Appearance", choices=("dark", "light"))
     scale: float = _option(1.0, "UI scale", "Appearance", limits=(0.5, 3.0))
 
+    def having(self, name: str, value: object) -> "Settings":
+        return replace(self, **{name: checked_value(name, value)})
+
 
 OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(Settings)}
 _SWITCH = {"on": True, "true": True, "off": False, "false": False}
@@ -99,7 +102,7 @@ class SettingsFile:
         """Changes one line of the file, and keeps the user's comments and other edits."""
         import tomlkit
 
-        self.settings = replace(self.settings, **{name: value})
+        self.settings = self.settings.having(name, value)
         if self.problem or not self.writable:
             return
         try:

@@ -80,22 +80,38 @@ class Theme:
 
 THEMES = {
     "dark": Theme(
-        *_colours("14161b 1b1e25 262a33 313641 dde1e8 8b93a3 6ea8fe f0b84f ff7b7b"),
-        _colours(
+        background=rgb("14161b"),
+        surface=rgb("1b1e25"),
+        raised=rgb("262a33"),
+        line=rgb("313641"),
+        text=rgb("dde1e8"),
+        muted=rgb("8b93a3"),
+        accent=rgb("6ea8fe"),
+        warning=rgb("f0b84f"),
+        error=rgb("ff7b7b"),
+        categories=_colours(
             "14161b 5ecb7a a97cf0 f2495c f28fd0 e8d964 2596a3 e8803a "
             "38599c 7d5f44 596172 363e50 22262e 7f8fb8 4d6a58 262a33"
         ),
-        _colours("8fa3d9 c4a1d6 d6a58f 8fc4c9 c9c08f d68fa9 9fc79a a7a3e0"),
-        (0.62, 0.1),
+        named=_colours("8fa3d9 c4a1d6 d6a58f 8fc4c9 c9c08f d68fa9 9fc79a a7a3e0"),
+        flame_fades=(0.62, 0.1),
     ),
     "light": Theme(
-        *_colours("fcfcfd f1f3f6 ffffff d3d8e0 1d222b 626b7a 1f6feb 9a6700 c62828"),
-        _colours(
+        background=rgb("fcfcfd"),
+        surface=rgb("f1f3f6"),
+        raised=rgb("ffffff"),
+        line=rgb("d3d8e0"),
+        text=rgb("1d222b"),
+        muted=rgb("626b7a"),
+        accent=rgb("1f6feb"),
+        warning=rgb("9a6700"),
+        error=rgb("c62828"),
+        categories=_colours(
             "fcfcfd 23984a 8a4fe0 dc2237 d957ac d4b516 4fc0cc ee8a3c "
             "9db9ee d3b999 b2b9c6 d5dbe7 ebedf1 8d9bc0 a3c2ad e4e7ec"
         ),
-        _colours("b6c5ee dcc2ea eec6b2 b2dde1 e3dbab eeb7ca bfe0ba c7c4f2"),
-        (0.15, 0.65),
+        named=_colours("b6c5ee dcc2ea eec6b2 b2dde1 e3dbab eeb7ca bfe0ba c7c4f2"),
+        flame_fades=(0.15, 0.65),
     ),
 }
 

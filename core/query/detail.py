@@ -38,7 +38,7 @@ class Columns(NamedTuple):
     origin: int
     offset: float
     step: float
-    count: int
+    width: int
 
 
 def detail(
@@ -48,8 +48,8 @@ def detail(
 
     Rare states are enlarged so that they can be seen, unless the shares must be `exact`.
     """
-    pieces = np.empty(len(first) * (columns.count // WIDE + columns.count // _BRIDGED + 4), PIECE)
-    strips = np.zeros((len(first), columns.count, BANDS), np.uint32)
+    pieces = np.empty(len(first) * (columns.width // WIDE + columns.width // _BRIDGED + 4), PIECE)
+    strips = np.zeros((len(first), columns.width, BANDS), np.uint32)
     count = _detail(
         index,
         first,
@@ -158,21 +158,21 @@ def _detail(
             else:
                 start, end, category = read_slot(index, slot)
             left, right = x_of(columns, start), x_of(columns, end)
-            if left >= columns.count:
+            if left >= columns.width:
                 break
             if end - start >= RESOLVED * columns.step or category == 0 or end == start:
                 slot += 1
                 if category == 0 or end == start:
                     continue
                 if right - left >= WIDE:
-                    left, right = max(left, -WIDE), min(right, columns.count + WIDE)
+                    left, right = max(left, -WIDE), min(right, columns.width + WIDE)
                     count = _add_piece(pieces, count, left, right, lane, span_in(index, slot - 1), category)
                     continue
                 _paint_span(strip, left, right, palette[category] + 0)
-                x, beyond = max(int(left), 0), min(int(right + 1), columns.count)
+                x, beyond = max(int(left), 0), min(int(right + 1), columns.width)
             else:
                 x = max(int(left), merged_until, 0)
-                if x >= columns.count:
+                if x >= columns.width:
                     break
                 since, until = max(time_of(columns, float(x)), reached), time_of(columns, x + 1.0)
                 alone_until = (

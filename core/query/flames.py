@@ -52,7 +52,7 @@ def stack_flames(trace: Trace, row: int, columns: Columns) -> Array:
         *(stacks.offsets, stacks.frames, trace.frames.function, stacks.incomplete),
         *(instants.time, instants.kind, instants.stack, instants.value),
     )
-    work = _Work(np.zeros(MAX_DEPTH, _OPEN), np.zeros(1, _PEN), np.empty(8 * columns.count + MAX_DEPTH, FLAME))
+    work = _Work(np.zeros(MAX_DEPTH, _OPEN), np.zeros(1, _PEN), np.empty(8 * columns.width + MAX_DEPTH, FLAME))
     lane, samples = trace.spans_in(trace.lanes_of(row)[0]), trace.instants_of(row)
     if isinstance(lane, range):
         _trace_flames(sources, lane.start, lane.stop, samples.start, samples.stop, columns, work)
@@ -106,9 +106,9 @@ def _extend(sources: _Sources, work: _Work, right: float, stack: int, kind: int,
 @helper
 def _own_stack(sources: _Sources, first: int, span: int) -> int:
     """A runnable actor still stands where it last stopped."""
-    if sources.activity[sources.state[span]] == Activity.RUNNABLE:
-        if sources.flags[span] & WOKEN or not sources.stack[span]:
-            return sources.stack[span - 1] if span > first and not sources.flags[span - 1] & WOKEN else 0
+    runnable = sources.activity[sources.state[span]] == Activity.RUNNABLE
+    if runnable and (sources.flags[span] & WOKEN or not sources.stack[span]):
+        return sources.stack[span - 1] if span > first and not sources.flags[span - 1] & WOKEN else 0
     return sources.stack[span]
 
 
@@ -117,16 +117,16 @@ def _trace_flames(
     sources: _Sources, first: int, stop: int, sample: int, last_sample: int, columns: Columns, work: _Work
 ) -> None:
     pen, span = work.pen[0], first
-    while pen["right"] < columns.count:
+    while pen["right"] < columns.width:
         probe = pen["right"] + _PROBE / 2
         span = max(span, count_up_to(sources.start, span, stop + 1, time_of(columns, probe)) - 1)
         if span >= stop:
             break
         start, end = sources.start[span], sources.start[span + 1]
-        right = min(max(x_of(columns, end), pen["right"] + _PROBE), float(columns.count))
+        right = min(max(x_of(columns, end), pen["right"] + _PROBE), float(columns.width))
         stack, most = _own_stack(sources, first, span), MAX_DEPTH
         if x_of(columns, start) > probe:  # The actor does not exist yet.
-            stack, right = 0, min(x_of(columns, start), float(columns.count))
+            stack, right = 0, min(x_of(columns, start), float(columns.width))
         elif not stack and sources.state[span] != GAP:
             # Between events only the root is certain, though too short a stretch may as well join its neighbours.
             most = MAX_DEPTH if end - start < _PROBE * columns.step else 1

@@ -15,7 +15,7 @@ _LANES_AT_ONCE = 64
 def processor_load(trace: Trace, index: MixIndex, columns: Columns, palette: Array) -> Array:
     """One strip that stacks the share of all processors that runs the program, collects, or flushes the log."""
     rows = trace.rows_of(Role.PROCESSOR)
-    load = np.zeros((CATEGORIES, columns.count))
+    load = np.zeros((CATEGORIES, columns.width))
     for first in range(rows.start, rows.stop, _LANES_AT_ONCE):
         lanes = trace.rows.first_lane[first : min(first + _LANES_AT_ONCE, rows.stop)]
         names = np.arange(CATEGORIES, dtype=np.uint32)
@@ -27,6 +27,6 @@ def processor_load(trace: Trace, index: MixIndex, columns: Columns, palette: Arr
         for category in _SHOWN:
             load[category] += (heights * (strips & 0xFF == category)).sum(axis=(0, 2))
     tops = np.ceil(load[_SHOWN].cumsum(axis=0) * 255 / max(len(rows), 1)).clip(0, 255).astype(np.uint32)
-    texels = np.zeros((columns.count, BANDS), np.uint32)
+    texels = np.zeros((columns.width, BANDS), np.uint32)
     texels[:, : len(_SHOWN)] = np.where(load[_SHOWN] > 0, tops << 24 | palette[_SHOWN, np.newaxis], 0).T
     return texels

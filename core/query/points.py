@@ -29,7 +29,7 @@ def count_up_to(values: Array, first: int, stop: int, limit: int) -> int:
 def visible_marks(trace: Trace, rows: Array, columns: Columns, spacing: int) -> Array:
     """Instants in view, at most one in each `spacing` pixels. A mark's `row` is its place in `rows`."""
     instants = trace.instants
-    marks = np.empty(len(rows) * (columns.count // spacing + 2), MARK)
+    marks = np.empty(len(rows) * (columns.width // spacing + 2), MARK)
     first, stop = np.searchsorted(instants.row, rows), np.searchsorted(instants.row, rows, "right")
     return marks[: _marks(instants.time, instants.kind, first, stop, columns, spacing, marks)]
 
@@ -41,7 +41,7 @@ def _marks(time: Array, kind: Array, first: Array, stop: Array, columns: Columns
         at = count_up_to(time, first[row], stop[row], time_of(columns, 0.0))
         while at > first[row] and x_of(columns, time[at - 1]) >= 0:
             at -= 1
-        while at < stop[row] and x_of(columns, time[at]) <= columns.count and count < len(marks):
+        while at < stop[row] and x_of(columns, time[at]) <= columns.width and count < len(marks):
             if kind[at] == InstantKind.DETAIL:
                 at += 1
                 continue
@@ -68,7 +68,7 @@ class CounterIndex:
 
     def extremes(self, columns: Columns, end: int) -> Array:
         """The lowest and highest value in each column, as [2, column]; -1 before the first point and after `end`."""
-        out = np.full((2, columns.count), -1, np.int64)
+        out = np.full((2, columns.width), -1, np.int64)
         _extremes(self.counter.time, self.counter.value, self._lowest, self._highest, columns, end, out)
         return out
 
@@ -76,7 +76,7 @@ class CounterIndex:
 @kernel
 def _extremes(time: Array, value: Array, lowest: Array, highest: Array, columns: Columns, end: int, out: Array) -> None:
     at = count_up_to(time, 0, len(time), time_of(columns, 0.0))
-    for x in range(columns.count):
+    for x in range(columns.width):
         stop = count_up_to(time, at, len(time), time_of(columns, x + 1.0))
         if stop and time_of(columns, float(x)) <= end:
             at = max(at - 1, 0)

@@ -17,7 +17,7 @@ class RowSearch:
         used = np.zeros(len(trace.strings), np.bool_)
         used[trace.rows.name] = True
         self._names = np.flatnonzero(used)
-        lines = [trace.strings[name].lower().replace("\n", " ") for name in self._names]
+        lines = [trace.strings[name].lower().replace("\n", " ") for name in self._names.tolist()]
         self._text = "\n".join(lines)
         self._line_starts = np.cumsum([0] + [len(line) + 1 for line in lines])
 

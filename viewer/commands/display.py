@@ -1,6 +1,5 @@
 """Commands that change how this window draws its timeline."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from glviewer.core.errors import TraceError
@@ -8,7 +7,7 @@ from glviewer.core.model.vocabulary import Role
 from glviewer.core.units import parse_time
 from glviewer.viewer.commands.arguments import number, row_named
 from glviewer.viewer.commands.registry import action, command, switch
-from glviewer.viewer.settings import OPTIONS, checked_value
+from glviewer.viewer.settings import OPTIONS
 from glviewer.viewer.timeline.magnifier import MAX_POWER
 
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ _SWITCH_KEYS = {"stacks": "F", "compact": "C", "overlays": "O", "tooltips": "T",
 
 def _add_switch(setting: str) -> None:
     def flip(window: "Window", state: str = "") -> None:
-        window.settings = replace(window.settings, **{setting: switch(state, getattr(window.settings, setting))})
+        window.settings = window.settings.having(setting, switch(state, getattr(window.settings, setting)))
         window.timeline.scroll.hold_pointer_row()
 
     name, label = setting.replace("_", "-"), OPTIONS[setting].label
@@ -58,7 +57,7 @@ def magnifier_power(window: "Window", factor: str) -> None:
 @command("axis absolute|origin|zero")
 def axis_mode(window: "Window", mode: str) -> None:
     """Count the axis from the trace's start, from a movable origin, or from the zero time."""
-    window.settings = replace(window.settings, axis=checked_value("axis", mode))
+    window.settings = window.settings.having("axis", mode)
 
 
 @command("origin FRACTION")

@@ -20,12 +20,15 @@ def _channels(colour: int) -> tuple[float, float, float]:
     return (colour & 255) / 255, (colour >> 8 & 255) / 255, (colour >> 16 & 255) / 255
 
 
+def _clip(target: moderngl.Framebuffer, *box: int) -> None:
+    target.scissor = box  # type: ignore[assignment]  # moderngl's stub has the wrong length.
+
+
 class _Batch:
     def __init__(self, context: moderngl.Context, name: str) -> None:
         shaders = resources.files("glviewer.shaders")
-        self.program = context.program(
-            *((shaders / f"{name}.{stage}").read_text("utf-8") for stage in ("vert", "frag"))
-        )
+        vertex, fragment = ((shaders / f"{name}.{stage}").read_text("utf-8") for stage in ("vert", "frag"))
+        self.program = context.program(vertex_shader=vertex, fragment_shader=fragment)
         self._buffer = context.buffer(reserve=1024, dynamic=True)
         self._array = context.vertex_array(self.program, [(self._buffer, *_LAYOUTS[name])])
 
@@ -76,7 +79,8 @@ class Renderer:
     ) -> None:
         context, (rectangles, strips, shapes) = self.context, self._batches.values()
         target.use()
-        target.viewport = target.scissor = (0, 0, *size)
+        target.viewport = (0, 0, *size)  # type: ignore[assignment]
+        _clip(target, 0, 0, *size)
         target.clear(*_channels(background), 1.0)
         context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE
         for batch in self._batches.values():
@@ -86,7 +90,7 @@ class Renderer:
             left, top, right, bottom = layer.clip
             if right <= left or bottom <= top:
                 continue
-            target.scissor = left - origin[0], size[1] - (bottom - origin[1]), right - left, bottom - top
+            _clip(target, left - origin[0], size[1] - (bottom - origin[1]), right - left, bottom - top)
             context.enable_only(moderngl.BLEND if layer.opacity < 1 else moderngl.NOTHING)
             rectangles.draw(layer.rectangles, layer.opacity)
             for runs, texels in layer.strips:
@@ -95,7 +99,7 @@ class Renderer:
                     strips.draw([runs], layer.opacity)
             context.enable_only(moderngl.BLEND)
             shapes.draw(layer.shapes, layer.opacity)
-        target.scissor = (0, 0, *size)
+        _clip(target, 0, 0, *size)
 
     def _upload(self, texels: Array) -> None:
         lines, columns = texels.shape[:2]

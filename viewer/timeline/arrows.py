@@ -81,6 +81,6 @@ class Wakeups:
         if trace.state_of(span).activity == Activity.RUNNING and (found := self._woken.get(owner, find)):
             (woken, times), (began, ended) = found, trace.extent_of(span)
             first, stop = np.searchsorted(times, max(began, start)), np.searchsorted(times, min(ended, end), "right")
-            for index in range(first, stop, 1 + max(stop - first, 0) // _MOST_ARROWS):
+            for index in range(first, stop, 1 + max(int(stop - first), 0) // _MOST_ARROWS):
                 arrows.append((int(times[index]), hit.row, trace.owner_of(woken[index])))
         return arrows

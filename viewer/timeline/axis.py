@@ -30,7 +30,9 @@ def tick_label(offset: int, step: int, signed: bool) -> str:
     return ("+" if signed and offset > 0 else "") + format_time(offset, step) if offset else "0"
 
 
-def draw_ticks(timeline: "Timeline", draw: imgui.ImDrawList, box: Box, view: View, base: int, signed: bool) -> None:
+def draw_ticks(
+    timeline: "Timeline", draw: imgui.ImDrawList, box: Box, view: View, base: int, signed: bool, indent: float = 0
+) -> None:
     theme, scale = timeline.window.theme, timeline.window.scale
     farthest = max(abs(view.start - base), abs(view.end - base))
     step = tick_step(view.span * 80 * scale / box.width)
@@ -40,12 +42,12 @@ def draw_ticks(timeline: "Timeline", draw: imgui.ImDrawList, box: Box, view: Vie
     top = round(box.top + (box.height - imgui.get_text_line_height()) / 2 - 2 * scale)
     for offset in range((view.start - base) // step * step, view.end - base + 1, minor):
         x, major = round(box.left + view.fraction_of(base + offset) * box.width), offset % step == 0
-        length = (box.height - 6 * scale) if major else 4 * scale
+        length = (box.height - 6 * scale) if major and x >= box.left + indent else 4 * scale
         draw.add_rect_filled(
             (x, box.bottom - length), (x + 1, box.bottom), theme.muted if major and not offset else theme.line
         )
         label = tick_label(offset, step, signed) if major else ""
-        if label and x >= box.left and x + 5 * scale + text_width(label) <= box.right:
+        if label and x >= box.left + indent and x + 5 * scale + text_width(label) <= box.right:
             draw.add_text((x + 5 * scale, top), theme.muted, label)
 
 

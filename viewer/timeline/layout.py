@@ -137,7 +137,7 @@ class Layout:
         ):
             boxes.append(Box(left, top, right, top + height))
             top += height + (round(3 * self._scale) if height and len(boxes) > 1 else 0)
-        self.areas = Areas(whole, *boxes, Box(left, top, right, max(whole.bottom, top + 1)))
+        self.areas = Areas(*[whole, *boxes, Box(left, top, right, max(whole.bottom, top + 1))])
 
     def stacked(self, rows: list[int], box: Box) -> list[Placed]:
         placed, top = [], box.top

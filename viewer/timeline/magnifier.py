@@ -79,9 +79,8 @@ class Magnifier:
     @property
     def frame_box(self) -> Box | None:
         """The lens and its caption."""
-        return self.sheet and self.sheet.box._replace(
-            top=self.sheet.box.top - round(_CAPTION * self._timeline.window.scale)
-        )
+        box, caption = self.sheet.box if self.sheet else None, round(_CAPTION * self._timeline.window.scale)
+        return box._replace(top=box.top - caption) if box else None
 
     def draw(self, main: Sheet) -> None:
         if not self.sheet or not (frame := self.frame_box):
@@ -92,7 +91,7 @@ class Magnifier:
         texture = window.surface.canvas.renderer.draw_lens(scene.layer.clip, theme.background, [scene.layer])
         left, right = (round(main.x_of(time)) for time in (sheet.view.start, sheet.view.end))
         draw.add_rect_filled(
-            (left, main.box.top), (max(right, left + 1), main.box.bottom), with_opacity(theme.accent, 0.3)
+            (left, main.box.top), (max(right, left + 1), main.box.bottom), with_opacity(theme.accent, 0.18)
         )
         draw.add_rect((frame.left - 4, frame.top - 4), (frame.right + 4, frame.bottom + 4), 0x70000000, 7.0, 4.0)
         draw.add_rect_filled(frame[:2], (frame.right, box.top), theme.surface)
@@ -106,8 +105,7 @@ class Magnifier:
         caption = Box(box.left, frame.top, box.right, box.top)
         draw.push_clip_rect(caption[:2], caption[2:], True)
         centre = main.time_at(self._centre[0] + 0.5) if self._centre else sheet.view.start
-        draw_ticks(timeline, draw, caption, sheet.view, centre, signed=True)
-        draw.add_rect_filled(caption[:2], (box.left + text_width(power) + 16 * scale, box.top), theme.raised)
+        draw_ticks(timeline, draw, caption, sheet.view, centre, True, text_width(power) + 16 * scale)
         draw.add_text(
             (box.left + 8 * scale, round(frame.top + (caption.height - imgui.get_font_size()) / 2)), theme.accent, power
         )

@@ -8,7 +8,6 @@ from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW
 from glviewer.core.query.row_order import SORT_KEYS
-from glviewer.viewer.settings import checked_value
 from glviewer.viewer.timeline.camera import View
 from glviewer.viewer.timeline.rows import header_of
 
@@ -68,7 +67,8 @@ def restore(timeline: "Timeline", state: dict[str, Any]) -> None:
     rows.sort_key = state["sort"] if state.get("sort") in SORT_KEYS else "id"
     rows.set_order(_order(trace, state.get("order", {})))
     timeline.zero = _time(state.get("zero_ns", timeline.zero))
-    timeline.window.run(f"axis {checked_value('axis', state.get('axis', timeline.window.settings.axis))}")
+    settings = timeline.window.settings
+    timeline.window.settings = settings.having("axis", state.get("axis", settings.axis))
     if view := state.get("view"):
         timeline.camera.go(View.of(_time(view["start_ns"]), _time(view["end_ns"])), animate=False, announce=False)
     if top := state.get("top"):

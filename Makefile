@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint bench pictures
+
+demo: $(VENV)/installed
+	@if [ "$$(uname)" != Linux ] || [ -n "$$DISPLAY" ]; then $(BIN)/glviewer --demo; else \
+		echo "There is no display, so the demo goes to demo.png."; \
+		$(BIN)/glviewer summary assets/demo.trace && sh tests/system-packages.sh drawing && \
+		$(BIN)/glviewer render assets/demo.trace -o demo.png; fi
+
+test: $(VENV)/installed-for-development
+	@sh tests/system-packages.sh testing
+	$(BIN)/python -m pytest
+
+# mypy finds the packages under their installed names through these links.
+lint: $(VENV)/installed-for-development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	@mkdir -p .links/glviewer && for name in core viewer; do ln -sfn ../../$$name .links/glviewer/$$name; done
+	$(BIN)/mypy
+
+# All of them, or for example: make bench ONLY="loading frames"
+bench: $(VENV)/installed-for-development
+	$(BIN)/python -m tests.benchmarks $(ONLY)
+
+pictures: $(VENV)/installed
+	PATH="$(abspath $(BIN)):$$PATH" sh docs/pictures.sh
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "glviewer needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
+
+$(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e .
+	@touch $@
+
+$(VENV)/installed-for-development: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	@touch $@ $(VENV)/installed

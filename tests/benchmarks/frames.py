@@ -1,0 +1,145 @@
+"""Frame times in a real 1600×900 window, against an empty frame (clear and swap) in the same window."""
+
+import contextlib
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+
+from tests.benchmarks.measure import Result, go_trace
+from tests.xvfb import virtual_display
+
+FRAMES = 300
+
+
+def run():
+    with contextlib.nullcontext(os.environ["DISPLAY"]) if "DISPLAY" in os.environ else virtual_display() as display:
+        figures = {name: _measure(name, display) for name in ("dense", "wide", "service", "dense-hundredth")}
+    for name, kind, wanted in (
+        *((name, "plain", 8) for name in ("dense", "wide", "service")),
+        *((name, "magnifier and flame lanes", 15) for name in ("dense", "service")),
+    ):
+        slow, empty = figures[name][kind]
+        figure = f"{slow:.1f} ms, {slow / empty:.1f}× an empty frame of {empty:.1f} ms"
+        yield Result(f"{name}, {kind}, 95th percentile", figure, f"{wanted}×", slow <= wanted * empty)
+    ratio = figures["dense"]["plain"][0] / figures["dense-hundredth"]["plain"][0]
+    yield Result("dense against a hundredth of it", f"{ratio:.2f}×", "1.5×", ratio <= 1.5)
+    size = figures["wide"]["bytes for each row"]
+    yield Result("wide, viewer state for each row", f"{size:.1f} bytes", "64 bytes", size <= 64)
+    frames, seconds = figures["dense"]["idle"]
+    yield Result(
+        "idle for 3 s", f"{frames} frames, {seconds * 1000:.0f} ms of CPU", "none", not frames and seconds < 0.02
+    )
+
+
+def _measure(name, display):
+    with tempfile.TemporaryDirectory() as home:
+        environment = os.environ | {"DISPLAY": display, "GLVIEWER_HOME": home}
+        command = [sys.executable, "-m", "tests.benchmarks.frames", go_trace(name)]
+        return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def _script(window):
+    """Zooms from the whole trace to 2 µs and back, panning as it goes, always over the rows that are busiest there."""
+    from glviewer.core.model.vocabulary import Role
+    from glviewer.core.query.picking import extent_of_row
+
+    trace, timeline = window.trace, window.timeline
+    actors, whole = trace.rows_of(Role.ACTOR), timeline.camera.whole
+    totals = np.diff(trace.rows.first_span[actors.start : actors.stop + 1])
+    busiest = actors.start + int(np.convolve(np.minimum(totals, np.sort(totals)[-30]), np.ones(30), "valid").argmax())
+    start, end = extent_of_row(trace, busiest + 15)
+    for top in (-3, busiest):  # With the processors and threads in view, then over actors alone.
+        timeline.scroll.place(top, 0, may_leave_gap=False, animate=False)
+        for frame in range(FRAMES // 2):
+            depth = 1 - abs(4 * frame / FRAMES - 1)
+            view = whole.holding((start + end) // 2, 0.5, whole.span * (2000 / whole.span) ** depth)
+            timeline.camera.go(view.panned(0.2 * math.sin(frame / 5) * min(1, 5 * depth)), animate=False)
+            yield
+
+
+def _frame_times(window):
+    """The 95th percentile of the script's frames, and the median of empty ones drawn in between, in ms."""
+    from glviewer.viewer.gui import glfw
+
+    def timed(draw):
+        began = time.perf_counter()
+        draw()
+        window.surface.canvas.context.finish()
+        return (time.perf_counter() - began) * 1000
+
+    def empty():
+        window.surface.canvas.target.clear(0.1, 0.1, 0.1, 1.0)
+        window.surface.present()
+
+    full, blank = [], []
+    for _ in _script(window):
+        glfw.poll_events()
+        window.move_pointer(900, 500)
+        window.app.jobs.deliver()
+        full.append(timed(window.frame))
+        blank.append(timed(empty))
+    return float(np.percentile(full, 95)), float(np.median(blank))
+
+
+def _idle_cost(app):
+    import threading
+
+    from glviewer.viewer.desktop import run_until_closed
+
+    window, frames, readings = app.windows[0], [], []
+    draw = window.frame
+    window.frame = lambda paint: (frames.append(1), draw(paint))
+
+    def watch():
+        for pause in (2, 3):
+            time.sleep(pause)
+            readings.append((len(frames), time.process_time()))
+        app.jobs.post(lambda: window.close(force=True))
+
+    threading.Thread(target=watch).start()
+    run_until_closed(app)
+    return [after - before for before, after in zip(*readings, strict=True)]
+
+
+def _main(path):
+    from glviewer.viewer.app import App
+    from glviewer.viewer.desktop import DesktopSurface, start_desktop
+    from glviewer.viewer.settings import SettingsFile
+
+    def quiet():
+        app.settle()
+        while app.jobs.running:
+            app.jobs.deliver(wait=0.1)
+
+    start_desktop()
+    app = App(lambda: DesktopSurface((1600, 900)), SettingsFile())
+    window = app.open(path)
+    window.surface.wait_for_vsync(False)
+    quiet()
+    figures = {"plain": _frame_times(window)}
+    for line in ("stacks on", "magnifier on"):
+        window.run(line)
+    quiet()
+    figures["magnifier and flame lanes"] = _frame_times(window)
+
+    tracemalloc.start()
+    for line in ("window new", "sort cpu", "hide-idle on", "scroll bottom"):
+        app.focused.run(line)
+        quiet()
+    figures["bytes for each row"] = tracemalloc.get_traced_memory()[0] / len(window.trace.rows.id)
+    tracemalloc.stop()
+    app.focused.close(force=True)
+    quiet()
+    print(json.dumps(figures | {"idle": _idle_cost(app)}))
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]))
