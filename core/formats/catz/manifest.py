@@ -1,0 +1,178 @@
+"""trace.json: all of a trace that is no column, and how each column is stored."""
+
+import re
+from collections.abc import Collection
+from typing import Any, TypeVar
+
+from glviewer.core.arrays import Array
+from glviewer.core.formats.catz import spec
+from glviewer.core.formats.catz.spec import Column, Corrupt
+from glviewer.core.model.symbols import Frames, Stacks, Strings
+from glviewer.core.model.trace import Counter, Damage, Instants, Lanes, Regions, Rows, Spans, Tasks, Trace
+from glviewer.core.model.vocabulary import RowKind, State
+
+Value = TypeVar("Value")
+
+
+def columns_of(trace: Trace) -> dict[str, Array]:
+    """By their names in the file."""
+    columns = {
+        f"{table}/{name}": getattr(getattr(trace, table), name).astype(kind, copy=False)
+        for table, kinds in spec.TABLES.items()
+        for name, kind in kinds.items()
+    }
+    for number, counter in enumerate(trace.counters):
+        columns[f"counters/{number}/time"] = counter.time.astype("int64", copy=False)
+        columns[f"counters/{number}/value"] = counter.value.astype("int64", copy=False)
+    return columns | {f"extras/{name}": trace.extras[name] for name in _stored_extras(trace)}
+
+
+def _stored_extras(trace: Trace) -> list[str]:
+    return [name for name in trace.extras if not name.startswith(spec.OWN_EXTRAS)]
+
+
+def describe(trace: Trace, columns: dict[str, Column]) -> dict[str, Any]:
+    def name_of(value: object, names: dict[str, Any]) -> str:
+        return {each: name for name, each in names.items()}[value]
+
+    return {
+        "format": trace.format,
+        "producer": trace.version,
+        "start_ns": int(trace.start),
+        "end_ns": int(trace.end),
+        "states": [
+            {
+                "name": state.name,
+                "category": name_of(state.category, spec.CATEGORIES),
+                "activity": name_of(state.activity, spec.ACTIVITIES),
+            }
+            for state in trace.states
+        ],
+        "row_kinds": [
+            {
+                "role": name_of(kind.role, spec.ROLES),
+                "noun": kind.noun,
+                "title": kind.title,
+                "prefix": kind.prefix,
+                "numbered": kind.numbered,
+            }
+            for kind in trace.row_kinds
+        ],
+        "counters": [{"name": each.name, "plot": each.plot, "unit": each.unit} for each in trace.counters],
+        "warnings": [{"text": it.text, "start_ns": int(it.start), "end_ns": int(it.end)} for it in trace.warnings],
+        "facts": {name: int(count) for name, count in trace.facts.items()},
+        "extras": _stored_extras(trace),
+        "columns": {name: column._asdict() for name, column in columns.items()},
+    }
+
+
+def _wrong(key: str) -> Corrupt:
+    return Corrupt(f"{key!r} in {spec.MANIFEST_MEMBER} is missing or wrong")
+
+
+def _field(entry: object, key: str, kind: type[Value]) -> Value:
+    value = entry.get(key) if isinstance(entry, dict) else None
+    if not isinstance(value, kind) or type(value) is not kind:
+        raise _wrong(key)
+    return value
+
+
+def _number(entry: object, key: str, least: int = 0, most: int = 2**62) -> int:
+    if not least <= (value := _field(entry, key, int)) <= most:
+        raise _wrong(key)
+    return value
+
+
+def _choice(entry: object, key: str, choices: Collection[str]) -> Any:
+    if (value := _field(entry, key, str)) not in choices:
+        raise _wrong(key)
+    return choices[value] if isinstance(choices, dict) else value
+
+
+def _list_of(entry: object, key: str, kind: type[Value]) -> list[Value]:
+    values = _field(entry, key, list)
+    if any(type(value) is not kind for value in values):
+        raise _wrong(key)
+    return values
+
+
+def stored_columns(manifest: dict[str, Any]) -> dict[str, Column]:
+    """The columns that a trace is made of. Others are a later release's, and are left alone."""
+    wanted: dict[str, Collection[str]] = {
+        f"{table}/{name}": [kind] for table, kinds in spec.TABLES.items() for name, kind in kinds.items()
+    }
+    for number in range(len(_field(manifest, "counters", list))):
+        wanted |= {f"counters/{number}/{name}": ["int64"] for name in ("time", "value")}
+    wanted |= {f"extras/{name}": spec.TYPES for name in _list_of(manifest, "extras", str)}
+    columns = {}
+    for name, kinds in wanted.items():
+        entry = _field(_field(manifest, "columns", dict), name, dict)
+        length, chunk_length = _number(entry, "length"), _number(entry, "chunk_length", 1, spec.MAX_CHUNK_LENGTH)
+        sizes = _list_of(entry, "chunk_bytes", int)
+        if len(sizes) != -(-length // chunk_length) or min(sizes, default=1) < 1:
+            raise _wrong("chunk_bytes")
+        columns[name] = Column(_choice(entry, "type", kinds), length, chunk_length, sizes)
+    return columns
+
+
+def _state(entry: object) -> State:
+    category, activity = _choice(entry, "category", spec.CATEGORIES), _choice(entry, "activity", spec.ACTIVITIES)
+    return State(_field(entry, "name", str), category, activity)
+
+
+def _row_kind(entry: object) -> RowKind:
+    noun, title, prefix = (_field(entry, key, str) for key in ("noun", "title", "prefix"))
+    if not re.fullmatch("[a-z]+", prefix):
+        raise _wrong("prefix")
+    if not (noun and noun.isprintable() and title and title.isprintable()):
+        raise _wrong("row_kinds")
+    return RowKind(_choice(entry, "role", spec.ROLES), noun, title, prefix, _field(entry, "numbered", bool))
+
+
+def _facts(manifest: dict[str, Any]) -> dict[str, int]:
+    facts = _field(manifest, "facts", dict)
+    if not all(re.fullmatch("[a-z0-9_]+", name) for name in facts):
+        raise _wrong("facts")
+    return {name: _number(facts, name, -(2**127), 2**127) for name in facts}
+
+
+def trace_of(manifest: dict[str, Any], columns: dict[str, Array]) -> Trace:
+    """The columns' content is not yet checked."""
+
+    def table(name: str) -> dict[str, Array]:
+        return {column: columns[f"{name}/{column}"] for column in spec.TABLES[name]}
+
+    def counter(number: int, entry: object) -> Counter:
+        name, plot, unit = _field(entry, "name", str), _field(entry, "plot", str), _choice(entry, "unit", spec.UNITS)
+        return Counter(name, plot, unit, columns[f"counters/{number}/time"], columns[f"counters/{number}/value"])
+
+    def warning(entry: object) -> Damage:
+        start = _number(entry, "start_ns")
+        return Damage(_field(entry, "text", str), start, _number(entry, "end_ns", start))
+
+    kinds, producer = tuple(map(_row_kind, _field(manifest, "row_kinds", list))), _field(manifest, "producer", str)
+    if len(kinds) > 255:
+        raise _wrong("row_kinds")
+    if not producer.isprintable():
+        raise _wrong("producer")
+    return Trace(
+        format=_choice(manifest, "format", spec.FORMATS),
+        version=producer,
+        start=_number(manifest, "start_ns"),
+        end=_number(manifest, "end_ns"),
+        states=tuple(map(_state, _field(manifest, "states", list))),
+        row_kinds=kinds,
+        rows=Rows(**table("rows")),
+        lanes=Lanes(**table("lanes")),
+        spans=Spans(**table("spans")),
+        regions=Regions(**table("regions")),
+        tasks=Tasks(**table("tasks")),
+        instants=Instants(**table("instants")),
+        counters=tuple(counter(*each) for each in enumerate(manifest["counters"])),
+        strings=Strings(**table("strings")),
+        frames=Frames(**table("frames")),
+        stacks=Stacks(**table("stacks")),
+        warnings=tuple(map(warning, _field(manifest, "warnings", list))),
+        facts=_facts(manifest),
+        extras={name: columns[f"extras/{name}"] for name in manifest["extras"]},
+    )

@@ -1,0 +1,68 @@
+"""Reads a .catz file into the model. Nothing in it is trusted."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from glviewer.core.arrays import Array
+from glviewer.core.formats.catz import chunks, spec
+from glviewer.core.formats.catz.container import Archive, MemoryFile, parse_object
+from glviewer.core.formats.catz.manifest import stored_columns, trace_of
+from glviewer.core.formats.catz.spec import Column, Corrupt
+from glviewer.core.formats.memory import require_memory
+from glviewer.core.formats.source import Source
+from glviewer.core.model.invariants import first_violation
+from glviewer.core.model.trace import Damage, Trace
+from glviewer.core.progress import Progress
+from glviewer.core.text import printable
+
+_WHOLE = "A .catz file is always loaded whole, so --from and --to were ignored."
+_TOO_LARGE = "A .catz file is loaded whole. Convert a part of the original trace with --from and --to."
+
+
+def read(source: Source, start: int | None, end: int | None, progress: Progress) -> Trace:
+    progress.report(0, "Unpacking")
+    archive = Archive(MemoryFile(source.data.data))
+    manifest = parse_object(spec.MANIFEST_MEMBER, archive.read(spec.MANIFEST_MEMBER, spec.MAX_JSON_BYTES))
+    work = archive.read(spec.WORK_MEMBER, spec.MAX_JSON_BYTES)
+    parse_object(spec.WORK_MEMBER, work)
+
+    stored = stored_columns(manifest)
+    for name, column in stored.items():
+        if archive.size_of(spec.COLUMN_FOLDER + name) != sum(column.chunk_bytes):
+            raise Corrupt(f"the column {printable(name)} has the wrong size")
+    sizes = (each.length * np.dtype(each.type).itemsize + sum(each.chunk_bytes) for each in stored.values())
+    require_memory(sum(sizes), _TOO_LARGE)
+    columns = {name: np.empty(column.length, column.type) for name, column in stored.items()}
+    trace = trace_of(manifest, columns)
+    _unpack(archive, stored, columns, progress)
+    source.release(len(source.data))
+
+    progress.report(1, "Checking")
+    if any(column.dtype == np.bool_ and column.view(np.uint8).max(initial=0) > 1 for column in columns.values()):
+        raise Corrupt("a flag is neither true nor false")
+    if claim := first_violation(trace):
+        raise Corrupt(f"it is not true that {claim}")
+    own = {spec.WORK_EXTRA: work, spec.FINGERPRINT_EXTRA: archive.fingerprint}
+    extras = trace.extras | {name: np.frombuffer(content, np.uint8) for name, content in own.items()}
+    wanted_a_part = (start or 0) > trace.start or (end is not None and end < trace.end)
+    return replace(trace, extras=extras, warnings=(*trace.warnings, *[Damage(_WHOLE)] * wanted_a_part))
+
+
+def _unpack(archive: Archive, stored: dict[str, Column], columns: dict[str, Array], progress: Progress) -> None:
+    pool, pending = ThreadPoolExecutor(min(8, os.cpu_count() or 1)), []
+    try:
+        for name, column in stored.items():
+            packed, at = memoryview(archive.read(spec.COLUMN_FOLDER + name, sum(column.chunk_bytes))), 0
+            for first, size in zip(range(0, column.length, column.chunk_length), column.chunk_bytes, strict=True):
+                out = columns[name][first : first + column.chunk_length]
+                pending.append((name, pool.submit(chunks.decode, packed[at : at + size], out)))
+                at += size
+        for done, (name, future) in enumerate(pending):
+            progress.report(done / len(pending))
+            if not future.result():
+                raise Corrupt(f"a chunk of the column {printable(name)} is garbled")
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,80 @@
+"""The names and numbers of docs/catz.md. Files depend on them: when the model changes, map it to these."""
+
+from typing import NamedTuple
+
+from glviewer.core.errors import TraceError
+from glviewer.core.model.vocabulary import Activity, Category, Role
+
+VERSION = 1
+VERSION_MEMBER, MANIFEST_MEMBER, WORK_MEMBER, COLUMN_FOLDER = "catz-version", "trace.json", "work.json", "columns/"
+MAX_JSON_BYTES = 256 << 20
+MAX_CHUNK_LENGTH = 1 << 22
+
+# What the reader leaves in `Trace.extras` about the file itself. They are never stored.
+OWN_EXTRAS = "catz."
+WORK_EXTRA, FINGERPRINT_EXTRA = "catz.work", "catz.fingerprint"
+
+FORMATS = ("go", "ghc")
+UNITS = ("bytes", "count")
+TYPES = ("bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)), "float32", "float64")
+
+_COLUMNS = {
+    "rows": "kind:uint8 id:int64 name:int32 parent:int32 stack:int32 first_lane:int32 first_span:int32",
+    "lanes": "first:int32 stop:int32 kind:uint8 hosted:int32",
+    "spans": "start:int64 state:uint8 flags:uint8 stack:int32 link:int32",
+    "regions": "row:int32 start:int64 end:int64 name:int32 task:int32 stack:int32 depth:int32 flags:uint8",
+    "tasks": "id:int64 start:int64 end:int64 name:int32 parent:int32 row:int32 end_row:int32 stack:int32 flags:uint8",
+    "instants": "row:int32 time:int64 kind:uint8 name:int32 text:int32 stack:int32 task:int32 value:int64",
+    "strings": "data:uint8 offsets:int64",
+    "frames": "function:int32 file:int32 line:int32 address:int64",
+    "stacks": "frames:int32 offsets:int64 incomplete:bool",
+}
+TABLES = {table: dict(column.split(":") for column in columns.split()) for table, columns in _COLUMNS.items()}
+
+CATEGORIES = {
+    "none": Category.NONE,
+    "running": Category.RUNNING,
+    "gc": Category.GC,
+    "stop_the_world": Category.STOP_THE_WORLD,
+    "flush": Category.FLUSH,
+    "syscall": Category.SYSCALL,
+    "runnable": Category.RUNNABLE,
+    "lock": Category.LOCK,
+    "channel": Category.CHANNEL,
+    "network": Category.NETWORK,
+    "wait": Category.WAIT,
+    "sleep": Category.SLEEP,
+    "idle": Category.IDLE,
+    "region": Category.REGION,
+    "scheduler": Category.SCHEDULER,
+}
+ACTIVITIES = {
+    "none": Activity.NONE,
+    "running": Activity.RUNNING,
+    "runnable": Activity.RUNNABLE,
+    "syscall": Activity.SYSCALL,
+    "waiting": Activity.WAITING,
+}
+ROLES = {
+    "gc": Role.GC,
+    "stop_the_world": Role.STOP_THE_WORLD,
+    "processor": Role.PROCESSOR,
+    "os_thread": Role.OS_THREAD,
+    "actor": Role.ACTOR,
+    "task": Role.TASK,
+    "other": Role.OTHER,
+}
+
+
+class Column(NamedTuple):
+    """An entry of the manifest's `columns`."""
+
+    type: str
+    length: int
+    chunk_length: int
+    chunk_bytes: list[int]
+
+
+class Corrupt(TraceError):
+    def __init__(self, detail: str) -> None:
+        super().__init__(f"This .catz file is damaged: {detail}. Copy it again, or convert the original trace again.")

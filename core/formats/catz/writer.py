@@ -1,0 +1,89 @@
+"""Writes a .catz file, whole or not at all."""
+
+import contextlib
+import json
+import os
+import zipfile
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from glviewer.core.errors import TraceError
+from glviewer.core.files import atomic_write
+from glviewer.core.formats.catz import chunks, spec
+from glviewer.core.formats.catz.container import Archive, fingerprint_of, new_member
+from glviewer.core.formats.catz.manifest import columns_of, describe
+from glviewer.core.formats.catz.spec import Column, Corrupt
+from glviewer.core.formats.catz.work import Copy
+from glviewer.core.model.trace import Trace
+from glviewer.core.progress import Progress
+
+_CHUNK_LENGTH, _CHUNK_LENGTH_OF_BYTES = 1 << 18, 1 << 20
+
+
+def save(
+    path: str | os.PathLike[str],
+    trace: Trace,
+    work: dict[str, Any],
+    earlier: Copy | None = None,
+    progress: Progress | None = None,
+) -> Copy:
+    """The trace is copied from `earlier`, which may be `path` itself, unless that has since changed or gone."""
+    progress = progress or Progress()
+    text = json.dumps(work).encode()
+    if len(text) > spec.MAX_JSON_BYTES:
+        raise TraceError("The notes and row order are too large to save.")
+    if earlier:
+        with contextlib.suppress(Corrupt):
+            return _write(path, _copied(earlier, progress), text)
+    return _write(path, _compressed(trace, progress), text)
+
+
+def _write(path: str | os.PathLike[str], members: Iterable[tuple[str, int, Iterable[bytes]]], work: bytes) -> Copy:
+    """Each member is a name, the most that its size can be, and its content."""
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, most, pieces in members:
+            with archive.open(new_member(name), "w", force_zip64=most > zipfile.ZIP64_LIMIT // 2) as member:
+                for piece in pieces:
+                    member.write(piece)
+        archive.writestr(new_member(spec.WORK_MEMBER), work)
+    return Copy(Path(path), fingerprint_of(archive))
+
+
+def _copied(earlier: Copy, progress: Progress) -> Iterator[tuple[str, int, Iterable[bytes]]]:
+    with contextlib.ExitStack() as stack:  # The file is closed before it is replaced, as Windows demands.
+        try:
+            archive = Archive(stack.enter_context(earlier.path.open("rb"))) if earlier.path.is_file() else None
+        except (OSError, TraceError):
+            archive = None
+        if archive is None or archive.fingerprint != earlier.fingerprint:
+            raise Corrupt("it no longer holds this trace")
+        for done, name in enumerate(sorted(archive.names, key=lambda name: name != spec.VERSION_MEMBER)):
+            progress.report(done / len(archive.names), "Copying the trace")
+            if name != spec.WORK_MEMBER:
+                yield name, archive.size_of(name), archive.pieces(name)
+
+
+def _compressed(trace: Trace, progress: Progress) -> Iterator[tuple[str, int, Iterable[bytes]]]:
+    yield spec.VERSION_MEMBER, 0, [b"%d\n" % spec.VERSION]
+    columns, stored = columns_of(trace), {}
+    done, total = 0, sum(map(len, columns.values()))
+    pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
+    try:
+        for name, values in columns.items():
+            if values.ndim != 1 or values.dtype.name not in spec.TYPES:
+                raise TraceError(f"{name} is no flat array of numbers, so it cannot be saved.")
+            step = _CHUNK_LENGTH if values.itemsize > 1 else _CHUNK_LENGTH_OF_BYTES
+            pieces, frames = [values[at : at + step] for at in range(0, len(values), step)], []
+            encoded = pool.map(partial(chunks.encode, method=chunks.best_method(values)), pieces)
+            for piece, frame in zip(pieces, encoded, strict=True):
+                frames.append(frame)
+                done += len(piece)
+                progress.report(done / total, "Compressing")
+            stored[name] = Column(values.dtype.name, len(values), step, list(map(len, frames)))
+            yield spec.COLUMN_FOLDER + name, sum(map(len, frames)), frames
+    finally:
+        pool.shutdown(cancel_futures=True)
+    yield spec.MANIFEST_MEMBER, 0, [json.dumps(describe(trace, stored), indent=1).encode()]

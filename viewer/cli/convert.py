@@ -1,0 +1,67 @@
+"""glviewer convert"""
+
+import argparse
+import io
+from pathlib import Path
+from typing import BinaryIO
+
+from glviewer.core.errors import TraceError
+from glviewer.core.files import atomic_write, refuse_overwriting
+from glviewer.core.formats import errors_named, format_of, load
+from glviewer.core.formats.streams import HEAD_SIZE, open_stream
+from glviewer.core.text import printable
+from glviewer.viewer.cli.inputs import add_range_arguments, load_trace, print_warnings
+
+_NO_EVENTLOG = "Only a GHC eventlog, or a .catz file made from one, can be written as .eventlog. Try .catz."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="IN", help="a trace, plain or compressed; - for standard input")
+    parser.add_argument("output", metavar="OUT", help="the file to write; its name ends in .catz or .eventlog")
+    add_range_arguments(parser, "for .catz, keep")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    write = {".catz": _write_catz, ".eventlog": _write_eventlog}.get(Path(arguments.output).suffix.lower())
+    if write is None:
+        raise TraceError(
+            f"Cannot tell what to write: the name {printable(arguments.output)} must end in .catz or .eventlog."
+        )
+    refuse_overwriting(arguments.file, arguments.output)
+    write(arguments)
+
+
+def _write_catz(arguments: argparse.Namespace) -> None:
+    from glviewer.core.formats.catz.work import copy_of, work_of
+    from glviewer.core.formats.catz.writer import save
+
+    trace = load_trace(arguments)
+    save(arguments.output, trace, work_of(trace), copy_of(trace, Path(arguments.file)))
+
+
+def _write_eventlog(arguments: argparse.Namespace) -> None:
+    from glviewer.core.formats.ghc.convert import convert
+
+    if arguments.start is not None or arguments.end is not None:
+        raise TraceError("To write a part of an eventlog, use `glviewer cut`.")
+    with atomic_write(arguments.output) as out:
+        with errors_named(arguments.file), open_stream(arguments.file) as stream:
+            name = format_of(stream.peek()[:HEAD_SIZE])
+            if name == "ghc":
+                warnings = convert(stream, out)
+                print_warnings([*stream.warnings, *warnings])
+                return
+            if name != "catz":
+                raise TraceError(_NO_EVENTLOG)
+            if not Path(arguments.file).is_file():
+                raise TraceError("To take the eventlog out of a .catz, name the file instead of piping it.")
+        log = _eventlog_in(arguments.file)
+        with errors_named(arguments.file):
+            print_warnings(convert(log, out))
+
+
+def _eventlog_in(path: str) -> BinaryIO:
+    log = load(path).extras.get("eventlog")
+    if log is None:
+        raise TraceError(f"{printable(path)}: {_NO_EVENTLOG}")
+    return io.BufferedReader(io.BytesIO(log.tobytes()))
