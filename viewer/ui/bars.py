@@ -2,13 +2,15 @@
 
 from typing import TYPE_CHECKING
 
+from glviewer.core.text import printable
 from glviewer.core.units import counted
 from glviewer.viewer.commands.registry import ACTIONS, MENUS, Action
 from glviewer.viewer.gui import imgui
+from glviewer.viewer.recent import folder_label, recent_files, set_recent_files
 from glviewer.viewer.theme import CATEGORY_NAMES, blend
 from glviewer.viewer.ui import icons
 from glviewer.viewer.ui.shortcuts import display_name, is_available
-from glviewer.viewer.ui.widgets import swatch, text, text_width
+from glviewer.viewer.ui.widgets import ellipsized, label, swatch, text, text_width
 
 if TYPE_CHECKING:
     from glviewer.viewer.window import Window
@@ -41,6 +43,8 @@ def _draw_entries(window: "Window", actions: list[Action]) -> None:
             imgui.separator()
         if "/" not in action.menu:
             _draw_entry(window, action)
+            if action.line == "file open":
+                _draw_recent_files(window)
             continue
         submenus.add(action.menu)
         if imgui.begin_menu(action.menu.partition("/")[2]):
@@ -55,6 +59,20 @@ def _draw_entry(window: "Window", action: Action) -> None:
     checked = bool(available and action.checked and action.checked(window))
     if imgui.menu_item(action.title, display_name(action.keys[0]) if action.keys else "", checked, available)[0]:
         window.attempt(action.line)
+
+
+def _draw_recent_files(window: "Window") -> None:
+    paths = recent_files()
+    if not imgui.begin_menu("Open recent", bool(paths)):
+        return
+    for number, path in enumerate(paths):
+        folder = ellipsized(printable(folder_label(path)), 360 * window.scale)
+        if imgui.menu_item(f"{label(path.name)}##{number}", folder, False)[0]:
+            window.attempt(f'file open "{path}"')
+    imgui.separator()
+    if imgui.menu_item("Clear the list", "", False)[0]:
+        set_recent_files([])
+    imgui.end_menu()
 
 
 def _begin_bar(window: "Window", name: str, side: imgui.Dir, height: float, colour: int) -> bool:

@@ -3,14 +3,18 @@
 import sys
 from typing import TYPE_CHECKING
 
+from glviewer.core.text import printable
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Job
+from glviewer.viewer.recent import folder_label, recent_files
 from glviewer.viewer.theme import FONT_SIZE
 from glviewer.viewer.ui.shortcuts import display_name
-from glviewer.viewer.ui.widgets import Box, bare_window, heading, text
+from glviewer.viewer.ui.widgets import Box, bare_window, ellipsized, heading, label, text
 
 if TYPE_CHECKING:
     from glviewer.viewer.window import Window
+
+_RECENT_SHOWN = 5
 
 
 def draw(window: "Window", area: Box) -> None:
@@ -60,7 +64,21 @@ def _draw_choices(window: "Window") -> None:
     if imgui.button("Try the demo"):
         window.attempt("file demo")
     imgui.dummy((0, 8 * window.scale))
+    _draw_recent_files(window)
     text(f"Press {display_name('Ctrl+O')} or drop a file here. To record one:", window.theme.muted, wrap=True)
     text("go test -trace trace.out", wrap=True)
     text("curl -o trace.out 'localhost:6060/debug/pprof/trace?seconds=5'", wrap=True)
     text("./program +RTS -l", wrap=True)
+
+
+def _draw_recent_files(window: "Window") -> None:
+    if not (paths := recent_files()[:_RECENT_SHOWN]):
+        return
+    heading(window, "Recent")
+    for number, path in enumerate(paths):
+        name = ellipsized(printable(path.name), imgui.get_content_region_avail().x * 0.6)
+        if imgui.text_link(f"{label(name)}##{number}"):
+            window.attempt(f'file open "{path}"')
+        imgui.same_line()
+        text(ellipsized(printable(folder_label(path)), imgui.get_content_region_avail().x), window.theme.muted)
+    imgui.dummy((0, 8 * window.scale))

@@ -1,0 +1,69 @@
+"""The list of notes."""
+
+from typing import TYPE_CHECKING
+
+from glviewer.core.units import counted
+from glviewer.viewer.commands.registry import action
+from glviewer.viewer.extensions import Panel
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.notes import Note, Notebook
+from glviewer.viewer.ui import icons
+from glviewer.viewer.ui.widgets import label, text, text_width
+
+if TYPE_CHECKING:
+    from glviewer.viewer.window import Window
+
+_EDIT, _DELETE = "\uf304", "\uf1f8"
+_MOST_LISTED = 200
+_HOW = "No notes yet. Press B to add one at the pointer, or on the selected range or span; or right-click the timeline."
+
+
+class NotesPanel(Panel):
+    name, title, side = "notes", "Notes", "right"
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.query = ""
+        self._searched: object = None
+        self.found: list[tuple[int, Note]] = []
+
+    def draw(self) -> None:
+        window, notebook = self.window, self.window.document.shared(Notebook)
+        if imgui.button("Add…"):
+            window.attempt("annotate")
+        imgui.same_line()
+        imgui.set_next_item_width(-1)
+        self.query = imgui.input_text_with_hint("##search", f"{icons.SEARCH}  Search the notes", self.query)[1]
+        if self._searched != (self.query, notebook.notes):
+            self._searched, self.found = (self.query, notebook.notes), notebook.search(self.query)
+        if notebook.deleted and imgui.text_link("Bring back the deleted note"):
+            window.attempt("note undelete")
+        if not self.found:
+            text("No note holds all these words." if notebook.notes else _HOW, window.theme.muted, wrap=True)
+        imgui.begin_child("list")
+        for number, note in self.found[:_MOST_LISTED]:
+            imgui.push_id(number)
+            self._draw_note(number, note)
+            imgui.pop_id()
+        if (further := len(self.found) - _MOST_LISTED) > 0:
+            text(f"Search to find the other {counted(further, 'note')}.", window.theme.muted, wrap=True)
+        imgui.end_child()
+
+    def _draw_note(self, number: int, note: Note) -> None:
+        window, style = self.window, imgui.get_style()
+        imgui.separator()
+        right = imgui.get_cursor_pos_x() + imgui.get_content_region_avail().x
+        if imgui.text_link(label(note.place(window.trace))):
+            window.attempt(f"note show {number}")
+        imgui.same_line(right - text_width(_EDIT + _DELETE) - 4 * style.frame_padding.x - style.item_spacing.x)
+        for icon, verb in ((_EDIT, "edit"), (_DELETE, "delete")):
+            if imgui.small_button(icon):
+                window.attempt(f"note {verb} {number}")
+            imgui.set_item_tooltip(verb.capitalize())
+            imgui.same_line()
+        imgui.new_line()
+        text(note.text, wrap=True)
+        imgui.spacing()
+
+
+action("Notes", "panel notes", "Analyze", 51, "Shift+B")
