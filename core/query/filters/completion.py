@@ -7,6 +7,7 @@ from glviewer.core.query.filters.fields import Domain, Field
 from glviewer.core.query.filters.syntax import HAS, MAX_LENGTH, Token, field_text, quoted, tokens_of
 
 _MOST = 100
+_FAVOURITES = ("state", "duration", "function", "tag", "task", "during", "message", HAS)
 _MEANINGS = {
     "=": "is",
     "!=": "is not",
@@ -107,7 +108,7 @@ class _Place:
     def candidates(self) -> Iterator[tuple[str, Suggestion]]:
         """Each with the text that typing is matched against."""
         if self._expects == "field":
-            for name, field in self._domain.all_fields().items():
+            for name, field in sorted(self._domain.all_fields().items(), key=lambda item: item[0] not in _FAVOURITES):
                 yield name, Suggestion(name if name == HAS else field_text(name), field.help)
             yield "not", Suggestion("not", "the opposite")
         elif self._expects == "operator" and self._field:

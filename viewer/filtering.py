@@ -1,0 +1,206 @@
+"""A window's filter: evaluated in a job, handed to the timeline, and stepped through."""
+
+from collections import deque
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from glviewer.core.analysis.scope import Scope
+from glviewer.core.arrays import Array
+from glviewer.core.errors import TraceError
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Role
+from glviewer.core.progress import Progress
+from glviewer.core.query.filters import FilterError, check, matches, scope_of
+from glviewer.core.query.filters.language import Language
+from glviewer.core.query.mix import MixIndex, build_mix_index
+from glviewer.viewer.extensions import Feature
+from glviewer.viewer.filter_file import FilterFile
+from glviewer.viewer.jobs import Job
+from glviewer.viewer.log_metadata import LogMetadata, Mappings
+from glviewer.viewer.timeline.hit import Hit
+
+if TYPE_CHECKING:
+    from glviewer.viewer.window import Window
+
+_SMALLEST_SHARE_SHOWN = 1 / 200  # of the view: a shorter match is zoomed to
+_VIEW_AROUND_MATCH = 20  # times its length
+
+
+class _Outcome(NamedTuple):
+    scope: Scope
+    mix: MixIndex | None
+    summary: str
+
+
+def _with_bands(trace: Trace, spans: Array) -> Array:
+    """Collections and pauses stay in sight, as matches are read against them."""
+    shown, first_span = spans.copy(), trace.rows.first_span
+    for rows in map(trace.rows_of, (Role.GC, Role.STOP_THE_WORLD)):
+        shown[first_span[rows.start] : first_span[rows.stop]] = True
+    return shown
+
+
+def in_one_line(error: FilterError) -> str:
+    return f"In the filter, at character {error.start + 1}: {error.problem}"
+
+
+class Filtering(Feature):
+    state_key = "filter"
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.source, self.hides = "", True
+        self.summary = ""  # "12 spans"; empty while there is no filter or it is being evaluated
+        self.problem: FilterError | None = None  # Why `source` is not in force.
+        self._file = FilterFile(window.app.settings_file.writable)
+        self._named: dict[str, str] = {}  # Those saved or used with this trace. They travel with the user's work.
+        self._language: Language | None = None
+        self._evaluated_with: Mappings = ()
+        self._job: Job | None = None
+        self._steps: deque[bool] = deque()  # Whether each goes forward. The first is being looked for.
+
+    @property
+    def language(self) -> Language:
+        mappings = self.window.feature(LogMetadata).mappings
+        if self._language is None or self._language.mappings != mappings:
+            self._language = Language(self.window.trace, mappings)
+        return self._language
+
+    def apply(self, source: str) -> None:
+        """A wrong filter raises `FilterError` and leaves the present one in force."""
+        check(self.language, source)
+        self.source = source.strip()
+        if self.source:
+            self.window.feature(LogMetadata).keep_with_work()
+        self._evaluate()
+
+    def named(self) -> dict[str, str]:
+        return self._named | self._file.read("filters")
+
+    def source_of(self, name: str) -> str:
+        named = self.named()
+        if name not in named:
+            choices = f"Choose from: {', '.join(named)}." if named else "None has been saved yet."
+            raise TraceError(f"There is no saved filter {name!r}. {choices}")
+        return named[name]
+
+    def load(self, name: str) -> None:
+        self.apply(self.source_of(name))
+        self._named[name] = self.source
+
+    def save(self, name: str, source: str) -> None:
+        self._file.write("filters", name, source)
+        self._named[name] = source
+
+    def delete(self, name: str) -> None:
+        self.source_of(name)
+        self._file.write("filters", name, None)
+        self._named.pop(name, None)
+
+    def set_hiding(self, hides: bool) -> None:
+        if hides != self.hides:
+            self.hides = hides
+            self._evaluate()
+
+    def frame(self) -> None:
+        if self.source and self._evaluated_with != self.window.feature(LogMetadata).mappings:
+            self._evaluate()
+
+    def _evaluate(self) -> None:
+        trace, source, hides = self.window.trace, self.source, self.hides
+        mappings = self._evaluated_with = self.window.feature(LogMetadata).mappings
+        self.closed()
+        self.summary, self.problem = "", None
+        if not source:
+            self.window.timeline.set_filter(None, None, None, hides)
+            return
+
+        def work(progress: Progress) -> _Outcome | FilterError:
+            try:
+                scope = scope_of(trace, source, mappings, progress)
+            except FilterError as error:
+                return error
+            progress.report(1)
+            index = None if scope.spans is None else build_mix_index(trace, _with_bands(trace, scope.spans), hides)
+            return _Outcome(scope, index, matches.describe(trace, scope))
+
+        self._job = self.window.app.jobs.start("Filtering", work, self._show, self._fail)
+
+    def _show(self, outcome: _Outcome | FilterError) -> None:
+        if isinstance(outcome, FilterError):
+            self._fail(in_one_line(outcome))
+            self.source, self.problem = outcome.source, outcome
+            return
+        self._job, self.summary = None, outcome.summary
+        self.window.timeline.set_filter(outcome.scope.rows, outcome.scope.spans, outcome.mix, self.hides)
+        if outcome.scope.rows is not None:
+            self._unfold(outcome.scope.rows)
+        self._take_steps()
+
+    def _unfold(self, matching: Array) -> None:
+        """A filter whose matches all lie in folded groups would seem to match nothing."""
+        trace, rows = self.window.trace, self.window.timeline.rows
+        kinds = {kind for kind, each in enumerate(trace.rows_by_kind) if matching[each.start : each.stop].any()}
+        for kind in kinds if kinds <= set(rows.collapsed) else ():
+            rows.set_collapsed(kind, False)
+
+    def _fail(self, message: str) -> None:
+        self.source = ""
+        self._steps.clear()
+        self._evaluate()
+        self.window.report_error(message)
+
+    def closed(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._job = None
+
+    def step(self, forward: bool) -> None:
+        """Go to the next or previous match, from the selection or else the view."""
+        if not self.source or self.problem:
+            raise TraceError("There is no filter whose matches to step through. Press / to write one.")
+        self._steps.append(forward)
+        if self._job is None:
+            self._take_steps()
+
+    def _take_steps(self) -> None:
+        if not self._steps:
+            return
+        trace, timeline, forward = self.window.trace, self.window.timeline, self._steps.popleft()
+        scope, selection, view = timeline.scope, timeline.selection, timeline.camera.target
+
+        def find(_: Progress) -> Hit | None:
+            if scope.spans is None:
+                assert scope.rows is not None
+                row = matches.next_row(scope.rows, selection.row if selection else -1, forward)
+                return None if row is None else Hit(row)
+            if selection and selection.span is not None:
+                span = matches.next_span(trace, scope.spans, selection.extent(trace)[0], selection.span, forward)
+            else:
+                span = matches.next_span(trace, scope.spans, view.start if forward else view.end, -1, forward)
+            return None if span is None else Hit.of_span(trace, span)
+
+        self._job = self.window.app.jobs.start("", find, self._arrive, self._fail)
+
+    def _arrive(self, hit: Hit | None) -> None:
+        timeline, self._job = self.window.timeline, None
+        if hit is None:
+            self._steps.clear()
+            self.window.report_error("Nothing matches the filter.")
+            return
+        if hit.span is None:
+            timeline.show_row(hit.row)
+        else:
+            start, end = hit.extent(self.window.trace)
+            margin = max(end - start, 10) * _VIEW_AROUND_MATCH // 2
+            too_small = end - start < timeline.camera.target.span * _SMALLEST_SHARE_SHOWN
+            timeline.show_row(hit.row, start, (start - margin, end + margin) if too_small else None)
+        timeline.select(hit)
+        self._take_steps()
+
+    def saved_state(self) -> dict[str, Any]:
+        return {"source": self.source, "hides": self.hides, "named": dict(self._named)}
+
+    def restore_state(self, state: Any) -> None:
+        self._named = {name: str(source) for name, source in state.get("named", {}).items()}
+        self.source, self.hides = str(state.get("source", "")), bool(state.get("hides", True))
+        self._evaluate()  # If it is wrong, it stays in the bar to be mended.
