@@ -14,7 +14,7 @@ _HEADER = struct.Struct("<BBB5xq")  # method, width, shift, base
 _LONGEST_TRIAL = 1 << 16
 _WORTH_A_SLOWER_METHOD = 0.9
 # In a plane of noisy bytes, a short match costs more than the literals that it replaces.
-_FOR_PLANES = zstandard.ZstdCompressionParameters.from_level(3, min_match=7, write_checksum=True, write_content_size=1)
+_FOR_PLANES = zstandard.ZstdCompressionParameters.from_level(7, min_match=7, write_checksum=True, write_content_size=1)
 _FOR_BYTES = zstandard.ZstdCompressionParameters.from_level(3, write_checksum=True, write_content_size=1)
 
 
@@ -92,3 +92,9 @@ def decode(frame: bytes | memoryview, out: Array) -> bool:
         return False
     out[:] = body
     return True
+
+
+def warm_up() -> None:
+    """Load the kernels that decoding needs."""
+    for kind in (np.int32, np.int64):
+        planes.restore(np.frombuffer(b"", np.uint8), FROM_BASE, 0, 0, 0, np.zeros(0, kind))

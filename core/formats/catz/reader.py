@@ -1,23 +1,27 @@
 """Reads a .catz file into the model. Nothing in it is trusted."""
 
+import contextlib
+import mmap
 import os
+import threading
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 
 from glviewer.core.arrays import Array
-from glviewer.core.formats.catz import chunks, spec
+from glviewer.core.formats.catz import spec
 from glviewer.core.formats.catz.container import Archive, MemoryFile, parse_object
 from glviewer.core.formats.catz.manifest import stored_columns, trace_of
 from glviewer.core.formats.catz.spec import Column, Corrupt
 from glviewer.core.formats.memory import require_memory
 from glviewer.core.formats.source import Source
-from glviewer.core.model.invariants import first_violation
 from glviewer.core.model.trace import Damage, Trace
 from glviewer.core.progress import Progress
 from glviewer.core.text import printable
 
+_PAGING_STEP = 64 << 20
 _WHOLE = "A .catz file is always loaded whole, so --from and --to were ignored."
 _TOO_LARGE = "A .catz file is loaded whole. Convert a part of the original trace with --from and --to."
 
@@ -37,6 +41,11 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
     require_memory(sum(sizes), _TOO_LARGE)
     columns = {name: np.empty(column.length, column.type) for name, column in stored.items()}
     trace = trace_of(manifest, columns)
+    with _paging_in(columns.values()):
+        from glviewer.core.formats.catz.chunks import warm_up
+        from glviewer.core.model.invariants import first_violation
+
+        warm_up()
     _unpack(archive, stored, columns, progress)
     source.release(len(source.data))
 
@@ -51,7 +60,30 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
     return replace(trace, extras=extras, warnings=(*trace.warnings, *[Damage(_WHOLE)] * wanted_a_part))
 
 
+@contextlib.contextmanager
+def _paging_in(columns: Iterable[Array]) -> Iterator[None]:
+    """Getting fresh memory takes as long as decoding into it, and can use the core that idles while numba loads."""
+    is_over = threading.Event()
+
+    def touch() -> None:
+        for column in columns:
+            for at in range(0, column.nbytes, _PAGING_STEP):
+                if is_over.is_set():
+                    return
+                column.view(np.uint8)[at : at + _PAGING_STEP : mmap.PAGESIZE] = 0
+
+    thread = threading.Thread(target=touch, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        thread.join()
+
+
 def _unpack(archive: Archive, stored: dict[str, Column], columns: dict[str, Array], progress: Progress) -> None:
+    from glviewer.core.formats.catz import chunks
+
     pool, pending = ThreadPoolExecutor(min(8, os.cpu_count() or 1)), []
     try:
         for name, column in stored.items():
