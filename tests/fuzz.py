@@ -22,6 +22,7 @@ from typing import NamedTuple
 MEMORY_CAP = 3 << 30
 CPU_SECONDS_CAP = 30  # Leaves time to compile a kernel that only damage needs.
 MAX_FAILURES = 10
+_ENVIRONMENT = dict.fromkeys(("NUMBA_BOUNDSCHECK", "PYTHONFAULTHANDLER", "OPENBLAS_NUM_THREADS", "GLVIEWER_DEBUG"), "1")
 TEXTS = (b"PASS\n", b"ok\n", b"2024/01/02 15:04:05 listening on :8080\n", b"panic: boom\n\ngoroutine 1 [running]:\n")
 EXTREMES = (b"\0", b"\x7f", b"\xff", b"\xff\xff", b"\xff\xff\xff\xff\x07", b"\xff" * 8 + b"\x7f", b"\xff" * 9 + b"\x01")
 
@@ -81,7 +82,7 @@ def fuzz(paths, count, *, seed=0, first=0, check=None, keep=None) -> Report:
             child = subprocess.run(
                 [*command, f"--check={check or ''}"],
                 cwd=Path(__file__).parent.parent,
-                env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "PYTHONFAULTHANDLER": "1", "OPENBLAS_NUM_THREADS": "1"},
+                env=os.environ | _ENVIRONMENT | {"GLVIEWER_HOME": folder},
                 stderr=subprocess.PIPE,
                 text=True,
             )

@@ -8,6 +8,7 @@ from glviewer.core.arrays import Array, grown, record_type
 from glviewer.core.jit import helper, kernel
 
 KEY = record_type(id="i8", kind="i8")
+_GROWTH = 8  # Room costs no memory until it is used, but each move costs fresh pages, here and in arrays by number.
 
 
 class IdTable(NamedTuple):
@@ -25,7 +26,7 @@ def with_room_for_ids(table: IdTable, more: int) -> IdTable:
     needed = int(table.used[0]) + more
     if needed <= len(table.keys):
         return table
-    keys = grown(table.keys, needed)
+    keys = grown(table.keys, max(needed, _GROWTH * len(table.keys)))
     larger = IdTable(keys, np.zeros(1 << (2 * len(keys) - 1).bit_length(), np.int32), table.used)
     _rehash(larger)
     return larger

@@ -53,7 +53,7 @@ CHUNKS_IN_FLIGHT = 4  # A chunk's memory may be reused once this many later ones
 
 class Chunk(NamedTuple):
     events: Array
-    rows: int  # how many provisional rows there are so far
+    rows: int  # no fewer than the provisional rows so far
     strings: int
     fraction: float  # of the input
 

@@ -126,7 +126,7 @@ class Merger:
 
     def _chunk(self, events: Array) -> Chunk:
         self._buffer = next(self._buffers)
-        return Chunk(events, int(self.rows.used[0]), int(self.symbols.strings.used[0]), self._fraction)
+        return Chunk(events, len(self.rows.keys), int(self.symbols.strings.used[0]), self._fraction)
 
     def _made_up(self, kind: int, subjects: Array, **fields: Array | int) -> Iterator[Chunk]:
         """Events that the trace implies but does not hold, now."""
