@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from glviewer.core.arrays import Array
+from glviewer.core.errors import TraceError
 from glviewer.core.model import layout
 from glviewer.core.model.annotations import renumbering, sorted_instants, sorted_regions, sorted_tasks
-from glviewer.core.model.draft import MAX_TIME, Draft
+from glviewer.core.model.draft import MAX_ROWS, MAX_TIME, Draft
 from glviewer.core.model.symbols import Frames, Stacks, Strings
 from glviewer.core.model.trace import Counter, Damage, Rows, Trace
 from glviewer.core.model.vocabulary import GAP, NO_ROW, NO_TASK, REGION_STATE, TASK_KIND, TASK_STATE, RowKind, State
@@ -37,6 +38,8 @@ class Description:
 
 def assemble(draft: Draft, about: Description, progress: Progress) -> Trace:
     """Uses the draft up."""
+    if len(about.row_id) > MAX_ROWS:
+        raise TraceError("This trace has over 500 million rows. Load a part of it with --from and --to.")
     start = min(about.start, MAX_TIME)
     end = max(start, min(about.end, MAX_TIME))
     sink = draft.reserve(rows=len(about.row_id), tasks=len(about.task_id))

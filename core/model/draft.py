@@ -16,7 +16,11 @@ MAX_TIME = 2**51 - 1  # 26 days: a change packs its time, state and flags into o
 ON_LINK = 8  # A flag for `change_state`: the linked row hosts this span.
 TIME_SHIFT, STATE_SHIFT = 12, 4
 
-CHANGE = record_type(packed="i8", row="i4", stack="i4", link="i4", host="i4")
+# Most changes lack one or two of a stack, a link and a host. So those go to a stream of their own, and the low bits of
+# `owner` say which are there. The rest of `owner` is the row.
+CHANGE = np.dtype([("packed", "i8"), ("owner", "u4")])
+HAS_STACK, HAS_LINK, HAS_HOST, ROW_SHIFT = 1, 2, 4, 3
+MAX_ROWS = 1 << 32 - ROW_SHIFT
 # `creator` and `end_row` hold a row + 1, and a task's `parent` a task + 1, so that fresh zeros mean none.
 ROW = record_type(since="i8", changes="i4", hosted="i4", name="i4", creator="i4", stack="i4", state="u1")
 REGION = record_type(start="i8", end="i8", row="i4", name="i4", task="i4", stack="i4", outer="i4", flags="u1")
@@ -25,14 +29,15 @@ TASK = record_type(
 )
 INSTANT = record_type(time="i8", value="i8", row="i4", name="i4", text="i4", stack="i4", task="i4", kind="u1")
 POINT = record_type(time="i8", value="i8")
-_USED = record_type(changes="i8", regions="i8", instants="i8", resolution="i8")
-_CHANGES_PER_BLOCK = 1 << 21  # Large enough that freeing a block returns it to the system.
+_USED = record_type(changes="i8", details="i8", regions="i8", instants="i8", resolution="i8")
+_CHANGES_PER_BLOCK = 3 << 20  # Over 32 MB, so that freeing a block returns it to the system.
 
 
 class Sink(NamedTuple):
     """The draft's arrays as kernels see them."""
 
     changes: Array  # CHANGE: the current block
+    details: Array  # int32: their stacks, links and hosts
     rows: Array  # ROW
     regions: Array  # REGION
     tasks: Array  # TASK
@@ -43,7 +48,7 @@ class Sink(NamedTuple):
 
 
 def _empty_sink(counters: int) -> Sink:
-    tables = (np.zeros(0, dtype) for dtype in (CHANGE, ROW, REGION, TASK, INSTANT))
+    tables = (np.zeros(0, dtype) for dtype in (CHANGE, np.int32, ROW, REGION, TASK, INSTANT))
     return Sink._make([*tables, np.zeros((counters, 0), POINT), np.zeros(counters, np.int64), np.zeros(1, _USED)])
 
 
@@ -52,20 +57,22 @@ class Draft:
         """Points of a counter closer together than `counter_resolution` nanoseconds are merged into their peak."""
         self.sink = _empty_sink(counters)
         self.sink.used["resolution"] = counter_resolution
-        self._full_blocks: list[Array] = []
+        self._full_blocks: list[tuple[Array, Array]] = []
 
     def reserve(
         self, *, rows: int = 0, tasks: int = 0, changes: int = 0, regions: int = 0, instants: int = 0, points: int = 0
     ) -> Sink:
         """Room for `rows` rows and `tasks` tasks in all, and for so many more of the others."""
         sink, used = self.sink, self.sink.used[0]
-        block = sink.changes
+        block, details = sink.changes, sink.details
         if used["changes"] + changes > len(block):
-            self._full_blocks.append(block[: used["changes"]])
+            self._full_blocks.append((block[: used["changes"]], details))
             block = np.empty(max(changes, _CHANGES_PER_BLOCK if len(block) else 2 * changes), CHANGE)
-            used["changes"] = 0
+            details = np.empty(3 * len(block), np.int32)
+            used["changes"] = used["details"] = 0
         self.sink = sink._replace(
             changes=block,
+            details=details,
             rows=grown(sink.rows, rows),
             tasks=grown(sink.tasks, tasks),
             regions=grown(sink.regions, used["regions"] + regions),
@@ -84,9 +91,9 @@ class Draft:
             larger[counter, :count].view(np.int64)[:] = points[counter, :count].view(np.int64)
         return larger
 
-    def take_changes(self) -> list[Array]:
-        """Hand over every block of changes, so that the taker can free them one by one, and drop all the rest."""
-        blocks = [*self._full_blocks, self.sink.changes[: self.sink.used["changes"][0]]]
+    def take_changes(self) -> list[tuple[Array, Array]]:
+        """Hand over every block with its details, so that the taker can free them one by one, and drop all the rest."""
+        blocks = [*self._full_blocks, (self.sink.changes[: self.sink.used["changes"][0]], self.sink.details)]
         self._full_blocks = []
         self.sink = _empty_sink(0)
         return blocks
@@ -110,7 +117,16 @@ def change_state(sink: Sink, row: int, time: int, state: int, stack: int, link: 
     change = sink.changes[used["changes"]]
     used["changes"] += 1
     change["packed"] = owner["since"] << TIME_SHIFT | state << STATE_SHIFT | flags
-    change["row"], change["stack"], change["link"], change["host"] = row, stack, link, host
+    change["owner"] = (
+        row << ROW_SHIFT | (stack != 0) * HAS_STACK | (link != NO_ROW) * HAS_LINK | (host != NO_ROW) * HAS_HOST
+    )
+    at = np.uint64(used["details"])
+    sink.details[at] = stack
+    at += np.uint64(stack != 0)
+    sink.details[at] = link
+    at += np.uint64(link != NO_ROW)
+    sink.details[at] = host
+    used["details"] = at + np.uint64(host != NO_ROW)
     if flags & ON_LINK:
         sink.rows[link]["hosted"] += 1
     if host != NO_ROW:

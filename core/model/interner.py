@@ -36,10 +36,17 @@ def _new_interner() -> Interner:
     return Interner(np.zeros(64, np.uint8), np.zeros(16, np.int64), np.zeros(32, np.int32), np.ones(1, np.int64))
 
 
+def _bytes_of(array: Array) -> Array:
+    """Read-only like a file's bytes, so that `intern` is compiled once."""
+    view = array.view(np.uint8)
+    view.flags.writeable = False
+    return view
+
+
 def new_symbols() -> Symbols:
     fields, frames = np.zeros(4, np.int64), np.zeros(MAX_STACK_DEPTH, np.int32)
     interners = _new_interner(), _new_interner(), _new_interner()
-    return Symbols(*interners, fields, fields.view(np.uint8), frames, frames.view(np.uint8))
+    return Symbols(*interners, fields, _bytes_of(fields), frames, _bytes_of(frames))
 
 
 def _with_room(pool: Interner, runs: int, size: int) -> Interner:
@@ -51,7 +58,7 @@ def _with_room(pool: Interner, runs: int, size: int) -> Interner:
         return pool
     offsets = grown(pool.offsets, used + runs + 1)
     pool = pool._replace(offsets=offsets, slots=np.zeros(1 << (2 * len(offsets) - 1).bit_length(), np.int32))
-    _rehash(pool)
+    _rehash(pool, _bytes_of(pool.data))
     return pool
 
 
@@ -68,7 +75,7 @@ def with_room_for_symbols(
 
 def with_string(symbols: Symbols, text: str) -> tuple[Symbols, int]:
     """Intern a string from Python."""
-    data = np.frombuffer(bytearray(text.encode()), np.uint8)
+    data = np.frombuffer(text.encode(), np.uint8)
     symbols = with_room_for_symbols(symbols, 1, len(data))
     return symbols, _intern_all(symbols.strings, data)
 
@@ -76,8 +83,8 @@ def with_string(symbols: Symbols, text: str) -> tuple[Symbols, int]:
 def with_stack_of(symbols: Symbols, function: int) -> Symbols:
     """Intern from Python the stack of one frame, which has nothing but the string `function`."""
     symbols = with_room_for_symbols(symbols, stacks=1, frames=1)
-    frame = _intern_all(symbols.frames, np.array([function, 0, 0, 0], np.int64).view(np.uint8)) - 1
-    _intern_all(symbols.stacks, np.array([frame], np.int32).view(np.uint8))
+    frame = _intern_all(symbols.frames, _bytes_of(np.array([function, 0, 0, 0], np.int64))) - 1
+    _intern_all(symbols.stacks, _bytes_of(np.array([frame], np.int32)))
     return symbols
 
 
@@ -152,7 +159,7 @@ def _intern_all(pool: Interner, data: Array) -> int:
 
 
 @kernel
-def _rehash(pool: Interner) -> None:
+def _rehash(pool: Interner, data: Array) -> None:
     for number in range(1, pool.used[0]):
         at = pool.offsets[number]
-        pool.slots[_slot_of(pool, pool.data, at, pool.offsets[number + 1] - at)] = number
+        pool.slots[_slot_of(pool, data, at, pool.offsets[number + 1] - at)] = number

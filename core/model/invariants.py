@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import fields
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -77,6 +78,10 @@ def _are(kind: type, *values: object) -> bool:
     return all(isinstance(value, kind) for value in values)
 
 
+def _are_members(enumeration: type[IntEnum], values: list[Any]) -> bool:
+    return _are(int, *values) and set(values) <= set(enumeration)
+
+
 def _shapes(trace: Trace) -> Claims:
     for name, types in _TYPES.items():
         table = getattr(trace, name)
@@ -107,10 +112,10 @@ def _vocabulary(trace: Trace) -> Claims:
         _are(int, trace.start, trace.end) and 0 <= trace.start <= trace.end <= MAX_TIME,
     )
     yield "there are states", 0 < len(states) <= MAX_STATES and _are(str, *(state.name for state in states))
-    yield "states have categories", all(state.category in list(Category) for state in states)
-    yield "states have activities", all(state.activity in list(Activity) for state in states)
+    yield "states have categories", _are_members(Category, [state.category for state in states])
+    yield "states have activities", _are_members(Activity, [state.activity for state in states])
     yield "state 0 is the gap", not states[GAP].category and not states[GAP].activity
-    yield "kinds of row have roles", len(kinds) < 255 and all(kind.role in list(Role) for kind in kinds)
+    yield "kinds of row have roles", len(kinds) < 255 and _are_members(Role, [kind.role for kind in kinds])
     yield "kinds of row have names", all(_are(str, kind.noun, kind.title, kind.prefix) for kind in kinds)
     roles = [kind.role for kind in kinds if kind.role != Role.OTHER]
     yield (

@@ -9,7 +9,7 @@ from glviewer.core.arrays import Array, offsets_of, side_by_side
 from glviewer.core.errors import TraceError
 from glviewer.core.jit import kernel
 from glviewer.core.model.annotations import MAX_REGION_DEPTH
-from glviewer.core.model.draft import ON_LINK, STATE_SHIFT, TIME_SHIFT
+from glviewer.core.model.draft import HAS_HOST, HAS_LINK, HAS_STACK, ON_LINK, ROW_SHIFT, STATE_SHIFT, TIME_SHIFT
 from glviewer.core.model.trace import Lanes, Regions, Spans, Tasks
 from glviewer.core.model.vocabulary import CUT_END, GAP, NO_ROW, LaneKind
 from glviewer.core.progress import Progress
@@ -70,7 +70,9 @@ def _place_regions(drawn: Array, lane: Array, next_span: Array, region_span: Arr
         next_span[lane[index]] += 2
 
 
-def fill_states(layout: Layout, blocks: list[Array], final_row: Array, end: int, progress: Progress) -> Spans:
+def fill_states(
+    layout: Layout, blocks: list[tuple[Array, Array]], final_row: Array, end: int, progress: Progress
+) -> Spans:
     """Allocate the spans and move the changes into them. Empties `blocks` as it goes, to keep the peak low."""
     count = int(layout.first_span[-1])
     spans = Spans(*(np.zeros(count, dtype) for dtype in (np.int64, np.uint8, np.uint8, np.int32, np.int32)))
@@ -79,11 +81,19 @@ def fill_states(layout: Layout, blocks: list[Array], final_row: Array, end: int,
     total = len(blocks)
     while blocks:
         progress.report(1 - len(blocks) / total, "Laying out spans")
-        block = blocks.pop(0)
+        block, details = blocks.pop(0)
         side_by_side(
             partial(_scatter_times, block, next_time, end, spans.start, spans.state, spans.flags),
             partial(
-                _scatter_links, block, next_link, next_hosted, final_row, spans.stack, spans.link, layout.lanes.hosted
+                _scatter_links,
+                block,
+                details,
+                next_link,
+                next_hosted,
+                final_row,
+                spans.stack,
+                spans.link,
+                layout.lanes.hosted,
             ),
         )
     return spans
@@ -92,8 +102,9 @@ def fill_states(layout: Layout, blocks: list[Array], final_row: Array, end: int,
 @kernel
 def _scatter_times(changes: Array, next_span: Array, end: int, start: Array, state: Array, flags: Array) -> None:
     for change in changes:
-        span = next_span[change["row"]]
-        next_span[change["row"]] = span + 1
+        row = np.uint64(change["owner"] >> ROW_SHIFT)
+        span = np.uint32(next_span[row])
+        next_span[row] = span + 1
         start[span] = min(change["packed"] >> TIME_SHIFT, end)
         state[span] = change["packed"] >> STATE_SHIFT & 0xFF
         flags[span] = change["packed"] & (ON_LINK - 1)
@@ -101,19 +112,32 @@ def _scatter_times(changes: Array, next_span: Array, end: int, start: Array, sta
 
 @kernel
 def _scatter_links(
-    changes: Array, next_span: Array, next_hosted: Array, final_row: Array, stack: Array, link: Array, hosted: Array
+    changes: Array,
+    details: Array,
+    next_span: Array,
+    next_hosted: Array,
+    final_row: Array,
+    stack: Array,
+    link: Array,
+    hosted: Array,
 ) -> None:
+    at = 0
     for change in changes:
-        span = next_span[change["row"]]
-        next_span[change["row"]] = span + 1
-        stack[span] = change["stack"]
-        link[span] = final_row[change["link"]]
+        owner = np.int64(change["owner"])
+        span = np.uint32(next_span[owner >> ROW_SHIFT])
+        next_span[owner >> ROW_SHIFT] = span + 1
+        stack[span] = details[at] if owner & HAS_STACK else 0
+        at += (owner & HAS_STACK) != 0
+        linked = details[at] if owner & HAS_LINK else NO_ROW
+        at += (owner & HAS_LINK) != 0
+        link[span] = final_row[linked]
         if change["packed"] & ON_LINK:
-            hosted[next_hosted[change["link"]]] = span
-            next_hosted[change["link"]] += 1
-        if change["host"] != NO_ROW:
-            hosted[next_hosted[change["host"]]] = span
-            next_hosted[change["host"]] += 1
+            hosted[next_hosted[linked]] = span
+            next_hosted[linked] += 1
+        if owner & HAS_HOST:
+            hosted[next_hosted[details[at]]] = span
+            next_hosted[details[at]] += 1
+            at += 1
 
 
 def close_open_rows(spans: Spans, layout: Layout, rows: Array, end: int) -> None:

@@ -33,6 +33,8 @@ class EventSource(Protocol):
 
     def chunks(self) -> Iterator[Chunk]: ...
 
+    def close(self) -> None: ...
+
 
 def counter_resolution(file_size: int, duration: int) -> int:
     """Counts change with nearly every event, so a large trace keeps only their peaks."""
@@ -54,7 +56,8 @@ def build_trace(
         for future in pending:
             future.result()
     draft, about = builder.draft, builder.describe(decoder, version, warnings)
-    del builder, decoder
+    del builder
+    decoder.close()
     return refine(assemble(draft, about, progress))
 
 

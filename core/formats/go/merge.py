@@ -73,6 +73,10 @@ class Merger:
         self._buffer = next(self._buffers)
         self._fraction = 0.0
 
+    def close(self) -> None:
+        """Free everything, as the load's memory peaks after this."""
+        vars(self).clear()
+
     def _merge(self, scheduler: Scheduler) -> None:
         """Write ordered events until the chunk is full, the streams end, or one stalls."""
         raise NotImplementedError

@@ -159,7 +159,7 @@ def _enter(
         state = goroutine["label"]
     elif state == 0:
         state = (GAP, states.RUNNABLE, states.RUNNING, states.SYSCALL, states.WAITING)[status]
-    change_state(build.sink, row, time, state, stack, link, flags, host)
+    change_state(build.sink, row, time, state, stack, NO_ROW if link == NOBODY else link, flags, host)
 
 
 @helper

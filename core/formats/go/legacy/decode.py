@@ -33,7 +33,7 @@ from glviewer.core.units import counted, format_duration
 
 # Of the events before a partial load, the last of each group still holds.
 _LASTING = ((modern.PROCS_CHANGE,), (modern.HEAP_GOAL,), (modern.HEAP_ALLOC,), (modern.GC_BEGIN, modern.GC_END))
-_RELEASE_STEP = 32 << 20
+_RELEASE_STEP = 16 << 20
 
 
 class LegacyDecoder(Merger):
@@ -76,6 +76,7 @@ class LegacyDecoder(Merger):
             clock["now"] = max(clock["now"], self._until)
             yield from self._made_up(modern.PROC_STOP, np.array([NOBODY]))  # Only marks the end.
         yield from self._samples()
+        self._source.release(len(self._source.data))
         self._report()
 
     def _noted(self, kind: int) -> Array:
