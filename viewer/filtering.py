@@ -9,8 +9,7 @@ from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
 from glviewer.core.progress import Progress
-from glviewer.core.query.filters import FilterError, check, matches, scope_of
-from glviewer.core.query.filters.language import Language
+from glviewer.core.query.filters import FilterError, check, language_of, matches, scope_of
 from glviewer.core.query.mix import MixIndex, build_mix_index
 from glviewer.viewer.extensions import Feature
 from glviewer.viewer.filter_file import FilterFile
@@ -19,6 +18,7 @@ from glviewer.viewer.log_metadata import LogMetadata, Mappings
 from glviewer.viewer.timeline.hit import Hit
 
 if TYPE_CHECKING:
+    from glviewer.core.query.filters.language import Language
     from glviewer.viewer.window import Window
 
 _SMALLEST_SHARE_SHOWN = 1 / 200  # of the view: a shorter match is zoomed to
@@ -59,10 +59,10 @@ class Filtering(Feature):
         self._steps: deque[bool] = deque()  # Whether each goes forward. The first is being looked for.
 
     @property
-    def language(self) -> Language:
+    def language(self) -> "Language":
         mappings = self.window.feature(LogMetadata).mappings
         if self._language is None or self._language.mappings != mappings:
-            self._language = Language(self.window.trace, mappings)
+            self._language = language_of(self.window.trace, mappings)
         return self._language
 
     def apply(self, source: str) -> None:

@@ -37,6 +37,8 @@ def test_typing_a_filter_hides_rows_and_keys_stay_in_the_field(drive):
     driver.press("enter")
     assert listed(driver) == ["g1"] and report(driver)["matches"] == "1 goroutine"
     assert driver.window.settings == settings
+    driver.press("n")
+    assert driver.state["selection"]["row"] == "g1"
     driver.click(*middle(driver.window.feature(FilterBar).buttons["filter"]))
     assert report(driver)["filter"] == "" and driver.timeline.scope.rows is None and len(listed(driver)) > 5
 

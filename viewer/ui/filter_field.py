@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from glviewer.core.query.filters import FilterError, check
 from glviewer.core.query.filters.completion import Completion, Suggestion, complete
-from glviewer.core.query.filters.language import Language
 from glviewer.viewer.filtering import Filtering
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
@@ -13,6 +12,7 @@ from glviewer.viewer.ui.shortcuts import typed_characters
 from glviewer.viewer.ui.widgets import Box, ellipsized, text, text_width
 
 if TYPE_CHECKING:
+    from glviewer.core.query.filters.language import Language
     from glviewer.viewer.window import Window
 
 _HINT = 'Filter, such as  state = "running" and duration > 1ms'
@@ -35,7 +35,7 @@ class Advice(NamedTuple):
     problem: FilterError | None
 
 
-def _advise(language: Language, source: str, cursor: int) -> Advice:
+def _advise(language: "Language", source: str, cursor: int) -> Advice:
     completion = complete(language.spans(), source, cursor)
     try:
         check(language, source)

@@ -2,17 +2,27 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from glviewer.core.analysis.metadata import Mapping
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.progress import Progress
 from glviewer.core.query import intervals
-from glviewer.core.query.filters.language import Language
 from glviewer.core.query.filters.syntax import FilterError, fields_in, parse
 from glviewer.core.tables.columns import Table
 
-__all__ = ["FilterError", "check", "scope_of", "where"]
+if TYPE_CHECKING:
+    from glviewer.core.query.filters.language import Language
+
+__all__ = ["FilterError", "check", "language_of", "scope_of", "where"]
+
+
+def language_of(trace: Trace, mappings: Sequence[Mapping] = (), progress: Progress | None = None) -> "Language":
+    # Imported on first use, as a window starts without a filter.
+    from glviewer.core.query.filters.language import Language
+
+    return Language(trace, mappings, progress)
 
 
 @contextlib.contextmanager
@@ -24,7 +34,7 @@ def _pointing_into(source: str) -> Iterator[None]:
         raise
 
 
-def _compile(language: Language, source: str) -> Callable[[], Scope]:
+def _compile(language: "Language", source: str) -> Callable[[], Scope]:
     trace, node = language.trace, parse(source)
     if node is None:
         return lambda: Scope.whole(trace)
@@ -35,7 +45,7 @@ def _compile(language: Language, source: str) -> Callable[[], Scope]:
     return lambda: Scope(trace.start, trace.end, rows())
 
 
-def check(language: Language, source: str) -> None:
+def check(language: "Language", source: str) -> None:
     """Raise what is wrong with a filter for the window, without evaluating it."""
     with _pointing_into(source):
         _compile(language, source)
@@ -44,7 +54,7 @@ def check(language: Language, source: str) -> None:
 def scope_of(trace: Trace, source: str, mappings: Sequence[Mapping] = (), progress: Progress | None = None) -> Scope:
     """The rows that match, or, if the filter names a field of spans, the spans that match and the rows showing them."""
     with _pointing_into(source):
-        return _compile(Language(trace, mappings, progress), source)()
+        return _compile(language_of(trace, mappings, progress), source)()
 
 
 def where(
@@ -55,4 +65,4 @@ def where(
         node = parse(source)
         if node is None:
             return table
-        return table.keeping(Language(trace, mappings, progress).of_table(table).mask_of(node)())
+        return table.keeping(language_of(trace, mappings, progress).of_table(table).mask_of(node)())

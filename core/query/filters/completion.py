@@ -1,10 +1,11 @@
 """What could be typed at a place in a filter."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from glviewer.core.query.filters.fields import Domain, Field
 from glviewer.core.query.filters.syntax import HAS, MAX_LENGTH, Token, field_text, quoted, tokens_of
+
+if TYPE_CHECKING:
+    from glviewer.core.query.filters.fields import Domain, Field
 
 _MOST = 100
 _FAVOURITES = ("state", "duration", "function", "tag", "task", "during", "message", HAS)
@@ -43,7 +44,7 @@ class Completion(NamedTuple):
         return before + after.lstrip(" "), len(before)
 
 
-def complete(domain: Domain, source: str, cursor: int) -> Completion:
+def complete(domain: "Domain", source: str, cursor: int) -> Completion:
     tokens = [token for token in tokens_of(source[:MAX_LENGTH]) if token.start < cursor]
     start, end, typed = cursor, cursor, ""
     if tokens and _is_being_typed(tokens[-1], cursor):
@@ -53,11 +54,11 @@ def complete(domain: Domain, source: str, cursor: int) -> Completion:
     place = _Place(domain)
     for token in tokens:
         place.step_over(token)
-    fitting = [
-        (name.lower().find(typed), suggestion) for name, suggestion in place.candidates() if typed in name.lower()
-    ]
-    fitting.sort(key=lambda pair: pair[0] > 0)
-    return Completion(start, end, [suggestion for _, suggestion in fitting[:_MOST]])
+    helps = place.candidates()
+    fitting = sorted(
+        (name for name in helps if typed in name.lower()), key=lambda name: not name.lower().startswith(typed)
+    )
+    return Completion(start, end, [Suggestion(place.spelled(name), helps[name]) for name in fitting[:_MOST]])
 
 
 def _is_being_typed(token: Token, cursor: int) -> bool:
@@ -69,7 +70,7 @@ def _is_being_typed(token: Token, cursor: int) -> bool:
 class _Place:
     """Follows the grammar loosely, to know what comes next and which domain it is in."""
 
-    def __init__(self, domain: Domain) -> None:
+    def __init__(self, domain: "Domain") -> None:
         self._brackets = [domain]
         self._domain = domain  # Differs from the innermost bracket's just after `has`.
         self._field: Field | None = None
@@ -105,20 +106,22 @@ class _Place:
         self._brackets.append(self._domain)
         self._expects = "field"
 
-    def candidates(self) -> Iterator[tuple[str, Suggestion]]:
-        """Each with the text that typing is matched against."""
+    def candidates(self) -> dict[str, str]:
+        """The text that typing is matched against, and its help."""
         if self._expects == "field":
-            for name, field in sorted(self._domain.all_fields().items(), key=lambda item: item[0] not in _FAVOURITES):
-                yield name, Suggestion(name if name == HAS else field_text(name), field.help)
-            yield "not", Suggestion("not", "the opposite")
-        elif self._expects == "operator" and self._field:
-            yield from ((sign, Suggestion(sign, _MEANINGS.get(sign, ""))) for sign in self._field.operators)
-        elif self._expects == "value" and self._field:
-            for value in filter(None, self._field.examples()):
-                yield value, Suggestion(quoted(value) if not self._is_regex else _as_regex(value))
-        elif self._expects == "joiner":
-            words = (",", ")") if self._in_list else ("and", "or", ")") if len(self._brackets) > 1 else ("and", "or")
-            yield from ((word, Suggestion(word)) for word in words)
+            fields = sorted(self._domain.all_fields().items(), key=lambda item: item[0] not in _FAVOURITES)
+            return {name: field.help for name, field in fields} | {"not": "the opposite"}
+        if self._expects == "operator" and self._field:
+            return {sign: _MEANINGS.get(sign, "") for sign in self._field.operators}
+        if self._expects == "value" and self._field:
+            return dict.fromkeys(filter(None, self._field.examples()), "")
+        words = (",", ")") if self._in_list else ("and", "or", ")") if len(self._brackets) > 1 else ("and", "or")
+        return dict.fromkeys(words if self._expects == "joiner" else (), "")
+
+    def spelled(self, candidate: str) -> str:
+        if self._expects == "value":
+            return _as_regex(candidate) if self._is_regex else quoted(candidate)
+        return field_text(candidate) if self._expects == "field" and candidate not in (HAS, "not") else candidate
 
 
 def _as_regex(value: str) -> str:

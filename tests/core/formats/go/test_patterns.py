@@ -8,7 +8,7 @@ from glviewer.core.analysis.meaning import meaning_of, reported_name, tags_of, t
 from glviewer.core.formats.go import patterns
 from glviewer.core.model.invariants import first_violation
 from glviewer.core.model.vocabulary import CUT_START, WOKEN, Activity, Category, Role
-from tests.support import DEMO, TRACES, cached_load
+from tests.support import DEMO, TRACES, cached_load, glviewer
 
 WAITS = {
     "onOnce": ("sync.Once", "sync", {"once"}),
@@ -125,3 +125,10 @@ def test_damaged_or_absent_extras_do_no_harm(demo, damage):
             assert user_frame(trace, stack) in trace.stack(stack)
             assert all(isinstance(tag, str) for tag in tags_of(trace, stack))
         assert reported_name(trace, 1) == "running"
+
+
+def test_a_saved_trace_keeps_its_meaning(tmp_path):
+    assert glviewer("convert", TRACES / "waits.trace", tmp_path / "waits.catz").status == 0
+    arguments = "spans", "--where", 'state = sync and tag = once and site ~ "^main"', "--format", "json"
+    original = glviewer("list", TRACES / "waits.trace", *arguments).out
+    assert glviewer("list", tmp_path / "waits.catz", *arguments).out == original and "sync.Once" in original
