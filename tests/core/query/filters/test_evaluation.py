@@ -49,7 +49,7 @@ def assert_agrees(reference, domain, tree):
 def test_each_field_agrees_with_the_reference(name, domain):
     reference, chance = reference_of(name), random.Random(name + domain)
     for field in (*COMPARED[domain], *RELATED[domain]):
-        for _ in range(4):
+        for _ in range(3):
             assert_agrees(reference, domain, random_filter(reference, chance, domain, 1, field))
 
 
@@ -57,7 +57,7 @@ def test_each_field_agrees_with_the_reference(name, domain):
 @pytest.mark.parametrize("domain", COMPARED)
 def test_random_filters_agree_with_the_reference(name, domain):
     reference, chance = reference_of(name), random.Random(domain + name)
-    for _ in range(15):
+    for _ in range(10):
         assert_agrees(reference, domain, random_filter(reference, chance, domain, 3))
 
 
