@@ -1,0 +1,61 @@
+"""The import direction, and the packaging."""
+
+import re
+import subprocess
+import sys
+import tomllib
+
+from tests.support import DEMO, ROOT
+
+
+def files_matching(folder, pattern):
+    found = (path for path in (ROOT / folder).rglob("*.py") if re.search(pattern, path.read_text(), re.MULTILINE))
+    return sorted(path.relative_to(ROOT).as_posix() for path in found)
+
+
+def importers(folder, modules):
+    return files_matching(folder, rf"^\s*(from|import) ({modules})\b")
+
+
+def test_core_knows_nothing_of_windows():
+    assert importers("core", r"glviewer\.viewer|moderngl|glfw|imgui_bundle") == []
+
+
+def test_only_the_renderer_uses_moderngl():
+    assert {path.split("/")[1] for path in importers("viewer", "moderngl")} == {"render"}
+
+
+def test_glfw_and_numba_are_each_set_up_in_one_place():
+    assert importers("viewer", "glfw") == ["viewer/gui.py"]
+    assert importers("core", "numba") + importers("viewer", "numba") == ["core/jit.py"]
+
+
+def test_the_window_never_asks_which_format_it_shows():
+    asking = files_matching("viewer", r"trace\.format\b|formats\.(go|ghc)\b")
+    assert [path for path in asking if not path.startswith("viewer/cli/")] == []
+
+
+def test_nothing_is_unpickled_or_evaluated():
+    for folder in ("core", "viewer"):
+        assert (
+            files_matching(folder, r"import pickle|allow_pickle=True|\b(eval|exec)\(|connection\.(recv|send)\(") == []
+        )
+
+
+def test_every_package_is_listed():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = (path.parent for top in ("assets", "core", "shaders", "viewer") for path in (ROOT / top).rglob("*.py"))
+    assert {"glviewer." + ".".join(folder.relative_to(ROOT).parts) for folder in folders} == set(listed)
+
+
+def test_the_window_can_appear_before_numba_has_loaded():
+    code = "import sys, glviewer.viewer.desktop, glviewer.viewer.remote; sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_script_needs_no_window_libraries():
+    code = (
+        "import sys, glviewer.core as core; trace = core.load(sys.argv[1]); [getattr(core, name) for name in core.__all__];"
+        "print(core.summary(trace)['logs'], {'moderngl', 'imgui_bundle', 'glfw'} & set(sys.modules))"
+    )
+    assert subprocess.run([sys.executable, "-c", code, DEMO], capture_output=True, text=True).stdout == "600 set()\n"
