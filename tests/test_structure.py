@@ -31,7 +31,7 @@ def test_glfw_and_numba_are_each_set_up_in_one_place():
 
 
 def test_the_window_never_asks_which_format_it_shows():
-    asking = files_matching("viewer", r"trace\.format\b|formats\.(go|ghc)\b")
+    asking = files_matching("viewer", r"\.format (==|!=|in) |formats\.(go|ghc)\b")
     assert [path for path in asking if not path.startswith("viewer/cli/")] == []
 
 

@@ -25,6 +25,7 @@ class App:
         self.animates = True
         self.clock: Callable[[], float] = time.monotonic
         self.folder = Path()  # What a command's relative paths start from.
+        self.scripted = False  # The running command came from `ctl`, so nobody is there to answer a question.
         self.after_step: list[Callable[[], None]] = []
         self.on_focus: Callable[[], None] = lambda: None
         self._make_surface = make_surface

@@ -22,6 +22,7 @@ from glviewer.viewer.window import Window
 
 _REQUEST_SECONDS = 5.0
 _LONGEST_WAIT_FOR_FRAMES = 2.0  # Beyond jobs. A user who keeps moving the mouse must not hold up a script.
+_ONLY_LOOKING = (["state"], ["screenshot"], ["windows"], ["commands"])
 _ANSWERED_WHILE_LOADING = ("quit", "cancel", "windows", "window close")
 
 
@@ -109,14 +110,16 @@ class _Server:
             window = app.focused if request.window is None else {w.id: w for w in app.windows}.get(request.window)
             if window is None:
                 raise TraceError(f"There is no window {request.window}. The command `windows` lists them.")
-            app.folder, error_before = Path(request.folder), window.error
+            if request.line.split()[:1] not in _ONLY_LOOKING and window.has_trace:
+                window.error = None  # So that failing in the same way twice is reported twice.
+            app.folder, app.scripted, error_before = Path(request.folder), True, window.error
             request.reply = {"result": window.run(request.line)}
             self._running, self._quiet_since = (request, window, error_before), app.clock()
         except Exception as error:
             request.reply = {"error": describe_failure(error)}
             request.answered.set()
         finally:
-            app.folder = Path()
+            app.folder, app.scripted = Path(), False
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """Colours, fonts and spacing. A colour is ImGui's packed integer, with red in the low byte."""
 
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,11 +48,13 @@ def with_opacity(colour: int, opacity: float) -> int:
     return colour & 0xFFFFFF | round(opacity * 255) << 24
 
 
+@functools.lru_cache(1024)
 def blend(colour: int, towards: int, share: float) -> int:
     pairs = zip(colour.to_bytes(4, "little"), towards.to_bytes(4, "little"), strict=True)
     return int.from_bytes(bytes(round(own + (other - own) * share) for own, other in pairs), "little")
 
 
+@functools.lru_cache(1024)
 def ink_on(colour: int) -> int:
     """The text colour that reads best on `colour`."""
     brightness = 0.299 * (colour & 255) + 0.587 * (colour >> 8 & 255) + 0.114 * (colour >> 16 & 255)

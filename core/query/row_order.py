@@ -32,7 +32,7 @@ def _by_cpu_time(trace: Trace) -> Array:
 
 
 def _by_family(trace: Trace) -> Array:
-    return _depth_first_ranks(trace.rows.parent)
+    return _depth_first_ranks(trace.rows.parent, np.full(len(trace.rows.id), NO_ROW, np.int32))
 
 
 def _by_relatedness(trace: Trace) -> Array:
@@ -40,8 +40,9 @@ def _by_relatedness(trace: Trace) -> Array:
     partner, actors = trace.rows.parent.copy(), trace.rows_of(Role.ACTOR)
     spans, scratch = trace.spans, np.zeros(len(partner), np.int32)
     _find_partners(actors.start, actors.stop, trace.rows.first_span, spans.flags, spans.link, scratch, partner)
-    _break_cycles(partner, scratch)
-    return _depth_first_ranks(partner)
+    parent = partner.copy()
+    _break_cycles(parent, scratch)
+    return _depth_first_ranks(parent, partner)
 
 
 SORT_KEYS: dict[str, Callable[[Trace], Array]] = {
@@ -58,19 +59,23 @@ def sorted_rows(trace: Trace, key: str) -> Array:
     return np.lexsort((SORT_KEYS[key](trace), trace.rows.kind)).astype(np.int32)
 
 
-def _depth_first_ranks(parent: Array) -> Array:
+def _depth_first_ranks(parent: Array, favourite: Array) -> Array:
+    """Children follow their parent by ID, but its `favourite` first."""
     ranks, first_child, sibling = (np.full(len(parent), NO_ROW, np.int32) for _ in range(3))
-    _rank_depth_first(parent, first_child, sibling, ranks)
+    _rank_depth_first(parent, favourite, first_child, sibling, ranks)
     return ranks
 
 
 @kernel
-def _rank_depth_first(parent: Array, first_child: Array, sibling: Array, ranks: Array) -> None:
+def _rank_depth_first(parent: Array, favourite: Array, first_child: Array, sibling: Array, ranks: Array) -> None:
     row = NO_ROW
     for each in range(len(parent) - 1, -1, -1):
         if parent[each] == NO_ROW:
             sibling[each], row = row, each
-        else:
+        elif favourite[parent[each]] != each:
+            sibling[each], first_child[parent[each]] = first_child[parent[each]], each
+    for each in range(len(parent)):
+        if parent[each] != NO_ROW and favourite[parent[each]] == each:
             sibling[each], first_child[parent[each]] = first_child[parent[each]], each
     for rank in range(len(parent)):
         ranks[row] = rank

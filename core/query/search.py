@@ -8,7 +8,7 @@ from glviewer.core.arrays import Array
 from glviewer.core.fuzzy import fuzzy_pattern, fuzzy_score
 from glviewer.core.model.trace import Trace
 
-_EXACT_ID, _ID_PREFIX, _KIND = 1000, 400, 120
+_EXACT_ID, _ID_PREFIX, _KIND = 1000, 400, 310
 
 
 class RowSearch:

@@ -40,5 +40,9 @@ def run(arguments: argparse.Namespace) -> None:
     if not paths:
         app.new_window()
     gc.freeze()  # What is imported stays, and full collections over it would stall frames.
-    with serving(app):
-        run_until_closed(app)
+    try:
+        with serving(app):
+            run_until_closed(app)
+    finally:
+        for window in app.windows:  # After Ctrl+C, features still get to keep the user's work.
+            window.tell_features(lambda feature: feature.closed())

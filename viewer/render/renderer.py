@@ -79,10 +79,10 @@ class Renderer:
     ) -> None:
         context, (rectangles, strips, shapes) = self.context, self._batches.values()
         target.use()
-        target.viewport = (0, 0, *size)  # type: ignore[assignment]
+        target.viewport = (0, 0, *size)
         _clip(target, 0, 0, *size)
         target.clear(*_channels(background), 1.0)
-        context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE
+        context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE  # type: ignore[assignment]
         for batch in self._batches.values():
             batch.program["viewport"], batch.program["origin"] = size, origin
         shapes.program["rim"] = _channels(background)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from glviewer.core.arrays import Array
-from glviewer.core.model.vocabulary import LaneKind, Role
+from glviewer.core.model.vocabulary import LaneKind
 from glviewer.core.query.flames import stack_flames
 from glviewer.core.query.picking import spans_between
 from glviewer.viewer.gui import imgui
@@ -116,7 +116,6 @@ class Layout:
         self._timeline, self._scale = timeline, window.scale
         self.sizes = Sizes.of(window.settings.compact, window.scale)
         self._shapes: dict[int, Shape] = {}
-        self._actors = timeline.trace.rows_of(Role.ACTOR)
         gutter = min((250 if window.settings.labels else 84) * window.scale, whole.width * 0.3)
         left = whole.left + round(gutter)
         right = max(whole.right - round(12 * window.scale), left + 1)
@@ -164,7 +163,7 @@ class Layout:
             lanes.append(Lane(number, kind, top, height))
             top += height + 1
         shape = Shape(top - 1 + sizes.gap, lanes)
-        if row in self._actors and (timeline.window.settings.stacks or row in timeline.rows.with_stacks):
+        if row not in timeline.rows.bands and (timeline.window.settings.stacks or row in timeline.rows.with_stacks):
             shape.flames, shape.flames_top = stack_flames(trace, row, self._columns), top
             if len(shape.flames):
                 shape.height += (int(shape.flames["depth"].max()) + 1) * (sizes.nested + 1) + sizes.gap

@@ -50,6 +50,11 @@ class Scroll:
         self._travel(top - now, animate)
         self.shown = []
 
+    def origin_moved(self, pixels: float) -> None:
+        """What lies above the rows grew. The row under the pointer does not go along."""
+        if self._pointer is not None:
+            self._top, self._pointer = self._top - pixels, self._pointer - pixels
+
     def hold_pointer_row(self) -> None:
         """For the next change of heights, keep the row under the pointer even if that leaves a gap."""
         if self._pointer is not None:

@@ -221,6 +221,7 @@ class Timeline:
 
     def _lay_out(self, box: Box) -> tuple[Sheet, list[Sheet]]:
         layout = self.layout = Layout(self, box)
+        self.scroll.origin_moved(layout.areas.rows.top - self.areas.rows.top)
         areas = self.areas = layout.areas
         pointer = self.pointer[1] - areas.rows.top if self.pointer and not self.mouse.is_dragging else None
         self.scroll.arrange(areas.rows.height, lambda entry: layout.shape_of(entry).height, pointer)

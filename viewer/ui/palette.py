@@ -58,8 +58,11 @@ class Palette(ChoicePopup):
             command, arguments = find_command(query)
         except TraceError:
             return len(self._found)
-        if arguments if command.usage else not arguments:
-            self._found.insert(0, _Entry(printable(query), f"{command.name} {command.usage}", query, True))
+        names_an_action = any(each.complete and query.lower().strip() in each.title.lower() for each in self._found[:1])
+        if bool(arguments) == bool(command.usage):
+            self._found.insert(
+                int(names_an_action), _Entry(printable(query), f"{command.name} {command.usage}", query, True)
+            )
         return len(self._found)
 
     def describe(self, choice: int) -> tuple[str, str, set[int]]:

@@ -53,8 +53,6 @@ def dispatch(window: "Window") -> None:
             else:
                 modifiers, key = _chord(keys)
                 pressed = held == modifiers and keys not in _HELD_KEYS and imgui.is_key_pressed(key, action.repeats)
-                if action.repeats and imgui.is_key_down(key):
-                    window.redraw(1)
             if pressed and is_available(window, action):
                 window.attempt(action.line)
                 return
