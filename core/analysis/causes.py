@@ -9,9 +9,9 @@ from glviewer.core.analysis.clues import clues_of
 from glviewer.core.analysis.critical_path import CriticalPath
 from glviewer.core.analysis.meaning import tags_of, user_frame
 from glviewer.core.analysis.segment_kinds import KIND, Columns, sort_into_kinds
-from glviewer.core.analysis.sites import shared_site
 from glviewer.core.analysis.subjects import actor_noun, processor_noun
 from glviewer.core.analysis.wake_walk import NO_SPAN
+from glviewer.core.analysis.wording import shared_site, source_line
 from glviewer.core.arrays import Array, Record
 from glviewer.core.model.id_table import new_id_table, with_room_for_ids
 from glviewer.core.model.symbols import Frame
@@ -54,6 +54,7 @@ class Cause:
     """The segments of a path that the same words describe."""
 
     text: str  # "waiting for a lock, behind a goroutine asleep in main.reserve"
+    phrase: str  # "asleep in main.reserve"
     category: Category
     time: int
     count: int
@@ -62,6 +63,14 @@ class Cause:
     behind: int  # if the time is another actor's, a span in which the subject was waiting for it; else NO_SPAN
     site: Frame | None  # where the time went
     waited_at: Frame | None  # where the subject was waiting meanwhile
+
+    @property
+    def call_sites(self) -> str:
+        """`waited at shop.go:54, behind shop.go:57`."""
+        waited, spent = source_line(self.waited_at), source_line(self.site)
+        if waited and spent and waited != spent:
+            return f"waited at {waited}, behind {spent}"
+        return f"waited at {waited}" if waited else f"at {spent}" if spent else ""
 
 
 class Ranking(NamedTuple):
@@ -100,9 +109,11 @@ def rank_causes(trace: Trace, path: CriticalPath, outer_stack: int = 0) -> Ranki
     kinds = kinds[: table.used[0]]
 
     alike: dict[str, list[int]] = {}
+    phrases: dict[str, str] = {}
     sites: dict[str, tuple[Frame | None, Frame | None]] = {}
     for number in np.argsort(-kinds["time"], kind="stable").tolist():
-        text, site, waited_at = _describe(trace, path, kinds[number])
+        text, phrase, site, waited_at = _describe(trace, path, kinds[number])
+        phrases[text] = phrase
         alike.setdefault(text, []).append(number)
         sites.setdefault(text, (site, waited_at))
     causes: list[Cause] = []
@@ -113,11 +124,11 @@ def rank_causes(trace: Trace, path: CriticalPath, outer_stack: int = 0) -> Ranki
         longest = int(own["longest"][own["most"].argmax()])
         figures = int(own["time"].sum()), int(own["count"].sum()), longest, int(own["stack"][0])
         behind = NO_SPAN if path.origin[longest] == path.span[longest] else int(path.origin[longest])
-        causes.append(Cause(text, Category(path.category[longest]), *figures, behind, *sites[text]))
+        causes.append(Cause(text, phrases[text], Category(path.category[longest]), *figures, behind, *sites[text]))
     return Ranking(causes, cause_of_kind[kind_of_segment], kinds["stack"][kind_of_segment])
 
 
-def _describe(trace: Trace, path: CriticalPath, kind: Record) -> tuple[str, Frame | None, Frame | None]:
+def _describe(trace: Trace, path: CriticalPath, kind: Record) -> tuple[str, str, Frame | None, Frame | None]:
     step = path.steps[kind["longest"]]
     category, span, origin = int(step["category"]), int(step["span"]), int(step["origin"])
     words = words_for(category)
@@ -129,9 +140,9 @@ def _describe(trace: Trace, path: CriticalPath, kind: Record) -> tuple[str, Fram
     if words.has_site and site:
         phrase += f" {'from' if category == Category.SYSCALL else 'in'} {without_package_path(site.function)}"
     if origin in (NO_SPAN, span):
-        return phrase, site, None
+        return phrase, phrase, site, None
     waited_at = user_frame(trace, int(trace.spans.stack[origin]))
-    return f"{wait_phrase(trace, origin)}, behind a {actor_noun(trace)} {phrase}", site, waited_at
+    return f"{wait_phrase(trace, origin)}, behind a {actor_noun(trace)} {phrase}", phrase, site, waited_at
 
 
 def _running_site(trace: Trace, step: Record, kind: Record) -> Frame | None:

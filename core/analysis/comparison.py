@@ -61,14 +61,13 @@ class Change:
         return format_duration(value) + ("/s" if self.unit == "ns/s" else "") if value else "0"
 
     def in_short(self) -> str:
-        """A percentage, or for a large change a factor."""
+        """A percentage, or for a large rise a factor."""
         if not self.before or not self.after:
             return "new" if self.after else "gone" if self.before else ""
         ratio = self.after / self.before
-        if ratio >= 2 or ratio <= 0.5:
-            factor = max(ratio, 1 / ratio)
-            return f"{'×' if ratio > 1 else '÷'}{factor:,.{1 if factor < 9.95 else 0}f}"
-        return f"{ratio - 1:+.0%}" if abs(ratio - 1) >= 0.005 else "0%"
+        if ratio >= 2:
+            return f"×{ratio:,.{1 if ratio < 9.95 else 0}f}"
+        return f"{ratio - 1:+.{1 if ratio < 0.01 else 0}%}" if abs(ratio - 1) >= 0.005 else "0%"
 
     def in_words(self) -> str:
         return f"from {self.format(self.before)} to {self.format(self.after)} ({self.in_short()})"
@@ -95,6 +94,11 @@ class FunctionChange:
     actors: tuple[int, int]
     time: dict[Category, Change]
     busiest: tuple[int, int]  # a row in each trace, or -1
+
+    def by_size(self) -> list[tuple[Category, Change]]:
+        """The largest change first, without the time parked."""
+        changes = (item for item in self.time.items() if item[0] != Category.IDLE)
+        return sorted(changes, key=lambda item: -abs(item[1].difference))
 
     @property
     def moved(self) -> float:
@@ -241,10 +245,8 @@ def differential_flames(before: Trace, after: Trace, kind: str) -> FlameTree:
     """One of `profiles.KINDS` for both, with `before` scaled to the length of `after` as the baseline."""
 
     def stacks(trace: Trace) -> NamedStacks:
-        found = profile(trace, Scope.whole(trace), kind)
-        kept = found.category != Category.IDLE
-        columns = {name: getattr(found, name)[kept] for name in ("stack", "category", "count", "time")}
-        return named_stacks(trace, replace(found, **columns))
+        found = named_stacks(trace, profile(trace, Scope.whole(trace), kind))
+        return replace(found, weight=np.where(found.category == Category.IDLE, 0, found.weight))
 
     old = stacks(before)
     scaled = np.rint(old.weight * (after.duration / max(before.duration, 1))).astype(np.int64)

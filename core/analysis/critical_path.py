@@ -52,12 +52,6 @@ class CriticalPath:
     def __len__(self) -> int:
         return len(self.start)
 
-    def rows(self) -> Array:
-        """The rows on the path, those with most of its time first."""
-        time = np.bincount(self.row, self.end - self.start)
-        rows = np.flatnonzero(time)
-        return rows[np.argsort(-time[rows], kind="stable")]
-
     def ends_in_wakeup(self, trace: Trace, segments: Array) -> Array:
         """Whether each ends as its actor wakes or creates another. Else the path moves on because one began to wait."""
         wake = self.steps["wake"][segments]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ import numpy as np
 from glviewer.core.analysis.causes import Cause, rank_causes, words_for
 from glviewer.core.analysis.clues import clues_of
 from glviewer.core.analysis.critical_path import CriticalPath, critical_path
-from glviewer.core.analysis.sites import function_names, site_json
 from glviewer.core.analysis.subjects import Instances, Subject, actor_noun
 from glviewer.core.analysis.wake_walk import NO_SPAN
+from glviewer.core.analysis.wording import function_names, site_json
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, Category
@@ -29,6 +30,13 @@ class Explanation:
     cause_of_segment: Array
     stack_of_segment: Array
     caveats: list[str]  # what the trace cannot tell
+
+    @cached_property
+    def rows(self) -> Array:
+        """Those on the path, the ones with most of its time first."""
+        time = np.bincount(self.path.row, self.path.end - self.path.start)
+        rows = np.flatnonzero(time)
+        return rows[np.argsort(-time[rows], kind="stable")]
 
 
 @dataclass(frozen=True)

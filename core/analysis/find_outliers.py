@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from glviewer.core.analysis.explanation import MOST_CONTRASTED, contrast
-from glviewer.core.analysis.finding import MILLISECOND, Finding, percent, saturating
+from glviewer.core.analysis.finding import MILLISECOND, Finding, saturating
 from glviewer.core.analysis.subjects import Instances, finished
+from glviewer.core.analysis.wording import percent
 from glviewer.core.arrays import Array, offsets_of
 from glviewer.core.model.trace import Regions, Tasks, Trace
 from glviewer.core.model.vocabulary import NO_TASK, LaneKind, Role
@@ -94,7 +95,7 @@ def _finding(trace: Trace, tail: _Tail, *parts: _Tail) -> Finding:
     worst, cause = compared.slowest[0].subject, compared.differences[0]
     evidence = [
         f"The median is {format_duration(tail.median)} and the slowest took {format_duration(worst.duration)}. "
-        f"The slow ones' extra time is {percent(tail.excess, tail.total)} of the time of all.",
+        f"The delays make up {percent(tail.excess, tail.total)} of the time of all {len(instances.indices):,}.",
         f"The slowest {_each(len(compared.slowest))}{format_duration(cause.slow - cause.typical)} more {cause.text}.",
     ]
     if parts:

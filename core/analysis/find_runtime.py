@@ -11,13 +11,12 @@ from glviewer.core.analysis.finding import (
     distinct_in_order,
     grouped,
     of_the_program,
-    percent,
     saturating,
 )
 from glviewer.core.analysis.meaning import user_functions
-from glviewer.core.analysis.sites import at_site
 from glviewer.core.analysis.span_search import actor_time_by_state, durations_of, owners_of, spans_lasting
 from glviewer.core.analysis.subjects import actor_noun, processor_noun
+from glviewer.core.analysis.wording import at_site, percent
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, Activity, Category, Role
@@ -57,6 +56,7 @@ def scheduler_latency(trace: Trace) -> Iterator[Finding]:
         weight=0.25 + 0.65 * saturating(total / trace.duration, 1),
         span=worst,
         rows=distinct_in_order(owners_of(trace, waits[np.argsort(-durations)])),
+        context=Role.PROCESSOR,
     )
 
 
@@ -77,8 +77,12 @@ def _what_ran(trace: Trace, start: int, end: int) -> str:
     rows = np.where(hosted, rows, np.maximum(trace.spans.link[spans], 0))
     members = grouped(trace.rows.name[rows], time, 1)[0]
     name = without_package_path(trace.strings[trace.rows.name[rows[members[0]]]]) or f"unnamed {actor_noun(trace)}s"
-    busy = f"{time.sum() / (end - start):.1f} of {counted(len(trace.rows_of(Role.PROCESSOR)), processor_noun(trace))}"
-    return f"During the longest, {busy} ran something: {percent(time[members].sum(), time.sum())} of it {name}."
+    kind = trace.kind_of(trace.rows_of(Role.PROCESSOR).start)
+    busy, share = (
+        percent(time.sum(), len(trace.rows_of(Role.PROCESSOR)) * (end - start)),
+        percent(time[members].sum(), time.sum()),
+    )
+    return f"During the longest, the {kind.title.lower()} were {busy} busy, {share} of that with {name}."
 
 
 def long_pauses(trace: Trace) -> Iterator[Finding]:
@@ -123,7 +127,7 @@ def heavy_assist(trace: Trace) -> Iterator[Finding]:
         f"against {format_duration(running)} running their own code."
     ]
     if stack:
-        evidence.append(f"{percent(durations[members].sum(), total)} of it struck{at_site(trace, stack)}.")
+        evidence.append(f"{percent(durations[members].sum(), total)} of it fell on allocations{at_site(trace, stack)}.")
     yield Finding(
         kind="gc-assist",
         category=Category.GC,

@@ -16,9 +16,9 @@ from glviewer.core.analysis.finding import (
     saturating,
 )
 from glviewer.core.analysis.meaning import meaning_of, tags_of, user_frame
-from glviewer.core.analysis.sites import at_site
 from glviewer.core.analysis.span_search import durations_of, owners_of, seen_before, spans_lasting
 from glviewer.core.analysis.subjects import actor_noun, of_span
+from glviewer.core.analysis.wording import at_site
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, Category, Role

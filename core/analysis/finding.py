@@ -10,7 +10,7 @@ from glviewer.core.analysis.span_search import owners_of
 from glviewer.core.analysis.subjects import Subject
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import Category
+from glviewer.core.model.vocabulary import Category, Role
 from glviewer.core.units import format_duration
 
 MILLISECOND = 1_000_000
@@ -30,16 +30,12 @@ class Finding:
     subject: Subject | None = None  # the worst case, if a critical path would tell more
     name: str = ""  # of the tasks or regions concerned
     rows: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # all those concerned, the worst first
+    context: Role | None = None  # other rows that tell what happened
 
 
 def saturating(value: float, half: float) -> float:
     """Rises from 0 towards 1, and is 0.5 at `half`."""
     return value / (value + half)
-
-
-def percent(part: float, whole: float) -> str:
-    share = 100 * part / max(whole, 1)
-    return f"{share:.0f}%" if share >= 9.95 else "<0.1%" if 0 < share < 0.05 else f"{share:.1f}%"
 
 
 def main_cause(trace: Trace, subject: Subject) -> str:

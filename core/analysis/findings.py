@@ -5,7 +5,7 @@ from typing import Any
 from glviewer.core.analysis import find_outliers, find_runtime, find_waits
 from glviewer.core.analysis.finding import Finding
 from glviewer.core.analysis.meaning import user_frame
-from glviewer.core.analysis.sites import function_names, site_json
+from glviewer.core.analysis.wording import function_names, site_json
 from glviewer.core.model.trace import Trace
 from glviewer.core.progress import Progress
 

@@ -1,7 +1,6 @@
 """The things that can be explained, each as an interval that ends on one actor."""
 
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 import numpy as np
 
@@ -149,10 +148,10 @@ def instances_of(trace: Trace, table: Tasks | Regions, name: int) -> Instances:
     return Instances(trace.strings[name], table, indices[np.argsort(table.end[indices] - table.start[indices])])
 
 
-def instances_named(trace: Trace, name: str) -> Instances:
-    """The tasks of that name or, if there are none, the regions."""
+def instances_named(trace: Trace, name: str, among: Tasks | Regions | None = None) -> Instances:
+    """Unless `among` says which, the tasks of that name or, if there are none, the regions."""
     known: dict[str, None] = {}
-    for table in (trace.tasks, trace.regions):
+    for table in (trace.tasks, trace.regions) if among is None else (among,):
         strings = {trace.strings[string]: string for string in np.flatnonzero(np.bincount(table.name)).tolist()}
         if name in strings and len((found := instances_of(trace, table, strings[name])).indices):
             return found
@@ -161,5 +160,7 @@ def instances_named(trace: Trace, name: str) -> Instances:
         raise TraceError(f"No task or region named {name!r} both begins and ends in this trace.")
     if not known:
         raise TraceError(f"This trace has no named tasks or regions. Explain a {actor_noun(trace)} instead.")
+    from difflib import get_close_matches
+
     similar = get_close_matches(name, list(known)[:10_000], 8, cutoff=0)
     raise TraceError(f"No task or region is named {name!r}. Names here include: {', '.join(map(repr, similar))}.")

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from glviewer.core.analysis.comparison import Change, Comparison, compare, comparison_json, state_phrase
 from glviewer.core.errors import TraceError
 from glviewer.core.formats import load
-from glviewer.core.model.vocabulary import Category
 from glviewer.core.text import printable, without_package_path
 from glviewer.core.units import format_duration
 from glviewer.viewer.cli.inputs import print_warnings
@@ -44,8 +43,7 @@ def _describe(comparison: Comparison) -> Iterator[str]:
     yield from _table("Tasks and regions", lines, len(comparison.names) - _NAMES_SHOWN)
     lines = []
     for function in comparison.functions[:_FUNCTIONS_SHOWN]:
-        states = [item for item in function.time.items() if item[0] != Category.IDLE]
-        states.sort(key=lambda item: -abs(item[1].difference))
+        states = function.by_size()
         lines += [(without_package_path(function.function) or "(unnamed)", None)] if states else []
         lines += [(f"  {state_phrase(category)}", change) for category, change in states[:_STATES_SHOWN]]
     yield from _table("Time by function", lines, len(comparison.functions) - _FUNCTIONS_SHOWN)

@@ -5,10 +5,8 @@ import json
 from collections.abc import Iterator
 
 from glviewer.core.analysis import subjects
-from glviewer.core.analysis.causes import Cause
 from glviewer.core.analysis.explanation import Contrast, Explanation, contrast, contrast_json, explain, explanation_json
-from glviewer.core.analysis.finding import percent
-from glviewer.core.analysis.sites import source_line
+from glviewer.core.analysis.wording import percent
 from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW
@@ -53,25 +51,18 @@ def _describe(trace: Trace, explanation: Explanation, compared: Contrast | None)
     yield ""
     for cause in causes[:_CAUSES_SHOWN]:
         yield f"{format_duration(cause.time):>10} {percent(cause.time, subject.duration):>5}  {cause.text}"
-        if sites := _sites(cause):
-            yield f"{'':18}{sites}"
+        if cause.call_sites:
+            yield f"{'':18}{cause.call_sites}"
     if rest := causes[_CAUSES_SHOWN:]:
         time = sum(cause.time for cause in rest)
         yield f"{format_duration(time):>10} {percent(time, subject.duration):>5}  {counted(len(rest), 'smaller cause')}"
-    if len(rows := explanation.path.rows()) > 1:
+    if len(rows := explanation.rows) > 1:
         more = f" and {len(rows) - _ROWS_SHOWN:,} more" if len(rows) > _ROWS_SHOWN else ""
         yield from ("", f"The path runs through {', '.join(map(trace.row_name, rows[:_ROWS_SHOWN]))}{more}.")
     if compared and len(compared.instances.indices) > 1:
         yield from _describe_contrast(compared)
     if explanation.caveats:
         yield from ("", "What the trace cannot tell", *(f"  - {caveat}" for caveat in explanation.caveats))
-
-
-def _sites(cause: Cause) -> str:
-    waited, spent = source_line(cause.waited_at), source_line(cause.site)
-    return ", ".join(
-        filter(None, (waited and f"waited at {waited}", spent and f"{'behind' if waited else 'at'} {spent}"))
-    )
 
 
 def _describe_contrast(compared: Contrast) -> Iterator[str]:

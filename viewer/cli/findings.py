@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from glviewer.core.analysis.finding import Finding
 from glviewer.core.analysis.findings import finding_json, findings
 from glviewer.core.analysis.meaning import user_frame
-from glviewer.core.analysis.sites import source_line
+from glviewer.core.analysis.wording import source_line
 from glviewer.core.model.trace import Trace
 from glviewer.core.text import printable
 from glviewer.core.units import format_time

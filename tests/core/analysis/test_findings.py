@@ -1,7 +1,7 @@
 import pytest
 
 from glviewer.core.analysis.findings import findings
-from glviewer.core.analysis.sites import function_names
+from glviewer.core.analysis.wording import function_names
 from glviewer.core.errors import Cancelled
 from glviewer.core.model.vocabulary import CUT_START
 from glviewer.core.progress import Progress

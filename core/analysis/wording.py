@@ -1,4 +1,4 @@
-"""Call sites, as explanations and findings name them."""
+"""Call sites and shares, as explanations and findings put them."""
 
 from typing import Any
 
@@ -36,6 +36,11 @@ def source_line(site: Frame | None) -> str:
     if site is None or not site.line:
         return ""
     return f"{site.file.rpartition('/')[2]}:{site.line}"
+
+
+def percent(part: float, whole: float) -> str:
+    share = 100 * part / max(whole, 1)
+    return f"{share:.0f}%" if share >= 9.95 else "<0.1%" if 0 < share < 0.05 else f"{share:.1f}%"
 
 
 def site_json(site: Frame | None) -> dict[str, Any] | None:

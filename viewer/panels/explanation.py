@@ -1,0 +1,168 @@
+"""The causes on a critical path, ranked and in words."""
+
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from glviewer.core.analysis import subjects
+from glviewer.core.analysis.wording import percent
+from glviewer.core.model.trace import Trace
+from glviewer.core.units import counted, format_duration, format_time
+from glviewer.viewer.extensions import Panel
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.panels.cards import bar, card, figure, note, paragraph, section, wrapped_heading
+from glviewer.viewer.theme import FONT_SIZE, with_opacity
+from glviewer.viewer.timeline.explainer import PANEL, Explainer
+from glviewer.viewer.timeline.path_overlay import path_colour
+from glviewer.viewer.ui.widgets import ellipsized, swatch, text
+
+if TYPE_CHECKING:
+    from glviewer.core.analysis.causes import Cause
+    from glviewer.core.analysis.explanation import Contrast, Explanation
+    from glviewer.viewer.window import Window
+
+_CAUSES_SHOWN, _MOST_CAUSES, _DIFFERENCES_SHOWN, _NAMES_OFFERED = 5, 100, 3, 12
+_FIGURE_WIDTH = 56
+_STRIP_STEP = 2  # pixels
+
+
+class ExplanationPanel(Panel):
+    name, title, side = PANEL, "Explanation", "right"
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._unfolded: Explanation | None = None
+
+    def draw(self) -> None:
+        window, explainer = self.window, self.window.feature(Explainer)
+        if (explanation := explainer.explanation) is None:
+            self._draw_invitation()
+            return
+        subject, style = explanation.subject, window.settings.numbers
+        wrapped_heading(window, f"{subject.title} took {format_duration(subject.duration, style)}", FONT_SIZE + 3)
+        actors = counted(len(explanation.rows), subjects.actor_noun(window.trace))
+        note(window, f"From {format_time(subject.start, 1000)}. Its critical path runs through {actors}.")
+        self._draw_strip(explainer, explanation)
+        if not explainer.is_shown and imgui.button("Show the path again"):
+            explainer.show_path()
+        self._draw_causes(explainer, explanation)
+        if explainer.contrast:
+            self._draw_contrast(explainer.contrast)
+        if explanation.caveats:
+            section(window, "What the trace cannot tell")
+            for caveat in explanation.caveats:
+                note(window, caveat)
+        if explainer.contrast:
+            self._draw_slowest(explainer, explainer.contrast)
+
+    def _draw_invitation(self) -> None:
+        window, trace = self.window, self.window.trace
+        wrapped_heading(window, "Why was it slow?", FONT_SIZE + 3)
+        noun = subjects.actor_noun(trace)
+        paragraph(f"Right-click a task, region, wait or {noun} and choose Explain, or point at it and press Y.")
+        if offers := trace.derived(_slowest_of_each_name):
+            section(window, "Or explain the slowest of a name")
+        for subject in offers:
+            with card(window, padding=2) as offer:
+                figure(window, format_duration(subject.duration), _FIGURE_WIDTH, bold=True)
+                paragraph(subject.title)
+            if offer.clicked:
+                window.feature(Explainer).explain(subject)
+
+    def _draw_strip(self, explainer: Explainer, explanation: "Explanation") -> None:
+        """The whole path in time order, on one line."""
+        window, path, subject = self.window, explanation.path, explanation.subject
+        (left, top), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+        height, steps = round(16 * window.scale), int(width // _STRIP_STEP)
+        if not len(path) or steps < 1:
+            return
+        times = subject.start + ((np.arange(steps) + 0.5) * (subject.duration / steps)).astype(np.int64)
+        segments = np.minimum(np.searchsorted(path.end, times, "right"), len(path) - 1)
+        categories, draw = path.category[segments], imgui.get_window_draw_list()
+        changes = [0, *(np.flatnonzero(np.diff(categories)) + 1).tolist(), steps]
+        for first, stop in pairwise(changes):
+            corners = (left + first * _STRIP_STEP, top), (left + stop * _STRIP_STEP, top + height)
+            draw.add_rect_filled(*corners, path_colour(window.theme, categories[first]))
+        draw.add_rect((left, top), (left + steps * _STRIP_STEP, top + height), with_opacity(window.theme.muted, 0.5))
+        clicked = imgui.invisible_button("strip", (width, height))
+        segment = int(segments[min(max(int((imgui.get_mouse_pos().x - left) // _STRIP_STEP), 0), steps - 1)])
+        if imgui.is_item_hovered():
+            explainer.pointed_cause = int(explanation.cause_of_segment[segment])
+            if imgui.begin_tooltip():
+                text(explanation.causes[explainer.pointed_cause].text)
+                imgui.end_tooltip()
+        if clicked:
+            explainer.show_segment(segment)
+
+    def _draw_causes(self, explainer: Explainer, explanation: "Explanation") -> None:
+        window, whole = self.window, explanation.subject.duration
+        count = _MOST_CAUSES if self._unfolded is explanation else _CAUSES_SHOWN
+        for number, cause in enumerate(explanation.causes[:count]):
+            with card(window) as entry:
+                self._draw_cause(cause, whole)
+            if entry.hovered:
+                explainer.pointed_cause = number
+            if entry.clicked:
+                explainer.show_segment(cause.longest)
+        if rest := explanation.causes[count:]:
+            with card(window, padding=2) as more:
+                figure(window, format_duration(sum(cause.time for cause in rest)), _FIGURE_WIDTH, window.theme.muted)
+                text(counted(len(rest), "smaller cause"), window.theme.accent)
+            if more.clicked:
+                self._unfolded = explanation
+
+    def _draw_cause(self, cause: "Cause", whole: int) -> None:
+        window = self.window
+        figure(window, format_duration(cause.time), _FIGURE_WIDTH, bold=True)
+        imgui.begin_group()
+        paragraph(cause.text)
+        bar(window, cause.time / whole, path_colour(window.theme, cause.category))
+        note(window, " · ".join(filter(None, (percent(cause.time, whole), cause.call_sites))))
+        imgui.end_group()
+
+    def _draw_contrast(self, compared: "Contrast") -> None:
+        window, muted, instances = self.window, self.window.theme.muted, compared.instances
+        everything = counted(len(instances.indices), f"“{instances.name}” {instances.noun}")
+        section(window, f"The slowest {len(compared.slowest)} of {everything} against the median")
+        figure(window, "slowest", _FIGURE_WIDTH, muted)
+        figure(window, "median", _FIGURE_WIDTH, muted)
+        text("on average", muted)
+        figure(window, format_duration(compared.slow_mean), _FIGURE_WIDTH, bold=True)
+        figure(window, format_duration(compared.typical_mean), _FIGURE_WIDTH, bold=True)
+        text("in all")
+        for each in compared.differences[:_DIFFERENCES_SHOWN]:
+            for time in (each.slow, each.typical):
+                figure(window, format_duration(time) if time else "–", _FIGURE_WIDTH, None if time else muted)
+            swatch(path_colour(window.theme, each.category))
+            paragraph(each.text)
+
+    def _draw_slowest(self, explainer: Explainer, compared: "Contrast") -> None:
+        window, instances = self.window, compared.instances
+        section(window, "Explain another")
+        median = instances.subject(window.trace, len(instances.indices) // 2)
+        entries = [(each.subject, each.causes[0].phrase if each.causes else "") for each in compared.slowest]
+        for subject, about in (*entries, (median, "the median")):
+            current = explainer.explanation is not None and subject == explainer.explanation.subject
+            with card(window, chosen=current, padding=1) as entry:
+                figure(window, format_duration(subject.duration), _FIGURE_WIDTH)
+                text(
+                    window.trace.row_name(subject.task_row if subject.task_row >= 0 else subject.row),
+                    window.theme.accent,
+                )
+                imgui.same_line()
+                text(ellipsized(about, imgui.get_content_region_avail().x), window.theme.muted)
+            if entry.clicked:
+                explainer.explain(subject)
+
+
+def _slowest_of_each_name(trace: Trace) -> list[subjects.Subject]:
+    found = []
+    for table, make in ((trace.tasks, subjects.of_task), (trace.regions, subjects.of_region)):
+        durations = np.where(subjects.finished(trace, table), table.end - table.start, 0)
+        longest = np.zeros(len(trace.strings), np.int64)
+        np.maximum.at(longest, table.name, durations)
+        peaks = np.flatnonzero((durations == longest[table.name]) & (durations > 0))
+        peaks = peaks[np.unique(table.name[peaks], return_index=True)[1]]
+        found += [make(trace, index) for index in peaks[np.argsort(-durations[peaks])][:_NAMES_OFFERED].tolist()]
+    return sorted(found, key=lambda subject: -subject.duration)[:_NAMES_OFFERED]
