@@ -1,6 +1,7 @@
 """Refuses at once a trace that cannot fit in memory, rather than swapping or being killed minutes later."""
 
 import contextlib
+import mmap
 import os
 import re
 import sys
@@ -11,10 +12,11 @@ from glviewer.core.errors import TraceError
 from glviewer.core.units import format_bytes
 
 _ALWAYS_FITS = 16 << 20
+_ENOUGH_TO_PROJECT = 512 << 20
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def require_memory(needed: int, cure: str = "") -> None:
+def require_memory(needed: int, cure: str = "", *, more: bool = False) -> None:
     """`needed` is the least that loading can take, in bytes. GLVIEWER_MEMORY_MB overrides what the system reports."""
     setting = os.environ.get("GLVIEWER_MEMORY_MB", "")
     if needed < _ALWAYS_FITS and not setting:
@@ -23,9 +25,30 @@ def require_memory(needed: int, cure: str = "") -> None:
     if needed > available:
         cure = cure or "Load a part of it with --from and --to, or write a part to a file with `glviewer cut`."
         raise TraceError(
-            f"Loading this takes at least {format_bytes(needed)} of memory, and {format_bytes(available)} is "
+            f"Loading this takes {'another' if more else 'at least'} {format_bytes(needed)} of memory, and {format_bytes(available)} is "
             f"available. {cure}"
         )
+
+
+class MemoryWatch:
+    """Gives up early on a load whose growth so far shows that the rest cannot fit."""
+
+    def __init__(self) -> None:
+        self._before = _private_bytes()
+
+    def check(self, fraction: float) -> None:
+        used = _private_bytes() - self._before
+        if used > _ENOUGH_TO_PROJECT and fraction > 0:
+            require_memory(round(used / fraction) - used, more=True)
+
+
+def _private_bytes() -> int:
+    """The memory in use, apart from mapped files; 0 where the system does not tell."""
+    try:
+        _, resident, shared, *_ = map(int, Path("/proc/self/statm").read_text().split())
+    except OSError:
+        return 0
+    return (resident - shared) * mmap.PAGESIZE
 
 
 def _limits() -> Iterator[int]:
@@ -48,4 +71,4 @@ def _limits() -> Iterator[int]:
         yield 1024 * sum(map(int, free)) or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
         for path in _CONTAINER_LIMITS:
             with contextlib.suppress(OSError, ValueError):
-                yield int(Path(path).read_text())
+                yield max(0, int(Path(path).read_text()) - _private_bytes())

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.arrays import Array, side_by_side
 from glviewer.core.jit import kernel
 from glviewer.core.model.annotations import MAX_REGION_DEPTH
 from glviewer.core.model.draft import MAX_TIME
@@ -172,17 +172,18 @@ def _rows_and_lanes(trace: Trace) -> Claims:
     is_main = lanes.kind == LaneKind.MAIN
     yield "a row's first lane is its main one", bool(is_main[rows.first_lane[:-1]].all()) and is_main.sum() == count
     yield "hosted spans exist", _within(lanes.hosted, 0, len(spans.start) - 1)
-    is_state = np.zeros(len(spans.start), np.bool_)
     layout = (rows.first_lane, rows.first_span, lanes.first, lanes.stop, lanes.kind)
     yield "lanes tile the spans", _lanes_tile(*layout, spans.state, len(lanes.hosted))
-    yield (
-        "a lane's spans are in order, and link to rows or to their regions",
-        _spans_are_sound(*layout, spans.start, spans.state, spans.link, trace.regions.row, is_state),
+    in_regions, in_hosts = np.zeros((2, MAX_STATES), np.bool_)
+    holds: dict[str, bool] = {}
+    columns = (spans.start, spans.state, spans.link, trace.regions.row, in_regions)
+    side_by_side(
+        lambda: holds.update(owned=_spans_are_sound(*layout, *columns)),
+        lambda: holds.update(hosted=_hosting_is_sound(lanes.first, lanes.stop, lanes.hosted, *columns[:2], in_hosts)),
     )
-    yield (
-        "hosted spans are states that do not overlap",
-        _hosting_is_sound(lanes.first, lanes.stop, lanes.hosted, spans.start, is_state),
-    )
+    yield "a lane's spans are in order, and link to rows or to their regions", holds["owned"]
+    yield "hosted spans do not overlap", holds["hosted"]
+    yield "hosted spans are neither gaps nor regions", not in_hosts[GAP] and not (in_hosts & in_regions).any()
 
 
 def _annotations(trace: Trace) -> Claims:
@@ -255,33 +256,40 @@ def _spans_are_sound(
     state: Array,
     link: Array,
     region_row: Array,
-    is_state: Array,
+    in_regions: Array,
 ) -> bool:
-    """Also marks in `is_state` the spans that are neither gaps nor regions."""
-    row_count = len(first_lane) - 1
+    """Also marks the states that occur in region lanes."""
+    row_count, is_bad = len(first_lane) - 1, False
     for row in range(row_count):
         for lane in range(first_lane[row], first_lane[row + 1]):
-            for span in range(first[lane], stop[lane] if first[lane] < len(start) else 0):
-                if start[span + 1] < start[span]:
-                    return False
-                if state[span] != GAP and kind[lane] == LaneKind.REGIONS:
-                    if not 0 <= link[span] < len(region_row) or region_row[link[span]] != row:
-                        return False
+            if first[lane] >= first_span[row + 1] or state[stop[lane]] != GAP:
+                continue  # It is hosted or has no spans.
+            # Slices and no branches, so that the loops are vectorised.
+            times, links = start[first[lane] : stop[lane] + 1], link[first[lane] : stop[lane] + 1]
+            for index in range(len(times) - 1):
+                is_bad |= times[index + 1] < times[index]
+            if kind[lane] != LaneKind.REGIONS:
+                for index in range(len(links)):
+                    is_bad |= (links[index] < -1) | (links[index] >= row_count)
+                continue
+            for span in range(first[lane], stop[lane] + 1):
+                in_regions[state[span]] = True
+                if state[span] == GAP:
+                    is_bad |= not -1 <= link[span] < row_count
                 else:
-                    is_state[span] = state[span] != GAP
-        for span in range(first_span[row], first_span[row + 1]):
-            if (is_state[span] or state[span] == GAP) and not -1 <= link[span] < row_count:
-                return False
-    return True
+                    is_bad |= not 0 <= link[span] < len(region_row) or region_row[link[span]] != row
+    return not is_bad
 
 
 @kernel
-def _hosting_is_sound(first: Array, stop: Array, hosted: Array, start: Array, is_state: Array) -> bool:
+def _hosting_is_sound(first: Array, stop: Array, hosted: Array, start: Array, state: Array, in_hosts: Array) -> bool:
+    """Also marks the states that are hosted."""
+    is_bad = False
     for lane in range(len(first)):
         busy_until = 0
         for slot in range(max(first[lane], len(start)), stop[lane]):
             span = hosted[slot - len(start)]
-            if not is_state[span] or start[span] < busy_until:
-                return False
+            in_hosts[state[span]] = True
+            is_bad |= start[span] < busy_until
             busy_until = start[span + 1]
-    return True
+    return not is_bad

@@ -13,6 +13,7 @@ from glviewer.core.formats.go.events import CHUNKS_IN_FLIGHT, UNKNOWN, Chunk
 from glviewer.core.formats.go.flaws import condensed
 from glviewer.core.formats.go.patterns import refine
 from glviewer.core.formats.go.spans import MAX_CHANGES_PER_EVENT, TOTALS, TRACKED, Build, build_spans
+from glviewer.core.formats.memory import MemoryWatch
 from glviewer.core.model.assemble import Description, assemble
 from glviewer.core.model.draft import MAX_TIME, Draft
 from glviewer.core.model.id_table import IdTable, new_id_table, with_room_for_ids
@@ -23,6 +24,7 @@ from glviewer.core.progress import Progress
 
 _EXACT_COUNTER_BYTES = 16 << 20
 _COUNTER_BUCKETS = 200_000
+_CHUNKS_BETWEEN_MEMORY_CHECKS = 32
 # CPU samples keep 64 frames and other stacks 128, some of which the runtime then drops as its own.
 _SHALLOWEST_CUT_STACK = 56
 
@@ -46,9 +48,12 @@ def build_trace(
 ) -> Trace:
     """`warnings` is read last, so the decoder may still add to it."""
     builder = _Builder(decoder, min(start, MAX_TIME), resolution)
+    memory = MemoryWatch()
     with ThreadPoolExecutor(1) as pool:
         pending: deque[Future[None]] = deque()
-        for chunk in decoder.chunks():
+        for number, chunk in enumerate(decoder.chunks(), 1):
+            if number % _CHUNKS_BETWEEN_MEMORY_CHECKS == 0:
+                memory.check(chunk.fraction)
             progress.report(chunk.fraction, "Reading events")
             pending.append(pool.submit(builder.add, chunk))
             if len(pending) == CHUNKS_IN_FLIGHT:

@@ -156,6 +156,13 @@ def _set_times(generation: Generation, previous: Generation | None) -> None:
         ticks[garbled] = UNTIMED
     generation.first_tick = first
     generation.start = max(previous.time_of(first), previous.start) if previous else 0
+    if (
+        previous
+        and generation.number == previous.number + 1
+        and generation.start > previous.time_of(previous.last_tick)
+    ):
+        generation.start = previous.end
+        generation.flaws.append("its time does not follow on from the generation before, so it was moved")
     generation.end = generation.time_of(last)
 
 

@@ -55,7 +55,8 @@ class LegacyDecoder(Merger):
         self.size = len(source.data) * (self.end - start + 1) // (timing.duration + 1)  # roughly, of the range
         warnings += (Damage(flaw.text) for flaw in found.harmless)
         warnings += losses_of(found, timing)
-        self._released = 0
+        self._released = self._events_read = 0
+        self._event_count = int(found.batches["events"].sum())
 
     def chunks(self) -> Iterator[Chunk]:
         self._read_symbols()
@@ -138,7 +139,8 @@ class LegacyDecoder(Merger):
         state["until"], state["is_paused"] = time, False
         while clock["streams"] and not state["is_paused"]:
             events = self._merged_events()
-            self._fraction = min(1.0, int(clock["now"]) / max(1, self.end))
+            self._events_read += len(events)
+            self._fraction = min(1.0, max(self._events_read / self._event_count, int(clock["now"]) / self._until))
             if (position := int(self._cursors["at"].max())) > self._released + _RELEASE_STEP:
                 self._source.release(position)
                 self._released = position

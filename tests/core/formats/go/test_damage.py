@@ -168,6 +168,13 @@ def test_a_garbled_batch_time_does_not_stretch_the_trace(tmp_path, part, ticks):
     assert loaded(tmp_path, header(26) + b"".join(parts) + modern(working(2))[16:]).duration == 200
 
 
+def test_the_next_generation_cannot_begin_much_later(tmp_path):
+    late = working(10**9)
+    late.number, late.batches = 2, []
+    trace = loaded(tmp_path, modern(working(1), late.thread(7, (late.end, go.HEAP_ALLOC, 1))))
+    assert (trace.duration, hatched(trace)) == (200, [(100, 200)])
+
+
 def test_a_garbled_generation_number_is_mended(tmp_path):
     at = BATCHES[2][1] + 1
     assert summary(loaded(tmp_path, DATA[:at] + b"\x55" + DATA[at + 1 :])) == summary(cached_load(SOURCE))

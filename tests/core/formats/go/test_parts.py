@@ -10,7 +10,8 @@ import tracemalloc
 
 import pytest
 
-from glviewer.core import load
+from glviewer.core import TraceError, load
+from glviewer.core.formats import memory
 from glviewer.core.formats.go import spec as go
 from glviewer.core.formats.go.cut import cut
 from glviewer.core.formats.streams import open_stream
@@ -136,6 +137,16 @@ def test_a_trace_that_cannot_fit_is_refused_and_a_part_loads(tmp_path, monkeypat
         outcome = glviewer("summary", tmp_path / "large", *options)
         assert (outcome.status, "--from and --to" in outcome.err) == (1, True)
     assert json.loads(glviewer("summary", tmp_path / "large", "--json", "--from", "210").out)["duration_ns"] == 100
+
+
+def test_a_load_stops_once_its_growth_shows_that_it_cannot_fit(monkeypatch):
+    monkeypatch.setenv("GLVIEWER_MEMORY_MB", "2000")
+    readings = iter([10**8, 11 * 10**8, 11 * 10**8])
+    monkeypatch.setattr(memory, "_private_bytes", lambda: next(readings))
+    watch = memory.MemoryWatch()
+    watch.check(0.5)
+    with pytest.raises(TraceError, match=r"another 3\.00 GB.*--from and --to"):
+        watch.check(0.25)
 
 
 def test_a_huge_file_is_refused_without_being_read(tmp_path):
