@@ -89,7 +89,9 @@ def follow(window: "Window", link: Link, zoom: bool = False) -> None:
     if link.subject is None:
         timeline.show_time(link.target)
     elif hit is None:
-        window.attempt(f"open function {printable(window.trace.strings[link.target])}")
+        from glviewer.viewer.panels.details import show_function  # Its pages are made of links.
+
+        show_function(window, link.target)
     elif zoom:
         timeline.show_row(hit.row, extent=hit.extent(window.trace))
         timeline.select(hit, announce=False)

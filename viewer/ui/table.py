@@ -19,7 +19,7 @@ from glviewer.viewer.theme import blend, with_opacity
 from glviewer.viewer.ui import icons, links
 from glviewer.viewer.ui.clipboard import copy, copy_item
 from glviewer.viewer.ui.links import Link
-from glviewer.viewer.ui.table_cells import Shown, fitted, link_at, shown_cells, title_of
+from glviewer.viewer.ui.table_cells import Shown, fitted, link_at, own_titles, shown_cells, title_of
 from glviewer.viewer.ui.widgets import Box, ellipsized, text, text_width
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def as_csv(table: Table) -> str:
     return out.getvalue()
 
 
-def _sorted(table: Table, name: str, descending: bool) -> Table:
+def sorted_table(table: Table, name: str, descending: bool) -> Table:
     column = table.column(name)
     if column.text and column.link != Subject.ROW and len(table) > _MOST_TEXTS_SORTED:
         values = np.sort(column.values[table.lines])
@@ -62,11 +62,13 @@ class TableView:
         self.shown: Table | None = None  # In the order of the latest frame.
         self.titles: Mapping[str, str] = {}  # Headings that replace the columns' names.
         self.hidden: Sequence[str] = ()  # Columns that are copied but not shown.
+        self.optional: Sequence[str] = ()  # Columns that are left out, first to last, where room is short.
         # By column: (position, the cell's box) -> how far to indent the text. It may draw a bar or swatch in the box.
         self.decorators: dict[str, Decorator] = {}
         self._sorted: Background[tuple[Table, Table]] = Background(window.app.jobs, "Sorting")
         self._columns: list[Column] = []
-        self._page: list[list[Shown]] = []
+        self._page: dict[str, list[Shown]] = {}
+        self._positions: list[int] = []
         self._page_key: object = None
         self._measured_for: object = None
         self._wanted: dict[str, float] = {}
@@ -94,13 +96,14 @@ class TableView:
         most_lines: int = 0,
         menu: Callable[[int], None] | None = None,
         empty: str = "Nothing to list.",
+        is_sorted: bool = False,
     ) -> None:
         """Fills the room left, or `height`, or is as tall as its lines up to `most_lines`.
 
         `on_click` gets the position of a line that was clicked beside its links; by default the line's subject opens.
-        `menu` adds entries to a line's context menu.
+        `menu` adds entries to a line's context menu. `is_sorted` says that the caller has obeyed `sort` itself.
         """
-        shown = self.shown = self._in_order(table)
+        shown = self.shown = table if is_sorted else self._in_order(table)
         if self._sorted.error and self.sort:
             self.window.report_error(self._sorted.error)
             self.sort = ""
@@ -144,7 +147,7 @@ class TableView:
         name, descending = self.sort, self.descending
         if not any(column.name in (name, f"{name}_ns") for column in table.columns):
             return table
-        self._sorted.get((table, name, descending), lambda _: (table, _sorted(table, name, descending)))
+        self._sorted.get((table, name, descending), lambda _: (table, sorted_table(table, name, descending)))
         source, ordered = self._sorted.latest or (None, table)
         return ordered if source is table else table
 
@@ -156,12 +159,14 @@ class TableView:
         if self._measured_for != (kind := ([column.name for column in table.columns], style, self.window.scale)):
             self._measured_for, self._wanted = kind, {}
         lines = table.lines[self.first : self.first + count]
-        self._page_key, self._page = key, [shown_cells(column, lines, style) for column in self._columns]
-        for column, cells in zip(self._columns, self._page, strict=True):  # They only grow, so that scrolling is calm.
-            self._wanted[column.name] = max(self._wanted.get(column.name, 0), *(cell.width for cell in cells), 0)
+        self._page_key, self._positions = key, lines.tolist()
+        self._page = {column.name: shown_cells(column, lines, style) for column in self._columns}
+        for name, cells in self._page.items():  # Widths only grow, so that scrolling is calm.
+            self._wanted[name] = max(self._wanted.get(name, 0), *(cell.width for cell in cells), 0)
 
     def _title(self, column: Column) -> str:
-        title = printable(self.titles.get(column.name) or title_of(column))
+        nouns = self.window.trace.derived(own_titles)
+        title = printable(self.titles.get(column.name) or nouns.get(column.name) or title_of(column.name))
         if not self.sortable or column.name not in (self.sort, f"{self.sort}_ns"):
             return title
         return f"{title} {icons.DOWN if self.descending else icons.UP}"
@@ -173,16 +178,17 @@ class TableView:
             wanted.append(self._dragged.get(column.name, width))
             gives_way = column.unit == Unit.TEXT and column.name not in self._dragged
             least.append(min(width, _NARROWEST_TEXT * scale) if gives_way else wanted[-1])
+        for name in self.optional:
+            names = [column.name for column in self._columns]
+            if sum(least) > room and name in names:
+                at = names.index(name)
+                del self._columns[at], wanted[at], least[at]
         widths = fitted(wanted, least, room)
         spare = max(0, int(room - sum(widths)))
         free = [at for at, column in enumerate(self._columns) if column.name not in self._dragged]
         for at in free:
             widths[at] += int(min(spare // len(free), 36 * scale))
         return widths
-
-    def widen(self, column: str, width: float) -> None:
-        """Make room in a column for what a decorator draws."""
-        self._wanted[column] = max(self._wanted.get(column, 0), width)
 
     def _draw_heading(self, table: Table, box: Box) -> None:
         theme, draw, pad = self.window.theme, imgui.get_window_draw_list(), round(6 * self.window.scale)
@@ -213,7 +219,7 @@ class TableView:
         self, table: Table, box: Box, on_click: Callable[[int], None] | None, menu: Callable[[int], None] | None
     ) -> None:
         theme, draw, pad = self.window.theme, imgui.get_window_draw_list(), round(6 * self.window.scale)
-        mouse, positions = imgui.get_mouse_pos(), table.lines[self.first : self.first + len(self._page[0])].tolist()
+        mouse, positions = imgui.get_mouse_pos(), self._positions
         over = imgui.is_window_hovered() and box.holds(mouse.x, mouse.y)
         hovered = int((mouse.y - box.top) // self._pitch) if over else -1
         tops = [box.top + line * self._pitch for line in range(len(positions))]
@@ -223,13 +229,15 @@ class TableView:
                 colour = with_opacity(theme.accent, tint) if tint else with_opacity(theme.text, 0.03)
                 draw.add_rect_filled((box.left, top), (box.right, top + self._pitch), colour)
         faint, on_link, at_mouse = blend(theme.muted, theme.surface, 0.35), False, None
-        for column, cells, left, right in zip(self._columns, self._page, self._edges, self._edges[1:], strict=False):
+        for column, left, right in zip(self._columns, self._edges, self._edges[1:], strict=False):
             if right < box.left or left > box.right:
                 continue
             decorate, is_text = self.decorators.get(column.name), column.unit == Unit.TEXT
             linked = column.link is not None or column.unit == Unit.TIME
-            for line, (cell, top) in enumerate(zip(cells, tops, strict=True)):
+            for line, (cell, top) in enumerate(zip(self._page[column.name], tops, strict=True)):
                 indent = decorate(positions[line], Box(left, top, right, top + self._pitch)) if decorate else 0
+                if indent:
+                    self._wanted[column.name] = max(self._wanted[column.name], cell.width + indent)
                 room = right - left - 2 * pad - indent
                 content = cell.text if cell.width <= room else ellipsized(cell.text, room)
                 x = left + pad + indent if is_text or cell.width > room else right - pad - cell.width

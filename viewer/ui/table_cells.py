@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from glviewer.core.arrays import Array
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Activity, Role
 from glviewer.core.tables.columns import Cell, Column, Subject, Unit
 from glviewer.core.tables.export import format_cell
 from glviewer.core.text import without_package_path
@@ -20,10 +22,18 @@ class Shown(NamedTuple):
     width: float
 
 
-def title_of(column: Column) -> str:
+def title_of(name: str) -> str:
     """`gc_idle_ns` becomes `GC idle`."""
-    title = " ".join(_WORDS.get(word, word) for word in column.name.removesuffix("_ns").split("_"))
+    title = " ".join(_WORDS.get(word, word) for word in name.removesuffix("_ns").split("_"))
     return title if title[1:].isdigit() else title[:1].upper() + title[1:]
+
+
+def own_titles(trace: Trace) -> dict[str, str]:
+    """Headings in the trace's own words, for the columns that all formats share."""
+    kinds = {"processor": trace.kind_with(Role.PROCESSOR), "for": trace.kind_with(Role.ACTOR)}
+    titles = {name: kind.noun for name, kind in kinds.items() if kind}
+    titles["syscall_ns"] = next((state.name for state in trace.states if state.activity == Activity.SYSCALL), "syscall")
+    return {name: title_of(title) for name, title in titles.items()}
 
 
 def shown_cells(column: Column, lines: Array, style: NumberFormat) -> list[Shown]:

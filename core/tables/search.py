@@ -1,0 +1,82 @@
+"""What a table's search box does: it takes a filter, or else words to look for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from glviewer.core.arrays import Array
+from glviewer.core.model.symbols import Strings
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import NO_ROW, Role
+from glviewer.core.progress import Progress
+from glviewer.core.tables.columns import Column, Subject, Table, Unit
+
+if TYPE_CHECKING:
+    from glviewer.core.analysis.metadata import Mapping
+
+_COMPARISON = re.compile(r"(?:\(|not\s|\s)*([\w.]+)(?:\s*(?:[=~<>(]|![=~])|\s+has\s)")
+_LINES_AT_ONCE = 1 << 18
+
+
+def searched(
+    trace: Trace, table: Table, query: str, mappings: Sequence["Mapping"] = (), progress: Progress | None = None
+) -> Table:
+    """The lines that match a filter. Any other query is words, each of which must be in one of a line's cells."""
+    from glviewer.core.query.filters import FilterError, where
+
+    progress = progress or Progress()
+    if comparison := _COMPARISON.match(query):
+        try:
+            return where(trace, table, query, mappings, progress)
+        except FilterError:
+            if any(column.name in (comparison[1], f"{comparison[1]}_ns") for column in table.columns):
+                raise  # Otherwise it is text that only looks like a filter, such as user=7.
+    for phrase, word in re.findall(r'"([^"]+)"|(\S+)', query):
+        table = _with_word(trace, table, (phrase or word).lower(), progress)
+    return table
+
+
+def strings_containing(strings: Strings, word: str) -> Array:
+    """For each string, whether it holds `word`, in any case."""
+    if not word.isascii():
+        return np.array([word.lower() in strings[index].lower() for index in range(len(strings))], bool)
+    text, wanted = np.frombuffer(strings.data.tobytes().lower(), np.uint8), word.lower().encode()
+    starts = np.flatnonzero(text[: max(0, len(text) - len(wanted) + 1)] == wanted[0])
+    for offset in range(1, len(wanted)):
+        starts = starts[text[starts + offset] == wanted[offset]]
+    holder, found = np.searchsorted(strings.offsets, starts, "right") - 1, np.zeros(len(strings), bool)
+    found[holder[starts + len(wanted) <= strings.offsets[holder + 1]]] = True
+    return found
+
+
+def _with_word(trace: Trace, table: Table, word: str, progress: Progress) -> Table:
+    in_strings, row, tasks = strings_containing(trace.strings, word), trace.find_row(word), trace.rows_of(Role.TASK)
+    named = {Subject.ROW: row, Subject.TASK: row - tasks.start if row in tasks else NO_ROW}
+    number = int(word) if re.fullmatch(r"[0-9]{1,18}", word) else None
+
+    def matches(column: Column, lines: Array) -> Array | bool:
+        if column.link in named:
+            found: Array | bool = False
+            if (target := named[column.link]) != NO_ROW:
+                found = (column.values if column.targets is None else column.targets)[lines] == target
+            return found | (column.values[lines] == number) if column.unit == Unit.ID and number is not None else found
+        if column.text is None:
+            return column.unit == Unit.ID and number is not None and column.values[lines] == number
+        if column.text == trace.strings.__getitem__:
+            return in_strings[column.values[lines]]
+        distinct, which = np.unique(column.values[lines], return_inverse=True)
+        return np.array([word in column.text(value).lower() for value in distinct.tolist()], bool)[which]
+
+    kept = [table.lines[:0]]
+    for at in range(0, len(table), _LINES_AT_ONCE):
+        progress.report(at / len(table))
+        lines = table.lines[at : at + _LINES_AT_ONCE]
+        wanted = np.zeros(len(lines), bool)
+        for column in table.columns:
+            if (found := matches(column, lines)) is not False:
+                wanted |= found if column.missing is None else found & ~column.missing[lines]
+        kept.append(lines[wanted])
+    return replace(table, lines=np.concatenate(kept))

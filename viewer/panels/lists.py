@@ -1,0 +1,170 @@
+"""The searchable tables: of actors, of logs, and any other that `glviewer list` prints."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from glviewer.core import tables
+from glviewer.core.analysis.scope import Scope
+from glviewer.core.model.vocabulary import Role
+from glviewer.core.progress import Progress
+from glviewer.core.tables import common, selections
+from glviewer.core.tables.columns import Table
+from glviewer.core.tables.search import searched
+from glviewer.core.units import counted
+from glviewer.viewer.extensions import Panel
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.jobs import Background
+from glviewer.viewer.log_metadata import LogMetadata
+from glviewer.viewer.panels.page import needless_columns, scope_note
+from glviewer.viewer.ui import icons
+from glviewer.viewer.ui.table import TableView
+from glviewer.viewer.ui.table_cells import title_of
+from glviewer.viewer.ui.table_marks import mark_states
+from glviewer.viewer.ui.widgets import ellipsized, text, text_width
+
+if TYPE_CHECKING:
+    from glviewer.viewer.window import Window
+
+
+class ListPanel(Panel):
+    """A table that follows the timeline's scope, under a search box."""
+
+    noun = "line"
+    example = "duration > 5ms"
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.query = ""
+        self.buttons: dict[str, tuple[float, float]] = {}  # Where the latest frame drew them.
+        self.reset()
+
+    def reset(self) -> None:
+        """Start again with another table."""
+        self.view = TableView(self.window)
+        self.view.hidden = needless_columns(self.window.trace)
+        self._made: Background[Table] = Background(self.window.app.jobs, "Listing")
+        self._found: Background[Table] = Background(self.window.app.jobs, "Searching")
+
+    def make(self, scope: Scope) -> Table:
+        """Runs in a job."""
+        raise NotImplementedError
+
+    def draw_tools(self) -> None:
+        """Draw before the search box, ending with `same_line`."""
+
+    def draw_table(self, table: Table, empty: str) -> None:
+        mark_states(self.view, table)
+        self.view.draw(table, empty=empty)
+
+    @property
+    def error(self) -> str | None:
+        return self._made.error or (self._found.error if self.query.strip() else None)
+
+    def _lines(self) -> Table | None:
+        """The latest that are ready."""
+        trace, scope, query = self.window.trace, self.window.timeline.scope, self.query.strip()
+        mappings = self.window.feature(LogMetadata).mappings
+
+        def make(_: Progress) -> Table:
+            from glviewer.core.analysis.metadata import with_metadata
+
+            return with_metadata(trace, self.make(scope), mappings)
+
+        self._made.get((scope, mappings), make)
+        if (whole := self._made.latest) is None or not query:
+            self._found.latest = None if whole is None else self._found.latest
+            return whole
+        self._found.get((whole, query), lambda progress: searched(trace, whole, query, mappings, progress))
+        return whole if self._found.latest is None else self._found.latest
+
+    def button(self, title: str, tip: str = "") -> bool:
+        pressed, corner = imgui.button(title), imgui.get_item_rect_min()
+        self.buttons[tip or title] = corner.x + 8, corner.y + 8
+        if tip:
+            imgui.set_item_tooltip(tip)
+        return pressed
+
+    def draw(self) -> None:
+        window, table = self.window, self._lines()
+        self.draw_tools()
+        right = imgui.get_cursor_pos_x() + imgui.get_content_region_avail().x
+        copy_width = text_width("Copy CSV") + 2 * imgui.get_style().frame_padding.x
+        room = imgui.get_content_region_avail().x - copy_width
+        imgui.set_next_item_width(max(min(340 * window.scale, room * 0.55), 60))
+        hint = f"{icons.SEARCH}  Words, or a filter: {self.example}"
+        changed, self.query = imgui.input_text_with_hint("##search", hint, self.query)
+        self.buttons["Search"] = imgui.get_item_rect_min().x + 20, imgui.get_item_rect_min().y + 8
+        if changed:
+            self.view.first = 0
+        imgui.same_line()
+        note = ellipsized(self._describe(table), imgui.get_content_region_avail().x - copy_width - 8 * window.scale)
+        text(note, window.theme.muted)
+        imgui.same_line(right - copy_width)
+        if self.button("Copy CSV"):
+            self.view.copy_csv()
+        if self.error:
+            text(self.error.partition("\n")[0], window.theme.error, wrap=True)
+        if table is not None:
+            limited = self.query.strip() or scope_note(window)
+            self.draw_table(table, f"No {self.noun} matches." if limited else "This trace has none.")
+
+    def _describe(self, table: Table | None) -> str:
+        if table is None or (whole := self._made.latest) is None:
+            return "" if self.error else "Working…"
+        count = counted(len(whole), self.noun)
+        note = scope_note(self.window)
+        return (count if table is whole else f"{len(table):,} of {count}") + (f" within {note}" if note else "")
+
+
+class ActorsPanel(ListPanel):
+    name, title, example = "actors", "Actors", "running > 5ms"
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        if kind := window.trace.kind_with(Role.ACTOR):
+            self.title, self.noun = kind.title, kind.noun  # type: ignore[misc]
+        self.view.sort = "running"
+        self.view.optional = ("flush_ns", "parent", "start_ns", "lifetime_ns")
+
+    def make(self, scope: Scope) -> Table:
+        trace, rows = self.window.trace, self.window.trace.rows_of(Role.ACTOR)
+        table = tables.table(trace, self.title.lower(), scope)
+        parent = common.row_column(trace, "parent", trace.rows.parent[rows.start : rows.stop])
+        own = tuple(column for column in table.columns if column.name != parent.name)
+        return replace(table, columns=(*own, *selections.lifetimes(trace, np.arange(rows.start, rows.stop)), parent))
+
+
+class LogsPanel(ListPanel):
+    name, title, noun, example = "logs", "Logs", "log", 'message ~ "^GET"'
+
+    def make(self, scope: Scope) -> Table:
+        return common.logs(self.window.trace, scope)
+
+
+class TablePanel(ListPanel):
+    name, title, example = "table", "Tables", "column > value"
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.table_name = "events"
+        self._names: Background[list[str]] = Background(window.app.jobs)
+
+    def choose(self, name: str) -> None:
+        if name != self.table_name:
+            self.table_name, self.query = name, ""
+            self.reset()
+
+    def make(self, scope: Scope) -> Table:
+        return tables.table(self.window.trace, self.table_name, scope)
+
+    def draw_tools(self) -> None:
+        names = self._names.get(None, lambda _: sorted(tables.table_makers(self.window.trace)))
+        imgui.set_next_item_width(150 * self.window.scale)
+        if imgui.begin_combo("##table", title_of(self.table_name.replace("-", "_")), imgui.ComboFlags_.height_largest):
+            for name in names or ():
+                if imgui.selectable(title_of(name.replace("-", "_")), name == self.table_name)[0]:
+                    self.window.attempt(f"table {name}")
+            imgui.end_combo()
+        imgui.same_line()

@@ -1,0 +1,219 @@
+"""What the pages of the Details panel are made of."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from glviewer.core.analysis.scope import Scope
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW
+from glviewer.core.tables.columns import Subject, Table
+from glviewer.core.tables.statistics import PROCESSOR_PARTS
+from glviewer.core.text import printable
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.jobs import Background
+from glviewer.viewer.log_metadata import LogMetadata
+from glviewer.viewer.ui import links
+from glviewer.viewer.ui.table import TableView
+from glviewer.viewer.ui.table_cells import title_of
+from glviewer.viewer.ui.table_marks import colour_of, mark_states, share_bar
+from glviewer.viewer.ui.widgets import ellipsized, label, swatch, text, text_width
+
+if TYPE_CHECKING:
+    from glviewer.viewer.window import Window
+
+Result = TypeVar("Result")
+Button = tuple[str, str | Callable[[], object] | None]  # A title, and a command line, a function, or None if disabled.
+_LABEL_WIDTH = 88
+_CUTS = {
+    CUT_START: "It began before the trace.",
+    CUT_END: "It had not ended when the trace did.",
+    CUT_START | CUT_END: "It began before the trace and outlasted it.",
+}
+
+
+def scope_note(window: "Window") -> str:
+    """What limits a table now, or nothing."""
+    scope = window.timeline.scope
+    limits = {"the selected range": window.timeline.range, "the filter": scope.rows is not None}
+    return " and ".join(name for name, applies in limits.items() if applies)
+
+
+def needless_columns(trace: Trace) -> tuple[str, ...]:
+    """Those that are empty all through a trace without stacks or tasks."""
+    return ("tags", "site") * (len(trace.frames.function) == 0) + ("task",) * (len(trace.tasks.id) == 0)
+
+
+class Page:
+    kind: str  # "Span"
+    title: str
+    category: int | None = None  # for a swatch before the title
+    key: object  # Equal for pages that show the same thing.
+
+    def __init__(self, window: "Window") -> None:
+        self.window, self.trace = window, window.trace
+        self.views: dict[str, TableView] = {}
+        self.buttons: dict[str, tuple[float, float]] = {}  # Where the latest frame drew them, and the tabs.
+        self._results: dict[str, Background[Any]] = {}
+        self._label_width = 0.0
+
+    def draw(self) -> None:
+        raise NotImplementedError
+
+    def forget(self) -> None:
+        """Free what can be worked out again."""
+        self.views, self._results = {}, {}
+
+    def result(self, name: str, key: object, work: Callable[[], Result]) -> Result | None:
+        """Worked out in a job, and again when `key` changes; until then the older one serves."""
+        if name not in self._results:
+            self._results[name] = Background(self.window.app.jobs)
+        background = self._results[name]
+        background.get(key, lambda _: work())
+        if background.error:
+            text(background.error, self.window.theme.error, wrap=True)
+        return background.latest
+
+    def note_place(self, title: str) -> None:
+        corner = imgui.get_item_rect_min()
+        self.buttons[title] = corner.x + 8, corner.y + 8
+
+    def actions(self, *buttons: Button | None) -> None:
+        """A line of buttons."""
+        style = imgui.get_style()
+        for number, (title, run) in enumerate(filter(None, buttons)):
+            if number:
+                imgui.same_line(0, style.item_inner_spacing.x)
+                if imgui.get_content_region_avail().x < text_width(title) + 2 * style.frame_padding.x:
+                    imgui.new_line()
+            imgui.begin_disabled(run is None)
+            pressed = imgui.button(label(title))
+            imgui.end_disabled()
+            if pressed and run:
+                self.window.attempt(run) if isinstance(run, str) else run()
+                self.window.redraw()
+            self.note_place(title)
+        imgui.spacing()
+
+    def fact(self, name: str) -> None:
+        """A label. Draw its value next."""
+        left, scale = imgui.get_cursor_pos_x(), self.window.scale
+        name = ellipsized(printable(name), imgui.get_content_region_avail().x * 0.45)
+        self._label_width = max(self._label_width, text_width(name) / scale + 14, _LABEL_WIDTH)
+        text(name, self.window.theme.muted)
+        imgui.same_line(left + round(self._label_width * scale))
+
+    def text_fact(self, name: str, content: str) -> None:
+        if content:
+            self.fact(name)
+            links.label(self.window, content, wrap=True)
+
+    def row_fact(self, name: str, row: int) -> None:
+        """Without a name, the row's noun is the label."""
+        if row != NO_ROW:
+            self.fact(name or self.trace.kind_of(row).noun.capitalize())
+            links.row(self.window, row)
+
+    def time_facts(self, start: int, end: int, flags: int = 0, length: str = "Duration") -> None:
+        cut = _CUTS.get(flags & (CUT_START | CUT_END), "")
+        self.fact(length)
+        links.quantity(self.window, int(end - start), before="at least " if cut else "")
+        for name, time, flag in (("Start", start, CUT_START), ("End", end, CUT_END)):
+            self.fact(name)
+            links.timestamp(self.window, time)
+            if flags & flag:
+                imgui.same_line()
+                text("or earlier" if flag == CUT_START else "or later", self.window.theme.muted)
+                imgui.set_item_tooltip(cut)
+
+    def share_facts(self, times: dict[str, int]) -> None:
+        """Processors' time by the columns of `processor_time`: a bar, and a line for each part."""
+        window, total = self.window, max(sum(times.values()), 1)
+        parts = [(title_of(name), PROCESSOR_PARTS[name], time) for name, time in times.items()]
+        share_bar(window, parts)
+        for title, category, time in parts:
+            left = imgui.get_cursor_pos_x()
+            swatch(colour_of(window, category))
+            text(title, window.theme.muted)
+            imgui.same_line(left + round(max(self._label_width, _LABEL_WIDTH) * window.scale))
+            left, share = imgui.get_cursor_pos_x(), f"{time / total:.1%}"
+            imgui.set_cursor_pos_x(left + text_width("100.0%") - text_width(share))
+            text(share)
+            imgui.same_line(0, 16 * window.scale)
+            links.quantity(window, time)
+
+    def metadata_facts(self, subject: Subject, index: int) -> None:
+        from glviewer.core.analysis.metadata import metadata_of
+
+        ready = self.window.feature(LogMetadata).ready
+        for name, content in metadata_of(self.trace, subject, index, ready, self.window.settings.numbers):
+            self.text_fact(name, content)
+
+    def stack(self, index: int, title: str = "Stack") -> None:
+        if len(self.trace.stacks[index]):
+            imgui.spacing()
+            imgui.separator()
+            links.stack(self.window, index, title)
+
+    @contextlib.contextmanager
+    def tabs(self) -> Iterator[None]:
+        """Pages of one kind share the choice of tab."""
+        imgui.spacing()
+        imgui.push_style_color(imgui.Col_.tab_selected, imgui.get_color_u32(imgui.Col_.header))
+        imgui.begin_tab_bar(self.kind)
+        yield
+        imgui.end_tab_bar()
+        imgui.pop_style_color()
+
+    def tab(self, title: str, draw: Callable[[], object]) -> None:
+        chosen = imgui.begin_tab_item(label(title))[0]
+        self.note_place(title)
+        if chosen:
+            draw()
+            imgui.end_tab_item()
+
+    def stack_tab(self, index: int, title: str) -> None:
+        if len(self.trace.stacks[index]):
+            self.tab("Stack", lambda: links.stack(self.window, index, title))
+
+    def table_tab(
+        self,
+        title: str,
+        make: Callable[[Scope], Table],
+        *,
+        hidden: Sequence[str] = (),
+        optional: Sequence[str] = (),
+        sort: str = "",
+        scope: Scope | None = None,
+    ) -> None:
+        """A table with a `percent` column gets a bar of its states. Without a `scope`, it follows the timeline's."""
+
+        def draw() -> None:
+            window, within = self.window, scope or self.window.timeline.scope
+            mappings = window.feature(LogMetadata).mappings
+
+            def work() -> Table:
+                from glviewer.core.analysis.metadata import with_metadata
+
+                return with_metadata(self.trace, make(within), mappings)
+
+            if scope is None and (note := scope_note(window)):
+                text(f"Within {note}", window.theme.muted)
+            if (table := self.result(title, (within, mappings), work)) is None:
+                text("" if self._results[title].error else "Working…", window.theme.muted)
+                return
+            if title not in self.views:
+                self.views[title] = TableView(window, sort)
+            view, by_state = self.views[title], any(column.name == "percent" for column in table.columns)
+            view.hidden, view.optional = (*hidden, *needless_columns(self.trace)), optional
+            if by_state and len(table):
+                states, totals = (table.column(name).values[table.lines].tolist() for name in ("state", "total"))
+                pairs = zip(map(self.trace.states.__getitem__, states), totals, strict=True)
+                share_bar(window, [(state.name, state.category, total) for state, total in pairs])
+            mark_states(view, table, by_state)
+            view.draw(table, empty="There are none.")
+
+        self.tab(title, draw)
+
+    def statistics_tab(self, make: Callable[[Scope], Table], scope: Scope | None = None) -> None:
+        self.table_tab("Statistics", make, optional=("mean_ns", "min_ns", "median_ns"), sort="total", scope=scope)
