@@ -24,10 +24,8 @@ def require_memory(needed: int, cure: str = "", *, more: bool = False) -> None:
     available = int(setting) * 10**6 if setting.isdecimal() else min(_limits(), default=needed)
     if needed > available:
         cure = cure or "Load a part of it with --from and --to, or write a part to a file with `glviewer cut`."
-        raise TraceError(
-            f"Loading this takes {'another' if more else 'at least'} {format_bytes(needed)} of memory, and {format_bytes(available)} is "
-            f"available. {cure}"
-        )
+        amount = f"{'another' if more else 'at least'} {format_bytes(needed)}"
+        raise TraceError(f"Loading this takes {amount} of memory, and {format_bytes(available)} is available. {cure}")
 
 
 class MemoryWatch:

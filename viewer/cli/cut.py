@@ -1,6 +1,8 @@
 """glviewer cut"""
 
 import argparse
+import contextlib
+import sys
 from importlib import import_module
 
 from glviewer.core.errors import TraceError
@@ -12,13 +14,16 @@ from glviewer.viewer.cli.inputs import add_range_arguments, print_warnings
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="IN", help="a Go trace or eventlog, plain or compressed; - for standard input")
-    parser.add_argument("output", metavar="OUT", help="the file to write, uncompressed and in the same format")
+    parser.add_argument("output", metavar="OUT", help="written uncompressed, in the same format; - for standard output")
     add_range_arguments(parser, "keep")
 
 
 def run(arguments: argparse.Namespace) -> None:
     refuse_overwriting(arguments.file, arguments.output)
-    with atomic_write(arguments.output) as out, errors_named(arguments.file), open_stream(arguments.file) as stream:
+    if arguments.output == "-" and sys.stdout.isatty():
+        raise TraceError("A trace is not for the terminal. Name a file, or pipe the output.")
+    output = contextlib.nullcontext(sys.stdout.buffer) if arguments.output == "-" else atomic_write(arguments.output)
+    with output as out, errors_named(arguments.file), open_stream(arguments.file) as stream:
         name = format_of(stream.peek()[:HEAD_SIZE])
         if name == "catz":
             raise TraceError("Only Go traces and GHC eventlogs can be cut. Cut the trace that this was made from.")

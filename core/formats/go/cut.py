@@ -61,7 +61,7 @@ def _write(
             continue
         if generation.follows_gap and written:
             warnings.append(generation.follows_gap)
-        is_left_out = written and not generation.has_tables
+        is_left_out = written and (not generation.has_tables or generation.batches["is_short"][-1])
         if generation.flaws:
             outcome = "It was left out" if is_left_out else "glviewer reads it, but `go tool trace` may not"
             warnings.append(Damage(f"Generation {generation.number}: {joined(generation.flaws)}. {outcome}."))

@@ -35,10 +35,14 @@ class Timing:
         low = int(marks[breaks[marks[breaks] < middle] + 1].max(initial=marks[0]))
         high = int(marks[breaks[marks[breaks] >= middle]].min(initial=marks[-1]))
 
+        if len(footers):
+            closing = int(np.sort(footers)[len(footers) // 2])
+            if middle <= closing <= high or (closing > high and (abs(lasts - closing) < rate).any()):
+                high = closing
+        # A quiet program's batch can last for hours. A garbled header would have moved both its ends.
+        low = int(firsts[(low <= lasts) & (lasts <= high)].min(initial=low))
         openings = firsts[batches["has_preamble"][timed] & (firsts >= low) & (firsts <= middle)]
         self.first_tick = int(openings.min()) if len(openings) else low
-        if len(footers) and middle <= (closing := int(np.sort(footers)[len(footers) // 2])) <= high:
-            high = closing
         slack = (high - self.first_tick) // 8 + round(_SLACK_SECONDS * rate)
         self.last_tick = min(high + slack, MAX_TICKS)
         self.duration = self.time_of(high)

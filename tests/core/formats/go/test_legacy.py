@@ -167,6 +167,15 @@ def test_a_garbled_time_does_not_stretch_the_trace(tmp_path):
     assert "far outside" in warnings(trace)
 
 
+@pytest.mark.parametrize("late_batches", [0, 5])
+def test_a_trace_that_is_quiet_for_hours_is_whole(whole, late_batches):
+    end = 5 * 3600 * 10**9
+    data = Legacy().processor(0, *preamble(2), (end, go.HEAP_ALLOC, 1))
+    for processor in range(late_batches):
+        data.processor(1 + processor, (end, go.PROC_START, 9 + processor))
+    assert timeline(whole(data), "g1") == [("running", 0, end)]
+
+
 def test_garbage_costs_the_rest_of_one_batch(tmp_path):
     data = Legacy().processor(0, *preamble(2), (10, go.HEAP_ALLOC, 1), b"\0" * 30, (20, go.GO_UNBLOCK, 2, 2, 0))
     data.processor(1, (25, go.PROC_START, 9), (30, go.GO_START, 2, 3), (40, go.GO_END))

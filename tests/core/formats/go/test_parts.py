@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tracemalloc
 
 import pytest
@@ -73,9 +74,10 @@ def test_cut_copies_a_whole_trace_exactly(tmp_path):
     assert cut_bytes(tmp_path, gzip.compress(SOURCE.read_bytes())) == (SOURCE.read_bytes(), [])
 
 
-def test_cut_leaves_out_what_go_would_refuse(tmp_path):
+@pytest.mark.parametrize("missing", [3, 60])
+def test_cut_leaves_out_what_go_would_refuse(tmp_path, missing):
     first, second, third = generations(0, 1, 2)
-    data = modern(first) + b"ok\n" + modern(second)[16:] + b"".join(third.parts()[:2])
+    data = modern(first) + b"ok\n" + modern(second)[16:] + modern(third)[16:-missing]
     written, warnings = cut_bytes(tmp_path, data)
     assert written == modern(first, second)
     assert ["own text" in warnings[0], "left out" in warnings[1]] == [True, True]
@@ -120,6 +122,12 @@ def test_a_failed_cut_leaves_the_output_alone(tmp_path, source, options, status,
     (tmp_path / "out").write_text("precious")
     outcome = glviewer("cut", source, tmp_path / "out", *options)
     assert (outcome.status, message in outcome.err, (tmp_path / "out").read_text()) == (status, True, "precious")
+
+
+def test_cut_works_in_a_pipeline():
+    command = [sys.executable, "-m", "glviewer.viewer", "cut", "-", "-", "--from", "150"]
+    done = subprocess.run(command, input=gzip.compress(modern(*generations(0, 1, 2))), capture_output=True, check=True)
+    assert done.stdout == modern(*generations(1, 2))
 
 
 def test_cut_will_not_overwrite_its_input(tmp_path):
