@@ -1,25 +1,14 @@
 """Whose time a profile covers, by names that a user can type."""
 
-from typing import Literal, NamedTuple
-
 import numpy as np
 
 from glviewer.core.analysis import groups, intervals
+from glviewer.core.analysis.choices import Annotation, Focus
 from glviewer.core.analysis.intervals import Intervals
 from glviewer.core.arrays import Array
 from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import NO_ROW, Role
-
-By = Literal["function", "row", "region", "task"]
-BY: tuple[By, ...] = ("function", "row", "region", "task")
-
-
-class Focus(NamedTuple):
-    by: By
-    name: str  # of the function, the regions or the tasks; or a row's, such as g17 or task4
-    shortest: int = 0  # With `longest`: only the finished regions or tasks whose duration is in this half-open range.
-    longest: int | None = None
+from glviewer.core.model.vocabulary import Role
 
 
 def _named(trace: Trace, strings: Array, name: str) -> Array:
@@ -31,7 +20,7 @@ def _named(trace: Trace, strings: Array, name: str) -> Array:
     return np.flatnonzero(np.isin(strings, [each for each in candidates.tolist() if trace.strings[each] == name]))
 
 
-def lasting(trace: Trace, annotation: groups.Annotation, instances: Array, shortest: int, longest: int | None) -> Array:
+def lasting(trace: Trace, annotation: Annotation, instances: Array, shortest: int, longest: int | None) -> Array:
     if not shortest and longest is None:
         return instances
     table = groups.annotations(trace, annotation)
@@ -40,23 +29,29 @@ def lasting(trace: Trace, annotation: groups.Annotation, instances: Array, short
     return instances[kept if longest is None else kept & (durations < longest)]
 
 
-def intervals_of(trace: Trace, focus: Focus) -> Intervals:
+def chosen(trace: Trace, focus: Focus) -> Array:
+    """The rows, regions or tasks that have the name. It calls no kernel, so it can check a command at once."""
     actor = trace.kind_with(Role.ACTOR)
     noun = actor.noun if actor else "row"
     if focus.by == "row":
-        row, tasks = trace.find_row(focus.name), trace.rows_of(Role.TASK)
-        if row in tasks:
-            return intervals.of_tasks(trace, np.array([row - tasks.start]))
-        if row == NO_ROW or row not in trace.rows_of(Role.ACTOR):
+        row = trace.find_row(focus.name)
+        if row not in trace.rows_of(Role.ACTOR) and row not in trace.rows_of(Role.TASK):
             raise TraceError(f"This trace has no {noun} or task {focus.name!r}.")
-        return intervals.of_rows(trace, np.array([row]))
+        return np.array([row])
     if focus.by == "function":
         rows = intervals.actor_rows(trace)
         rows = rows[_named(trace, trace.rows.name[rows], focus.name)]
         if not len(rows):
             raise TraceError(f"No {noun} starts in {focus.name!r}. The table `functions` lists those that exist.")
-        return intervals.of_rows(trace, rows)
+        return rows
     instances = _named(trace, groups.annotations(trace, focus.by).name, focus.name)
     if not len(instances):
         raise TraceError(f"No {focus.by} is named {focus.name!r}. The table `{focus.by}-names` lists those that exist.")
-    return groups.intervals_of(trace, focus.by, lasting(trace, focus.by, instances, focus.shortest, focus.longest))
+    return instances
+
+
+def intervals_of(trace: Trace, focus: Focus) -> Intervals:
+    found, tasks = chosen(trace, focus), trace.rows_of(Role.TASK)
+    if focus.by == "task" or focus.by == "region":
+        return groups.intervals_of(trace, focus.by, lasting(trace, focus.by, found, focus.shortest, focus.longest))
+    return intervals.of_tasks(trace, found - tasks.start) if int(found[0]) in tasks else intervals.of_rows(trace, found)

@@ -1,19 +1,18 @@
 """Actors grouped by function, and tasks and regions grouped by name."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from glviewer.core.analysis import intervals
 from glviewer.core.analysis.breakdown import Breakdown, breakdown
+from glviewer.core.analysis.choices import Annotation as Annotation
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.arrays import Array, offsets_of
 from glviewer.core.model.trace import Regions, Tasks, Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, Role
 from glviewer.core.tables import scoping
 
-Annotation = Literal["task", "region"]
 _BINS_IN_A_DECADE = (50, 20, 10, 5, 2)
 _MOST_BINS = 64
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glviewer.core.analysis.choices import PERCENTILES, Options
 from glviewer.core.analysis.profiles import unrefined_states
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.windows import Steps, add_distribution, lowest_mean, steps_of, window_means
@@ -13,23 +14,9 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import MAX_STATES, Activity, Category, Role, State
 from glviewer.core.progress import Progress
 
-COSTS = {
-    "stw": "Stop-the-world",
-    "background": "Background workers",
-    "assist": "Mark assists",
-    "sweep": "Sweeping",
-}
-PERCENTILES = (99.9, 99.0, 95.0)
 _POINTS = 100
 _SHORTEST_WINDOW = 1000
 _DISTRIBUTION_BINS = 4096
-
-
-@dataclass(frozen=True)
-class Options:
-    costs: frozenset[str] = frozenset(("stw", "background", "assist"))  # keys of COSTS
-    per_processor: bool = False  # Judge each processor alone, as the actor that runs on it would.
-    like_go: bool = False  # Repeat the miscount of background workers in `go tool trace`: see `_miscounted`.
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,6 +150,8 @@ def utilization(trace: Trace, scope: Scope, options: Options) -> list[Steps]:
 def _series(trace: Trace, scope: Scope, options: Options) -> list[Steps]:
     processors = trace.rows_of(Role.PROCESSOR)
     changed, in_use = _processors_in_use(trace)
+    if not options.like_go:  # Go starts where it learns the number, which in old traces is at the first collection.
+        changed[0] = trace.start
     start, end = max(scope.start, trace.start, int(changed[0])), min(scope.end, trace.end)
     if not processors or start >= end:
         return []

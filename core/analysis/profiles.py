@@ -1,12 +1,12 @@
 """Time by stack: where actors waited, and where they ran."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from glviewer.core.analysis import interval_sums
 from glviewer.core.analysis.breakdown import breakdown, span_source
+from glviewer.core.analysis.choices import KINDS as KINDS
 from glviewer.core.analysis.groups import grouped
 from glviewer.core.analysis.interval_sums import StackRules, Stretches
 from glviewer.core.analysis.intervals import Intervals, actor_rows, of_rows
@@ -16,22 +16,6 @@ from glviewer.core.arrays import Array
 from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, Activity, Category, InstantKind, State
-
-
-class Kind(NamedTuple):
-    title: str
-    about: str
-    event: str  # what the counts count
-
-
-KINDS = {
-    "sched": Kind("Scheduler latency", "Time from runnable to running, at the stack that made it runnable", "wait"),
-    "sync": Kind("Synchronization", "Time blocked on channels, selects and locks", "wait"),
-    "net": Kind("Network", "Time blocked on the network", "wait"),
-    "syscall": Kind("Syscalls", "Time in system calls", "call"),
-    "cpu": Kind("CPU", "CPU samples", "sample"),
-    "wall": Kind("On and off CPU", "Every wait at its own stack, and running time shared among the samples", "event"),
-}
 
 
 @dataclass(frozen=True, eq=False)

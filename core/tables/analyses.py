@@ -1,14 +1,15 @@
 """The analyses as tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from glviewer.core.analysis import flame, groups, intervals, mutator
-from glviewer.core.analysis.breakdown import Breakdown, breakdown
-from glviewer.core.analysis.groups import Annotation, FunctionGroups, NameGroups
+from glviewer.core.analysis import flame, groups, intervals, metadata, mutator
+from glviewer.core.analysis.breakdown import Breakdown, breakdown, time_by_state
+from glviewer.core.analysis.choices import PERCENTILES, Annotation, Options
+from glviewer.core.analysis.groups import FunctionGroups, NameGroups
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.utilization import utilization
 from glviewer.core.analysis.windows import Steps
@@ -20,7 +21,7 @@ from glviewer.core.tables.columns import Column, Subject, Table, Unit, computed
 
 # Parts of running and waiting. Go's GC time is some of each.
 _CATEGORIES = (Category.GC, Category.LOCK, Category.CHANNEL, Category.NETWORK, Category.SLEEP, Category.IDLE)
-_PERCENTILES = {"min": 0, "p50": 50, "p90": 90, "p99": 99, "max": 100}
+_RANKS = {"min": 0, "p50": 50, "p90": 90, "p99": 99, "max": 100}
 _UTILIZATION_BINS = 100
 
 
@@ -28,8 +29,8 @@ def _duration(name: str, values: Array, missing: Array | None = None) -> Column:
     return Column(f"{name}_ns", Unit.DURATION, values, missing=missing)
 
 
-def _percent(name: str, shares: Array) -> Column:
-    return Column(f"{name}_percent", Unit.COUNT, np.round(shares * 100, 2))
+def _percent(name: str, shares: Array, digits: int = 1) -> Column:
+    return Column(f"{name}_percent", Unit.COUNT, np.round(shares * 100, digits))
 
 
 def _time_columns(time: Breakdown) -> list[Column]:
@@ -55,6 +56,18 @@ def member_table(trace: Trace, scope: Scope, rows: Array) -> tuple[Table, Breakd
     return table.about(Subject.ROW, rows).sorted_by("total", descending=True), time
 
 
+def state_table(trace: Trace, scope: Scope, rows: Array) -> Table:
+    """Some actors' time in each state. A line's position is its state."""
+    time = time_by_state(trace, scope, intervals.of_rows(trace, rows))
+    table = Table.of(
+        Column("state", Unit.TEXT, np.arange(len(time)), lambda state: trace.states[state].name),
+        _duration("total", time),
+        _percent("share", time / max(int(time.sum()), 1)),
+        _duration("each", time // max(len(rows), 1)),
+    )
+    return table.keeping(time > 0).sorted_by("total", descending=True)
+
+
 def name_table(trace: Trace, found: NameGroups) -> Table:
     """A line's position is its group."""
     none = found.finished == 0
@@ -64,13 +77,15 @@ def name_table(trace: Trace, found: NameGroups) -> Table:
         Column("finished", Unit.COUNT, found.finished),
         _duration("total", found.total),
         _duration("mean", found.total // np.maximum(found.finished, 1), none),
-        *(_duration(name, found.percentile(percent), none) for name, percent in _PERCENTILES.items()),
+        *(_duration(name, found.percentile(percent), none) for name, percent in _RANKS.items()),
         *_time_columns(found.time),
     )
     return table.sorted_by("total", descending=True)
 
 
-def instance_table(trace: Trace, annotation: Annotation, instances: Array) -> tuple[Table, Breakdown]:
+def instance_table(
+    trace: Trace, annotation: Annotation, instances: Array, mappings: Sequence[metadata.Mapping] = ()
+) -> tuple[Table, Breakdown]:
     """Some tasks or regions, each with its own time, the longest first."""
     covered = groups.intervals_of(trace, annotation, instances)
     time = breakdown(trace, Scope.whole(trace), covered, np.arange(len(instances)), len(instances))
@@ -78,21 +93,22 @@ def instance_table(trace: Trace, annotation: Annotation, instances: Array) -> tu
     def taken(values: Array | None) -> Array | None:
         return None if values is None else computed(len(instances), lambda at: values[instances[at]])
 
-    listed = (common.tasks if annotation == "task" else common.regions)(trace)
+    listed = metadata.with_metadata(trace, (common.tasks if annotation == "task" else common.regions)(trace), mappings)
     columns = [
         replace(column, values=column.values[instances], missing=taken(column.missing), targets=taken(column.targets))
         for column in listed.columns
         if column.name != "name"
     ]
-    table = Table.of(*columns, *_time_columns(time))
+    columns.sort(key=lambda column: column.name != "duration_ns")
     subject = Subject.TASK if annotation == "task" else Subject.REGION
-    return table.about(subject, instances).sorted_by("duration", descending=True), time
+    table = Table.of(*columns, *_time_columns(time)).about(subject, instances)
+    return table.sorted_by("duration", descending=True), time
 
 
 def curve_table(curve: mutator.Curve) -> Table:
-    spread = () if curve.percentiles is None else zip(mutator.PERCENTILES, curve.percentiles, strict=True)
-    percentiles = (_percent(f"p{percentile:g}".replace(".", ""), shares) for percentile, shares in spread)
-    return Table.of(_duration("window", curve.window), _percent("minimum", curve.minimum), *percentiles)
+    spread = () if curve.percentiles is None else zip(PERCENTILES, curve.percentiles, strict=True)
+    percentiles = (_percent(f"p{percentile:g}".replace(".", ""), shares, 3) for percentile, shares in spread)
+    return Table.of(_duration("window", curve.window), _percent("minimum", curve.minimum, 3), *percentiles)
 
 
 def window_table(series: list[Steps], window: int, count: int = 10) -> Table:
@@ -100,18 +116,20 @@ def window_table(series: list[Steps], window: int, count: int = 10) -> Table:
     return Table.of(
         Column("start_ns", Unit.TIME, np.array([each.start for each in worst], np.int64)),
         Column("end_ns", Unit.TIME, np.array([each.end for each in worst], np.int64)),
-        _percent("utilization", np.array([each.utilization for each in worst])),
+        _percent("utilization", np.array([each.utilization for each in worst]), 3),
     )
 
 
-def hot_function_table(stacks: flame.NamedStacks) -> Table:
+def hot_function_table(trace: Trace, stacks: flame.NamedStacks) -> Table:
     """A profile's functions: the time in each itself, and with what it calls."""
     own, total = flame.by_function(stacks)
+    strings = {trace.strings[string]: string for string in np.unique(trace.frames.function).tolist()}
+    targets = np.array([strings.get(name, 0) for name in stacks.names], np.int32)
     table = Table.of(
         _duration("self", own),
         _duration("total", total),
         _percent("total", total / max(int(stacks.weight.sum()), 1)),
-        Column("function", Unit.TEXT, np.arange(len(own)), stacks.names.__getitem__),
+        Column("function", Unit.TEXT, np.arange(len(own)), stacks.names.__getitem__, None, Subject.FUNCTION, targets),
     )
     return table.keeping(total > 0).sorted_by("total", descending=True)
 
@@ -141,7 +159,7 @@ def latencies(annotation: Annotation, trace: Trace, scope: Scope | None = None) 
 
 
 def mmu(trace: Trace, scope: Scope | None = None) -> Table:
-    series = mutator.utilization(trace, scope or Scope.whole(trace), mutator.Options())
+    series = mutator.utilization(trace, scope or Scope.whole(trace), Options())
     return curve_table(mutator.curve(series, mutator.default_windows(series), percentiles=True))
 
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from glviewer.core import load
 from glviewer.core.analysis import flame, focus, groups, mutator, profiles
+from glviewer.core.analysis.choices import COSTS, KINDS, Focus, Options
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.utilization import utilization
 from glviewer.core.tables import analyses
@@ -31,14 +32,14 @@ def _instances(trace, annotation):
 
 
 ANALYSES = {
-    **{f"{kind} flame graph": partial(_flame, kind=kind) for kind in profiles.KINDS},
-    "sync flame graph of a region": partial(_flame, kind="sync", whose=focus.Focus("region", "reserve")),
-    "wall flame graph of a task": partial(_flame, kind="wall", whose=focus.Focus("task", "checkout")),
+    **{f"{kind} flame graph": partial(_flame, kind=kind) for kind in KINDS},
+    "sync flame graph of a region": partial(_flame, kind="sync", whose=Focus("region", "reserve")),
+    "wall flame graph of a task": partial(_flame, kind="wall", whose=Focus("task", "checkout")),
     **{f"table {name}": maker for name, maker in analyses.TABLES.items()},
     "task names and instances": partial(_instances, annotation="task"),
     "region names and instances": partial(_instances, annotation="region"),
-    "mutator utilization": partial(_curve, options=mutator.Options()),
-    "mutator utilization per processor": partial(_curve, options=mutator.Options(frozenset(mutator.COSTS), True)),
+    "mutator utilization": partial(_curve, options=Options()),
+    "mutator utilization per processor": partial(_curve, options=Options(frozenset(COSTS), True)),
     "heatmap": lambda trace: utilization(trace, Scope.whole(trace), 400),
 }
 

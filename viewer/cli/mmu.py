@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from glviewer.core.analysis import mutator
+from glviewer.core.analysis.choices import COSTS, Options
 from glviewer.core.errors import TraceError
 from glviewer.core.tables import analyses, export
 from glviewer.core.units import parse_time
@@ -15,8 +16,8 @@ _WRITERS = {"table": export.write_text, "csv": export.write_csv, "json": export.
 
 def _costs(text: str) -> frozenset[str]:
     costs = frozenset(text.split(","))
-    if unknown := costs - mutator.COSTS.keys():
-        raise argparse.ArgumentTypeError(f"{min(unknown)!r} is none of {', '.join(mutator.COSTS)}")
+    if unknown := costs - COSTS.keys():
+        raise argparse.ArgumentTypeError(f"{min(unknown)!r} is none of {', '.join(COSTS)}")
     return costs
 
 
@@ -36,8 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--include",
         metavar="LIST",
         type=_costs,
-        default=mutator.Options().costs,
-        help=f"what counts as the collector's, of {','.join(mutator.COSTS)}; by default all but sweep",
+        default=Options().costs,
+        help=f"what counts as the collector's, of {','.join(COSTS)}; by default all but sweep",
     )
     parser.add_argument("--per-processor", action="store_true", help="judge each processor alone")
     parser.add_argument("--like-go", action="store_true", help="miscount background workers as go tool trace does")
@@ -47,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     trace = load_trace(arguments)
-    options = mutator.Options(arguments.include, arguments.per_processor, arguments.like_go)
+    options = Options(arguments.include, arguments.per_processor, arguments.like_go)
     series = mutator.utilization(trace, scope_from(arguments, trace), options)
     if not series:
         raise TraceError("There is no processor in this part of the trace, so it has no mutator utilization.")

@@ -4,7 +4,8 @@ import argparse
 import sys
 
 from glviewer.core.analysis import flame, focus, pprof
-from glviewer.core.analysis.profiles import KINDS, profile, why_empty
+from glviewer.core.analysis.choices import BY, KINDS, Focus
+from glviewer.core.analysis.profiles import profile, why_empty
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.files import atomic_write, refuse_overwriting
 from glviewer.core.model.trace import Trace
@@ -49,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
         refuse_overwriting(arguments.file, arguments.output)
     trace = load_trace(arguments)
     scope = scope_from(arguments, trace, arguments.where)
-    chosen = [focus.Focus(by, getattr(arguments, by)) for by in focus.BY if getattr(arguments, by) is not None]
+    chosen = [Focus(by, getattr(arguments, by)) for by in BY if getattr(arguments, by) is not None]
     within = focus.intervals_of(trace, chosen[0]) if chosen else None
     found = profile(trace, scope, arguments.kind, within, all_waits=arguments.all_waits)
     if not found.total:
@@ -60,5 +61,5 @@ def run(arguments: argparse.Namespace) -> None:
     elif found.total:
         kind = KINDS[found.kind]
         print(f"{kind.title}: {format_duration(found.total)} in {counted(int(found.count.sum()), kind.event)}\n")
-        table = analyses.hot_function_table(flame.named_stacks(trace, found))
+        table = analyses.hot_function_table(trace, flame.named_stacks(trace, found))
         export.write_text(table.head(_FUNCTIONS_SHOWN), sys.stdout)

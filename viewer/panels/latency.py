@@ -1,0 +1,189 @@
+"""Tasks and regions grouped by name, with a histogram of each name's durations that leads to the instances."""
+
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+import numpy as np
+
+from glviewer.core.analysis.choices import Annotation, Focus
+from glviewer.core.errors import TraceError
+from glviewer.core.progress import Progress
+from glviewer.core.tables.columns import Table
+from glviewer.core.units import counted
+from glviewer.viewer.commands.arguments import time_range
+from glviewer.viewer.commands.registry import action, command
+from glviewer.viewer.extensions import Panel
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.jobs import Background
+from glviewer.viewer.log_metadata import LogMetadata
+from glviewer.viewer.panels.profile import profile_buttons, profile_entries
+from glviewer.viewer.ui import links
+from glviewer.viewer.ui.analysis_widgets import duration, flow, pending, scope_words, side_by_side, time_bars
+from glviewer.viewer.ui.histogram import HistogramView
+from glviewer.viewer.ui.table import TableView
+from glviewer.viewer.ui.widgets import text, text_width
+
+if TYPE_CHECKING:
+    from glviewer.core.analysis.breakdown import Breakdown
+    from glviewer.core.analysis.groups import Histogram, NameGroups
+    from glviewer.viewer.window import Window
+
+_NAMES_SHARE = 0.45  # of the height, at most
+
+
+class Found(NamedTuple):
+    groups: "NameGroups"
+    table: Table
+
+
+class Instances(NamedTuple):
+    group: int
+    histogram: "Histogram"
+    table: Table
+    time: "Breakdown"
+    blank: set[str]  # columns with nothing to show
+
+
+class LatencyPanel(Panel):
+    annotation: ClassVar[Annotation]
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.chosen: int | None = None  # the name's string
+        self.durations: tuple[int, int] | None = None  # Only the instances in this half-open range are listed.
+        self.found: Background[Found] = Background(window.app.jobs, f"Grouping the {self.annotation}s")
+        self.instances: Background[Instances] = Background(window.app.jobs)
+        self.table, self.instance_table = TableView(window, sort="total"), TableView(window, sort="duration")
+        self.histogram = HistogramView(window)
+        self.table.hidden = ["min_ns", "syscall_ns", "waiting_ns"]
+        self._listed_for: object = None
+
+    def choose(self, name: int) -> None:
+        if name != self.chosen:
+            self.chosen, self.durations, self.instance_table.first = name, None, 0
+
+    def draw(self) -> None:
+        window, trace, scope = self.window, self.window.trace, self.window.timeline.scope
+
+        def work(_: Progress) -> Found:
+            from glviewer.core.analysis.groups import by_name
+            from glviewer.core.tables.analyses import name_table
+
+            groups = by_name(trace, scope, self.annotation)
+            return Found(groups, name_table(trace, groups))
+
+        found = self.found.get(scope, work) or self.found.latest
+        if found is None:
+            pending(window, self.found)
+        elif not len(found.table):
+            text(f"There is no {self.annotation} in {scope_words(window)}.", window.theme.muted)
+        else:
+            chosen = np.flatnonzero(found.groups.name == self.chosen)
+            group = self.table.selected = int(chosen[0] if len(chosen) else found.table.lines[0])
+            listed = self._instances_of(found, group)
+            side_by_side(0.56, lambda: self._draw_names(found, listed), lambda: self._draw_instances(found, listed))
+
+    def _instances_of(self, found: Found, group: int) -> Instances | None:
+        trace, durations, mappings = self.window.trace, self.durations, self.window.feature(LogMetadata).mappings
+
+        def work(_: Progress) -> Instances:
+            from glviewer.core.analysis import focus, groups
+            from glviewer.core.tables.analyses import instance_table
+
+            members = focus.lasting(trace, self.annotation, found.groups.members(group), *durations or (0, None))
+            table, time = instance_table(trace, self.annotation, members, mappings)
+            blank = {each.name for each in table.columns if each.missing is not None and each.missing[:].all()}
+            blank |= set() if table.column("cut").values.any() else {"cut"}
+            return Instances(group, groups.histogram(found.groups.durations_of(group)), table, time, blank)
+
+        if self._listed_for != (found.table, group):
+            self._listed_for, self.instances.latest = (found.table, group), None
+        return self.instances.get((found.table, group, durations, mappings), work) or self.instances.latest
+
+    def _draw_names(self, found: Found, listed: Instances | None) -> None:
+        window, names = self.window, found.groups.name
+
+        def menu(group: int) -> None:
+            if imgui.begin_menu("Flame graph"):
+                profile_entries(window, Focus(self.annotation, window.trace.strings[names[group]]))
+                imgui.end_menu()
+
+        lines = max(int(imgui.get_content_region_avail().y * _NAMES_SHARE / self.table.height_for(0)) - 1, 2)
+        time_bars(window, self.table, "total_ns", found.groups.time)
+        self.table.draw(found.table, lambda group: self.choose(int(names[group])), most_lines=lines, menu=menu)
+        if listed is None:
+            return
+        if not len(listed.histogram.counts):
+            text(
+                f"No {self.annotation} with this name both begins and ends in the trace.", window.theme.muted, wrap=True
+            )
+            return
+        marks = {name: int(found.table.column(name).values[listed.group]) for name in ("p50", "p90", "p99")}
+        if (
+            durations := self.histogram.draw(listed.histogram, self.durations, marks, self.annotation)
+        ) != self.durations:
+            self.chosen, self.durations, self.instance_table.first = int(names[listed.group]), durations, 0
+            window.redraw()
+
+    def _draw_instances(self, found: Found, listed: Instances | None) -> None:
+        window = self.window
+        if listed is None:
+            pending(window, self.instances)
+            return
+        name = window.trace.strings[found.groups.name[listed.group]]
+        count = counted(len(listed.table), self.annotation)
+        if self.durations:
+            text(f"{count} of {duration(window, self.durations[0])} to {duration(window, self.durations[1])}")
+            flow(text_width("Show all"))
+            if imgui.text_link("Show all"):
+                self.durations = None
+        else:
+            text(f"{count} in {scope_words(window)}")
+            flow(text_width("Click or drag over bars to narrow"))
+            text("Click or drag over bars to narrow", window.theme.muted)
+        profile_buttons(window, Focus(self.annotation, name, *self.durations or (0, None)))
+
+        def open_instance(position: int) -> None:
+            link = links.Link(listed.table.subject, listed.table.index_at(position))
+            links.follow(window, link)
+            links.follow(window, link, zoom=True)
+
+        self.instance_table.hidden = list(listed.blank)
+        time_bars(window, self.instance_table, "duration_ns", listed.time)
+        self.instance_table.draw(listed.table, open_instance)
+
+
+class TaskLatencyPanel(LatencyPanel):
+    name, title, annotation = "task-names", "Task latency", "task"
+
+
+class RegionLatencyPanel(LatencyPanel):
+    name, title, annotation = "region-names", "Region latency", "region"
+
+
+def _panel_for(annotation: str) -> type[LatencyPanel]:
+    if annotation not in ("task", "region"):
+        raise TraceError(f"Expected task or region, not {annotation!r}.")
+    return TaskLatencyPanel if annotation == "task" else RegionLatencyPanel
+
+
+@command("latency task|region [NAME]")
+def show_latency(window: "Window", annotation: str, name: str | None = None) -> None:
+    """Group the tasks or regions by name, and show the histogram of one name."""
+    kind = _panel_for(annotation)
+    if name is not None:
+        from glviewer.core.analysis import focus, groups
+
+        instance = focus.chosen(window.trace, Focus(kind.annotation, name))[0]
+        window.panels.get(kind).choose(int(groups.annotations(window.trace, kind.annotation).name[instance]))
+    window.panels.show(kind)
+
+
+@command("latency between task|region SHORTEST LONGEST")
+def narrow_latency(window: "Window", annotation: str, shortest: str, longest: str) -> None:
+    """List only the instances that last at least the one time and less than the other."""
+    durations = time_range(shortest, longest)
+    window.panels.show(_panel_for(annotation)).durations = durations
+
+
+action("Task latency", "latency task", "Analyze", 31)
+action("Region latency", "latency region", "Analyze", 32)

@@ -1,0 +1,197 @@
+"""The minimum mutator utilization curve, and its worst windows."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from glviewer.core.analysis.choices import COSTS, PERCENTILES, Options
+from glviewer.core.errors import TraceError
+from glviewer.core.progress import Progress
+from glviewer.core.units import format_time, parse_time
+from glviewer.viewer.commands.registry import action, command, switch
+from glviewer.viewer.extensions import Feature, Panel
+from glviewer.viewer.gui import imgui, implot
+from glviewer.viewer.jobs import Background
+from glviewer.viewer.theme import with_opacity
+from glviewer.viewer.ui import links, plots
+from glviewer.viewer.ui.analysis_widgets import duration, option, pending, scope_words
+from glviewer.viewer.ui.widgets import heading, text
+
+if TYPE_CHECKING:
+    from glviewer.core.analysis.mutator import Curve
+    from glviewer.core.analysis.mutator import Window as WorstWindow
+    from glviewer.core.analysis.windows import Steps
+    from glviewer.viewer.timeline.layout import Sheet
+    from glviewer.viewer.window import Window
+
+_LIST_WIDTH = 230
+_OTHER_OPTIONS = {
+    "per-processor": ("Per processor", "Judge each processor alone, as the goroutine or thread on it would."),
+    "percentiles": ("Percentiles", "Also show what 99.9%, 99% and 95% of the windows reach."),
+    "like-go": (
+        "As go tool trace",
+        "go tool trace goes on counting a background worker after it has stopped, so its curve is too low. "
+        "Repeat that, to compare the two.",
+    ),
+}
+
+
+class Found(NamedTuple):
+    series: "list[Steps]"
+    curve: "Curve"
+
+
+class MmuPanel(Panel):
+    name, title = "mmu", "Mutator utilization"
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.options, self.percentiles = Options(), False
+        self.chosen_window: int | None = None
+        self.marked: WorstWindow | None = None
+        self.found: Background[Found] = Background(window.app.jobs, "Finding the mutator utilization")
+        self.worst: Background[list[WorstWindow]] = Background(window.app.jobs)
+
+    def switches(self) -> dict[str, bool]:
+        costs = {cost: cost in self.options.costs for cost in COSTS}
+        others = self.options.per_processor, self.percentiles, self.options.like_go
+        return costs | dict(zip(_OTHER_OPTIONS, others, strict=True))
+
+    def draw(self) -> None:
+        window, options, percentiles = self.window, self.options, self.percentiles
+        trace, scope = window.trace, window.timeline.scope
+        for number, (name, checked) in enumerate(self.switches().items()):
+            title, explanation = _OTHER_OPTIONS.get(name) or (COSTS[name], "Count this as the collector's time.")
+            option(window, title, checked, f"mmu option {name}", explanation, first=not number)
+
+        def work(progress: Progress) -> Found:
+            from glviewer.core.analysis import mutator
+
+            series = mutator.utilization(trace, scope, options)
+            windows = mutator.default_windows(series)
+            return Found(series, mutator.curve(series, windows, percentiles=percentiles, progress=progress))
+
+        found = self.found.get((scope.start, scope.end, options, percentiles), work) or self.found.latest
+        if found is None:
+            pending(window, self.found)
+        elif not found.series:
+            text("There is no processor in this part of the trace.", window.theme.muted)
+        else:
+            windows, halfway = found.curve.window, np.searchsorted(np.maximum.accumulate(found.curve.minimum), 0.25)
+            length = self.chosen_window or 10 ** int(np.log10(windows[min(int(halfway), len(windows) - 1)]))
+            width = max(imgui.get_content_region_avail().x - _LIST_WIDTH * window.scale, 100)
+            self._draw_curve(found.curve, length, width)
+            imgui.same_line()
+            if imgui.begin_child("worst"):
+                self._draw_worst(found, length)
+            imgui.end_child()
+
+    def _draw_curve(self, curve: "Curve", length: int, width: float) -> None:
+        window, theme, windows = self.window, self.window.theme, curve.window.astype(np.float64)
+        lines = {"minimum": curve.minimum}
+        if curve.percentiles is not None:
+            lines |= {f"{share:g}% reach": line for share, line in zip(PERCENTILES, curve.percentiles, strict=True)}
+        with plots.plot(window, "curve", (width, -1), legend=len(lines) > 1) as shown:
+            if not shown:
+                return
+            title = (
+                f"The lowest share left to the program in any window of this length, over {scope_words(window, False)}"
+            )
+            plots.duration_axis(window, windows[0], max(windows[-1], windows[0] * 2), width, title)
+            implot.setup_axis(plots.Y, None, plots.QUIET_AXIS)
+            implot.setup_axis_limits(plots.Y, -0.03, 1.06, plots.ALWAYS)
+            plots.set_ticks(plots.Y, [0, 0.25, 0.5, 0.75, 1], ["0%", "25%", "50%", "75%", "100%"])
+            implot.setup_legend(implot.Location_.south_east, implot.LegendFlags_.no_menus)
+            shade = implot.Spec(fill_color=plots.rgba(theme.accent), fill_alpha=0.14)
+            implot.plot_shaded("##area", windows, curve.minimum, np.zeros_like(windows), shade)
+            colours = theme.accent, *theme.categories[1:3], theme.warning
+            for (name, line), colour in reversed(list(zip(lines.items(), colours, strict=False))):
+                spec = implot.Spec(line_color=plots.rgba(colour), line_weight=2 * window.scale)
+                implot.plot_line(name, windows, np.ascontiguousarray(line), spec)
+            implot.plot_inf_lines("##chosen", np.array([float(length)]), implot.Spec(line_color=plots.rgba(theme.text)))
+            if implot.is_plot_hovered():
+                at = int(np.abs(np.log(windows / max(implot.get_plot_mouse_pos().x, 1))).argmin())
+                centre = implot.plot_to_pixels(windows[at], curve.minimum[at])
+                implot.get_plot_draw_list().add_circle_filled(centre, 4 * window.scale, theme.accent)
+                figures = [(name, f"{line[at]:.1%}") for name, line in lines.items()]
+                plots.tooltip(window, f"Windows of {duration(window, windows[at])}", figures, "Click to list the worst")
+                if imgui.is_mouse_clicked(0):
+                    window.attempt(f"mmu window {curve.window[at]}")
+
+    def _draw_worst(self, found: Found, length: int) -> None:
+        def work(_: Progress) -> "list[WorstWindow]":
+            from glviewer.core.analysis.mutator import worst_windows
+
+            return worst_windows(found.series, length)
+
+        window = self.window
+        heading(window, f"Worst windows of {duration(window, length)}")
+        worst = self.worst.get((found.curve, length), work)
+        if worst is None:
+            pending(window, self.worst)
+        elif not worst:
+            text("The collector takes no time here.", window.theme.muted, wrap=True)
+        for number, each in enumerate(worst or (), 1):
+            if imgui.selectable(f"{each.utilization:.1%}##{number}", each == self.marked)[0]:
+                window.attempt(f"mmu worst {number}")
+            if imgui.is_item_hovered() and imgui.is_mouse_released(1):
+                links.open_menu(window, partial(self._draw_menu, each.start))
+            imgui.same_line(64 * window.scale)
+            text(f"at {format_time(each.start, max(length // 100, 1))}", window.theme.accent)
+
+    def _draw_menu(self, time: int) -> None:
+        links.menu_entries(self.window, links.Link(None, time))
+        imgui.separator()
+        links.copy_entries(self.window, format_time(time), time)
+
+
+class MarkedWindow(Feature):
+    def overlay(self, sheet: "Sheet") -> None:
+        panels, accent = self.window.panels, self.window.theme.accent
+        if MmuPanel.name in panels.shown and (marked := panels.get(MmuPanel).marked):
+            box = sheet.box
+            left, right = (min(max(sheet.x_of(time), box.left - 2), box.right + 2) for time in marked[:2])
+            sheet.draw.add_rect_filled((left, box.top), (right, box.bottom), with_opacity(accent, 0.1))
+            for x in (left, right):
+                sheet.draw.add_line((x, box.top), (x, box.bottom), accent)
+
+
+@command("mmu option NAME [on|off]")
+def set_option(window: "Window", name: str, state: str = "") -> None:
+    """Switch stw, background, assist, sweep, per-processor, percentiles or like-go for the utilization curve."""
+    panel = window.panels.get(MmuPanel)
+    chosen = panel.switches()
+    if name not in chosen:
+        raise TraceError(f"There is no option {name!r}. Choose from: {', '.join(chosen)}.")
+    chosen[name] = switch(state, chosen[name])
+    costs = frozenset(filter(chosen.get, COSTS))
+    panel.options = replace(
+        panel.options, costs=costs, per_processor=chosen["per-processor"], like_go=chosen["like-go"]
+    )
+    panel.percentiles, panel.marked = chosen["percentiles"], None
+    window.panels.show(MmuPanel)
+
+
+@command("mmu window TIME")
+def choose_window(window: "Window", time: str) -> None:
+    """List the windows of this length with the lowest mutator utilization."""
+    if parse_time(time) <= 0:
+        raise TraceError("A window must be longer than zero.")
+    panel = window.panels.show(MmuPanel)
+    panel.chosen_window, panel.marked = parse_time(time), None
+
+
+@command("mmu worst NUMBER")
+def show_worst(window: "Window", number: str) -> None:
+    """Zoom to one of the listed worst windows, counting from 1."""
+    panel = window.panels.get(MmuPanel)
+    listed = {str(rank): each for rank, each in enumerate(panel.worst.latest or (), 1)}
+    if number not in listed:
+        raise TraceError(f"There is no worst window {number!r}: the mutator utilization panel lists {len(listed)}.")
+    panel.marked = listed[number]
+    window.timeline.show_range(panel.marked.start, panel.marked.end, 0.25)
+
+
+action("Mutator utilization", "panel mmu", "Analyze", 36)

@@ -1,0 +1,249 @@
+"""Profiles as flame graphs."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from glviewer.core.analysis.choices import KINDS, Focus
+from glviewer.core.analysis.scope import Scope
+from glviewer.core.files import atomic_write, refuse_overwriting
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Category, Role
+from glviewer.core.progress import Progress
+from glviewer.core.tables.columns import Table
+from glviewer.core.text import printable, without_package_path
+from glviewer.core.units import counted
+from glviewer.viewer.extensions import Panel
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.jobs import Background
+from glviewer.viewer.theme import CATEGORY_NAMES
+from glviewer.viewer.timeline.hit import Hit
+from glviewer.viewer.ui import icons
+from glviewer.viewer.ui.analysis_widgets import (
+    button_width,
+    duration,
+    flow,
+    hint,
+    legend,
+    option,
+    pending,
+    scope_words,
+    segments,
+)
+from glviewer.viewer.ui.flame_graph import FlameGraph
+from glviewer.viewer.ui.table import TableView
+from glviewer.viewer.ui.widgets import command_item, ellipsized, label, text, text_width
+
+if TYPE_CHECKING:
+    from glviewer.core.analysis.flame import FlameTree
+    from glviewer.core.analysis.profiles import Profile
+    from glviewer.viewer.window import Window
+
+SHORT_TITLES = {"sched": "Scheduler", "sync": "Sync", "net": "Network", "syscall": "Syscalls", "cpu": "CPU"}
+SHORT_TITLES["wall"] = "On + off CPU"
+OPTIONS = {
+    "inverted": ("Inverted", "Start from the innermost frames, to see who calls what takes the time."),
+    "table": ("Table", "List the functions instead."),
+    "all-waits": (
+        "All waits",
+        "Also count what go tool trace leaves out: waits before a goroutine first runs, and those that never end.",
+    ),
+}
+_ABOUT = {name: kind.about for name, kind in KINDS.items()}
+
+
+class Request(NamedTuple):
+    kind: str
+    focus: Focus | None
+    scope: Scope
+    all_waits: bool
+
+    def profile(self, trace: Trace) -> "Profile":
+        from glviewer.core.analysis import focus, profiles
+
+        within = focus.intervals_of(trace, self.focus) if self.focus else None
+        return profiles.profile(trace, self.scope, self.kind, within, all_waits=self.all_waits)
+
+
+class Found(NamedTuple):
+    profile: "Profile"
+    tree: "FlameTree"
+    functions: Table
+    time_by_category: dict[Category, int]
+    why_empty: str
+
+
+def _work_out(trace: Trace, request: Request, inverted: bool, progress: Progress) -> Found:
+    from glviewer.core.analysis import flame, profiles
+    from glviewer.core.tables.analyses import hot_function_table
+
+    profile = request.profile(trace)
+    progress.report(0.6)
+    stacks = flame.named_stacks(trace, profile)
+    times = {Category(each): int(stacks.weight[stacks.category == each].sum()) for each in np.unique(stacks.category)}
+    tree, why_empty = flame.flame_tree(stacks, inverted=inverted), profiles.why_empty(trace, request.kind)
+    return Found(profile, tree, hot_function_table(trace, stacks), times, why_empty)
+
+
+def focuses_of(trace: Trace, hit: Hit) -> Iterator[Focus]:
+    """What a profile could cover, of what is at a place in the timeline."""
+    row = hit.row if hit.span is None else trace.owner_of(hit.span)
+    role, name = trace.kind_of(row).role, trace.strings[trace.rows.name[row]]
+    if hit.span is not None and (region := trace.region_of(hit.span)) is not None:
+        yield Focus("region", trace.strings[trace.regions.name[region]])
+    if role in (Role.ACTOR, Role.TASK):
+        yield Focus("row", trace.row_name(row))
+        yield Focus("function" if role == Role.ACTOR else "task", name)
+
+
+def describe(window: "Window", focus: Focus | None) -> str:
+    if focus is None:
+        return "Everything"
+    if focus.by == "row":
+        return printable(window.trace.row_title(window.trace.find_row(focus.name)))
+    name = printable(without_package_path(focus.name) if focus.by == "function" else focus.name)[:200] or "unnamed"
+    words = f"All {name}" if focus.by == "function" else f"{focus.by.capitalize()}s “{name}”"
+    if focus.longest is None:
+        return words
+    return f"{words} of {duration(window, focus.shortest)} to {duration(window, focus.longest)}"
+
+
+def show_profile(window: "Window", kind: str, focus: Focus | None) -> None:
+    panel = window.panels.show(ProfilePanel)
+    panel.kind, panel.focus = kind, focus
+    panel.graph.zoom_to(0)
+
+
+def profile_entries(window: "Window", focus: Focus) -> None:
+    """For an open menu."""
+    for name, kind in KINDS.items():
+        if imgui.menu_item(kind.title, "", False)[0]:
+            show_profile(window, name, focus)
+
+
+def profile_buttons(window: "Window", focus: Focus) -> None:
+    imgui.align_text_to_frame_padding()
+    text("Flame graph", window.theme.muted)
+    flow(button_width(SHORT_TITLES["sched"]))
+    if kind := segments(window, SHORT_TITLES, "", _ABOUT):
+        show_profile(window, kind, focus)
+
+
+class ProfilePanel(Panel):
+    name, title = "profile", "Flame graph"
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.kind, self.search = "sync", ""
+        self.focus: Focus | None = None
+        self.options = dict.fromkeys(OPTIONS, False)
+        self.graph, self.table = FlameGraph(window), TableView(window, sort="self")
+        self.found: Background[Found] = Background(window.app.jobs, "Making the profile")
+        self._matching: Background[Table] = Background(window.app.jobs)
+
+    @property
+    def request(self) -> Request:
+        return Request(self.kind, self.focus, self.window.timeline.scope, self.options["all-waits"])
+
+    def save(self, path: Path) -> None:
+        window, trace, request = self.window, self.window.trace, self.request
+        refuse_overwriting(window.document.path, path)
+
+        def work(_: Progress) -> None:
+            from glviewer.core.analysis.pprof import encode
+
+            encoded = encode(trace, request.profile(trace), request.scope.end - request.scope.start)
+            with atomic_write(path) as file:
+                file.write(encoded)
+
+        window.app.jobs.start("Saving the profile", work, lambda _: None, window.report_error)
+
+    def draw(self) -> None:
+        window, trace = self.window, self.window.trace
+        self._draw_toolbar()
+        request, inverted = self.request, self.options["inverted"]
+        fresh = self.found.get((request, inverted), lambda progress: _work_out(trace, request, inverted, progress))
+        found = fresh or self.found.latest
+        if found is None or (fresh is None and not found.profile.total):
+            pending(window, self.found)
+        elif not found.profile.total:
+            text(found.why_empty, window.theme.muted, wrap=True)
+        else:
+            self._draw_summary(found)
+            if self.options["table"]:
+                self._draw_table(found.functions)
+            else:
+                self.graph.draw(found.tree, self.search, found.profile.kind == "wall", self._function_entries)
+
+    def _draw_toolbar(self) -> None:
+        window, scale = self.window, self.window.scale
+        if kind := segments(window, SHORT_TITLES, self.kind, _ABOUT):
+            show_profile(window, kind, self.focus)
+        flow(230 * scale, 12 * scale)
+        imgui.set_next_item_width(230 * scale)
+        if imgui.begin_combo("##focus", label(ellipsized(describe(window, self.focus), 190 * scale))):
+            self._draw_focus_choices()
+            imgui.end_combo()
+        flow(150 * scale)
+        imgui.set_next_item_width(150 * scale)
+        self.search = imgui.input_text_with_hint("##find", f"{icons.SEARCH}  Find a function", self.search)[1]
+        for name, (title, explanation) in OPTIONS.items():
+            if name != "all-waits" or self.kind not in ("cpu", "wall"):
+                option(window, title, self.options[name], f"profile option {name}", explanation)
+        flow(button_width("Save…"), 12 * scale)
+        if imgui.button("Save…"):
+            window.attempt("profile save")
+        hint("Write a file that go tool pprof opens.")
+
+    def _draw_focus_choices(self) -> None:
+        window, selection = self.window, self.window.timeline.selection
+        offered = dict.fromkeys([None, self.focus, *(focuses_of(window.trace, selection) if selection else ())])
+        for number, focus in enumerate(offered):
+            if imgui.selectable(f"{label(describe(window, focus))}##{number}", focus == self.focus)[0]:
+                show_profile(window, self.kind, focus)
+        imgui.separator()
+        command_item(window, "Choose a function…", "panel functions")
+        command_item(window, "Choose a task…", "panel task-names", len(window.trace.tasks.id) > 0)
+        command_item(window, "Choose a region…", "panel region-names", len(window.trace.regions.row) > 0)
+
+    def _draw_summary(self, found: Found) -> None:
+        window, profile = self.window, found.profile
+        events = "" if profile.kind == "wall" else f" in {counted(int(profile.count.sum()), KINDS[profile.kind].event)}"
+        text(f"{duration(window, profile.total)}{events}, over {scope_words(window)}", window.theme.muted)
+        if self.options["table"]:
+            return
+        self.graph.show(found.tree, self.search)
+        if self.search:
+            matched = self.graph.matched_weight
+            note = f"Found in {duration(window, matched)}, {matched / profile.total:.1%}"
+            flow(text_width(note), 12 * window.scale)
+            text(note)
+        if profile.kind == "wall":
+            shares = {category: time / profile.total for category, time in found.time_by_category.items()}
+            entries = [
+                (each, f"{CATEGORY_NAMES[each]} {share:.0%}") for each, share in shares.items() if share >= 0.005
+            ]
+            legend(window, entries, first=False)
+        if self.graph.is_zoomed:
+            flow(text_width("Show all"), 12 * window.scale)
+            if imgui.text_link("Show all"):
+                window.attempt("profile zoom")
+
+    def _draw_table(self, functions: Table) -> None:
+        search = self.search.lower()
+
+        def matching(_: Progress) -> Table:
+            names = functions.column("function").cells(np.arange(len(functions.column("function").values)))
+            return functions.keeping(np.array([search in str(name).lower() for name in names]))
+
+        self._matching.get((functions, search), matching)
+        if self._matching.latest is not None:
+            self.table.draw(self._matching.latest, empty="No function has that in its name.")
+
+    def _function_entries(self, function: str) -> None:
+        if imgui.menu_item("Find it everywhere", "", False)[0]:
+            self.search = function
+        if not function.startswith("["):
+            command_item(self.window, "Open the function", f"open function {printable(function)}")

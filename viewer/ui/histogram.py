@@ -1,0 +1,90 @@
+"""A histogram of durations, in which a click or a drag chooses bins."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from glviewer.core.units import counted
+from glviewer.viewer.gui import imgui, implot
+from glviewer.viewer.theme import blend, with_opacity
+from glviewer.viewer.ui import plots
+from glviewer.viewer.ui.analysis_widgets import duration
+from glviewer.viewer.ui.widgets import Box, text_width
+
+if TYPE_CHECKING:
+    from glviewer.core.analysis.groups import Histogram
+    from glviewer.viewer.window import Window
+
+_LOWEST_BAR = 3  # pixels, so that a lone outlier shows beside thousands
+
+
+class HistogramView:
+    def __init__(self, window: "Window") -> None:
+        self.window = window
+        self.bars: list[Box] = []  # of the latest frame
+        self._pressed: int | None = None
+
+    def draw(
+        self, histogram: "Histogram", chosen: tuple[int, int] | None, marks: Mapping[str, int], noun: str
+    ) -> tuple[int, int] | None:
+        """Fills the room left. Returns the chosen range of durations, which the user may have changed."""
+        from glviewer.viewer.timeline.axis import tick_step
+
+        window, theme, counts = self.window, self.window.theme, histogram.counts.tolist()
+        edges, room = np.maximum(histogram.edges, 0.7), imgui.get_content_region_avail()
+        with plots.plot(window, "histogram") as shown:
+            if not shown:
+                return chosen
+            plots.duration_axis(window, edges[0] / 1.05, edges[-1] * 1.05, room.x)
+            implot.setup_axis(plots.Y, None, plots.QUIET_AXIS)
+            implot.setup_axis_limits(plots.Y, 0, max(counts) * 1.2, plots.ALWAYS)
+            ticks = range(0, max(counts) + 1, tick_step(max(counts) * 32 * window.scale / max(room.y, 1)))
+            plots.set_ticks(plots.Y, ticks, [f"{tick:,}" for tick in ticks])
+            implot.setup_finish()
+            xs, floor = [round(implot.plot_to_pixels(edge, 0).x) for edge in edges], implot.plot_to_pixels(1, 0).y
+            tops = [min(implot.plot_to_pixels(1, count).y, floor - _LOWEST_BAR * window.scale) for count in counts]
+            self.bars = [Box(xs[at], top, max(xs[at + 1] - 1, xs[at] + 1), floor) for at, top in enumerate(tops)]
+            under = int(np.clip(np.searchsorted(xs, imgui.get_mouse_pos().x, "right") - 1, 0, len(counts) - 1))
+            hovered = implot.is_plot_hovered()
+            chosen, lit = self._read_mouse(histogram, under, hovered, chosen)
+            draw, ceiling = implot.get_plot_draw_list(), implot.get_plot_pos().y
+            if hovered:
+                draw.add_rect_filled((xs[under], ceiling), (xs[under + 1], floor), with_opacity(theme.text, 0.08))
+            for at, bar in enumerate(self.bars):
+                inside = lit is None or (histogram.edges[at] < lit[1] and histogram.edges[at + 1] > lit[0])
+                if counts[at]:
+                    draw.add_rect_filled(
+                        bar[:2], bar[2:], blend(theme.accent, theme.background, 0.1 if inside else 0.68)
+                    )
+            self._draw_marks(marks, ceiling, floor)
+            if hovered:
+                span = " to ".join(duration(window, edge) for edge in histogram.edges[under : under + 2])
+                lines = [("Count", counted(counts[under], noun)), ("Share", f"{counts[under] / sum(counts):.1%}")]
+                plots.tooltip(window, span, lines, "Click to list them")
+        return chosen
+
+    def _read_mouse(
+        self, histogram: "Histogram", under: int, hovered: bool, chosen: tuple[int, int] | None
+    ) -> tuple[tuple[int, int] | None, tuple[int, int] | None]:
+        """The chosen range, and the one to light up, which follows a drag."""
+        if hovered and imgui.is_mouse_clicked(0):
+            self._pressed = under
+        if self._pressed is None or self._pressed >= len(histogram.counts):
+            return chosen, chosen
+        dragged = int(histogram.edges[min(self._pressed, under)]), int(histogram.edges[max(self._pressed, under) + 1])
+        if imgui.is_mouse_down(0):
+            return chosen, dragged
+        self._pressed = None
+        return (None, None) if dragged == chosen else (dragged, dragged)
+
+    def _draw_marks(self, marks: Mapping[str, int], top: float, bottom: float) -> None:
+        draw, muted, free_from = implot.get_plot_draw_list(), self.window.theme.muted, 0.0
+        last = implot.get_plot_pos().x + implot.get_plot_size().x
+        for name, value in marks.items():
+            x = round(implot.plot_to_pixels(max(value, 0.7), 0).x)
+            draw.add_line((x, top), (x, bottom), muted)
+            left = x + 4 if x + 4 + text_width(name) < last else x - 4 - text_width(name)
+            if left >= free_from:
+                draw.add_text((left, top + 2), muted, name)
+                free_from = left + text_width(name)
