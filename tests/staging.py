@@ -18,6 +18,7 @@ STATES = (
     *(states.named_state(states.BLOCK_REASON, reason) for reason in REASONS),
     State("flush", Category.FLUSH),
 )
+_STATE_NUMBERS = {state.name: number for number, state in enumerate(STATES)}
 _KINDS = {kind.prefix: number for number, kind in enumerate(states.ROW_KINDS)}
 
 
@@ -30,7 +31,7 @@ class Stage:
         self._stacks = {"": 0}
 
     def at(self, time, row, state, stack="", link=None, flags=0):
-        number = next(number for number, each in enumerate(STATES) if each.name == state)
+        number = _STATE_NUMBERS[state]
         link = NO_ROW if link is None else self._row(link)
         stack = self._stacks.setdefault(stack, len(self._stacks))
         self._changes.append((self._row(row), time, number, stack, link, flags))

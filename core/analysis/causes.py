@@ -7,11 +7,11 @@ import numpy as np
 
 from glviewer.core.analysis.clues import clues_of
 from glviewer.core.analysis.critical_path import CriticalPath
-from glviewer.core.analysis.meaning import tags_of, user_frame
+from glviewer.core.analysis.meaning import tags_of
 from glviewer.core.analysis.segment_kinds import KIND, Columns, sort_into_kinds
 from glviewer.core.analysis.subjects import actor_noun, processor_noun
 from glviewer.core.analysis.wake_walk import NO_SPAN
-from glviewer.core.analysis.wording import shared_site, source_line
+from glviewer.core.analysis.wording import call_site, shared_site, source_line
 from glviewer.core.arrays import Array, Record
 from glviewer.core.model.id_table import new_id_table, with_room_for_ids
 from glviewer.core.model.symbols import Frame
@@ -136,12 +136,12 @@ def _describe(trace: Trace, path: CriticalPath, kind: Record) -> tuple[str, str,
     phrase = wait_phrase(trace, span) if own_category else words.phrase
     if category == Category.SLEEP and not own_category:
         phrase = "waiting for a timer"
-    site = _running_site(trace, step, kind) if category == Category.RUNNING else user_frame(trace, kind["stack"])
+    site = _running_site(trace, step, kind) if category == Category.RUNNING else call_site(trace, kind["stack"])
     if words.has_site and site:
         phrase += f" {'from' if category == Category.SYSCALL else 'in'} {without_package_path(site.function)}"
     if origin in (NO_SPAN, span):
         return phrase, phrase, site, None
-    waited_at = user_frame(trace, int(trace.spans.stack[origin]))
+    waited_at = call_site(trace, int(trace.spans.stack[origin]))
     return f"{wait_phrase(trace, origin)}, behind a {actor_noun(trace)} {phrase}", phrase, site, waited_at
 
 
@@ -153,6 +153,6 @@ def _running_site(trace: Trace, step: Record, kind: Record) -> Frame | None:
     else:
         trust_the_end = trace.state_of(step["span"] + 1).activity == Activity.RUNNABLE  # It was preempted.
     if after and trust_the_end:
-        return user_frame(trace, after)
+        return call_site(trace, after)
     function = trace.strings[trace.rows.name[step["row"]]]
     return shared_site(trace, int(kind["before"]), after) or (Frame(function, "", 0) if function else None)

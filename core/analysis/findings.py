@@ -4,8 +4,7 @@ from typing import Any
 
 from glviewer.core.analysis import find_outliers, find_runtime, find_waits
 from glviewer.core.analysis.finding import Finding
-from glviewer.core.analysis.meaning import user_frame
-from glviewer.core.analysis.wording import function_names, site_json
+from glviewer.core.analysis.wording import call_site, function_names, site_json
 from glviewer.core.model.trace import Trace
 from glviewer.core.progress import Progress
 
@@ -47,7 +46,7 @@ def finding_json(trace: Trace, finding: Finding) -> dict[str, Any]:
         "title": finding.title,
         "count": finding.count,
         "stack": function_names(trace, finding.stack),
-        "site": site_json(user_frame(trace, finding.stack)),
+        "site": site_json(call_site(trace, finding.stack)),
         "evidence": finding.evidence,
         "row": trace.row_name(trace.owner_of(finding.span)),
         "start_ns": start,

@@ -7,6 +7,22 @@ from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.text import without_package_path
 
+_CONDUITS = ("net.", "os.", "io.", "bufio.", "crypto/tls.")  # Every read and write passes through these.
+
+
+def call_site(trace: Trace, stack: int) -> Frame | None:
+    """The user's frame or, in a stack with none, the innermost one that tells more than that there was I/O."""
+    known = trace.derived(_known_sites)
+    if stack not in known:
+        site = user_frame(trace, stack)
+        callers = map(trace.frame, trace.stacks[stack][meaning_of(trace).depth_of_user_frame[stack] :])
+        known[stack] = next((frame for frame in callers if not frame.function.startswith(_CONDUITS)), site)
+    return known[stack]
+
+
+def _known_sites(trace: Trace) -> dict[int, Frame | None]:
+    return {}
+
 
 def shared_site(trace: Trace, before: int, after: int) -> Frame | None:
     """The innermost function, above the runtime's, that two stacks of one actor have in common from their root."""
@@ -27,7 +43,7 @@ def function_names(trace: Trace, stack: int) -> list[str]:
 
 def at_site(trace: Trace, stack: int, preposition: str = "in") -> str:
     """` in main.reserve`, or nothing if the stack is empty."""
-    site = user_frame(trace, stack)
+    site = call_site(trace, stack)
     return f" {preposition} {without_package_path(site.function)}" if site else ""
 
 

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from glviewer.core.analysis.finding import Finding
 from glviewer.core.analysis.findings import finding_json, findings
-from glviewer.core.analysis.meaning import user_frame
-from glviewer.core.analysis.wording import source_line
+from glviewer.core.analysis.wording import call_site, source_line
 from glviewer.core.model.trace import Trace
 from glviewer.core.text import printable
 from glviewer.core.units import format_time
@@ -33,5 +32,5 @@ def _describe(trace: Trace, rank: int, finding: Finding) -> Iterator[str]:
     yield f"{rank}. {finding.title}"
     yield from (f"   {sentence}" for sentence in finding.evidence)
     row, start = trace.row_name(trace.owner_of(finding.span)), trace.extent_of(finding.span)[0]
-    line = source_line(user_frame(trace, finding.stack))
+    line = source_line(call_site(trace, finding.stack))
     yield f"   See {row} at {format_time(start, 1000)}{f', and {line}' if line else ''}."

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.analysis.meaning import user_frame
-from glviewer.core.analysis.wording import source_line
+from glviewer.core.analysis.wording import call_site, source_line
 from glviewer.core.model.trace import Trace
 from glviewer.core.progress import Progress
 from glviewer.core.units import counted, format_time
@@ -136,6 +135,6 @@ class FindingsPanel(Panel):
         row, start = trace.row_name(trace.owner_of(finding.span)), trace.extent_of(finding.span)[0]
         verb = "Explain" if finding.subject else "Go to"
         text(f"{verb} {row} at {format_time(start, 1000)}  {icons.ARROW_RIGHT}", window.theme.accent)
-        if line := source_line(user_frame(trace, finding.stack)):
+        if line := source_line(call_site(trace, finding.stack)):
             imgui.same_line()
             text(line, window.theme.muted)

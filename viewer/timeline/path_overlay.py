@@ -49,12 +49,15 @@ def draw_path(timeline: "Timeline", sheet: Sheet, explanation: "Explanation", ca
             _draw_piece(timeline, sheet, explanation, piece, lanes[piece.row])
     theme, scale = timeline.window.theme, timeline.window.scale
     for _, row, left, right in stretches:
-        if row in lanes and right - left > 2 * scale:
+        if row in lanes and are_all and right - left > 2 * scale:
             corners = (left, lanes[row].top - scale), (right, lanes[row].bottom + scale)
             sheet.draw.add_rect(*corners, theme.text, 2 * scale, scale)
     moves = [before.segment for before, after in pairwise(pieces) if before.row != after.row]
     if are_all and len(moves) <= _MOST_ARROWS:
         _draw_moves(timeline, sheet, explanation, moves)
+    else:
+        hint, top = "Zoom in to see every segment and arrow", timeline.areas.rows.top + round(6 * scale)
+        sheet.draw.add_text((round(sheet.box.right - text_width(hint) - 8 * scale), top), theme.muted, hint)
 
 
 def _pieces(sheet: Sheet, explanation: "Explanation") -> tuple[list[Piece], bool]:

@@ -162,7 +162,9 @@ def random_range(trace, rng):
     return subjects.Subject("", row, start, rng.randrange(start, trace.end + 1))
 
 
-@pytest.mark.parametrize("path", [DEMO, *sorted(TRACES.glob("planted/*.trace")), TRACES / "coroutines.trace"], ids=str)
+@pytest.mark.parametrize(
+    "path", [DEMO, *sorted(TRACES.glob("planted/*.trace")), TRACES / "coroutines.trace"], ids=lambda path: path.stem
+)
 def test_segments_tile_their_interval_in_real_traces(path):
     trace, rng = cached_load(path), random.Random(1)
     for task in rng.sample(range(len(trace.tasks.id)), min(25, len(trace.tasks.id))):

@@ -93,3 +93,10 @@ def test_an_eventlog_is_explained_in_its_own_words_and_its_collections_stop_the_
     texts = [cause.text for cause in explain(trace, subjects.of_row(trace, worker)).causes]
     assert "waiting on MVar, behind a thread waiting for a capability" in texts
     assert any(text.endswith("paused by a stop-the-world") for text in texts)
+
+
+def test_a_wait_in_library_code_is_named_for_more_than_the_socket():
+    stack = "internal/poll.(*FD).Read net.(*conn).Read bufio.(*Reader).Peek net/http.(*persistConn).readLoop"
+    trace = Stage().at(0, "g1", "network", stack).trace(50)
+    (cause,) = explain(trace, subjects.of_row(trace, trace.find_row("g1"))).causes
+    assert cause.text == "waiting for the network in http.(*persistConn).readLoop"
