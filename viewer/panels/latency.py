@@ -54,7 +54,6 @@ class LatencyPanel(Panel):
         self.instances: Background[Instances] = Background(window.app.jobs)
         self.table, self.instance_table = TableView(window, sort="total"), TableView(window, sort="duration")
         self.histogram = HistogramView(window)
-        self.table.hidden = ["min_ns", "syscall_ns", "waiting_ns"]
         self._listed_for: object = None
 
     def choose(self, name: int) -> None:

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from glviewer.core.analysis.breakdown import Breakdown
     from glviewer.viewer.window import Window
 
-_BAR_WIDTH = 90
+_BAR_WIDTH = 80
+_DISPENSABLE = ("syscall_ns", "waiting_ns", "min_ns", "runnable_ns", "finished", "mean_ns", "p90_ns")
 _ONLY_IN_BARS = (Category.LOCK, Category.CHANNEL, Category.NETWORK, Category.SLEEP, Category.IDLE, Category.GC)
 
 
@@ -88,22 +89,23 @@ def time_bars(window: "Window", view: TableView, column: str, time: "Breakdown")
 
     def decorate(position: int, cell: Box) -> float:
         times, draw, before = time.by_category(position), imgui.get_window_draw_list(), 0
-        total, room = sum(times.values()), min(width, cell.width - 70 * window.scale)
-        for category, share in times.items() if room > 0 else ():
-            left, before = round(cell.left + pad + room * before / total), before + share
-            corners = (left, cell.top + pad), (round(cell.left + pad + room * before / total), cell.bottom - pad)
-            draw.add_rect_filled(*corners, window.theme.categories[category])
-        if total and imgui.is_window_hovered() and cell._replace(right=cell.left + room).holds(*imgui.get_mouse_pos()):
+        total, bar = (
+            sum(times.values()),
+            Box(cell.left + pad, cell.top + pad, cell.left + pad + width, cell.bottom - pad),
+        )
+        for category, own in times.items():
+            left, before = round(bar.left + width * before / total), before + own
+            right = round(bar.left + width * before / total)
+            draw.add_rect_filled((left, bar.top), (right, bar.bottom), window.theme.categories[category])
+        if total and imgui.is_window_hovered() and cell._replace(right=bar.right).holds(*imgui.get_mouse_pos()):
             ranked = sorted(times.items(), key=lambda item: -item[1])
-            lines = [
-                (CATEGORY_NAMES.get(each, ""), f"{duration(window, own)}, {own / total:.1%}") for each, own in ranked
-            ]
+            lines = [(CATEGORY_NAMES[each], f"{duration(window, own)}, {own / total:.1%}") for each, own in ranked]
             plots.tooltip(window, duration(window, total), lines)
-        return 0
+        return width + pad
 
     view.decorators[column] = decorate
     view.hidden = sorted({*view.hidden, *(f"{category.name.lower()}_ns" for category in _ONLY_IN_BARS)})
-    view.widen(column, width + text_width(duration(window, 88_800_000_000)) + pad)
+    view.optional = _DISPENSABLE
 
 
 def legend(window: "Window", entries: list[tuple[Category, str]], first: bool = True) -> None:

@@ -36,7 +36,7 @@ def width(app, node):
 
 def last_menu_entry(app):
     app.window.surface.activate()
-    menu = imgui.get_current_context().open_popup_stack[-1].window
+    menu = imgui.get_current_context().open_popup_stack[0].window
     return menu.pos.x + 30, menu.pos.y + menu.size.y - 16
 
 
