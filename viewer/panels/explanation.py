@@ -66,7 +66,7 @@ class ExplanationPanel(Panel):
         for subject in offers:
             with card(window, padding=2) as offer:
                 figure(window, format_duration(subject.duration), _FIGURE_WIDTH, bold=True)
-                paragraph(subject.title)
+                paragraph(subject.title, window.theme.accent)
             if offer.clicked:
                 window.feature(Explainer).explain(subject)
 

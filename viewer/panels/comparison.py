@@ -1,0 +1,149 @@
+"""What changed between an earlier trace and this window's, with jumps to the same place in both."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from glviewer.core.analysis import subjects
+from glviewer.core.errors import TraceError
+from glviewer.core.progress import Progress
+from glviewer.core.query.picking import extent_of_row
+from glviewer.core.units import format_duration
+from glviewer.viewer.document import Document, open_document
+from glviewer.viewer.extensions import Panel
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.jobs import Job
+from glviewer.viewer.panels.comparison_tabs import TABS, Tabs
+from glviewer.viewer.timeline.camera import View
+from glviewer.viewer.timeline.explainer import Explainer
+from glviewer.viewer.timeline.hit import Hit
+from glviewer.viewer.ui import icons
+from glviewer.viewer.ui.widgets import heading, text
+
+if TYPE_CHECKING:
+    from glviewer.core.analysis.comparison import Comparison, FunctionChange, NameChange, RuntimeChange
+    from glviewer.viewer.window import Window
+
+
+class ComparisonPanel(Panel):
+    name, title, side = "comparison", "Comparison", "bottom"
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.documents: tuple[Document, Document] | None = None  # before and after; one is this window's
+        self.comparison: Comparison | None = None
+        self.tabs = Tabs(self)
+        self._job: Job | None = None
+
+    def compare_with(self, path: Path) -> None:
+        own = self.window.document
+        documents = (window.document for window in self.window.app.open_windows if window.has_trace)
+        loaded = next((document for document in documents if document.path == path.absolute()), None)
+        self._start(lambda progress: (loaded or open_document(path, None, None, progress), own))
+
+    def swap(self) -> None:
+        before, after = self._compared()
+        self._start(lambda _: (after, before))
+
+    def _start(self, find: Callable[[Progress], tuple[Document, Document]]) -> None:
+        def work(progress: Progress) -> "tuple[tuple[Document, Document], Comparison]":
+            from glviewer.core.analysis.comparison import compare
+
+            before, after = find(progress)
+            return (before, after), compare(before.trace, after.trace, progress)
+
+        def done(result: "tuple[tuple[Document, Document], Comparison]") -> None:
+            self._job, (self.documents, self.comparison) = None, result
+
+        def failed(message: str) -> None:
+            self._job = None
+            self.window.report_error(message)
+
+        if self._job:
+            self._job.cancel()
+        self._job = self.window.app.jobs.start("Comparing", work, done, failed)
+
+    def _compared(self) -> tuple[Document, Document]:
+        if self.documents is None:
+            raise TraceError("Nothing is being compared. Start with `compare BEFORE`.")
+        return self.documents
+
+    def choose_tab(self, tab: str) -> None:
+        if tab not in TABS:
+            raise TraceError(f"The comparison has no part {tab!r}. Choose from: {', '.join(TABS)}.")
+        self.tabs.wanted = tab
+
+    def linked_windows(self) -> tuple["Window", "Window"]:
+        """Before and after. The other trace gets a window if it has none."""
+        before, after = self._compared()
+        own, app = self.window, self.window.app
+        document = before if after is own.document else after
+        others = (each for each in app.open_windows if each is not own and each.has_trace)
+        if (other := next((each for each in others if each.document is document), None)) is None:
+            other = app.new_window()
+            other.show(document)
+            app.focus(own)
+        app.linked = True
+        return (other, own) if after is own.document else (own, other)
+
+    def jump_to_name(self, name: str, change: "NameChange | None" = None) -> None:
+        """Explains the slowest instance in each trace, at one scale."""
+        self._compared()
+        names = self.comparison.names if self.comparison else []
+        if (change := change or next((each for each in names if each.name == name), None)) is None:
+            raise TraceError(f"Neither trace has a finished task or region named {name!r}.")
+        slowest = {}
+        for window, finished in zip(self.linked_windows(), change.finished, strict=True):
+            if finished:
+                table = window.trace.tasks if change.annotation == "task" else window.trace.regions
+                slowest[window] = subjects.instances_named(window.trace, name, table).subject(window.trace, -1)
+        for window, subject in slowest.items():
+            window.feature(Explainer).explain(subject, max(each.duration for each in slowest.values()))
+
+    def jump_to_function(self, change: "FunctionChange") -> None:
+        pairs = zip(self.linked_windows(), change.busiest, strict=True)
+        _show_at_one_scale({window: Hit(row) for window, row in pairs if row >= 0}, 0.05)
+
+    def jump_to_worst(self, change: "RuntimeChange") -> None:
+        pairs = zip(self.linked_windows(), change.worst, strict=True)
+        _show_at_one_scale({window: Hit.of_span(window.trace, span) for window, span in pairs if span >= 0}, 0.5)
+
+    def draw(self) -> None:
+        window, muted = self.window, self.window.theme.muted
+        if self.documents is None or self.comparison is None:
+            text("Comparing…" if self._job else "See what changed between an earlier trace and this one.", muted)
+            if not self._job and imgui.button("Choose the earlier trace…"):
+                window.attempt("compare")
+            return
+        imgui.align_text_to_frame_padding()
+        for side, document in zip(("Before", f"{icons.ARROW_RIGHT}   After"), self.documents, strict=True):
+            text(side, muted)
+            imgui.same_line()
+            heading(window, document.name)
+            imgui.same_line()
+            text(format_duration(document.trace.duration), muted)
+            imgui.same_line(0, 14 * window.scale)
+        for title, line in (
+            ("Swap", "compare swap"),
+            (f"{icons.LINK} Show both", "compare both"),
+            ("Other…", "compare"),
+        ):
+            if imgui.button(title):
+                window.attempt(line)
+            imgui.same_line()
+        imgui.new_line()
+        self.tabs.draw(self.comparison, self.documents)
+
+
+def _show_at_one_scale(places: "dict[Window, Hit]", margin: float) -> None:
+    extents = {
+        window: hit.extent(window.trace) if len(hit.spans) else extent_of_row(window.trace, hit.row)
+        for window, hit in places.items()
+    }
+    width = max((end - start for start, end in extents.values()), default=0)
+    for window, hit in places.items():
+        timeline, start = window.timeline, extents[window][0]
+        timeline.rows.show_only(None)
+        timeline.camera.go(View.of(start, start + width, margin), announce=False)
+        timeline.show_row(hit.row, start)
+        timeline.select(hit, announce=False)
