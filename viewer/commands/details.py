@@ -81,10 +81,6 @@ def focus(window: "Window", name: str = "") -> None:
     window.app.jobs.start("Focusing", lambda _: family_of(trace, task), show, window.report_error)
 
 
-def _search(panel: ListPanel, query: str) -> None:
-    panel.query, panel.view.first = query, 0
-
-
 @command("table [NAME] [SEARCH]")
 def table(window: "Window", name: str = "", query: str = "") -> None:
     """Show one of the tables of `glviewer list`, with only the lines that match some words or a filter."""
@@ -93,12 +89,12 @@ def table(window: "Window", name: str = "", query: str = "") -> None:
     panel = window.panels.show(TablePanel)
     if name:
         panel.choose(name)
-        _search(panel, query)
+        panel.search(query)
 
 
 def _add_list(name: str, kind: type[ListPanel], summary: str) -> None:
     def show(window: "Window", query: str = "") -> None:
-        _search(window.panels.show(kind), query)
+        window.panels.show(kind).search(query)
 
     show.__doc__ = summary
     command(f"list {name} [SEARCH]")(show)

@@ -36,7 +36,7 @@ class ListPanel(Panel):
 
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
-        self.query = ""
+        self.query, self._field = "", 0
         self.buttons: dict[str, tuple[float, float]] = {}  # Where the latest frame drew them.
         self.reset()
 
@@ -46,6 +46,10 @@ class ListPanel(Panel):
         self.view.hidden = needless_columns(self.window.trace)
         self._made: Background[Table] = Background(self.window.app.jobs, "Listing")
         self._found: Background[Table] = Background(self.window.app.jobs, "Searching")
+
+    def search(self, query: str) -> None:
+        self.query, self.view.first = query, 0
+        self._field += 1  # A field that has the cursor would put its own text back.
 
     def make(self, scope: Scope) -> Table:
         """Runs in a job."""
@@ -94,7 +98,7 @@ class ListPanel(Panel):
         room = imgui.get_content_region_avail().x - copy_width
         imgui.set_next_item_width(max(min(340 * window.scale, room * 0.55), 60))
         hint = f"{icons.SEARCH}  Words, or a filter: {self.example}"
-        changed, self.query = imgui.input_text_with_hint("##search", hint, self.query)
+        changed, self.query = imgui.input_text_with_hint(f"##search{self._field}", hint, self.query)
         self.buttons["Search"] = imgui.get_item_rect_min().x + 20, imgui.get_item_rect_min().y + 8
         if changed:
             self.view.first = 0
@@ -153,7 +157,7 @@ class TablePanel(ListPanel):
 
     def choose(self, name: str) -> None:
         if name != self.table_name:
-            self.table_name, self.query = name, ""
+            self.table_name = name
             self.reset()
 
     def make(self, scope: Scope) -> Table:
