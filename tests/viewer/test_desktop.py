@@ -27,7 +27,7 @@ def display():
         yield name
 
 
-def eventually(condition, seconds=120):
+def eventually(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"

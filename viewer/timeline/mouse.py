@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 Drag = Callable[[float, float, bool], None]  # the pointer, and whether the button was just released
 LEFT, RIGHT, MIDDLE = range(3)
+_CTRL = imgui.Key.mod_ctrl | imgui.Key.mod_super  # Either, as macOS has both Control and Command.
 _DRAG_THRESHOLD = 4
 _WHEEL_PIXELS, _WHEEL_ZOOM = 64, 1.45
 
@@ -28,6 +29,8 @@ class Mouse:
         self._drag: Drag | None = None
         self._space_drag: Drag | None = None
         self._last_click: Hit | None = None
+        self._held_before = 0
+        self._ctrl = self._shift = False  # At the latest wheel turn or button press.
 
     @property
     def is_dragging(self) -> bool:
@@ -37,6 +40,8 @@ class Mouse:
         """Acts on what the last frame drew, before this one is laid out."""
         timeline, io = self._timeline, imgui.get_io()
         x, y = io.mouse_pos.x, io.mouse_pos.y
+        # In a slow frame, a key's release can arrive together with the wheel turn or click that it modified.
+        held, self._held_before = io.key_mods | self._held_before, io.key_mods
         if timeline.pointer and imgui.is_key_down(imgui.Key.space) and keys_are_free(timeline.window):
             self._space_drag = self._space_drag or self._pan(x, y)
             self._space_drag(x, y, False)
@@ -45,6 +50,7 @@ class Mouse:
         if self._press:
             self._continue_press(x, y)
         elif timeline.pointer:
+            self._ctrl, self._shift = bool(held & _CTRL), bool(held & imgui.Key.mod_shift)
             self._read_wheel(io)
             for button in (LEFT, MIDDLE):
                 if imgui.is_mouse_clicked(button):
@@ -56,14 +62,14 @@ class Mouse:
         timeline, (sideways, down) = self._timeline, (-io.mouse_wheel_h, -io.mouse_wheel)
         if not sideways and not down:
             return
-        if io.key_ctrl or io.key_super:
+        if self._ctrl:
             timeline.zoom_at_pointer(_WHEEL_ZOOM ** -max(-8.0, min(down, 8.0)))
-        elif timeline.magnifier.is_on and not io.key_shift and not sideways:
+        elif timeline.magnifier.is_on and not self._shift and not sideways:
             timeline.magnifier.power *= 2 ** (-max(-8.0, min(down, 8.0)) / 2)
         else:
             timeline.history.remember("wheel")
             pixels = _WHEEL_PIXELS * timeline.window.scale
-            sideways, down = (sideways + down, 0.0) if io.key_shift else (sideways, down)
+            sideways, down = (sideways + down, 0.0) if self._shift else (sideways, down)
             if sideways:
                 timeline.camera.go(timeline.camera.target.panned(sideways * pixels / timeline.areas.canvas_width))
             if down:
@@ -77,7 +83,7 @@ class Mouse:
         elif areas.overview.holds(x, y) and button == LEFT:
             self._drag = self._move_overview(x)
         elif (
-            button == LEFT and imgui.is_mouse_double_clicked(LEFT) and self._last_click and not imgui.get_io().key_ctrl
+            button == LEFT and imgui.is_mouse_double_clicked(LEFT) and self._last_click and not self._ctrl
         ):
             # The first click may have opened a panel and so moved everything; what it hit is what is meant.
             timeline.select(self._last_click, announce=False)
@@ -103,13 +109,13 @@ class Mouse:
             self._click(start_x, start_y, hit)
 
     def _choose_drag(self, button: int, x: float, y: float, hit: Hit | None) -> Drag:
-        timeline, io, areas = self._timeline, imgui.get_io(), self._timeline.areas
+        timeline, areas = self._timeline, self._timeline.areas
         if button == LEFT and x < areas.rows.left and hit:
             return self._move_row(hit.row)
-        if button == LEFT and (io.key_shift or io.key_ctrl):
-            return self._drag_range(x, zooms=io.key_ctrl)
+        if button == LEFT and (self._shift or self._ctrl):
+            return self._drag_range(x, zooms=self._ctrl)
         if button == LEFT and areas.axis.holds(x, y) and timeline.window.settings.axis == "origin":
-            return lambda x, y, released: timeline.window.attempt(f"origin {min(max(self._fraction(x), 0), 1):f}")
+            return self._move_origin
         return self._pan(x, y)
 
     def _click(self, x: float, y: float, hit: Hit | None) -> None:
@@ -119,7 +125,7 @@ class Mouse:
             window.attempt("rows all")
         elif placed and placed.entry < 0:
             window.attempt(f"collapse {timeline.trace.row_kinds[kind_under(placed.entry)].title}")
-        elif hit and imgui.get_io().key_ctrl:
+        elif hit and self._ctrl:
             timeline.select(hit, announce=False)
             window.attempt("zoom span")
         elif hit and (
@@ -132,6 +138,9 @@ class Mouse:
 
     def _fraction(self, x: float) -> float:
         return (x - self._timeline.areas.rows.left) / self._timeline.areas.canvas_width
+
+    def _move_origin(self, x: float, y: float, released: bool) -> None:
+        self._timeline.origin = min(max(self._fraction(x), 0), 1)
 
     def _pan(self, last_x: float, last_y: float) -> Drag:
         timeline = self._timeline
@@ -174,7 +183,7 @@ class Mouse:
     def _move_overview(self, start_x: float) -> Drag:
         timeline, camera = self._timeline, self._timeline.camera
         pressed = camera.whole.time_at(self._fraction(start_x))
-        if imgui.get_io().key_ctrl or camera.view.span >= camera.whole.span:
+        if self._ctrl or camera.view.span >= camera.whole.span:
             return self._zoom_in_overview(pressed)
         inside = camera.view.fraction_of(pressed)
         grip = inside if 0 <= inside <= 1 else 0.5
