@@ -18,17 +18,17 @@ if TYPE_CHECKING:
     from glviewer.core.analysis.metadata import Mapping
 
 _COMPARISON = re.compile(r"(?:\(|not\s|\s)*([\w.]+)(?:\s*(?:[=~<>(]|![=~])|\s+has\s)")
-_LINES_AT_ONCE = 1 << 18
+_LINES_AT_ONCE = 1 << 16
 
 
 def searched(
     trace: Trace, table: Table, query: str, mappings: Sequence["Mapping"] = (), progress: Progress | None = None
 ) -> Table:
     """The lines that match a filter. Any other query is words, each of which must be in one of a line's cells."""
-    from glviewer.core.query.filters import FilterError, where
-
     progress = progress or Progress()
     if comparison := _COMPARISON.match(query):
+        from glviewer.core.query.filters import FilterError, where
+
         try:
             return where(trace, table, query, mappings, progress)
         except FilterError:

@@ -13,6 +13,7 @@ from glviewer.core.text import without_package_path
 from glviewer.viewer.commands.arguments import row_named
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.extensions import Feature
+from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.details import DetailsPanel, show_function
 from glviewer.viewer.panels.lists import ActorsPanel, ListPanel, LogsPanel, TablePanel
 from glviewer.viewer.panels.trees import CreationPanel, TasksPanel
@@ -109,6 +110,7 @@ _add_list("logs", LogsPanel, "List the logs.")
 class DetailsMenus(Feature):
     def menu(self, name: str) -> None:
         if name == "Analyze" and (kind := self.window.trace.kind_with(Role.ACTOR)):
+            imgui.separator()
             command_item(self.window, f"{kind.noun.capitalize()} table", "panel actors on")
 
     def context_menu(self, hit: Hit) -> None:

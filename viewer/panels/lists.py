@@ -64,7 +64,7 @@ class ListPanel(Panel):
 
     @property
     def error(self) -> str | None:
-        return self._made.error or (self._found.error if self.query.strip() else None)
+        return self._made.error or self._found.error
 
     def _lines(self) -> Table | None:
         """The latest that are ready."""
@@ -77,11 +77,10 @@ class ListPanel(Panel):
             return with_metadata(trace, self.make(scope), mappings)
 
         self._made.get((scope, mappings), make)
-        if (whole := self._made.latest) is None or not query:
-            self._found.latest = None if whole is None else self._found.latest
-            return whole
+        if (whole := self._made.latest) is None:
+            return None
         self._found.get((whole, query), lambda progress: searched(trace, whole, query, mappings, progress))
-        return whole if self._found.latest is None else self._found.latest
+        return whole if self._found.latest is None or not query else self._found.latest
 
     def button(self, title: str, tip: str = "") -> bool:
         pressed, corner = imgui.button(title), imgui.get_item_rect_min()

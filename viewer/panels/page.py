@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from glviewer.core.analysis.choices import Focus
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW
@@ -13,6 +14,7 @@ from glviewer.core.text import printable
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.log_metadata import LogMetadata
+from glviewer.viewer.panels.profile import show_profile
 from glviewer.viewer.ui import links
 from glviewer.viewer.ui.table import TableView
 from glviewer.viewer.ui.table_cells import title_of
@@ -94,6 +96,11 @@ class Page:
                 self.window.redraw()
             self.note_place(title)
         imgui.spacing()
+
+    def flame_button(self, focus: Focus) -> Button | None:
+        if not len(self.trace.frames.function):
+            return None
+        return "Flame graph", lambda: show_profile(self.window, "wall", focus)
 
     def fact(self, name: str) -> None:
         """A label. Draw its value next."""

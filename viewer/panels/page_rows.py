@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from glviewer.core.analysis.choices import Focus
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.task_family import Family, family_of
 from glviewer.core.arrays import Array
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, NO_TASK, LaneKind, Role
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, NO_TASK, InstantKind, LaneKind, Role
 from glviewer.core.query.picking import extent_of_row
 from glviewer.core.tables import common, selections, statistics
 from glviewer.core.tables.columns import Subject, Table, Unit
@@ -43,6 +45,7 @@ class RowPage(Page):
             ("Zoom to", f"zoom row {name}"),
             None if is_band else ("Unpin", f"unpin {name}") if pinned else ("Pin", f"pin {name}"),
             ("Explain", f"explain {name}") if self.is_actor else None,
+            self.flame_button(Focus("row", name)) if self.is_actor else None,
         )
         if self.is_actor:
             self._draw_life()
@@ -102,6 +105,7 @@ class TaskPage(Page):
             ("Show all rows", "rows all") if focused else ("Focus", f"focus {name}"),
             ("Zoom to", f"zoom row {name}"),
             ("Explain", f"explain {name}"),
+            self.flame_button(Focus("row", name)),
         )
         self.time_facts(int(tasks.start[task]), int(tasks.end[task]), int(tasks.flags[task]))
         if tasks.parent[task] != NO_TASK:
@@ -151,6 +155,10 @@ class TaskPage(Page):
         return statistics.state_totals(self.trace, breakdown.time_by_state(self.trace, self._scope, covered))
 
 
+def _has_samples(trace: Trace) -> bool:
+    return bool((trace.instants.kind == InstantKind.SAMPLE).any())
+
+
 class FunctionPage(Page):
     def __init__(self, window: "Window", function: int) -> None:
         super().__init__(window)
@@ -186,6 +194,7 @@ class FunctionPage(Page):
         starts = actors if len(self.rows) else None
         self.actions(
             (f"Show only its {starts.title.lower()}", show_only) if starts else None,
+            self.flame_button(Focus("function", self.name)) if starts else None,
             ("Copy name", lambda: copy(window, self.name)),
         )
         self.text_fact("Full name", self.name if self.name != self.title else "")
@@ -208,6 +217,7 @@ class FunctionPage(Page):
                     optional=SPAN_EXTRAS,
                     sort="duration",
                 )
+            if self.in_stacks and trace.derived(_has_samples):
                 self.table_tab(
                     "Samples in it",
                     lambda scope: selections.instant_table(trace, selections.samples_through(trace, function, scope)),

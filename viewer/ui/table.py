@@ -149,7 +149,8 @@ class TableView:
             return table
         self._sorted.get((table, name, descending), lambda _: (table, sorted_table(table, name, descending)))
         source, ordered = self._sorted.latest or (None, table)
-        return ordered if source is table else table
+        # Until the new order is ready, the old lines of the same columns flicker less than unsorted ones.
+        return ordered if source is not None and source.columns is table.columns else table
 
     def _read_page(self, table: Table, count: int) -> None:
         style = self.window.settings.numbers

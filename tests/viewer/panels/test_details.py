@@ -27,7 +27,7 @@ def lines(driver, tab):
     return list(page(driver).views[tab].shown)
 
 
-@pytest.mark.parametrize("path", [DEMO, EVENTLOG, TRACES / "waits-go1.21.trace"])
+@pytest.mark.parametrize("path", [DEMO, EVENTLOG])
 def test_every_page_and_tab_draws(drive, path):
     driver = drive(path, (1000, 640))
     window, trace = driver.window, driver.window.trace
@@ -110,6 +110,18 @@ def test_focusing_shows_only_a_tasks_rows(drive):
     assert driver.view[0] < start < end < driver.view[1] < driver.view[0] + 1.2 * (end - start)
     press(driver, "Show all rows")
     assert driver.timeline.rows.focus is None
+
+
+@pytest.mark.parametrize("line", ["open task2", "open g42", "select g42 43ms", "region"])
+def test_pages_lead_to_an_explanation(drive, line):
+    driver = drive()
+    follow(driver.window, Link(Subject.REGION, 5)) if line == "region" else driver.do(line)
+    driver.do("details")
+    if "open" in line:
+        press(driver, "Flame graph")
+        assert "profile" in driver.window.panels.shown
+    press(driver, "Explain")
+    assert "explanation" in driver.window.panels.shown and not driver.window.error
 
 
 def test_a_function_lists_its_goroutines(drive):

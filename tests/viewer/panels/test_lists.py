@@ -2,6 +2,7 @@ import pytest
 
 from glviewer.core.model.vocabulary import Role
 from glviewer.core.tables import table, table_makers
+from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.lists import ActorsPanel, LogsPanel, TablePanel
 from glviewer.viewer.panels.trees import CreationPanel, TasksPanel
 from tests.support import DEMO, TRACES
@@ -48,8 +49,19 @@ def test_the_task_tree_folds_sorts_and_focuses(drive):
     durations = [line["duration_ns"] for line in view.shown]
     assert durations == sorted((tasks.end - tasks.start)[tasks.parent < 0], reverse=True)
     driver.click(*view.place_of(1, "duration"))
+    imgui.get_io().mouse_single_click_delay = 2000.0
     driver.click(*view.place_of(1, "duration"), double=True)
     assert driver.timeline.rows.focus_title == f"task{list(view.shown)[1]['id']} checkout"
+
+
+def test_tables_follow_the_filter_and_gain_metadata(drive):
+    driver = drive()
+    driver.do("map order=id", "list tasks order = 7")
+    assert [(line["name"], line["order"]) for line in driver.window.panels.get(TasksPanel).view.shown] == [
+        ("checkout", 7)
+    ]
+    driver.do('filter function ~ "database"', "list actors")
+    assert {line["function"] for line in driver.window.panels.get(ActorsPanel).view.shown} == {"main.(*shop).database"}
 
 
 def test_a_search_in_the_creation_tree_keeps_the_ancestors(drive):
