@@ -121,14 +121,15 @@ def by_name(trace: Trace, scope: Scope, annotation: Annotation) -> NameGroups:
 
 
 def histogram(durations: Array) -> Histogram:
-    """Logarithmic bins with round edges, for durations in ascending order."""
+    """Logarithmic bins with round edges, for ascending durations. The first bin also takes any stray short ones."""
     if not len(durations):
         return Histogram(np.zeros(1, np.int64), np.zeros(0, np.int64))
-    shortest, longest = int(durations[0]), int(durations[-1])
+    shortest, longest = max(int(durations[0]), int(durations[len(durations) // 1000]) // 2), int(durations[-1])
     low, high = np.log10(max(shortest, 1)), np.log10(longest + 1)
     steps = next((steps for steps in _BINS_IN_A_DECADE if (high - low) * steps <= _MOST_BINS), 1)
     exponents = np.arange(int(low * steps) - 1, int(high * steps) + 3) / steps
     scale = 10.0 ** (np.floor(exponents) - 2)
     edges = np.unique(np.append(0, np.rint(np.rint(10**exponents / scale) * scale).clip(0, 2**62)).astype(np.int64))
     edges = edges[np.searchsorted(edges, shortest, "right") - 1 : np.searchsorted(edges, longest, "right") + 1]
+    edges[0] = min(edges[0], durations[0])
     return Histogram(edges, np.diff(np.searchsorted(durations, edges)))

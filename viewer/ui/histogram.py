@@ -33,6 +33,9 @@ class HistogramView:
 
         window, theme, counts = self.window, self.window.theme, histogram.counts.tolist()
         edges, room = np.maximum(histogram.edges, 0.7), imgui.get_content_region_avail()
+        edges[0] = max(
+            edges[0], edges[1] / 10 if len(edges) < 3 else edges[1] ** 2 / edges[2]
+        )  # It may reach far down.
         with plots.plot(window, "histogram") as shown:
             if not shown:
                 return chosen

@@ -90,3 +90,10 @@ def test_a_histogram_holds_every_duration(seed):
     assert found.counts.sum() == len(durations)
     for low, high, count in zip(found.edges, found.edges[1:], found.counts, strict=False):
         assert count == ((durations >= low) & (durations < high)).sum()
+
+
+def test_a_stray_zero_does_not_coarsen_the_bins():
+    durations = np.append(0, np.arange(50_000, 55_000))
+    found = groups.histogram(durations)
+    assert (found.edges[0], found.counts[0], found.counts.sum()) == (0, 1, len(durations))
+    assert found.edges[1] > 20_000 and found.counts.max() < 3000
