@@ -223,4 +223,5 @@ class Page:
         self.tab(title, draw)
 
     def statistics_tab(self, make: Callable[[Scope], Table], scope: Scope | None = None) -> None:
-        self.table_tab("Statistics", make, optional=("mean_ns", "min_ns", "median_ns"), sort="total", scope=scope)
+        optional = ("mean_ns", "min_ns", "median_ns", "max_ns", "percent")
+        self.table_tab("Statistics", make, optional=optional, sort="total", scope=scope)

@@ -72,6 +72,7 @@ class TableView:
         self._page_key: object = None
         self._measured_for: object = None
         self._wanted: dict[str, float] = {}
+        self._indents: dict[str, float] = {}
         self._dragged: dict[str, float] = {}
         self._edges: list[float] = []
         self._top = self._pitch = self._wheel = self._grip = 0.0
@@ -178,7 +179,8 @@ class TableView:
             width = math.ceil(max(self._wanted[column.name], text_width(self._title(column))) + 14 * scale)
             wanted.append(self._dragged.get(column.name, width))
             gives_way = column.unit == Unit.TEXT and column.name not in self._dragged
-            least.append(min(width, _NARROWEST_TEXT * scale) if gives_way else wanted[-1])
+            narrowest = _NARROWEST_TEXT * scale + self._indents.get(column.name, 0)
+            least.append(min(width, narrowest) if gives_way else wanted[-1])
         for name in self.optional:
             names = [column.name for column in self._columns]
             if sum(least) > room and name in names:
@@ -238,6 +240,7 @@ class TableView:
             for line, (cell, top) in enumerate(zip(self._page[column.name], tops, strict=True)):
                 indent = decorate(positions[line], Box(left, top, right, top + self._pitch)) if decorate else 0
                 if indent:
+                    self._indents[column.name] = max(self._indents.get(column.name, 0), indent)
                     self._wanted[column.name] = max(self._wanted[column.name], cell.width + indent)
                 room = right - left - 2 * pad - indent
                 content = cell.text if cell.width <= room else ellipsized(cell.text, room)
