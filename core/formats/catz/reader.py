@@ -50,8 +50,6 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
     source.release(len(source.data))
 
     progress.report(1, "Checking")
-    if any(column.dtype == np.bool_ and column.view(np.uint8).max(initial=0) > 1 for column in columns.values()):
-        raise Corrupt("a flag is neither true nor false")
     if claim := first_violation(trace):
         raise Corrupt(f"it is not true that {claim}")
     own = {spec.WORK_EXTRA: work, spec.FINGERPRINT_EXTRA: archive.fingerprint}
