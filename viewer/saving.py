@@ -79,8 +79,8 @@ class Saving(Feature):
 
     @property
     def _may_ask(self) -> bool:
-        """`render` and `ctl` have nobody to answer. Only a `ctl` request gives the application a folder."""
-        return self.window.app.settings_file.writable and self.window.app.folder == Path()
+        """`render` and `ctl` have nobody to answer."""
+        return self.window.app.settings_file.writable and not self.window.app.scripted
 
     @property
     def _is_last(self) -> bool:

@@ -60,8 +60,8 @@ def test_the_work_in_a_version_1_file_is_restored_forever(drive):
     driver = drive(FIXTURE)
     assert [(note["text"], note.get("row")) for note in driver.do("notes")] == [
         ("a time, über 100%", None),
-        ("a range", None),
         ("a span", "g1"),
+        ("a range", None),
     ]
     state = driver.timeline.saved_state()
     assert (state["pins"], state["zero_ns"], state["order"]["p"]) == (["g1"], 2_000_000, [1, 2, 0, 3])
@@ -164,11 +164,11 @@ def test_work_is_recovered_after_a_kill(drive, tmp_path):
     assert (driver.timeline.saved_state()["pins"], title_of(driver)[0], len(recovery_files())) == (["p1"], "•", 1)
 
 
-def test_a_script_quits_without_being_asked_and_leaves_its_work_to_recover(drive, tmp_path):
+def test_a_script_quits_without_being_asked_and_leaves_its_work_to_recover(drive):
     driver = drive()
     driver.do("annotate 1ms mine")
     assert not drive().window.feature(Saving).work.leftovers
-    driver.app.folder = tmp_path  # as during a request from `ctl`
+    driver.app.scripted = True
     driver.do("quit")
     assert not driver.app.windows
     drive().do("recover later")
