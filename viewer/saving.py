@@ -82,26 +82,21 @@ class Saving(Feature):
         """`render` and `ctl` have nobody to answer."""
         return self.window.app.settings_file.writable and not self.window.app.scripted
 
-    @property
-    def _is_last(self) -> bool:
-        others = (each for each in self.window.app.open_windows if each is not self.window and each.has_trace)
-        return all(each.document is not self.window.document for each in others)
-
     def may_close(self) -> bool:
         self._notice_changes()
-        if not self._is_last:
-            return True
         if self.work.is_saving:
             self._closes_once_saved = True
             return False
-        if self.work.is_unsaved and self._may_ask:
+        if self.work.is_lost_with(self.window) and self._may_ask:
             self.window.popup = UnsavedPopup(self.window)
             return False
         return True
 
     def closed(self) -> None:
         self._notice_changes()
-        if self._is_last or not self.window.closing:  # The whole program may be ending on a signal.
+        if not (
+            self.window.closing and self.work.windows_beside(self.window)
+        ):  # The whole program may be ending on a signal.
             self.work.close()
 
     def _offer_recovery(self) -> None:
@@ -144,7 +139,7 @@ class UnsavedPopup(Popup):
         imgui.same_line()
         if imgui.button("Don't save") or imgui.is_key_pressed(imgui.Key.d, False):
             self.close()
-            saving.work.discard()
+            saving.work.discard(window)
             window.close(force=True)
         imgui.same_line()
         if imgui.button("Cancel"):

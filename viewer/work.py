@@ -70,6 +70,7 @@ class Work:
         self.leftovers: list[Leftover] = []
         self._notes = self._saved_notes = self.notebook.notes
         self._arrangement: Arrangement | None = None  # of the window that changed last
+        self._arranger: Window | None = None
         self._saved_arrangement: Arrangement | None = None
         self._recovery: Recovery | None = None
         self._is_flushing = False
@@ -79,9 +80,26 @@ class Work:
     def is_saving(self) -> bool:
         return bool(self._saves)
 
+    def windows_beside(self, window: "Window") -> list["Window"]:
+        others = (each for each in window.app.open_windows if each is not window and each.has_trace)
+        return [each for each in others if each.document is self._document]
+
+    def is_lost_with(self, window: "Window") -> bool:
+        """Whether closing the window takes unsaved work with it. Notes last as long as any window does."""
+        if not self.windows_beside(window):
+            return self.is_unsaved
+        return window is self._arranger and self._is_rearranged
+
+    @property
+    def _is_rearranged(self) -> bool:
+        now, saved = self._arrangement, self._saved_arrangement
+        return bool(now and saved and not now.equals(saved))
+
     def begin_in(self, window: "Window") -> None:
-        """The document's first window takes up the work that came with the file."""
+        """The document's first window takes up the work that came with the file, and a further one that of the first."""
         if self._arrangement:
+            for other in self.windows_beside(window)[:1]:  # Else saving from here would drop its filters.
+                window.restore_state({it.state_key: it.saved_state() for it in other.features if it.state_key})
             return
         window.restore_state(self._stored)
         self._arrangement = self._saved_arrangement = Arrangement.of(window)
@@ -94,13 +112,14 @@ class Work:
 
     def update(self, window: "Window", changed: Arrangement | None = None) -> None:
         """Take note of new notes, or of the window's `changed` arrangement."""
+        if changed:
+            self._arrangement, self._arranger = changed, window
         if changed or self._notes is not self.notebook.notes:
-            self._arrangement = changed or self._arrangement
             self._reconsider(window)
 
     def _reconsider(self, window: "Window") -> None:
-        now, saved, self._notes = self._arrangement, self._saved_arrangement, self.notebook.notes
-        self.is_unsaved = self._notes != self._saved_notes or bool(now and saved and not now.equals(saved))
+        self._notes = self.notebook.notes
+        self.is_unsaved = self._notes != self._saved_notes or self._is_rearranged
         window.app.redraw()
         if self._recovery:
             self._recovery.keep(self._as_json(window) if self.is_unsaved else None)
@@ -132,7 +151,11 @@ class Work:
             self._recovery.flush()  # The old file goes only once the new one holds its work.
         leftover.discard()
 
-    def discard(self) -> None:
+    def discard(self, window: "Window") -> None:
+        """Give up what `is_lost_with` the window."""
+        if others := self.windows_beside(window):
+            self.update(others[0], Arrangement.of(others[0]))
+            return
         if self._recovery:
             self._recovery.keep(None)
         self.close()
@@ -173,9 +196,8 @@ class Work:
 
         def fail(message: str) -> None:
             go_on()
-            for each in window.app.windows:
-                if each.has_trace and each.document is self._document:
-                    each.report_error(f"Not saved. {message}")
+            for each in (window, *self.windows_beside(window)):
+                each.report_error(f"Not saved. {message}")
 
         def go_on() -> None:
             if self._saves and self._saves[0] is start:
@@ -194,9 +216,8 @@ class Work:
         self._copy, self._saved_notes, self._saved_arrangement = copy, notes, arrangement
         self.target = self._document.path = copy.path
         self._target_stamp = _stamp(copy.path)
-        for each in window.app.windows:
-            if each.has_trace and each.document is self._document:
-                each.path = copy.path
+        for each in (window, *self.windows_beside(window)):
+            each.path = copy.path
         if window.app.settings_file.writable:
             remember_file(copy.path)
         self._reconsider(window)

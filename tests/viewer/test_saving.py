@@ -8,7 +8,7 @@ import pytest
 
 from glviewer.core import TraceError, load
 from glviewer.core.formats.catz.work import work_of
-from glviewer.viewer.folders import state_folder
+from glviewer.viewer.folders import config_folder, state_folder
 from glviewer.viewer.recent import recent_files
 from glviewer.viewer.saving import Saving
 from tests.core.formats.catz.archives import members_of, write_members
@@ -48,12 +48,16 @@ def test_work_survives_closing(drive, tmp_path):
     driver.do(
         "annotate 20ms é", "annotate span g1 10ms waits", "pin g1", "move p0 after p2", "zero 5ms", "view 8ms 30ms"
     )
+    driver.do("map customer=text", "filter duration > 1us", "filter-save long")
+    (config_folder() / "filters.toml").unlink()  # A colleague does not have it.
     driver.do("scroll 1", f"save {tmp_path / 'my work.catz'}")
     assert title_of(driver) == "my work.catz — glviewer"
     again = drive(tmp_path / "my work.catz")
     assert (again.do("notes"), again.window.saved_state()) == (driver.do("notes"), driver.window.saved_state())
     assert title_of(again) == "my work.catz — glviewer"
-    assert (again.picture() == driver.picture()).all()
+    assert again.do("filter-state") == driver.do("filter-state")
+    left_of_scrollbar = slice(int(driver.timeline.areas.rows.right))
+    assert (again.picture()[:, left_of_scrollbar] == driver.picture()[:, left_of_scrollbar]).all()
 
 
 def test_the_work_in_a_version_1_file_is_restored_forever(drive):
@@ -103,6 +107,16 @@ def test_only_the_last_window_asks_before_closing(drive, catz, key, stays, saves
     assert (len(driver.app.windows), driver.state["popup"]) == (1, "unsaved")
     driver.press(key)
     assert (bool(driver.app.windows), bool(recovery_files()), "new" in saved_texts(catz)) == (stays, stays, saves)
+
+
+@pytest.mark.parametrize(("key", "pins"), [("enter", ["g1", "p1"]), ("d", ["g1"])])
+def test_a_window_asks_about_the_pins_that_only_it_has(drive, catz, key, pins):
+    driver = drive(catz)
+    driver.do("window new", "pin p1", "window close")
+    driver.press(key)
+    saved = work_of(load(catz))
+    assert (saved["timeline"]["pins"], saved["filter"]["source"]) == (pins, "duration > 1us")
+    assert (len(driver.app.windows), title_of(driver), recovery_files()) == (1, "t.catz — glviewer", [])
 
 
 def test_a_failed_save_keeps_the_window_and_the_work(drive, tmp_path):
