@@ -96,7 +96,7 @@ class Work:
         return bool(now and saved and not now.equals(saved))
 
     def begin_in(self, window: "Window") -> None:
-        """The document's first window takes up the work that came with the file, and a further one that of the first."""
+        """The first window takes up the work that came with the file; a further one takes up the first's."""
         if self._arrangement:
             for other in self.windows_beside(window)[:1]:  # Else saving from here would drop its filters.
                 window.restore_state({it.state_key: it.saved_state() for it in other.features if it.state_key})

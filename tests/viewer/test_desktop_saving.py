@@ -11,7 +11,7 @@ from tests.viewer.test_desktop import display, eventually, launch, pytestmark  #
 def test_work_outlives_a_signal_and_is_saved_by_a_script(launch, tmp_path):  # noqa: F811
     viewer = launch(DEMO)
     viewer.ctl("annotate", "1ms", "before the signal")
-    viewer.xdotool("key", "ctrl+q")
+    viewer.xdotool("keydown", "ctrl", "key", "q", "sleep", 0.3, "keyup", "ctrl")
     eventually(lambda: viewer.state()["popup"] == "unsaved")
     viewer.process.send_signal(signal.SIGTERM)
     viewer.process.wait(30)
