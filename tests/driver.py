@@ -85,7 +85,7 @@ class Driver:
         imgui.get_io().mouse_double_click_time = 0.0
         self._with(modifier, ("add_mouse_button_event", button, True), ("add_mouse_button_event", button, False))
         if double:
-            imgui.get_io().mouse_double_click_time = 1000.0
+            imgui.get_io().mouse_double_click_time, imgui.get_io().mouse_single_click_delay = 1000.0, 2000.0
             self._with(modifier, ("add_mouse_button_event", button, True), ("add_mouse_button_event", button, False))
 
     def drag(self, start, end, button=0, modifier=None):

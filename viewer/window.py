@@ -122,7 +122,7 @@ class Window:
         self._document, self.path, self.loading = document, document.path, None
         self._timeline = Timeline(self)
         if document.trace.strings.data.max(initial=0) >= _FIRST_CJK_BYTE:
-            self._between_frames.append(self.fonts.add_cjk)
+            self.before_next_frame(self.fonts.add_cjk)
         for kind in FEATURES:
             self.feature(kind)
         self.tell_features(lambda feature: feature.opened())
@@ -185,8 +185,12 @@ class Window:
         """Saved once the window has settled."""
         self._screenshots.append(path)
 
+    def before_next_frame(self, call: Callable[[], None]) -> None:
+        self._between_frames.append(call)
+        self.redraw()
+
     def move_pointer(self, x: float, y: float) -> None:
-        self._between_frames.append(lambda: imgui.get_io().add_mouse_pos_event(x, y))
+        self.before_next_frame(lambda: imgui.get_io().add_mouse_pos_event(x, y))
 
     def redraw(self, frames: int = _FRAMES_TO_SETTLE) -> None:
         self._frames_owed = max(self._frames_owed, frames)

@@ -109,12 +109,12 @@ def test_zoom_pan_hover_magnify_and_type(launch, tmp_path):
     eventually(lambda: not viewer.state()["magnifier"])
     assert viewer.state()["view"] == view and len(Image.open(tmp_path / "lens.png").getcolors(1 << 20)) > 100
 
-    viewer.xdotool("key", "g")
+    viewer.xdotool("mousemove", 710, 500, "key", "g")
     eventually(lambda: viewer.state()["popup"] == "goto")
     viewer.xdotool("type", "gc bgmark")
     eventually(lambda: viewer.state()["typed"] == "gc bgmark")
     assert not (viewer.state()["compact"] or viewer.state()["magnifier"])
-    viewer.xdotool("key", "ctrl+a", "type", "g300")
+    viewer.xdotool("keydown", "ctrl", "sleep", 0.5, "key", "a", "sleep", 0.5, "keyup", "ctrl", "type", "g300")
     viewer.xdotool("key", "Return")
     eventually(lambda: "g300" in [row["id"] for row in viewer.state()["rows"]])
     viewer.xdotool("key", "ctrl+q")
@@ -152,9 +152,7 @@ def test_the_file_menu_works_after_a_failed_load(launch):
     eventually(lambda: viewer.state()["popup"] == "file")
     viewer.xdotool("key", "Escape")
     eventually(lambda: viewer.state()["popup"] is None)
-    viewer.xdotool(
-        "mousemove", 22, 14, "sleep", 0.3, "click", 1, "sleep", 0.5, "key", "Up", "sleep", 0.3, "key", "Return"
-    )
+    choose(137)
     assert viewer.ended_cleanly()
 
 

@@ -54,5 +54,13 @@ def dispatch(window: "Window") -> None:
                 modifiers, key = _chord(keys)
                 pressed = held == modifiers and keys not in _HELD_KEYS and imgui.is_key_pressed(key, action.repeats)
             if pressed and is_available(window, action):
-                window.attempt(action.line)
+                _fire(window, action, awaits_character=not typed and len(keys) == 1)
                 return
+
+
+def _fire(window: "Window", action: Action, awaits_character: bool) -> None:
+    # A letter's character can come a frame after its key, and would then land in the field that the key opened.
+    if awaits_character and imgui.get_current_context().input_events_queue.size():
+        window.before_next_frame(lambda: window.attempt(action.line))
+    else:
+        window.attempt(action.line)
