@@ -23,6 +23,7 @@ class _Contexts(threading.local):
         self.for_planes = zstandard.ZstdCompressor(compression_params=_FOR_PLANES)
         self.for_bytes = zstandard.ZstdCompressor(compression_params=_FOR_BYTES)
         self.decompressor = zstandard.ZstdDecompressor()
+        self.scratch = np.empty(1024, np.int64)
 
 
 _contexts = _Contexts()
@@ -87,7 +88,7 @@ def decode(frame: bytes | memoryview, out: Array) -> bool:
     if method > FROM_EARLIER or width > 8 or shift > 63 or len(body) != count * (width + 2 * (method == FROM_EARLIER)):
         return False
     if out.itemsize > 1:
-        return planes.restore(body, method, width, shift, base, out)
+        return planes.restore(body, method, width, shift, base, _contexts.scratch, out)
     if (method, width, shift, base) != (FROM_BASE, 1, 0, 0):
         return False
     out[:] = body
@@ -97,4 +98,4 @@ def decode(frame: bytes | memoryview, out: Array) -> bool:
 def warm_up() -> None:
     """Load the kernels that decoding needs."""
     for kind in (np.int32, np.int64):
-        planes.restore(np.frombuffer(b"", np.uint8), FROM_BASE, 0, 0, 0, np.zeros(0, kind))
+        planes.restore(np.frombuffer(b"", np.uint8), FROM_BASE, 0, 0, 0, _contexts.scratch, np.zeros(0, kind))

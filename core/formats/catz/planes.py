@@ -42,40 +42,46 @@ def find_earlier(values: Array, recent: Array, distances: Array, differences: Ar
 
 
 @helper
-def _residual(planes: Array, at: int, count: int, width: int) -> int:
-    residual = 0
-    if width > 0:
-        residual = np.int64(planes[np.uint64(at)])  # type: ignore[assignment]
-    if width > 1:
-        residual |= np.int64(planes[np.uint64(count + at)]) << 8  # type: ignore[assignment]
-    if width > 2:
-        for plane in range(2, width):
-            residual |= np.int64(planes[np.uint64(plane * count + at)]) << 8 * plane  # type: ignore[assignment]
-    return residual
-
-
-@helper
 def _signed(zigzag: int) -> int:
     return (zigzag >> 1 & 0x7FFF_FFFF_FFFF_FFFF) ^ -(zigzag & 1)
 
 
+@helper
+def _join(planes: Array, width: int, first: int, count: int, joined: Array) -> None:
+    for at in range(len(joined)):
+        joined[at] = 0
+    for number in range(width):
+        plane, shift = planes[number * count + first :], 8 * number
+        for at in range(len(joined)):
+            joined[at] |= np.int64(plane[at]) << shift
+
+
 @kernel
-def restore(planes: Array, method: int, width: int, shift: int, base: int, out: Array) -> bool:
-    """The caller checks the length of `planes`. Returns False if a distance leads out of the chunk."""
+def restore(planes: Array, method: int, width: int, shift: int, base: int, scratch: Array, out: Array) -> bool:
+    """The caller checks the length of `planes`. Returns False if a distance leads out of the chunk.
+
+    It goes a `scratch` at a time, in short loops that vectorize and stay in the first cache.
+    """
     count = len(out)
-    if method == FROM_BASE:
-        for at in range(count):
-            out[at] = base + (_residual(planes, at, count, width) << shift)
-    elif method == FROM_PREVIOUS:
-        for at in range(count):
-            base += _signed(_residual(planes, at, count, width)) << shift
-            out[at] = base
-    else:
-        distances = planes[width * count :]
-        for at in range(count):
-            distance = _residual(distances, at, count, 2)
-            if distance > at:
+    for first in range(0, count, len(scratch)):
+        part = out[first : first + len(scratch)]
+        steps = scratch[: len(part)]
+        _join(planes, width, first, count, steps)
+        if method == FROM_BASE:
+            for at in range(len(part)):
+                part[at] = base + (steps[at] << shift)
+            continue
+        for at in range(len(part)):
+            steps[at] = _signed(steps[at]) << shift
+        if method == FROM_PREVIOUS:
+            for at in range(len(part)):
+                base += steps[at]
+                part[at] = base
+            continue
+        low, high = planes[width * count + first :], planes[(width + 1) * count + first :]
+        for at in range(len(part)):
+            distance = np.int64(low[at]) | np.int64(high[at]) << 8
+            if distance > first + at:
                 return False
-            earlier = out[np.uint64(at - distance)] if distance else base
-            out[at] = earlier + (_signed(_residual(planes, at, count, width)) << shift)
+            part[at] = steps[at] + (out[np.uint64(first + at - distance)] if distance else base)
     return True

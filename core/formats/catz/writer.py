@@ -17,6 +17,7 @@ from glviewer.core.formats.catz.container import Archive, fingerprint_of, new_me
 from glviewer.core.formats.catz.manifest import columns_of, describe
 from glviewer.core.formats.catz.spec import Column, Corrupt
 from glviewer.core.formats.catz.work import Copy
+from glviewer.core.model.invariants import first_violation
 from glviewer.core.model.trace import Trace
 from glviewer.core.progress import Progress
 
@@ -38,6 +39,8 @@ def save(
     if earlier:
         with contextlib.suppress(Corrupt):
             return _write(path, _copied(earlier, progress), text)
+    if claim := first_violation(trace):  # Better no file than one that holds the user's work and will not open.
+        raise TraceError(f"This trace cannot be saved, because of a fault in glviewer: it is not true that {claim}.")
     return _write(path, _compressed(trace, progress), text)
 
 
@@ -73,8 +76,8 @@ def _compressed(trace: Trace, progress: Progress) -> Iterator[tuple[str, int, It
     pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
     try:
         for name, values in columns.items():
-            if values.ndim != 1 or values.dtype.name not in spec.TYPES:
-                raise TraceError(f"{name} is no flat array of numbers, so it cannot be saved.")
+            if values.dtype.name not in spec.TYPES:
+                raise TraceError(f"{name} is of type {values.dtype}, which a .catz file cannot hold.")
             step = _CHUNK_LENGTH if values.itemsize > 1 else _CHUNK_LENGTH_OF_BYTES
             pieces, frames = [values[at : at + step] for at in range(0, len(values), step)], []
             encoded = pool.map(partial(chunks.encode, method=chunks.best_method(values)), pieces)

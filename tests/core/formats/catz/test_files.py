@@ -124,9 +124,12 @@ def test_a_declared_size_is_checked_before_it_is_allocated(tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("column", ["spans/link", "spans/stack", "lanes/hosted", "lanes/stop", "stacks/offsets"])
-def test_an_index_out_of_range_is_refused_despite_good_checksums(column, tmp_path):
+def test_an_index_out_of_range_is_refused_despite_good_checksums(column, tmp_path, monkeypatch):
     trace, (table, name) = load(GO), column.split("/")
     getattr(getattr(trace, table), name)[3] = 2**30
+    with pytest.raises(TraceError, match="cannot be saved"):
+        save(tmp_path / "t.catz", trace, {})
+    monkeypatch.setattr(writer, "first_violation", lambda _: None)
     save(tmp_path / "t.catz", trace, {})
     with pytest.raises(TraceError, match="damaged: it is not true that"):
         load(tmp_path / "t.catz")
