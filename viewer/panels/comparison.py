@@ -8,6 +8,7 @@ from glviewer.core.analysis import subjects
 from glviewer.core.errors import TraceError
 from glviewer.core.progress import Progress
 from glviewer.core.query.picking import extent_of_row
+from glviewer.core.text import printable
 from glviewer.core.units import format_duration
 from glviewer.viewer.document import Document, open_document
 from glviewer.viewer.extensions import Panel
@@ -18,7 +19,8 @@ from glviewer.viewer.timeline.camera import View
 from glviewer.viewer.timeline.explainer import Explainer
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.ui import icons
-from glviewer.viewer.ui.widgets import heading, text
+from glviewer.viewer.ui.analysis_widgets import button_width, flow
+from glviewer.viewer.ui.widgets import ellipsized, heading, text
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.comparison import Comparison, FunctionChange, NameChange, RuntimeChange
@@ -111,15 +113,16 @@ class ComparisonPanel(Panel):
     def draw(self) -> None:
         window, muted = self.window, self.window.theme.muted
         if self.documents is None or self.comparison is None:
-            text("Comparing…" if self._job else "See what changed between an earlier trace and this one.", muted)
+            text("Comparing…" if self._job else "See what changed between an earlier trace and this one.", muted, True)
             if not self._job and imgui.button("Choose the earlier trace…"):
                 window.attempt("compare")
             return
         imgui.align_text_to_frame_padding()
+        room = max(imgui.get_content_region_avail().x - 260 * window.scale, 120 * window.scale) / 2  # for each name
         for side, document in zip(("Before", f"{icons.ARROW_RIGHT}   After"), self.documents, strict=True):
             text(side, muted)
             imgui.same_line()
-            heading(window, document.name)
+            heading(window, ellipsized(printable(document.name), room))
             imgui.same_line()
             text(format_duration(document.trace.duration), muted)
             imgui.same_line(0, 14 * window.scale)
@@ -128,10 +131,9 @@ class ComparisonPanel(Panel):
             (f"{icons.LINK} Show both", "compare both"),
             ("Other…", "compare"),
         ):
+            flow(button_width(title))
             if imgui.button(title):
                 window.attempt(line)
-            imgui.same_line()
-        imgui.new_line()
         self.tabs.draw(self.comparison, self.documents)
 
 

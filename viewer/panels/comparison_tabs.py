@@ -11,8 +11,9 @@ from glviewer.viewer.jobs import Background
 from glviewer.viewer.panels.cards import note
 from glviewer.viewer.theme import with_opacity
 from glviewer.viewer.ui import icons
+from glviewer.viewer.ui.analysis_widgets import flow, hint
 from glviewer.viewer.ui.flame_graph import FlameGraph
-from glviewer.viewer.ui.widgets import swatch, text, text_width
+from glviewer.viewer.ui.widgets import ellipsized, swatch, text, text_width
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.comparison import Change, Comparison
@@ -33,6 +34,7 @@ _COLUMNS = {
 }
 _TABLE = imgui.TableFlags_.scroll_y | imgui.TableFlags_.row_bg | imgui.TableFlags_.resizable
 _CHANGE_WIDTH = 52
+_ABOUT_WIDTHS = "Widths are both traces together, with the earlier scaled to the later's length."
 
 
 class Figure(NamedTuple):
@@ -107,16 +109,17 @@ class Tabs:
                 if imgui.selectable(about.title, name == self.profile)[0]:
                     self.profile = name
             imgui.end_combo()
-        imgui.same_line()
+        flow(200 * window.scale)
         imgui.set_next_item_width(200 * window.scale)
         self._search = imgui.input_text_with_hint("##search", "Find a function", self._search)[1]
         for colour, meaning in ((theme.error, "more than before"), (theme.accent, "less")):
-            imgui.same_line(0, 14 * window.scale)
+            flow(text_width(meaning) + 24 * window.scale, 14 * window.scale)
             text(icons.UP if colour == theme.error else icons.DOWN, colour)
             imgui.same_line()
             text(meaning, theme.muted)
         imgui.same_line(0, 14 * window.scale)
-        text("Widths are both traces together, with the earlier scaled to the later's length.", theme.muted)
+        text(ellipsized(_ABOUT_WIDTHS, imgui.get_content_region_avail().x), theme.muted)
+        hint(_ABOUT_WIDTHS)
         kind, (before, after) = self.profile, documents
         tree = self._tree.get((documents, kind), lambda _: differential_flames(before.trace, after.trace, kind))
         if tree is None:

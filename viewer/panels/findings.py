@@ -19,7 +19,8 @@ from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.timeline.path_overlay import path_colour
 from glviewer.viewer.timeline.rows import FOCUS_HEADER
 from glviewer.viewer.ui import icons
-from glviewer.viewer.ui.widgets import text
+from glviewer.viewer.ui.analysis_widgets import flow
+from glviewer.viewer.ui.widgets import text, text_width
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.finding import Finding
@@ -84,7 +85,10 @@ class Findings(Feature):
     def toolbar(self) -> None:
         if found := self.search.found:
             imgui.push_style_color(imgui.Col_.text, self.window.theme.warning)
-            pressed = imgui.menu_item_simple(f"{icons.WARNING}  {counted(len(found), 'finding')}###findings")
+            title = f"{icons.WARNING}  {counted(len(found), 'finding')}"
+            if text_width(title) > imgui.get_content_region_avail().x - 8 * self.window.scale:
+                title = f"{icons.WARNING} {len(found)}"
+            pressed = imgui.menu_item_simple(f"{title}###findings")
             imgui.pop_style_color()
             if pressed:
                 self.window.attempt("findings")
@@ -136,5 +140,5 @@ class FindingsPanel(Panel):
         verb = "Explain" if finding.subject else "Go to"
         text(f"{verb} {row} at {format_time(start, 1000)}  {icons.ARROW_RIGHT}", window.theme.accent)
         if line := source_line(call_site(trace, finding.stack)):
-            imgui.same_line()
-            text(line, window.theme.muted)
+            flow(text_width(line))
+            text(line, window.theme.muted, wrap=True)

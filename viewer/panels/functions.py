@@ -16,7 +16,7 @@ from glviewer.viewer.panels.profile import profile_buttons, profile_entries
 from glviewer.viewer.ui import links
 from glviewer.viewer.ui.analysis_widgets import flow, pending, scope_words, segments, side_by_side, time_bars
 from glviewer.viewer.ui.table import TableView
-from glviewer.viewer.ui.widgets import Box, text
+from glviewer.viewer.ui.widgets import Box, ellipsized, text
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.breakdown import Breakdown
@@ -80,7 +80,8 @@ class FunctionsPanel(Panel):
                 profile_entries(window, Focus("function", window.trace.strings[names[group]]))
                 imgui.end_menu()
 
-        text(f"{self._plural} by the function that they start in, over {scope_words(window)}", window.theme.muted)
+        caption = f"{self._plural} by the function that they start in, over {scope_words(window)}"
+        text(ellipsized(caption, imgui.get_content_region_avail().x), window.theme.muted)
         time_bars(window, self.table, "total_ns", found.groups.time)
         before = self.table.selected
         self.table.draw(found.table, lambda _: None, menu=menu)

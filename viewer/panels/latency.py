@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from glviewer.viewer.window import Window
 
 _NAMES_SHARE = 0.45  # of the height, at most
+_NARROW_HINT = "Click or drag over bars to narrow"
 
 
 class Found(NamedTuple):
@@ -74,12 +75,21 @@ class LatencyPanel(Panel):
         if found is None:
             pending(window, self.found)
         elif not len(found.table):
-            text(f"There is no {self.annotation} in {scope_words(window)}.", window.theme.muted)
+            self._draw_empty()
         else:
             chosen = np.flatnonzero(found.groups.name == self.chosen)
             group = self.table.selected = int(chosen[0] if len(chosen) else found.table.lines[0])
             listed = self._instances_of(found, group)
             side_by_side(0.56, lambda: self._draw_names(found, listed), lambda: self._draw_instances(found, listed))
+
+    def _draw_empty(self) -> None:
+        window, trace = self.window, self.window.trace
+        text(f"There is no {self.annotation} in {scope_words(window)}.", window.theme.muted, wrap=True)
+        other, count = (
+            ("region", len(trace.regions.row)) if self.annotation == "task" else ("task", len(trace.tasks.id))
+        )
+        if count and imgui.text_link(f"See the trace's {counted(count, other)}"):
+            window.attempt(f"latency {other}")
 
     def _instances_of(self, found: Found, group: int) -> Instances | None:
         trace, durations, mappings = self.window.trace, self.durations, self.window.feature(LogMetadata).mappings
@@ -108,6 +118,7 @@ class LatencyPanel(Panel):
 
         lines = max(int(imgui.get_content_region_avail().y * _NAMES_SHARE / self.table.height_for(0)) - 1, 2)
         time_bars(window, self.table, "total_ns", found.groups.time)
+        self.table.optional = (*self.table.optional, "running_ns", "max_ns")
         self.table.draw(found.table, lambda group: self.choose(int(names[group])), most_lines=lines, menu=menu)
         if listed is None:
             return
@@ -130,6 +141,7 @@ class LatencyPanel(Panel):
             return
         name = window.trace.strings[found.groups.name[listed.group]]
         count = counted(len(listed.table), self.annotation)
+        imgui.align_text_to_frame_padding()
         if self.durations:
             text(f"{count} of {duration(window, self.durations[0])} to {duration(window, self.durations[1])}")
             flow(text_width("Show all"))
@@ -137,8 +149,9 @@ class LatencyPanel(Panel):
                 self.durations = None
         else:
             text(f"{count} in {scope_words(window)}")
-            flow(text_width("Click or drag over bars to narrow"))
-            text("Click or drag over bars to narrow", window.theme.muted)
+            if text_width(f"{count} in {scope_words(window)}   {_NARROW_HINT}") < imgui.get_content_region_avail().x:
+                imgui.same_line()
+                text(_NARROW_HINT, window.theme.muted)
         profile_buttons(window, Focus(self.annotation, name, *self.durations or (0, None)))
 
         def open_instance(position: int) -> None:
@@ -148,6 +161,7 @@ class LatencyPanel(Panel):
 
         self.instance_table.hidden = list(listed.blank)
         time_bars(window, self.instance_table, "duration_ns", listed.time)
+        self.instance_table.optional = (*self.instance_table.optional, "running_ns", "parent", "row", "start_ns")
         self.instance_table.draw(listed.table, open_instance)
 
 

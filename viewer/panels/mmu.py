@@ -16,8 +16,8 @@ from glviewer.viewer.gui import imgui, implot
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.theme import with_opacity
 from glviewer.viewer.ui import links, plots
-from glviewer.viewer.ui.analysis_widgets import duration, option, pending, scope_words
-from glviewer.viewer.ui.widgets import heading, text
+from glviewer.viewer.ui.analysis_widgets import duration, folded, option, option_width, pending, scope_words
+from glviewer.viewer.ui.widgets import heading, text, text_width
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.mutator import Curve
@@ -62,9 +62,8 @@ class MmuPanel(Panel):
     def draw(self) -> None:
         window, options, percentiles = self.window, self.options, self.percentiles
         trace, scope = window.trace, window.timeline.scope
-        for number, (name, checked) in enumerate(self.switches().items()):
-            title, explanation = _OTHER_OPTIONS.get(name) or (COSTS[name], "Count this as the collector's time.")
-            option(window, title, checked, f"mmu option {name}", explanation, first=not number)
+        titles = *COSTS.values(), *(title for title, _ in _OTHER_OPTIONS.values())
+        folded("Options", sum(option_width(window, title) for title in titles), self._draw_options)
 
         def work(progress: Progress) -> Found:
             from glviewer.core.analysis import mutator
@@ -81,12 +80,18 @@ class MmuPanel(Panel):
         else:
             windows, halfway = found.curve.window, np.searchsorted(np.maximum.accumulate(found.curve.minimum), 0.25)
             length = self.chosen_window or 10 ** int(np.log10(windows[min(int(halfway), len(windows) - 1)]))
-            width = max(imgui.get_content_region_avail().x - _LIST_WIDTH * window.scale, 100)
+            room = imgui.get_content_region_avail().x
+            width = max(room - min(_LIST_WIDTH * window.scale, room * 0.42), 100)
             self._draw_curve(found.curve, length, width)
             imgui.same_line()
             if imgui.begin_child("worst"):
                 self._draw_worst(found, length)
             imgui.end_child()
+
+    def _draw_options(self, listed: bool) -> None:
+        for number, (name, checked) in enumerate(self.switches().items()):
+            title, explanation = _OTHER_OPTIONS.get(name) or (COSTS[name], "Count this as the collector's time.")
+            option(self.window, title, checked, f"mmu option {name}", explanation, first=listed or not number)
 
     def _draw_curve(self, curve: "Curve", length: int, width: float) -> None:
         window, theme, windows = self.window, self.window.theme, curve.window.astype(np.float64)
@@ -96,9 +101,9 @@ class MmuPanel(Panel):
         with plots.plot(window, "curve", (width, -1), legend=len(lines) > 1) as shown:
             if not shown:
                 return
-            title = (
-                f"The lowest share left to the program in any window of this length, over {scope_words(window, False)}"
-            )
+            meaning = "The lowest share left to the program in any window of this length"
+            titles = f"{meaning}, over {scope_words(window, False)}", meaning, "Window length"
+            title = next((each for each in titles if text_width(each) < width - 40 * window.scale), None)
             plots.duration_axis(window, windows[0], max(windows[-1], windows[0] * 2), width, title)
             implot.setup_axis(plots.Y, None, plots.QUIET_AXIS)
             implot.setup_axis_limits(plots.Y, -0.03, 1.06, plots.ALWAYS)

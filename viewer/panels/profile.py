@@ -25,9 +25,12 @@ from glviewer.viewer.ui.analysis_widgets import (
     button_width,
     duration,
     flow,
+    folded,
+    folded_width,
     hint,
     legend,
     option,
+    option_width,
     pending,
     scope_words,
     segments,
@@ -124,11 +127,23 @@ def profile_entries(window: "Window", focus: Focus) -> None:
 
 
 def profile_buttons(window: "Window", focus: Focus) -> None:
-    imgui.align_text_to_frame_padding()
-    text("Flame graph", window.theme.muted)
-    flow(button_width(SHORT_TITLES["sched"]))
-    if kind := segments(window, SHORT_TITLES, "", _ABOUT):
-        show_profile(window, kind, focus)
+    """On a line of their own if they fit one, else as a drop-down list after the last item."""
+    title = "Flame graph"
+    width = button_width(title) + sum(button_width(each) + 2 * window.scale for each in SHORT_TITLES.values())
+
+    def draw(listed: bool) -> None:
+        if listed:
+            profile_entries(window, focus)
+            return
+        imgui.align_text_to_frame_padding()
+        text(title, window.theme.muted)
+        imgui.same_line()
+        if kind := segments(window, SHORT_TITLES, "", _ABOUT):
+            show_profile(window, kind, focus)
+
+    if imgui.get_content_region_avail().x < width:
+        flow(folded_width(title))
+    folded(title, width, draw)
 
 
 class ProfilePanel(Panel):
@@ -181,18 +196,26 @@ class ProfilePanel(Panel):
         window, scale = self.window, self.window.scale
         if kind := segments(window, SHORT_TITLES, self.kind, _ABOUT):
             show_profile(window, kind, self.focus)
-        flow(230 * scale, 12 * scale)
-        imgui.set_next_item_width(230 * scale)
-        if imgui.begin_combo("##focus", label(ellipsized(describe(window, self.focus), 190 * scale))):
+        width = min(max(text_width(focus := describe(window, self.focus)) + 40 * scale, 120 * scale), 230 * scale)
+        flow(width, 12 * scale)
+        imgui.set_next_item_width(width)
+        if imgui.begin_combo("##focus", label(ellipsized(focus, 190 * scale))):
             self._draw_focus_choices()
             imgui.end_combo()
         flow(150 * scale)
         imgui.set_next_item_width(150 * scale)
         self.search = imgui.input_text_with_hint("##find", f"{icons.SEARCH}  Find a function", self.search)[1]
-        for name, (title, explanation) in OPTIONS.items():
+        flow(folded_width("Options"), 12 * scale)
+        width = sum(option_width(window, title) for title, _ in OPTIONS.values()) + button_width("Save…")
+        folded("Options", width, self._draw_options)
+
+    def _draw_options(self, listed: bool) -> None:
+        window = self.window
+        for number, (name, (title, explanation)) in enumerate(OPTIONS.items()):
             if name != "all-waits" or self.kind not in ("cpu", "wall"):
-                option(window, title, self.options[name], f"profile option {name}", explanation)
-        flow(button_width("Save…"), 12 * scale)
+                option(window, title, self.options[name], f"profile option {name}", explanation, listed or not number)
+        if not listed:
+            imgui.same_line(0, 12 * window.scale)
         if imgui.button("Save…"):
             window.attempt("profile save")
         hint("Write a file that go tool pprof opens.")

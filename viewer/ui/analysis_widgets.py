@@ -55,10 +55,32 @@ def segments(
 def option(window: "Window", title: str, checked: bool, line: str, explanation: str = "", first: bool = False) -> None:
     """A checkbox that runs a command."""
     if not first:
-        flow(text_width(title) + 1.5 * imgui.get_frame_height(), 12 * window.scale)
+        flow(option_width(window, title) - 12 * window.scale, 12 * window.scale)
     if imgui.checkbox(title, checked)[0]:
         window.attempt(line)
     hint(explanation)
+
+
+def folded(title: str, width: float, draw: Callable[[bool], None]) -> None:
+    """Controls on the rest of the line if `width` fits there, else in a drop-down list. `draw` is told if it is one.
+
+    A short panel has no height to spare for a toolbar that wraps.
+    """
+    if imgui.get_content_region_avail().x >= width:
+        draw(False)
+        return
+    imgui.set_next_item_width(folded_width(title))
+    if imgui.begin_combo(f"##{title}", title, imgui.ComboFlags_.height_largest):
+        draw(True)
+        imgui.end_combo()
+
+
+def folded_width(title: str) -> float:
+    return button_width(title) + imgui.get_frame_height()
+
+
+def option_width(window: "Window", title: str) -> float:
+    return text_width(title) + imgui.get_frame_height() + imgui.get_style().item_inner_spacing.x + 12 * window.scale
 
 
 def hint(explanation: str) -> None:

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from glviewer.viewer.window import Window
 
 Kind = TypeVar("Kind", bound=Panel)
-_RIGHT_WIDTH, _BOTTOM_SHARE = 470, 0.38
+_RIGHT_WIDTH, _RIGHT_MOST = 470, 0.45
+_BOTTOM_HEIGHT, _BOTTOM_SHARE, _BOTTOM_MOST = 260, 0.38, 0.5  # It takes its share, or more to reach the height.
 
 
 class Panels:
@@ -22,6 +23,7 @@ class Panels:
         self._instances: dict[str, Panel] = {}
         self._docks: dict[str, int] = {}
         self._to_raise: dict[str, int] = {}
+        self._fitted: dict[str, int] = {}  # The size that each dock was last given.
 
     def get(self, kind: type[Kind]) -> Kind:
         if kind.name not in self._instances:
@@ -53,6 +55,7 @@ class Panels:
         root, viewport = imgui.get_id("panels"), imgui.get_main_viewport()
         if not self._docks:
             self._split(root, viewport.work_size.x, viewport.work_size.y)
+        self._fit(viewport.size.x, viewport.size.y)
         flags = imgui.DockNodeFlags_.passthru_central_node | imgui.DockNodeFlags_.no_docking_over_central_node
         imgui.dock_space_over_viewport(root, viewport, flags)
         centre = imgui.internal.dock_builder_get_central_node(root)
@@ -63,11 +66,21 @@ class Panels:
         builder = imgui.internal
         builder.dock_builder_add_node(root, builder.DockNodeFlagsPrivate_.dock_space)
         builder.dock_builder_set_node_size(root, (max(width, 1), max(height, 1)))
-        share = min(_RIGHT_WIDTH * self._window.scale / max(width, 1), 0.45)
-        right = builder.dock_builder_split_node(root, imgui.Dir.right, share)
+        right = builder.dock_builder_split_node(root, imgui.Dir.right, _RIGHT_MOST)
         bottom = builder.dock_builder_split_node(right.id_at_opposite_dir, imgui.Dir.down, _BOTTOM_SHARE)
         builder.dock_builder_finish(root)
         self._docks = {"right": right.id_at_dir, "bottom": bottom.id_at_dir}
+
+    def _fit(self, width: float, height: float) -> None:
+        """The docks follow the window's size and scale, until the user drags their dividers."""
+        scale = self._window.scale
+        room = height - 2 * imgui.get_frame_height_with_spacing()  # less the menu and status bars
+        right = min(_RIGHT_WIDTH * scale, width * _RIGHT_MOST)
+        bottom = min(max(_BOTTOM_HEIGHT * scale, room * _BOTTOM_SHARE), room * _BOTTOM_MOST)
+        for side, axis, wanted in (("right", 0, right), ("bottom", 1, bottom)):
+            node = imgui.internal.dock_builder_get_node(self._docks[side])
+            if node is not None and self._fitted.get(side) in (None, node.size_ref[axis]):
+                node.size_ref[axis] = self._fitted[side] = max(round(wanted), 1)
 
     def draw(self) -> None:
         for name in list(self.shown):

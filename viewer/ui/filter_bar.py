@@ -33,7 +33,7 @@ class FilterBar(Feature):
         imgui.dummy((8 * scale, 0))
         text(_FUNNEL, theme.accent if filtering.source else theme.muted)
         imgui.push_style_var(imgui.StyleVar_.item_spacing, (4 * scale, 0))
-        room = imgui.get_content_region_avail().x - 240 * scale  # for the buttons
+        room = imgui.get_content_region_avail().x - 270 * scale  # for the buttons and the count of findings
         has_summary = room > (_NARROWEST_FIELD + _SUMMARY_WIDTH) * scale
         self._centre(padding.y)
         self.field.draw(max(60 * scale, min(room - has_summary * _SUMMARY_WIDTH * scale, _WIDEST_FIELD * scale)))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from glviewer.core.query.filters.language import Language
     from glviewer.viewer.window import Window
 
-_HINT = 'Filter, such as  state = "running" and duration > 1ms'
+_HINTS = 'Filter, such as  state = "running" and duration > 1ms', "Filter, such as  duration > 1ms", "Filter"
 _LINES_SHOWN = 12
 _PATIENCE = 10  # frames
 _FIELD = imgui.InputTextFlags_
@@ -84,7 +84,9 @@ class FilterField:
             self._ask_for_keyboard()
         before = self.text
         imgui.set_next_item_width(width)
-        entered, content = imgui.input_text_with_hint("##filter", _HINT, self.text, _FLAGS, self._on_edit)
+        room = width - 2 * imgui.get_style().frame_padding.x
+        hint = next((each for each in _HINTS if imgui.calc_text_size(each).x <= room), "")
+        entered, content = imgui.input_text_with_hint("##filter", hint, self.text, _FLAGS, self._on_edit)
         low, high = imgui.get_item_rect_min(), imgui.get_item_rect_max()
         self.box, active = Box(low.x, low.y, high.x, high.y), imgui.is_item_active()
         self._scroll = self._scroll if active else 0.0

@@ -7,7 +7,7 @@ from glviewer.viewer.ui.shortcuts import display_name
 from glviewer.viewer.ui.widgets import heading, text
 
 _MOUSE = (
-    ("Drag", "Pan; also with the middle button, or Space"),
+    ("Drag", "Pan; also middle drag, or Space"),
     ("Wheel", "Scroll the rows"),
     ("Shift+wheel", "Pan in time"),
     ("Ctrl+wheel", "Zoom at the pointer"),
@@ -18,32 +18,62 @@ _MOUSE = (
     ("Double click", "Zoom until no longer merged"),
     ("Right click", "Context menu"),
     ("Drag a row's name", "Reorder"),
-    ("Hold M", "Peek through the magnifier; the wheel sets its power"),
+    ("Hold M", "Magnifier; the wheel sets its power"),
 )
+_SECTIONS = {
+    "Analyze": "Analyze",
+    "View": "View",
+    "Rows": "Rows",
+    "Go": "Move and select",
+    "": "Move and select",
+}  # by menu
+_OTHER = "Files and windows"
+_COLUMN_WIDTH = 350
+
+Lines = list[tuple[str, str]]
 
 
-def key_table() -> list[tuple[str, str]]:
-    actions = sorted((action for action in ACTIONS if action.keys), key=lambda each: (each.menu or "~", each.group))
-    return [("  or  ".join(action.keys), action.title.rstrip("…")) for action in actions]
+def key_sections() -> dict[str, Lines]:
+    sections: dict[str, Lines] = {title: [] for title in (*_SECTIONS.values(), _OTHER)}
+    for action in sorted((action for action in ACTIONS if action.keys), key=lambda each: (each.menu, each.group)):
+        section = _SECTIONS.get(action.menu.split("/")[0], _OTHER)
+        sections[section].append(("  or  ".join(action.keys), action.title.rstrip("…")))
+    return sections
+
+
+def key_table() -> Lines:
+    return [line for lines in key_sections().values() for line in lines]
+
+
+def _in_columns(sections: dict[str, Lines], count: int) -> list[dict[str, Lines]]:
+    """Each section goes whole to the column that is shortest so far."""
+    columns: list[dict[str, Lines]] = [{} for _ in range(count)]
+    for title, lines in sections.items():
+        min(columns, key=lambda column: sum(len(each) + 2 for each in column.values()))[title] = lines
+    return columns
 
 
 class HelpPopup(Popup):
-    name, width = "help", 1100
+    name, width = "help", 1140
 
     def draw(self) -> None:
         heading(self.window, "Mouse and keys", 18)
-        lines = [*_MOUSE, *key_table()]
-        columns = max(1, min(3, int(imgui.get_window_width() / (350 * self.window.scale))))
-        height = -(-len(lines) // columns)
-        if imgui.begin_table("keys", 2 * columns):
-            for column in range(2 * columns):
-                sizing = imgui.TableColumnFlags_.width_stretch if column % 2 else imgui.TableColumnFlags_.width_fixed
-                imgui.table_setup_column("", sizing)
-            for line in range(height):
-                imgui.table_next_row()
-                for keys, title in lines[line::height]:
-                    imgui.table_next_column()
-                    text(display_name(keys), self.window.theme.accent)
-                    imgui.table_next_column()
-                    text(title, wrap=True)
+        count = max(1, min(3, int(imgui.get_window_width() / (_COLUMN_WIDTH * self.window.scale))))
+        if imgui.begin_table("columns", count, imgui.TableFlags_.sizing_stretch_same):
+            for column in _in_columns({"Mouse": list(_MOUSE), **key_sections()}, count):
+                imgui.table_next_column()
+                for title, lines in column.items():
+                    self._draw_section(title, lines)
+            imgui.end_table()
+
+    def _draw_section(self, title: str, lines: Lines) -> None:
+        imgui.separator_text(title)
+        if imgui.begin_table(title, 2):
+            imgui.table_setup_column("", imgui.TableColumnFlags_.width_fixed, 135 * self.window.scale)
+            imgui.table_setup_column("", imgui.TableColumnFlags_.width_stretch)
+            for keys, meaning in lines:
+                imgui.table_next_column()
+                text("Comma" if keys == "," else display_name(keys), self.window.theme.accent, wrap=True)
+                imgui.table_next_column()
+                text(meaning, wrap=True)
             imgui.end_table()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from glviewer.core.errors import TraceError
 from glviewer.core.fuzzy import fuzzy_pattern, fuzzy_score, matched_positions
 from glviewer.core.text import printable
-from glviewer.viewer.commands.registry import ACTIONS, COMMANDS, find_command
+from glviewer.viewer.commands.registry import ACTIONS, COMMANDS, Action, find_command
 from glviewer.viewer.ui.popups import ChoicePopup
 from glviewer.viewer.ui.shortcuts import display_name, is_available
 
@@ -13,11 +13,20 @@ if TYPE_CHECKING:
     from glviewer.viewer.window import Window
 
 
+_MENU_ORDER = ("Analyze", "View", "Go", "Rows", "File", "Window", "Help")
+
+
 class _Entry(NamedTuple):
     title: str
     note: str
     line: str
     complete: bool  # Otherwise choosing it starts the line, for the user to add arguments.
+
+
+def _prominence(action: Action) -> tuple[int, int]:
+    """With nothing typed, the analyses come first, and each menu's entries are in its order."""
+    menu = action.menu.split("/")[0]
+    return (_MENU_ORDER.index(menu) if menu in _MENU_ORDER else len(_MENU_ORDER)), action.group
 
 
 def _score(query: str, title: str) -> int:
@@ -41,7 +50,7 @@ class Palette(ChoicePopup):
                 each.line,
                 True,
             )
-            for each in sorted(ACTIONS, key=lambda action: not action.menu)
+            for each in sorted(ACTIONS, key=_prominence)
             if is_available(window, each)
         ]
         self._all += [

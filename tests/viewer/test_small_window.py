@@ -1,0 +1,79 @@
+"""Menus, docks and panels where room is short."""
+
+import pytest
+
+from glviewer.viewer.extensions import PANELS
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.panels.latency import RegionLatencyPanel, TaskLatencyPanel
+from glviewer.viewer.panels.mmu import MmuPanel
+from tests.support import DEMO, TRACES
+
+SMALL = 900, 560
+
+
+def open_menus():
+    return imgui.get_current_context().open_popup_stack.size()
+
+
+def box_of(name):
+    found = imgui.internal.find_window_by_name(name)
+    return found.pos.x, found.pos.y, found.size.x, found.size.y
+
+
+@pytest.mark.parametrize(("place", "button"), [((25, 14), 0), ((400, 235), 1)])
+def test_escape_closes_a_menu_and_keeps_the_selection(drive, place, button):
+    app = drive(DEMO, SMALL)
+    app.do("range 10ms 20ms")
+    app.click(*place, button=button)
+    assert open_menus() == 1
+    app.press("escape")
+    assert (open_menus(), bool(app.state["range"])) == (0, True)
+    app.press("c")
+    assert app.state["compact"]
+
+
+def test_docks_follow_the_scale_until_they_are_dragged(drive):
+    app = drive(DEMO, (1600, 900))
+    app.do("findings")
+    width = box_of("###findings")[2]
+    app.do("set scale 1.5")
+    left, _, wider, _ = box_of("###findings")
+    assert wider == pytest.approx(1.5 * width, abs=2)
+    app.drag((left - 1, 400), (left + 99, 400))
+    app.do("set scale 1")
+    assert box_of("###findings")[2] == pytest.approx(wider - 100, abs=2)
+
+
+def test_options_that_do_not_fit_are_in_a_list(drive):
+    app = drive(DEMO, SMALL)
+    app.do("findings", "panel mmu")
+    left, top, _, height = box_of("###mmu")
+    assert height >= 240
+    app.click(left + 40, top + 42)
+    left, top, _, _ = box_of("##Combo_00")
+    app.click(left + 20, top + 20)
+    assert not app.window.panels.get(MmuPanel).switches()["stw"]
+
+
+@pytest.mark.parametrize(("kind", "name"), [(TaskLatencyPanel, ""), (RegionLatencyPanel, "outer")])
+def test_a_narrow_list_of_instances_keeps_its_metadata_in_sight(drive, kind, name):
+    app = drive(TRACES / "waits.trace", SMALL)
+    app.do("map rows=number", f"latency {kind.annotation} {name}")
+    view = app.window.panels.get(kind).instance_table
+    assert sorted(line["rows"] for line in view.shown) == [0, 0.5, 1, 1.5]
+    assert view.place_of(0, "rows")[0] < SMALL[0]
+
+
+@pytest.mark.parametrize(("line", "panel"), [("panel tasks", "tasks"), ("table regions", "table")])
+def test_the_task_and_region_tables_have_a_column_for_each_mapping(drive, line, panel):
+    app = drive(TRACES / "waits.trace", SMALL)
+    app.do(line, "map took=duration")
+    view = app.window.panels.get(PANELS[panel]).view
+    assert {each["took_ns"] for each in view.shown} == {1_500_000, 90 * 10**9, 250, None}
+    assert view.place_of(0, "took")[0] < SMALL[0]
+
+
+def test_help_fits_an_ordinary_window(drive):
+    app = drive(DEMO, (1600, 900))
+    app.type("?")
+    assert imgui.internal.find_window_by_name("popup help").scroll_max.y == 0
