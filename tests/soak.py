@@ -23,7 +23,18 @@ FILES = (DEMO, TRACES / "workers.eventlog", TRACES / "second.trace", TRACES / "s
 SIZE = 1100, 700
 # Ctrl is only held for the mouse: with keys it would quit, save over files or open dialogs on the user's folders.
 KEYS = [*"acdefghimnoqstwxyz", "space", "escape", "enter", "home", "end", "page_down", "up_arrow", "down_arrow", "tab"]
-LEFT_OUT = ("quit", "file open", "file demo", "window new", "window close", "screenshot", "save", "save as")
+LEFT_OUT = (
+    "quit",
+    "file open",
+    "file demo",
+    "window new",
+    "window close",
+    "screenshot",
+    "save",
+    "save-as",
+    "profile save",
+    "compare",
+)
 FILTERS = ('function ~ "main"', "state = running and duration > 20us", 'name = "checkout"', "id < 30", "not (", "")
 
 
@@ -113,10 +124,11 @@ class Soak:
 
     def usage(self):
         """Measured with one fresh window, so that only what leaked can differ."""
-        app, before = self.driver.app, list(self.driver.app.windows)
+        app = self.driver.app
         app.open(DEMO)
-        for window in before:
-            window.close(force=True)
+        while len(app.windows) > 1:
+            app.windows[0].close(force=True)
+            app.step(paint=False)
         app.settle()
         while app.jobs.running:
             app.jobs.deliver(wait=0.1)

@@ -20,7 +20,7 @@ _NO_DISPLAY_ADVICE = (
     "Run it on a desktop (or over ssh -X), or use `glviewer render FILE -o OUT.png` or `glviewer summary FILE`."
 )
 _PROGRESS_SECONDS = 0.1
-_INPUT_CALLBACKS = ("cursor_pos", "cursor_enter", "mouse_button", "scroll", "key", "char")
+_INPUT_CALLBACKS = ("cursor_pos", "cursor_enter", "mouse_button", "scroll", "char")
 _REDRAW_CALLBACKS = ("framebuffer_size", "window_refresh", "window_content_scale")
 
 
@@ -50,6 +50,7 @@ class DesktopSurface(Surface):
         for name in _INPUT_CALLBACKS + _REDRAW_CALLBACKS:
             getattr(glfw, f"set_{name}_callback")(self.handle, lambda *_: self.on_input())
         glfw.set_window_focus_callback(self.handle, lambda _, focused: self.on_focus() if focused else self.on_input())
+        glfw.set_key_callback(self.handle, self._key_changed)
         glfw.set_window_close_callback(self.handle, self._closing)
         glfw.set_drop_callback(self.handle, self._dropped)
         imgui.backends.glfw_init_for_opengl(ctypes.cast(self.handle, ctypes.c_void_p).value or 0, True)
@@ -83,6 +84,14 @@ class DesktopSurface(Surface):
             with (resources.files("glviewer.assets") / "icon.png").open("rb") as icon:
                 glfw.set_window_icon(handle, 1, Image.open(icon).convert("RGBA"))
         return handle
+
+    def _key_changed(self, _: object, key: int, scancode: int, change: int, modifiers: int) -> None:
+        if change == glfw.RELEASE and glfw.KEY_LEFT_SHIFT <= key <= glfw.KEY_RIGHT_SUPER:
+            # In one frame with the release of Ctrl, a quick Ctrl+Q would be a plain Q. ImGui ends a frame's input
+            # where a key changes twice, so tapping an unused one puts the release in the next frame.
+            for down in (True, False):
+                self.io.add_key_event(imgui.Key.f24, down)
+        self.on_input()
 
     def _closing(self, _: object) -> None:
         glfw.set_window_should_close(self.handle, False)

@@ -28,7 +28,7 @@ class Surface:
         imgui.set_current_context(self._imgui)
         self._implot = implot.create_context()
         implot.set_current_context(self._implot)
-        io = imgui.get_io()
+        io = self.io = imgui.get_io()
         io.set_ini_filename(None)
         io.config_flags |= imgui.ConfigFlags_.docking_enable
         io.config_input_text_cursor_blink = False  # Blinking would keep an idle window awake.
@@ -49,6 +49,7 @@ class Surface:
         pass
 
     def destroy(self) -> None:
+        self.canvas.renderer.release()
         imgui.backends.opengl3_shutdown()
         implot.destroy_context(self._implot)
         imgui.destroy_context(self._imgui)
@@ -77,5 +78,7 @@ class OffscreenSurface(Surface):
         self.canvas.context.finish()
 
     def destroy(self) -> None:
+        self.canvas.target.color_attachments[0].release()
+        self.canvas.target.release()
         super().destroy()
         self.canvas.context.release()

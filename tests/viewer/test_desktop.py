@@ -114,7 +114,7 @@ def test_zoom_pan_hover_magnify_and_type(launch, tmp_path):
     viewer.xdotool("type", "gc bgmark")
     eventually(lambda: viewer.state()["typed"] == "gc bgmark")
     assert not (viewer.state()["compact"] or viewer.state()["magnifier"])
-    viewer.xdotool("keydown", "ctrl", "sleep", 0.5, "key", "a", "sleep", 0.5, "keyup", "ctrl", "type", "g300")
+    viewer.xdotool("key", "ctrl+a", "type", "g300")
     viewer.xdotool("key", "Return")
     eventually(lambda: "g300" in [row["id"] for row in viewer.state()["rows"]])
     viewer.xdotool("key", "ctrl+q")

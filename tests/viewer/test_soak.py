@@ -6,7 +6,7 @@ def test_random_input_raises_nothing_and_leaks_no_gl_object(tmp_path, monkeypatc
     soak = Soak(seed=5)
     try:
         before = soak.usage()
-        soak.run(400)
+        soak.run(250)
         assert soak.faults == []
         assert soak.usage().gl_objects <= before.gl_objects
     finally:

@@ -32,6 +32,10 @@ class _Batch:
         self._buffer = context.buffer(reserve=1024, dynamic=True)
         self._array = context.vertex_array(self.program, [(self._buffer, *_LAYOUTS[name])])
 
+    def release(self) -> None:
+        for each in (self._array, self._buffer, self.program):
+            each.release()
+
     def draw(self, parts: Sequence[Array], opacity: float) -> None:
         if count := sum(map(len, parts)):
             data = b"".join(part.tobytes() for part in parts)
@@ -42,7 +46,7 @@ class _Batch:
 
 
 class Renderer:
-    """Belongs to one GL context, which must be current, and goes with it."""
+    """Belongs to one GL context, which must be current."""
 
     def __init__(self, context: moderngl.Context) -> None:
         self.context = context
@@ -62,12 +66,22 @@ class Renderer:
         """Draw a part of the window into a texture, for ImGui to lay over its own text. Returns the texture's name."""
         size = max(1, box[2] - box[0]), max(1, box[3] - box[1])
         if self._lens is None or self._lens.size != size:
-            if self._lens is not None:
-                self._lens.color_attachments[0].release()
-                self._lens.release()
+            self._release_lens()
             self._lens = self.context.framebuffer(self.context.texture(size, 3))
         self._draw(self._lens, box[:2], size, background, layers)
         return int(self._lens.color_attachments[0].glo)
+
+    def release(self) -> None:
+        for batch in self._batches.values():
+            batch.release()
+        for texture in self._textures:
+            texture.release()
+        self._release_lens()
+
+    def _release_lens(self) -> None:
+        if self._lens is not None:
+            self._lens.color_attachments[0].release()
+            self._lens.release()
 
     def _draw(
         self,

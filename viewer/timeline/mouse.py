@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 Drag = Callable[[float, float, bool], None]  # the pointer, and whether the button was just released
 LEFT, RIGHT, MIDDLE = range(3)
-_CTRL = imgui.Key.mod_ctrl | imgui.Key.mod_super  # Either, as macOS has both Control and Command.
 _DRAG_THRESHOLD = 4
 _WHEEL_PIXELS, _WHEEL_ZOOM = 64, 1.45
 
@@ -29,7 +28,6 @@ class Mouse:
         self._drag: Drag | None = None
         self._space_drag: Drag | None = None
         self._last_click: Hit | None = None
-        self._held_before = 0
         self._ctrl = self._shift = False  # At the latest wheel turn or button press.
 
     @property
@@ -40,8 +38,6 @@ class Mouse:
         """Acts on what the last frame drew, before this one is laid out."""
         timeline, io = self._timeline, imgui.get_io()
         x, y = io.mouse_pos.x, io.mouse_pos.y
-        # In a slow frame, a key's release can arrive together with the wheel turn or click that it modified.
-        held, self._held_before = io.key_mods | self._held_before, io.key_mods
         if timeline.pointer and imgui.is_key_down(imgui.Key.space) and keys_are_free(timeline.window):
             self._space_drag = self._space_drag or self._pan(x, y)
             self._space_drag(x, y, False)
@@ -50,7 +46,7 @@ class Mouse:
         if self._press:
             self._continue_press(x, y)
         elif timeline.pointer:
-            self._ctrl, self._shift = bool(held & _CTRL), bool(held & imgui.Key.mod_shift)
+            self._ctrl, self._shift = io.key_ctrl or io.key_super, io.key_shift
             self._read_wheel(io)
             for button in (LEFT, MIDDLE):
                 if imgui.is_mouse_clicked(button):
@@ -82,9 +78,7 @@ class Mouse:
             self._drag = self._move_thumb(y)
         elif areas.overview.holds(x, y) and button == LEFT:
             self._drag = self._move_overview(x)
-        elif (
-            button == LEFT and imgui.is_mouse_double_clicked(LEFT) and self._last_click and not self._ctrl
-        ):
+        elif button == LEFT and imgui.is_mouse_double_clicked(LEFT) and self._last_click and not self._ctrl:
             # The first click may have opened a panel and so moved everything; what it hit is what is meant.
             timeline.select(self._last_click, announce=False)
             timeline.window.attempt("zoom merged")

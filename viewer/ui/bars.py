@@ -114,7 +114,11 @@ def draw_status_bar(window: "Window") -> None:
         if busy or imgui.get_cursor_pos_x() < end:
             imgui.set_cursor_pos_x(end)
             place = imgui.get_cursor_screen_pos()
-            imgui.get_window_draw_list().add_rect_filled((place.x - 8, place.y), (1e5, 1e5), window.theme.surface)
+            imgui.get_window_draw_list().add_rect_filled(
+                (place.x - 8, place.y),
+                (place.x + imgui.get_window_width(), place.y + imgui.get_window_height()),
+                window.theme.surface,
+            )
             text(note, window.theme.muted)
     imgui.end()
 
