@@ -86,7 +86,8 @@ class HistogramView:
         last = implot.get_plot_pos().x + implot.get_plot_size().x
         for name, value in marks.items():
             x = round(implot.plot_to_pixels(max(value, 0.7), 0).x)
-            draw.add_line((x, top), (x, bottom), muted)
+            below_label = imgui.get_text_line_height() + 4 if x < free_from else 0
+            draw.add_line((x, top + below_label), (x, bottom), muted)
             left = x + 4 if x + 4 + text_width(name) < last else x - 4 - text_width(name)
             if left >= free_from:
                 draw.add_text((left, top + 2), muted, name)

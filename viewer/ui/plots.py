@@ -71,7 +71,8 @@ def duration_axis(window: "Window", shortest: float, longest: float, width: floa
     room = width / window.scale / _TICK_SPACING / math.log10(longest / shortest)  # ticks in a decade
     digits = range(1, 10) if room >= 20 else (1, 2, 5) if room >= 3.3 else (1, 3) if room >= 2 else (1,)
     powers = range(int(math.log10(shortest)), int(math.log10(longest)) + 1, math.ceil(1 / min(max(room, 0.1), 1)))
-    ticks = [digit * 10**power for power in powers for digit in digits if shortest <= digit * 10**power <= longest]
+    last = longest / (longest / shortest) ** (20 * window.scale / max(width, 40))  # The edge would cut a later label.
+    ticks = [digit * 10**power for power in powers for digit in digits if shortest <= digit * 10**power <= last]
     ticks = ticks if len(ticks) > 1 else [math.ceil(shortest), int(longest)]
     set_ticks(X, ticks, list(map(round_duration, ticks)))
 
