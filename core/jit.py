@@ -82,6 +82,11 @@ def helper(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
+def is_cached(function: Callable[..., Any]) -> bool:
+    """Whether a kernel's module has been compiled on this machine before."""
+    return _cache_folder(Path(cast(Any, function).py_func.__code__.co_filename)).exists()
+
+
 def is_compiling() -> bool:
     """Whether any thread is compiling or loading a kernel now."""
     lock = numba.core.compiler_lock.global_compiler_lock._lock

@@ -39,15 +39,17 @@ class Document:
 def open_document(path: Path, start: int | None, end: int | None, progress: Progress) -> Document:
     """Runs as a job, and does all that is slow, so that the first frame has nothing to import or compile."""
     progress.report(0, "Starting")
-    trace = load(path, start=start, end=end, progress=progress)
-    progress.report(1, "Indexing")
 
     from glviewer.core.query.mix import build_mix_index
     from glviewer.core.query.points import CounterIndex
-    from glviewer.viewer.timeline.warm_up import warm_up
+    from glviewer.viewer.timeline.warm_up import compiling_alongside, warm_up
+
+    with compiling_alongside():
+        trace = load(path, start=start, end=end, progress=progress)
+    progress.report(1, "Indexing")
 
     counters = [CounterIndex(counter) for counter in trace.counters if counter.plot]
     document = Document(path if str(path) == "-" else path.absolute(), trace, build_mix_index(trace), counters)
-    warm_up(document)
+    warm_up(trace, document.index)
     import_extensions()
     return document

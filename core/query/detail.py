@@ -6,6 +6,7 @@ with `top` out of 255. Spans under RESOLVED pixels are merged: their column stac
 """
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from glviewer.core.query.mix import (
     MixIndex,
     add_mix,
     first_ending_after,
+    last_block_by,
     read_slot,
     span_in,
 )
@@ -30,6 +32,9 @@ STRIP = -1  # In a piece, in place of a span.
 PIECE = record_type(left="f4", right="f4", lane="i4", span="i4", category="i4")
 _ALONE = 4  # Merged spans with this many clear pixels on both sides fill their column, as a mark.
 _BRIDGED = 64  # Runs of strip columns closer than this are one piece: quads cost more than empty pixels.
+_BLUR = 3  # A whole block of spans within this many pixels is drawn as one even mix.
+_WORTH_TWO_CORES = 200_000  # spans
+_second_core = ThreadPoolExecutor(1)
 
 
 class Columns(NamedTuple):
@@ -48,20 +53,17 @@ def detail(
 
     Rare states are enlarged so that they can be seen, unless the shares must be `exact`.
     """
-    pieces = np.empty(len(first) * (columns.width // WIDE + columns.width // _BRIDGED + 4), PIECE)
     strips = np.zeros((len(first), columns.width, BANDS), np.uint32)
-    count = _detail(
-        index,
-        first,
-        stop,
-        columns,
-        palette,
-        0 if exact else THINNEST_BAND,
-        np.zeros(CATEGORIES, np.int64),
-        pieces,
-        strips,
-    )
-    return pieces[:count], strips
+
+    def paint(lanes: Array) -> Array:
+        pieces = np.empty(len(lanes) * (columns.width // WIDE + columns.width // _BRIDGED + 4), PIECE)
+        thinnest, mix = 0 if exact else THINNEST_BAND, np.zeros(CATEGORIES, np.int64)
+        return pieces[: _detail(index, first, stop, lanes, columns, palette, thinnest, mix, pieces, strips)]
+
+    if len(first) < 4 or int((stop - first).sum()) < _WORTH_TWO_CORES:
+        return paint(np.arange(len(first))), strips
+    odd = _second_core.submit(paint, np.arange(1, len(first), 2))
+    return np.concatenate([paint(np.arange(0, len(first), 2)), odd.result()]), strips
 
 
 @helper
@@ -136,6 +138,7 @@ def _detail(
     index: MixIndex,
     first: Array,
     stop: Array,
+    lanes: Array,
     columns: Columns,
     palette: Array,
     thinnest: int,
@@ -143,8 +146,8 @@ def _detail(
     pieces: Array,
     strips: Array,
 ) -> int:
-    count, slack = 0, int(columns.step)
-    for lane in range(len(first)):
+    count, slack = 0, int(_BLUR * columns.step)
+    for lane in lanes:
         strip, last = strips[lane], stop[lane] + 0
         reached = time_of(columns, 0.0)
         slot = first_ending_after(index, first[lane] + 0, last, reached)
@@ -152,7 +155,11 @@ def _detail(
         while slot < last:
             block = slot >> BLOCK_BITS
             at_whole_block = slot & (BLOCK - 1) == 0 and slot + BLOCK < last
-            if at_whole_block and 0 < index.block_start[block + 1] - index.block_start[block] <= slack:
+            if at_whole_block and index.block_start[block + 1] == index.block_start[block]:
+                # Repaired clocks can leave millions of spans of no length at one time.
+                slot = last_block_by(index, block, (last - 1) >> BLOCK_BITS, index.block_start[block]) << BLOCK_BITS
+                continue
+            if at_whole_block and index.block_start[block + 1] - index.block_start[block] <= slack:
                 # The block is merged whatever it holds, so its spans' own memory is never touched.
                 start, end, category = index.block_start[block], index.block_start[block] + 1, 1
             else:
@@ -185,7 +192,10 @@ def _detail(
                     mix[before] += max(0, before_end - max(before_start, since))
                 slot, reached = add_mix(index, slot, last, since, max(until, since + 1), slack, mix)
                 _stack_bands(mix, 0 if alone_until >= 0 else reached - since, palette, thinnest, strip[x])
-                beyond = merged_until = x + 1
+                beyond = merged_until = min(max(x + 1, int(x_of(columns, reached))), columns.width)
+                for further in range(x + 1, beyond):
+                    for band in range(BANDS):
+                        strip[further, band] = strip[x, band]
             if x > run_right + _BRIDGED:
                 if run_right > 0:
                     count = _add_piece(pieces, count, float(run_left), float(run_right), lane, STRIP, 0)

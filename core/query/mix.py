@@ -94,7 +94,7 @@ def _index_lanes(index: MixIndex, first: Array, stop: Array, totals: Array) -> N
 
 
 @helper
-def _last_block_by(index: MixIndex, block: int, last: int, time: int) -> int:
+def last_block_by(index: MixIndex, block: int, last: int, time: int) -> int:
     """The last block from `block` to `last` that starts by `time`. Gallops, since it is seldom far."""
     step = 1
     while block + step <= last and index.block_start[block + step] <= time:
@@ -117,7 +117,7 @@ def add_mix(index: MixIndex, slot: int, stop: int, since: int, until: int, slack
     while slot < stop:
         block = slot >> BLOCK_BITS
         if slot & (BLOCK - 1) == 0 and block < last and since <= index.block_start[block] < until:
-            reached = _last_block_by(index, block, last, until - 1)
+            reached = last_block_by(index, block, last, until - 1)
             if reached < last and index.block_start[reached + 1] - index.block_start[reached] <= slack:
                 reached += 1
             if reached > block:

@@ -205,8 +205,11 @@ class Mouse:
         def drag(x: float, y: float, released: bool) -> None:
             area, target = timeline.areas.rows, timeline.sheet.at(y) if timeline.sheet else None
             self.drop_line = None
-            if y > area.bottom - 12 or (y < area.top and not (target and target.entry in timeline.rows.pinned)):
-                timeline.scroll.by(12 if y > area.top else -12)
+            position, size = timeline.scroll.thumb
+            pushes_down = y > area.bottom - 12 and position < 1
+            pushes_up = y < area.top and position > 0 and not (target and target.entry in timeline.rows.pinned)
+            if size < 1 and (pushes_down or pushes_up):
+                timeline.scroll.by(12 if pushes_down else -12)
                 timeline.window.redraw(1)
             if target and target.entry >= 0 and timeline.rows.can_move(row, target.entry):
                 after = y >= target.top + target.shape.height / 2

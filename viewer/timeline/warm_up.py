@@ -1,21 +1,54 @@
-"""Calls each kernel that drawing needs while still in the loading job, so that no frame waits for the compiler."""
+"""Compiles the kernels that drawing needs while the trace loads, so that no frame waits for the compiler."""
 
-from typing import TYPE_CHECKING
+import contextlib
+import subprocess
+import sys
+from collections.abc import Iterator
 
 import numpy as np
 
-from glviewer.core.query.detail import detail
-from glviewer.core.query.points import visible_marks
-from glviewer.viewer.timeline.camera import View
+from glviewer.core.jit import is_cached
+from glviewer.core.model.trace import Counter, Trace
+from glviewer.core.query import detail
+from glviewer.core.query.mix import MixIndex, build_mix_index
+from glviewer.core.query.points import CounterIndex, visible_marks
 
-if TYPE_CHECKING:
-    from glviewer.viewer.document import Document
 
-
-def warm_up(document: "Document") -> None:
-    trace, nothing = document.trace, np.zeros(0, np.int32)
-    columns = View.of(trace.start, trace.end).columns(1)
-    detail(document.index, nothing, nothing, columns, np.zeros(0, np.uint32))
+def warm_up(trace: Trace, index: MixIndex) -> None:
+    nothing, columns = np.zeros(0, np.int32), detail.Columns(0, 0.0, 1.0, 1)
+    detail.detail(index, nothing, nothing, columns, np.zeros(0, np.uint32))
     visible_marks(trace, nothing, columns, 1)
-    for counter in document.counters[:1]:
-        counter.extremes(columns, trace.end)
+    CounterIndex(Counter("", "", "count", np.zeros(1, np.int64), np.zeros(1, np.int64))).extremes(columns, 0)
+
+
+@contextlib.contextmanager
+def compiling_alongside() -> Iterator[None]:
+    """On the first run, a second process compiles what every format needs while this one compiles its reader."""
+    if is_cached(detail._detail):
+        yield
+        return
+    quiet = subprocess.DEVNULL
+    helper = subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=quiet, stdout=quiet, stderr=quiet)
+    try:
+        yield
+        helper.wait()
+    finally:
+        helper.kill()
+        helper.wait()
+
+
+def _empty_trace() -> Trace:
+    from glviewer.core.model.assemble import Description, assemble
+    from glviewer.core.model.draft import Draft
+    from glviewer.core.model.interner import finished_symbols, new_symbols
+    from glviewer.core.model.vocabulary import GAP_STATE, Role, RowKind
+    from glviewer.core.progress import Progress
+
+    kinds, one = [RowKind(Role.OTHER, "", "", "", numbered=False)], np.zeros(1, np.int64)
+    about = Description("", "", 0, 1, [GAP_STATE], kinds, one, one, one[:0], finished_symbols(new_symbols()))
+    return assemble(Draft(0), about, Progress())
+
+
+if __name__ == "__main__":
+    _trace = _empty_trace()
+    warm_up(_trace, build_mix_index(_trace))

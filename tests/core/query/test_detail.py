@@ -74,7 +74,7 @@ def test_merged_columns_hold_the_true_mix():
             overlap = (right.clip(x, x + 10) - left.clip(x, x + 10))[near]
             true = np.bincount(category[near], overlap, CATEGORIES)
             drawn = np.bincount((strip[x : x + 10] & 0xFF).ravel() >> 2, shares[x : x + 10].ravel(), CATEGORIES)
-            # A block of spans may be given whole to the column that it starts in.
+            # A block of spans is spread evenly over up to three columns, which may straddle the ten.
             assert abs(drawn - true)[1:].max() <= 1.1
             checked += 1
     assert checked > 300
