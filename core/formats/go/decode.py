@@ -18,6 +18,11 @@ from glviewer.core.model.trace import Damage
 from glviewer.core.units import format_duration
 
 
+# The runtime reports idle goroutines after the next generation has begun, sometimes much later. Go's reader then moves
+# all events in between to that time. We do so only for short overlaps, where our figures then agree with its own.
+_TOLERATED_OVERLAP = 10_000_000
+
+
 class Decoder(Merger):
     def __init__(self, source: Source, generations: list[Generation], warnings: list[Damage]) -> None:
         super().__init__(len(source.data))
@@ -37,6 +42,8 @@ class Decoder(Merger):
                 yield from self._start_afresh()
             clock["generation"], clock["start"], clock["tick"] = number, generation.start, 1e9 / generation.rate
             clock["first_tick"], clock["last_tick"] = generation.first_tick, generation.last_tick
+            following = self._generations[number].start if number < len(self._generations) else MAX_TIME
+            clock["overdue"] = min(following, MAX_TIME) + _TOLERATED_OVERLAP
             yield from self._events_of(generation)
             was_damaged = bool(clock["is_damaged"])
             if not was_damaged and len(self._unconfirmed):

@@ -37,6 +37,7 @@ CURSOR = record_type(
 CLOCK = record_type(
     **dict.fromkeys(("now", "start", "first_tick", "last_tick", "generation"), "i8"),
     tick="f8",  # nanoseconds
+    overdue="i8",  # A status reported after this time does not move the clock.
     written="i8",  # events in the chunk
     streams="i8",  # that have events left: the size of the heap
     patience="i8",  # in ticks

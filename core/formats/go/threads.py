@@ -72,7 +72,10 @@ def merge_threads(data: Array, batches: Array, cursors: Array, heap: Array, sche
                 return
         cursor = cursors[heap[best]]
         if 0 < cursor["kind"] < spec.FIRST_EXPERIMENTAL:
-            clock["now"] = max(clock["now"], time_of(clock, cursor["ticks"]))
+            time = time_of(clock, cursor["ticks"])
+            reports_status = cursor["kind"] == spec.GO_STATUS or cursor["kind"] == spec.GO_STATUS_STACK
+            if not (reports_status and time > clock["overdue"]):
+                clock["now"] = max(clock["now"], time)
             apply(scheduler, cursor)
         _decode_next(data, batches, cursor, scheduler.rows, clock)
         requeue(clock, cursors, heap, best)
