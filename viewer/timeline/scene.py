@@ -184,13 +184,13 @@ class Scene:
 
     def draw_labels(self, fit: Callable[[Hashable, float, Callable[[], Names]], str], line_height: float) -> None:
         labels, add_text = self._labels, self._sheet.draw.add_text
-        muted, receding = self._theme.muted, self._theme.categories[Category.SLEEP : Category.IDLE + 1]
+        muted, idle = self._theme.muted, self._theme.categories[Category.IDLE]
         if len(labels) > _MOST_LABELS:
             labels = sorted(labels, key=lambda label: -label[2])[:_MOST_LABELS]
         for left, middle, room, colour, key, names in labels:
             add_text(
                 (round(left), round(middle - line_height / 2)),
-                muted if colour in receding else ink_on(colour),
+                muted if colour == idle else ink_on(colour),
                 fit(key, room, names),
             )
 

@@ -103,3 +103,12 @@ def test_sequence_numbers_and_names_start_again_in_each_generation(whole):
 def test_a_goroutine_can_be_created_by_none(whole):
     trace = whole(Generation().thread(7, (0, go.PROC_STATUS, 0, go.PROC_RUNNING), (10, go.GO_CREATE, 2, 0, 0)))
     assert (links(trace, "g2"), trace.rows.parent[trace.find_row("g2")]) == ([None], -1)
+
+
+@pytest.mark.parametrize(("reported", "blocks_at"), [(3 * MS, 3 * MS), (500 * MS, 2 * MS)])
+def test_a_very_late_status_does_not_hold_back_the_next_generation(whole, reported, blocks_at):
+    first = Generation(1, 0, reported).thread(7, *running(0, 0, 1, 7)).thread(8, status(reported, 2, go.WAITING))
+    second = Generation(2, MS, 600 * MS).thread(
+        7, *running(MS, 0, 1, 7), (2 * MS, go.GO_BLOCK, "sleep", 0), status(600 * MS, 2, go.WAITING)
+    )
+    assert timeline(whole(first, second), "g1") == [("running", 0, blocks_at), ("sleep", blocks_at, 600 * MS)]

@@ -1,0 +1,19 @@
+#!/bin/sh
+# Draws the README's pictures: make pictures
+set -eu
+cd "$(dirname "$0")/.."
+GLVIEWER_HOME=$(mktemp -d)
+export GLVIEWER_HOME
+trap 'rm -r "$GLVIEWER_HOME"' EXIT
+
+draw() {
+    picture=assets/$1.png
+    shift
+    glviewer render assets/demo.trace -o "$picture" --size 1440x810 --do 'collapse threads on' "$@"
+}
+
+draw timeline --do 'view 32ms 47ms' --do 'hide-idle on' --do 'sort cpu' --do 'pointer 1400 452'
+draw explain --do 'findings 1'
+draw magnifier --do 'view 36ms 48ms' --do 'plots off' --do 'pin p0' --do 'pin p2' --do 'pin g20' --do 'pin g22' \
+    --do 'row stacks g42 on' --do 'goto g42' --do 'scroll 0.33' --do 'pointer 800 345' --do 'magnifier on' \
+    --do 'magnifier power 12' --do 'tooltips off'
