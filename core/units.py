@@ -26,7 +26,7 @@ def parse_time(text: str) -> int:
 
 
 def _three_digits(value: float) -> str:
-    return f"{value:.{0 if abs(value) >= 99.95 else 1 if abs(value) >= 9.995 else 2}f}"
+    return f"{value:,.{0 if abs(value) >= 99.95 else 1 if abs(value) >= 9.995 else 2}f}"
 
 
 def format_duration(nanoseconds: float, style: NumberFormat = "si") -> str:

@@ -6,7 +6,18 @@ from importlib import import_module
 
 from tests.benchmarks.measure import FOLDER
 
-BENCHMARKS = ("loading", "frames", "start", "old_format", "eventlog", "catz", "filters", "analyses", "panels", "insight")
+BENCHMARKS = (
+    "loading",
+    "frames",
+    "start",
+    "old_format",
+    "eventlog",
+    "catz",
+    "filters",
+    "analyses",
+    "panels",
+    "insight",
+)
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"There is no benchmark {min(unknown)}. Choose from: {' '.join(BENCHMARKS)}")

@@ -1,7 +1,8 @@
 #!/bin/sh
 # Records the Go traces in this folder and the demo trace again. Needs Go 1.26 on PATH, a C compiler, and
 # the path of Go 1.21's `go` in OLD_GO.
-# Tests that state figures for these files must be updated afterwards.
+# Tests that state figures for these files must be updated afterwards; `python -m tests.traces.go_figures` renews
+# those taken from Go. Never record the version1 files again: they stand for what users have stored.
 set -eu
 cd "$(dirname "$0")/../workloads"
 export GOMAXPROCS=4
@@ -13,4 +14,6 @@ for mode in second coroutines procs; do
 done
 CGO_ENABLED=1 go run -trimpath callbacks.go -o ../traces/callbacks.trace
 CGO_ENABLED=1 "$OLD_GO" run -trimpath callbacks.go -o ../traces/callbacks-go1.21.trace
+go run -trimpath waits.go -o ../traces/waits.trace
+"$OLD_GO" run -trimpath waits.go -o ../traces/waits-go1.21.trace
 "$OLD_GO" run -trimpath shop.go -requests 100 -o ../traces/shop-go1.21.trace

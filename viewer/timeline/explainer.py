@@ -132,7 +132,7 @@ class Explainer(Feature):
         if segment == len(path) or hit.time < path.start[segment] or hit.row != path.row[segment]:
             return []
         cause = self.explanation.causes[self.explanation.cause_of_segment[segment]]
-        return [("critical path", f"{format_duration(path.end[segment] - path.start[segment])} {cause.phrase}")]
+        return [("Critical path", f"{format_duration(path.end[segment] - path.start[segment])} {cause.phrase}")]
 
     def context_menu(self, hit: Hit) -> None:
         if entries := list(_menu_entries(self.window, hit)):

@@ -84,7 +84,9 @@ def _draw_header(timeline: "Timeline", sheet: Sheet, placed: Placed) -> None:
         note = f"{total:,}" if listed == total else f"{listed:,} of {total:,}"
     y, x = round((top + bottom - imgui.get_font_size()) / 2), left + round(26 * scale)
     draw.add_text((left + round(10 * scale), y), theme.muted, icon)
+    room = sheet.box.right - x - text_width(note) - 16 * scale
     imgui.push_font(window.fonts.bold, 0.0)
+    title = ellipsized(title, room)
     draw.add_text((x, y), theme.text, title)
     x += round(text_width(title) + 8 * scale)
     imgui.pop_font()

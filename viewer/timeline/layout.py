@@ -87,6 +87,7 @@ class Sheet:
     view: View
     placed: list[Placed]
     draw: imgui.ImDrawList
+    tags: list[Box] = field(default_factory=list)  # Where names of off-screen rows have been written.
 
     def x_of(self, time: int) -> float:
         """Kept near the box, as a far-off coordinate would lose precision."""
@@ -163,11 +164,16 @@ class Layout:
             lanes.append(Lane(number, kind, top, height))
             top += height + 1
         shape = Shape(top - 1 + sizes.gap, lanes)
-        if row not in timeline.rows.bands and (timeline.window.settings.stacks or row in timeline.rows.with_stacks):
+        if self._has_stacks(row):
             shape.flames, shape.flames_top = stack_flames(trace, row, self._columns), top
             if len(shape.flames):
                 shape.height += (int(shape.flames["depth"].max()) + 1) * (sizes.nested + 1) + sizes.gap
         return shape
+
+    def _has_stacks(self, row: int) -> bool:
+        timeline, rows = self._timeline, self._timeline.rows
+        wanted = row not in rows.bands and (timeline.window.settings.stacks or row in rows.with_stacks)
+        return wanted and timeline.can_draw_stacks()
 
     def _has_spans_in_view(self, lane: int) -> bool:
         trace, view = self._timeline.trace, self._timeline.camera.view

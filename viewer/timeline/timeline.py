@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.arrays import Array
+from glviewer.core.query.flames import stack_flames
 from glviewer.core.query.mix import MixIndex
 from glviewer.core.query.picking import extent_of_row
 from glviewer.core.query.points import CounterIndex
@@ -67,6 +68,7 @@ class Timeline:
         self._fitted_scale = window.scale
         self._painter = Painter(self)
         self._busy: Background[Array] = Background(app.jobs)
+        self._first_flames: Background[Array] = Background(app.jobs, "Preparing stack lanes")
         self._menu: tuple[Hit, float] | None = None  # What the context menu is about, and the height it was opened at.
 
     @property
@@ -147,6 +149,12 @@ class Timeline:
     def open_context_menu(self, hit: Hit) -> None:
         self._menu = hit, imgui.get_mouse_pos().y
         imgui.open_popup("context")
+
+    def can_draw_stacks(self) -> bool:
+        """The first call of their kernel may have to compile it, so a job makes that one."""
+        return (
+            self._first_flames.get(0, lambda _: stack_flames(self.trace, 0, self.camera.whole.columns(1))) is not None
+        )
 
     def draw_marked(self, sheet: Sheet) -> None:
         self._painter.draw_marked(sheet)

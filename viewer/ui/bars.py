@@ -108,18 +108,13 @@ def draw_status_bar(window: "Window") -> None:
             _draw_warnings(window)
         busy = next((job.title for job in window.app.jobs.running if job.title and not job.cancelled), None)
         linked = f"{icons.LINK} linked   " if window.app.linked else ""
-        note = f"{busy}…" if busy else f"{linked}{window.trace.version}   ·   ? for help"
+        version = f"{window.trace.version}   ·   " if imgui.get_window_width() > 1100 * window.scale else ""
+        note = f"{busy}…" if busy else f"{linked}{version}? for help"
         end = imgui.get_window_width() - text_width(note) - 12 * window.scale
-        _draw_legend(window, imgui.get_window_width())
-        if busy or imgui.get_cursor_pos_x() < end:
+        _draw_legend(window, end)
+        if imgui.get_cursor_pos_x() < end:
             imgui.set_cursor_pos_x(end)
-            place = imgui.get_cursor_screen_pos()
-            imgui.get_window_draw_list().add_rect_filled(
-                (place.x - 8, place.y),
-                (place.x + imgui.get_window_width(), place.y + imgui.get_window_height()),
-                window.theme.surface,
-            )
-            text(note, window.theme.muted)
+        text(note, window.theme.muted)
     imgui.end()
 
 

@@ -2,22 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.viewer.extensions import Feature
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.ui.shortcuts import typed_characters
 from glviewer.viewer.ui.widgets import ellipsized, text, text_width
 
 if TYPE_CHECKING:
     from glviewer.viewer.window import Window
-
-
-class MenuEscape(Feature):
-    """Escape closes menus and drop-down lists. ImGui only does that with its keyboard navigation, which is off."""
-
-    def frame(self) -> None:
-        if imgui.is_key_pressed(imgui.Key.escape) and imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
-            imgui.internal.close_popup_to_level(0, True)
-            self.window.redraw()
 
 
 class Popup:
@@ -120,9 +110,6 @@ class ChoicePopup(Popup):
 
     def footer(self) -> str:
         return ""
-
-    def search_again(self) -> None:
-        self._searched = "\n"
 
     def draw(self) -> None:
         entered = self.text_field(self.hint)

@@ -44,6 +44,10 @@ def is_available(window: "Window", action: Action) -> bool:
 
 def dispatch(window: "Window") -> None:
     if not keys_are_free(window):
+        # ImGui closes menus on Escape only with its keyboard navigation, which is off.
+        if imgui.is_key_pressed(imgui.Key.escape) and imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
+            imgui.internal.close_popup_to_level(0, True)
+            window.redraw()
         return
     typed, held = typed_characters(), imgui.get_io().key_mods
     for action in list(ACTIONS):

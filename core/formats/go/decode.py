@@ -17,7 +17,6 @@ from glviewer.core.model.draft import MAX_TIME
 from glviewer.core.model.trace import Damage
 from glviewer.core.units import format_duration
 
-
 # The runtime reports idle goroutines after the next generation has begun, sometimes much later. Go's reader then moves
 # all events in between to that time. We do so only for short overlaps, where our figures then agree with its own.
 _TOLERATED_OVERLAP = 10_000_000

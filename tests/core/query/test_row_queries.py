@@ -1,5 +1,3 @@
-import numpy as np
-
 from glviewer.core.model.vocabulary import NO_ROW, WOKEN, Activity, Category, Role
 from glviewer.core.query.mix import build_mix_index
 from glviewer.core.query.picking import extent_of_row
