@@ -55,7 +55,8 @@ def test_the_window_can_appear_before_numba_has_loaded():
 
 def test_a_script_needs_no_window_libraries():
     code = (
-        "import sys, glviewer.core as core; trace = core.load(sys.argv[1]); [getattr(core, name) for name in core.__all__];"
+        "import sys, glviewer.core as core; trace = core.load(sys.argv[1]);"
+        "[getattr(core, name) for name in core.__all__];"
         "print(core.summary(trace)['logs'], {'moderngl', 'imgui_bundle', 'glfw'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code, DEMO], capture_output=True, text=True).stdout == "600 set()\n"

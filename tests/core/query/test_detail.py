@@ -63,7 +63,7 @@ def test_wide_spans_are_pieces_and_no_other_span_is_lost():
 def test_merged_columns_hold_the_true_mix():
     checked = 0
     for trace, lane, spans, columns in cases(200):
-        pieces, strip = draw(trace, lane, columns, exact=True)
+        strip = draw(trace, lane, columns, exact=True)[1]
         spans, left, right = in_pixels(trace, spans, columns)
         category = trace.category_of_state[trace.spans.state[spans]]
         shares = np.diff((strip >> 24).astype(int), prepend=0).clip(0) / 255
