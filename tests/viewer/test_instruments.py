@@ -237,3 +237,10 @@ def test_the_saved_arrangement_comes_back(drive):
     other.do("state")
     assert (other.state["rows"], other.view, other.timeline.zero) == (driver.state["rows"], driver.view, 3_000_000)
     assert (other.timeline.rows.order == driver.timeline.rows.order).all()
+
+
+def test_a_name_dragged_to_the_edge_scrolls_to_the_end_and_stops(drive):
+    driver = drive(TRACES / "procs.trace", size=(900, 503))
+    driver.do("goto g1")
+    driver.drag((60, y_of(driver, "g1")), (60, driver.timeline.areas.rows.bottom - 3))
+    assert driver.timeline.scroll.thumb[0] == 1

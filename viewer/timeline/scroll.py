@@ -139,7 +139,8 @@ class Scroll:
             top, index = top + size(index), index + 1
         if not self.is_moving:
             self._gaps = max(0.0, self._first[1]), min(self._gaps[1], max(0.0, self.height - top))
-        hidden = hidden_above + count - index + max(0.0, top - self.height) / size(max(index - 1, 0))
+        hidden_below = count - index + max(0, round(top - self.height)) / size(max(index - 1, 0))
+        hidden = hidden_above + hidden_below
         self.thumb = hidden_above / hidden if hidden else 0.0, 1 - hidden / count
 
     def _jump(self, fraction: float, size: Callable[[int], float]) -> None:
