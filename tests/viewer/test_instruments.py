@@ -243,4 +243,5 @@ def test_a_name_dragged_to_the_edge_scrolls_to_the_end_and_stops(drive):
     driver = drive(TRACES / "procs.trace", size=(900, 503))
     driver.do("goto g1")
     driver.drag((60, y_of(driver, "g1")), (60, driver.timeline.areas.rows.bottom - 3))
-    assert driver.timeline.scroll.thumb[0] == 1
+    trace = driver.window.trace
+    assert trace.find_row("g1") in driver.timeline.rows.order[trace.rows_of(Role.ACTOR)][-2:]

@@ -151,7 +151,7 @@ class TablePanel(ListPanel):
 
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
-        self.table_name = "events"
+        self.table_name = "regions"
         self._names: Background[list[str]] = Background(window.app.jobs)
 
     def choose(self, name: str) -> None:
