@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import signal
 import socket
 import stat
 import subprocess
@@ -177,7 +176,7 @@ def test_remote_control_is_private_and_survives_nonsense(launch):
     assert [each["pid"] for each in json.loads(glviewer("ctl", "instances").out)] == [viewer.process.pid]
     assert glviewer("ctl", "goto", "g0")[::2] == (1, glviewer("render", DEMO, "-o", "x", "--do", "goto g0").err)
 
-    viewer.process.send_signal(signal.SIGINT)
+    viewer.process.terminate()
     assert viewer.process.wait(30) == 130
     assert glviewer("ctl", "state")[::2] == (1, "glviewer: No viewer is running.\n")
 

@@ -87,7 +87,7 @@ def test_flame_lanes_are_only_as_tall_as_the_view_needs(drive):
     )
     row, (start, end) = trace.owner_of(span), trace.extent_of(span)
     plain = driver.timeline.layout.shape_of(row).height
-    driver.do(f"row stacks {trace.row_name(row)} on", f"view {start} {end}")
+    driver.do(f"row stacks {trace.row_name(row)} on", f"view {start} {end}", f"goto {trace.row_name(row)}")
     deep = driver.timeline.layout.shape_of(row).height
     assert driver.timeline.layout.shape_of(row + 1).flames is None
     driver.do(f"view {start - 3_000_000} {start - 2_000_000}")
