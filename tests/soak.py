@@ -3,6 +3,7 @@
 python -m tests.soak [STEPS [SEED]]
 """
 
+import ctypes
 import gc
 import os
 import random
@@ -137,6 +138,8 @@ class Soak:
         gc.collect()
         objects = gc.get_objects()
         of_gl = sum(type(each).__module__ == "moderngl" for each in objects)
+        if sys.platform == "linux":
+            getattr(ctypes.CDLL(None), "malloc_trim", int)(0)  # glibc keeps freed memory until it is asked.
         statm = Path("/proc/self/statm")
         pages = int(statm.read_text().split()[1]) if statm.exists() else 0
         return Usage(pages * 4096 / 1e6, len(objects), of_gl)

@@ -144,3 +144,10 @@ def test_a_broken_file_warns_and_is_only_replaced_when_asked(drive, content):
 def test_a_file_saved_by_notepad_is_read():
     SettingsFile().path.write_bytes(b'\xef\xbb\xbftheme = "Light"\r\nanimation_ms = 100\r\n')
     assert SettingsFile().settings == Settings(theme="light", animation_ms=100)
+
+
+def test_bytes_that_are_not_text_do_no_harm(drive):
+    driver = drive()
+    driver.do("profile sync", "profile find \udcff")
+    driver.window.report_error("no file \udcff")
+    assert driver.do("state")["error"] == "no file \udcff" and not driver.window.panels.failures

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from glviewer.viewer.window import Window
 
 
-@command("compare [BEFORE]")
+@command("compare [PATH]")
 def compare(window: "Window", path: str = "") -> None:
     """Compare this trace with an earlier one."""
     if path:

@@ -25,6 +25,9 @@ class Command:
     needs_trace: bool
 
     def run(self, window: "Window", text: str) -> Any:
+        if "PATH" not in self.usage:
+            # Only a file's name may need the lone surrogates that stand for bytes; ImGui cannot take them.
+            text = text.encode(errors="backslashreplace").decode()
         parameters = list(inspect.signature(self.function).parameters.values())[1:]
         words = text.split(None, max(len(parameters) - 1, 0))
         if not sum(each.default is each.empty for each in parameters) <= len(words) <= len(parameters):

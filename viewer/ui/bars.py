@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from glviewer.core.text import printable
+from glviewer.core.text import printable
 from glviewer.core.units import counted
 from glviewer.viewer.commands.registry import ACTIONS, MENUS, Action
 from glviewer.viewer.gui import imgui
@@ -90,7 +91,7 @@ def draw_error_bar(window: "Window") -> None:
     if not window.error or not window.has_trace:
         return
     room = max(imgui.get_main_viewport().size.x - 90 * window.scale, 50)
-    height = min(imgui.calc_text_size(window.error, wrap_width=room).y, 5 * imgui.get_text_line_height())
+    height = min(imgui.calc_text_size(printable(window.error), wrap_width=room).y, 5 * imgui.get_text_line_height())
     if _begin_bar(window, "error", imgui.Dir.up, height, blend(window.theme.surface, window.theme.error, 0.22)):
         dismissed = imgui.small_button(icons.DISMISS)
         imgui.same_line()
