@@ -1,5 +1,6 @@
 """Wires the windows, jobs and settings of one process together."""
 
+import gc
 import itertools
 import time
 from collections.abc import Callable
@@ -11,6 +12,10 @@ from glviewer.viewer.jobs import Jobs
 from glviewer.viewer.settings import OPTIONS, SettingsFile
 from glviewer.viewer.surfaces import Surface
 from glviewer.viewer.window import Window
+
+
+def _free_closed_windows() -> None:
+    gc.collect()  # A window is full of reference cycles, and may be all that holds gigabytes of trace.
 
 
 class App:
@@ -89,6 +94,7 @@ class App:
         for window in list(self.windows):
             if window.closing:
                 self._remove(window)
+                self.jobs.post(_free_closed_windows)
             elif window.wants_frame:
                 self._drawing = window
                 try:

@@ -21,7 +21,7 @@ _NO_DISPLAY_ADVICE = (
 )
 _PROGRESS_SECONDS = 0.1
 _INPUT_CALLBACKS = ("cursor_pos", "cursor_enter", "mouse_button", "scroll", "char")
-_REDRAW_CALLBACKS = ("framebuffer_size", "window_refresh", "window_content_scale")
+_RESIZE_CALLBACKS = ("framebuffer_size", "window_size", "window_refresh", "window_content_scale")
 
 
 def _last_error() -> str:
@@ -45,10 +45,12 @@ class DesktopSurface(Surface):
         self.canvas = Canvas.of_current_window(glfw.get_proc_address)
         super().__init__()
         self._title = ""
+        self._flush = ctypes.CFUNCTYPE(None)(glfw.get_proc_address("glFlush"))  # moderngl has only `finish`.
         self._measure()
         # ImGui's backend chains to these. They may run while another window's context is current, so they only note.
-        for name in _INPUT_CALLBACKS + _REDRAW_CALLBACKS:
-            getattr(glfw, f"set_{name}_callback")(self.handle, lambda *_: self.on_input())
+        for names, callback in ((_INPUT_CALLBACKS, lambda *_: self.on_input()), (_RESIZE_CALLBACKS, self._resized)):
+            for name in names:
+                getattr(glfw, f"set_{name}_callback")(self.handle, callback)
         glfw.set_window_focus_callback(self.handle, lambda _, focused: self.on_focus() if focused else self.on_input())
         glfw.set_key_callback(self.handle, self._key_changed)
         glfw.set_window_close_callback(self.handle, self._closing)
@@ -101,6 +103,10 @@ class DesktopSurface(Surface):
         for path in paths:
             self.on_drop(Path(path))
 
+    def _resized(self, *_: object) -> None:
+        self._measure()
+        self.on_input()
+
     def _measure(self) -> None:
         width, height = glfw.get_framebuffer_size(self.handle)
         self.size = max(width, 1), max(height, 1)
@@ -116,9 +122,11 @@ class DesktopSurface(Surface):
         super().activate()
 
     def begin_frame(self) -> None:
-        self._measure()
         super().begin_frame()
         imgui.backends.glfw_new_frame()
+
+    def flush(self) -> None:
+        self._flush()
 
     def present(self) -> None:
         glfw.swap_buffers(self.handle)

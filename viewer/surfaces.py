@@ -42,6 +42,9 @@ class Surface:
     def begin_frame(self) -> None:
         imgui.backends.opengl3_new_frame()
 
+    def flush(self) -> None:
+        """Let the renderer start on what it has been given so far."""
+
     def present(self) -> None:
         raise NotImplementedError
 

@@ -12,14 +12,14 @@ from glviewer.viewer.document import Document, open_document
 from glviewer.viewer.extensions import FEATURES, Feature
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Job, describe_failure
-from glviewer.viewer.render.layers import Layer
+from glviewer.viewer.render.layers import RECTANGLE, Layer, instances
 from glviewer.viewer.render.picture import save_png
 from glviewer.viewer.surfaces import Surface
 from glviewer.viewer.theme import THEMES, Fonts, Theme, apply_style
 from glviewer.viewer.ui import bars, shortcuts, welcome
 from glviewer.viewer.ui.docking import Panels
 from glviewer.viewer.ui.popups import Popup
-from glviewer.viewer.ui.widgets import contained
+from glviewer.viewer.ui.widgets import Box, contained
 
 if TYPE_CHECKING:
     from glviewer.core.model.trace import Trace
@@ -185,6 +185,11 @@ class Window:
         """Saved once the window has settled."""
         self._screenshots.append(path)
 
+    def fill(self, box: Box, colour: int) -> None:
+        """A background under everything. On a software renderer this costs a fraction of what ImGui's would."""
+        corners = (round(side * self.surface.density) for side in box)
+        self.layers[0].rectangles.append(instances(RECTANGLE, *corners, colour=colour))
+
     def before_next_frame(self, call: Callable[[], None]) -> None:
         self._between_frames.append(call)
         self.redraw()
@@ -213,6 +218,7 @@ class Window:
         if paint or shoots:
             canvas = self.surface.canvas
             canvas.renderer.draw(canvas.target, self.surface.size, self.theme.background, self.layers)
+            self.surface.flush()
             imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
             while shoots and self._screenshots:
                 try:
@@ -237,7 +243,7 @@ class Window:
             imgui.render()
 
     def _compose(self) -> None:
-        self.layers = []
+        self.layers = [Layer((0, 0, *self.surface.size))]
         for part in (shortcuts.dispatch, bars.draw_menu_bar, bars.draw_status_bar, bars.draw_error_bar):
             with self.guarded():
                 part(self)

@@ -30,6 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     from glviewer.viewer.remote import serving
     from glviewer.viewer.settings import SettingsFile
 
+    gc.freeze()  # What is imported stays, and full collections over it would stall frames.
     start_desktop()
     app = App(DesktopSurface, SettingsFile())
     if app.settings_file.problem:
@@ -39,7 +40,6 @@ def run(arguments: argparse.Namespace) -> None:
         app.open(path, None, arguments.start, arguments.end)
     if not paths:
         app.new_window()
-    gc.freeze()  # What is imported stays, and full collections over it would stall frames.
     try:
         with serving(app):
             run_until_closed(app)

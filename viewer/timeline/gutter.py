@@ -7,7 +7,7 @@ from glviewer.core.text import printable
 from glviewer.core.units import counted
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import with_opacity
-from glviewer.viewer.timeline.labels import Names, function_names
+from glviewer.viewer.timeline.labels import function_names
 from glviewer.viewer.timeline.layout import Placed, Sheet
 from glviewer.viewer.timeline.rows import FOCUS_HEADER, kind_under
 from glviewer.viewer.ui import icons
@@ -40,10 +40,6 @@ def draw_gutter(timeline: "Timeline", sheet: Sheet) -> None:
     draw.pop_clip_rect()
 
 
-def _function_of(timeline: "Timeline", name: int) -> Names:
-    return function_names(timeline.trace.strings[name])
-
-
 def _draw_name(timeline: "Timeline", sheet: Sheet, placed: Placed) -> None:
     window, trace, row, height = timeline.window, timeline.trace, placed.entry, placed.shape.lanes[0].height
     size = min(imgui.get_font_size(), height + 1.0)
@@ -61,19 +57,35 @@ def _draw_name(timeline: "Timeline", sheet: Sheet, placed: Placed) -> None:
     if row in timeline.rows.pinned:
         write(left, window.theme.accent, icons.PIN)
     left += (16 if window.settings.labels else 10) * window.scale
-    name, right = trace.row_name(row), sheet.box.left - 6 * window.scale
-    write(left, window.theme.text, ellipsized(name, (right - left) / shrink))
-    left += max(text_width(name) * shrink + 8 * window.scale, 36 * window.scale)
-    if window.settings.labels and (function := int(trace.rows.name[row])) and right - left > 20:
-        names = partial(_function_of, timeline, function)
-        write(left, window.theme.muted, timeline.fitter.fit(("function", function), (right - left) / shrink, names))
+    room = sheet.box.left - 6 * window.scale - left
+    name, indent, function = timeline.fitter.once(
+        ("row", row, room, size), partial(_fit_name, timeline, row, room, shrink)
+    )
+    write(left, window.theme.text, name)
+    if function and window.settings.labels:
+        write(left + indent, window.theme.muted, function)
+
+
+def _fit_name(timeline: "Timeline", row: int, room: float, shrink: float) -> tuple[str, float, str]:
+    """A row's name, where its function begins, and as much of that as fits."""
+    trace, scale = timeline.trace, timeline.window.scale
+    name, function = trace.row_name(row), trace.strings[trace.rows.name[row]]
+    indent = max(text_width(name) * shrink + 8 * scale, 36 * scale)
+    if function and room - indent > 20:
+        function = timeline.fitter.fit(
+            ("function", function), (room - indent) / shrink, partial(function_names, function)
+        )
+    else:
+        function = ""
+    return ellipsized(name, room / shrink), indent, function
 
 
 def _draw_header(timeline: "Timeline", sheet: Sheet, placed: Placed) -> None:
     window, rows, draw, left = timeline.window, timeline.rows, sheet.draw, timeline.areas.whole.left
     theme, scale = window.theme, window.scale
     top, bottom = placed.top + round(2 * scale), placed.top + placed.shape.height - round(3 * scale)
-    draw.add_rect_filled((left, top), (sheet.box.right, bottom), theme.surface)
+    if bottom > sheet.box.top:
+        window.fill(Box(left, max(top, sheet.box.top), sheet.box.right, min(bottom, sheet.box.bottom)), theme.surface)
     if placed.entry == FOCUS_HEADER:
         icon, title = icons.DISMISS, printable(rows.focus_title)
         note = f"{counted(len(rows.entries) - 1, 'row')}; click to show all again"

@@ -1,6 +1,7 @@
 """What is written on spans, and how it shortens."""
 
 from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
 
 from glviewer.core.analysis.meaning import user_frame
 from glviewer.core.model.trace import Trace
@@ -10,6 +11,7 @@ from glviewer.viewer.ui.widgets import ellipsized, text_width
 _CACHED = 4096
 _LONGEST = 200
 
+Fitted = TypeVar("Fitted")
 Names = tuple[str, ...]  # The fullest first.
 
 
@@ -32,20 +34,25 @@ class Fitter:
     """Chooses the fullest name that fits, else the last one with an ellipsis. Use one for each font size."""
 
     def __init__(self) -> None:
-        self._measured: dict[Hashable, list[tuple[float, str]]] = {}
-        self._cut: dict[tuple[str, int], str] = {}
+        self._kept: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, work_out: Callable[[], Fitted]) -> Fitted:
+        """Keeps whatever else was worked out from the font's measures."""
+        if key not in self._kept:
+            if len(self._kept) > _CACHED:
+                self._kept.clear()
+            self._kept[key] = work_out()
+        return self._kept[key]
 
     def fit(self, key: Hashable, width: float, names: Callable[[], Names]) -> str:
-        if key not in self._measured:
-            if len(self._measured) + len(self._cut) > _CACHED:
-                self._measured.clear()
-                self._cut.clear()
-            texts = [printable(name if len(name) <= _LONGEST else name[:_LONGEST] + "…") for name in names()]
-            self._measured[key] = [(text_width(text), text) for text in texts]
-        for needed, text in self._measured[key]:
+        measured = self.once(key, lambda: _measure(names()))
+        for needed, text in measured:
             if needed <= width:
                 return text
-        shortest = self._measured[key][-1][1], int(width) // 4 * 4
-        if shortest not in self._cut:
-            self._cut[shortest] = ellipsized(*shortest)
-        return self._cut[shortest]
+        shortest, room = measured[-1][1], int(width) // 4 * 4
+        return self.once(("cut", shortest, room), lambda: ellipsized(shortest, room))
+
+
+def _measure(names: Names) -> list[tuple[float, str]]:
+    texts = [printable(name if len(name) <= _LONGEST else name[:_LONGEST] + "…") for name in names]
+    return [(text_width(text), text) for text in texts]

@@ -76,7 +76,12 @@ class Painter:
 
     def _draw_tooltip(self, sheet: Sheet) -> None:
         timeline, window = self._timeline, self._timeline.window
-        if not (window.settings.tooltips and timeline.pointer) or timeline.mouse.is_dragging or window.popup:
+        if (
+            not (window.settings.tooltips and timeline.pointer)
+            or timeline.mouse.is_dragging
+            or window.popup
+            or not timeline.is_steady
+        ):
             return
         (x, y), lens = timeline.pointer, timeline.magnifier.frame_box
         if tip := self._tip(sheet, x, y):

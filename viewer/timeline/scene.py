@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 MARK_SIZE = 9
 _NARROWEST_LABEL = 26
-_MOST_LABELS = 220  # Glyphs are what a software renderer is slowest at; the widest spans get theirs first.
+# Glyphs are what a software renderer is slowest at. The widest spans get full labels, and the next ones short ones.
+_MOST_LABELS, _GLYPHS_IN_FULL, _SHORT_LABEL = 180, 1000, 110
 _MARK_SHAPES = {InstantKind.LOG: Shape.TRIANGLE, InstantKind.SAMPLE: Shape.DOT, InstantKind.MARKER: Shape.DIAMOND}
 
 
@@ -185,14 +186,11 @@ class Scene:
     def draw_labels(self, fit: Callable[[Hashable, float, Callable[[], Names]], str], line_height: float) -> None:
         labels, add_text = self._labels, self._sheet.draw.add_text
         muted, idle = self._theme.muted, self._theme.categories[Category.IDLE]
-        if len(labels) > _MOST_LABELS:
-            labels = sorted(labels, key=lambda label: -label[2])[:_MOST_LABELS]
-        for left, middle, room, colour, key, names in labels:
-            add_text(
-                (round(left), round(middle - line_height / 2)),
-                muted if colour == idle else ink_on(colour),
-                fit(key, room, names),
-            )
+        glyphs = 0
+        for left, middle, room, colour, key, names in sorted(labels, key=lambda label: -label[2])[:_MOST_LABELS]:
+            label = fit(key, room if glyphs < _GLYPHS_IN_FULL else min(room, _SHORT_LABEL * self._scale), names)
+            add_text((round(left), round(middle - line_height / 2)), muted if colour == idle else ink_on(colour), label)
+            glyphs += len(label)
 
 
 def flames_in(timeline: "Timeline", sheet: Sheet, row: Placed) -> Array:

@@ -64,6 +64,7 @@ class Timeline:
         self.layout: Layout
         self.areas = Areas()
         self.sheet: Sheet | None = None  # The bands, the pinned rows and the rest, as one.
+        self.is_steady = True  # The view is that of the frame before.
         self.fitter = Fitter()
         self._fitted_scale = window.scale
         self._painter = Painter(self)
@@ -201,13 +202,15 @@ class Timeline:
             position = imgui.get_mouse_pos()
             self.pointer = (position.x, position.y) if imgui.is_window_hovered() else None
             if self.sheet:
-                self._find_hover(self.sheet)
+                if any(imgui.is_mouse_clicked(button) for button in range(3)):
+                    self._find_hover(self.sheet)  # The pointer may have moved in the same frame.
                 self.mouse.read()
                 self.magnifier.read_key(keys_are_free(self.window))
             moving = self.camera.advance()
             self._hide_idle_rows(moving)
+            self.is_steady = self.sheet is None or self.sheet.view == self.camera.view
             sheets = self._lay_out(box)
-            if moving or self.scroll.is_moving:
+            if moving or self.scroll.is_moving or not self.is_steady:
                 self.window.redraw(2)
             imgui.push_font(None, SMALL_FONT_SIZE)
             self._painter.paint(*sheets)
@@ -242,7 +245,9 @@ class Timeline:
         ]
         self.sheet = Sheet(areas.canvas, view, [each for part in parts for each in part.placed], draw)
         self.magnifier.place(self.sheet, self.pointer)
-        self._find_hover(self.sheet)
+        self.hover = None
+        if self.is_steady:  # What passes under the pointer during a zoom is of no interest, and would only flicker.
+            self._find_hover(self.sheet)
         return self.sheet, parts
 
     def _find_hover(self, sheet: Sheet) -> None:

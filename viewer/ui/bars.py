@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from glviewer.core.text import printable
-from glviewer.core.text import printable
 from glviewer.core.units import counted
 from glviewer.viewer.commands.registry import ACTIONS, MENUS, Action
 from glviewer.viewer.gui import imgui
@@ -11,7 +10,7 @@ from glviewer.viewer.recent import folder_label, recent_files, set_recent_files
 from glviewer.viewer.theme import CATEGORY_NAMES, blend
 from glviewer.viewer.ui import icons
 from glviewer.viewer.ui.shortcuts import display_name, is_available
-from glviewer.viewer.ui.widgets import ellipsized, label, swatch, text, text_width
+from glviewer.viewer.ui.widgets import Box, ellipsized, label, swatch, text, text_width
 
 if TYPE_CHECKING:
     from glviewer.viewer.window import Window
@@ -21,10 +20,15 @@ _BAR = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
 
 def draw_menu_bar(window: "Window") -> None:
     imgui.push_style_var(imgui.StyleVar_.frame_padding, (8 * window.scale, round(7 * window.scale)))
+    imgui.push_style_var(imgui.StyleVar_.window_border_size, 0)
+    for background in (imgui.Col_.window_bg, imgui.Col_.menu_bar_bg):
+        imgui.push_style_color(background, 0)
     shown = imgui.begin_main_menu_bar()
-    imgui.pop_style_var()
+    imgui.pop_style_color(2)
+    imgui.pop_style_var(2)
     if not shown:
         return
+    _fill_bar(window, window.theme.surface)
     for name in MENUS if window.has_trace else ("File", "Window", "Help"):
         if imgui.begin_menu(name):
             actions = [action for action in ACTIONS if action.menu.split("/")[0] == name]
@@ -79,12 +83,18 @@ def _draw_recent_files(window: "Window") -> None:
 def _begin_bar(window: "Window", name: str, side: imgui.Dir, height: float, colour: int) -> bool:
     imgui.push_style_var(imgui.StyleVar_.window_padding, (10 * window.scale, round(5 * window.scale)))
     imgui.push_style_var(imgui.StyleVar_.window_border_size, 0)
-    imgui.push_style_color(imgui.Col_.window_bg, colour)
+    imgui.push_style_color(imgui.Col_.window_bg, 0)
     height += 2 * round(5 * window.scale)
     shown = imgui.internal.begin_viewport_side_bar(name, imgui.get_main_viewport(), side, height, _BAR)
     imgui.pop_style_color()
     imgui.pop_style_var(2)
+    _fill_bar(window, colour)
     return shown
+
+
+def _fill_bar(window: "Window", colour: int) -> None:
+    place, size = imgui.get_window_pos(), imgui.get_window_size()
+    window.fill(Box(place.x, place.y, place.x + size.x, place.y + size.y), colour)
 
 
 def draw_error_bar(window: "Window") -> None:
