@@ -47,6 +47,7 @@ class Window:
         self._timeline: Timeline | None = None
         self._features: dict[type[Feature], Feature] = {}
         self._frames_owed = _FRAMES_TO_SETTLE
+        self._layers_are_due = False
         self._style: object = None
         self._between_frames: list[Callable[[], None]] = []
         self._screenshots: list[Path] = []
@@ -190,6 +191,13 @@ class Window:
         corners = (round(side * self.surface.density) for side in box)
         self.layers[0].rectangles.append(instances(RECTANGLE, *corners, colour=colour))
 
+    def submit_layers(self) -> None:
+        """Start GL on the frame's layers, so that it draws them while the text is still being laid out."""
+        if self._layers_are_due:
+            self._layers_are_due, canvas = False, self.surface.canvas
+            canvas.renderer.draw(canvas.target, self.surface.size, self.theme.background, self.layers)
+            self.surface.flush()
+
     def before_next_frame(self, call: Callable[[], None]) -> None:
         self._between_frames.append(call)
         self.redraw()
@@ -210,15 +218,17 @@ class Window:
 
     def frame(self, paint: bool = True) -> None:
         self._frames_owed = max(0, self._frames_owed - 1)
+        shoots = bool(self._screenshots) and not self._frames_owed and not self.app.jobs.awaited
+        self._layers_are_due = paints = paint or shoots
         with self._imgui_frame():
             self._compose()
         if imgui.get_current_context().input_events_queue.size():
             self.redraw()  # ImGui spreads a burst of input over several frames.
-        shoots = bool(self._screenshots) and not self._frames_owed and not self.app.jobs.awaited
-        if paint or shoots:
+        shoots = shoots and not self._frames_owed and not self.app.jobs.awaited
+        if paints:
+            self.submit_layers()
             canvas = self.surface.canvas
-            canvas.renderer.draw(canvas.target, self.surface.size, self.theme.background, self.layers)
-            self.surface.flush()
+            canvas.target.use()
             imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
             while shoots and self._screenshots:
                 try:

@@ -59,8 +59,8 @@ class Renderer:
     def draw(
         self, target: moderngl.Framebuffer, size: tuple[int, int], background: int, layers: Sequence[Layer]
     ) -> None:
-        self._draw(target, (0, 0), size, background, layers)
         self._textures_used = 0
+        self._draw(target, (0, 0), size, background, layers)
 
     def draw_lens(self, box: tuple[int, int, int, int], background: int, layers: Sequence[Layer]) -> int:
         """Draw a part of the window into a texture, for ImGui to lay over its own text. Returns the texture's name."""

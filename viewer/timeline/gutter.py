@@ -80,12 +80,21 @@ def _fit_name(timeline: "Timeline", row: int, room: float, shrink: float) -> tup
     return ellipsized(name, room / shrink), indent, function
 
 
+def _header_edges(placed: Placed, scale: float) -> tuple[float, float]:
+    return placed.top + round(2 * scale), placed.top + placed.shape.height - round(3 * scale)
+
+
+def fill_headers(timeline: "Timeline", sheet: Sheet) -> None:
+    window, area = timeline.window, sheet.box._replace(left=timeline.areas.whole.left)
+    for top, bottom in (_header_edges(placed, window.scale) for placed in sheet.placed if placed.entry < 0):
+        if (shown := area._replace(top=max(top, area.top), bottom=min(bottom, area.bottom))).height > 0:
+            window.fill(shown, window.theme.surface)
+
+
 def _draw_header(timeline: "Timeline", sheet: Sheet, placed: Placed) -> None:
     window, rows, draw, left = timeline.window, timeline.rows, sheet.draw, timeline.areas.whole.left
     theme, scale = window.theme, window.scale
-    top, bottom = placed.top + round(2 * scale), placed.top + placed.shape.height - round(3 * scale)
-    if bottom > sheet.box.top:
-        window.fill(Box(left, max(top, sheet.box.top), sheet.box.right, min(bottom, sheet.box.bottom)), theme.surface)
+    top, bottom = _header_edges(placed, scale)
     if placed.entry == FOCUS_HEADER:
         icon, title = icons.DISMISS, printable(rows.focus_title)
         note = f"{counted(len(rows.entries) - 1, 'row')}; click to show all again"

@@ -7,7 +7,7 @@ from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import FONT_SIZE
 from glviewer.viewer.timeline.arrows import Wakeups, draw_arrow, outline
 from glviewer.viewer.timeline.axis import draw_axis, draw_range
-from glviewer.viewer.timeline.gutter import draw_gutter, draw_scrollbar
+from glviewer.viewer.timeline.gutter import draw_gutter, draw_scrollbar, fill_headers
 from glviewer.viewer.timeline.layout import Sheet
 from glviewer.viewer.timeline.plots import Overview, add_overlays, draw_plots, format_counter
 from glviewer.viewer.timeline.scene import Scene
@@ -26,17 +26,20 @@ class Painter:
     def paint(self, whole: Sheet, parts: list[Sheet]) -> None:
         timeline, window, draw = self._timeline, self._timeline.window, whole.draw
         self._overview.draw(draw)
-        draw_axis(timeline, draw)
         draw_plots(timeline, draw)
-        for part in parts:
-            if part.placed:
-                scene = Scene(timeline, part)
-                window.layers.append(scene.layer)
-                draw.push_clip_rect(part.box[:2], part.box[2:], True)
-                scene.draw_labels(timeline.fitter.fit, imgui.get_font_size())
-                draw.pop_clip_rect()
-                draw_gutter(timeline, part)
+        scenes = [(part, Scene(timeline, part)) for part in parts if part.placed]
+        for part, scene in scenes:
+            window.layers.append(scene.layer)
+            fill_headers(timeline, part)
         add_overlays(timeline)
+        window.submit_layers()
+
+        draw_axis(timeline, draw)
+        for part, scene in scenes:
+            draw.push_clip_rect(part.box[:2], part.box[2:], True)
+            scene.draw_labels(timeline.fitter.fit, imgui.get_font_size())
+            draw.pop_clip_rect()
+            draw_gutter(timeline, part)
         self._draw_rules(whole)
         draw.push_clip_rect(whole.box[:2], whole.box[2:], True)
         window.draw_features(lambda feature: feature.overlay(whole))
