@@ -1,4 +1,4 @@
-"""How long each analysis takes on the service trace."""
+"""How long each analysis takes on the service trace, against a fifth of the time that it takes to load."""
 
 import time
 from collections.abc import Iterator
@@ -11,8 +11,6 @@ from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.utilization import utilization
 from glviewer.core.tables import analyses
 from tests.benchmarks.measure import Result, go_trace
-
-TARGET_SECONDS = 0.4
 
 
 def _flame(trace, kind, whose=None):
@@ -44,14 +42,16 @@ ANALYSES = {
 }
 
 
-def _cpu_seconds(work) -> float:
-    began = time.process_time()
+def _seconds(work) -> float:
+    began = time.perf_counter()
     work()
-    return time.process_time() - began
+    return time.perf_counter() - began
 
 
 def run() -> Iterator[Result]:
-    trace = load(go_trace("service"))
+    path = go_trace("service")
+    trace = load(path)
+    limit = _seconds(partial(load, path)) / 5
     for name, analysis in ANALYSES.items():
-        seconds = min(_cpu_seconds(partial(analysis, trace)) for _ in range(2))  # The first loads the kernels.
-        yield Result(f"service: {name}", f"{seconds:.3f} s of CPU", f"< {TARGET_SECONDS} s", seconds < TARGET_SECONDS)
+        seconds = min(_seconds(partial(analysis, trace)) for _ in range(2))  # The first loads the kernels.
+        yield Result(name, f"{seconds * 1000:.0f} ms", f"under {limit * 1000:.0f} ms", seconds < limit)
