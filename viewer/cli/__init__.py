@@ -8,6 +8,7 @@ import sys
 from importlib import import_module
 
 from glviewer.core.errors import TraceError
+from glviewer.viewer.jobs import describe_failure
 
 # Only the chosen subcommand's module is imported.
 SUBCOMMANDS = {
@@ -44,16 +45,10 @@ def main(argv: list[str]) -> int:
     try:
         module.run(arguments)
         sys.stdout.flush()
-    except TraceError as error:
-        print(f"glviewer: {error}", file=sys.stderr)
-        return 1
-    except MemoryError:
-        print("glviewer: Out of memory. Load a part of the trace with --from and --to.", file=sys.stderr)
-        return 1
     except BrokenPipeError:
         return 0  # The reader, such as `head`, has all it wants.
-    except OSError as error:
-        print(f"glviewer: {error}", file=sys.stderr)
+    except (TraceError, MemoryError, OSError) as error:
+        print(f"glviewer: {describe_failure(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

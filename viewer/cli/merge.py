@@ -1,11 +1,10 @@
 """glviewer merge"""
 
 import argparse
-import sys
 
 from glviewer.core.errors import TraceError
 from glviewer.core.files import atomic_write, refuse_overwriting
-from glviewer.core.text import printable
+from glviewer.viewer.cli.inputs import print_warnings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,5 +29,4 @@ def run(arguments: argparse.Namespace) -> None:
         refuse_overwriting(path, arguments.output)
     with atomic_write(arguments.output) as out:
         warnings = merge(paths, out, arguments.align == "clock")
-    for warning in warnings:
-        print(f"glviewer: warning: {printable(warning)}", file=sys.stderr)
+    print_warnings(warnings)

@@ -3,13 +3,11 @@
 import argparse
 import json
 import re
-import sys
 from pathlib import Path
 
 from glviewer.core.errors import TraceError
 from glviewer.core.files import refuse_overwriting
-from glviewer.core.text import printable
-from glviewer.viewer.cli.inputs import add_trace_argument
+from glviewer.viewer.cli.inputs import add_trace_argument, print_warnings
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -39,8 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
         app.settle()
         if not window.has_trace:
             raise TraceError(window.error)
-        for warning in filter(None, (window.error, *(damage.text for damage in window.trace.warnings))):
-            print(f"glviewer: warning: {printable(warning)}", file=sys.stderr)
+        print_warnings(filter(None, (window.error, *(damage.text for damage in window.trace.warnings))))
         for line in [*arguments.do, f'screenshot "{arguments.output}"']:
             if not (window := app.focused or window).has_trace or window not in app.windows:
                 raise TraceError("The commands left no trace to draw.")

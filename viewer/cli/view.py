@@ -2,11 +2,10 @@
 
 import argparse
 import gc
-import sys
 from importlib import metadata
 from pathlib import Path
 
-from glviewer.viewer.cli.inputs import add_range_arguments
+from glviewer.viewer.cli.inputs import add_range_arguments, print_warnings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +33,7 @@ def run(arguments: argparse.Namespace) -> None:
     start_desktop()
     app = App(DesktopSurface, SettingsFile())
     if app.settings_file.problem:
-        print(f"glviewer: warning: {app.settings_file.problem}", file=sys.stderr)
+        print_warnings([app.settings_file.problem])
     paths = [*map(Path, arguments.files), *([demo_path()] if arguments.demo else [])]
     for path in paths:
         app.open(path, None, arguments.start, arguments.end)

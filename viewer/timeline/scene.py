@@ -1,6 +1,6 @@
 """Turns a sheet's rows into instances for the GPU, and labels for ImGui."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -40,6 +40,10 @@ def strip_runs(
     runs = instances(STRIP, layer.clip[0] + left, top, layer.clip[0] + right, bottom)
     runs["texel"][:, 0], runs["texel"][:, 1] = left, line
     return runs
+
+
+def _colours_by_name(names: Array, colours: Sequence[int]) -> Array:
+    return np.array(colours, np.uint32)[(names.astype(np.int64) * 2654435761 >> 11) % len(colours)]
 
 
 class Scene:
@@ -87,7 +91,7 @@ class Scene:
         name = self._names_of(spans, kind[at], row[at])
         colour = palette[wide["category"]]
         by_name = wide["category"] == Category.REGION
-        colour[by_name] = self._named_colours(name[by_name])
+        colour[by_name] = _colours_by_name(name[by_name], self._theme.named)
         layer.rectangles.append(instances(RECTANGLE, left, top[at], right, bottom[at], colour=colour))
 
         flags, tooth = trace.spans.flags[spans], 5 * self._scale * self._density
@@ -108,11 +112,6 @@ class Scene:
         name[in_tasks] = trace.rows.name[row[in_tasks]]
         name[in_regions] = trace.regions.name[trace.spans.link[spans[in_regions]]]
         return name
-
-    def _named_colours(self, names: Array) -> Array:
-        return np.array(self._theme.named, np.uint32)[
-            (names.astype(np.int64) * 2654435761 >> 11) % len(self._theme.named)
-        ]
 
     def _label_places(
         self, left: Array, right: Array, top: Array, bottom: Array, legible: Array
@@ -164,8 +163,9 @@ class Scene:
         left, right = (layer.clip[0] + np.rint(found[side] * self._density) for side in ("left", "right"))
         kind, function = found["kind"], trace.frames.function[found["frame"]] if len(found) else found["frame"]
         traced, sampled = ([blend(hue, theme.background, fade) for hue in theme.named] for fade in theme.flame_fades)
-        hue = (function.astype(np.int64) * 2654435761 >> 11) % len(traced)
-        colour = np.where(kind == flames.SAMPLED, np.array(sampled, np.uint32)[hue], np.array(traced, np.uint32)[hue])
+        colour = np.where(
+            kind == flames.SAMPLED, _colours_by_name(function, sampled), _colours_by_name(function, traced)
+        )
         colour[kind >= flames.MERGED] = theme.line
         layer.rectangles.append(instances(RECTANGLE, left, top, right - 1, bottom, colour=colour))
         if (lost := kind == flames.MISSING_ROOT).any():
