@@ -108,7 +108,7 @@ class Filtering(Feature):
     def _evaluate(self) -> None:
         trace, source, hides = self.window.trace, self.source, self.hides
         mappings = self._evaluated_with = self.window.feature(LogMetadata).mappings
-        self.closed()
+        self._cancel_job()
         self.summary, self.problem = "", None
         if not source:
             self.window.timeline.set_filter(None, None, None, hides)
@@ -150,6 +150,9 @@ class Filtering(Feature):
         self.window.report_error(message)
 
     def closed(self) -> None:
+        self._cancel_job()
+
+    def _cancel_job(self) -> None:
         if self._job:
             self._job.cancel()
         self._job = None

@@ -94,9 +94,8 @@ class Saving(Feature):
 
     def closed(self) -> None:
         self._notice_changes()
-        if not (
-            self.window.closing and self.work.windows_beside(self.window)
-        ):  # The whole program may be ending on a signal.
+        # A window that is not `closing` goes because the whole program is ending, on a signal.
+        if not (self.window.closing and self.work.windows_beside(self.window)):
             self.work.close()
 
     def _offer_recovery(self) -> None:
@@ -132,8 +131,7 @@ class UnsavedPopup(Popup):
         heading(window, "Save your work before closing?")
         text(f"Notes, filters or rows of {window.document.name} have changed.", window.theme.muted, wrap=True)
         imgui.spacing()
-        entered = self._frames > 0 and imgui.is_key_pressed(imgui.Key.enter, False)
-        if imgui.button("Save" if saving.work.target else "Save as…") or entered:
+        if imgui.button("Save" if saving.work.target else "Save as…") or self.is_entered():
             self.close()
             saving.save(then=window.close)
         imgui.same_line()

@@ -3,15 +3,9 @@ import pytest
 from glviewer.core import TraceError
 from glviewer.core.analysis.subjects import instances_named
 from glviewer.viewer.panels.comparison import ComparisonPanel
-from glviewer.viewer.timeline.explainer import Explainer
-from tests.support import TRACES
+from tests.viewer.support import CONVOY, HEALTHY, explained
 
-HEALTHY, CONVOY = TRACES / "planted" / "healthy.trace", TRACES / "planted" / "convoy.trace"
 SIZE = (1600, 900)
-
-
-def explained(window):
-    return window.feature(Explainer).explanation
 
 
 def test_a_comparison_jumps_to_both_traces_in_linked_windows_at_one_scale(drive):

@@ -13,14 +13,7 @@ from glviewer.viewer.log_metadata import LogMetadata
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.ui.filter_bar import FilterBar
 from tests.support import TRACES
-
-
-def middle(box):
-    return (box.left + box.right) / 2, (box.top + box.bottom) / 2
-
-
-def listed(driver):
-    return [row["id"] for row in driver.state["rows"] if row["id"] not in ("gc", "stw")]
+from tests.viewer.support import listed, middle
 
 
 def report(driver):

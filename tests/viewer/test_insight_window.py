@@ -7,18 +7,9 @@ from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.findings import Findings
 from glviewer.viewer.timeline import explainer as explainer_module
 from glviewer.viewer.timeline.explainer import Explainer
-from tests.support import TRACES
+from tests.viewer.support import CONVOY, HEALTHY, explained, listed
 
-HEALTHY, CONVOY = TRACES / "planted" / "healthy.trace", TRACES / "planted" / "convoy.trace"
 SIZE = (1600, 900)
-
-
-def explained(window):
-    return window.feature(Explainer).explanation
-
-
-def listed(driver):
-    return [row["id"] for row in driver.state["rows"] if row["id"] not in ("gc", "stw")]
 
 
 def contrast_at(driver, picture, row, time):

@@ -4,8 +4,8 @@ from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from glviewer.viewer.commands.arguments import number
-from glviewer.viewer.commands.registry import COMMANDS, action, command, switch
+from glviewer.viewer.commands.arguments import number, switch
+from glviewer.viewer.commands.registry import COMMANDS, action, command
 from glviewer.viewer.settings import checked_value
 from glviewer.viewer.ui.file_dialog import ask_path
 from glviewer.viewer.ui.help import HelpPopup

@@ -1,6 +1,7 @@
-"""Reads the words of a command."""
+"""Turns the words of a command into what they name."""
 
 import math
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from glviewer.core.errors import TraceError
@@ -8,6 +9,7 @@ from glviewer.core.model.vocabulary import NO_ROW
 from glviewer.core.units import parse_time
 
 if TYPE_CHECKING:
+    from glviewer.viewer.timeline.hit import Hit
     from glviewer.viewer.window import Window
 
 
@@ -20,6 +22,8 @@ def row_named(window: "Window", name: str) -> int:
 
 
 def time_range(start: str, end: str) -> tuple[int, int]:
+    if not end:
+        raise TraceError(f"A range needs an end after its start, {start}.")
     if parse_time(start) >= parse_time(end):
         raise TraceError(f"The start, {start}, must come before the end, {end}.")
     return parse_time(start), parse_time(end)
@@ -33,3 +37,33 @@ def number(word: str, low: float = -1e6, high: float = 1e6) -> float:
     if not low <= value <= high:
         raise TraceError(f"Expected a number from {low:g} to {high:g}, not {word!r}.")
     return value
+
+
+def check_choice(noun: str, word: str, choices: Collection[str]) -> None:
+    """An empty choice is for a word that may be left out."""
+    if word not in choices:
+        raise TraceError(f"There is no {noun} {word!r}. Choose from: {', '.join(filter(None, choices))}.")
+
+
+def switch(word: str, now: bool) -> bool:
+    """`on` or `off`; nothing toggles."""
+    if word not in ("on", "off", ""):
+        raise TraceError(f"Expected on or off, not {word!r}.")
+    return word == "on" if word else not now
+
+
+def selected(window: "Window") -> "Hit":
+    if not (hit := window.timeline.subject):
+        raise TraceError("Nothing is selected.")
+    return hit
+
+
+def span_of_row(window: "Window", name: str, time: str) -> "Hit":
+    from glviewer.core.query.picking import span_at  # The window appears before these load.
+    from glviewer.viewer.timeline.hit import Hit
+
+    trace, row = window.trace, row_named(window, name)
+    span = span_at(trace, trace.lanes_of(row)[0], parse_time(time))
+    if span is None:
+        raise TraceError(f"{trace.row_name(row)} has no span at {time}.")
+    return Hit.of_span(trace, span, row, parse_time(time))

@@ -2,8 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from glviewer.viewer.commands.arguments import check_choice
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.panels.comparison import ComparisonPanel
+from glviewer.viewer.panels.comparison_tabs import TABS
 from glviewer.viewer.ui.file_dialog import ask_path
 
 if TYPE_CHECKING:
@@ -38,7 +40,8 @@ def compare_both(window: "Window", name: str = "") -> None:
 @command("compare show summary|tasks|functions|runtime|flames")
 def compare_show(window: "Window", tab: str) -> None:
     """Choose what the comparison lists."""
-    window.panels.show(ComparisonPanel).choose_tab(tab)
+    check_choice("part", tab, TABS)
+    window.panels.show(ComparisonPanel).tabs.wanted = tab
 
 
 action("Compare with an earlier trace…", "compare", "Analyze", 12)

@@ -6,12 +6,13 @@ from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
 from glviewer.core.text import printable
+from glviewer.viewer.commands.arguments import check_choice, selected
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.extensions import Feature
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.ui.clipboard import copy
-from glviewer.viewer.ui.links import stack_text
+from glviewer.viewer.ui.stacks import stack_text
 from glviewer.viewer.ui.widgets import command_item
 
 if TYPE_CHECKING:
@@ -67,11 +68,8 @@ def texts_of(window: "Window", hit: Hit) -> dict[str, str]:
 @command(f"copy [{'|'.join(_TITLES)}]")
 def copy_selection(window: "Window", part: str = "summary") -> str:
     """Copy something about the selection, or else about what the pointer is over."""
-    if part not in _TITLES:
-        raise TraceError(f"Usage: copy [{'|'.join(_TITLES)}]")
-    if not (hit := window.timeline.subject):
-        raise TraceError("Nothing is selected.")
-    if not (content := texts_of(window, hit)[part]):
+    check_choice("part", part, _TITLES)
+    if not (content := texts_of(window, selected(window))[part]):
         raise TraceError(f"The selection has no {part}.")
     copy(window, content)
     return content

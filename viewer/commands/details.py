@@ -1,22 +1,18 @@
-"""Commands that open details and tables, and focus on a task."""
+"""Commands that open details, and focus on a task."""
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from glviewer.core import tables
 from glviewer.core.analysis.task_family import Family, family_of
 from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK, Role
 from glviewer.core.text import without_package_path
-from glviewer.viewer.commands.arguments import row_named
+from glviewer.viewer.commands.arguments import check_choice, row_named
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.extensions import Feature
-from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.details import DetailsPanel, show_function
-from glviewer.viewer.panels.lists import ActorsPanel, ListPanel, LogsPanel, TablePanel
-from glviewer.viewer.panels.trees import CreationPanel, TasksPanel
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.ui.widgets import command_item
 
@@ -45,8 +41,7 @@ def open_function(window: "Window", name: str) -> None:
 @command("details [back|forward]")
 def details(window: "Window", direction: str = "") -> dict[str, Any]:
     """Show the Details panel, or its previous or next page."""
-    if direction not in ("", "back", "forward"):
-        raise TraceError("Usage: details [back|forward]")
+    check_choice("direction", direction, ("", "back", "forward"))
     panel = window.panels.show(DetailsPanel)
     panel.step({"back": -1, "forward": 1}.get(direction, 0))
     return {"kind": panel.page.kind.lower(), "title": panel.page.title}
@@ -82,37 +77,7 @@ def focus(window: "Window", name: str = "") -> None:
     window.app.jobs.start("Focusing", lambda _: family_of(trace, task), show, window.report_error)
 
 
-@command("table [NAME] [SEARCH]")
-def table(window: "Window", name: str = "", query: str = "") -> None:
-    """Show one of the tables of `glviewer list`, with only the lines that match some words or a filter."""
-    if name and name not in (makers := tables.table_makers(window.trace)):
-        raise TraceError(f"This trace has no table {name!r}. Choose from: {', '.join(sorted(makers))}.")
-    panel = window.panels.show(TablePanel)
-    if name:
-        panel.choose(name)
-        panel.search(query)
-
-
-def _add_list(name: str, kind: type[ListPanel], summary: str) -> None:
-    def show(window: "Window", query: str = "") -> None:
-        window.panels.show(kind).search(query)
-
-    show.__doc__ = summary
-    command(f"list {name} [SEARCH]")(show)
-
-
-_add_list("actors", ActorsPanel, "List the goroutines, or an eventlog's threads.")
-_add_list("creation", CreationPanel, "Show which goroutine or thread created which.")
-_add_list("tasks", TasksPanel, "Show the tree of tasks.")
-_add_list("logs", LogsPanel, "List the logs.")
-
-
-class DetailsMenus(Feature):
-    def menu(self, name: str) -> None:
-        if name == "Analyze" and (kind := self.window.trace.kind_with(Role.ACTOR)):
-            imgui.separator()
-            command_item(self.window, f"{kind.noun.capitalize()} table", "panel actors on")
-
+class DetailsEntries(Feature):
     def context_menu(self, hit: Hit) -> None:
         window, trace = self.window, self.window.trace
         command_item(window, f"Open {trace.row_name(hit.row)}", f"open {trace.row_name(hit.row)}")
@@ -121,11 +86,6 @@ class DetailsMenus(Feature):
 
 
 action("Details", "details", "Analyze", 20)
-action("Creation tree", "panel creation on", "Analyze", 22)
-action("Tasks", "panel tasks on", "Analyze", 23)
-action("Logs", "panel logs on", "Analyze", 24, "L")
-action("All tables", "table", "Analyze", 25)
-action("Goroutine or thread table", "panel actors on")
 action("Focus on the selected task", "focus", "Rows", 21)
 action("Previous details", "details back", "Go", 22, "Alt+Left")
 action("Next details", "details forward", "Go", 23, "Alt+Right")

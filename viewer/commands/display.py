@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from glviewer.core.errors import TraceError
 from glviewer.core.model.vocabulary import Role
 from glviewer.core.units import parse_time
-from glviewer.viewer.commands.arguments import number, row_named
-from glviewer.viewer.commands.registry import action, command, switch
+from glviewer.viewer.commands.arguments import number, row_named, switch
+from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.settings import OPTIONS
 from glviewer.viewer.timeline.magnifier import MAX_POWER
 
@@ -38,7 +38,10 @@ def row_stacks(window: "Window", name: str, state: str = "") -> None:
     row, rows = row_named(window, name), window.timeline.rows
     if window.trace.kind_of(row).role != Role.ACTOR:
         raise TraceError(f"{name} has no stacks of its own.")
-    (rows.with_stacks.add if switch(state, row in rows.with_stacks) else rows.with_stacks.discard)(row)
+    if switch(state, row in rows.with_stacks):
+        rows.with_stacks.add(row)
+    else:
+        rows.with_stacks.discard(row)
     window.timeline.scroll.hold_pointer_row()
 
 

@@ -8,11 +8,13 @@ from glviewer.core.analysis.metadata import Mapping
 from glviewer.core.errors import TraceError
 from glviewer.core.query.filters import FilterError, check
 from glviewer.core.query.filters.building import narrowed
+from glviewer.viewer.commands.arguments import check_choice
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.filtering import Filtering, in_one_line
 from glviewer.viewer.log_metadata import LogMetadata
 from glviewer.viewer.ui.filter_bar import FilterBar
-from glviewer.viewer.ui.filter_popups import MetadataDialog, SavedFilters
+from glviewer.viewer.ui.metadata_popup import MetadataPopup
+from glviewer.viewer.ui.saved_filters_popup import SavedFiltersPopup
 
 if TYPE_CHECKING:
     from glviewer.viewer.window import Window
@@ -47,8 +49,7 @@ def add_to_filter(window: "Window", source: str) -> None:
 @command("filter-mode [hide|highlight]")
 def set_mode(window: "Window", mode: str = "") -> None:
     """Hide what the filter leaves out, or only dim it."""
-    if mode not in ("hide", "highlight", ""):
-        raise TraceError(f"Expected hide or highlight, not {mode!r}.")
+    check_choice("mode", mode, ("hide", "highlight", ""))
     filtering = window.feature(Filtering)
     filtering.set_hiding(mode == "hide" if mode else not filtering.hides)
 
@@ -75,15 +76,14 @@ def report(window: "Window") -> dict[str, Any]:
 @command("match next|previous")
 def step(window: "Window", direction: str) -> None:
     """Go to the next or previous span or row that the filter matches."""
-    if direction not in ("next", "previous"):
-        raise TraceError(f"Expected next or previous, not {direction!r}.")
+    check_choice("direction", direction, ("next", "previous"))
     window.feature(Filtering).step(direction == "next")
 
 
 @command("filter-list")
 def list_saved(window: "Window") -> None:
     """Open the list of saved filters."""
-    window.popup = SavedFilters(window)
+    window.popup = SavedFiltersPopup(window)
 
 
 @command("filter-save NAME")
@@ -115,7 +115,7 @@ def map_category(window: "Window", mapping: str = "") -> None:
     if mapping:
         window.feature(LogMetadata).set(Mapping.parse(mapping))
     else:
-        window.popup = MetadataDialog(window)
+        window.popup = MetadataPopup(window)
 
 
 @command("unmap CATEGORY")

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from glviewer.core.errors import TraceError
-from glviewer.core.query.picking import extent_of_row, pick, span_at
+from glviewer.core.query.picking import extent_of_row, pick
 from glviewer.core.units import parse_time
-from glviewer.viewer.commands.arguments import number, row_named, time_range
+from glviewer.viewer.commands.arguments import check_choice, number, row_named, selected, span_of_row, time_range
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.timeline.camera import SHORTEST_VIEW
 from glviewer.viewer.timeline.hit import RELATIONS, Hit, related
@@ -59,8 +59,7 @@ def scroll(window: "Window", pages: str) -> None:
 @command("step up|down")
 def step(window: "Window", direction: str) -> None:
     """What W and S do: scroll a little, or zoom if the w_and_s setting says so."""
-    if direction not in ("up", "down"):
-        raise TraceError("Usage: step up|down")
+    check_choice("direction", direction, ("up", "down"))
     if window.settings.w_and_s == "zoom":
         zoom_by(window, "1.4" if direction == "up" else "0.714")
     else:
@@ -81,11 +80,7 @@ def goto(window: "Window", place: str = "") -> None:
 @command("select ROW [TIME]")
 def select(window: "Window", name: str, time: str = "") -> None:
     """Select a row, or its span at a time, as a click would."""
-    row = row_named(window, name)
-    span = span_at(window.trace, window.trace.lanes_of(row)[0], parse_time(time)) if time else None
-    if time and span is None:
-        raise TraceError(f"{name} has no span at {time}.")
-    window.timeline.select(Hit(row) if span is None else Hit.of_span(window.trace, span, row, parse_time(time)))
+    window.timeline.select(span_of_row(window, name, time) if time else Hit(row_named(window, name)))
 
 
 @command("range [START END]")
@@ -109,22 +104,16 @@ def zoom_to_row(window: "Window", name: str) -> None:
     window.timeline.show_row(row, extent=extent_of_row(window.trace, row))
 
 
-def _subject(window: "Window") -> Hit:
-    if not (hit := window.timeline.subject):
-        raise TraceError("Nothing is selected.")
-    return hit
-
-
 @command("zoom span")
 def zoom_to_span(window: "Window") -> None:
     """Zoom to the selected span or row."""
-    window.timeline.show_range(*_subject(window).extent(window.trace))
+    window.timeline.show_range(*selected(window).extent(window.trace))
 
 
 @command("zoom merged")
 def zoom_into_merged(window: "Window") -> None:
     """Zoom in at the selected merged spans until they stand apart."""
-    hit, timeline, trace = _subject(window), window.timeline, window.trace
+    hit, timeline, trace = selected(window), window.timeline, window.trace
     start, end = trace.spans.start[hit.spans], trace.spans.start[hit.spans + 1]
     width, view = timeline.areas.canvas_width, timeline.camera.target
     if not len(hit.spans) or (hit.span is not None and (end - start)[0] >= _COMFORTABLE_PIXELS * view.span / width):
@@ -142,9 +131,8 @@ def zoom_into_merged(window: "Window") -> None:
 @command(f"follow {'|'.join(RELATIONS)}")
 def follow(window: "Window", relation: str) -> None:
     """Go from the selected span to the matching one; its row arrives at the height of the pointer."""
-    if relation not in RELATIONS:
-        raise TraceError(f"Usage: follow {'|'.join(RELATIONS)}")
-    if not (target := related(window.trace, _subject(window), relation)):
+    check_choice("relation", relation, RELATIONS)
+    if not (target := related(window.trace, selected(window), relation)):
         raise TraceError(f"The selection has no {relation} to go to.")
     window.timeline.show_row(target.row, time=target.time, at_pointer=True)
     window.timeline.select(target, announce=False)

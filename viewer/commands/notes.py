@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from glviewer.core.errors import TraceError
 from glviewer.core.model.vocabulary import NO_ROW
-from glviewer.core.query.picking import span_at
 from glviewer.core.units import parse_time
-from glviewer.viewer.commands.arguments import row_named, time_range
+from glviewer.viewer.commands.arguments import span_of_row, time_range
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.notes import Note, Notebook
 from glviewer.viewer.timeline import note_marks  # noqa: F401 (registers the feature that draws notes)
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def _notebook(window: "Window") -> Notebook:
-    window.app.redraw()
+    window.app.redraw()  # Every window on the trace shows the notes.
     return window.document.shared(Notebook)
 
 
@@ -37,9 +36,9 @@ def _on_the_selection(window: "Window") -> Note:
     if timeline.selection and (len(timeline.selection.spans) or timeline.selection.instant is not None):
         return Note.on(trace, timeline.selection)
     pointer, sheet = timeline.pointer, timeline.sheet
-    is_pointed_at = pointer and sheet and sheet.box.left <= pointer[0] < sheet.box.right
-    time = sheet.time_at(pointer[0]) if is_pointed_at and pointer and sheet else timeline.camera.target.time_at(0.5)
-    return Note.on(trace, Hit(NO_ROW, time))
+    if pointer and sheet and sheet.box.left <= pointer[0] < sheet.box.right:
+        return Note.on(trace, Hit(NO_ROW, sheet.time_at(pointer[0])))
+    return Note.on(trace, Hit(NO_ROW, timeline.camera.target.time_at(0.5)))
 
 
 @command("annotate [TIME TEXT]")
@@ -60,11 +59,7 @@ def annotate_range(window: "Window", start: str, end: str, text: str) -> None:
 @command("annotate span ROW TIME TEXT")
 def annotate_span(window: "Window", name: str, time: str, text: str) -> None:
     """Put a note on the span that a row has at a time."""
-    trace, row = window.trace, row_named(window, name)
-    span = span_at(trace, trace.lanes_of(row)[0], parse_time(time))
-    if span is None:
-        raise TraceError(f"{trace.row_name(row)} has no span at {time}.")
-    _notebook(window).add(replace(Note.on(trace, Hit.of_span(trace, span, row)), text=text))
+    _notebook(window).add(replace(Note.on(window.trace, span_of_row(window, name, time)), text=text))
 
 
 @command("notes [WORDS]")

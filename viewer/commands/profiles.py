@@ -7,13 +7,15 @@ import numpy as np
 
 from glviewer.core.analysis.choices import BY, KINDS, Focus
 from glviewer.core.errors import TraceError
-from glviewer.viewer.commands.registry import action, command, switch
+from glviewer.viewer.commands.analyses import show_latency
+from glviewer.viewer.commands.arguments import check_choice, switch
+from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.extensions import Feature
 from glviewer.viewer.gui import imgui
-from glviewer.viewer.panels.latency import show_latency
-from glviewer.viewer.panels.profile import OPTIONS, ProfilePanel, describe, focuses_of, profile_entries, show_profile
+from glviewer.viewer.panels.profile import OPTIONS, ProfilePanel, describe, focuses_of, show_profile
+from glviewer.viewer.panels.profile_menus import profile_menu
 from glviewer.viewer.ui.file_dialog import ask_path
-from glviewer.viewer.ui.widgets import ellipsized, label
+from glviewer.viewer.ui.widgets import ellipsized
 
 if TYPE_CHECKING:
     from glviewer.viewer.timeline.hit import Hit
@@ -23,8 +25,7 @@ if TYPE_CHECKING:
 @command(f"profile {'|'.join(KINDS)} [{'|'.join(BY)} NAME]")
 def profile(window: "Window", kind: str, by: str = "", name: str = "") -> None:
     """Show a flame graph of everything, or of a function's goroutines, a row, or the regions or tasks with a name."""
-    if kind not in KINDS:
-        raise TraceError(f"There is no profile {kind!r}. Choose from: {', '.join(KINDS)}.")
+    check_choice("profile", kind, KINDS)
     focus = next((Focus(each, name) for each in BY if each == by), None)
     if by and not focus:
         raise TraceError(f"A profile cannot be of a {by!r}. Choose from: {', '.join(BY)}.")
@@ -38,8 +39,7 @@ def profile(window: "Window", kind: str, by: str = "", name: str = "") -> None:
 @command("profile option NAME [on|off]")
 def set_option(window: "Window", name: str, state: str = "") -> None:
     """Switch inverted, table or all-waits for the flame graph."""
-    if name not in OPTIONS:
-        raise TraceError(f"There is no option {name!r}. Choose from: {', '.join(OPTIONS)}.")
+    check_choice("option", name, OPTIONS)
     options = window.panels.show(ProfilePanel).options
     options[name] = switch(state, options[name])
 
@@ -56,10 +56,12 @@ def zoom(window: "Window", function: str = "") -> None:
     graph = window.panels.get(ProfilePanel).graph
     if not function:
         graph.zoom_to(0)
-    elif graph.tree is None or not (frames := np.array(graph.tree.names, object)[graph.tree.name] == function).any():
+        return
+    tree = graph.tree
+    if tree is None or function not in tree.names:
         raise TraceError(f"The flame graph has no frame {function!r}.")
-    else:
-        graph.zoom_to(int((graph.tree.width * frames).argmax()))
+    in_function = np.array(tree.names, object)[tree.name] == function
+    graph.zoom_to(int((tree.width * in_function).argmax()))
 
 
 @command("profile save [PATH]")
@@ -78,14 +80,10 @@ class ProfileEntries(Feature):
         window, focuses = self.window, list(focuses_of(self.window.trace, hit))
         if focuses and imgui.begin_menu("Flame graph of"):
             for focus in focuses:
-                if imgui.begin_menu(f"{label(ellipsized(describe(window, focus), 320 * window.scale))}##{focus.by}"):
-                    profile_entries(window, focus)
-                    imgui.end_menu()
+                profile_menu(window, focus, ellipsized(describe(window, focus), 320 * window.scale))
             imgui.end_menu()
         for by, name, *_ in focuses:
-            if (by == "task" or by == "region") and imgui.menu_item(f"Latency of the {by}s with this name", "", False)[
-                0
-            ]:
+            if by in ("task", "region") and imgui.menu_item_simple(f"Latency of the {by}s with this name"):
                 show_latency(window, by, name)
 
 

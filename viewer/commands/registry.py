@@ -81,10 +81,3 @@ def find_command(line: str) -> tuple[Command, str]:
     if family := [f"{each.name} {each.usage}".rstrip() for each in COMMANDS.values() if each.name.split()[0] == first]:
         raise TraceError(f"Usage: {' | '.join(family)}")
     raise TraceError(f"There is no command {first!r}. The command `commands` lists them.")
-
-
-def switch(word: str, now: bool) -> bool:
-    """`on` or `off`; nothing toggles."""
-    if word not in ("on", "off", ""):
-        raise TraceError(f"Expected on or off, not {word!r}.")
-    return word == "on" if word else not now

@@ -3,10 +3,9 @@
 from typing import TYPE_CHECKING
 
 from glviewer.core.arrays import Array
-from glviewer.core.errors import TraceError
 from glviewer.core.query.row_order import SORT_KEYS, sorted_rows
-from glviewer.viewer.commands.arguments import row_named
-from glviewer.viewer.commands.registry import action, command, switch
+from glviewer.viewer.commands.arguments import check_choice, row_named, switch
+from glviewer.viewer.commands.registry import action, command
 
 if TYPE_CHECKING:
     from glviewer.viewer.window import Window
@@ -29,8 +28,7 @@ def unpin(window: "Window", name: str = "") -> None:
 @command("move ROW before|after OTHER")
 def move(window: "Window", name: str, side: str, other: str) -> None:
     """Move a row within its group, or among the pinned rows."""
-    if side not in ("before", "after"):
-        raise TraceError("Usage: move ROW before|after OTHER")
+    check_choice("side", side, ("before", "after"))
     window.timeline.rows.move(row_named(window, name), row_named(window, other), side == "after")
 
 
@@ -39,8 +37,8 @@ def collapse(window: "Window", group: str, state: str = "") -> None:
     """Fold or unfold a group of rows, such as `threads`."""
     rows = window.timeline.rows
     groups = {kind.title.lower(): number for number, kind in enumerate(window.trace.row_kinds) if kind.numbered}
-    if (kind := groups.get(group.lower())) is None:
-        raise TraceError(f"There is no group {group!r}. Choose from: {', '.join(groups)}.")
+    check_choice("group", group.lower(), groups)
+    kind = groups[group.lower()]
     rows.set_collapsed(kind, switch(state, kind in rows.collapsed))
 
 
@@ -59,8 +57,7 @@ def show_all_rows(window: "Window") -> None:
 @command(f"sort {'|'.join(SORT_KEYS)}")
 def sort(window: "Window", key: str) -> None:
     """Sort the rows within their groups."""
-    if key not in SORT_KEYS:
-        raise TraceError(f"Rows cannot be sorted by {key!r}. Choose from: {', '.join(SORT_KEYS)}.")
+    check_choice("order", key, SORT_KEYS)
     trace, rows = window.trace, window.timeline.rows
     rows.sort_key = key
 

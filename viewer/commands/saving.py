@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from glviewer.core.errors import TraceError
+from glviewer.viewer.commands.arguments import check_choice
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.saving import Saving
 
@@ -26,8 +27,7 @@ def save_as(window: "Window") -> None:
 def recover(window: "Window", choice: str = "") -> None:
     """Restore the unsaved work that an earlier run left on this trace, or discard it, or leave it for next time."""
     work = window.feature(Saving).work
-    if choice not in ("", "discard", "later"):
-        raise TraceError("Usage: recover [discard|later]")
+    check_choice("choice", choice, ("", "discard", "later"))
     if not work.leftovers:
         raise TraceError("No unsaved work on this trace was left behind.")
     if choice == "later":

@@ -14,17 +14,20 @@ from glviewer.viewer.document import Document, open_document
 from glviewer.viewer.extensions import Panel
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Job
-from glviewer.viewer.panels.comparison_tabs import TABS, Tabs
+from glviewer.viewer.panels.comparison_tabs import Tabs
 from glviewer.viewer.timeline.camera import View
 from glviewer.viewer.timeline.explainer import Explainer
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.ui import icons
-from glviewer.viewer.ui.analysis_widgets import button_width, flow
-from glviewer.viewer.ui.widgets import ellipsized, heading, text
+from glviewer.viewer.ui.layout import button_width, flow
+from glviewer.viewer.ui.tooltips import hint
+from glviewer.viewer.ui.widgets import ellipsized, heading, text, text_width
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.comparison import Comparison, FunctionChange, NameChange, RuntimeChange
     from glviewer.viewer.window import Window
+
+_BUTTONS = {"Swap": "compare swap", f"{icons.LINK} Show both": "compare both", "Other…": "compare"}
 
 
 class ComparisonPanel(Panel):
@@ -70,11 +73,6 @@ class ComparisonPanel(Panel):
             raise TraceError("Nothing is being compared. Start with `compare BEFORE`.")
         return self.documents
 
-    def choose_tab(self, tab: str) -> None:
-        if tab not in TABS:
-            raise TraceError(f"The comparison has no part {tab!r}. Choose from: {', '.join(TABS)}.")
-        self.tabs.wanted = tab
-
     def linked_windows(self) -> tuple["Window", "Window"]:
         """Before and after. The other trace gets a window if it has none."""
         before, after = self._compared()
@@ -117,20 +115,19 @@ class ComparisonPanel(Panel):
             if not self._job and imgui.button("Choose the earlier trace…"):
                 window.attempt("compare")
             return
-        imgui.align_text_to_frame_padding()
-        room = max(imgui.get_content_region_avail().x - 260 * window.scale, 120 * window.scale) / 2  # for each name
-        for side, document in zip(("Before", f"{icons.ARROW_RIGHT}   After"), self.documents, strict=True):
+        room = max(imgui.get_content_region_avail().x / 2 - 240 * window.scale, 150 * window.scale)  # for each name
+        for side, document in zip(("Before", "After"), self.documents, strict=True):
+            name, length = ellipsized(printable(document.name), room), format_duration(document.trace.duration)
+            if side == "After":
+                flow(text_width(side + name + length) + 24 * window.scale, 20 * window.scale)
+            imgui.align_text_to_frame_padding()
             text(side, muted)
             imgui.same_line()
-            heading(window, ellipsized(printable(document.name), room))
+            heading(window, name)
+            hint(str(document.path))
             imgui.same_line()
-            text(format_duration(document.trace.duration), muted)
-            imgui.same_line(0, 14 * window.scale)
-        for title, line in (
-            ("Swap", "compare swap"),
-            (f"{icons.LINK} Show both", "compare both"),
-            ("Other…", "compare"),
-        ):
+            text(length, muted)
+        for title, line in _BUTTONS.items():
             flow(button_width(title))
             if imgui.button(title):
                 window.attempt(line)

@@ -10,8 +10,9 @@ from glviewer.viewer.panels.page_range import RangePage
 from glviewer.viewer.panels.page_rows import FunctionPage, RowPage, TaskPage
 from glviewer.viewer.panels.page_spans import FramePage, InstantPage, MergedPage, RegionPage, SpanPage
 from glviewer.viewer.timeline.hit import Hit
-from glviewer.viewer.ui import icons, links
+from glviewer.viewer.ui import icons, values
 from glviewer.viewer.ui.table_marks import colour_of
+from glviewer.viewer.ui.tooltips import hint
 from glviewer.viewer.ui.widgets import swatch, text, text_width
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 _MOST_PAGES = 100
 _PAGES_WITH_TABLES = 4  # Older ones give their memory back.
-_ARROW_LEFT = "\uf060"
 
 
 def page_for(window: "Window", hit: Hit) -> Page:
@@ -72,11 +72,14 @@ class DetailsPanel(Panel):
 
     def draw(self) -> None:
         window, page = self.window, self.page
-        for icon, step, tip in ((_ARROW_LEFT, -1, "Back (Alt+Left)"), (icons.ARROW_RIGHT, 1, "Forward (Alt+Right)")):
+        for icon, step, tip in (
+            (icons.ARROW_LEFT, -1, "Back (Alt+Left)"),
+            (icons.ARROW_RIGHT, 1, "Forward (Alt+Right)"),
+        ):
             imgui.begin_disabled(not self.can_step(step))
             if imgui.button(icon):
                 self.step(step)
-            imgui.set_item_tooltip(tip)
+            hint(tip)
             imgui.end_disabled()
             page.note_place(tip.split()[0])
             imgui.same_line(0, (3 if step < 0 else 10) * window.scale)
@@ -95,7 +98,7 @@ class DetailsPanel(Panel):
         if page.category is not None:
             swatch(colour_of(window, page.category))
         imgui.push_font(window.fonts.bold, 0.0)
-        links.label(window, page.title)
+        values.copyable(window, page.title)
         imgui.pop_font()
         imgui.end_child()
         imgui.same_line()

@@ -11,11 +11,13 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.units import counted, format_duration, format_time
 from glviewer.viewer.extensions import Panel
 from glviewer.viewer.gui import imgui
-from glviewer.viewer.panels.cards import bar, card, figure, note, paragraph, section, wrapped_heading
 from glviewer.viewer.theme import FONT_SIZE, with_opacity
 from glviewer.viewer.timeline.explainer import PANEL, Explainer
 from glviewer.viewer.timeline.path_overlay import path_colour
-from glviewer.viewer.ui.widgets import ellipsized, swatch, text
+from glviewer.viewer.ui import tooltips
+from glviewer.viewer.ui.cards import card, figure, meter, paragraph, section, small_print, wrapped_heading
+from glviewer.viewer.ui.layout import fitted_text
+from glviewer.viewer.ui.widgets import swatch, text
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.causes import Cause
@@ -42,7 +44,7 @@ class ExplanationPanel(Panel):
         subject, style = explanation.subject, window.settings.numbers
         wrapped_heading(window, f"{subject.title} took {format_duration(subject.duration, style)}", FONT_SIZE + 3)
         actors = counted(len(explanation.rows), subjects.actor_noun(window.trace))
-        note(window, f"From {format_time(subject.start, 1000)}. Its critical path runs through {actors}.")
+        small_print(window, f"From {format_time(subject.start, 1000)}. Its critical path runs through {actors}.")
         self._draw_strip(explainer, explanation)
         if not explainer.is_shown and imgui.button("Show the path again"):
             explainer.show_path()
@@ -52,7 +54,7 @@ class ExplanationPanel(Panel):
         if explanation.caveats:
             section(window, "What the trace cannot tell")
             for caveat in explanation.caveats:
-                note(window, caveat)
+                small_print(window, caveat)
         if explainer.contrast:
             self._draw_slowest(explainer, explainer.contrast)
 
@@ -89,9 +91,7 @@ class ExplanationPanel(Panel):
         segment = int(segments[min(max(int((imgui.get_mouse_pos().x - left) // _STRIP_STEP), 0), steps - 1)])
         if imgui.is_item_hovered():
             explainer.pointed_cause = int(explanation.cause_of_segment[segment])
-            if imgui.begin_tooltip():
-                text(explanation.causes[explainer.pointed_cause].text)
-                imgui.end_tooltip()
+            tooltips.show_text(explanation.causes[explainer.pointed_cause].text)
         if clicked:
             explainer.show_segment(segment)
 
@@ -117,8 +117,8 @@ class ExplanationPanel(Panel):
         figure(window, format_duration(cause.time), _FIGURE_WIDTH, bold=True)
         imgui.begin_group()
         paragraph(cause.text)
-        bar(window, cause.time / whole, path_colour(window.theme, cause.category))
-        note(window, " · ".join(filter(None, (percent(cause.time, whole), cause.call_sites))))
+        meter(window, cause.time / whole, path_colour(window.theme, cause.category))
+        small_print(window, " · ".join(filter(None, (percent(cause.time, whole), cause.call_sites))))
         imgui.end_group()
 
     def _draw_contrast(self, compared: "Contrast") -> None:
@@ -143,15 +143,13 @@ class ExplanationPanel(Panel):
         median = instances.subject(window.trace, len(instances.indices) // 2)
         entries = [(each.subject, each.causes[0].phrase if each.causes else "") for each in compared.slowest]
         for subject, about in (*entries, (median, "the median")):
+            row = subject.task_row if subject.task_row >= 0 else subject.row
             current = explainer.explanation is not None and subject == explainer.explanation.subject
             with card(window, chosen=current, padding=1) as entry:
                 figure(window, format_duration(subject.duration), _FIGURE_WIDTH)
-                text(
-                    window.trace.row_name(subject.task_row if subject.task_row >= 0 else subject.row),
-                    window.theme.accent,
-                )
+                text(window.trace.row_name(row), window.theme.accent)
                 imgui.same_line()
-                text(ellipsized(about, imgui.get_content_region_avail().x), window.theme.muted)
+                fitted_text(about, window.theme.muted)
             if entry.clicked:
                 explainer.explain(subject)
 

@@ -12,14 +12,14 @@ from glviewer.viewer.document import Document
 from glviewer.viewer.extensions import Feature, Panel
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Job
-from glviewer.viewer.panels.cards import card, note, wrapped_heading
 from glviewer.viewer.theme import FONT_SIZE
 from glviewer.viewer.timeline.explainer import Explainer
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.timeline.path_overlay import path_colour
 from glviewer.viewer.timeline.rows import FOCUS_HEADER
 from glviewer.viewer.ui import icons
-from glviewer.viewer.ui.analysis_widgets import flow
+from glviewer.viewer.ui.cards import card, small_print, wrapped_heading
+from glviewer.viewer.ui.layout import flow
 from glviewer.viewer.ui.widgets import text, text_width
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _FRAMES_BEFORE_SEARCH = 2  # The first picture comes first.
 
 
-class Search:
+class _Search:
     """One for each document, however many windows show it."""
 
     def __init__(self, document: Document) -> None:
@@ -38,7 +38,7 @@ class Search:
         self.error: str | None = None
 
 
-def _search(trace: Trace, progress: Progress) -> "list[Finding]":
+def _find(trace: Trace, progress: Progress) -> "list[Finding]":
     from glviewer.core.analysis.findings import findings
 
     return findings(trace, progress)
@@ -47,7 +47,7 @@ def _search(trace: Trace, progress: Progress) -> "list[Finding]":
 class Findings(Feature):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
-        self.search = window.document.shared(Search)
+        self.search = window.document.shared(_Search)
         self.chosen: Finding | None = None
         self._frames = 0
         self._wanted: int | None = None
@@ -62,7 +62,7 @@ class Findings(Feature):
             def failed(message: str) -> None:
                 search.error = message
 
-            search.job = self.window.app.jobs.start("", lambda job: _search(trace, job), done, failed, awaited)
+            search.job = self.window.app.jobs.start("", lambda job: _find(trace, job), done, failed, awaited)
         search.job.awaited |= awaited
 
     def request(self, number: int | None) -> None:
@@ -135,7 +135,7 @@ class FindingsPanel(Panel):
     def _draw_finding(self, finding: "Finding") -> None:
         window, trace = self.window, self.window.trace
         wrapped_heading(window, finding.title)
-        note(window, " ".join(finding.evidence))
+        small_print(window, " ".join(finding.evidence))
         row, start = trace.row_name(trace.owner_of(finding.span)), trace.extent_of(finding.span)[0]
         verb = "Explain" if finding.subject else "Go to"
         text(f"{verb} {row} at {format_time(start, 1000)}  {icons.ARROW_RIGHT}", window.theme.accent)

@@ -8,15 +8,17 @@ from glviewer.core.analysis.choices import Focus
 from glviewer.core.model.vocabulary import Role
 from glviewer.core.progress import Progress
 from glviewer.core.tables.columns import Table
-from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.extensions import Panel
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
-from glviewer.viewer.panels.profile import profile_buttons, profile_entries
-from glviewer.viewer.ui import links
-from glviewer.viewer.ui.analysis_widgets import flow, pending, scope_words, segments, side_by_side, time_bars
+from glviewer.viewer.panels.profile_menus import profile_buttons, profile_menu
+from glviewer.viewer.ui import values
+from glviewer.viewer.ui.captions import pending, scope_words
+from glviewer.viewer.ui.controls import segments
+from glviewer.viewer.ui.layout import fitted_text, flow, side_by_side
 from glviewer.viewer.ui.table import TableView
-from glviewer.viewer.ui.widgets import Box, ellipsized, text
+from glviewer.viewer.ui.table_marks import mark_states, time_bars
+from glviewer.viewer.ui.widgets import text
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.breakdown import Breakdown
@@ -46,7 +48,6 @@ class FunctionsPanel(Panel):
         self.members: Background[Members] = Background(window.app.jobs)
         self.table = TableView(window, sort="running")
         self.member_table, self.state_table = TableView(window, sort="total"), TableView(window, sort="total")
-        self.state_table.decorators["state"] = self._draw_swatch
         self.state_table.titles = {"each_ns": "Mean"}
         kind = window.trace.kind_with(Role.ACTOR)
         self._noun, self._plural = (kind.noun, kind.title) if kind else ("thread", "Threads")
@@ -76,13 +77,11 @@ class FunctionsPanel(Panel):
         window, names = self.window, found.groups.name
 
         def menu(group: int) -> None:
-            if imgui.begin_menu("Flame graph"):
-                profile_entries(window, Focus("function", window.trace.strings[names[group]]))
-                imgui.end_menu()
+            profile_menu(window, Focus("function", window.trace.strings[names[group]]))
 
         caption = f"{self._plural} by the function that they start in, over {scope_words(window)}"
-        text(ellipsized(caption, imgui.get_content_region_avail().x), window.theme.muted)
-        time_bars(window, self.table, "total_ns", found.groups.time)
+        fitted_text(caption, window.theme.muted)
+        time_bars(self.table, "total_ns", found.groups.time)
         before = self.table.selected
         self.table.draw(found.table, lambda _: None, menu=menu)
         if self.table.selected != before:  # Also after a click on the name, which is a link.
@@ -102,34 +101,14 @@ class FunctionsPanel(Panel):
         self.shows = segments(window, lists, self.shows) or self.shows
         flow(120 * window.scale)
         imgui.align_text_to_frame_padding()
-        links.function(window, name)
+        values.function(window, name)
         profile_buttons(window, Focus("function", trace.strings[name]))
         members = self.members.get((found.table, group), work)
         if members is None:
             pending(window, self.members)
         elif self.shows == "states":
+            mark_states(self.state_table, members.states, has_states=True)
             self.state_table.draw(members.states)
         else:
-            time_bars(window, self.member_table, "total_ns", members.time)
+            time_bars(self.member_table, "total_ns", members.time)
             self.member_table.draw(members.table)
-
-    def _draw_swatch(self, state: int, cell: Box) -> float:
-        window, side = self.window, round(cell.height / 2)
-        left, top = cell.left + round(6 * window.scale), cell.top + (cell.height - side) // 2
-        colour = window.theme.categories[window.trace.states[state].category]
-        imgui.get_window_draw_list().add_rect_filled((left, top), (left + side, top + side), colour, side / 5)
-        return side * 1.5
-
-
-@command("functions [NAME]")
-def show_functions(window: "Window", name: str = "") -> None:
-    """Group the goroutines or threads by function, and show the time of one group."""
-    if name:
-        from glviewer.core.analysis.focus import chosen
-
-        row = chosen(window.trace, Focus("function", name))[0]
-        window.panels.get(FunctionsPanel).function = int(window.trace.rows.name[row])
-    window.panels.show(FunctionsPanel)
-
-
-action("Time by function", "functions", "Analyze", 30)

@@ -5,21 +5,20 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 import numpy as np
 
 from glviewer.core.analysis.choices import Annotation, Focus
-from glviewer.core.errors import TraceError
 from glviewer.core.progress import Progress
 from glviewer.core.tables.columns import Table
 from glviewer.core.units import counted
-from glviewer.viewer.commands.arguments import time_range
-from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.extensions import Panel
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.log_metadata import LogMetadata
-from glviewer.viewer.panels.profile import profile_buttons, profile_entries
+from glviewer.viewer.panels.profile_menus import profile_buttons, profile_menu
 from glviewer.viewer.ui import links
-from glviewer.viewer.ui.analysis_widgets import duration, flow, pending, scope_words, side_by_side, time_bars
+from glviewer.viewer.ui.captions import duration, pending, scope_words
 from glviewer.viewer.ui.histogram import HistogramView
+from glviewer.viewer.ui.layout import button_width, flow, side_by_side
 from glviewer.viewer.ui.table import TableView
+from glviewer.viewer.ui.table_marks import time_bars
 from glviewer.viewer.ui.widgets import text, text_width
 
 if TYPE_CHECKING:
@@ -85,9 +84,8 @@ class LatencyPanel(Panel):
     def _draw_empty(self) -> None:
         window, trace = self.window, self.window.trace
         text(f"There is no {self.annotation} in {scope_words(window)}.", window.theme.muted, wrap=True)
-        other, count = (
-            ("region", len(trace.regions.row)) if self.annotation == "task" else ("task", len(trace.tasks.id))
-        )
+        other = "region" if self.annotation == "task" else "task"
+        count = len(trace.regions.row if other == "region" else trace.tasks.row)
         if count and imgui.text_link(f"See the trace's {counted(count, other)}"):
             window.attempt(f"latency {other}")
 
@@ -112,25 +110,20 @@ class LatencyPanel(Panel):
         window, names = self.window, found.groups.name
 
         def menu(group: int) -> None:
-            if imgui.begin_menu("Flame graph"):
-                profile_entries(window, Focus(self.annotation, window.trace.strings[names[group]]))
-                imgui.end_menu()
+            profile_menu(window, Focus(self.annotation, window.trace.strings[names[group]]))
 
         lines = max(int(imgui.get_content_region_avail().y * _NAMES_SHARE / self.table.height_for(0)) - 1, 2)
-        time_bars(window, self.table, "total_ns", found.groups.time)
-        self.table.optional = (*self.table.optional, "running_ns", "max_ns")
+        time_bars(self.table, "total_ns", found.groups.time, ("running_ns", "max_ns"))
         self.table.draw(found.table, lambda group: self.choose(int(names[group])), most_lines=lines, menu=menu)
         if listed is None:
             return
         if not len(listed.histogram.counts):
-            text(
-                f"No {self.annotation} with this name both begins and ends in the trace.", window.theme.muted, wrap=True
-            )
+            why = f"No {self.annotation} with this name both begins and ends in the trace."
+            text(why, window.theme.muted, wrap=True)
             return
         marks = {name: int(found.table.column(name).values[listed.group]) for name in ("p50", "p90", "p99")}
-        if (
-            durations := self.histogram.draw(listed.histogram, self.durations, marks, self.annotation)
-        ) != self.durations:
+        durations = self.histogram.draw(listed.histogram, self.durations, marks, self.annotation)
+        if durations != self.durations:
             self.chosen, self.durations, self.instance_table.first = int(names[listed.group]), durations, 0
             window.redraw()
 
@@ -149,7 +142,7 @@ class LatencyPanel(Panel):
                 self.durations = None
         else:
             text(f"{count} in {scope_words(window)}")
-            if text_width(f"{count} in {scope_words(window)}   {_NARROW_HINT}") < imgui.get_content_region_avail().x:
+            if imgui.get_item_rect_size().x + button_width(_NARROW_HINT) < imgui.get_content_region_avail().x:
                 imgui.same_line()
                 text(_NARROW_HINT, window.theme.muted)
         profile_buttons(window, Focus(self.annotation, name, *self.durations or (0, None)))
@@ -160,8 +153,7 @@ class LatencyPanel(Panel):
             links.follow(window, link, zoom=True)
 
         self.instance_table.hidden = list(listed.blank)
-        time_bars(window, self.instance_table, "duration_ns", listed.time)
-        self.instance_table.optional = (*self.instance_table.optional, "running_ns", "parent", "row", "start_ns")
+        time_bars(self.instance_table, "duration_ns", listed.time, ("running_ns", "parent", "row", "start_ns"))
         self.instance_table.draw(listed.table, open_instance)
 
 
@@ -171,32 +163,3 @@ class TaskLatencyPanel(LatencyPanel):
 
 class RegionLatencyPanel(LatencyPanel):
     name, title, annotation = "region-names", "Region latency", "region"
-
-
-def _panel_for(annotation: str) -> type[LatencyPanel]:
-    if annotation not in ("task", "region"):
-        raise TraceError(f"Expected task or region, not {annotation!r}.")
-    return TaskLatencyPanel if annotation == "task" else RegionLatencyPanel
-
-
-@command("latency task|region [NAME]")
-def show_latency(window: "Window", annotation: str, name: str | None = None) -> None:
-    """Group the tasks or regions by name, and show the histogram of one name."""
-    kind = _panel_for(annotation)
-    if name is not None:
-        from glviewer.core.analysis import focus, groups
-
-        instance = focus.chosen(window.trace, Focus(kind.annotation, name))[0]
-        window.panels.get(kind).choose(int(groups.annotations(window.trace, kind.annotation).name[instance]))
-    window.panels.show(kind)
-
-
-@command("latency between task|region SHORTEST LONGEST")
-def narrow_latency(window: "Window", annotation: str, shortest: str, longest: str) -> None:
-    """List only the instances that last at least the one time and less than the other."""
-    durations = time_range(shortest, longest)
-    window.panels.show(_panel_for(annotation)).durations = durations
-
-
-action("Task latency", "latency task", "Analyze", 31)
-action("Region latency", "latency region", "Analyze", 32)

@@ -17,12 +17,14 @@ from glviewer.viewer.extensions import Panel
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.log_metadata import LogMetadata
-from glviewer.viewer.panels.page import needless_columns, scope_note
-from glviewer.viewer.ui import icons
+from glviewer.viewer.ui.captions import scope_note
+from glviewer.viewer.ui.controls import search_field
+from glviewer.viewer.ui.layout import align_right, button_width, fitted_text, item_box
 from glviewer.viewer.ui.table import TableView
-from glviewer.viewer.ui.table_cells import title_of
+from glviewer.viewer.ui.table_cells import needless_columns, title_of
 from glviewer.viewer.ui.table_marks import mark_states
-from glviewer.viewer.ui.widgets import ellipsized, text, text_width
+from glviewer.viewer.ui.tooltips import hint
+from glviewer.viewer.ui.widgets import Box, text
 
 if TYPE_CHECKING:
     from glviewer.viewer.window import Window
@@ -37,7 +39,7 @@ class ListPanel(Panel):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self.query, self._field = "", 0
-        self.buttons: dict[str, tuple[float, float]] = {}  # Where the latest frame drew them.
+        self.buttons: dict[str, Box] = {}  # Where the latest frame drew them.
         self.reset()
 
     def reset(self) -> None:
@@ -83,28 +85,24 @@ class ListPanel(Panel):
         return whole if self._found.latest is None or not query else self._found.latest
 
     def button(self, title: str, tip: str = "") -> bool:
-        pressed, corner = imgui.button(title), imgui.get_item_rect_min()
-        self.buttons[tip or title] = corner.x + 8, corner.y + 8
-        if tip:
-            imgui.set_item_tooltip(tip)
+        pressed = imgui.button(title)
+        self.buttons[tip or title] = item_box()
+        hint(tip)
         return pressed
 
     def draw(self) -> None:
         window, table = self.window, self._lines()
         self.draw_tools()
-        right = imgui.get_cursor_pos_x() + imgui.get_content_region_avail().x
-        copy_width = text_width("Copy CSV") + 2 * imgui.get_style().frame_padding.x
-        room = imgui.get_content_region_avail().x - copy_width
-        imgui.set_next_item_width(max(min(340 * window.scale, room * 0.55), 60))
-        hint = f"{icons.SEARCH}  Words, or a filter: {self.example}"
-        changed, self.query = imgui.input_text_with_hint(f"##search{self._field}", hint, self.query)
-        self.buttons["Search"] = imgui.get_item_rect_min().x + 20, imgui.get_item_rect_min().y + 8
-        if changed:
-            self.view.first = 0
+        copy_width = button_width("Copy CSV")
+        width = max(min(340 * window.scale, (imgui.get_content_region_avail().x - copy_width) * 0.55), 60)
+        hints = f"Words, or a filter: {self.example}", "Words or a filter", "Search"
+        query = search_field(f"search{self._field}", self.query, width, *hints)
+        self.buttons["Search"] = item_box()
+        if query != self.query:
+            self.query, self.view.first = query, 0
         imgui.same_line()
-        note = ellipsized(self._describe(table), imgui.get_content_region_avail().x - copy_width - 8 * window.scale)
-        text(note, window.theme.muted)
-        imgui.same_line(right - copy_width)
+        fitted_text(self._describe(table), window.theme.muted, copy_width + imgui.get_style().item_spacing.x)
+        align_right(copy_width)
         if self.button("Copy CSV"):
             self.view.copy_csv()
         if self.error:
@@ -165,9 +163,9 @@ class TablePanel(ListPanel):
     def draw_tools(self) -> None:
         names = self._names.get(None, lambda _: sorted(tables.table_makers(self.window.trace)))
         imgui.set_next_item_width(150 * self.window.scale)
-        if imgui.begin_combo("##table", title_of(self.table_name.replace("-", "_")), imgui.ComboFlags_.height_largest):
+        if imgui.begin_combo("##table", title_of(self.table_name), imgui.ComboFlags_.height_largest):
             for name in names or ():
-                if imgui.selectable(title_of(name.replace("-", "_")), name == self.table_name)[0]:
+                if imgui.selectable(title_of(name), name == self.table_name)[0]:
                     self.window.attempt(f"table {name}")
             imgui.end_combo()
         imgui.same_line()

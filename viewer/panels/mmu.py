@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from glviewer.core.analysis.choices import COSTS, PERCENTILES, Options
-from glviewer.core.errors import TraceError
+from glviewer.core.model.vocabulary import Category
 from glviewer.core.progress import Progress
-from glviewer.core.units import format_time, parse_time
-from glviewer.viewer.commands.registry import action, command, switch
+from glviewer.core.units import format_time
 from glviewer.viewer.extensions import Feature, Panel
 from glviewer.viewer.gui import imgui, implot
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.theme import with_opacity
-from glviewer.viewer.ui import links, plots
-from glviewer.viewer.ui.analysis_widgets import duration, folded, option, option_width, pending, scope_words
+from glviewer.viewer.ui import links, plots, tooltips
+from glviewer.viewer.ui.captions import duration, pending, scope_words
+from glviewer.viewer.ui.controls import option, option_width
+from glviewer.viewer.ui.layout import folded, side_by_side
 from glviewer.viewer.ui.widgets import heading, text, text_width
 
 if TYPE_CHECKING:
@@ -43,6 +44,12 @@ class Found(NamedTuple):
     curve: "Curve"
 
 
+def _telling_length(curve: "Curve") -> int:
+    """The power of ten below where the curve first reaches a quarter."""
+    rise = np.searchsorted(np.maximum.accumulate(curve.minimum), 0.25)
+    return int(10 ** int(np.log10(curve.window[min(int(rise), len(curve.window) - 1)])))
+
+
 class MmuPanel(Panel):
     name, title = "mmu", "Mutator utilization"
 
@@ -59,11 +66,19 @@ class MmuPanel(Panel):
         others = self.options.per_processor, self.percentiles, self.options.like_go
         return costs | dict(zip(_OTHER_OPTIONS, others, strict=True))
 
+    def set_switch(self, name: str, on: bool) -> None:
+        chosen = self.switches() | {name: on}
+        costs = frozenset(cost for cost in COSTS if chosen[cost])
+        self.options = replace(
+            self.options, costs=costs, per_processor=chosen["per-processor"], like_go=chosen["like-go"]
+        )
+        self.percentiles, self.marked = chosen["percentiles"], None
+
     def draw(self) -> None:
         window, options, percentiles = self.window, self.options, self.percentiles
         trace, scope = window.trace, window.timeline.scope
         titles = *COSTS.values(), *(title for title, _ in _OTHER_OPTIONS.values())
-        folded("Options", sum(option_width(window, title) for title in titles), self._draw_options)
+        folded("Options", sum(option_width(title) for title in titles), self._draw_options)
 
         def work(progress: Progress) -> Found:
             from glviewer.core.analysis import mutator
@@ -78,31 +93,27 @@ class MmuPanel(Panel):
         elif not found.series:
             text("There is no processor in this part of the trace.", window.theme.muted)
         else:
-            windows, halfway = found.curve.window, np.searchsorted(np.maximum.accumulate(found.curve.minimum), 0.25)
-            length = self.chosen_window or 10 ** int(np.log10(windows[min(int(halfway), len(windows) - 1)]))
-            room = imgui.get_content_region_avail().x
-            width = max(room - min(_LIST_WIDTH * window.scale, room * 0.42), 100)
-            self._draw_curve(found.curve, length, width)
-            imgui.same_line()
-            if imgui.begin_child("worst"):
-                self._draw_worst(found, length)
-            imgui.end_child()
+            length = self.chosen_window or _telling_length(found.curve)
+            share = max(1 - _LIST_WIDTH * window.scale / max(imgui.get_content_region_avail().x, 1), 0.6)
+            side_by_side(share, lambda: self._draw_curve(found.curve, length), lambda: self._draw_worst(found, length))
 
     def _draw_options(self, listed: bool) -> None:
         for number, (name, checked) in enumerate(self.switches().items()):
             title, explanation = _OTHER_OPTIONS.get(name) or (COSTS[name], "Count this as the collector's time.")
-            option(self.window, title, checked, f"mmu option {name}", explanation, first=listed or not number)
+            if number and not listed:
+                imgui.same_line()
+            option(self.window, title, checked, f"mmu option {name}", explanation)
 
-    def _draw_curve(self, curve: "Curve", length: int, width: float) -> None:
+    def _draw_curve(self, curve: "Curve", length: int) -> None:
         window, theme, windows = self.window, self.window.theme, curve.window.astype(np.float64)
-        lines = {"minimum": curve.minimum}
+        lines, width = {"minimum": curve.minimum}, imgui.get_content_region_avail().x
         if curve.percentiles is not None:
             lines |= {f"{share:g}% reach": line for share, line in zip(PERCENTILES, curve.percentiles, strict=True)}
-        with plots.plot(window, "curve", (width, -1), legend=len(lines) > 1) as shown:
+        with plots.plot(window, "curve", legend=len(lines) > 1) as shown:
             if not shown:
                 return
             meaning = "The lowest share left to the program in any window of this length"
-            titles = f"{meaning}, over {scope_words(window, False)}", meaning, "Window length"
+            titles = f"{meaning}, over {scope_words(window, filtered=False)}", meaning, "Window length"
             title = next((each for each in titles if text_width(each) < width - 40 * window.scale), None)
             plots.duration_axis(window, windows[0], max(windows[-1], windows[0] * 2), width, title)
             implot.setup_axis(plots.Y, None, plots.QUIET_AXIS)
@@ -111,7 +122,7 @@ class MmuPanel(Panel):
             implot.setup_legend(implot.Location_.south_east, implot.LegendFlags_.no_menus)
             shade = implot.Spec(fill_color=plots.rgba(theme.accent), fill_alpha=0.14)
             implot.plot_shaded("##area", windows, curve.minimum, np.zeros_like(windows), shade)
-            colours = theme.accent, *theme.categories[1:3], theme.warning
+            colours = theme.accent, theme.categories[Category.RUNNING], theme.categories[Category.GC], theme.warning
             for (name, line), colour in reversed(list(zip(lines.items(), colours, strict=False))):
                 spec = implot.Spec(line_color=plots.rgba(colour), line_weight=2 * window.scale)
                 implot.plot_line(name, windows, np.ascontiguousarray(line), spec)
@@ -121,7 +132,9 @@ class MmuPanel(Panel):
                 centre = implot.plot_to_pixels(windows[at], curve.minimum[at])
                 implot.get_plot_draw_list().add_circle_filled(centre, 4 * window.scale, theme.accent)
                 figures = [(name, f"{line[at]:.1%}") for name, line in lines.items()]
-                plots.tooltip(window, f"Windows of {duration(window, windows[at])}", figures, "Click to list the worst")
+                tooltips.show_figures(
+                    window, f"Windows of {duration(window, windows[at])}", figures, "Click to list the worst"
+                )
                 if imgui.is_mouse_clicked(0):
                     window.attempt(f"mmu window {curve.window[at]}")
 
@@ -161,42 +174,3 @@ class MarkedWindow(Feature):
             sheet.draw.add_rect_filled((left, box.top), (right, box.bottom), with_opacity(accent, 0.1))
             for x in (left, right):
                 sheet.draw.add_line((x, box.top), (x, box.bottom), accent)
-
-
-@command("mmu option NAME [on|off]")
-def set_option(window: "Window", name: str, state: str = "") -> None:
-    """Switch stw, background, assist, sweep, per-processor, percentiles or like-go for the utilization curve."""
-    panel = window.panels.get(MmuPanel)
-    chosen = panel.switches()
-    if name not in chosen:
-        raise TraceError(f"There is no option {name!r}. Choose from: {', '.join(chosen)}.")
-    chosen[name] = switch(state, chosen[name])
-    costs = frozenset(filter(chosen.get, COSTS))
-    panel.options = replace(
-        panel.options, costs=costs, per_processor=chosen["per-processor"], like_go=chosen["like-go"]
-    )
-    panel.percentiles, panel.marked = chosen["percentiles"], None
-    window.panels.show(MmuPanel)
-
-
-@command("mmu window TIME")
-def choose_window(window: "Window", time: str) -> None:
-    """List the windows of this length with the lowest mutator utilization."""
-    if parse_time(time) <= 0:
-        raise TraceError("A window must be longer than zero.")
-    panel = window.panels.show(MmuPanel)
-    panel.chosen_window, panel.marked = parse_time(time), None
-
-
-@command("mmu worst NUMBER")
-def show_worst(window: "Window", number: str) -> None:
-    """Zoom to one of the listed worst windows, counting from 1."""
-    panel = window.panels.get(MmuPanel)
-    listed = {str(rank): each for rank, each in enumerate(panel.worst.latest or (), 1)}
-    if number not in listed:
-        raise TraceError(f"There is no worst window {number!r}: the mutator utilization panel lists {len(listed)}.")
-    panel.marked = listed[number]
-    window.timeline.show_range(panel.marked.start, panel.marked.end, 0.25)
-
-
-action("Mutator utilization", "panel mmu", "Analyze", 36)

@@ -8,12 +8,14 @@ from glviewer.viewer.extensions import Panel
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.notes import Note, Notebook
 from glviewer.viewer.ui import icons
-from glviewer.viewer.ui.widgets import label, text, text_width
+from glviewer.viewer.ui.controls import search_field
+from glviewer.viewer.ui.layout import align_right, button_width
+from glviewer.viewer.ui.tooltips import hint
+from glviewer.viewer.ui.widgets import label, text
 
 if TYPE_CHECKING:
     from glviewer.viewer.window import Window
 
-_EDIT, _DELETE = "\uf304", "\uf1f8"
 _MOST_LISTED = 200
 _HOW = "No notes yet. Press B to add one at the pointer, or on the selected range or span; or right-click the timeline."
 
@@ -32,8 +34,7 @@ class NotesPanel(Panel):
         if imgui.button("Add…"):
             window.attempt("annotate")
         imgui.same_line()
-        imgui.set_next_item_width(-1)
-        self.query = imgui.input_text_with_hint("##search", f"{icons.SEARCH}  Search the notes", self.query)[1]
+        self.query = search_field("search", self.query, imgui.get_content_region_avail().x, "Search the notes")
         if self._searched != (self.query, notebook.notes):
             self._searched, self.found = (self.query, notebook.notes), notebook.search(self.query)
         if notebook.deleted and imgui.text_link("Bring back the deleted note"):
@@ -52,14 +53,13 @@ class NotesPanel(Panel):
     def _draw_note(self, number: int, note: Note) -> None:
         window, style = self.window, imgui.get_style()
         imgui.separator()
-        right = imgui.get_cursor_pos_x() + imgui.get_content_region_avail().x
         if imgui.text_link(label(note.place(window.trace))):
             window.attempt(f"note show {number}")
-        imgui.same_line(right - text_width(_EDIT + _DELETE) - 4 * style.frame_padding.x - style.item_spacing.x)
-        for icon, verb in ((_EDIT, "edit"), (_DELETE, "delete")):
+        align_right(button_width(icons.EDIT) + style.item_spacing.x + button_width(icons.DELETE))
+        for icon, verb in ((icons.EDIT, "edit"), (icons.DELETE, "delete")):
             if imgui.small_button(icon):
                 window.attempt(f"note {verb} {number}")
-            imgui.set_item_tooltip(verb.capitalize())
+            hint(verb.capitalize())
             imgui.same_line()
         imgui.new_line()
         text(note.text, wrap=True)

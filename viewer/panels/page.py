@@ -1,13 +1,15 @@
 """What the pages of the Details panel are made of."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from glviewer.core.analysis.choices import Focus
 from glviewer.core.analysis.scope import Scope
+from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, NO_TASK, Role
+from glviewer.core.tables import statistics
 from glviewer.core.tables.columns import Subject, Table
 from glviewer.core.tables.statistics import PROCESSOR_PARTS
 from glviewer.core.text import printable
@@ -15,17 +17,25 @@ from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.log_metadata import LogMetadata
 from glviewer.viewer.panels.profile import show_profile
-from glviewer.viewer.ui import links
+from glviewer.viewer.ui import values
+from glviewer.viewer.ui.captions import scope_note
+from glviewer.viewer.ui.controls import tab_bar
+from glviewer.viewer.ui.layout import button_width, flow, item_box
+from glviewer.viewer.ui.stacks import draw_stack
 from glviewer.viewer.ui.table import TableView
-from glviewer.viewer.ui.table_cells import title_of
+from glviewer.viewer.ui.table_cells import needless_columns, title_of
 from glviewer.viewer.ui.table_marks import colour_of, mark_states, share_bar
-from glviewer.viewer.ui.widgets import ellipsized, label, swatch, text, text_width
+from glviewer.viewer.ui.tooltips import hint
+from glviewer.viewer.ui.widgets import Box, ellipsized, label, swatch, text, text_width
 
 if TYPE_CHECKING:
     from glviewer.viewer.window import Window
 
 Result = TypeVar("Result")
 Button = tuple[str, str | Callable[[], object] | None]  # A title, and a command line, a function, or None if disabled.
+# The columns that a narrow table leaves out, first to last.
+OPTIONAL_OF_SPANS = ("cut", "tags", "site", "processor", "waker")
+OPTIONAL_OF_ACTORS = ("start_ns", "lifetime_ns", "syscall_ns", "runnable_ns")
 _LABEL_WIDTH = 88
 _CUTS = {
     CUT_START: "It began before the trace.",
@@ -34,16 +44,10 @@ _CUTS = {
 }
 
 
-def scope_note(window: "Window") -> str:
-    """What limits a table now, or nothing."""
-    scope = window.timeline.scope
-    limits = {"the selected range": window.timeline.range, "the filter": scope.rows is not None}
-    return " and ".join(name for name, applies in limits.items() if applies)
+def actors_time_by_state(trace: Trace, scope: Scope, rows: Array) -> Table:
+    from glviewer.core.analysis import breakdown, intervals
 
-
-def needless_columns(trace: Trace) -> tuple[str, ...]:
-    """Those that are empty all through a trace without stacks or tasks."""
-    return ("tags", "site") * (len(trace.frames.function) == 0) + ("task",) * (len(trace.tasks.id) == 0)
+    return statistics.state_totals(trace, breakdown.time_by_state(trace, scope, intervals.of_rows(trace, rows)))
 
 
 class Page:
@@ -55,7 +59,7 @@ class Page:
     def __init__(self, window: "Window") -> None:
         self.window, self.trace = window, window.trace
         self.views: dict[str, TableView] = {}
-        self.buttons: dict[str, tuple[float, float]] = {}  # Where the latest frame drew them, and the tabs.
+        self.buttons: dict[str, Box] = {}  # Where the latest frame drew them, and the tabs.
         self._results: dict[str, Background[Any]] = {}
         self._label_width = 0.0
 
@@ -77,22 +81,20 @@ class Page:
         return background.latest
 
     def note_place(self, title: str) -> None:
-        corner = imgui.get_item_rect_min()
-        self.buttons[title] = corner.x + 8, corner.y + 8
+        self.buttons[title] = item_box()
 
     def actions(self, *buttons: Button | None) -> None:
         """A line of buttons."""
-        style = imgui.get_style()
         for number, (title, run) in enumerate(filter(None, buttons)):
             if number:
-                imgui.same_line(0, style.item_inner_spacing.x)
-                if imgui.get_content_region_avail().x < text_width(title) + 2 * style.frame_padding.x:
-                    imgui.new_line()
+                flow(button_width(title), imgui.get_style().item_inner_spacing.x)
             imgui.begin_disabled(run is None)
             pressed = imgui.button(label(title))
             imgui.end_disabled()
-            if pressed and run:
-                self.window.attempt(run) if isinstance(run, str) else run()
+            if pressed and isinstance(run, str):
+                self.window.attempt(run)
+            elif pressed and callable(run):
+                run()
                 self.window.redraw()
             self.note_place(title)
         imgui.spacing()
@@ -113,25 +115,29 @@ class Page:
     def text_fact(self, name: str, content: str) -> None:
         if content:
             self.fact(name)
-            links.label(self.window, content, wrap=True)
+            values.copyable(self.window, content, wrap=True)
 
     def row_fact(self, name: str, row: int) -> None:
         """Without a name, the row's noun is the label."""
         if row != NO_ROW:
             self.fact(name or self.trace.kind_of(row).noun.capitalize())
-            links.row(self.window, row)
+            values.row(self.window, row)
+
+    def task_fact(self, task: int, name: str = "Task") -> None:
+        if task != NO_TASK:
+            self.row_fact(name, self.trace.rows_of(Role.TASK)[task])
 
     def time_facts(self, start: int, end: int, flags: int = 0, length: str = "Duration") -> None:
         cut = _CUTS.get(flags & (CUT_START | CUT_END), "")
         self.fact(length)
-        links.quantity(self.window, int(end - start), before="at least " if cut else "")
+        values.quantity(self.window, int(end - start), before="at least " if cut else "")
         for name, time, flag in (("Start", start, CUT_START), ("End", end, CUT_END)):
             self.fact(name)
-            links.timestamp(self.window, time)
+            values.timestamp(self.window, time)
             if flags & flag:
                 imgui.same_line()
                 text("or earlier" if flag == CUT_START else "or later", self.window.theme.muted)
-                imgui.set_item_tooltip(cut)
+                hint(cut)
 
     def share_facts(self, times: dict[str, int]) -> None:
         """Processors' time by the columns of `processor_time`: a bar, and a line for each part."""
@@ -147,7 +153,7 @@ class Page:
             imgui.set_cursor_pos_x(left + text_width("100.0%") - text_width(share))
             text(share)
             imgui.same_line(0, 16 * window.scale)
-            links.quantity(window, time)
+            values.quantity(window, time)
 
     def metadata_facts(self, subject: Subject, index: int) -> None:
         from glviewer.core.analysis.metadata import metadata_of
@@ -160,17 +166,12 @@ class Page:
         if len(self.trace.stacks[index]):
             imgui.spacing()
             imgui.separator()
-            links.stack(self.window, index, title)
+            draw_stack(self.window, index, title)
 
-    @contextlib.contextmanager
-    def tabs(self) -> Iterator[None]:
+    def tabs(self) -> contextlib.AbstractContextManager[None]:
         """Pages of one kind share the choice of tab."""
         imgui.spacing()
-        imgui.push_style_color(imgui.Col_.tab_selected, imgui.get_color_u32(imgui.Col_.header))
-        imgui.begin_tab_bar(self.kind)
-        yield
-        imgui.end_tab_bar()
-        imgui.pop_style_color()
+        return tab_bar(self.kind)
 
     def tab(self, title: str, draw: Callable[[], object]) -> None:
         chosen = imgui.begin_tab_item(label(title))[0]
@@ -181,7 +182,7 @@ class Page:
 
     def stack_tab(self, index: int, title: str) -> None:
         if len(self.trace.stacks[index]):
-            self.tab("Stack", lambda: links.stack(self.window, index, title))
+            self.tab("Stack", lambda: draw_stack(self.window, index, title))
 
     def table_tab(
         self,

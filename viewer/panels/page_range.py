@@ -1,6 +1,7 @@
 """The page for a range of time, or for the whole trace."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from glviewer.core.analysis.scope import Scope
@@ -9,8 +10,7 @@ from glviewer.core.tables import common, selections, statistics
 from glviewer.core.tables.columns import Table
 from glviewer.core.units import counted, format_duration
 from glviewer.viewer.gui import imgui
-from glviewer.viewer.panels.page import Page
-from glviewer.viewer.panels.page_rows import ACTOR_EXTRAS
+from glviewer.viewer.panels.page import OPTIONAL_OF_ACTORS, Page, actors_time_by_state
 from glviewer.viewer.ui.widgets import heading, text
 
 if TYPE_CHECKING:
@@ -18,24 +18,27 @@ if TYPE_CHECKING:
 
 
 class RangePage(Page):
+    kind = "Range"
+
     def __init__(self, window: "Window", times: tuple[int, int] | None) -> None:
         super().__init__(window)
         self.times = self.key = times
         start, end = times or (self.trace.start, self.trace.end)
-        self.kind = "Range"
         self.title = format_duration(end - start) if times else f"All of {window.document.name}"
-        self._scope = self._time = Scope(start, end)
+        self._scope = self._unfiltered = Scope(start, end)
 
     def _time_by_state(self, scope: Scope) -> Table:
-        from glviewer.core.analysis import breakdown, intervals
+        from glviewer.core.analysis.intervals import actor_rows
 
-        covered = intervals.of_rows(self.trace, intervals.actor_rows(self.trace))
-        return statistics.state_totals(self.trace, breakdown.time_by_state(self.trace, scope, covered))
+        return actors_time_by_state(self.trace, scope, actor_rows(self.trace))
+
+    def _actors(self, scope: Scope) -> Table:
+        return selections.actor_table(self.trace, selections.actors_in(self.trace, scope), scope)
 
     def draw(self) -> None:
         window, trace, timeline = self.window, self.trace, self.window.timeline
         if self._scope.rows is not timeline.scope.rows or self._scope.spans is not timeline.scope.spans:
-            self._scope = replace(self._time, rows=timeline.scope.rows, spans=timeline.scope.spans)
+            self._scope = replace(self._unfiltered, rows=timeline.scope.rows, spans=timeline.scope.spans)
         scope, actors, processors = self._scope, trace.kind_with(Role.ACTOR), trace.kind_with(Role.PROCESSOR)
         if self.times:
             start, end = self.times
@@ -49,15 +52,16 @@ class RangePage(Page):
         if processors and (count := len(trace.rows_of(Role.PROCESSOR))):
             imgui.spacing()
             heading(window, f"Time of {counted(count, processors.noun)}")
-            if table := self.result("split", None, lambda: statistics.processor_time(trace, self._time)):
+            if table := self.result("split", None, lambda: statistics.processor_time(trace, self._unfiltered)):
                 self.share_facts({column.name: int(column.values.sum()) for column in table.columns[1:]})
         with self.tabs():
             if actors:
-                table_of = lambda it: selections.actor_table(trace, selections.actors_in(trace, it), it)  # noqa: E731
-                self.table_tab(actors.title, table_of, optional=ACTOR_EXTRAS, sort="running", scope=scope)
+                self.table_tab(actors.title, self._actors, optional=OPTIONAL_OF_ACTORS, sort="running", scope=scope)
                 self.table_tab("States", self._time_by_state, sort="total", scope=scope)
             if processors:
-                self.table_tab(processors.title, lambda it: statistics.processor_time(trace, it), scope=self._time)
+                self.table_tab(
+                    processors.title, lambda it: statistics.processor_time(trace, it), scope=self._unfiltered
+                )
             if len(trace.tasks.id):
-                tasks = lambda it: common.tasks(trace, it)  # noqa: E731
+                tasks = partial(common.tasks, trace)
                 self.table_tab("Tasks", tasks, optional=("cut", "parent", "row"), sort="duration", scope=scope)

@@ -10,20 +10,17 @@ from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.task_family import Family, family_of
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, NO_TASK, InstantKind, LaneKind, Role
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, InstantKind, LaneKind, Role
 from glviewer.core.query.picking import extent_of_row
 from glviewer.core.tables import common, selections, statistics
 from glviewer.core.tables.columns import Subject, Table, Unit
 from glviewer.core.text import without_package_path
-from glviewer.viewer.panels.page import Page
-from glviewer.viewer.panels.page_spans import SPAN_EXTRAS
-from glviewer.viewer.ui import links
+from glviewer.viewer.panels.page import OPTIONAL_OF_ACTORS, OPTIONAL_OF_SPANS, Page, actors_time_by_state
+from glviewer.viewer.ui import values
 from glviewer.viewer.ui.clipboard import copy
 
 if TYPE_CHECKING:
     from glviewer.viewer.window import Window
-
-ACTOR_EXTRAS = ("start_ns", "lifetime_ns", "syscall_ns", "runnable_ns")
 
 
 class RowPage(Page):
@@ -59,7 +56,10 @@ class RowPage(Page):
         with self.tabs():
             self.statistics_tab(lambda scope: statistics.state_statistics(trace, spans(scope), scope.start, scope.end))
             self.table_tab(
-                "Spans", lambda scope: selections.span_table(trace, spans(scope)), hidden=hidden, optional=SPAN_EXTRAS
+                "Spans",
+                lambda scope: selections.span_table(trace, spans(scope)),
+                hidden=hidden,
+                optional=OPTIONAL_OF_SPANS,
             )
             if self.is_actor or trace.instants_of(row):
                 events = lambda scope: selections.events_of_row(trace, row, scope)  # noqa: E731
@@ -76,7 +76,7 @@ class RowPage(Page):
         trace, row = self.trace, self.row
         if self.name:
             self.fact("Function" if self.is_function else "Label")
-            links.function(self.window, self.name)
+            values.function(self.window, self.name)
         self.row_fact("Created by", int(trace.rows.parent[row]))
         if len(spans := trace.spans_in(trace.lanes_of(row)[0])):
             flags = trace.spans.flags[spans[0]] & CUT_START | trace.spans.flags[spans[-1]] & CUT_END
@@ -108,9 +108,7 @@ class TaskPage(Page):
             self.flame_button(Focus("row", name)),
         )
         self.time_facts(int(tasks.start[task]), int(tasks.end[task]), int(tasks.flags[task]))
-        if tasks.parent[task] != NO_TASK:
-            self.fact("Parent")
-            links.task(self.window, int(tasks.parent[task]))
+        self.task_fact(int(tasks.parent[task]), "Parent")
         self.row_fact("Begun by", int(tasks.row[task]))
         self.row_fact("Ended by", NO_ROW if tasks.end_row[task] == tasks.row[task] else int(tasks.end_row[task]))
         self.metadata_facts(Subject.TASK, task)
@@ -139,7 +137,7 @@ class TaskPage(Page):
                 actors.title if actors else "Rows",
                 lambda _: selections.actor_table(trace, family.actors, Scope(family.start, family.end)),
                 hidden=("start_ns", "lifetime_ns"),
-                optional=ACTOR_EXTRAS,
+                optional=OPTIONAL_OF_ACTORS,
                 scope=scope,
             )
             if not alone:
@@ -168,18 +166,11 @@ class FunctionPage(Page):
         self.kind, self.title = ("Function", without_package_path(self.name)) if len(frames) else ("Label", self.name)
         self.file = trace.frame(frames[0]).file if len(frames) else ""
         self.in_stacks = bool(len(frames))
-        self.rows = (actors.start + np.flatnonzero(trace.rows.name[actors.start : actors.stop] == function)).astype(
-            "i4"
-        )
+        is_started_in_it = trace.rows.name[actors.start : actors.stop] == function
+        self.rows = actors.start + np.flatnonzero(is_started_in_it).astype(np.int32)
 
     def _actors(self, scope: Scope) -> Array:
         return self.rows[np.isin(self.rows, selections.actors_in(self.trace, scope), kind="table")]
-
-    def _time_by_state(self, scope: Scope) -> Table:
-        from glviewer.core.analysis import breakdown, intervals
-
-        covered = intervals.of_rows(self.trace, self.rows)
-        return statistics.state_totals(self.trace, breakdown.time_by_state(self.trace, scope, covered))
 
     def draw(self) -> None:
         window, trace, function, actors = self.window, self.trace, self.function, self.trace.kind_with(Role.ACTOR)
@@ -201,12 +192,12 @@ class FunctionPage(Page):
         self.text_fact("File", self.file)
         if starts:
             self.fact(starts.title)
-            links.quantity(window, len(self.rows), Unit.COUNT)
+            values.quantity(window, len(self.rows), Unit.COUNT)
         with self.tabs():
             if starts:
                 table = lambda scope: selections.actor_table(trace, self._actors(scope), scope)  # noqa: E731
-                self.table_tab(starts.title, table, hidden=("name",), optional=ACTOR_EXTRAS, sort="running")
-                self.statistics_tab(self._time_by_state)
+                self.table_tab(starts.title, table, hidden=("name",), optional=OPTIONAL_OF_ACTORS, sort="running")
+                self.statistics_tab(lambda scope: actors_time_by_state(trace, scope, self.rows))
             else:
                 self.statistics_tab(lambda it: statistics.state_statistics(trace, spans(it), it.start, it.end))
             if self.in_stacks:
@@ -214,7 +205,7 @@ class FunctionPage(Page):
                     "Spans in it",
                     lambda scope: selections.span_table(trace, spans(scope)),
                     hidden=("for",),
-                    optional=SPAN_EXTRAS,
+                    optional=OPTIONAL_OF_SPANS,
                     sort="duration",
                 )
             if self.in_stacks and trace.derived(_has_samples):

@@ -16,9 +16,9 @@ from glviewer.core.tables.columns import Subject, Unit
 from glviewer.core.text import without_package_path
 from glviewer.core.units import counted
 from glviewer.viewer.gui import imgui
-from glviewer.viewer.panels.page import Button, Page
+from glviewer.viewer.panels.page import OPTIONAL_OF_SPANS, Button, Page
 from glviewer.viewer.timeline.hit import Hit, related
-from glviewer.viewer.ui import icons, links
+from glviewer.viewer.ui import icons, values
 from glviewer.viewer.ui.clipboard import copy
 from glviewer.viewer.ui.links import Link
 from glviewer.viewer.ui.widgets import text
@@ -26,7 +26,6 @@ from glviewer.viewer.ui.widgets import text
 if TYPE_CHECKING:
     from glviewer.viewer.window import Window
 
-SPAN_EXTRAS = ("cut", "tags", "site", "processor", "waker")
 _MOST_REGIONS = 6
 _NEIGHBOURS = 64  # Slots searched for the next span that has a length.
 
@@ -47,11 +46,6 @@ class _HitPage(Page):
             self.window.attempt(line)
 
         return title, run
-
-    def task_fact(self, task: int) -> None:
-        if task != NO_TASK:
-            self.fact("Task")
-            links.task(self.window, task)
 
 
 class SpanPage(_HitPage):
@@ -103,7 +97,7 @@ class SpanPage(_HitPage):
         self.text_fact("Tags", ", ".join(tags_of_span(trace, span)))
         for name, value in details_of(trace, span):
             self.fact(name[:1].upper() + name[1:])
-            links.quantity(window, value, Unit.COUNT)
+            values.quantity(window, value, Unit.COUNT)
         self._draw_regions(start)
         if not flags & WOKEN:
             self.stack(int(trace.spans.stack[span]))
@@ -115,10 +109,10 @@ class SpanPage(_HitPage):
         if (waker := int(self.trace.spans.link[wakeup])) == NO_ROW:
             text("the runtime")
             return
-        links.row(self.window, waker)
+        values.row(self.window, waker)
         if (cause := related(self.trace, self.hit, "waker")) and cause.span is not None:
             self.fact("")
-            links.span(self.window, cause.span, f"{icons.ARROW_RIGHT} what it was doing then")
+            values.copyable(self.window, f"{icons.ARROW_RIGHT} what it was doing then", Link(Subject.SPAN, cause.span))
 
     def _draw_regions(self, start: int) -> None:
         regions = self.trace.regions
@@ -126,9 +120,8 @@ class SpanPage(_HitPage):
         inside = [] if found is None else found[-_MOST_REGIONS:].tolist()
         for number, region in enumerate(inside):
             self.fact("" if number else "Region")
-            links.label(
-                self.window, self.trace.strings[regions.name[region]] or "unnamed", Link(Subject.REGION, region)
-            )
+            name = self.trace.strings[regions.name[region]] or "unnamed"
+            values.copyable(self.window, name, Link(Subject.REGION, region))
         if inside:
             self.task_fact(int(regions.task[inside[-1]]))
 
@@ -151,7 +144,11 @@ class MergedPage(_HitPage):
             self.statistics_tab(lambda _: statistics.state_statistics(trace, spans, scope.start, scope.end), scope)
             hidden = ("row", "for") if own else ("row", "processor")
             self.table_tab(
-                "Spans", lambda _: selections.span_table(trace, spans), hidden=hidden, optional=SPAN_EXTRAS, scope=scope
+                "Spans",
+                lambda _: selections.span_table(trace, spans),
+                hidden=hidden,
+                optional=OPTIONAL_OF_SPANS,
+                scope=scope,
             )
 
 
@@ -187,7 +184,7 @@ class RegionPage(_HitPage):
                 "Spans",
                 lambda _: selections.span_table(trace, spans()),
                 hidden=("row", "for"),
-                optional=SPAN_EXTRAS,
+                optional=OPTIONAL_OF_SPANS,
                 scope=scope,
             )
             self.table_tab(
@@ -215,12 +212,12 @@ class InstantPage(_HitPage):
         window, instants, at = self.window, self.trace.instants, self.instant
         self.actions(self.zoom_button(), ("Copy message", lambda: copy(window, self.message)) if self.message else None)
         self.fact("Time")
-        links.timestamp(window, instants.time[at])
+        values.timestamp(window, instants.time[at])
         self.row_fact("", int(instants.row[at]))
         self.task_fact(int(instants.task[at]))
         if self.is_sample and instants.value[at]:
             self.fact("Stands for")
-            links.quantity(window, int(instants.value[at]))
+            values.quantity(window, int(instants.value[at]))
         self.text_fact("Category", self.trace.strings[instants.name[at]])
         self.text_fact("Message", self.message)
         self.stack(int(instants.stack[at]))
@@ -231,7 +228,7 @@ class FramePage(_HitPage):
 
     def __init__(self, window: "Window", hit: Hit, flame: np.void) -> None:
         super().__init__(window, hit)
-        self.flame, self.key = flame.copy(), (hit.row, int(flame["stack"]), int(flame["depth"]))
+        self.flame, self.key = flame.copy(), (hit.row, hit.time, int(flame["depth"]))
         self.frame = int(flame["frame"]) if flame["kind"] in (flames.TRACED, flames.SAMPLED) else None
         if self.frame is None:
             self.title = "Merged frames" if flame["kind"] == flames.MERGED else "Incomplete stack"
@@ -243,11 +240,11 @@ class FramePage(_HitPage):
         if self.frame is not None:
             frame = trace.frame(self.frame)
             self.fact("Function")
-            links.function(window, int(trace.frames.function[self.frame]))
+            values.function(window, int(trace.frames.function[self.frame]))
             self.text_fact("File", f"{frame.file}:{frame.line}" if frame.file else "")
         self.row_fact("", self.hit.row)
         self.fact("Time")
-        links.timestamp(window, self.hit.time)
+        values.timestamp(window, self.hit.time)
         if self.flame["kind"] == flames.SAMPLED:
             imgui.spacing()
             text("It comes from a CPU sample, so its edges are estimates.", window.theme.muted, wrap=True)

@@ -20,32 +20,27 @@ from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.theme import CATEGORY_NAMES
 from glviewer.viewer.timeline.hit import Hit
-from glviewer.viewer.ui import icons
-from glviewer.viewer.ui.analysis_widgets import (
-    button_width,
-    duration,
-    flow,
-    folded,
-    folded_width,
-    hint,
-    legend,
-    option,
-    option_width,
-    pending,
-    scope_words,
-    segments,
-)
+from glviewer.viewer.ui.captions import duration, pending, scope_words
+from glviewer.viewer.ui.controls import option, option_width, search_field, segments
 from glviewer.viewer.ui.flame_graph import FlameGraph
+from glviewer.viewer.ui.layout import button_width, flow, folded, folded_width
 from glviewer.viewer.ui.table import TableView
-from glviewer.viewer.ui.widgets import command_item, ellipsized, label, text, text_width
+from glviewer.viewer.ui.tooltips import hint
+from glviewer.viewer.ui.widgets import command_item, ellipsized, label, swatch, text, text_width
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.flame import FlameTree
     from glviewer.core.analysis.profiles import Profile
     from glviewer.viewer.window import Window
 
-SHORT_TITLES = {"sched": "Scheduler", "sync": "Sync", "net": "Network", "syscall": "Syscalls", "cpu": "CPU"}
-SHORT_TITLES["wall"] = "On + off CPU"
+SHORT_TITLES = {
+    "sched": "Scheduler",
+    "sync": "Sync",
+    "net": "Network",
+    "syscall": "Syscalls",
+    "cpu": "CPU",
+    "wall": "On + off CPU",
+}
 OPTIONS = {
     "inverted": ("Inverted", "Start from the innermost frames, to see who calls what takes the time."),
     "table": ("Table", "List the functions instead."),
@@ -54,7 +49,7 @@ OPTIONS = {
         "Also count what go tool trace leaves out: waits before a goroutine first runs, and those that never end.",
     ),
 }
-_ABOUT = {name: kind.about for name, kind in KINDS.items()}
+HINTS = {name: kind.about for name, kind in KINDS.items()}
 
 
 class Request(NamedTuple):
@@ -119,33 +114,6 @@ def show_profile(window: "Window", kind: str, focus: Focus | None) -> None:
     panel.graph.zoom_to(0)
 
 
-def profile_entries(window: "Window", focus: Focus) -> None:
-    """For an open menu."""
-    for name, kind in KINDS.items():
-        if imgui.menu_item(kind.title, "", False)[0]:
-            show_profile(window, name, focus)
-
-
-def profile_buttons(window: "Window", focus: Focus) -> None:
-    """On a line of their own if they fit one, else as a drop-down list after the last item."""
-    title = "Flame graph"
-    width = button_width(title) + sum(button_width(each) + 2 * window.scale for each in SHORT_TITLES.values())
-
-    def draw(listed: bool) -> None:
-        if listed:
-            profile_entries(window, focus)
-            return
-        imgui.align_text_to_frame_padding()
-        text(title, window.theme.muted)
-        imgui.same_line()
-        if kind := segments(window, SHORT_TITLES, "", _ABOUT):
-            show_profile(window, kind, focus)
-
-    if imgui.get_content_region_avail().x < width:
-        flow(folded_width(title))
-    folded(title, width, draw)
-
-
 class ProfilePanel(Panel):
     name, title = "profile", "Flame graph"
 
@@ -194,28 +162,28 @@ class ProfilePanel(Panel):
 
     def _draw_toolbar(self) -> None:
         window, scale = self.window, self.window.scale
-        if kind := segments(window, SHORT_TITLES, self.kind, _ABOUT):
+        if kind := segments(window, SHORT_TITLES, self.kind, HINTS):
             show_profile(window, kind, self.focus)
-        width = min(max(text_width(focus := describe(window, self.focus)) + 40 * scale, 120 * scale), 230 * scale)
+        focus = describe(window, self.focus)
+        width = min(max(folded_width(focus), 110 * scale), 230 * scale)
         flow(width, 12 * scale)
         imgui.set_next_item_width(width)
         if imgui.begin_combo("##focus", label(ellipsized(focus, 190 * scale))):
             self._draw_focus_choices()
             imgui.end_combo()
         flow(150 * scale)
-        imgui.set_next_item_width(150 * scale)
-        self.search = imgui.input_text_with_hint("##find", f"{icons.SEARCH}  Find a function", self.search)[1]
+        self.search = search_field("find", self.search, 150 * scale, "Find a function")
         flow(folded_width("Options"), 12 * scale)
-        width = sum(option_width(window, title) for title, _ in OPTIONS.values()) + button_width("Save…")
+        width = sum(option_width(title) for title, _ in OPTIONS.values()) + button_width("Save…")
         folded("Options", width, self._draw_options)
 
     def _draw_options(self, listed: bool) -> None:
         window = self.window
-        for number, (name, (title, explanation)) in enumerate(OPTIONS.items()):
+        for name, (title, explanation) in OPTIONS.items():
             if name != "all-waits" or self.kind not in ("cpu", "wall"):
-                option(window, title, self.options[name], f"profile option {name}", explanation, listed or not number)
-        if not listed:
-            imgui.same_line(0, 12 * window.scale)
+                option(window, title, self.options[name], f"profile option {name}", explanation)
+                if not listed:
+                    imgui.same_line()
         if imgui.button("Save…"):
             window.attempt("profile save")
         hint("Write a file that go tool pprof opens.")
@@ -244,15 +212,20 @@ class ProfilePanel(Panel):
             flow(text_width(note), 12 * window.scale)
             text(note)
         if profile.kind == "wall":
-            shares = {category: time / profile.total for category, time in found.time_by_category.items()}
-            entries = [
-                (each, f"{CATEGORY_NAMES[each]} {share:.0%}") for each, share in shares.items() if share >= 0.005
-            ]
-            legend(window, entries, first=False)
+            self._draw_legend(found)
         if self.graph.is_zoomed:
             flow(text_width("Show all"), 12 * window.scale)
             if imgui.text_link("Show all"):
                 window.attempt("profile zoom")
+
+    def _draw_legend(self, found: Found) -> None:
+        window = self.window
+        for category, time in found.time_by_category.items():
+            if (share := time / found.profile.total) >= 0.005:
+                caption = f"{CATEGORY_NAMES[category]} {share:.0%}"
+                flow(text_width(caption) + imgui.get_text_line_height(), 12 * window.scale)
+                swatch(window.theme.categories[category])
+                text(caption, window.theme.muted)
 
     def _draw_table(self, functions: Table) -> None:
         search = self.search.lower()
@@ -266,7 +239,7 @@ class ProfilePanel(Panel):
             self.table.draw(self._matching.latest, empty="No function has that in its name.")
 
     def _function_entries(self, function: str) -> None:
-        if imgui.menu_item("Find it everywhere", "", False)[0]:
+        if imgui.menu_item_simple("Find it everywhere"):
             self.search = function
         if not function.startswith("["):
             command_item(self.window, "Open the function", f"open function {printable(function)}")

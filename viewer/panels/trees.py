@@ -15,6 +15,7 @@ from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.panels.lists import ListPanel
 from glviewer.viewer.ui import icons, links
+from glviewer.viewer.ui.captions import pending
 from glviewer.viewer.ui.links import Link
 from glviewer.viewer.ui.table import sorted_table
 from glviewer.viewer.ui.widgets import Box
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 _STEP, _DEEPEST_STEP = 14, 12
 _BELOW = "below"
-_UNFOLD_ALL, _FOLD_ALL = "\uf103", "\uf102"
 
 
 class _Tree(NamedTuple):
@@ -52,7 +52,7 @@ class TreePanel(ListPanel):
         self._exceptions ^= {position}
 
     def draw_tools(self) -> None:
-        for icon, unfolds, tip in ((_UNFOLD_ALL, True, "Unfold all"), (_FOLD_ALL, False, "Fold all")):
+        for icon, unfolds, tip in ((icons.UNFOLD_ALL, True, "Unfold all"), (icons.FOLD_ALL, False, "Fold all")):
             if self.button(icon, tip):
                 self._unfolds, self._exceptions = unfolds, frozenset()
             imgui.same_line(0, (3 if unfolds else 8) * self.window.scale)
@@ -77,8 +77,11 @@ class TreePanel(ListPanel):
         if (source := ordered) is not None:
             key = (source, sort, descending, folds)
             self._tree.get(key, lambda _: self._lay_out(source, sort, descending, *folds))
-        if error := self._tree.error:
-            self.window.report_error(error)
+        if ordered is None and self._ordered.error:
+            self.window.report_error(self._ordered.error)
+            view.sort = ""
+        if self._tree.error:
+            pending(self.window, self._tree)
         if tree := self._tree.latest:
             self._arrow = None
             view.decorators[tree.table.columns[0].name] = lambda position, box: self._draw_arrow(tree, position, box)

@@ -5,17 +5,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from glviewer.core.arrays import Array
-from glviewer.core.errors import TraceError
 from glviewer.core.model.vocabulary import Category, Role
 from glviewer.core.progress import Progress
 from glviewer.core.units import format_time
-from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.extensions import Panel
 from glviewer.viewer.gui import imgui, implot
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.theme import blend
-from glviewer.viewer.ui import plots
-from glviewer.viewer.ui.analysis_widgets import duration, flow, pending, scope_words, segments
+from glviewer.viewer.timeline.axis import tick_label, tick_step
+from glviewer.viewer.ui import plots, tooltips
+from glviewer.viewer.ui.captions import duration, pending, scope_words
+from glviewer.viewer.ui.controls import segments
+from glviewer.viewer.ui.layout import flow, item_box
 from glviewer.viewer.ui.widgets import text, text_width
 
 if TYPE_CHECKING:
@@ -70,11 +71,12 @@ class UtilizationPanel(Panel):
     def _draw_key(self) -> None:
         window, (idle, full), width = self.window, self._colours(), 90 * self.window.scale
         flow(width + text_width("0%  100%") + 16 * window.scale, 24 * window.scale)
+        imgui.align_text_to_frame_padding()
         text("0%", window.theme.muted)
         imgui.same_line()
         imgui.dummy((width, imgui.get_frame_height()))
-        low, high, inset = imgui.get_item_rect_min(), imgui.get_item_rect_max(), 6 * window.scale
-        corners, draw = ((low.x, low.y + inset), (high.x, high.y - inset)), imgui.get_window_draw_list()
+        box, inset, draw = item_box(), 6 * window.scale, imgui.get_window_draw_list()
+        corners = (box.left, box.top + inset), (box.right, box.bottom - inset)
         draw.add_rect_filled_multi_color(*corners, idle, full, full, idle)
         draw.add_rect(*corners, window.theme.line)
         imgui.same_line()
@@ -89,8 +91,6 @@ class UtilizationPanel(Panel):
         return implot.get_colormap_index(name)
 
     def _draw_heatmap(self, found: "Utilization", shares: Array, width: float) -> None:
-        from glviewer.viewer.timeline.axis import tick_label, tick_step
-
         window, count, height = self.window, len(found.rows), imgui.get_content_region_avail().y
         start, end = int(found.edges[0]), int(found.edges[-1])
         with plots.plot(window, "heatmap") as shown:
@@ -101,9 +101,8 @@ class UtilizationPanel(Panel):
                 implot.setup_axis_limits(axis, 0, limit, plots.ALWAYS)
             step = tick_step((end - start) * 130 * window.scale / max(width, 1))
             times = range(start + -start % step, end - step // 3, step)
-            plots.set_ticks(
-                plots.X, [time - start for time in times], [tick_label(time, step, False) for time in times]
-            )
+            labels = [tick_label(time, step, False) for time in times]
+            plots.set_ticks(plots.X, [time - start for time in times], labels)
             named = range(0, count, int(count * 16 * window.scale / max(height, 1)) + 1)
             names = [window.trace.row_name(found.rows[number]) for number in named]
             plots.set_ticks(plots.Y, [count - number - 0.5 for number in named], names)
@@ -129,17 +128,6 @@ class UtilizationPanel(Panel):
         self._outline(start - edges[0], end - edges[0], count - number - 1, count - number, window.theme.text)
         lines = [(title, f"{getattr(found, key)[number, at] / (end - start):.0%}") for key, title in MEASURES.items()]
         title = f"{window.trace.row_name(row)}, {duration(window, end - start)} from {format_time(start, end - start)}"
-        plots.tooltip(window, title, lines, "Click to zoom the timeline here")
+        tooltips.show_figures(window, title, lines, "Click to zoom the timeline here")
         if imgui.is_mouse_clicked(0):
             window.timeline.show_row(row, extent=(start, end))
-
-
-@command("utilization busy|program|collector")
-def show_utilization(window: "Window", measure: str) -> None:
-    """Show the processor heatmap for all work, the program's or the garbage collector's."""
-    if measure not in MEASURES:
-        raise TraceError(f"There is no measure {measure!r}. Choose from: {', '.join(MEASURES)}.")
-    window.panels.show(UtilizationPanel).measure = measure
-
-
-action("Processor utilization", "panel utilization", "Analyze", 37)

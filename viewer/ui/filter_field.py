@@ -4,10 +4,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from glviewer.core.query.filters import FilterError, check
 from glviewer.core.query.filters.completion import Completion, Suggestion, complete
+from glviewer.core.text import printable
 from glviewer.viewer.filtering import Filtering
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.theme import with_opacity
+from glviewer.viewer.ui.layout import item_box
 from glviewer.viewer.ui.shortcuts import typed_characters
 from glviewer.viewer.ui.widgets import Box, ellipsized, text, text_width
 
@@ -85,10 +87,9 @@ class FilterField:
         before = self.text
         imgui.set_next_item_width(width)
         room = width - 2 * imgui.get_style().frame_padding.x
-        hint = next((each for each in _HINTS if imgui.calc_text_size(each).x <= room), "")
+        hint = next((each for each in _HINTS if text_width(each) <= room), "")
         entered, content = imgui.input_text_with_hint("##filter", hint, self.text, _FLAGS, self._on_edit)
-        low, high = imgui.get_item_rect_min(), imgui.get_item_rect_max()
-        self.box, active = Box(low.x, low.y, high.x, high.y), imgui.is_item_active()
+        self.box, active = item_box(), imgui.is_item_active()
         self._scroll = self._scroll if active else 0.0
         if self.is_editing and imgui.is_key_pressed(imgui.Key.escape):
             self.reset()
@@ -201,8 +202,9 @@ class FilterField:
         imgui.selectable(f"##{choice}", choice == self._choice)
         box = Box(place.x, place.y - 2, place.x + width, imgui.get_item_rect_max().y)
         self.lines.append((suggestion, box))
-        help = ellipsized(suggestion.help, width * 0.7)
-        draw.add_text(place, theme.text, ellipsized(suggestion.text[:300], width - text_width(help) - 12))
-        draw.add_text((box.right - text_width(help), place.y), theme.muted, help)
+        meaning = ellipsized(printable(suggestion.help), width * 0.7)
+        room = width - text_width(meaning) - 12 * self.window.scale
+        draw.add_text(place, theme.text, ellipsized(printable(suggestion.text[:300]), room))
+        draw.add_text((box.right - text_width(meaning), place.y), theme.muted, meaning)
         if self._list_hovered and imgui.is_mouse_released(0) and box.holds(*imgui.get_mouse_pos()):
             self._accept(choice)

@@ -8,12 +8,12 @@ import numpy as np
 
 from glviewer.core.arrays import Array
 from glviewer.core.text import printable, short_function, without_package_path
-from glviewer.core.units import format_duration
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import SMALL_FONT_SIZE, blend, ink_on
-from glviewer.viewer.ui import links, plots
+from glviewer.viewer.ui import links, tooltips
+from glviewer.viewer.ui.captions import duration
 from glviewer.viewer.ui.clipboard import copy_item
-from glviewer.viewer.ui.widgets import ellipsized, text, text_width
+from glviewer.viewer.ui.widgets import Box, ellipsized, text, text_width
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.flame import FlameTree
@@ -32,7 +32,7 @@ class FlameGraph:
         self.tree: FlameTree | None = None
         self.view = (0.0, 1.0)  # in the units of the tree's widths
         self.zoomed = 0  # the node that was last zoomed to
-        self.boxes: dict[int, tuple[float, float, float, float]] = {}  # of the latest frame, by node
+        self.boxes: dict[int, Box] = {}  # of the latest frame, by node
         self.matched_weight = 0  # of the stacks that hold what is searched for
         self._search, self._matches = "", np.zeros(0, np.bool_)
         self._colours: dict[int, tuple[int, int]] = {}
@@ -109,14 +109,14 @@ class FlameGraph:
 
         xs, ends = rounded(origin.x + left[visible]), rounded(origin.x + right[visible])
         places = zip(visible.tolist(), xs, ends, rounded(origin.y + tree.depth[visible] * level), strict=True)
-        self.boxes = {node: (x, y, max(end - 1, x + 1), y + level - 1) for node, x, end, y in places}
+        self.boxes = {node: Box(x, y, max(end - 1, x + 1), y + level - 1) for node, x, end, y in places}
         hovered = self._read_mouse(tree, origin.x, width)
         self._draw_slivers(tree, visible, origin.x + left, origin.x + right, level)
         draw, pad = imgui.get_window_draw_list(), round(4 * self.window.scale)
         for node, (x, y, end_x, end_y) in self.boxes.items():
             fill, ink = self._colours.get(node) or self._colour(tree, node, by_category)
             draw.add_rect_filled((x, y), (end_x, end_y), fill, 2.0 if end_x - x > 8 else 0.0)
-            if end_x - x >= _NARROWEST_LABELLED:
+            if end_x - x >= _NARROWEST_LABELLED * self.window.scale:
                 caption = self._caption(tree, node, end_x - x - 2 * pad)
                 draw.add_text((x + pad, y + (level - 1 - imgui.get_font_size()) // 2), ink, caption)
         if hovered is not None:
@@ -145,7 +145,9 @@ class FlameGraph:
             narrower = min(max(span * _ZOOM_PER_NOTCH**io.mouse_wheel, 1.0), whole)
             start, span = start + (span - narrower) * (x - left) / width, narrower
         elif imgui.is_item_hovered():
-            inside = (node for node, box in self.boxes.items() if box[0] <= x <= box[2] and box[1] <= y <= box[3])
+            inside = (
+                node for node, box in self.boxes.items() if box.left <= x <= box.right and box.top <= y <= box.bottom
+            )
             node = next(inside, None)
             dragged = io.mouse_drag_max_distance_sqr[0] > io.mouse_drag_threshold**2
             if node is not None and imgui.is_item_deactivated() and not dragged:
@@ -179,40 +181,37 @@ class FlameGraph:
     def _caption(self, tree: "FlameTree", node: int, room: float) -> str:
         name = printable(tree.name_of(node))
         shorter = without_package_path(name) if name[:1] != "[" else name
-        for caption in (f"{shorter}  {self._duration(tree.weight[node])}", shorter):
+        for caption in (f"{shorter}  {duration(self.window, int(tree.weight[node]))}", shorter):
             if text_width(caption) <= room:
                 return caption
-        return ellipsized(short_function(name) if name[:1] != "[" else name, room)
-
-    def _duration(self, nanoseconds: int) -> str:
-        return format_duration(int(nanoseconds), self.window.settings.numbers)
+        caption = ellipsized(short_function(name) if name[:1] != "[" else name, room)
+        return caption if caption.strip(".…") else ""
 
     def _draw_tooltip(self, tree: "FlameTree", node: int) -> None:
         weight = int(tree.weight[node])
-        lines = [("Total", f"{self._duration(weight)}, {weight / max(int(tree.weight[0]), 1):.1%} of all")]
+        lines = [("Total", f"{duration(self.window, weight)}, {weight / max(int(tree.weight[0]), 1):.1%} of all")]
         if tree.baseline is not None:
             before = int(tree.baseline[node])
-            change = f"{'+' if weight >= before else '−'}{self._duration(abs(weight - before))}"
-            lines = [("Before", self._duration(before)), ("After", self._duration(weight))]
+            change = f"{'+' if weight >= before else '−'}{duration(self.window, abs(weight - before))}"
+            lines = [("Before", duration(self.window, before)), ("After", duration(self.window, weight))]
             lines.append(("Change", f"{change}, {weight / before - 1:+.0%}" if before else f"{change}, new"))
         elif tree.own[node]:
-            lines.append(("Self", self._duration(tree.own[node])))
+            lines.append(("Self", duration(self.window, int(tree.own[node]))))
         name = ellipsized(printable(tree.name_of(node)), 700 * self.window.scale)
-        plots.tooltip(self.window, name, lines, "Click to zoom · Ctrl + wheel zooms and a drag pans")
+        tooltips.show_figures(self.window, name, lines, "Click to zoom · Ctrl + wheel zooms and a drag pans")
 
     def _draw_menu(self, tree: "FlameTree", node: int, more: Callable[[str], None] | None) -> None:
         name = tree.name_of(node)
         text(ellipsized(printable(name), 420 * self.window.scale), self.window.theme.muted)
         imgui.separator()
-        if imgui.menu_item("Zoom to this frame", "", False, tree is self.tree)[0]:
+        if imgui.menu_item_simple("Zoom to this frame", enabled=tree is self.tree):
             self.zoom_to(node)
-        if imgui.menu_item("Show all", "", False, self.is_zoomed)[0]:
+        if imgui.menu_item_simple("Show all", enabled=self.is_zoomed):
             self.zoom_to(0)
         if more and node:
             more(name)
         imgui.separator()
         copy_item(self.window, "Copy the name", printable(name))
         if node:
-            copy_item(
-                self.window, "Copy the stack", "\n".join(printable(tree.name_of(at)) for at in tree.path(node)[::-1])
-            )
+            stack = "\n".join(printable(tree.name_of(at)) for at in reversed(tree.path(node)))
+            copy_item(self.window, "Copy the stack", stack)

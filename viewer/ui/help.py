@@ -20,13 +20,13 @@ _MOUSE = (
     ("Drag a row's name", "Reorder"),
     ("Hold M", "Magnifier; the wheel sets its power"),
 )
-_SECTIONS = {
+_SECTION_OF_MENU = {
     "Analyze": "Analyze",
     "View": "View",
     "Rows": "Rows",
     "Go": "Move and select",
     "": "Move and select",
-}  # by menu
+}
 _OTHER = "Files and windows"
 _COLUMN_WIDTH = 350
 
@@ -34,9 +34,9 @@ Lines = list[tuple[str, str]]
 
 
 def key_sections() -> dict[str, Lines]:
-    sections: dict[str, Lines] = {title: [] for title in (*_SECTIONS.values(), _OTHER)}
+    sections: dict[str, Lines] = {title: [] for title in (*_SECTION_OF_MENU.values(), _OTHER)}
     for action in sorted((action for action in ACTIONS if action.keys), key=lambda each: (each.menu, each.group)):
-        section = _SECTIONS.get(action.menu.split("/")[0], _OTHER)
+        section = _SECTION_OF_MENU.get(action.menu.split("/")[0], _OTHER)
         sections[section].append(("  or  ".join(action.keys), action.title.rstrip("…")))
     return sections
 

@@ -8,14 +8,16 @@ import numpy as np
 from glviewer.core.units import counted
 from glviewer.viewer.gui import imgui, implot
 from glviewer.viewer.theme import blend, with_opacity
-from glviewer.viewer.ui import plots
-from glviewer.viewer.ui.analysis_widgets import duration
+from glviewer.viewer.timeline.axis import tick_step
+from glviewer.viewer.ui import plots, tooltips
+from glviewer.viewer.ui.captions import duration
 from glviewer.viewer.ui.widgets import Box, text_width
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.groups import Histogram
     from glviewer.viewer.window import Window
 
+_NEAR_ZERO = 0.7  # nanoseconds: where the logarithmic axis shows a duration of 0
 _LOWEST_BAR = 3  # pixels, so that a lone outlier shows beside thousands
 
 
@@ -29,13 +31,10 @@ class HistogramView:
         self, histogram: "Histogram", chosen: tuple[int, int] | None, marks: Mapping[str, int], noun: str
     ) -> tuple[int, int] | None:
         """Fills the room left. Returns the chosen range of durations, which the user may have changed."""
-        from glviewer.viewer.timeline.axis import tick_step
-
         window, theme, counts = self.window, self.window.theme, histogram.counts.tolist()
-        edges, room = np.maximum(histogram.edges, 0.7), imgui.get_content_region_avail()
-        edges[0] = max(
-            edges[0], edges[1] / 10 if len(edges) < 3 else edges[1] ** 2 / edges[2]
-        )  # It may reach far down.
+        edges, room = np.maximum(histogram.edges, _NEAR_ZERO), imgui.get_content_region_avail()
+        # The first bin may reach far down, so it is drawn no wider than the next.
+        edges[0] = max(edges[0], edges[1] / 10 if len(edges) < 3 else edges[1] ** 2 / edges[2])
         with plots.plot(window, "histogram") as shown:
             if not shown:
                 return chosen
@@ -57,14 +56,13 @@ class HistogramView:
             for at, bar in enumerate(self.bars):
                 inside = lit is None or (histogram.edges[at] < lit[1] and histogram.edges[at + 1] > lit[0])
                 if counts[at]:
-                    draw.add_rect_filled(
-                        bar[:2], bar[2:], blend(theme.accent, theme.background, 0.1 if inside else 0.68)
-                    )
+                    fade = 0.1 if inside else 0.68
+                    draw.add_rect_filled(bar[:2], bar[2:], blend(theme.accent, theme.background, fade))
             self._draw_marks(marks, ceiling, floor)
             if hovered:
                 span = " to ".join(duration(window, edge) for edge in histogram.edges[under : under + 2])
                 lines = [("Count", counted(counts[under], noun)), ("Share", f"{counts[under] / sum(counts):.1%}")]
-                plots.tooltip(window, span, lines, "Click to list them")
+                tooltips.show_figures(window, span, lines, "Click to list them")
         return chosen
 
     def _read_mouse(
@@ -85,10 +83,10 @@ class HistogramView:
         draw, muted, free_from = implot.get_plot_draw_list(), self.window.theme.muted, 0.0
         last = implot.get_plot_pos().x + implot.get_plot_size().x
         for name, value in marks.items():
-            x = round(implot.plot_to_pixels(max(value, 0.7), 0).x)
+            x = round(implot.plot_to_pixels(max(value, _NEAR_ZERO), 0).x)
             below_label = imgui.get_text_line_height() + 4 if x < free_from else 0
             draw.add_line((x, top + below_label), (x, bottom), muted)
             left = x + 4 if x + 4 + text_width(name) < last else x - 4 - text_width(name)
             if left >= free_from:
                 draw.add_text((left, top + 2), muted, name)
-                free_from = left + text_width(name)
+                free_from = left + text_width(name) + 4 * self.window.scale

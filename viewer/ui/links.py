@@ -1,4 +1,4 @@
-"""Links to rows, tasks, functions, spans and times, and labels that can be copied.
+"""Links to rows, tasks, functions, spans and times.
 
 A click opens what a link names, Ctrl + click zooms to it, and a right click shows its menu.
 """
@@ -6,24 +6,19 @@ A click opens what a link names, Ctrl + click zooms to it, and a right click sho
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from glviewer.core.analysis.meaning import meaning_of
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import NO_ROW, NO_TASK, LaneKind, Role
-from glviewer.core.tables.columns import Subject, Unit
-from glviewer.core.tables.export import format_cell
-from glviewer.core.text import printable, without_package_path
-from glviewer.core.units import counted, format_time
+from glviewer.core.model.vocabulary import LaneKind, Role
+from glviewer.core.tables.columns import Subject
+from glviewer.core.text import printable
 from glviewer.viewer.extensions import Feature
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.timeline.hit import Hit
-from glviewer.viewer.ui.clipboard import copy, copy_item
-from glviewer.viewer.ui.widgets import command_item, ellipsized, text, text_width
+from glviewer.viewer.ui.clipboard import copy_item
+from glviewer.viewer.ui.shortcuts import display_name
+from glviewer.viewer.ui.widgets import command_item
 
 if TYPE_CHECKING:
     from glviewer.viewer.window import Window
-
-LONGEST_TEXT = 2000  # Characters that are shown. All are copied.
-_LEFT, _RIGHT = imgui.MouseButton_.left, imgui.MouseButton_.right
 
 
 class Link(NamedTuple):
@@ -113,16 +108,16 @@ def menu_entries(window: "Window", link: Link) -> None:
         command_item(window, "Set the zero time here", f"zero {time}")
         return
     if hit is None:
-        if imgui.menu_item("Open the function", "", False)[0]:
+        if imgui.menu_item_simple("Open the function"):
             follow(window, link)
         return
     name = trace.row_name(hit.row)
     noun = name if _is_row(link) else "it" if hit.instant is not None else f"the {link.subject.name.lower()}"
-    if imgui.menu_item(f"Open {noun}", "", False)[0]:
+    if imgui.menu_item_simple(f"Open {noun}"):
         timeline.select(hit)
-    if imgui.menu_item(f"Scroll to {noun}", "", False)[0]:
+    if imgui.menu_item_simple(f"Scroll to {noun}"):
         timeline.show_row(hit.row, time=None if _is_row(link) else hit.time)
-    if imgui.menu_item(f"Zoom to {noun}", "Ctrl+Click", False)[0]:
+    if imgui.menu_item_simple(f"Zoom to {noun}", display_name("Ctrl+click")):
         follow(window, link, zoom=True)
     if _is_row(link) and trace.kind_of(hit.row).role == Role.TASK:
         command_item(window, f"Focus on {name}", f"focus {name}")
@@ -137,132 +132,6 @@ def copy_entries(window: "Window", shown: str, number: int | float | None = None
         copy_item(window, f"Copy as {number}", str(number))
 
 
-def show_whole(window: "Window", content: str) -> None:
-    """A tooltip for text that was cut short."""
-    if imgui.begin_tooltip():
-        imgui.push_text_wrap_pos(560 * window.scale)
-        imgui.text_unformatted(printable(content[:LONGEST_TEXT]))
-        imgui.pop_text_wrap_pos()
-        imgui.end_tooltip()
-
-
 def underline(colour: int, left: float, right: float, bottom: float) -> None:
     imgui.set_mouse_cursor(imgui.MouseCursor_.hand)
     imgui.get_window_draw_list().add_rect_filled((left, bottom - 1), (right, bottom), colour)
-
-
-def label(
-    window: "Window",
-    content: str,
-    link: Link | None = None,
-    *,
-    colour: int | None = None,
-    whole: str | None = None,
-    number: int | float | None = None,
-    wrap: bool = False,
-) -> None:
-    """Text that fits the room left and can be copied. `whole` is what is copied if `content` is only part of it."""
-    whole, shown = whole or content, printable(content[:LONGEST_TEXT])
-    if colour is None:
-        colour = window.theme.accent if link else window.theme.text
-    if not wrap:
-        shown = ellipsized(shown, max(imgui.get_content_region_avail().x, 30))
-    text(shown, colour, wrap)
-    if not imgui.is_item_hovered():
-        return
-    if shown != printable(whole) and not wrap:
-        show_whole(window, whole)
-    if link:
-        underline(colour, imgui.get_item_rect_min().x, imgui.get_item_rect_max().x, imgui.get_item_rect_max().y)
-        if imgui.is_mouse_clicked(_LEFT):
-            follow(window, link, zoom=imgui.get_io().key_ctrl)
-
-    def entries() -> None:
-        if link:
-            menu_entries(window, link)
-            imgui.separator()
-        copy_entries(window, whole, number)
-
-    if imgui.is_mouse_released(_RIGHT):
-        open_menu(window, entries)
-
-
-def row(window: "Window", index: int, titled: bool = True) -> None:
-    """`g17 main.worker`, or just `g17`. NO_ROW shows as a dash."""
-    if index == NO_ROW:
-        text("–", window.theme.muted)
-        return
-    trace = window.trace
-    name, title = trace.row_name(index), trace.strings[trace.rows.name[index]]
-    if trace.kind_of(index).role == Role.ACTOR:
-        title = without_package_path(title)
-    shown = f"{name} {title}".rstrip() if titled else name
-    label(window, shown, Link(Subject.ROW, int(index)), whole=trace.row_title(index))
-
-
-def task(window: "Window", index: int, titled: bool = True) -> None:
-    row(window, NO_ROW if index == NO_TASK else window.trace.rows_of(Role.TASK)[index], titled)
-
-
-def function(window: "Window", string: int, colour: int | None = None) -> None:
-    name = window.trace.strings[string]
-    link = Link(Subject.FUNCTION, int(string)) if name else None
-    label(window, without_package_path(name) or "unknown", link, colour=colour, whole=name)
-
-
-def span(window: "Window", index: int, content: str = "") -> None:
-    """By the name of its state, unless `content` is given."""
-    label(window, content or window.trace.state_of(index).name, Link(Subject.SPAN, int(index)))
-
-
-def timestamp(window: "Window", time: int) -> None:
-    label(window, format_time(int(time)), Link(None, int(time)), number=int(time))
-
-
-def quantity(window: "Window", value: int | float, unit: Unit = Unit.DURATION, before: str = "") -> None:
-    """A number in the form that the settings ask for."""
-    label(window, before + format_cell(value, unit, window.settings.numbers), number=value)
-
-
-def stack_text(trace: Trace, index: int) -> str:
-    """As a runtime prints a traceback."""
-    return "".join(
-        printable(frame.function or "unknown") + (f"\n\t{printable(frame.file)}:{frame.line}\n" if frame.file else "\n")
-        for frame in trace.stack(index)
-    )
-
-
-def stack(window: "Window", index: int, title: str = "Stack") -> None:
-    """Under a title with a Copy button: the frames, innermost first, with the user's own in bold."""
-    trace, theme, frames = window.trace, window.theme, window.trace.stacks[index]
-    if not len(frames):
-        return
-    imgui.push_id(title)
-    right = imgui.get_cursor_pos_x() + imgui.get_content_region_avail().x
-    imgui.push_font(window.fonts.bold, 0.0)
-    text(title)
-    imgui.pop_font()
-    imgui.same_line()
-    text(counted(len(frames), "frame"), theme.muted)
-    imgui.same_line(right - text_width("Copy") - 2 * imgui.get_style().frame_padding.x)
-    if imgui.small_button("Copy"):
-        copy(window, stack_text(trace, index))
-    own, line = meaning_of(trace).depth_of_user_frame[index], imgui.get_text_line_height()
-    for depth, number in enumerate(frames.tolist()):
-        if not imgui.is_rect_visible((1, line)):
-            imgui.dummy((1, line))
-            continue
-        frame = trace.frame(number)
-        imgui.push_font(window.fonts.bold if depth == own else None, 0.0)
-        function(window, int(trace.frames.function[number]))
-        imgui.pop_font()
-        imgui.same_line()
-        if not frame.file or (room := imgui.get_content_region_avail().x) < 40 * window.scale:
-            imgui.new_line()
-            continue
-        place = printable(f"{frame.file.rpartition('/')[2]}:{frame.line}")
-        imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + max(0, room - text_width(place) - 1))
-        label(window, place, colour=theme.muted, whole=f"{frame.file}:{frame.line}")
-    if trace.stacks.incomplete[index]:
-        text("The tracer did not keep the outer frames.", theme.muted, wrap=True)
-    imgui.pop_id()

@@ -23,6 +23,11 @@ class _Entry(NamedTuple):
     complete: bool  # Otherwise choosing it starts the line, for the user to add arguments.
 
 
+def _entry_for(action: Action) -> _Entry:
+    title = ": ".join([*action.menu.split("/")[1:], action.title])
+    return _Entry(title, display_name(action.keys[0]) if action.keys else "", action.line, True)
+
+
 def _prominence(action: Action) -> tuple[int, int]:
     """With nothing typed, the analyses come first, and each menu's entries are in its order."""
     menu = action.menu.split("/")[0]
@@ -43,16 +48,7 @@ class Palette(ChoicePopup):
 
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
-        self._all = [
-            _Entry(
-                ": ".join([*each.menu.split("/")[1:], each.title]),
-                display_name(" ".join(each.keys[:1])),
-                each.line,
-                True,
-            )
-            for each in sorted(ACTIONS, key=_prominence)
-            if is_available(window, each)
-        ]
+        self._all = [_entry_for(each) for each in sorted(ACTIONS, key=_prominence) if is_available(window, each)]
         self._all += [
             _Entry(f"{name} {each.usage}", each.summary, name, False)
             for name, each in sorted(COMMANDS.items())
@@ -69,9 +65,8 @@ class Palette(ChoicePopup):
             return len(self._found)
         names_an_action = any(each.complete and query.lower().strip() in each.title.lower() for each in self._found[:1])
         if bool(arguments) == bool(command.usage):
-            self._found.insert(
-                int(names_an_action), _Entry(printable(query), f"{command.name} {command.usage}", query, True)
-            )
+            typed = _Entry(printable(query), f"{command.name} {command.usage}", query, True)
+            self._found.insert(1 if names_an_action else 0, typed)
         return len(self._found)
 
     def describe(self, choice: int) -> tuple[str, str, set[int]]:

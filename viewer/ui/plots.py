@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from glviewer.core.units import format_duration
 from glviewer.viewer.gui import ImVec4, imgui, implot
-from glviewer.viewer.theme import FONT_SIZE, SMALL_FONT_SIZE, with_opacity
-from glviewer.viewer.ui.widgets import text, text_width
+from glviewer.viewer.theme import SMALL_FONT_SIZE, with_opacity
 
 if TYPE_CHECKING:
     from glviewer.viewer.window import Window
@@ -24,8 +23,8 @@ def rgba(colour: int) -> ImVec4:
 
 
 @contextlib.contextmanager
-def plot(window: "Window", name: str, size: tuple[float, float] = (-1, -1), legend: bool = False) -> Iterator[bool]:
-    """Yields whether to draw. The plot is ended whatever happens, as ImPlot cannot recover by itself."""
+def plot(window: "Window", name: str, legend: bool = False) -> Iterator[bool]:
+    """Fills the room left, and yields whether to draw. It is ended whatever happens, as ImPlot cannot recover."""
     theme, colours = window.theme, implot.Col_
     style = {
         colours.plot_bg: theme.background,
@@ -41,7 +40,7 @@ def plot(window: "Window", name: str, size: tuple[float, float] = (-1, -1), lege
     implot.push_style_var(implot.StyleVar_.plot_min_size, imgui.ImVec2(60, 60))
     imgui.push_font(None, SMALL_FONT_SIZE)
     flags = implot.Flags_.no_frame | implot.Flags_.no_menus | implot.Flags_.no_box_select | implot.Flags_.no_mouse_text
-    shown = implot.begin_plot(f"##{name}", size, flags if legend else flags | implot.Flags_.no_legend)
+    shown = implot.begin_plot(f"##{name}", (-1, -1), flags if legend else flags | implot.Flags_.no_legend)
     try:
         yield shown
     finally:
@@ -75,18 +74,3 @@ def duration_axis(window: "Window", shortest: float, longest: float, width: floa
     ticks = [digit * 10**power for power in powers for digit in digits if shortest <= digit * 10**power <= last]
     ticks = ticks if len(ticks) > 1 else [math.ceil(shortest), int(longest)]
     set_ticks(X, ticks, list(map(round_duration, ticks)))
-
-
-def tooltip(window: "Window", title: str, lines: Sequence[tuple[str, str]], hint: str = "") -> None:
-    imgui.push_font(None, FONT_SIZE)
-    if imgui.begin_tooltip():
-        text(title)
-        indent = max((text_width(name) for name, _ in lines), default=0) + 24 * window.scale
-        for name, value in lines:
-            text(name, window.theme.muted)
-            imgui.same_line(indent)
-            text(value)
-        if hint:
-            text(hint, window.theme.muted)
-        imgui.end_tooltip()
-    imgui.pop_font()

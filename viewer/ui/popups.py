@@ -81,9 +81,12 @@ class Popup:
         flags = imgui.InputTextFlags_.callback_always
         content = imgui.input_text_with_hint("##text", hint, self.text, flags, place_caret)[1]
         self.text = self.text + typed if self._wants_caret else content
-        return self._frames > 0 and any(
-            imgui.is_key_pressed(key, False) for key in (imgui.Key.enter, imgui.Key.keypad_enter)
-        )
+        return self.is_entered()
+
+    def is_entered(self) -> bool:
+        """Whether Enter was pressed, other than to open this dialog."""
+        keys = imgui.Key.enter, imgui.Key.keypad_enter
+        return self._frames > 0 and any(imgui.is_key_pressed(key, False) for key in keys)
 
 
 class ChoicePopup(Popup):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.settings import OPTIONS, Option
 from glviewer.viewer.ui.popups import Popup
+from glviewer.viewer.ui.tooltips import hint
 from glviewer.viewer.ui.widgets import heading, text
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class SettingsPopup(Popup):
         imgui.align_text_to_frame_padding()
         text(option.label)
         if name in _HINTS:
-            imgui.set_item_tooltip(_HINTS[name])
+            hint(_HINTS[name])
         imgui.same_line(column)
         for number, choice in enumerate(option.choices):
             if number:

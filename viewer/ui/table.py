@@ -16,7 +16,7 @@ from glviewer.core.text import printable
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.theme import blend, with_opacity
-from glviewer.viewer.ui import icons, links
+from glviewer.viewer.ui import icons, links, tooltips
 from glviewer.viewer.ui.clipboard import copy, copy_item
 from glviewer.viewer.ui.links import Link
 from glviewer.viewer.ui.table_cells import Shown, fitted, link_at, own_titles, shown_cells, title_of
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _MOST_COPIED = 2_000_000
 _MOST_TEXTS_SORTED = 1_000_000
 _NARROWEST_TEXT = 130
+_FEWEST_LINES = 3  # With less room than that, the panel scrolls.
 _LINES_A_NOTCH = 3
 _LEFT, _RIGHT = imgui.MouseButton_.left, imgui.MouseButton_.right
 
@@ -54,9 +55,13 @@ def sorted_table(table: Table, name: str, descending: bool) -> Table:
 class TableView:
     """Keep one for each table on screen, and pass the same `Table` object for as long as its contents stay."""
 
-    def __init__(self, window: "Window", sort: str = "", descending: bool = True, sortable: bool = True) -> None:
-        self.window, self.sortable = window, sortable
-        self.sort, self.descending = sort, descending  # A column's name; empty for the table's own order.
+    def __init__(
+        self,
+        window: "Window",
+        sort: str = "",
+    ) -> None:
+        self.window = window
+        self.sort, self.descending = sort, True  # A column's name; empty for the table's own order.
         self.selected: int | None = None  # a position
         self.first = 0  # The line at the top.
         self.shown: Table | None = None  # In the order of the latest frame.
@@ -93,13 +98,12 @@ class TableView:
         table: Table,
         on_click: Callable[[int], None] | None = None,
         *,
-        height: float = 0.0,
         most_lines: int = 0,
         menu: Callable[[int], None] | None = None,
         empty: str = "Nothing to list.",
         is_sorted: bool = False,
     ) -> None:
-        """Fills the room left, or `height`, or is as tall as its lines up to `most_lines`.
+        """Fills the room left, or is as tall as its lines up to `most_lines`.
 
         `on_click` gets the position of a line that was clicked beside its links; by default the line's subject opens.
         `menu` adds entries to a line's context menu. `is_sorted` says that the caller has obeyed `sort` itself.
@@ -115,13 +119,15 @@ class TableView:
         self._pitch, bar, room = self.height_for(0), imgui.get_style().scrollbar_size, imgui.get_content_region_avail()
         if most_lines:
             height = self.height_for(min(len(shown), most_lines))
-        height = height or max(room.y, self.height_for(min(len(shown), 4)) + bar)
+        else:
+            height = max(room.y, self.height_for(min(len(shown), _FEWEST_LINES)))
         self._read_page(shown, int(height // self._pitch))
         scrolls = self.height_for(len(shown)) > height
         widths = self._widths(room.x - bar * scrolls)
         if sum(widths) > room.x - bar * scrolls:
-            height, scrolls = height + bar * bool(most_lines), scrolls or self.height_for(len(shown)) + bar > height
-            scrolls = scrolls and not len(shown) <= most_lines
+            # A horizontal scrollbar: it adds to a height that is counted in lines, and else takes from the lines.
+            height += bar if most_lines else 0
+            scrolls = self.height_for(len(shown)) + bar > height
         flags = imgui.WindowFlags_.horizontal_scrollbar | imgui.WindowFlags_.no_nav
         imgui.push_id(str(id(self)))
         imgui.set_next_window_content_size((sum(widths), 1))
@@ -144,9 +150,12 @@ class TableView:
         if visible:
             self.first = max(0, min(self.first, len(shown) - fitting))
 
+    def _sorts_by(self, column: Column) -> bool:
+        return column.name in (self.sort, f"{self.sort}_ns")
+
     def _in_order(self, table: Table) -> Table:
         name, descending = self.sort, self.descending
-        if not any(column.name in (name, f"{name}_ns") for column in table.columns):
+        if not any(map(self._sorts_by, table.columns)):
             return table
         self._sorted.get((table, name, descending), lambda _: (table, sorted_table(table, name, descending)))
         source, ordered = self._sorted.latest or (None, table)
@@ -169,7 +178,7 @@ class TableView:
     def _title(self, column: Column) -> str:
         nouns = self.window.trace.derived(own_titles)
         title = printable(self.titles.get(column.name) or nouns.get(column.name) or title_of(column.name))
-        if not self.sortable or column.name not in (self.sort, f"{self.sort}_ns"):
+        if not self._sorts_by(column):
             return title
         return f"{title} {icons.DOWN if self.descending else icons.UP}"
 
@@ -200,8 +209,8 @@ class TableView:
         draw.add_rect_filled((box.left, bottom - 1), (box.right, bottom), theme.line)
         for at, (column, left, right) in enumerate(zip(self._columns, self._edges, self._edges[1:], strict=False)):
             imgui.set_cursor_screen_pos((left, box.top))
-            if imgui.invisible_button(f"sort{at}", (max(right - left - pad, 1), self._pitch)) and self.sortable:
-                again = column.name in (self.sort, f"{self.sort}_ns")
+            if imgui.invisible_button(f"sort{at}", (max(right - left - pad, 1), self._pitch)):
+                again = self._sorts_by(column)
                 biggest_first = column.unit in (Unit.DURATION, Unit.COUNT, Unit.BYTES)
                 self.sort, self.descending, self.first = column.name, not self.descending if again else biggest_first, 0
             lit = imgui.is_item_hovered()
@@ -209,7 +218,7 @@ class TableView:
                 links.open_menu(self.window, lambda: self._table_entries(table))
             title = ellipsized(self._title(column), right - left - 2 * pad)
             x = left + pad if column.unit == Unit.TEXT else right - pad - text_width(title)
-            draw.add_text((x, box.top + pad // 2), theme.text if lit and self.sortable else theme.muted, title)
+            draw.add_text((x, box.top + pad // 2), theme.text if lit else theme.muted, title)
             imgui.set_cursor_screen_pos((right - pad, box.top))
             imgui.invisible_button(f"edge{at}", (pad, self._pitch))
             if imgui.is_item_hovered() or imgui.is_item_active():
@@ -252,7 +261,7 @@ class TableView:
                     if on_link := x - 2 <= mouse.x <= end + 2 and link_at(column, positions[line]) is not None:
                         links.underline(colour, x, end, top + self._pitch - pad // 2)
                     if cell.width > room or (isinstance(cell.value, str) and content != printable(cell.value)):
-                        links.show_whole(self.window, cell.value if isinstance(cell.value, str) else cell.text)
+                        tooltips.show_text(cell.value if isinstance(cell.value, str) else cell.text)
         if not 0 <= hovered < len(positions):
             return
         position = positions[hovered]

@@ -24,7 +24,7 @@ class Shown(NamedTuple):
 
 def title_of(name: str) -> str:
     """`gc_idle_ns` becomes `GC idle`."""
-    title = " ".join(_WORDS.get(word, word) for word in name.removesuffix("_ns").split("_"))
+    title = " ".join(_WORDS.get(word, word) for word in name.removesuffix("_ns").replace("-", "_").split("_"))
     return title if title[1:].isdigit() else title[:1].upper() + title[1:]
 
 
@@ -64,3 +64,8 @@ def fitted(wanted: list[float], least: list[float], room: float) -> list[float]:
         low, high = (cap, high) if fits else (low, cap)
     cap = low if sum(wanted) > room else high
     return [int(max(floor, min(width, cap))) for width, floor in zip(wanted, least, strict=True)]
+
+
+def needless_columns(trace: Trace) -> tuple[str, ...]:
+    """Those that are empty all through a trace without stacks or tasks."""
+    return ("tags", "site") * (len(trace.frames.function) == 0) + ("task",) * (len(trace.tasks.id) == 0)

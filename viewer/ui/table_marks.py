@@ -1,4 +1,4 @@
-"""Colour in and around tables: swatches for states, and a bar of shares."""
+"""Colour in and around tables: swatches for states, and bars of shares."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -6,11 +6,19 @@ from typing import TYPE_CHECKING
 from glviewer.core.model.vocabulary import Category
 from glviewer.core.tables.columns import Subject, Table, Unit
 from glviewer.viewer.gui import imgui
+from glviewer.viewer.theme import CATEGORY_NAMES
+from glviewer.viewer.ui import tooltips
+from glviewer.viewer.ui.captions import duration
 from glviewer.viewer.ui.table import TableView
-from glviewer.viewer.ui.widgets import Box, text
+from glviewer.viewer.ui.widgets import Box
 
 if TYPE_CHECKING:
+    from glviewer.core.analysis.breakdown import Breakdown
     from glviewer.viewer.window import Window
+
+_BAR_WIDTH = 80
+_DISPENSABLE = ("syscall_ns", "waiting_ns", "min_ns", "runnable_ns", "finished", "mean_ns", "p90_ns")
+_ONLY_IN_BARS = (Category.LOCK, Category.CHANNEL, Category.NETWORK, Category.SLEEP, Category.IDLE, Category.GC)
 
 
 def colour_of(window: "Window", category: int) -> int:
@@ -45,7 +53,33 @@ def share_bar(window: "Window", parts: Sequence[tuple[str, int, float]]) -> None
     for name, category, amount in parts if total else ():
         right = left + width * amount / total
         draw.add_rect_filled((round(left), corner.y), (round(right), corner.y + height), colour_of(window, category))
-        if left <= mouse < right and imgui.begin_tooltip():
-            text(f"{name}  {amount / total:.1%}")
-            imgui.end_tooltip()
+        if left <= mouse < right:
+            tooltips.show_text(f"{name}  {amount / total:.1%}")
         left = right
+
+
+def time_bars(view: TableView, column: str, time: "Breakdown", optional: Sequence[str] = ()) -> None:
+    """Draw each line's time by category in a column of a table whose positions are the breakdown's groups.
+
+    The columns that a bar repeats give way first where room is short, and then those that are `optional`.
+    """
+    window = view.window
+    width, pad = _BAR_WIDTH * window.scale, round(5 * window.scale)
+
+    def decorate(position: int, cell: Box) -> float:
+        times, draw, before = time.by_category(position), imgui.get_window_draw_list(), 0
+        total = sum(times.values())
+        bar = Box(cell.left + pad, cell.top + pad, cell.left + pad + width, cell.bottom - pad)
+        for category, own in times.items():
+            left, before = round(bar.left + width * before / total), before + own
+            right = round(bar.left + width * before / total)
+            draw.add_rect_filled((left, bar.top), (right, bar.bottom), window.theme.categories[category])
+        if total and imgui.is_window_hovered() and cell._replace(right=bar.right).holds(*imgui.get_mouse_pos()):
+            ranked = sorted(times.items(), key=lambda item: -item[1])
+            lines = [(CATEGORY_NAMES[each], f"{duration(window, own)}, {own / total:.1%}") for each, own in ranked]
+            tooltips.show_figures(window, duration(window, total), lines)
+        return width + pad
+
+    view.decorators[column] = decorate
+    view.hidden = sorted({*view.hidden, *(f"{category.name.lower()}_ns" for category in _ONLY_IN_BARS)})
+    view.optional = (*_DISPENSABLE, *optional)

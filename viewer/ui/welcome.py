@@ -3,11 +3,13 @@
 import sys
 from typing import TYPE_CHECKING
 
+from glviewer.core.model.vocabulary import Category
 from glviewer.core.text import printable
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Job
 from glviewer.viewer.recent import folder_label, recent_files
 from glviewer.viewer.theme import FONT_SIZE
+from glviewer.viewer.ui.layout import fitted_text
 from glviewer.viewer.ui.shortcuts import display_name
 from glviewer.viewer.ui.widgets import Box, bare_window, ellipsized, heading, label, text
 
@@ -31,7 +33,12 @@ def draw(window: "Window", area: Box) -> None:
 
 def _draw_emblem(window: "Window") -> None:
     place, unit, colours = imgui.get_cursor_screen_pos(), 4 * window.scale, window.theme.categories
-    lanes = (((0, 5, 1), (5, 7, 6), (7, 13, 1)), ((2, 5, 8), (5, 11, 7)), ((0, 3, 2), (3, 9, 1), (9, 13, 5)))
+    running, runnable = Category.RUNNING, Category.RUNNABLE
+    lanes = (
+        ((0, 5, running), (5, 7, runnable), (7, 13, running)),
+        ((2, 5, Category.CHANNEL), (5, 11, Category.LOCK)),
+        ((0, 3, Category.GC), (3, 9, running), (9, 13, Category.SYSCALL)),
+    )
     for lane, spans in enumerate(lanes):
         for start, end, category in spans:
             top = place.y + lane * 3 * unit
@@ -80,5 +87,5 @@ def _draw_recent_files(window: "Window") -> None:
         if imgui.text_link(f"{label(name)}##{number}"):
             window.attempt(f'file open "{path}"')
         imgui.same_line()
-        text(ellipsized(printable(folder_label(path)), imgui.get_content_region_avail().x), window.theme.muted)
+        fitted_text(folder_label(path), window.theme.muted)
     imgui.dummy((0, 8 * window.scale))

@@ -7,16 +7,8 @@ from glviewer.viewer.panels.functions import FunctionsPanel
 from glviewer.viewer.panels.latency import RegionLatencyPanel, TaskLatencyPanel
 from glviewer.viewer.panels.mmu import MmuPanel
 from glviewer.viewer.panels.utilization import UtilizationPanel
-from tests.support import DEMO
 
 IN_THE_PLOT = 640, 600
-
-
-@pytest.fixture
-def app(drive):
-    app = drive(DEMO)
-    yield app
-    assert (app.window.error, app.window.panels.failures) == (None, {})
 
 
 def on(bar):

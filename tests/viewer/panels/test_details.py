@@ -8,6 +8,7 @@ from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.details import DetailsPanel
 from glviewer.viewer.ui.links import Link, follow
 from tests.support import DEMO, TRACES
+from tests.viewer.support import middle
 
 EVENTLOG = TRACES / "workers.eventlog"
 TABS = ("Statistics", "States", "Spans", "Events", "Regions", "Logs", "Subtasks", "Tasks", "Stack", "Spans in it")
@@ -19,7 +20,7 @@ def page(driver):
 
 
 def press(driver, title):
-    driver.click(*page(driver).buttons[title])
+    driver.click(*middle(page(driver).buttons[title]))
 
 
 def lines(driver, tab):

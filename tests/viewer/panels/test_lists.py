@@ -6,6 +6,7 @@ from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.lists import ActorsPanel, LogsPanel, TablePanel
 from glviewer.viewer.panels.trees import CreationPanel, TasksPanel
 from tests.support import DEMO, TRACES
+from tests.viewer.support import middle
 
 EVENTLOG = TRACES / "workers.eventlog"
 
@@ -27,7 +28,7 @@ def test_typing_searches_the_logs(drive):
     driver = drive()
     driver.press("l")
     panel = driver.window.panels.get(LogsPanel)
-    driver.click(*panel.buttons["Search"])
+    driver.click(*middle(panel.buttons["Search"]))
     driver.type("zoë")
     assert {line["message"] for line in panel.view.shown} == {"Zoë"}
     driver.do("list logs time > soon")
@@ -44,7 +45,7 @@ def test_the_task_tree_folds_sorts_and_focuses(drive):
     assert [line["name"] for line in view.shown.head(3)] == ["serve", "checkout", "pricing"]
     driver.click(*view.place_of(1, "name"))  # The arrow.
     assert len(view.shown) == len(tasks.id) - 1
-    driver.click(*panel.buttons["Fold all"])
+    driver.click(*middle(panel.buttons["Fold all"]))
     driver.click(*view.place_of(-1, "duration"))
     durations = [line["duration_ns"] for line in view.shown]
     assert durations == sorted((tasks.end - tasks.start)[tasks.parent < 0], reverse=True)

@@ -8,16 +8,9 @@ from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.profile import ProfilePanel
 from tests.pprof_reader import read_profile
-from tests.support import DEMO, TRACES
+from tests.support import TRACES
 
 SERVE = "net/http.(*conn).serve"
-
-
-@pytest.fixture
-def app(drive):
-    app = drive(DEMO)
-    yield app
-    assert (app.window.error, app.window.panels.failures) == (None, {})
 
 
 def panel_of(app):

@@ -1,4 +1,4 @@
-"""Blocks of wrapped text that can be clicked as a whole, and the bars that go in them."""
+"""Blocks of wrapped text that can be clicked as a whole, and what goes in them."""
 
 import contextlib
 import functools
@@ -87,7 +87,7 @@ def wrapped_heading(window: "Window", title: str, size: float = 0.0) -> None:
     imgui.pop_font()
 
 
-def note(window: "Window", content: str) -> None:
+def small_print(window: "Window", content: str) -> None:
     imgui.push_font(None, SMALL_FONT_SIZE)
     paragraph(content, window.theme.muted)
     imgui.pop_font()
@@ -102,7 +102,7 @@ def figure(window: "Window", content: str, width: float, colour: int | None = No
     imgui.same_line()
 
 
-def bar(window: "Window", share: float, colour: int) -> None:
+def meter(window: "Window", share: float, colour: int) -> None:
     """Across the rest of the line."""
     (left, top), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
     height, draw = round(5 * window.scale), imgui.get_window_draw_list()

@@ -1,0 +1,46 @@
+"""The menus and buttons by which other panels lead to a flame graph."""
+
+from typing import TYPE_CHECKING
+
+from glviewer.core.analysis.choices import KINDS, Focus
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.panels.profile import HINTS, SHORT_TITLES, show_profile
+from glviewer.viewer.ui.controls import segments
+from glviewer.viewer.ui.layout import button_width, flow, folded, folded_width
+from glviewer.viewer.ui.widgets import label, text
+
+if TYPE_CHECKING:
+    from glviewer.viewer.window import Window
+
+
+def _draw_entries(window: "Window", focus: Focus) -> None:
+    for name, kind in KINDS.items():
+        if imgui.menu_item_simple(kind.title):
+            show_profile(window, name, focus)
+
+
+def profile_menu(window: "Window", focus: Focus, title: str = "Flame graph") -> None:
+    """A submenu, for an open menu."""
+    if imgui.begin_menu(f"{label(title)}##{focus.by}"):
+        _draw_entries(window, focus)
+        imgui.end_menu()
+
+
+def profile_buttons(window: "Window", focus: Focus) -> None:
+    """On a line of their own if they fit one, else as a drop-down list after the last item."""
+    title = "Flame graph"
+    width = button_width(title) + sum(button_width(each) + 2 * window.scale for each in SHORT_TITLES.values())
+
+    def draw(listed: bool) -> None:
+        if listed:
+            _draw_entries(window, focus)
+            return
+        imgui.align_text_to_frame_padding()
+        text(title, window.theme.muted)
+        imgui.same_line()
+        if kind := segments(window, SHORT_TITLES, "", HINTS):
+            show_profile(window, kind, focus)
+
+    if imgui.get_content_region_avail().x < width:
+        flow(folded_width(title))
+    folded(title, width, draw)

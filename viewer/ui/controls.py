@@ -1,0 +1,66 @@
+"""Buttons and fields that panels share."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.theme import blend
+from glviewer.viewer.ui import icons
+from glviewer.viewer.ui.layout import button_width, flow
+from glviewer.viewer.ui.tooltips import hint
+from glviewer.viewer.ui.widgets import label, text_width
+
+if TYPE_CHECKING:
+    from glviewer.viewer.window import Window
+
+
+def lit_button(window: "Window", title: str, lit: bool) -> bool:
+    imgui.push_style_color(imgui.Col_.button, blend(window.theme.raised, window.theme.accent, 0.4 * lit))
+    clicked = imgui.button(title)
+    imgui.pop_style_color()
+    return clicked
+
+
+def segments(
+    window: "Window", titles: Mapping[str, str], chosen: str, hints: Mapping[str, str] | None = None
+) -> str | None:
+    """A row of buttons of which one is lit. Returns the key of the one that was clicked."""
+    clicked = None
+    for number, (key, title) in enumerate(titles.items()):
+        if number:
+            flow(button_width(title), 2 * window.scale)
+        if lit_button(window, f"{label(title)}##{key}", key == chosen):
+            clicked = key
+        hint((hints or {}).get(key, ""))
+    return clicked
+
+
+def option(window: "Window", title: str, checked: bool, line: str, explanation: str) -> None:
+    """A checkbox that runs a command."""
+    if imgui.checkbox(title, checked)[0]:
+        window.attempt(line)
+    hint(explanation)
+
+
+def option_width(title: str) -> float:
+    """With the space after it."""
+    style = imgui.get_style()
+    return imgui.get_frame_height() + style.item_inner_spacing.x + text_width(title) + style.item_spacing.x
+
+
+def search_field(name: str, content: str, width: float, *hints: str) -> str:
+    """Returns the new content. While it is empty, it shows the first of `hints` that fits."""
+    fitting = (shown for each in hints if button_width(shown := f"{icons.SEARCH}  {each}") <= width)
+    imgui.set_next_item_width(width)
+    return imgui.input_text_with_hint(f"##{name}", next(fitting, icons.SEARCH), content)[1]
+
+
+@contextlib.contextmanager
+def tab_bar(name: str) -> Iterator[None]:
+    """For tabs within a panel. They scroll where room is short, as shortened titles cannot be told apart."""
+    imgui.push_style_color(imgui.Col_.tab_selected, imgui.get_color_u32(imgui.Col_.header))
+    imgui.begin_tab_bar(name, imgui.TabBarFlags_.fitting_policy_scroll)
+    yield
+    imgui.end_tab_bar()
+    imgui.pop_style_color()
