@@ -14,15 +14,9 @@ from glviewer.viewer.surfaces import Surface
 from glviewer.viewer.window import Window
 
 
-def _free_closed_windows() -> None:
-    gc.collect()  # A window is full of reference cycles, and may be all that holds gigabytes of trace.
-
-
 class App:
-    def __init__(
-        self, make_surface: Callable[[], Surface], settings_file: SettingsFile, jobs: Jobs | None = None
-    ) -> None:
-        self.jobs = jobs or Jobs()
+    def __init__(self, make_surface: Callable[[], Surface], settings_file: SettingsFile) -> None:
+        self.jobs = Jobs()
         self.settings_file = settings_file
         self.windows: list[Window] = []
         self.focused: Window | None = None
@@ -36,6 +30,7 @@ class App:
         self._make_surface = make_surface
         self._ids = itertools.count(1)
         self._drawing: Window | None = None
+        self._is_stepping = False
 
     @property
     def open_windows(self) -> list[Window]:
@@ -45,8 +40,9 @@ class App:
         try:
             window = Window(self, next(self._ids), self._make_surface())
         finally:
-            if self._drawing:
+            if self._drawing:  # Its frame goes on, and the new surface has taken the current context.
                 self._drawing.surface.activate()
+        window.surface.on_blocked = lambda: self._draw_out_of_turn(window)
         self.windows.append(window)
         self.focus(window)
         return window
@@ -54,16 +50,17 @@ class App:
     def open(
         self, path: Path, window: Window | None = None, start: int | None = None, end: int | None = None
     ) -> Window:
-        """Load a trace in `window` if that is empty, else in a new one."""
-        if window is None or window.has_trace or window.loading:
+        """Load a trace in `window` if that is still open and empty, else in a new one."""
+        if window is None or window not in self.open_windows or window.has_trace or window.loading:
             window = self.new_window()
         window.load(path, start, end)
         return window
 
     def resolve(self, path: str) -> Path:
+        """A command's path. It may be quoted, but has no escapes, as a backslash separates folders on Windows."""
         if len(path) > 1 and path[0] == path[-1] and path[0] in "'\"":
             path = path[1:-1]
-        return self.folder / (Path.home() / path[2:] if path.startswith("~/") else path)
+        return Path(path).expanduser() if Path(path).parts[:1] == ("~",) else self.folder / path
 
     def focus(self, window: Window) -> None:
         self.focused = window
@@ -89,20 +86,31 @@ class App:
 
     def step(self, paint: bool = True) -> None:
         """Take in the results of jobs, and draw each window that has something new."""
-        if self.jobs.deliver():
-            self.redraw()
-        for window in list(self.windows):
-            if window.closing:
-                self._remove(window)
-                self.jobs.post(_free_closed_windows)
-            elif window.wants_frame:
-                self._drawing = window
-                try:
-                    window.frame(paint)
-                finally:
-                    self._drawing = None
-        for call in list(self.after_step):
-            call()
+        self._is_stepping = True
+        try:
+            if self.jobs.deliver():
+                self.redraw()
+            for window in list(self.windows):
+                if window.closing:
+                    self._remove(window)
+                elif window.wants_frame:
+                    self._draw(window, paint)
+            for call in list(self.after_step):
+                call()
+        finally:
+            self._is_stepping = False
+
+    def _draw(self, window: Window, paint: bool) -> None:
+        self._drawing = window
+        try:
+            window.frame(paint)
+        finally:
+            self._drawing = None
+
+    def _draw_out_of_turn(self, window: Window) -> None:
+        """The desktop can ask at any time, also from within a call that a frame or command makes."""
+        if not (self._is_stepping or self._drawing):
+            self._draw(window, paint=True)
 
     @property
     def is_settled(self) -> bool:
@@ -122,3 +130,5 @@ class App:
         if self.focused is window:
             self.focused = self.windows[-1] if self.windows else None
         self.redraw()
+        # A window is full of reference cycles, and may be all that holds gigabytes of trace.
+        self.jobs.post(gc.collect)

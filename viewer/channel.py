@@ -1,20 +1,22 @@
 """How `glviewer ctl` finds and talks to a viewer: JSON over a socket or pipe that only its user can reach.
 
-Each viewer keeps a file PID.address in a private folder, and touches it when it gets the focus. A message is a 4-byte
-big-endian length and then UTF-8 JSON. Nothing is ever unpickled.
+Each viewer keeps a file PID.address in a private folder, and touches it when it gets the focus. A message is UTF-8
+JSON; on a socket, a 4-byte big-endian length comes first. Nothing is ever unpickled.
 """
 
 import contextlib
 import json
 import os
+import secrets
 import stat
 import sys
 import tempfile
-from multiprocessing.connection import Client
+from multiprocessing.connection import Client, Listener
 from pathlib import Path
 from typing import Any
 
 from glviewer.core.errors import TraceError
+from glviewer.core.files import atomic_write
 
 MAX_MESSAGE_BYTES = 1 << 22
 
@@ -33,6 +35,24 @@ def private_folder() -> Path:
     return folder
 
 
+def address_file(pid: int) -> Path:
+    return private_folder() / f"{pid}.address"
+
+
+def listen() -> Listener:
+    """Open this process's socket or pipe, and make its address known."""
+    marker = address_file(os.getpid())
+    forget(os.getpid())
+    if sys.platform == "win32":
+        listener = Listener(rf"\\.\pipe\glviewer-{secrets.token_hex(16)}")
+    else:
+        listener = Listener(str(marker.with_suffix(".socket")), backlog=16)
+        marker.with_suffix(".socket").chmod(0o600)
+    with atomic_write(marker) as file:
+        file.write(os.fsencode(str(listener.address)))
+    return listener
+
+
 def known_instances() -> list[int]:
     """Process IDs, the last focused first. Some may have died."""
     found = {}
@@ -43,16 +63,31 @@ def known_instances() -> list[int]:
 
 
 def forget(pid: int) -> None:
-    for suffix in ("address", "socket"):
-        (private_folder() / f"{pid}.{suffix}").unlink(missing_ok=True)
+    for suffix in (".address", ".socket"):
+        address_file(pid).with_suffix(suffix).unlink(missing_ok=True)
+
+
+def _connect(pid: int) -> Any:
+    """None if the viewer no longer runs."""
+    try:
+        return Client(os.fsdecode(address_file(pid).read_bytes()))
+    except (FileNotFoundError, ConnectionRefusedError, ValueError):
+        forget(pid)
+        return None
+
+
+def is_running(pid: int) -> bool:
+    """Whether a viewer has this PID. The system could only tell that some program has."""
+    with contextlib.suppress(OSError, TraceError):
+        if connection := _connect(pid):
+            connection.close()
+            return True
+    return False
 
 
 def send(pid: int, request: dict[str, Any], timeout: float) -> dict[str, Any] | None:
     """The viewer's reply, or None if it no longer runs."""
-    try:
-        connection = Client((private_folder() / f"{pid}.address").read_text("utf-8"))
-    except (FileNotFoundError, ConnectionRefusedError, ValueError):
-        forget(pid)
+    if not (connection := _connect(pid)):
         return None
     with connection:
         try:

@@ -1,4 +1,4 @@
-"""Native windows through glfw, and the loop that sleeps between their events. Main thread only."""
+"""Native windows through glfw, and the loop that sleeps between their events. Main thread only, as macOS demands."""
 
 import ctypes
 import os
@@ -13,6 +13,7 @@ from typing import Any
 from glviewer.core.errors import TraceError
 from glviewer.viewer.app import App
 from glviewer.viewer.gui import glfw, imgui
+from glviewer.viewer.jobs import Jobs
 from glviewer.viewer.render.contexts import GL_ADVICE, Canvas
 from glviewer.viewer.surfaces import Surface
 
@@ -20,8 +21,12 @@ _NO_DISPLAY_ADVICE = (
     "Run it on a desktop (or over ssh -X), or use `glviewer render FILE -o OUT.png` or `glviewer summary FILE`."
 )
 _PROGRESS_SECONDS = 0.1
-_INPUT_CALLBACKS = ("cursor_pos", "cursor_enter", "mouse_button", "scroll", "char")
-_RESIZE_CALLBACKS = ("framebuffer_size", "window_size", "window_refresh", "window_content_scale")
+_USUAL_SIZE, _SMALLEST_SIZE = (1600, 900), (480, 320)
+_SHARE_OF_SCREEN = 0.92  # The rest is for the title bar and borders.
+# macOS measures windows in points of several pixels. X11 and Windows use pixels, and leave the scaling to us.
+_MEASURES_IN_POINTS = sys.platform == "darwin"
+# On macOS glfw's unit of scrolling is ten points on the trackpad, far less than a wheel's notch.
+_NOTCHES_PER_SCROLL_UNIT = 0.2 if sys.platform == "darwin" else 1.0
 
 
 def _last_error() -> str:
@@ -32,60 +37,80 @@ def _last_error() -> str:
 def start_desktop() -> None:
     glfw.ERROR_REPORTING = "ignore"  # Failures show in return values; a missing clipboard must not print warnings.
     if not glfw.init():
+        # On Linux, imgui_bundle is linked to a glfw that speaks only X11.
         wayland = " Under Wayland it needs XWayland." if os.environ.get("WAYLAND_DISPLAY") else ""
         raise TraceError(f"There is no display to open a window on ({_last_error()}).{wayland} {_NO_DISPLAY_ADVICE}")
+
+
+def _size_that_fits() -> tuple[int, int]:
+    """Before glfw scales it to the monitor."""
+    if not (monitor := glfw.get_primary_monitor()):
+        return _USUAL_SIZE
+    scale = 1.0 if _MEASURES_IN_POINTS else glfw.get_monitor_content_scale(monitor)[0] or 1.0
+    room = (int(side * _SHARE_OF_SCREEN / scale) for side in glfw.get_monitor_workarea(monitor)[2:])
+    width, height = map(min, _USUAL_SIZE, map(max, _SMALLEST_SIZE, room))
+    return width, height
+
+
+def _create_window(size: tuple[int, int] | None) -> Any:
+    hints = {
+        glfw.CONTEXT_VERSION_MAJOR: 3,
+        glfw.CONTEXT_VERSION_MINOR: 3,
+        glfw.OPENGL_PROFILE: glfw.OPENGL_CORE_PROFILE,
+        glfw.OPENGL_FORWARD_COMPAT: True,  # macOS gives 3.3 only so.
+        glfw.SCALE_TO_MONITOR: size is None,
+        glfw.DEPTH_BITS: 0,
+        glfw.STENCIL_BITS: 0,
+    }
+    for hint, value in hints.items():
+        glfw.window_hint(hint, value)
+    handle = glfw.create_window(*(size or _size_that_fits()), "glviewer", None, None)
+    if not handle:
+        raise TraceError(f"Cannot open a window with OpenGL 3.3 ({_last_error()}). {GL_ADVICE}")
+    glfw.set_window_size_limits(handle, *_SMALLEST_SIZE, glfw.DONT_CARE, glfw.DONT_CARE)
+    if sys.platform != "darwin":  # Its windows have no icons.
+        from PIL import Image
+
+        with (resources.files("glviewer.assets") / "icon.png").open("rb") as icon:
+            glfw.set_window_icon(handle, 1, Image.open(icon).convert("RGBA"))
+    return handle
 
 
 class DesktopSurface(Surface):
     has_display = True
 
     def __init__(self, size: tuple[int, int] | None = None) -> None:
-        self.handle = self._create(size)
+        self.handle = _create_window(size)
         glfw.make_context_current(self.handle)
         self.canvas = Canvas.of_current_window(glfw.get_proc_address)
         super().__init__()
         self._title = ""
         self._flush = ctypes.CFUNCTYPE(None)(glfw.get_proc_address("glFlush"))  # moderngl has only `finish`.
+        self._swap_interval: int | None = None
+        self.wait_for_vsync(glfw.get_window_attrib(self.handle, glfw.FOCUSED))
+        self.size = _SMALLEST_SIZE
         self._measure()
-        # ImGui's backend chains to these. They may run while another window's context is current, so they only note.
-        for names, callback in ((_INPUT_CALLBACKS, lambda *_: self.on_input()), (_RESIZE_CALLBACKS, self._resized)):
-            for name in names:
-                getattr(glfw, f"set_{name}_callback")(self.handle, callback)
-        glfw.set_window_focus_callback(self.handle, lambda _, focused: self.on_focus() if focused else self.on_input())
+        self._install_callbacks()
+
+    def _install_callbacks(self) -> None:
+        """They may run while another window's GL and ImGui contexts are current."""
+        for install in (
+            glfw.set_cursor_pos_callback,
+            glfw.set_cursor_enter_callback,
+            glfw.set_mouse_button_callback,
+            glfw.set_char_callback,
+        ):
+            install(self.handle, lambda *_: self.on_input())
         glfw.set_key_callback(self.handle, self._key_changed)
+        glfw.set_window_focus_callback(self.handle, self._focus_changed)
+        # ImGui's backend calls the callbacks above before its own. Those below replace its own.
+        imgui.backends.glfw_init_for_opengl(ctypes.cast(self.handle, ctypes.c_void_p).value or 0, True)
+        glfw.set_scroll_callback(self.handle, self._scrolled)
+        glfw.set_framebuffer_size_callback(self.handle, self._resized)
+        glfw.set_window_content_scale_callback(self.handle, self._resized)
+        glfw.set_window_refresh_callback(self.handle, self._damaged)
         glfw.set_window_close_callback(self.handle, self._closing)
         glfw.set_drop_callback(self.handle, self._dropped)
-        imgui.backends.glfw_init_for_opengl(ctypes.cast(self.handle, ctypes.c_void_p).value or 0, True)
-
-    @staticmethod
-    def _create(size: tuple[int, int] | None) -> Any:
-        hints = {
-            glfw.CONTEXT_VERSION_MAJOR: 3,
-            glfw.CONTEXT_VERSION_MINOR: 3,
-            glfw.OPENGL_PROFILE: glfw.OPENGL_CORE_PROFILE,
-            glfw.OPENGL_FORWARD_COMPAT: True,  # macOS gives 3.3 only so.
-            glfw.SCALE_TO_MONITOR: size is None,
-            glfw.DEPTH_BITS: 0,
-            glfw.STENCIL_BITS: 0,
-        }
-        for hint, value in hints.items():
-            glfw.window_hint(hint, value)
-        if size is None:
-            size = 1600, 900
-            if monitor := glfw.get_primary_monitor():
-                scale = 1.0 if sys.platform == "darwin" else glfw.get_monitor_content_scale(monitor)[0] or 1.0
-                width, height = (int(side * 0.92 / scale) for side in glfw.get_monitor_workarea(monitor)[2:])
-                size = min(size[0], max(width, 640)), min(size[1], max(height, 400))
-        handle = glfw.create_window(*size, "glviewer", None, None)
-        if not handle:
-            raise TraceError(f"Cannot open a window with OpenGL 3.3 ({_last_error()}). {GL_ADVICE}")
-        glfw.set_window_size_limits(handle, 480, 320, glfw.DONT_CARE, glfw.DONT_CARE)
-        if sys.platform != "darwin":
-            from PIL import Image
-
-            with (resources.files("glviewer.assets") / "icon.png").open("rb") as icon:
-                glfw.set_window_icon(handle, 1, Image.open(icon).convert("RGBA"))
-        return handle
 
     def _key_changed(self, _: object, key: int, scancode: int, change: int, modifiers: int) -> None:
         if change == glfw.RELEASE and glfw.KEY_LEFT_SHIFT <= key <= glfw.KEY_RIGHT_SUPER:
@@ -95,6 +120,26 @@ class DesktopSurface(Surface):
                 self.io.add_key_event(imgui.Key.f24, down)
         self.on_input()
 
+    def _focus_changed(self, _: object, focused: int) -> None:
+        # If every window waited, each would halve the frame rate, and one that Wayland hides would wait for a second.
+        self.wait_for_vsync(bool(focused))
+        self.on_input()
+        if focused:
+            self.on_focus()
+
+    def _scrolled(self, _: object, sideways: float, up: float) -> None:
+        self.io.add_mouse_wheel_event(sideways * _NOTCHES_PER_SCROLL_UNIT, up * _NOTCHES_PER_SCROLL_UNIT)
+        self.on_input()
+
+    def _resized(self, *_: object) -> None:
+        self._measure()
+        self.on_input()
+
+    def _damaged(self, _: object) -> None:
+        self.on_input()
+        if sys.platform in ("darwin", "win32"):  # These do not return from `wait_events` while an edge is dragged.
+            self.on_blocked()
+
     def _closing(self, _: object) -> None:
         glfw.set_window_should_close(self.handle, False)
         self.on_close()
@@ -103,32 +148,31 @@ class DesktopSurface(Surface):
         for path in paths:
             self.on_drop(Path(path))
 
-    def _resized(self, *_: object) -> None:
-        self._measure()
-        self.on_input()
-
     def _measure(self) -> None:
         width, height = glfw.get_framebuffer_size(self.handle)
-        self.size = max(width, 1), max(height, 1)
-        self.density = width / max(glfw.get_window_size(self.handle)[0], 1) or 1.0
-        self.content_scale = (glfw.get_window_content_scale(self.handle)[0] or 1.0) / self.density
+        if width and height:  # Windows gives a minimized window no size, which would squash the layout.
+            self.size = width, height
+            scale = glfw.get_window_content_scale(self.handle)[0] or 1.0
+            self.density, self.content_scale = (scale, 1.0) if _MEASURES_IN_POINTS else (1.0, scale)
 
     def wait_for_vsync(self, waits: bool) -> None:
-        glfw.make_context_current(self.handle)
-        glfw.swap_interval(int(waits))
+        self._wanted_swap_interval = int(waits)
 
     def activate(self) -> None:
         glfw.make_context_current(self.handle)
         super().activate()
 
     def begin_frame(self) -> None:
-        super().begin_frame()
         imgui.backends.glfw_new_frame()
+        super().begin_frame()
 
     def flush(self) -> None:
         self._flush()
 
     def present(self) -> None:
+        if self._swap_interval != self._wanted_swap_interval:
+            self._swap_interval = self._wanted_swap_interval
+            glfw.swap_interval(self._swap_interval)
         glfw.swap_buffers(self.handle)
 
     def set_title(self, title: str) -> None:
@@ -142,36 +186,43 @@ class DesktopSurface(Surface):
         glfw.destroy_window(self.handle)
 
 
-def _wake_on_signals() -> None:
-    """Python runs signal handlers only once `wait_events` returns, so Ctrl+C has to end the wait."""
+def _quit_on_signals(jobs: Jobs) -> None:
+    """Raise KeyboardInterrupt between frames.
+
+    Python's own handler would not end `wait_events`, and what it raised inside one of glfw's callbacks would be lost.
+    """
     receiver, sender = socket.socketpair()
     sender.setblocking(False)
     signal.set_wakeup_fd(sender.fileno())
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            # A second signal does not wait, in case a frame is stuck.
+            signal.signal(number, lambda number, _: signal.signal(number, signal.default_int_handler))
 
-    def relay(_keep_open: socket.socket) -> None:
-        while receiver.recv(1):
-            glfw.post_empty_event()
+    def interrupt() -> None:
+        raise KeyboardInterrupt
 
-    threading.Thread(target=relay, args=(sender,), daemon=True).start()
+    def relay() -> None:
+        with receiver, sender:
+            while receiver.recv(1):
+                jobs.post(interrupt)
+
+    threading.Thread(target=relay, daemon=True).start()
 
 
 def run_until_closed(app: App) -> None:
     app.jobs.wake = glfw.post_empty_event
-    _wake_on_signals()
-    pacer = None
-    while app.windows:
-        # Only one window waits for the display's refresh, or each further one would halve the frame rate.
-        drawing = next((window.surface for window in app.windows if window.wants_frame), pacer)
-        if drawing is not pacer:
-            pacer = drawing
-            for window in app.windows:
-                if isinstance(window.surface, DesktopSurface):
-                    window.surface.wait_for_vsync(window.surface is pacer)
+    _quit_on_signals(app.jobs)
+    while True:
+        app.jobs.give_way(True)
         app.step()
-        if not app.windows or any(window.wants_frame or window.closing for window in app.windows):
+        if not app.windows:
+            return
+        if any(window.is_changing for window in app.windows):
             glfw.poll_events()
-        elif any(job.title and not job.cancelled for job in app.jobs.running):
+            continue
+        app.jobs.give_way(False)
+        if any(job.title and not job.cancelled for job in app.jobs.running):
             glfw.wait_events_timeout(_PROGRESS_SECONDS)
             app.redraw(1)
         else:

@@ -1,7 +1,9 @@
 """Background work. Results come back on the main thread, which alone changes state."""
 
+import gc
 import os
 import queue
+import sys
 import threading
 import traceback
 from collections.abc import Callable
@@ -11,6 +13,10 @@ from glviewer.core.errors import Cancelled, TraceError
 from glviewer.core.progress import Progress
 
 Result = TypeVar("Result")
+_USUAL_SWITCH_SECONDS, _SHORT_SWITCH_SECONDS = sys.getswitchinterval(), 0.0002
+_USUAL_GC_THRESHOLDS = gc.get_threshold()
+_NO_FULL_COLLECTIONS = (*_USUAL_GC_THRESHOLDS[:2], 1 << 30)
+_NO_KEY = object()
 
 
 def describe_failure(error: BaseException) -> str:
@@ -34,7 +40,7 @@ class Jobs:
     def __init__(self) -> None:
         self.running: list[Job] = []
         self.wake: Callable[[], None] = lambda: None  # Interrupts the main loop's sleep.
-        self._inbox: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
 
     def start(
         self,
@@ -73,7 +79,7 @@ class Jobs:
         threading.Thread(target=run, name=title or "job", daemon=True).start()
         return job
 
-    def post(self, call: Callable[[], None]) -> None:
+    def post(self, call: Callable[[], object]) -> None:
         """From any thread: have the main thread call this between frames."""
         self._inbox.put(call)
         self.wake()
@@ -89,6 +95,16 @@ class Jobs:
             call()
             delivered = True
 
+    def give_way(self, to_frames: bool) -> None:
+        """Keep jobs that run much Python, above all the compiler, from making frames stutter.
+
+        A frame lets go of the GIL dozens of times, and each time would wait a whole switch interval to get it back.
+        And the compiler's garbage sets off full collections, which stop every thread for a tenth of a second.
+        """
+        hurries = to_frames and bool(self.running)
+        sys.setswitchinterval(_SHORT_SWITCH_SECONDS if hurries else _USUAL_SWITCH_SECONDS)
+        gc.set_threshold(*(_NO_FULL_COLLECTIONS if hurries else _USUAL_GC_THRESHOLDS))
+
     @property
     def awaited(self) -> bool:
         return any(job.awaited for job in self.running)
@@ -102,16 +118,16 @@ class Background(Generic[Result]):
         self.error: str | None = None
         self._jobs, self._title = jobs, title
         self._job: Job | None = None
-        self._key: object = self
+        self._key = _NO_KEY
         self._fresh = False
 
     def get(self, key: object, work: Callable[[Progress], Result]) -> Result | None:
         """Call in every frame. None while it is pending, or if it failed with `error`."""
         if key is not self._key and key != self._key:
             self._fresh = False
-            if self._job in self._jobs.running and self._job is not None:
+            if self._job and self._job in self._jobs.running:
                 self._job.cancel()
-                self._key = self
+                self._key = _NO_KEY
                 return None
             self._key, self.error = key, None
             self._job = self._jobs.start(self._title, work, self._keep, self._fail)

@@ -5,7 +5,6 @@ import hashlib
 import json
 import os
 import secrets
-import sys
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -39,15 +38,9 @@ def _identity(trace: "Trace") -> str:
 
 
 def _is_another_viewer(pid: int) -> bool:
-    if pid == os.getpid() or sys.platform == "win32":  # There, `kill` cannot ask without killing.
-        return False
-    from glviewer.viewer.channel import known_instances
+    from glviewer.viewer.channel import is_running
 
-    try:
-        os.kill(pid, 0)
-        return pid in known_instances()  # The number may have passed to another program.
-    except (OSError, OverflowError, TraceError):
-        return False
+    return pid != os.getpid() and is_running(pid)
 
 
 class Recovery:

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import secrets
 import sys
 import threading
 from collections import deque
@@ -14,16 +13,16 @@ from pathlib import Path
 from typing import Any
 
 from glviewer.core.errors import TraceError
-from glviewer.core.files import atomic_write
 from glviewer.viewer.app import App
-from glviewer.viewer.channel import MAX_MESSAGE_BYTES, forget, private_folder
+from glviewer.viewer.channel import MAX_MESSAGE_BYTES, address_file, forget, listen
 from glviewer.viewer.jobs import describe_failure
 from glviewer.viewer.window import Window
 
 _REQUEST_SECONDS = 5.0
 _LONGEST_WAIT_FOR_FRAMES = 2.0  # Beyond jobs. A user who keeps moving the mouse must not hold up a script.
-_ONLY_LOOKING = (["state"], ["screenshot"], ["windows"], ["commands"])
-_ANSWERED_WHILE_LOADING = ("quit", "cancel", "windows", "window close")
+_ONLY_LOOKING = ("state", "screenshot", "windows", "commands")
+_RUN_WHILE_LOADING = ("quit", "cancel", "windows", "window close")
+_ANSWERED_AT_ONCE = ("windows", "cancel")
 
 
 @dataclass
@@ -44,7 +43,7 @@ def _parse(message: bytes) -> _Request:
         line = window = folder = None
     if not (isinstance(line, str) and isinstance(folder, str) and isinstance(window, int | None)):
         raise TraceError('A request is JSON such as {"command": "state", "window": 1}.')
-    return _Request(line, window, folder)
+    return _Request(line.strip(), window, folder)
 
 
 class _Server:
@@ -53,7 +52,7 @@ class _Server:
         self._queue: deque[_Request] = deque()
         self._running: tuple[_Request, Window, str | None] | None = None
         self._quiet_since = 0.0
-        self.unsent: list[_Request] = []
+        self._unsent: list[_Request] = []
 
     def accept_forever(self, listener: Listener) -> None:
         with contextlib.suppress(OSError):
@@ -77,8 +76,8 @@ class _Server:
             request.sent.set()
 
     def _enqueue(self, request: _Request) -> None:
-        self.unsent = [each for each in self.unsent if not each.sent.is_set()] + [request]
-        if request.line.strip() in _ANSWERED_WHILE_LOADING:
+        self._unsent = [each for each in self._unsent if not each.sent.is_set()] + [request]
+        if request.line in _RUN_WHILE_LOADING:
             self._queue.appendleft(request)
         else:
             self._queue.append(request)
@@ -91,7 +90,7 @@ class _Server:
         overdue = app.clock() - self._quiet_since > _LONGEST_WAIT_FOR_FRAMES
         if self._running:
             request, window, error_before = self._running
-            at_once = request.line.strip() in ("windows", "cancel") or not app.windows
+            at_once = request.line in _ANSWERED_AT_ONCE or not app.windows
             if not (app.is_settled or overdue or at_once):
                 return
             if window.error not in (None, error_before):
@@ -99,7 +98,7 @@ class _Server:
             request.answered.set()
             self._running = None
         while self._queue and not self._running:
-            urgent = self._queue[0].line.strip() in _ANSWERED_WHILE_LOADING
+            urgent = self._queue[0].line in _RUN_WHILE_LOADING
             if not (urgent or app.is_settled or overdue):
                 return
             self._start(self._queue.popleft())
@@ -110,7 +109,7 @@ class _Server:
             window = app.focused if request.window is None else {w.id: w for w in app.windows}.get(request.window)
             if window is None:
                 raise TraceError(f"There is no window {request.window}. The command `windows` lists them.")
-            if request.line.split()[:1] not in _ONLY_LOOKING and window.has_trace:
+            if request.line.partition(" ")[0] not in _ONLY_LOOKING and window.has_trace:
                 window.error = None  # So that failing in the same way twice is reported twice.
             app.folder, app.scripted, error_before = Path(request.folder), True, window.error
             request.reply = {"result": window.run(request.line)}
@@ -121,20 +120,20 @@ class _Server:
         finally:
             app.folder, app.scripted = Path(), False
 
+    def answer_the_rest(self) -> None:
+        """Before the process ends, and with it the threads that send the answers."""
+        for request in self._unsent:
+            request.reply = request.reply or {"error": "The viewer has quit."}
+            request.answered.set()
+            request.sent.wait(1.0)
+
 
 @contextlib.contextmanager
 def serving(app: App) -> Iterator[None]:
     """Listen for the length of the block. If that is impossible, warn and carry on without."""
     pid, server = os.getpid(), _Server(app)
     try:
-        marker = private_folder() / f"{pid}.address"
-        forget(pid)
-        pipe = rf"\\.\pipe\glviewer-{secrets.token_hex(16)}"
-        listener = Listener(pipe if sys.platform == "win32" else str(marker.with_suffix(".socket")), backlog=16)
-        if sys.platform != "win32":
-            marker.with_suffix(".socket").chmod(0o600)
-        with atomic_write(marker) as file:
-            file.write(str(listener.address).encode())
+        listener, marker = listen(), address_file(pid)
     except (OSError, TraceError) as error:
         print(f"glviewer: warning: `glviewer ctl` cannot reach this viewer. {error}", file=sys.stderr)
         yield
@@ -150,10 +149,7 @@ def serving(app: App) -> Iterator[None]:
     try:
         yield
     finally:
-        for request in server.unsent:
-            request.reply = request.reply or {"error": "The viewer has quit."}
-            request.answered.set()
-            request.sent.wait(1.0)
+        server.answer_the_rest()
         with contextlib.suppress(OSError, TraceError):
             listener.close()
             forget(pid)

@@ -7,7 +7,7 @@ from pathlib import Path
 from glviewer.viewer.gui import ImVec2, imgui, implot
 from glviewer.viewer.render.contexts import Canvas
 
-GLSL_VERSION = "#version 330 core"
+_GLSL_VERSION = "#version 330 core"
 
 
 class Surface:
@@ -23,6 +23,7 @@ class Surface:
         self.on_input: Callable[[], None] = lambda: None
         self.on_focus: Callable[[], None] = lambda: None
         self.on_close: Callable[[], None] = lambda: None
+        self.on_blocked: Callable[[], None] = lambda: None  # It needs a frame, but the desktop holds up our loop.
         self.on_drop: Callable[[Path], None] = lambda path: None
         self._imgui = imgui.create_context()
         imgui.set_current_context(self._imgui)
@@ -33,7 +34,7 @@ class Surface:
         io.config_flags |= imgui.ConfigFlags_.docking_enable
         io.config_input_text_cursor_blink = False  # Blinking would keep an idle window awake.
         io.config_error_recovery_enable_assert = io.config_error_recovery_enable_debug_log = False
-        imgui.backends.opengl3_init(GLSL_VERSION)
+        imgui.backends.opengl3_init(_GLSL_VERSION)
 
     def activate(self) -> None:
         imgui.set_current_context(self._imgui)
@@ -41,6 +42,8 @@ class Surface:
 
     def begin_frame(self) -> None:
         imgui.backends.opengl3_new_frame()
+        self.io.display_size = ImVec2(self.size[0] / self.density, self.size[1] / self.density)
+        self.io.display_framebuffer_scale = ImVec2(self.density, self.density)
 
     def flush(self) -> None:
         """Let the renderer start on what it has been given so far."""
@@ -59,12 +62,13 @@ class Surface:
 
 
 class OffscreenSurface(Surface):
-    """For `render` and tests. Input comes through `imgui.get_io().add_*_event`."""
+    """For `render` and tests. Input comes through `io.add_*_event`."""
 
     def __init__(self, size: tuple[int, int]) -> None:
         self.size, self.canvas = size, Canvas.offscreen(size)
         self._last_frame = time.monotonic()
         super().__init__()
+        self.io.config_mac_osx_behaviors = False  # Scripted keys mean the same on every system.
 
     def activate(self) -> None:
         self.canvas.context.__enter__()  # type: ignore[no-untyped-call]
@@ -72,10 +76,8 @@ class OffscreenSurface(Surface):
 
     def begin_frame(self) -> None:
         super().begin_frame()
-        io, now = imgui.get_io(), time.monotonic()
-        io.display_size = ImVec2(self.size[0] / self.density, self.size[1] / self.density)
-        io.display_framebuffer_scale = ImVec2(self.density, self.density)
-        io.delta_time, self._last_frame = min(max(now - self._last_frame, 1e-4), 0.02), now
+        now = time.monotonic()
+        self.io.delta_time, self._last_frame = min(max(now - self._last_frame, 1e-4), 0.02), now
 
     def present(self) -> None:
         self.canvas.context.finish()

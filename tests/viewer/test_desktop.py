@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import stat
 import subprocess
@@ -12,7 +13,7 @@ import time
 import pytest
 from PIL import Image
 
-from glviewer.viewer.channel import private_folder
+from glviewer.viewer.channel import address_file, private_folder
 from tests.support import DEMO, glviewer
 from tests.xvfb import virtual_display
 
@@ -38,9 +39,7 @@ class Viewer:
     def __init__(self, display, *arguments):
         self.environment = os.environ | {"DISPLAY": display}
         self.process = subprocess.Popen([*PROGRAM, *arguments], env=self.environment, stderr=subprocess.PIPE, text=True)
-        eventually(
-            lambda: (private_folder() / f"{self.process.pid}.address").exists() or self.process.poll() is not None
-        )
+        eventually(lambda: address_file(self.process.pid).exists() or self.process.poll() is not None)
         self.state()
         self.focus()
 
@@ -54,6 +53,7 @@ class Viewer:
         """With no window manager, windows lie where they are put, so this one's pixels become the screen's."""
         window = sorted(self.xdotool("search", "--onlyvisible", "--pid", self.process.pid).split(), key=int)[number]
         self.xdotool("windowmove", window, 0, 0, "windowraise", window, "windowfocus", "--sync", window)
+        return window
 
     def ctl(self, *words):
         outcome = glviewer("ctl", "--pid", self.process.pid, *words)
@@ -138,6 +138,24 @@ def test_two_linked_windows_and_the_first_closes_first(launch):
     assert viewer.ended_cleanly()
 
 
+def test_the_picture_follows_the_windows_size(launch, tmp_path):
+    viewer = launch(DEMO)
+    for size in (600, 400), (1290, 790):
+        viewer.xdotool("windowsize", "--sync", viewer.focus(), *size)
+        viewer.ctl("screenshot", tmp_path / "window.png")
+        picture = Image.open(tmp_path / "window.png")
+        assert picture.size == size and picture.getpixel((size[0] - 2, size[1] - 2)) == picture.getpixel((1, 1))
+
+
+def test_ctrl_c_ends_it_also_in_a_stream_of_events(launch):
+    viewer = launch()
+    viewer.process.send_signal(signal.SIGSTOP)
+    viewer.xdotool(*(word for x in range(100, 400) for word in ("mousemove", x, 300)))
+    viewer.process.send_signal(signal.SIGINT)
+    viewer.process.send_signal(signal.SIGCONT)
+    assert (viewer.process.wait(30), viewer.process.stderr.read()) == (130, "")
+
+
 def test_the_file_menu_works_after_a_failed_load(launch):
     viewer = launch("no-such-file")
     assert "no-such-file" in viewer.state()["error"]
@@ -159,7 +177,7 @@ def test_remote_control_is_private_and_survives_nonsense(launch):
     dead, viewer = launch(), launch(DEMO)
     dead.process.kill()
     dead.process.wait()
-    os.utime(private_folder() / f"{dead.process.pid}.address")
+    os.utime(address_file(dead.process.pid))
     address = private_folder() / f"{viewer.process.pid}.socket"
     assert stat.S_IMODE(address.stat().st_mode) == 0o600 and stat.S_IMODE(address.parent.stat().st_mode) == 0o700
 

@@ -13,6 +13,9 @@ def test_work_outlives_a_signal_and_is_saved_by_a_script(launch, tmp_path):  # n
     viewer.ctl("annotate", "1ms", "before the signal")
     viewer.xdotool("keydown", "ctrl", "key", "q", "sleep", 0.3, "keyup", "ctrl")
     eventually(lambda: viewer.state()["popup"] == "unsaved")
+    beside = launch(DEMO)
+    assert glviewer("ctl", "--pid", beside.process.pid, "recover").status == 1  # The work is still the first one's.
+    beside.ctl("quit")
     viewer.process.send_signal(signal.SIGTERM)
     viewer.process.wait(30)
 

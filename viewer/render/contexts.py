@@ -9,9 +9,8 @@ import moderngl
 from glviewer.core.errors import TraceError
 from glviewer.viewer.render.renderer import Renderer
 
-GL_ADVICE = (
-    "Update the graphics driver, or install Mesa's software renderer (Debian: apt install libgl1-mesa-dri libegl1)."
-)
+_MESA_PACKAGES = " (Debian: apt install libgl1-mesa-dri libegl1)" if sys.platform == "linux" else ""
+GL_ADVICE = f"Update the graphics driver, or install Mesa's software renderer{_MESA_PACKAGES}."
 
 
 class _Loader:
@@ -47,6 +46,7 @@ class Canvas:
 
     @staticmethod
     def offscreen(size: tuple[int, int]) -> "Canvas":
+        # Linux's default, GLX, would need a display. The other systems have no EGL.
         options: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
         try:
             context = moderngl.create_context(330, standalone=True, **options)

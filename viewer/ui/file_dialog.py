@@ -29,7 +29,9 @@ def ask_path(window: "Window", title: str, chosen: Callable[[Path], object], sav
     def ask(_: object) -> str:
         from imgui_bundle import portable_file_dialogs as native
 
-        dialog = native.save_file(title, start) if save_as else native.open_file(title, start)
+        # The dialog of macOS starts in a folder, and cannot also take a name.
+        place = str(save_as.absolute().parent) if save_as and sys.platform == "darwin" else start
+        dialog = (native.save_file if save_as else native.open_file)(title, printable(place))
         while not dialog.ready(0):  # Waiting inside `ready` would hold the GIL.
             time.sleep(0.05)
         answer = dialog.result()
