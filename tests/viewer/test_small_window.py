@@ -7,6 +7,7 @@ from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.latency import RegionLatencyPanel, TaskLatencyPanel
 from glviewer.viewer.panels.mmu import MmuPanel
 from tests.support import DEMO, TRACES
+from tests.viewer.support import listed
 
 SMALL = 900, 560
 
@@ -33,7 +34,7 @@ def test_escape_closes_a_menu_and_keeps_the_selection(drive, place, button):
 
 
 def test_docks_follow_the_scale_until_they_are_dragged(drive):
-    app = drive(DEMO, (1600, 900))
+    app = drive(DEMO, (1900, 900))
     app.do("findings")
     width = box_of("###findings")[2]
     app.do("set scale 1.5")
@@ -44,8 +45,38 @@ def test_docks_follow_the_scale_until_they_are_dragged(drive):
     assert box_of("###findings")[2] == pytest.approx(wider - 100, abs=2)
 
 
+@pytest.mark.parametrize(("size", "scale"), [((1600, 900), 2), ((900, 600), 1), ((600, 900), 1), ((1280, 720), 1)])
+def test_the_timeline_and_both_panels_keep_a_usable_size(drive, size, scale):
+    app = drive(DEMO, size)
+    app.do("latency task", "findings", f"set scale {scale}")
+    assert len(listed(app)) >= 4 and app.timeline.areas.whole.width >= 390 * scale
+    assert not imgui.internal.find_window_by_name("###findings").hidden
+    app.do("latency task")
+    for name in ("###findings", "###task-names"):
+        _, _, width, height = box_of(name)
+        assert width >= 390 * scale and height >= 250 * scale
+    assert app.window.panels.get(TaskLatencyPanel).table.place_of(0, "p99")[0] < size[0]
+
+
+def test_a_divider_cannot_be_dragged_over_the_whole_timeline(drive):
+    app = drive()
+    app.do("list logs")
+    app.drag((600, box_of("###logs")[1] - 1), (600, 35))
+    assert 160 < app.timeline.areas.whole.height < 175
+
+
+def test_a_dock_comes_back_after_its_last_panel_was_dragged_out(drive):
+    app = drive()
+    app.do("findings")
+    docked = box_of("###findings")
+    app.drag((docked[0] + 40, docked[1] + 10), (300, 200))
+    assert app.timeline.areas.whole.right == 1280
+    app.do("details")
+    assert box_of("###details") == docked != box_of("###findings")
+
+
 def test_options_that_do_not_fit_are_in_a_list(drive):
-    app = drive(DEMO, SMALL)
+    app = drive(DEMO, (780, 560))
     app.do("findings", "panel mmu")
     left, top, _, height = box_of("###mmu")
     assert height >= 240

@@ -19,7 +19,7 @@ from glviewer.viewer.timeline.camera import View
 from glviewer.viewer.timeline.explainer import Explainer
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.ui import icons
-from glviewer.viewer.ui.layout import button_width, flow
+from glviewer.viewer.ui.layout import button_width, flow, folded, folded_width
 from glviewer.viewer.ui.tooltips import hint
 from glviewer.viewer.ui.widgets import ellipsized, heading, text, text_width
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from glviewer.core.analysis.comparison import Comparison, FunctionChange, NameChange, RuntimeChange
     from glviewer.viewer.window import Window
 
-_BUTTONS = {"Swap": "compare swap", f"{icons.LINK} Show both": "compare both", "Other…": "compare"}
+_BUTTONS = {"Swap": "compare swap", f"{icons.LINK} Show both": "compare both", "Other trace…": "compare"}
 
 
 class ComparisonPanel(Panel):
@@ -127,11 +127,16 @@ class ComparisonPanel(Panel):
             hint(str(document.path))
             imgui.same_line()
             text(length, muted)
-        for title, line in _BUTTONS.items():
-            flow(button_width(title))
-            if imgui.button(title):
-                window.attempt(line)
+        flow(folded_width("More"), 20 * window.scale)
+        folded("More", sum(button_width(title) + 8 * window.scale for title in _BUTTONS), self._draw_buttons)
         self.tabs.draw(self.comparison, self.documents)
+
+    def _draw_buttons(self, listed: bool) -> None:
+        for number, (title, line) in enumerate(_BUTTONS.items()):
+            if number and not listed:
+                imgui.same_line()
+            if imgui.menu_item_simple(title) if listed else imgui.button(title):
+                self.window.attempt(line)
 
 
 def _show_at_one_scale(places: "dict[Window, Hit]", margin: float) -> None:

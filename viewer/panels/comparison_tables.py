@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from glviewer.core.model.vocabulary import Category
 from glviewer.core.text import without_package_path
 from glviewer.viewer.gui import imgui
-from glviewer.viewer.theme import with_opacity
+from glviewer.viewer.theme import CATEGORY_NAMES, with_opacity
 from glviewer.viewer.ui import icons
 from glviewer.viewer.ui.layout import fitted_text
 from glviewer.viewer.ui.tooltips import hint
@@ -23,7 +24,8 @@ _COLUMNS = {
     "runtime": ("Figure", "Change"),
 }
 _BEFORE_WIDTH, _ARROW_WIDTH, _AFTER_WIDTH, _CHANGE_WIDTH = 66, 18, 66, 52
-_STATE_WIDTH, _NARROWEST_NAME, _WIDEST_NAME = 190, 150, 340
+_NARROWEST_NAME, _WIDEST_NAME, _NARROWEST_STATE, _STATE_WIDTH = 120, 340, 85, 190
+_NARROWEST_WITH_BEFORE = 480
 
 
 class Figure(NamedTuple):
@@ -82,9 +84,8 @@ def draw_table(window: "Window", name: str, lines: list[Line]) -> None:
     style, titles, flags = imgui.get_style(), _COLUMNS[name], imgui.TableFlags_
     margins = style.scrollbar_size + len(titles) * (2 * style.cell_padding.x + 1)
     room = (imgui.get_content_region_avail().x - margins) / window.scale
-    shows_before = sum(_widths(lines[0], shows_before=True)) + _NARROWEST_NAME <= room
-    widths = _widths(lines[0], shows_before)
-    widths.insert(0, min(max(int(room) - sum(widths), _NARROWEST_NAME), _WIDEST_NAME))
+    shows_before = sum(_widths(lines[0], room, shows_before=True)) <= room and room >= _NARROWEST_WITH_BEFORE
+    widths = _widths(lines[0], room, shows_before)
     if not imgui.begin_table(name, len(titles), flags.scroll_x | flags.scroll_y | flags.row_bg | flags.borders_inner_v):
         return
     for title, width in zip(titles, widths, strict=True):
@@ -99,9 +100,13 @@ def draw_table(window: "Window", name: str, lines: list[Line]) -> None:
     imgui.end_table()
 
 
-def _widths(line: Line, shows_before: bool) -> list[int]:
+def _widths(line: Line, room: float, shows_before: bool) -> list[int]:
+    """The name and the state share what the figures leave."""
     figure = (_BEFORE_WIDTH + _ARROW_WIDTH) * shows_before + _AFTER_WIDTH + _CHANGE_WIDTH
-    return [figure if isinstance(cell, Figure) else _STATE_WIDTH for cell in line.cells]
+    left = int(room) - figure * sum(isinstance(cell, Figure) for cell in line.cells)
+    state = min(max(int(left * 0.4), _NARROWEST_STATE), _STATE_WIDTH)
+    widths = [figure if isinstance(cell, Figure) else state for cell in line.cells]
+    return [min(max(int(room) - sum(widths), _NARROWEST_NAME), _WIDEST_NAME), *widths]
 
 
 def _draw_line(window: "Window", number: int, line: Line, shows_before: bool) -> None:
@@ -117,7 +122,8 @@ def _draw_line(window: "Window", number: int, line: Line, shows_before: bool) ->
         imgui.table_next_column()
         if isinstance(cell, Swatched):
             swatch(window.theme.categories[cell.category])
-            fitted_text(cell.text)
+            fits = text_width(cell.text) <= imgui.get_content_region_avail().x
+            fitted_text(cell.text if fits else CATEGORY_NAMES[Category(cell.category)])
         else:
             _draw_figure(window, cell, shows_before)
 

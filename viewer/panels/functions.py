@@ -15,15 +15,17 @@ from glviewer.viewer.panels.profile_menus import profile_buttons, profile_menu
 from glviewer.viewer.ui import values
 from glviewer.viewer.ui.captions import pending, scope_words
 from glviewer.viewer.ui.controls import segments
-from glviewer.viewer.ui.layout import fitted_text, flow, side_by_side
+from glviewer.viewer.ui.layout import fitted_text, side_by_side
 from glviewer.viewer.ui.table import TableView
 from glviewer.viewer.ui.table_marks import mark_states, time_bars
-from glviewer.viewer.ui.widgets import text
+from glviewer.viewer.ui.widgets import Box, text
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.breakdown import Breakdown
     from glviewer.core.analysis.groups import FunctionGroups
     from glviewer.viewer.window import Window
+
+_NARROWEST_WITH_NAME = 480  # Below this, the buttons need the line.
 
 
 class Found(NamedTuple):
@@ -52,6 +54,9 @@ class FunctionsPanel(Panel):
         kind = window.trace.kind_with(Role.ACTOR)
         self._noun, self._plural = (kind.noun, kind.title) if kind else ("thread", "Threads")
         self.member_table.titles = {"row": self._noun.capitalize()}
+        has_stacks = len(window.trace.frames.function) > 0
+        self._grouped_by = "the function that they start in" if has_stacks else "label"
+        self.table.titles = {} if has_stacks else {"function": "Label"}
 
     def draw(self) -> None:
         window, trace, scope = self.window, self.window.trace, self.window.timeline.scope
@@ -79,9 +84,16 @@ class FunctionsPanel(Panel):
         def menu(group: int) -> None:
             profile_menu(window, Focus("function", window.trace.strings[names[group]]))
 
-        caption = f"{self._plural} by the function that they start in, over {scope_words(window)}"
+        def mark_unnamed(group: int, cell: Box) -> float:
+            if not names[group]:
+                place = cell.left + round(6 * window.scale), cell.top + round(3 * window.scale)
+                imgui.get_window_draw_list().add_text(place, window.theme.muted, "unnamed")
+            return 0
+
+        self.table.decorators["function"] = mark_unnamed
+        caption = f"{self._plural} by {self._grouped_by}, over {scope_words(window)}"
         fitted_text(caption, window.theme.muted)
-        time_bars(self.table, "total_ns", found.groups.time)
+        time_bars(self.table, "total_ns", found.groups.time, ("count",))
         before = self.table.selected
         self.table.draw(found.table, lambda _: None, menu=menu)
         if self.table.selected != before:  # Also after a click on the name, which is a link.
@@ -99,9 +111,9 @@ class FunctionsPanel(Panel):
 
         lists = {"states": "States", "members": f"{self._plural} ({found.groups.count[group]:,})"}
         self.shows = segments(window, lists, self.shows) or self.shows
-        flow(120 * window.scale)
-        imgui.align_text_to_frame_padding()
-        values.function(window, name)
+        if imgui.get_content_region_avail().x > _NARROWEST_WITH_NAME * window.scale:
+            imgui.same_line()
+            values.function(window, name)
         profile_buttons(window, Focus("function", trace.strings[name]))
         members = self.members.get((found.table, group), work)
         if members is None:

@@ -16,7 +16,7 @@ from glviewer.viewer.panels.profile_menus import profile_buttons, profile_menu
 from glviewer.viewer.ui import links
 from glviewer.viewer.ui.captions import duration, pending, scope_words
 from glviewer.viewer.ui.histogram import HistogramView
-from glviewer.viewer.ui.layout import button_width, flow, side_by_side
+from glviewer.viewer.ui.layout import button_width, flow, folded_width, side_by_side
 from glviewer.viewer.ui.table import TableView
 from glviewer.viewer.ui.table_marks import time_bars
 from glviewer.viewer.ui.widgets import text, text_width
@@ -113,7 +113,7 @@ class LatencyPanel(Panel):
             profile_menu(window, Focus(self.annotation, window.trace.strings[names[group]]))
 
         lines = max(int(imgui.get_content_region_avail().y * _NAMES_SHARE / self.table.height_for(0)) - 1, 2)
-        time_bars(self.table, "total_ns", found.groups.time, ("running_ns", "max_ns"))
+        time_bars(self.table, "total_ns", found.groups.time, ("running_ns", "max_ns", "count"))
         self.table.draw(found.table, lambda group: self.choose(int(names[group])), most_lines=lines, menu=menu)
         if listed is None:
             return
@@ -142,7 +142,8 @@ class LatencyPanel(Panel):
                 self.durations = None
         else:
             text(f"{count} in {scope_words(window)}")
-            if imgui.get_item_rect_size().x + button_width(_NARROW_HINT) < imgui.get_content_region_avail().x:
+            room = imgui.get_content_region_avail().x - imgui.get_item_rect_size().x
+            if button_width(_NARROW_HINT) + folded_width("Flame graph") < room:
                 imgui.same_line()
                 text(_NARROW_HINT, window.theme.muted)
         profile_buttons(window, Focus(self.annotation, name, *self.durations or (0, None)))

@@ -21,7 +21,7 @@ from glviewer.viewer.ui.captions import scope_note
 from glviewer.viewer.ui.controls import search_field
 from glviewer.viewer.ui.layout import align_right, button_width, fitted_text, item_box
 from glviewer.viewer.ui.table import TableView
-from glviewer.viewer.ui.table_cells import needless_columns, title_of
+from glviewer.viewer.ui.table_cells import OPTIONAL_OF_ACTORS, needless_columns, title_of
 from glviewer.viewer.ui.table_marks import mark_states
 from glviewer.viewer.ui.tooltips import hint
 from glviewer.viewer.ui.widgets import Box, text
@@ -35,6 +35,7 @@ class ListPanel(Panel):
 
     noun = "line"
     example = "duration > 5ms"
+    optional: tuple[str, ...] = ()  # as in `TableView`
 
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
@@ -45,7 +46,7 @@ class ListPanel(Panel):
     def reset(self) -> None:
         """Start again with another table."""
         self.view = TableView(self.window)
-        self.view.hidden = needless_columns(self.window.trace)
+        self.view.hidden, self.view.optional = needless_columns(self.window.trace), self.optional
         self._made: Background[Table] = Background(self.window.app.jobs, "Listing")
         self._found: Background[Table] = Background(self.window.app.jobs, "Searching")
 
@@ -94,7 +95,7 @@ class ListPanel(Panel):
         window, table = self.window, self._lines()
         self.draw_tools()
         copy_width = button_width("Copy CSV")
-        width = max(min(340 * window.scale, (imgui.get_content_region_avail().x - copy_width) * 0.55), 60)
+        width = max(min(340 * window.scale, (imgui.get_content_region_avail().x - copy_width) * 0.5), 60)
         hints = f"Words, or a filter: {self.example}", "Words or a filter", "Search"
         query = search_field(f"search{self._field}", self.query, width, *hints)
         self.buttons["Search"] = item_box()
@@ -121,13 +122,13 @@ class ListPanel(Panel):
 
 class ActorsPanel(ListPanel):
     name, title, example = "actors", "Actors", "running > 5ms"
+    optional = ("flush_ns", "parent", *OPTIONAL_OF_ACTORS)
 
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         if kind := window.trace.kind_with(Role.ACTOR):
             self.title, self.noun = kind.title, kind.noun  # type: ignore[misc]
         self.view.sort = "running"
-        self.view.optional = ("flush_ns", "parent", "start_ns", "lifetime_ns")
 
     def make(self, scope: Scope) -> Table:
         trace, rows = self.window.trace, self.window.trace.rows_of(Role.ACTOR)
@@ -139,6 +140,7 @@ class ActorsPanel(ListPanel):
 
 class LogsPanel(ListPanel):
     name, title, noun, example = "logs", "Logs", "log", 'message ~ "^GET"'
+    optional = ("task", "row")
 
     def make(self, scope: Scope) -> Table:
         return common.logs(self.window.trace, scope)
@@ -162,7 +164,7 @@ class TablePanel(ListPanel):
 
     def draw_tools(self) -> None:
         names = self._names.get(None, lambda _: sorted(tables.table_makers(self.window.trace)))
-        imgui.set_next_item_width(150 * self.window.scale)
+        imgui.set_next_item_width(120 * self.window.scale)
         if imgui.begin_combo("##table", title_of(self.table_name), imgui.ComboFlags_.height_largest):
             for name in names or ():
                 if imgui.selectable(title_of(name), name == self.table_name)[0]:

@@ -100,9 +100,7 @@ class MmuPanel(Panel):
     def _draw_options(self, listed: bool) -> None:
         for number, (name, checked) in enumerate(self.switches().items()):
             title, explanation = _OTHER_OPTIONS.get(name) or (COSTS[name], "Count this as the collector's time.")
-            if number and not listed:
-                imgui.same_line()
-            option(self.window, title, checked, f"mmu option {name}", explanation)
+            option(self.window, title, checked, f"mmu option {name}", explanation, number > 0 and not listed)
 
     def _draw_curve(self, curve: "Curve", length: int) -> None:
         window, theme, windows = self.window, self.window.theme, curve.window.astype(np.float64)

@@ -33,9 +33,6 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 Button = tuple[str, str | Callable[[], object] | None]  # A title, and a command line, a function, or None if disabled.
-# The columns that a narrow table leaves out, first to last.
-OPTIONAL_OF_SPANS = ("cut", "tags", "site", "processor", "waker")
-OPTIONAL_OF_ACTORS = ("start_ns", "lifetime_ns", "syscall_ns", "runnable_ns")
 _LABEL_WIDTH = 88
 _CUTS = {
     CUT_START: "It began before the trace.",

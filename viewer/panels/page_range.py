@@ -10,7 +10,8 @@ from glviewer.core.tables import common, selections, statistics
 from glviewer.core.tables.columns import Table
 from glviewer.core.units import counted, format_duration
 from glviewer.viewer.gui import imgui
-from glviewer.viewer.panels.page import OPTIONAL_OF_ACTORS, Page, actors_time_by_state
+from glviewer.viewer.panels.page import Page, actors_time_by_state
+from glviewer.viewer.ui.table_cells import OPTIONAL_OF_ACTORS
 from glviewer.viewer.ui.widgets import heading, text
 
 if TYPE_CHECKING:

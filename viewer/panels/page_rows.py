@@ -15,9 +15,10 @@ from glviewer.core.query.picking import extent_of_row
 from glviewer.core.tables import common, selections, statistics
 from glviewer.core.tables.columns import Subject, Table, Unit
 from glviewer.core.text import without_package_path
-from glviewer.viewer.panels.page import OPTIONAL_OF_ACTORS, OPTIONAL_OF_SPANS, Page, actors_time_by_state
+from glviewer.viewer.panels.page import Page, actors_time_by_state
 from glviewer.viewer.ui import values
 from glviewer.viewer.ui.clipboard import copy
+from glviewer.viewer.ui.table_cells import OPTIONAL_OF_ACTORS, OPTIONAL_OF_SPANS
 
 if TYPE_CHECKING:
     from glviewer.viewer.window import Window

@@ -16,11 +16,12 @@ from glviewer.core.tables.columns import Subject, Unit
 from glviewer.core.text import without_package_path
 from glviewer.core.units import counted
 from glviewer.viewer.gui import imgui
-from glviewer.viewer.panels.page import OPTIONAL_OF_SPANS, Button, Page
+from glviewer.viewer.panels.page import Button, Page
 from glviewer.viewer.timeline.hit import Hit, related
 from glviewer.viewer.ui import icons, values
 from glviewer.viewer.ui.clipboard import copy
 from glviewer.viewer.ui.links import Link
+from glviewer.viewer.ui.table_cells import OPTIONAL_OF_SPANS
 from glviewer.viewer.ui.widgets import text
 
 if TYPE_CHECKING:

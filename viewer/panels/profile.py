@@ -21,7 +21,7 @@ from glviewer.viewer.jobs import Background
 from glviewer.viewer.theme import CATEGORY_NAMES
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.ui.captions import duration, pending, scope_words
-from glviewer.viewer.ui.controls import option, option_width, search_field, segments
+from glviewer.viewer.ui.controls import option, option_width, search_field, segments, segments_width
 from glviewer.viewer.ui.flame_graph import FlameGraph
 from glviewer.viewer.ui.layout import button_width, flow, folded, folded_width
 from glviewer.viewer.ui.table import TableView
@@ -114,6 +114,13 @@ def show_profile(window: "Window", kind: str, focus: Focus | None) -> None:
     panel.graph.zoom_to(0)
 
 
+def draw_kind_entries(window: "Window", focus: Focus | None) -> None:
+    """For an open menu."""
+    for name, kind in KINDS.items():
+        if imgui.menu_item_simple(kind.title):
+            show_profile(window, name, focus)
+
+
 class ProfilePanel(Panel):
     name, title = "profile", "Flame graph"
 
@@ -162,8 +169,7 @@ class ProfilePanel(Panel):
 
     def _draw_toolbar(self) -> None:
         window, scale = self.window, self.window.scale
-        if kind := segments(window, SHORT_TITLES, self.kind, HINTS):
-            show_profile(window, kind, self.focus)
+        folded(SHORT_TITLES[self.kind], segments_width(window, SHORT_TITLES), self._draw_kinds)
         focus = describe(window, self.focus)
         width = min(max(folded_width(focus), 110 * scale), 230 * scale)
         flow(width, 12 * scale)
@@ -177,13 +183,20 @@ class ProfilePanel(Panel):
         width = sum(option_width(title) for title, _ in OPTIONS.values()) + button_width("Save…")
         folded("Options", width, self._draw_options)
 
+    def _draw_kinds(self, listed: bool) -> None:
+        if listed:
+            draw_kind_entries(self.window, self.focus)
+        elif kind := segments(self.window, SHORT_TITLES, self.kind, HINTS):
+            show_profile(self.window, kind, self.focus)
+
     def _draw_options(self, listed: bool) -> None:
         window = self.window
-        for name, (title, explanation) in OPTIONS.items():
+        for number, (name, (title, explanation)) in enumerate(OPTIONS.items()):
             if name != "all-waits" or self.kind not in ("cpu", "wall"):
-                option(window, title, self.options[name], f"profile option {name}", explanation)
-                if not listed:
-                    imgui.same_line()
+                beside = number > 0 and not listed
+                option(window, title, self.options[name], f"profile option {name}", explanation, beside)
+        if not listed:
+            imgui.same_line(0, 16 * window.scale)
         if imgui.button("Save…"):
             window.attempt("profile save")
         hint("Write a file that go tool pprof opens.")

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.analysis.choices import KINDS, Focus
+from glviewer.core.analysis.choices import Focus
 from glviewer.viewer.gui import imgui
-from glviewer.viewer.panels.profile import HINTS, SHORT_TITLES, show_profile
-from glviewer.viewer.ui.controls import segments
+from glviewer.viewer.panels.profile import HINTS, SHORT_TITLES, draw_kind_entries, show_profile
+from glviewer.viewer.ui.controls import segments, segments_width
 from glviewer.viewer.ui.layout import button_width, flow, folded, folded_width
 from glviewer.viewer.ui.widgets import label, text
 
@@ -13,27 +13,21 @@ if TYPE_CHECKING:
     from glviewer.viewer.window import Window
 
 
-def _draw_entries(window: "Window", focus: Focus) -> None:
-    for name, kind in KINDS.items():
-        if imgui.menu_item_simple(kind.title):
-            show_profile(window, name, focus)
-
-
 def profile_menu(window: "Window", focus: Focus, title: str = "Flame graph") -> None:
     """A submenu, for an open menu."""
     if imgui.begin_menu(f"{label(title)}##{focus.by}"):
-        _draw_entries(window, focus)
+        draw_kind_entries(window, focus)
         imgui.end_menu()
 
 
 def profile_buttons(window: "Window", focus: Focus) -> None:
     """On a line of their own if they fit one, else as a drop-down list after the last item."""
     title = "Flame graph"
-    width = button_width(title) + sum(button_width(each) + 2 * window.scale for each in SHORT_TITLES.values())
+    width = button_width(title) + segments_width(window, SHORT_TITLES)
 
     def draw(listed: bool) -> None:
         if listed:
-            _draw_entries(window, focus)
+            draw_kind_entries(window, focus)
             return
         imgui.align_text_to_frame_padding()
         text(title, window.theme.muted)

@@ -110,10 +110,11 @@ class TreePanel(ListPanel):
 
 class TasksPanel(TreePanel):
     name, title, noun = "tasks", "Tasks", "task"
+    optional = ("cut", "row", "regions", "logs", _BELOW)
 
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
-        self.view.hidden, self.view.optional = ("parent",), ("cut", "row", "regions", "logs", _BELOW)
+        self.view.hidden = ("parent",)
         self.view.titles = {_BELOW: "Subtasks", "row": "Begun by"}
 
     def parents(self) -> Array:
@@ -140,12 +141,12 @@ class TasksPanel(TreePanel):
 
 class CreationPanel(TreePanel):
     name, title, example = "creation", "Creation tree", "running > 5ms"
+    optional = ("syscall_ns", "runnable_ns", "waiting_ns", "lifetime_ns", "start_ns", _BELOW)
 
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         if kind := window.trace.kind_with(Role.ACTOR):
             self.noun = kind.noun
-        self.view.optional = ("syscall_ns", "runnable_ns", "waiting_ns", "lifetime_ns")
         self.view.titles = {_BELOW: "Descendants", "row": self.noun.capitalize()}
 
     def parents(self) -> Array:

@@ -36,17 +36,23 @@ def segments(
     return clicked
 
 
-def option(window: "Window", title: str, checked: bool, line: str, explanation: str) -> None:
-    """A checkbox that runs a command."""
+def segments_width(window: "Window", titles: Mapping[str, str]) -> float:
+    return sum(button_width(title) + 2 * window.scale for title in titles.values())
+
+
+def option(window: "Window", title: str, checked: bool, line: str, explanation: str, beside: bool) -> None:
+    """A checkbox that runs a command, `beside` the last item or else under it."""
+    if beside:
+        imgui.same_line(0, 2 * imgui.get_style().item_spacing.x)
     if imgui.checkbox(title, checked)[0]:
         window.attempt(line)
     hint(explanation)
 
 
 def option_width(title: str) -> float:
-    """With the space after it."""
+    """With the space before it."""
     style = imgui.get_style()
-    return imgui.get_frame_height() + style.item_inner_spacing.x + text_width(title) + style.item_spacing.x
+    return imgui.get_frame_height() + style.item_inner_spacing.x + text_width(title) + 2 * style.item_spacing.x
 
 
 def search_field(name: str, content: str, width: float, *hints: str) -> str:

@@ -11,8 +11,22 @@ if TYPE_CHECKING:
     from glviewer.viewer.window import Window
 
 Kind = TypeVar("Kind", bound=Panel)
+# Sizes are in pixels at scale 1, and shares are of the room between the menu and status bars.
 _RIGHT_WIDTH, _RIGHT_MOST = 470, 0.45
 _BOTTOM_HEIGHT, _BOTTOM_SHARE, _BOTTOM_MOST = 260, 0.38, 0.5  # It takes its share, or more to reach the height.
+_ONLY_DOCK_SHARE = 0.5
+_MOST_DRAGGED = 0.75
+_BARS_HEIGHT = 56  # Not measured, or an error bar that came and went could move the docks.
+_SHORT_ROOM, _NARROW_ROOM, _WIDE_ROOM = 500, 760, 1200
+
+
+def _sides_for(width: float, height: float) -> tuple[str, ...]:
+    """Where a window with this much room has docks. The first spans it, and the second ends at the first."""
+    if height < _SHORT_ROOM and width > height:
+        return ("right",)  # A bottom dock would leave too few rows.
+    if width < _NARROW_ROOM:
+        return ("bottom",)  # A right dock would be too narrow to read.
+    return ("bottom", "right") if width < _WIDE_ROOM else ("right", "bottom")
 
 
 class Panels:
@@ -21,9 +35,13 @@ class Panels:
         self.failures: dict[str, str] = {}
         self._window = window
         self._instances: dict[str, Panel] = {}
-        self._docks: dict[str, int] = {}
-        self._to_raise: dict[str, int] = {}
+        self._sides: tuple[str, ...] = ()
+        self._root = 0
+        self._docks: dict[str, int] = {}  # by side
         self._fitted: dict[str, int] = {}  # The size that each dock was last given.
+        self._docked: set[str] = set()  # Panels that have had their place, from which the user may have moved them.
+        self._in_front: list[str] = []  # By when they were last asked for.
+        self._to_raise: dict[str, int] = {}  # For how many more frames.
 
     def get(self, kind: type[Kind]) -> Kind:
         if kind.name not in self._instances:
@@ -36,9 +54,7 @@ class Panels:
         if kind.name not in self.shown:
             self.shown.append(kind.name)
         self.failures.pop(kind.name, None)
-        self._to_raise = {name: frames for name, frames in self._to_raise.items() if PANELS[name].side != kind.side}
-        self._to_raise[kind.name] = 2  # It has to be docked before its tab can be chosen.
-        self._window.redraw(4)
+        self._raise(kind.name)
         return panel
 
     def set_shown(self, name: str, shown: bool) -> None:
@@ -50,42 +66,71 @@ class Panels:
             self.shown.remove(name)
             self._window.redraw()
 
+    def _side_of(self, name: str) -> str:
+        return self._sides[0] if len(self._sides) == 1 else PANELS[name].side
+
+    def _raise(self, name: str) -> None:
+        side = self._side_of(name)
+        self._in_front = [*(each for each in self._in_front if each != name), name]
+        self._to_raise = {each: frames for each, frames in self._to_raise.items() if self._side_of(each) != side}
+        self._to_raise[name] = 2  # It has to be docked before its tab can be chosen.
+        self._window.redraw(4)
+
     def dock_space(self) -> Box:
         """Returns the room that the panels leave."""
-        root, viewport = imgui.get_id("panels"), imgui.get_main_viewport()
-        if not self._docks:
-            self._split(root, viewport.work_size.x, viewport.work_size.y)
-        self._fit(viewport.size.x, viewport.size.y)
+        self._root, viewport, scale = imgui.get_id("panels"), imgui.get_main_viewport(), self._window.scale
+        width, height = viewport.size.x, viewport.size.y - _BARS_HEIGHT * scale
+        if (sides := _sides_for(width / scale, height / scale)) != self._sides:
+            self._rearrange(sides)
+        self._fit(width, height)
         flags = imgui.DockNodeFlags_.passthru_central_node | imgui.DockNodeFlags_.no_docking_over_central_node
-        imgui.dock_space_over_viewport(root, viewport, flags)
-        centre = imgui.internal.dock_builder_get_central_node(root)
+        imgui.dock_space_over_viewport(self._root, viewport, flags)
+        centre = imgui.internal.dock_builder_get_central_node(self._root)
         left, top = round(centre.pos.x), round(centre.pos.y)
         return Box(left, top, left + round(centre.size.x), top + round(centre.size.y))
 
-    def _split(self, root: int, width: float, height: float) -> None:
+    def _rearrange(self, sides: tuple[str, ...]) -> None:
+        builder, size = imgui.internal, imgui.get_main_viewport().work_size
+        builder.dock_builder_add_node(self._root, builder.DockNodeFlagsPrivate_.dock_space)  # It replaces the old one.
+        builder.dock_builder_set_node_size(self._root, (max(size.x, 1), max(size.y, 1)))
+        self._sides, self._docks, self._docked = sides, {}, set()
+        for side in self._sides:
+            self._dock_at(side)
+        for name in [name for name in self._in_front if name in self.shown]:
+            self._raise(name)
+
+    def _dock_at(self, side: str) -> int:
+        """ImGui deletes a dock when its last panel is dragged out, so it may have to be made again."""
         builder = imgui.internal
-        builder.dock_builder_add_node(root, builder.DockNodeFlagsPrivate_.dock_space)
-        builder.dock_builder_set_node_size(root, (max(width, 1), max(height, 1)))
-        right = builder.dock_builder_split_node(root, imgui.Dir.right, _RIGHT_MOST)
-        bottom = builder.dock_builder_split_node(right.id_at_opposite_dir, imgui.Dir.down, _BOTTOM_SHARE)
-        builder.dock_builder_finish(root)
-        self._docks = {"right": right.id_at_dir, "bottom": bottom.id_at_dir}
+        if side not in self._docks or builder.dock_builder_get_node(self._docks[side]) is None:
+            centre = builder.dock_builder_get_central_node(self._root) or builder.dock_builder_get_node(self._root)
+            direction = imgui.Dir.right if side == "right" else imgui.Dir.down
+            self._docks[side] = builder.dock_builder_split_node(centre.id_, direction, _ONLY_DOCK_SHARE).id_at_dir
+            builder.dock_builder_finish(self._root)
+            self._fitted.pop(side, None)
+        return self._docks[side]
 
     def _fit(self, width: float, height: float) -> None:
         """The docks follow the window's size and scale, until the user drags their dividers."""
         scale = self._window.scale
-        room = height - 2 * imgui.get_frame_height_with_spacing()  # less the menu and status bars
         right = min(_RIGHT_WIDTH * scale, width * _RIGHT_MOST)
-        bottom = min(max(_BOTTOM_HEIGHT * scale, room * _BOTTOM_SHARE), room * _BOTTOM_MOST)
-        for side, axis, wanted in (("right", 0, right), ("bottom", 1, bottom)):
-            node = imgui.internal.dock_builder_get_node(self._docks[side])
-            if node is not None and self._fitted.get(side) in (None, node.size_ref[axis]):
+        bottom = min(max(_BOTTOM_HEIGHT * scale, height * _BOTTOM_SHARE), height * _BOTTOM_MOST)
+        for side in self._sides:
+            axis, room, wanted = (0, width, right) if side == "right" else (1, height, bottom)
+            wanted = room * _ONLY_DOCK_SHARE if len(self._sides) == 1 else wanted
+            if (node := imgui.internal.dock_builder_get_node(self._docks[side])) is None:
+                continue
+            if self._fitted.get(side) in (None, node.size_ref[axis]):
                 node.size_ref[axis] = self._fitted[side] = max(round(wanted), 1)
+            elif node.size_ref[axis] > room * _MOST_DRAGGED:
+                node.size_ref[axis] = max(round(room * _MOST_DRAGGED), 1)
 
     def draw(self) -> None:
         for name in list(self.shown):
             panel = self._instances[name]
-            imgui.set_next_window_dock_id(self._docks[panel.side], imgui.Cond_.first_use_ever)
+            if name not in self._docked:
+                self._docked.add(name)
+                imgui.set_next_window_dock_id(self._dock_at(self._side_of(name)))
             imgui.set_next_window_size((640 * self._window.scale, 400 * self._window.scale), imgui.Cond_.first_use_ever)
             if self._to_raise.get(name):
                 self._to_raise[name] -= 1

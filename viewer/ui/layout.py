@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     pass
 
 
+_NARROWEST_PAIR = 36  # in font heights
+
+
 def item_box() -> Box:
     """Of the last item."""
     return Box(*imgui.get_item_rect_min(), *imgui.get_item_rect_max())
@@ -63,9 +66,9 @@ def folded_width(title: str) -> float:
 
 
 def side_by_side(share: float, left: Callable[[], None], right: Callable[[], None]) -> None:
-    """Two parts with a divider that can be dragged, or one above the other in a panel that is taller than wide."""
+    """Two parts with a divider that can be dragged, or in a narrow panel one above the other."""
     room = imgui.get_content_region_avail()
-    if room.y > room.x:
+    if room.y > room.x or room.x < _NARROWEST_PAIR * imgui.get_font_size():
         for name, height, draw in (("upper", room.y * share, left), ("lower", 0.0, right)):
             if imgui.begin_child(name, (0, height)):
                 draw()

@@ -8,6 +8,7 @@ from glviewer.core.query.filters.syntax import field_text
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.log_metadata import LogMetadata
+from glviewer.viewer.ui.captions import pending
 from glviewer.viewer.ui.controls import lit_button
 from glviewer.viewer.ui.layout import fitted_text, item_box
 from glviewer.viewer.ui.popups import Popup
@@ -35,8 +36,11 @@ class MetadataPopup(Popup):
         purpose = "Give a log category a type, and its messages become a value of the task or region around them: "
         text(purpose + "in tooltips, as a column, and as a field for filters.", theme.muted, wrap=True)
         categories = self._categories.get(trace, lambda _: log_categories(trace))
+        if categories is None:
+            pending(self.window, self._categories)
+            return
         if not categories:
-            text(self._categories.error or ("Reading logs…" if categories is None else "This trace has no logs."))
+            text("This trace has no log categories.")
             return
         if len(categories) > _MOST_CATEGORIES:
             self.text_field(f"Search {len(categories):,} categories")

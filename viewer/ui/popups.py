@@ -31,10 +31,11 @@ class Popup:
             self.window.redraw()
 
     def frame(self) -> None:
-        size, scale = imgui.get_main_viewport().size, self.window.scale
+        viewport, scale = imgui.get_main_viewport(), self.window.scale
+        size, bottom = viewport.size, viewport.work_pos.y + viewport.work_size.y
         width, top = min(self.width * scale, size.x - 16), min(80 * scale, size.y * 0.08)
         imgui.set_next_window_pos((round((size.x - width) / 2), round(top)))
-        imgui.set_next_window_size_constraints((width, 0), (width, size.y - top - 8))
+        imgui.set_next_window_size_constraints((width, 0), (width, max(bottom - top - 4, 1)))
         if self._frames == 0:
             imgui.set_next_window_focus()
         imgui.push_style_var(imgui.StyleVar_.window_padding, (14 * scale, 12 * scale))

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _MOST_COPIED = 2_000_000
 _MOST_TEXTS_SORTED = 1_000_000
-_NARROWEST_TEXT = 130
+_NARROWEST_TEXT, _READABLE_TEXT = 130, 200  # Optional columns go before text is cut below the second.
 _FEWEST_LINES = 3  # With less room than that, the panel scrolls.
 _LINES_A_NOTCH = 3
 _LEFT, _RIGHT = imgui.MouseButton_.left, imgui.MouseButton_.right
@@ -123,7 +123,7 @@ class TableView:
             height = max(room.y, self.height_for(min(len(shown), _FEWEST_LINES)))
         self._read_page(shown, int(height // self._pitch))
         scrolls = self.height_for(len(shown)) > height
-        widths = self._widths(room.x - bar * scrolls)
+        widths = self._fit_columns(room.x - bar * scrolls)
         if sum(widths) > room.x - bar * scrolls:
             # A horizontal scrollbar: it adds to a height that is counted in lines, and else takes from the lines.
             height += bar if most_lines else 0
@@ -168,7 +168,7 @@ class TableView:
         if self._page_key == (key := (table, self.first, count, style, self.window.scale, tuple(self.hidden))):
             return
         if self._measured_for != (kind := ([column.name for column in table.columns], style, self.window.scale)):
-            self._measured_for, self._wanted = kind, {}
+            self._measured_for, self._wanted, self._indents = kind, {}, {}
         lines = table.lines[self.first : self.first + count]
         self._page_key, self._positions = key, lines.tolist()
         self._page = {column.name: shown_cells(column, lines, style) for column in self._columns}
@@ -182,20 +182,23 @@ class TableView:
             return title
         return f"{title} {icons.DOWN if self.descending else icons.UP}"
 
-    def _widths(self, room: float) -> list[float]:
-        scale, wanted, least = self.window.scale, [], []
-        for column in self._columns:
-            width = math.ceil(max(self._wanted[column.name], text_width(self._title(column))) + 14 * scale)
-            wanted.append(self._dragged.get(column.name, width))
-            gives_way = column.unit == Unit.TEXT and column.name not in self._dragged
-            narrowest = _NARROWEST_TEXT * scale + self._indents.get(column.name, 0)
-            least.append(min(width, narrowest) if gives_way else wanted[-1])
+    def _width_of(self, column: Column, text_limit: float = math.inf) -> float:
+        """What the column asks for, if its text may be cut at `text_limit`."""
+        if column.name in self._dragged:
+            return self._dragged[column.name]
+        scale = self.window.scale
+        width = math.ceil(max(self._wanted[column.name], text_width(self._title(column))) + 14 * scale)
+        return min(width, text_limit * scale + self._indents.get(column.name, 0)) if column.unit == Unit.TEXT else width
+
+    def _fit_columns(self, room: float) -> list[float]:
+        """Leaves out optional columns as needed, and returns the widths of the rest."""
+        scale, readable = self.window.scale, {each.name: self._width_of(each, _READABLE_TEXT) for each in self._columns}
         for name in self.optional:
-            names = [column.name for column in self._columns]
-            if sum(least) > room and name in names:
-                at = names.index(name)
-                del self._columns[at], wanted[at], least[at]
-        widths = fitted(wanted, least, room)
+            if sum(readable.values()) > room:
+                readable.pop(name, None)
+        self._columns = [column for column in self._columns if column.name in readable]
+        wanted = [self._width_of(column) for column in self._columns]
+        widths = fitted(wanted, [self._width_of(column, _NARROWEST_TEXT) for column in self._columns], room)
         spare = max(0, int(room - sum(widths)))
         free = [at for at, column in enumerate(self._columns) if column.name not in self._dragged]
         for at in free:

@@ -12,6 +12,9 @@ from glviewer.core.units import NumberFormat
 from glviewer.viewer.ui.links import Link
 from glviewer.viewer.ui.widgets import text_width
 
+# The columns that a narrow table leaves out, first to last.
+OPTIONAL_OF_SPANS = ("cut", "tags", "site", "processor", "waker")
+OPTIONAL_OF_ACTORS = ("start_ns", "lifetime_ns", "syscall_ns", "runnable_ns")
 _LONGEST_CELL = 300
 _WORDS = {"id": "ID", "gc": "GC", "cpu": "CPU", "mmu": "MMU", "percent": "%"}
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from glviewer.core.analysis.breakdown import Breakdown
     from glviewer.viewer.window import Window
 
-_BAR_WIDTH = 80
+_BAR_WIDTH, _NARROWEST_BAR, _BAR_SHARE = 80, 40, 0.13  # The share is of the table's width.
 _DISPENSABLE = ("syscall_ns", "waiting_ns", "min_ns", "runnable_ns", "finished", "mean_ns", "p90_ns")
 _ONLY_IN_BARS = (Category.LOCK, Category.CHANNEL, Category.NETWORK, Category.SLEEP, Category.IDLE, Category.GC)
 
@@ -64,7 +64,8 @@ def time_bars(view: TableView, column: str, time: "Breakdown", optional: Sequenc
     The columns that a bar repeats give way first where room is short, and then those that are `optional`.
     """
     window = view.window
-    width, pad = _BAR_WIDTH * window.scale, round(5 * window.scale)
+    room, pad = imgui.get_content_region_avail().x / window.scale, round(5 * window.scale)
+    width = round(min(max(room * _BAR_SHARE, _NARROWEST_BAR), _BAR_WIDTH) * window.scale)
 
     def decorate(position: int, cell: Box) -> float:
         times, draw, before = time.by_category(position), imgui.get_window_draw_list(), 0
@@ -73,7 +74,7 @@ def time_bars(view: TableView, column: str, time: "Breakdown", optional: Sequenc
         for category, own in times.items():
             left, before = round(bar.left + width * before / total), before + own
             right = round(bar.left + width * before / total)
-            draw.add_rect_filled((left, bar.top), (right, bar.bottom), window.theme.categories[category])
+            draw.add_rect_filled((left, bar.top), (right, bar.bottom), colour_of(window, category))
         if total and imgui.is_window_hovered() and cell._replace(right=bar.right).holds(*imgui.get_mouse_pos()):
             ranked = sorted(times.items(), key=lambda item: -item[1])
             lines = [(CATEGORY_NAMES[each], f"{duration(window, own)}, {own / total:.1%}") for each, own in ranked]

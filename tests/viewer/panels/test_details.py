@@ -76,6 +76,11 @@ def test_a_stack_frame_opens(drive):
             break
     driver.click(x, below)
     assert driver.do("details") == {"kind": "stack frame", "title": "http.(*conn).serve"}
+    x, _ = driver.place_of("g42", 43_300_000)
+    driver.click(x, below)
+    first = page(driver).hit.time
+    driver.click(x - 50, below)
+    assert page(driver).kind == "Stack frame" and page(driver).hit.time < first
 
 
 def test_a_goroutines_statistics_follow_the_range(drive):
@@ -141,6 +146,11 @@ def test_a_function_lists_its_goroutines(drive):
 def test_mistakes_are_refused(drive, line):
     with pytest.raises(TraceError):
         drive().do(line)
+
+
+def test_a_range_without_an_end_says_so(app):
+    with pytest.raises(TraceError, match="needs an end"):
+        app.do("range 5ms")
 
 
 def test_copying_from_the_timeline(drive):

@@ -75,3 +75,12 @@ def test_a_search_in_the_creation_tree_keeps_the_ancestors(drive):
         chain.insert(0, trace.row_name(row))
         row = trace.rows.parent[row]
     assert [line["row"] for line in driver.window.panels.get(CreationPanel).view.shown] == chain
+
+
+def test_a_tree_says_when_it_cannot_be_sorted(drive, monkeypatch):
+    monkeypatch.setattr("glviewer.viewer.ui.table._MOST_TEXTS_SORTED", 1)
+    driver = drive()
+    driver.do("list tasks")
+    view = driver.window.panels.get(TasksPanel).view
+    driver.click(*view.place_of(-1, "name"))
+    assert "too many different texts" in driver.window.error and not view.sort
