@@ -58,6 +58,26 @@ def test_the_timeline_and_both_panels_keep_a_usable_size(drive, size, scale):
     assert app.window.panels.get(TaskLatencyPanel).table.place_of(0, "p99")[0] < size[0]
 
 
+def test_in_a_single_dock_a_range_leaves_the_analysis_in_front_and_a_click_does_not(drive):
+    app = drive(DEMO, (800, 450))
+    app.do("profile sync")
+    for line, front in (("range 1ms 9ms", "profile"), ("open g1", "details")):
+        app.do(line)
+        hidden = {name: imgui.internal.find_window_by_name(f"###{name}").hidden for name in app.state["panels"]}
+        assert hidden == {name: name != front for name in ("profile", "details")}
+
+
+def test_minimizing_keeps_a_dragged_divider(drive):
+    app = drive()
+    app.do("list logs", "findings")
+    app.drag((600, box_of("###logs")[1] - 1), (600, 300))
+    before = box_of("###logs"), box_of("###findings")
+    for size in ((0, 0), app.window.surface.size):
+        app.window.surface.size = size
+        app.do("fit")
+    assert (box_of("###logs"), box_of("###findings")) == before
+
+
 def test_a_divider_cannot_be_dragged_over_the_whole_timeline(drive):
     app = drive()
     app.do("list logs")

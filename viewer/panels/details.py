@@ -115,4 +115,5 @@ class OpenOnSelection(Feature):
         self.window.panels.show(DetailsPanel).open(page_for(self.window, hit))
 
     def range_selected(self) -> None:
-        self.window.panels.show(DetailsPanel).open(RangePage(self.window, self.window.timeline.range))
+        # A range is often chosen to narrow an analysis, which then has to stay in sight.
+        self.window.panels.show_without_covering(DetailsPanel).open(RangePage(self.window, self.window.timeline.range))

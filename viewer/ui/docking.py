@@ -41,6 +41,7 @@ class Panels:
         self._fitted: dict[str, int] = {}  # The size that each dock was last given.
         self._docked: set[str] = set()  # Panels that have had their place, from which the user may have moved them.
         self._in_front: list[str] = []  # By when they were last asked for.
+        self._visible: list[str] = []  # In the latest frame.
         self._to_raise: dict[str, int] = {}  # For how many more frames.
 
     def get(self, kind: type[Kind]) -> Kind:
@@ -55,6 +56,14 @@ class Panels:
             self.shown.append(kind.name)
         self.failures.pop(kind.name, None)
         self._raise(kind.name)
+        return panel
+
+    def show_without_covering(self, kind: type[Kind]) -> Kind:
+        """Like `show`, but where all panels share a dock, one from the other side stays in front."""
+        covered = [name for name in self._visible if name in self.shown and PANELS[name].side != kind.side]
+        panel = self.show(kind)
+        if covered and len(self._sides) == 1:
+            self._raise(covered[-1])
         return panel
 
     def set_shown(self, name: str, shown: bool) -> None:
@@ -80,9 +89,10 @@ class Panels:
         """Returns the room that the panels leave."""
         self._root, viewport, scale = imgui.get_id("panels"), imgui.get_main_viewport(), self._window.scale
         width, height = viewport.size.x, viewport.size.y - _BARS_HEIGHT * scale
-        if (sides := _sides_for(width / scale, height / scale)) != self._sides:
-            self._rearrange(sides)
-        self._fit(width, height)
+        if height > 0 or not self._sides:  # A minimized window has no size, and must come back as it was.
+            if (sides := _sides_for(width / scale, height / scale)) != self._sides:
+                self._rearrange(sides)
+            self._fit(width, height)
         flags = imgui.DockNodeFlags_.passthru_central_node | imgui.DockNodeFlags_.no_docking_over_central_node
         imgui.dock_space_over_viewport(self._root, viewport, flags)
         centre = imgui.internal.dock_builder_get_central_node(self._root)
@@ -126,6 +136,7 @@ class Panels:
                 node.size_ref[axis] = max(round(room * _MOST_DRAGGED), 1)
 
     def draw(self) -> None:
+        self._visible = []
         for name in list(self.shown):
             panel = self._instances[name]
             if name not in self._docked:
@@ -138,6 +149,7 @@ class Panels:
                     imgui.set_next_window_focus()
             visible, kept = imgui.begin(f"{panel.title}###{name}", True, imgui.WindowFlags_.no_focus_on_appearing)
             if visible:
+                self._visible.append(name)
                 self._draw_contents(panel)
             imgui.end()
             if not kept:

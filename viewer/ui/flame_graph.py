@@ -13,6 +13,7 @@ from glviewer.viewer.theme import SMALL_FONT_SIZE, blend, ink_on
 from glviewer.viewer.ui import links, tooltips
 from glviewer.viewer.ui.captions import duration
 from glviewer.viewer.ui.clipboard import copy_item
+from glviewer.viewer.ui.shortcuts import display_name
 from glviewer.viewer.ui.widgets import Box, ellipsized, text, text_width
 
 if TYPE_CHECKING:
@@ -198,7 +199,9 @@ class FlameGraph:
         elif tree.own[node]:
             lines.append(("Self", duration(self.window, int(tree.own[node]))))
         name = ellipsized(printable(tree.name_of(node)), 700 * self.window.scale)
-        tooltips.show_figures(self.window, name, lines, "Click to zoom · Ctrl + wheel zooms and a drag pans")
+        tooltips.show_figures(
+            self.window, name, lines, f"Click to zoom · {display_name('Ctrl+wheel')} zooms and a drag pans"
+        )
 
     def _draw_menu(self, tree: "FlameTree", node: int, more: Callable[[str], None] | None) -> None:
         name = tree.name_of(node)
