@@ -1,6 +1,8 @@
 """Sums a critical path into a ranked list of causes, in plain words."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +10,11 @@ import numpy as np
 from glviewer.core.analysis.clues import clues_of
 from glviewer.core.analysis.critical_path import CriticalPath
 from glviewer.core.analysis.meaning import tags_of
-from glviewer.core.analysis.segment_kinds import KIND, Columns, sort_into_kinds
+from glviewer.core.analysis.segment_kinds import sort_into_kinds
 from glviewer.core.analysis.subjects import actor_noun, processor_noun
 from glviewer.core.analysis.wake_walk import NO_SPAN
 from glviewer.core.analysis.wording import call_site, shared_site, source_line
-from glviewer.core.arrays import Array, Record
-from glviewer.core.model.id_table import new_id_table, with_room_for_ids
+from glviewer.core.arrays import Array
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Activity, Category
@@ -79,13 +80,26 @@ class Ranking(NamedTuple):
     stack_of_segment: Array  # A running actor has none, so it gets the one at which it went on to stop or wake another.
 
 
+class _Description(NamedTuple):
+    """The fields of a `Cause` that are words."""
+
+    text: str
+    phrase: str
+    site: Frame | None
+    waited_at: Frame | None
+
+
 def words_for(category: int) -> Words:
     return WORDS.get(Category(category), WORDS[Category.WAIT])
 
 
 def wait_phrase(trace: Trace, span: int) -> str:
     """What a span was doing. Its category is too coarse for a wait group, a condition or an unusual reason."""
-    state, stack = trace.state_of(span), int(trace.spans.stack[span])
+    return _state_phrase(trace, int(trace.spans.state[span]), int(trace.spans.stack[span]))
+
+
+def _state_phrase(trace: Trace, number: int, stack: int) -> str:
+    state = trace.states[number]
     if state.category == Category.SYSCALL and state.name.endswith(" call"):
         return f"in a {state.name}"
     if state.category == Category.RUNNABLE:
@@ -101,58 +115,68 @@ def wait_phrase(trace: Trace, span: int) -> str:
 
 def rank_causes(trace: Trace, path: CriticalPath, outer_stack: int = 0) -> Ranking:
     """`outer_stack` is where the task or region began, if the path is one's."""
-    spans, table = trace.spans, with_room_for_ids(new_id_table(), len(path))
-    by_state = (trace.category_of_state, trace.activity_of_state)
-    columns = Columns(spans.start, spans.state, spans.flags, spans.stack, *by_state, trace.rows.name)
-    kinds, kind_of_segment = np.zeros(len(path), KIND), np.empty(len(path), np.int32)
-    sort_into_kinds(columns, path.steps, path.end, outer_stack, table, kinds, kind_of_segment)
-    kinds = kinds[: table.used[0]]
-
+    kinds, kind_of_segment = sort_into_kinds(trace, path, outer_stack)
     alike: dict[str, list[int]] = {}
-    phrases: dict[str, str] = {}
-    sites: dict[str, tuple[Frame | None, Frame | None]] = {}
-    for number in np.argsort(-kinds["time"], kind="stable").tolist():
-        text, phrase, site, waited_at = _describe(trace, path, kinds[number])
-        phrases[text] = phrase
-        alike.setdefault(text, []).append(number)
-        sites.setdefault(text, (site, waited_at))
+    descriptions: dict[str, _Description] = {}  # each from the kind with most time
+    order = np.argsort(-kinds["time"], kind="stable")
+    for number, description in zip(order.tolist(), _descriptions(trace, path, kinds[order]), strict=True):
+        alike.setdefault(description.text, []).append(number)
+        descriptions.setdefault(description.text, description)
     causes: list[Cause] = []
     cause_of_kind = np.zeros(len(kinds), np.int32)
     for text in sorted(alike, key=lambda text: -kinds["time"][alike[text]].sum()):
         cause_of_kind[alike[text]] = len(causes)
-        own = kinds[alike[text]]
-        longest = int(own["longest"][own["most"].argmax()])
-        figures = int(own["time"].sum()), int(own["count"].sum()), longest, int(own["stack"][0])
-        behind = NO_SPAN if path.origin[longest] == path.span[longest] else int(path.origin[longest])
-        causes.append(Cause(text, phrases[text], Category(path.category[longest]), *figures, behind, *sites[text]))
-    return Ranking(causes, cause_of_kind[kind_of_segment], kinds["stack"][kind_of_segment])
+        causes.append(_cause(path, kinds[alike[text]], descriptions[text]))
+    return Ranking(causes, cause_of_kind.take(kind_of_segment), kinds["stack"].take(kind_of_segment))
 
 
-def _describe(trace: Trace, path: CriticalPath, kind: Record) -> tuple[str, str, Frame | None, Frame | None]:
-    step = path.steps[kind["longest"]]
-    category, span, origin = int(step["category"]), int(step["span"]), int(step["origin"])
-    words = words_for(category)
-    own_category = span != NO_SPAN and trace.state_of(span).category == category
-    phrase = wait_phrase(trace, span) if own_category else words.phrase
-    if category == Category.SLEEP and not own_category:
-        phrase = "waiting for a timer"
-    site = _running_site(trace, step, kind) if category == Category.RUNNING else call_site(trace, kind["stack"])
-    if words.has_site and site:
-        phrase += f" {'from' if category == Category.SYSCALL else 'in'} {without_package_path(site.function)}"
-    if origin in (NO_SPAN, span):
-        return phrase, phrase, site, None
-    waited_at = call_site(trace, int(trace.spans.stack[origin]))
-    return f"{wait_phrase(trace, origin)}, behind a {actor_noun(trace)} {phrase}", phrase, site, waited_at
+def _cause(path: CriticalPath, kinds: Array, description: _Description) -> Cause:
+    longest = int(kinds["longest"][kinds["most"].argmax()])
+    return Cause(
+        category=Category(path.category[longest]),
+        time=int(kinds["time"].sum()),
+        count=int(kinds["count"].sum()),
+        longest=longest,
+        stack=int(kinds["stack"][0]),
+        behind=NO_SPAN if path.origin[longest] == path.span[longest] else int(path.origin[longest]),
+        **description._asdict(),
+    )
 
 
-def _running_site(trace: Trace, step: Record, kind: Record) -> Frame | None:
+def _descriptions(trace: Trace, path: CriticalPath, kinds: Array) -> Iterator[_Description]:
+    """Many kinds differ only in the subject's wait, or only in what it was behind, so each half is worded once."""
+    spans, noun, steps = trace.spans, actor_noun(trace), path.steps[kinds["longest"]]
+    state_phrase, running_site = cache(partial(_state_phrase, trace)), cache(partial(_running_site, trace))
+
+    def phrase_of(span: int) -> str:
+        return state_phrase(int(spans.state[span]), int(spans.stack[span]))
+
+    of_steps = steps[["category", "row", "span", "origin"]].tolist()
+    of_kinds = kinds[["before", "stack", "wakes"]].tolist()
+    for (category, row, span, origin), (before, stack, wakes) in zip(of_steps, of_kinds, strict=True):
+        words = words_for(category)
+        if span != NO_SPAN and trace.state_of(span).category == category:
+            phrase = phrase_of(span)
+        else:
+            phrase = "waiting for a timer" if category == Category.SLEEP else words.phrase
+        if category == Category.RUNNING:
+            preempted = trace.state_of(span + 1).activity == Activity.RUNNABLE
+            site = running_site(int(trace.rows.name[row]), before, stack, wakes, preempted)
+        else:
+            site = call_site(trace, stack)
+        if words.has_site and site:
+            phrase += f" {'from' if category == Category.SYSCALL else 'in'} {without_package_path(site.function)}"
+        if origin in (NO_SPAN, span):
+            yield _Description(phrase, phrase, site, None)
+        else:
+            waited_at = call_site(trace, int(spans.stack[origin]))
+            yield _Description(f"{phrase_of(origin)}, behind a {noun} {phrase}", phrase, site, waited_at)
+
+
+def _running_site(trace: Trace, row_name: int, before: int, after: int, wakes: bool, preempted: bool) -> Frame | None:
     """The innermost function that the actor was in at both ends of a run, where the far end alone might mislead."""
-    after = int(kind["stack"])
-    if kind["wakes"]:
-        trust_the_end = trace.derived(clues_of).by_stack["lock"][after] != 0
-    else:
-        trust_the_end = trace.state_of(step["span"] + 1).activity == Activity.RUNNABLE  # It was preempted.
+    trust_the_end = trace.derived(clues_of).by_stack["lock"][after] != 0 if wakes else preempted
     if after and trust_the_end:
         return call_site(trace, after)
-    function = trace.strings[trace.rows.name[step["row"]]]
-    return shared_site(trace, int(kind["before"]), after) or (Frame(function, "", 0) if function else None)
+    function = trace.strings[row_name]
+    return shared_site(trace, before, after) or (Frame(function, "", 0) if function else None)

@@ -24,7 +24,9 @@ class CriticalPath:
 
     @staticmethod
     def of(steps: Array, end: int) -> "CriticalPath":
-        return CriticalPath(steps, np.append(steps["start"][1:], end)[: len(steps)])
+        ends = np.empty(len(steps), np.int64)
+        ends[:-1], ends[-1:] = steps["start"][1:], end
+        return CriticalPath(steps, ends)
 
     @property
     def start(self) -> Array:
@@ -119,7 +121,8 @@ def _walk(trace: Trace, row: int, start: int, end: int) -> Array:
     )
     room = _FIRST_ROOM
     while True:
-        walk = Walk._make((*known, np.empty(room, VISIT), np.empty(room, STEP), np.zeros(1, TALLY)))
+        last_seen = np.zeros(len(trace.rows.id), np.int32)
+        walk = Walk._make((*known, last_seen, np.empty(room, VISIT), np.empty(room, STEP), np.zeros(1, TALLY)))
         count = walk_back(walk, int(row), int(start), int(end))
         if count != OUT_OF_ROOM:
             return walk.steps[room - count :]
@@ -143,9 +146,9 @@ def _with_pauses(trace: Trace, path: CriticalPath, pauses: Pauses, processor: in
         # As plain bytes, records copy many times faster.
         steps = np.insert(path.steps.view(_STEP_BYTES), cut[splits] + 1, pieces.view(_STEP_BYTES))
         path = CriticalPath.of(steps.view(STEP), path.end[-1])
-    low, high = np.searchsorted(
-        np.append(path.start[0], path.end[:-1]), (pauses.start[first:stop], pauses.end[first:stop])
-    )
+    # For each pause, the segments that start in it. `end` is searched, as numpy would first copy the strided `start`.
+    extents = np.array([pauses.start[first:stop], pauses.end[first:stop]])
+    low, high = np.searchsorted(path.end[:-1], extents) + (extents > path.start[0])
     paused = np.repeat(low - offsets_of(high - low)[:-1], high - low) + np.arange((high - low).sum())
     paused = paused[_halted(trace, path, paused, pauses, path.start[paused], processor)]
     path.category[paused] = Category.STOP_THE_WORLD if processor == NO_ROW else Category.FLUSH

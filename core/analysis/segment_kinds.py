@@ -1,18 +1,28 @@
 """Sorts the segments of a critical path into kinds that the same words describe. A long path has few kinds."""
 
+from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
+from glviewer.core.analysis.critical_path import CriticalPath
 from glviewer.core.analysis.wake_walk import NO_SPAN
-from glviewer.core.arrays import Array, Record, record_type
+from glviewer.core.arrays import Array, record_type, side_by_side
 from glviewer.core.jit import helper, kernel
-from glviewer.core.model.id_table import IdTable, number_of
+from glviewer.core.model.id_table import IdTable, new_id_table, number_of, with_room_for_ids
+from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import WOKEN, Activity, Category
 
 # For running, `before` and `stack` are where it began and ended, and `wakes` is whether it ended by waking another.
 KIND = record_type(time="i8", count="i8", most="i8", longest="i4", before="i4", stack="i4", wakes="?")
+# What tells kinds apart. `marks` packs the category, the state, _WAKES, the row's name and the subject's own wait.
+_TRAITS = record_type(marks="i8", before="i4", stack="i4")
+_WAKES = 1 << 16
+_SCATTER = 0x1E3779B97F4A7C15
+_WORTH_TWO_CORES = 20_000  # segments
 
 
-class Columns(NamedTuple):
+class _Columns(NamedTuple):
     start: Array  # the columns of Trace.spans
     state: Array
     flags: Array
@@ -22,12 +32,29 @@ class Columns(NamedTuple):
     row_name: Array
 
 
+def sort_into_kinds(trace: Trace, path: CriticalPath, outer_stack: int) -> tuple[Array, Array]:
+    """The KINDs, and each segment's.
+
+    `outer_stack`, unless 0, is where the subject began: what its actor did outside it says nothing about it.
+    """
+    spans, count, traits = trace.spans, len(path), np.empty(len(path), _TRAITS)
+    by_state = trace.category_of_state, trace.activity_of_state
+    columns = _Columns(spans.start, spans.state, spans.flags, spans.stack, *by_state, trace.rows.name)
+    find = partial(_find_traits, columns, path.steps, path.end, outer_stack, traits)
+    if count < _WORTH_TWO_CORES:
+        find(0, count)
+    else:
+        side_by_side(partial(find, 0, count // 2), partial(find, count // 2, count))
+    table, kinds, kind_of_segment = with_room_for_ids(new_id_table(), count), np.zeros(count, KIND), np.empty(count, int)
+    _count(traits, path.steps, path.end, table, kinds, kind_of_segment)
+    return kinds[: table.used[0]], kind_of_segment
+
+
 @kernel
-def sort_into_kinds(
-    spans: Columns, steps: Array, end: Array, outer_stack: int, table: IdTable, kinds: Array, kind_of_step: Array
+def _find_traits(
+    spans: _Columns, steps: Array, end: Array, outer_stack: int, traits: Array, first: int, stop: int
 ) -> None:
-    """`outer_stack`, unless 0, is where the subject began: what its actor did outside it says nothing about it."""
-    for at in range(len(steps)):
+    for at in range(first, stop):
         step = steps[at]
         span, origin = step["span"], step["origin"]
         stack, before, wakes, name, state = 0, 0, False, 0, 0
@@ -40,25 +67,29 @@ def sort_into_kinds(
             if outer_stack and origin == NO_SPAN and step["row"] == steps[-1]["row"]:
                 before = outer_stack if spans.start[span] < steps[0]["start"] else before
                 stack = outer_stack if spans.start[span + 1] > end[-1] else stack
-        marks = step["category"] | state << 8 | wakes << 16
+        marks = step["category"] | state << 8 | wakes * _WAKES
         if origin != NO_SPAN and origin != span:
             marks |= spans.state[origin] << 24 | spans.stack[origin] << 32
-        kind_of_step[at] = number_of(table, marks ^ name * 0x1E3779B97F4A7C15, before << 32 | stack)
-        kind = kinds[kind_of_step[at]]
-        kind["before"], kind["stack"], kind["wakes"] = before, stack, wakes
-        _count(kind, at, end[at] - step["start"])
+        traits[at]["marks"], traits[at]["before"], traits[at]["stack"] = marks ^ name * _SCATTER << 17, before, stack
 
 
 @helper
-def _own_stack(spans: Columns, span: int) -> int:
+def _own_stack(spans: _Columns, span: int) -> int:
     """An actor that was just woken, or came back from a system call, is still where it was before."""
     resumed = spans.activity[spans.state[span]] == Activity.RUNNABLE and span > 0
     return spans.stack[span - 1 if resumed and (spans.flags[span] & WOKEN or not spans.stack[span]) else span]
 
 
-@helper
-def _count(kind: Record, segment: int, time: int) -> None:
-    kind["time"] += time
-    kind["count"] += 1
-    if time > kind["most"]:
-        kind["most"], kind["longest"] = time, segment
+@kernel
+def _count(traits: Array, steps: Array, end: Array, table: IdTable, kinds: Array, kind_of_step: Array) -> None:
+    for at in range(len(traits)):
+        marks, before, stack = traits[at]["marks"], traits[at]["before"], traits[at]["stack"]
+        # The table places a key by its lowest bits, so those must depend on all the others.
+        scattered = (marks + before) * _SCATTER >> 32 & 0x7FFFFFFF
+        kind_of_step[at] = number_of(table, marks, before << 32 | stack ^ scattered)
+        kind, time = kinds[kind_of_step[at]], end[at] - steps[at]["start"]
+        kind["time"] += time
+        kind["count"] += 1
+        if time > kind["most"]:
+            kind["most"], kind["longest"] = time, at
+            kind["before"], kind["stack"], kind["wakes"] = before, stack, marks & _WAKES != 0

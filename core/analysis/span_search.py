@@ -7,7 +7,6 @@ from glviewer.core.jit import kernel
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import MAX_STATES, Category, Role
 
-_NEVER = 2**63 - 1
 _CHUNK = 1 << 20
 
 
@@ -25,12 +24,12 @@ def durations_of(trace: Trace, spans: Array) -> Array:
 
 def spans_lasting(trace: Trace, category: Category, at_least: int = 0, role: Role = Role.ACTOR) -> Array:
     """The spans of a category that the rows of a role own, in the order of their indices."""
-    shortest = np.where(trace.category_of_state == category, at_least, _NEVER)
+    spans, wanted = trace.spans, trace.category_of_state == category
     owned = owned_by(trace, trace.rows_of(role))
     found, room = [np.zeros(0, np.int32)], np.empty(min(_CHUNK, len(owned)), np.int32)
     for first in range(owned.start, owned.stop - 1, _CHUNK):
         stop = min(first + _CHUNK, owned.stop - 1)
-        found.append(room[: _select(trace.spans.start, trace.spans.state, shortest, first, stop, room)].copy())
+        found.append(room[: _select(spans.start, spans.state, wanted, at_least, first, stop, room)].copy())
     return np.concatenate(found)
 
 
@@ -50,10 +49,10 @@ def seen_before(trace: Trace, spans: Array) -> Array:
 
 
 @kernel
-def _select(start: Array, state: Array, shortest: Array, first: int, stop: int, out: Array) -> int:
+def _select(start: Array, state: Array, wanted: Array, at_least: int, first: int, stop: int, out: Array) -> int:
     count = 0
     for span in range(first, stop):
-        if start[span + 1] - start[span] >= shortest[state[span]]:
+        if wanted[state[np.uint64(span)]] and (not at_least or start[span + 1] - start[span] >= at_least):
             out[count] = span
             count += 1
     return count

@@ -6,6 +6,7 @@ from glviewer.core.arrays import Array
 from glviewer.core.jit import kernel
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Activity
+from glviewer.core.query.slots import span_in_slot
 
 
 def time_by_group(trace: Trace, rows: range, group_of_state: Array, groups: int, start: int, end: int) -> Array:
@@ -28,5 +29,5 @@ def _sum_lanes(
 ) -> None:
     for lane in range(len(first)):
         for slot in range(first[lane], stop[lane]):
-            span = slot if slot < len(times) else hosted[slot - len(times)]
+            span = span_in_slot(times, hosted, slot)
             out[group[state[span]], lane] += max(0, min(times[span + 1], end) - max(times[span], start))

@@ -46,6 +46,7 @@ class Walk(NamedTuple):
     clues: Array  # CLUE, by stack
     handoffs: Array  # HANDOFF, sorted by lock, then time
     first_handoff: Array  # by lock, and one more
+    last_seen: Array  # by row: the span after that in which the walk last entered it, or 0
     visits: Array  # VISIT: scratch
     steps: Array  # STEP: the result, filled from the back; each ends where the next starts
     tally: Array  # TALLY[1]
@@ -86,6 +87,14 @@ def _move(walk: Walk, visit: Record, row: int, time: int, wake: int) -> None:
     low, high = walk.lane_first[lane], walk.lane_stop[lane] + 1
     if high == low + 1:
         high = low  # An empty lane may have no closing gap either.
+    # The walk mostly returns to an actor a little before where it last was, so try from there in growing strides.
+    probe, stride = walk.last_seen[row], 2
+    while low <= probe < high:
+        if walk.start[probe] < time:
+            low = probe + 1
+        else:
+            high = probe
+        probe, stride = probe - stride, 2 * stride
     while low < high:
         middle = (low + high) // 2
         if walk.start[middle] < time:
@@ -93,6 +102,7 @@ def _move(walk: Walk, visit: Record, row: int, time: int, wake: int) -> None:
         else:
             high = middle
     visit["row"], visit["cursor"], visit["span"], visit["wake"] = row, time, low - 1, wake
+    walk.last_seen[row] = low
     walk.tally[0]["hops"] += 1
 
 

@@ -5,10 +5,11 @@ Both are half-open, so those that only touch do not overlap. One with no length 
 
 import numpy as np
 
-from glviewer.core.arrays import Array, offsets_of, side_by_side
+from glviewer.core.arrays import Array, offsets_of
 from glviewer.core.jit import helper, kernel
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, LaneKind
+from glviewer.core.query.slots import span_in_slot
 
 
 def region_spans(trace: Trace) -> Array:
@@ -49,41 +50,12 @@ def rows_showing(trace: Trace, spans: Array) -> Array:
     return found
 
 
-class Coverage:
-    """The time that some spans cover, as sorted stretches that lie apart."""
-
-    def __init__(self, trace: Trace, spans: Array) -> None:
-        opens, closes = np.empty((2, np.count_nonzero(spans) + 1), np.int64)
-        count = _collect(trace.spans.start, spans, opens, closes)
-        opens, closes = opens[:count], closes[:count]
-        side_by_side(
-            opens.sort, closes.sort
-        )  # Which end belongs to which start makes no difference to what is covered.
-        apart = np.ones(count + 1, bool)
-        apart[1:-1] = opens[1:] > closes[:-1]
-        self._opens, self._closes = opens[apart[:-1]], closes[apart[1:]]
-        # For each slice of time, the first stretch that closes after it begins. It shortens each search to a few steps.
-        self._shift = (trace.end // (len(self._opens) + 1)).bit_length()
-        self._guide = np.searchsorted(self._closes, np.arange((trace.end >> self._shift) + 2) << self._shift, "right")
-
-    def overlaps(self, start: Array, end: Array) -> Array:
-        """The times must lie in the trace."""
-        found = np.empty(len(start), bool)
-        _overlap(start, end, self._opens, self._closes, self._guide, self._shift, found)
-        return found
-
-
-@helper
-def _span_at(hosted: Array, times: Array, slot: int) -> int:
-    return slot if slot < len(times) else hosted[slot - len(times)]
-
-
 @helper
 def _first_reaching(hosted: Array, times: Array, low: int, high: int, time: int) -> int:
     """The first slot whose span starts at `time` or ends after it."""
     while low < high:
         middle = (low + high) >> 1
-        span = _span_at(hosted, times, middle)
+        span = span_in_slot(times, hosted, middle)
         if times[span + 1] > time or times[span] >= time:
             high = middle
         else:
@@ -108,7 +80,7 @@ def _mark(lanes: tuple[Array, ...], rows: Array, start: Array, end: Array, spans
             if kind[lane] == LaneKind.REGIONS:
                 break
             for slot in range(_first_reaching(hosted, times, first[lane], stop[lane], begin), stop[lane]):
-                span = _span_at(hosted, times, slot)
+                span = span_in_slot(times, hosted, slot)
                 if times[span] >= until:
                     break
                 spans[span] = state[span] != GAP
@@ -125,7 +97,7 @@ def _find(lanes: tuple[Array, ...], rows: Array, start: Array, end: Array, spans
             if kind[lane] == LaneKind.REGIONS:
                 break
             for slot in range(_first_reaching(hosted, times, first[lane], stop[lane], start[index]), stop[lane]):
-                span = _span_at(hosted, times, slot)
+                span = span_in_slot(times, hosted, slot)
                 if found[index] or times[span] >= until:
                     break
                 found[index] = spans[span]
@@ -137,29 +109,6 @@ def _find_rows(lanes: tuple[Array, ...], spans: Array, found: Array) -> None:
     for row in range(len(found)):
         for lane in range(first_lane[row], first_lane[row + 1]):
             for slot in range(first[lane], stop[lane]):
-                if spans[_span_at(hosted, times, slot)]:
+                if spans[span_in_slot(times, hosted, slot)]:
                     found[row] = True
                     break
-
-
-@kernel
-def _collect(times: Array, spans: Array, opens: Array, closes: Array) -> int:
-    count = 0
-    for span in range(len(spans) - 1):
-        opens[count], closes[count] = times[span], max(times[span + 1], times[span] + 1)
-        count += spans[span]
-    return count
-
-
-@kernel
-def _overlap(start: Array, end: Array, opens: Array, closes: Array, guide: Array, shift: int, found: Array) -> None:
-    for index in range(len(start)):
-        time = start[index]
-        at, high = guide[time >> shift], guide[(time >> shift) + 1]
-        while at < high:
-            middle = (at + high) >> 1
-            if closes[middle] > time:
-                high = middle
-            else:
-                at = middle + 1
-        found[index] = at < len(closes) and opens[at] < max(end[index], time + 1)

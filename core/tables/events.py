@@ -13,6 +13,7 @@ from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, NO_T
 from glviewer.core.query.intervals import region_spans
 from glviewer.core.tables import common, scoping
 from glviewer.core.tables.columns import Column, Subject, Table, Unit, computed
+from glviewer.core.tables.time_order import in_time_order
 
 _EVENTS = ("state", "end", "region begin", "region end", "task begin", "task end", "log", "sample", "marker", "detail")
 _STATE, _END, _REGION_BEGIN, _REGION_END, _TASK_BEGIN, _TASK_END, _FIRST_INSTANT = range(7)
@@ -54,9 +55,6 @@ def events(trace: Trace, scope: Scope | None = None) -> Table:
     def name_of(value: int) -> str:
         return trace.strings[value] if value >= 0 else trace.states[-value].name
 
-    kept = [np.flatnonzero(part.kept & (part.time >= scope.start) & (part.time <= scope.end)) for part in parts]
-    order = np.argsort(np.concatenate([part.time[own] for part, own in zip(parts, kept, strict=True)]), kind="stable")
-    lines = np.concatenate([own + first for own, first in zip(kept, firsts, strict=False)])[order]
     task_ids, no_task = np.append(trace.tasks.id, 0), values("task", lambda task: task == NO_TASK)
     columns = (
         Column("time_ns", Unit.TIME, values("time")),
@@ -69,7 +67,7 @@ def events(trace: Trace, scope: Scope | None = None) -> Table:
         common.text_column(trace, "message", values("message")),
         common.function_column(trace, "site", values("stack", user_functions(trace).take)),
     )
-    return Table(columns, lines)
+    return Table(columns, in_time_order([(part.time, part.kept) for part in parts], scope.start, scope.end))
 
 
 def _parts(trace: Trace, scope: Scope) -> list[_Part]:

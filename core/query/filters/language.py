@@ -15,6 +15,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, InstantKind, Role
 from glviewer.core.progress import Progress
 from glviewer.core.query import intervals
+from glviewer.core.query.coverage import Coverage
 from glviewer.core.query.filters import relations
 from glviewer.core.query.filters.fields import (
     NUMBER_OPERATORS,
@@ -90,16 +91,13 @@ class Language:
     def _task_named(self, node: Comparison) -> Node:
         return on_field("id" if _is_integer(node.value) and node.operator.text != "~" else "name", node)
 
-    def during(self, starts: Callable[[slice], Array], ends: Callable[[slice], Array]) -> Field:
+    def during(self, start: Array, end: Array) -> Field:
         def spell_out(node: Comparison) -> Node:
             if node.operator.text != "=" or not is_row_name(self.trace, node.value.text):
                 raise FilterError("Expected `gc`, `stw`, another row's name or a filter in brackets.", node.value)
             return on_field("row", node)
 
-        def lift(mask: LazyMask) -> Test:
-            coverage = functools.cache(lambda: intervals.Coverage(self.trace, mask()))
-            return lambda part: coverage().overlaps(starts(part), ends(part))
-
+        lift = lifting(self.trace, lambda trace, spans: Coverage(trace, spans).overlaps(start, end))
         target = Target(self.spans, spell_out, lambda: ("gc", "stw"))
         return replace(relation("it overlaps gc, stw or any spans", target, lift), operators=("gc", "stw", "("))
 
@@ -160,7 +158,7 @@ class Language:
         domain = Domain(len(start), self._progress)
         fields = domain.fields = self._column_fields(columns)
         fields["end"] = number_field("when it ends", Unit.TIME, end.__getitem__)
-        fields["during"] = self.during(start.__getitem__, end.__getitem__)
+        fields["during"] = self.during(start, end)
         fields |= stack_fields(trace, stacks.__getitem__)
         del fields["tag"]  # Tags say what a wait was for, so the spans' are meant.
 

@@ -158,7 +158,7 @@ def span_fields(language: "Language") -> dict[str, Field]:
         "task": relation("in a task or its subtasks", language.task_target, lifting(trace, relations.spans_of_tasks)),
         "region": relation("in a region", language.region_target, lifting(trace, relations.spans_of_regions)),
         "log": relation("it wrote a log", language.log_target, lifting(trace, relations.spans_of_logs)),
-        "during": language.during(starts, ends),
+        "during": language.during(spans.start, spans.start[1:]),
         "start": number_field("when it starts", Unit.TIME, starts),
         "end": number_field("when it ends", Unit.TIME, ends),
         "name": _name_field(trace),

@@ -1,7 +1,7 @@
 import pytest
 
 from glviewer.core import TraceError
-from glviewer.core.analysis import subjects
+from glviewer.core.analysis import segment_kinds, subjects
 from glviewer.core.analysis.explanation import contrast, explain
 from glviewer.core.model.vocabulary import Category, LaneKind
 from tests.staging import Stage
@@ -100,3 +100,12 @@ def test_a_wait_in_library_code_is_named_for_more_than_the_socket():
     trace = Stage().at(0, "g1", "network", stack).trace(50)
     (cause,) = explain(trace, subjects.of_row(trace, trace.find_row("g1"))).causes
     assert cause.text == "waiting for the network in http.(*persistConn).readLoop"
+
+
+def test_two_cores_find_the_same_causes_as_one(demo, monkeypatch):
+    def causes():
+        return [vars(cause) for cause in explain(demo, subjects.of_task(demo, 0)).causes]
+
+    expected = causes()
+    monkeypatch.setattr(segment_kinds, "_WORTH_TWO_CORES", 0)
+    assert causes() == expected != []

@@ -1,0 +1,77 @@
+"""Puts millions of times in order, several times sooner than `argsort`.
+
+Each time and its position are packed into one key, as numpy sorts plain integers with vector instructions. The keys are
+dealt into slices of time, which fit the processor's cache and need no merging afterwards.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from glviewer.core.arrays import Array, offsets_of, side_by_side
+from glviewer.core.jit import kernel
+
+_SLICE_BITS = 9
+
+
+def in_time_order(parts: Sequence[tuple[Array, Array]], start: int, end: int) -> Array:
+    """The positions of the wanted times from `start` to `end`, both included. Equal times keep their order.
+
+    Each part is times and whether each is wanted. Positions count through all of the parts.
+    """
+    firsts = offsets_of(np.array([len(times) for times, _ in parts]), np.int64).tolist()
+    position_bits, length = firsts[-1].bit_length(), max(end - start, 0)
+    shift = min(max(length.bit_length() - _SLICE_BITS, 0), 63 - position_bits)  # A key holds the time within its slice.
+    counts = np.zeros((2, (length >> shift) + 1), np.int64)  # [core, slice]
+
+    def halves(core: int) -> list[tuple[Array, Array, int]]:
+        cuts = [(len(times) * core // 2, len(times) * (core + 1) // 2) for times, _ in parts]
+        return [
+            (times[low:high], wanted[low:high], first + low)
+            for (times, wanted), (low, high), first in zip(parts, cuts, firsts, strict=False)
+        ]
+
+    def count(core: int) -> None:
+        for times, wanted, _ in halves(core):
+            _count(times, wanted, start, end, shift, counts[core])
+
+    side_by_side(partial(count, 0), partial(count, 1))
+    bounds = offsets_of(counts.sum(axis=0), np.int64)
+    free = np.stack([bounds[:-1], bounds[:-1] + counts[0]])
+    keys, positions = np.empty(bounds[-1], np.int64), np.empty(bounds[-1], np.int32)
+
+    def deal(core: int) -> None:
+        for times, wanted, first in halves(core):
+            _deal(times, wanted, start, end, shift, first, position_bits, free[core], keys)
+
+    side_by_side(partial(deal, 0), partial(deal, 1))
+
+    def sort(core: int) -> None:
+        for each in np.flatnonzero(np.diff(bounds))[core::2]:
+            inside = slice(bounds[each], bounds[each + 1])
+            keys[inside].sort()
+            positions[inside] = keys[inside] & (1 << position_bits) - 1
+
+    side_by_side(partial(sort, 0), partial(sort, 1))
+    return positions
+
+
+@kernel
+def _count(times: Array, wanted: Array, start: int, end: int, shift: int, counts: Array) -> None:
+    for at in range(len(times)):
+        if wanted[at] and start <= times[at] <= end:
+            counts[np.uint64((times[at] - start) >> shift)] += 1
+
+
+@kernel
+def _deal(
+    times: Array, wanted: Array, start: int, end: int, shift: int, first: int, bits: int, free: Array, keys: Array
+) -> None:
+    """`free` is where the next key of each slice goes."""
+    for at in range(len(times)):
+        if wanted[at] and start <= times[at] <= end:
+            time = times[at] - start
+            own = np.uint64(time >> shift)
+            keys[np.uint64(free[own])] = (time & (1 << shift) - 1) << bits | first + at
+            free[own] += 1
