@@ -1,16 +1,15 @@
 """How long each analysis takes on the service trace, against a fifth of the time that it takes to load."""
 
-import time
 from collections.abc import Iterator
 from functools import partial
 
-from glviewer.core import load
 from glviewer.core.analysis import flame, focus, groups, mutator, profiles
 from glviewer.core.analysis.choices import COSTS, KINDS, Focus, Options
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.utilization import utilization
 from glviewer.core.tables import analyses
-from tests.benchmarks.measure import Result, go_trace
+from tests.benchmarks.against_load import against_load
+from tests.benchmarks.measure import Result
 
 
 def _flame(trace, kind, whose=None):
@@ -42,16 +41,5 @@ ANALYSES = {
 }
 
 
-def _seconds(work) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
 def run() -> Iterator[Result]:
-    path = go_trace("service")
-    trace = load(path)
-    limit = _seconds(partial(load, path)) / 5
-    for name, analysis in ANALYSES.items():
-        seconds = min(_seconds(partial(analysis, trace)) for _ in range(2))  # The first loads the kernels.
-        yield Result(name, f"{seconds * 1000:.0f} ms", f"under {limit * 1000:.0f} ms", seconds < limit)
+    return (against_load(name, analysis) for name, analysis in ANALYSES.items())

@@ -1,13 +1,12 @@
 """Each kind of filter on the service trace, against a fifth of the time that it takes to load."""
 
-import time
 from collections.abc import Iterator
+from functools import partial
 
-from glviewer.core import load
 from glviewer.core.analysis.metadata import Mapping
 from glviewer.core.query.filters import scope_of
-from tests.benchmarks.measure import Result, go_trace
-from tests.support import DEMO
+from tests.benchmarks.against_load import against_load
+from tests.benchmarks.measure import Result
 
 MAPPINGS = (Mapping("order", "id"),)
 FILTERS = (
@@ -36,14 +35,5 @@ FILTERS = (
 
 
 def run() -> Iterator[Result]:
-    demo = load(DEMO)
-    for source in FILTERS:  # Compiles the kernels.
-        scope_of(demo, source, MAPPINGS)
-    path, began = go_trace("service"), time.perf_counter()
-    trace = load(path)
-    limit = (time.perf_counter() - began) / 5
     for source in FILTERS:
-        began = time.perf_counter()
-        scope_of(trace, source, MAPPINGS)
-        seconds = time.perf_counter() - began
-        yield Result(f"filter {source}", f"{seconds * 1000:.0f} ms", f"under {limit * 1000:.0f} ms", seconds < limit)
+        yield against_load(f"filter {source}", partial(scope_of, source=source, mappings=MAPPINGS))

@@ -1,47 +1,45 @@
 """What the panels work out on the service trace, against a fifth of the time that it takes to load."""
 
-import time
 from collections.abc import Iterator
 
 import numpy as np
 
-from glviewer.core import load
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.task_family import family_of
 from glviewer.core.model.vocabulary import Role
 from glviewer.core.tables import selections, statistics, table
 from glviewer.core.tables.search import searched
 from glviewer.core.tables.tree import outline
-from tests.benchmarks.measure import Result, go_trace
-from tests.support import DEMO
+from tests.benchmarks.against_load import against_load
+from tests.benchmarks.measure import Result
 
 
-def _work(trace):
-    scope, processor, tasks = Scope.whole(trace), trace.rows_of(Role.PROCESSOR)[0], np.arange(len(trace.tasks.id))
-    actor = trace.rows_of(Role.ACTOR)[0]
-    return {
-        "a processor's statistics": lambda: statistics.state_statistics(
-            trace, selections.spans_of_row(trace, processor, scope), scope.start, scope.end
-        ),
-        "a goroutine's events": lambda: selections.events_of_row(trace, actor, scope),
-        "a function's spans": lambda: selections.spans_through(trace, trace.rows.name[actor], scope),
-        "the processors' time": lambda: statistics.processor_time(trace, scope),
-        "a task's rows": lambda: family_of(trace, 1),
-        "the task tree": lambda: outline(trace.tasks.parent, tasks, tasks >= 0),
-        "the sorted goroutine table": lambda: table(trace, "goroutines", scope).sorted_by("running", True),
-        "a search of the logs": lambda: searched(trace, table(trace, "logs", scope), "77"),
-        "the table of all events": lambda: table(trace, "events", scope),
-    }
+def _processor_statistics(trace):
+    spans = selections.spans_of_row(trace, trace.rows_of(Role.PROCESSOR)[0], Scope.whole(trace))
+    statistics.state_statistics(trace, spans, trace.start, trace.end)
+
+
+def _function_spans(trace):
+    selections.spans_through(trace, trace.rows.name[trace.rows_of(Role.ACTOR)[0]], Scope.whole(trace))
+
+
+def _task_tree(trace):
+    tasks = np.arange(len(trace.tasks.id))
+    outline(trace.tasks.parent, tasks, tasks >= 0)
+
+
+WORK = {
+    "a processor's statistics": _processor_statistics,
+    "a goroutine's events": lambda trace: selections.events_of_row(trace, trace.find_row("g1"), Scope.whole(trace)),
+    "a function's spans": _function_spans,
+    "the processors' time": lambda trace: statistics.processor_time(trace, Scope.whole(trace)),
+    "a task's rows": lambda trace: family_of(trace, 1),
+    "the task tree": _task_tree,
+    "the sorted goroutine table": lambda trace: table(trace, "goroutines").sorted_by("running", descending=True),
+    "a search of the logs": lambda trace: searched(trace, table(trace, "logs"), "77"),
+    "the table of all events, and its first page": lambda trace: list(table(trace, "events").head(100)),
+}
 
 
 def run() -> Iterator[Result]:
-    for work in _work(load(DEMO)).values():  # Compiles the kernels.
-        work()
-    path, began = go_trace("service"), time.perf_counter()
-    trace = load(path)
-    limit = (time.perf_counter() - began) / 5
-    for name, work in _work(trace).items():
-        began = time.perf_counter()
-        work()
-        seconds = time.perf_counter() - began
-        yield Result(name, f"{seconds * 1000:.0f} ms", f"under {limit * 1000:.0f} ms", seconds < limit)
+    return (against_load(name, work) for name, work in WORK.items())
