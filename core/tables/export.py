@@ -78,3 +78,6 @@ def write_json(table: Table, out: TextIO) -> None:
         lines = map(f"{{{layout}}}".__mod__, zip(*block, strict=True))
         out.write((",\n" if number else "") + ",\n".join(lines))
     out.write("]\n")
+
+
+TEXT_WRITERS = {"table": write_text, "csv": write_csv, "json": write_json}

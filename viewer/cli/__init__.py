@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import errno
 import io
 import os
 import sys
@@ -30,7 +31,8 @@ SUBCOMMANDS = {
 def main(argv: list[str]) -> int:
     name = argv[0] if argv and argv[0] in SUBCOMMANDS else None
     if name:
-        parser = argparse.ArgumentParser(prog=f"glviewer {name}", description=SUBCOMMANDS[name].capitalize() + ".")
+        purpose = SUBCOMMANDS[name]
+        parser = argparse.ArgumentParser(prog=f"glviewer {name}", description=f"{purpose[0].upper()}{purpose[1:]}.")
     else:
         listing = "\n".join(f"  {command:10}{purpose}" for command, purpose in SUBCOMMANDS.items())
         parser = argparse.ArgumentParser(
@@ -45,9 +47,9 @@ def main(argv: list[str]) -> int:
     try:
         module.run(arguments)
         sys.stdout.flush()
-    except BrokenPipeError:
-        return 0  # The reader, such as `head`, has all it wants.
     except (TraceError, MemoryError, OSError) as error:
+        if _is_closed_pipe(error):
+            return 0  # The reader, such as `head`, has all it wants.
         print(f"glviewer: {describe_failure(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
@@ -55,11 +57,17 @@ def main(argv: list[str]) -> int:
     return 0
 
 
+def _is_closed_pipe(error: Exception) -> bool:
+    on_windows = sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL
+    return isinstance(error, BrokenPipeError) or (on_windows and not getattr(error, "filename", None))
+
+
 def run() -> None:
     """The `glviewer` program."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Nothing here needs BLAS, whose idle threads spin at import.
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        redirected_on_windows = sys.platform == "win32" and not sys.stdout.isatty()  # It would get a legacy code page.
+        sys.stdout.reconfigure(encoding="utf-8" if redirected_on_windows else None, errors="backslashreplace")
     status = main(sys.argv[1:])
     with contextlib.suppress(OSError):
         sys.stderr.flush()

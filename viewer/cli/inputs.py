@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from glviewer.core.errors import TraceError
@@ -11,6 +12,7 @@ from glviewer.core.text import printable
 from glviewer.core.units import parse_time
 
 if TYPE_CHECKING:
+    from glviewer.core.analysis.scope import Scope
     from glviewer.core.model.trace import Trace
 
 
@@ -48,3 +50,12 @@ def load_trace(arguments: argparse.Namespace) -> "Trace":
     trace = load(arguments.file, start=arguments.start, end=arguments.end)
     print_warnings(warning.text for warning in trace.warnings)
     return trace
+
+
+def scope_from(arguments: argparse.Namespace, trace: "Trace", where: str | None = None) -> "Scope":
+    """--from and --to load whole generations, so the exact range is applied here."""
+    from glviewer.core.query.filters import scope_of
+
+    scope = scope_of(trace, where or "")
+    start, end = max(arguments.start or 0, scope.start), min(arguments.end or scope.end, scope.end)
+    return replace(scope, start=start, end=max(start, end))

@@ -13,8 +13,7 @@ from glviewer.core.tables import export, parquet, table
 from glviewer.core.tables.columns import Table
 from glviewer.viewer.cli.inputs import add_trace_argument, load_trace, print_warnings
 
-_TEXT_WRITERS = {"table": export.write_text, "csv": export.write_csv, "json": export.write_json}
-_FORMATS = (*_TEXT_WRITERS, "parquet")
+_FORMATS = (*export.TEXT_WRITERS, "parquet")
 
 
 def _count(text: str) -> int:
@@ -65,14 +64,14 @@ def run(arguments: argparse.Namespace) -> None:
             raise TraceError("Parquet is not text. Name a file for it with -o.")
     listed = _chosen_lines(arguments)
     if not arguments.output:
-        _TEXT_WRITERS[format](listed, sys.stdout)
+        export.TEXT_WRITERS[format](listed, sys.stdout)
         return
     with atomic_write(arguments.output) as file:
         if format == "parquet":
             parquet.write_parquet(listed, file)
         else:
             text = io.TextIOWrapper(file, "utf-8", errors="backslashreplace", newline="")
-            _TEXT_WRITERS[format](listed, text)
+            export.TEXT_WRITERS[format](listed, text)
             text.detach()
 
 

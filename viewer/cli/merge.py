@@ -10,7 +10,7 @@ from glviewer.viewer.cli.inputs import print_warnings
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("first", metavar="A", help="an eventlog, which keeps its capability and thread numbers")
     parser.add_argument("others", metavar="B", nargs="+", help="more eventlogs, which are numbered after it")
-    parser.add_argument("-o", "--output", metavar="OUT", required=True)
+    parser.add_argument("-o", "--output", metavar="OUT", required=True, help="the eventlog to write")
     parser.add_argument(
         "--align",
         choices=("clock", "start"),

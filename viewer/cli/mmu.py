@@ -8,10 +8,7 @@ from glviewer.core.analysis.choices import COSTS, Options
 from glviewer.core.errors import TraceError
 from glviewer.core.tables import analyses, export
 from glviewer.core.units import parse_time
-from glviewer.viewer.cli.inputs import add_trace_argument, load_trace
-from glviewer.viewer.cli.profile import scope_from
-
-_WRITERS = {"table": export.write_text, "csv": export.write_csv, "json": export.write_json}
+from glviewer.viewer.cli.inputs import add_trace_argument, load_trace, scope_from
 
 
 def _costs(text: str) -> frozenset[str]:
@@ -43,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--per-processor", action="store_true", help="judge each processor alone")
     parser.add_argument("--like-go", action="store_true", help="miscount background workers as go tool trace does")
     parser.add_argument("--worst", metavar="WINDOW", type=_window, help="list the worst windows of this length instead")
-    parser.add_argument("--format", choices=_WRITERS, default="table")
+    parser.add_argument("--format", choices=export.TEXT_WRITERS, default="table")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -56,4 +53,4 @@ def run(arguments: argparse.Namespace) -> None:
         table = analyses.window_table(series, arguments.worst)
     else:
         table = analyses.curve_table(mutator.curve(series, mutator.default_windows(series), percentiles=True))
-    _WRITERS[arguments.format](table, sys.stdout)
+    export.TEXT_WRITERS[arguments.format](table, sys.stdout)

@@ -6,12 +6,10 @@ import sys
 from glviewer.core.analysis import flame, focus, pprof
 from glviewer.core.analysis.choices import BY, KINDS, Focus
 from glviewer.core.analysis.profiles import profile, why_empty
-from glviewer.core.analysis.scope import Scope
 from glviewer.core.files import atomic_write, refuse_overwriting
-from glviewer.core.model.trace import Trace
 from glviewer.core.tables import analyses, export
 from glviewer.core.units import counted, format_duration
-from glviewer.viewer.cli.inputs import add_trace_argument, load_trace, print_warnings
+from glviewer.viewer.cli.inputs import add_trace_argument, load_trace, print_warnings, scope_from
 
 _FUNCTIONS_SHOWN = 30
 
@@ -32,17 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="also count what go tool trace leaves out: waits before a goroutine first runs, and unfinished ones",
     )
-
-
-def scope_from(arguments: argparse.Namespace, trace: Trace, where: str | None = None) -> Scope:
-    """--from and --to load whole generations, so the exact range is applied here."""
-    scope = Scope.whole(trace)
-    if where:
-        from glviewer.core.query.filters import scope_of
-
-        scope = scope_of(trace, where)
-    start, end = max(arguments.start or 0, scope.start), min(arguments.end or scope.end, scope.end)
-    return Scope(start, max(start, end), scope.rows, scope.spans)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -19,10 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     figures = summary(load_trace(arguments))
-    print(json.dumps(figures) if arguments.json else "\n".join(describe(figures)))
+    print(json.dumps(figures) if arguments.json else "\n".join(_describe(figures)))
 
 
-def describe(figures: dict[str, Any]) -> list[str]:
+def _describe(figures: dict[str, Any]) -> list[str]:
     lines = [f"{figures['version']} trace"]
     for key, value in figures.items():
         label = key.removesuffix("_ns").replace("_", " ").replace("gc", "GC").replace("cpu", "CPU")
