@@ -27,7 +27,7 @@ class Words(NamedTuple):
     has_site: bool = True  # False where the place at which it struck is chance
 
 
-WORDS = {
+_WORDS: dict[int, Words] = {
     Category.NONE: Words("unknown", "not accounted for by the trace", False),
     Category.RUNNING: Words("running", "running"),
     Category.GC: Words("GC assist", "held up by garbage collection", False),
@@ -90,7 +90,7 @@ class _Description(NamedTuple):
 
 
 def words_for(category: int) -> Words:
-    return WORDS.get(Category(category), WORDS[Category.WAIT])
+    return _WORDS.get(category, _WORDS[Category.WAIT])
 
 
 def wait_phrase(trace: Trace, span: int) -> str:
@@ -147,6 +147,7 @@ def _descriptions(trace: Trace, path: CriticalPath, kinds: Array) -> Iterator[_D
     """Many kinds differ only in the subject's wait, or only in what it was behind, so each half is worded once."""
     spans, noun, steps = trace.spans, actor_noun(trace), path.steps[kinds["longest"]]
     state_phrase, running_site = cache(partial(_state_phrase, trace)), cache(partial(_running_site, trace))
+    site_of = cache(partial(call_site, trace))
 
     def phrase_of(span: int) -> str:
         return state_phrase(int(spans.state[span]), int(spans.stack[span]))
@@ -163,13 +164,13 @@ def _descriptions(trace: Trace, path: CriticalPath, kinds: Array) -> Iterator[_D
             preempted = trace.state_of(span + 1).activity == Activity.RUNNABLE
             site = running_site(int(trace.rows.name[row]), before, stack, wakes, preempted)
         else:
-            site = call_site(trace, stack)
+            site = site_of(stack)
         if words.has_site and site:
             phrase += f" {'from' if category == Category.SYSCALL else 'in'} {without_package_path(site.function)}"
         if origin in (NO_SPAN, span):
             yield _Description(phrase, phrase, site, None)
         else:
-            waited_at = call_site(trace, int(spans.stack[origin]))
+            waited_at = site_of(int(spans.stack[origin]))
             yield _Description(f"{phrase_of(origin)}, behind a {noun} {phrase}", phrase, site, waited_at)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glviewer.core.analysis.span_search import owners_of, spans_lasting
+from glviewer.core.analysis.stack_search import frame_functions, stacks_holding
 from glviewer.core.analysis.wake_walk import CLUE, HANDOFF
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
@@ -41,7 +42,7 @@ def clues_of(trace: Trace) -> Clues:
     woken = waits[(spans.flags[waits + 1] & WOKEN != 0) & (spans.state[waits + 1] != GAP)] + 1
     woken = woken[(spans.link[woken] >= actors.start) & (spans.link[woken] < actors.stop)]
 
-    stacks = np.unique(spans.stack[np.append(waits, woken)]).tolist()
+    stacks = np.flatnonzero(np.bincount(spans.stack[np.append(waits, woken)])).tolist()
     sites = {stack: site for stack in stacks if (site := _mutex_caller(trace, stack))}
     pairs = np.unique(spans.stack[woken - 1].astype(np.int64) << 32 | spans.stack[woken]).tolist()
     handed = [(pair >> 32, pair & 0xFFFFFFFF) for pair in pairs]
@@ -57,21 +58,17 @@ def clues_of(trace: Trace) -> Clues:
 
 
 def _stacks_with(trace: Trace, pattern: re.Pattern[str]) -> Array:
-    functions, which = np.unique(trace.frames.function, return_inverse=True)
-    matches = np.array([bool(pattern.match(trace.strings[function])) for function in functions.tolist()], bool)
-    hits = np.flatnonzero(matches[which][trace.stacks.frames])
-    found = np.zeros(len(trace.stacks), bool)
-    found[np.searchsorted(trace.stacks.offsets, hits, "right") - 1] = True
-    return found
+    functions = frame_functions(trace)
+    matching = set(filter(pattern.match, set(functions)))
+    return stacks_holding(trace, np.fromiter(map(matching.__contains__, functions), bool, len(functions)))
 
 
 def _mutex_caller(trace: Trace, stack: int) -> Site | None:
     in_mutex = False
     for frame in trace.stacks[stack].tolist():
-        function = int(trace.frames.function[frame])
-        name = trace.strings[function]
+        name = frame_functions(trace)[frame]
         if not name.startswith(_BELOW_THE_CALLER):
-            return (function, int(trace.frames.line[frame])) if in_mutex else None
+            return (int(trace.frames.function[frame]), int(trace.frames.line[frame])) if in_mutex else None
         in_mutex = in_mutex or bool(_MUTEX.match(name))
     return None
 

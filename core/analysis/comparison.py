@@ -8,17 +8,18 @@ import numpy as np
 
 from glviewer.core.analysis import groups
 from glviewer.core.analysis.causes import words_for
+from glviewer.core.analysis.choices import Annotation
 from glviewer.core.analysis.clues import clues_of
 from glviewer.core.analysis.critical_path import world_stops
 from glviewer.core.analysis.flame import FlameTree, NamedStacks, flame_tree, named_stacks
 from glviewer.core.analysis.profiles import profile
 from glviewer.core.analysis.scope import Scope
-from glviewer.core.analysis.span_search import actor_time_by_state, durations_of, spans_lasting
+from glviewer.core.analysis.span_search import actor_time_by_state, durations_of, is_whole, spans_lasting
 from glviewer.core.analysis.subjects import actor_noun
 from glviewer.core.arrays import Array
 from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, Category, Role
+from glviewer.core.model.vocabulary import Category, Role
 from glviewer.core.progress import Progress
 from glviewer.core.text import without_package_path
 from glviewer.core.units import format_duration
@@ -75,7 +76,7 @@ class Change:
 
 @dataclass(frozen=True, eq=False)
 class NameChange:
-    annotation: groups.Annotation
+    annotation: Annotation
     name: str
     finished: tuple[int, int]
     rate: Change
@@ -171,7 +172,7 @@ def _time_moved(each: NameChange) -> float:
     return max(abs(each.percentiles[key].difference) for key in _FEWEST_FOR) * max(1, min(each.finished))
 
 
-def _names(before: Trace, after: Trace, annotation: groups.Annotation) -> Iterator[NameChange]:
+def _names(before: Trace, after: Trace, annotation: Annotation) -> Iterator[NameChange]:
     sides = []
     for trace in (before, after):
         found = groups.by_name(trace, Scope.whole(trace), annotation)
@@ -232,7 +233,7 @@ def _runtime(trace: Trace) -> Iterator[tuple[str, str, Unit, float | None, int]]
     durations, worst = measured(clues.lock_waits[clues.by_stack["lock"][trace.spans.stack[clues.lock_waits]] != 0])
     yield "lock_wait", "Time waiting for locks", "ns/s", rate(durations.sum()), worst
     waits = spans_lasting(trace, Category.RUNNABLE)
-    durations, worst = measured(waits[trace.spans.flags[waits] & (CUT_START | CUT_END) == 0])
+    durations, worst = measured(waits[is_whole(trace.spans.flags[waits])])
     yield "scheduler_wait", "Time waiting for a processor", "ns/s", rate(durations.sum()), worst
     for key in ("p50", "p99", "max"):
         value = percentile(durations, PERCENTILES[key])
@@ -242,7 +243,7 @@ def _runtime(trace: Trace) -> Iterator[tuple[str, str, Unit, float | None, int]]
 
 
 def differential_flames(before: Trace, after: Trace, kind: str) -> FlameTree:
-    """One of `profiles.KINDS` for both, with `before` scaled to the length of `after` as the baseline."""
+    """One of `choices.KINDS` for both, with `before` scaled to the length of `after` as the baseline."""
 
     def stacks(trace: Trace) -> NamedStacks:
         found = named_stacks(trace, profile(trace, Scope.whole(trace), kind))

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from glviewer.core.analysis.clues import clues_of
+from glviewer.core.analysis.indexing import runs
 from glviewer.core.analysis.span_search import owners_of, spans_lasting
 from glviewer.core.analysis.wake_walk import NO_SPAN, OUT_OF_ROOM, STEP, TALLY, VISIT, Walk, walk_back
-from glviewer.core.arrays import Array, offsets_of
+from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, Category, Role
 
@@ -149,7 +150,7 @@ def _with_pauses(trace: Trace, path: CriticalPath, pauses: Pauses, processor: in
     # For each pause, the segments that start in it. `end` is searched, as numpy would first copy the strided `start`.
     extents = np.array([pauses.start[first:stop], pauses.end[first:stop]])
     low, high = np.searchsorted(path.end[:-1], extents) + (extents > path.start[0])
-    paused = np.repeat(low - offsets_of(high - low)[:-1], high - low) + np.arange((high - low).sum())
+    paused = runs(low, high - low)
     paused = paused[_halted(trace, path, paused, pauses, path.start[paused], processor)]
     path.category[paused] = Category.STOP_THE_WORLD if processor == NO_ROW else Category.FLUSH
     return path

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from glviewer.core.analysis.critical_path import flushes_by_processor, world_stops
-from glviewer.core.analysis.finding import (
-    MILLISECOND,
-    Finding,
-    distinct_in_order,
-    grouped,
-    of_the_program,
-    saturating,
-)
+from glviewer.core.analysis.finding import MILLISECOND, Finding, of_the_program, owners_by_duration, saturating
+from glviewer.core.analysis.indexing import heaviest_groups
 from glviewer.core.analysis.meaning import user_functions
-from glviewer.core.analysis.span_search import actor_time_by_state, durations_of, owners_of, spans_lasting
+from glviewer.core.analysis.span_search import (
+    actor_time_by_state,
+    durations_of,
+    is_whole,
+    rows_concerned,
+    spans_lasting,
+)
 from glviewer.core.analysis.subjects import actor_noun, processor_noun
 from glviewer.core.analysis.wording import at_site, percent
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, Activity, Category, Role
+from glviewer.core.model.vocabulary import Activity, Category, Role
 from glviewer.core.text import without_package_path
 from glviewer.core.units import counted, format_duration
 
@@ -32,11 +32,15 @@ _LONG_FLUSH = MILLISECOND // 5
 _PROCESSORS_EXAMINED = 256
 
 
+def _time_outside_pauses(trace: Trace, spans: Array) -> Array:
+    start, end = trace.spans.start[spans], trace.spans.start[spans + 1]
+    return end - start - trace.derived(world_stops).time_within(start, end)
+
+
 def scheduler_latency(trace: Trace) -> Iterator[Finding]:
     waits = of_the_program(trace, spans_lasting(trace, Category.RUNNABLE, _LONG_QUEUE_WAIT))
-    waits = waits[trace.spans.flags[waits] & (CUT_START | CUT_END) == 0]
-    start, end = trace.spans.start[waits], trace.spans.start[waits + 1]
-    durations = end - start - trace.derived(world_stops).time_within(start, end)
+    waits = waits[is_whole(trace.spans.flags[waits])]
+    durations = _time_outside_pauses(trace, waits)
     waits, durations = waits[durations >= _LONG_QUEUE_WAIT], durations[durations >= _LONG_QUEUE_WAIT]
     total = int(durations.sum())
     if not len(waits) or durations.max() < _WORST_QUEUE_WAIT or total < _QUEUE_SHARE * trace.duration:
@@ -55,15 +59,15 @@ def scheduler_latency(trace: Trace) -> Iterator[Finding]:
         count=len(waits),
         weight=0.25 + 0.65 * saturating(total / trace.duration, 1),
         span=worst,
-        rows=distinct_in_order(owners_of(trace, waits[np.argsort(-durations)])),
+        rows=owners_by_duration(trace, waits, durations),
         context=Role.PROCESSOR,
     )
 
 
 def _what_ran(trace: Trace, start: int, end: int) -> str:
-    times = trace.spans.start
+    times, processors = trace.spans.start, trace.rows_of(Role.PROCESSOR)
     found: list[Array] = [np.zeros(0, np.int32)]
-    for processor in trace.rows_of(Role.PROCESSOR)[:_PROCESSORS_EXAMINED]:
+    for processor in processors[:_PROCESSORS_EXAMINED]:
         spans = np.asarray(trace.spans_in(int(trace.rows.first_lane[processor])), np.int32)
         first, stop = np.searchsorted(times[spans], (start, end))
         found.append(spans[max(first - 1, 0) : stop])
@@ -72,16 +76,11 @@ def _what_ran(trace: Trace, start: int, end: int) -> str:
     time = np.maximum(np.minimum(times[spans + 1], end) - np.maximum(times[spans], start), 0)
     if not time.any():
         return "During the longest, nothing ran: the operating system may have held the process back."
-    rows = owners_of(trace, spans)
-    hosted = np.isin(trace.rows.kind[rows], [n for n, kind in enumerate(trace.row_kinds) if kind.role == Role.ACTOR])
-    rows = np.where(hosted, rows, np.maximum(trace.spans.link[spans], 0))
-    members = grouped(trace.rows.name[rows], time, 1)[0]
+    rows = np.maximum(rows_concerned(trace, spans), 0)
+    members = heaviest_groups(trace.rows.name[rows], time, 1)[0]
     name = without_package_path(trace.strings[trace.rows.name[rows[members[0]]]]) or f"unnamed {actor_noun(trace)}s"
-    kind = trace.kind_of(trace.rows_of(Role.PROCESSOR).start)
-    busy, share = (
-        percent(time.sum(), len(trace.rows_of(Role.PROCESSOR)) * (end - start)),
-        percent(time[members].sum(), time.sum()),
-    )
+    kind = trace.kind_of(processors.start)
+    busy, share = percent(time.sum(), len(processors) * (end - start)), percent(time[members].sum(), time.sum())
     return f"During the longest, the {kind.title.lower()} were {busy} busy, {share} of that with {name}."
 
 
@@ -94,6 +93,7 @@ def long_pauses(trace: Trace) -> Iterator[Finding]:
     worst, longest = int(pauses.spans[durations.argmax()]), format_duration(durations.max())
     many = f"{counted(len(durations), 'pause')} took {format_duration(total)}"
     title = f"{counted(long, 'long stop-the-world pause')}, {'of' if long == 1 else 'up to'} {longest}"
+    weight = 0.1 + 0.5 * saturating(total / trace.duration, 0.1) + 0.3 * saturating(durations.max(), 20 * MILLISECOND)
     yield Finding(
         kind="stop-the-world",
         category=Category.STOP_THE_WORLD,
@@ -103,9 +103,7 @@ def long_pauses(trace: Trace) -> Iterator[Finding]:
             f"The longest took {longest}: {trace.state_of(worst).name}.",
         ],
         count=long or len(durations),
-        weight=0.1
-        + 0.5 * saturating(total / trace.duration, 0.1)
-        + 0.3 * saturating(durations.max(), 20 * MILLISECOND),
+        weight=weight,
         span=worst,
         stack=int(trace.spans.stack[worst]),
     )
@@ -113,13 +111,12 @@ def long_pauses(trace: Trace) -> Iterator[Finding]:
 
 def heavy_assist(trace: Trace) -> Iterator[Finding]:
     spans = of_the_program(trace, spans_lasting(trace, Category.GC))
-    start, end = trace.spans.start[spans], trace.spans.start[spans + 1]
-    durations = end - start - trace.derived(world_stops).time_within(start, end)
+    durations = _time_outside_pauses(trace, spans)
     total = int(durations.sum())
     running = int(actor_time_by_state(trace)[trace.category_of_state == Category.RUNNING].sum())
     if total < max(_ASSIST_SHARE * running, 0.02 * trace.duration, 2 * MILLISECOND):
         return
-    members = grouped(user_functions(trace)[trace.spans.stack[spans]], durations, 1)[0]
+    members = heaviest_groups(user_functions(trace)[trace.spans.stack[spans]], durations, 1)[0]
     worst = int(spans[members[durations[members].argmax()]])
     stack, noun = int(trace.spans.stack[worst]), actor_noun(trace)
     evidence = [
@@ -137,7 +134,7 @@ def heavy_assist(trace: Trace) -> Iterator[Finding]:
         weight=0.15 + 0.75 * total / (total + running),
         span=worst,
         stack=stack,
-        rows=distinct_in_order(owners_of(trace, spans[np.argsort(-durations)])),
+        rows=owners_by_duration(trace, spans, durations),
     )
 
 

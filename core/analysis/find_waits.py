@@ -9,14 +9,14 @@ from glviewer.core.analysis.clues import clues_of
 from glviewer.core.analysis.finding import (
     MILLISECOND,
     Finding,
-    distinct_in_order,
-    grouped,
     main_cause,
     of_the_program,
+    owners_by_duration,
     saturating,
 )
+from glviewer.core.analysis.indexing import heaviest_groups
 from glviewer.core.analysis.meaning import meaning_of, tags_of, user_frame
-from glviewer.core.analysis.span_search import durations_of, owners_of, seen_before, spans_lasting
+from glviewer.core.analysis.span_search import durations_of, is_whole, owners_of, seen_before, spans_lasting
 from glviewer.core.analysis.subjects import actor_noun, of_span
 from glviewer.core.analysis.wording import at_site
 from glviewer.core.arrays import Array
@@ -25,10 +25,10 @@ from glviewer.core.model.vocabulary import CUT_END, CUT_START, Category, Role
 from glviewer.core.text import without_package_path
 from glviewer.core.units import counted, format_duration, format_time
 
-_SITES_REPORTED = 3
+_LOCKS_REPORTED, _SYSCALLS_REPORTED = 3, 2
 _LOCK_SHARE = 0.05  # of the trace's duration, in waits summed over actors
 _FEWEST_UNNAMED_WAITS = 50  # Without stacks, a few long waits are more likely joins than contention.
-_LONG_SYSCALL = 10 * MILLISECOND
+_LONG_SYSCALL, _SYSCALL_SHARE = 10 * MILLISECOND, 0.01
 _GROUPS_EXAMINED, _GROUPS_REPORTED = 200, 4
 _STUCK_SHARE = 0.1  # of the trace: what began to wait later may only have been in flight
 _STUCK_ANYWAY = 1000 * MILLISECOND
@@ -45,24 +45,20 @@ def _site_keys(trace: Trace, spans: Array) -> Array:
     return keys
 
 
-def _owners_by_duration(trace: Trace, spans: Array) -> Array:
-    return distinct_in_order(owners_of(trace, spans[np.argsort(-durations_of(trace, spans))]))
-
-
 def contended_locks(trace: Trace) -> Iterator[Finding]:
     clues = trace.derived(clues_of)
-    waits = clues.lock_waits[trace.spans.flags[clues.lock_waits] & (CUT_START | CUT_END) == 0]
+    waits = clues.lock_waits[is_whole(trace.spans.flags[clues.lock_waits])]
     has_stacks = trace.spans.stack[waits].any()
     if has_stacks:
         waits = waits[clues.by_stack["lock"][trace.spans.stack[waits]] != 0]
     durations = durations_of(trace, waits)
-    for members in grouped(_site_keys(trace, waits), durations, _SITES_REPORTED):
+    for members in heaviest_groups(_site_keys(trace, waits), durations, _LOCKS_REPORTED):
         total, worst = int(durations[members].sum()), int(waits[members[durations[members].argmax()]])
         few = len(members) < (1 if has_stacks else _FEWEST_UNNAMED_WAITS)
         if few or total < max(_LOCK_SHARE * trace.duration, 2 * MILLISECOND):
             continue
         stack, subject = int(trace.spans.stack[worst]), of_span(trace, worst)
-        rows = _owners_by_duration(trace, waits[members])
+        rows = owners_by_duration(trace, waits[members], durations[members])
         what = "sync.Once" if "once" in tags_of(trace, stack) else "lock"
         yield Finding(
             kind="contended-lock",
@@ -89,12 +85,13 @@ def long_syscalls(trace: Trace) -> Iterator[Finding]:
     users = [stack for stack in np.unique(trace.spans.stack[calls]).tolist() if "runtime" not in tags_of(trace, stack)]
     calls = calls[np.isin(trace.spans.stack[calls], users)]
     durations = durations_of(trace, calls)
-    for members in grouped(_site_keys(trace, calls), durations, 2):
+    for members in heaviest_groups(_site_keys(trace, calls), durations, _SYSCALLS_REPORTED):
         total, worst = int(durations[members].sum()), int(calls[members[durations[members].argmax()]])
-        if total < 0.01 * trace.duration:
+        if total < _SYSCALL_SHARE * trace.duration:
             continue
         stack, (start, end) = int(trace.spans.stack[worst]), trace.extent_of(worst)
-        call = next((f" ({tag[8:]})" for tag in tags_of(trace, stack) if tag.startswith("syscall.")), "")
+        names = (tag.removeprefix("syscall.") for tag in tags_of(trace, stack) if tag.startswith("syscall."))
+        call = next((f" ({name})" for name in names), "")
         what = wait_phrase(trace, worst).removeprefix("in a ")
         unfinished = ", and had not returned when the trace ended" if trace.spans.flags[worst] & CUT_END else ""
         yield Finding(
@@ -110,7 +107,7 @@ def long_syscalls(trace: Trace) -> Iterator[Finding]:
             weight=0.2 + 0.6 * saturating(total / trace.duration, 0.3),
             span=worst,
             stack=stack,
-            rows=_owners_by_duration(trace, calls[members]),
+            rows=owners_by_duration(trace, calls[members], durations[members]),
         )
 
 
@@ -122,7 +119,7 @@ def blocked_to_end(trace: Trace) -> Iterator[Finding]:
     last = last[blocked & (spans.flags[last] & (CUT_START | CUT_END) == CUT_END)]
     # Without a stack, the actor's function is the best clue to where it waits.
     place = np.where(spans.stack[last], spans.stack[last], -trace.rows.name[owners_of(trace, last)].astype(np.int64))
-    groups = grouped(place << 8 | spans.state[last], durations_of(trace, last), _GROUPS_EXAMINED)
+    groups = heaviest_groups(place << 8 | spans.state[last], durations_of(trace, last), _GROUPS_EXAMINED)
     suspects = filter(None, (_suspects(trace, last[members]) for members in groups))
     yield from sorted(suspects, key=lambda finding: -finding.weight)[:_GROUPS_REPORTED]
 

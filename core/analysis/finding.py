@@ -1,4 +1,4 @@
-"""What every kind of finding consists of."""
+"""What a finding consists of, and what the modules that look for them share."""
 
 import re
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from glviewer.core.analysis.explanation import explain
+from glviewer.core.analysis.indexing import distinct_in_order
 from glviewer.core.analysis.span_search import owners_of
 from glviewer.core.analysis.subjects import Subject
 from glviewer.core.arrays import Array
@@ -43,13 +44,6 @@ def main_cause(trace: Trace, subject: Subject) -> str:
     return f"{format_duration(cause.time)} {cause.text}"
 
 
-def grouped(keys: Array, weights: Array, most: int) -> list[Array]:
-    """The positions of equal keys, for the `most` keys with the largest sums of weights."""
-    _, group = np.unique(keys, return_inverse=True)
-    heaviest = np.argsort(-np.bincount(group, weights), kind="stable")[:most]
-    return [np.flatnonzero(group == each) for each in heaviest]
-
-
 def of_the_program(trace: Trace, spans: Array) -> Array:
     """Leaves out the spans of the runtime's own actors."""
     names = trace.rows.name[owners_of(trace, spans)]
@@ -57,5 +51,6 @@ def of_the_program(trace: Trace, spans: Array) -> Array:
     return spans[~np.isin(names, [name for name in distinct if _RUNTIME_ACTOR.match(trace.strings[name])])]
 
 
-def distinct_in_order(rows: Array) -> Array:
-    return rows[np.sort(np.unique(rows, return_index=True)[1])]
+def owners_by_duration(trace: Trace, spans: Array, durations: Array) -> Array:
+    """Each row once, the one with the longest span first."""
+    return distinct_in_order(owners_of(trace, spans[np.argsort(-durations)]))

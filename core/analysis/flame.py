@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from glviewer.core.analysis.indexing import runs, summed
 from glviewer.core.analysis.profiles import Profile, state_name
 from glviewer.core.arrays import Array, offsets_of
 from glviewer.core.model.trace import Trace
@@ -85,25 +86,19 @@ class FlameTree:
         return int(self.own[covered].sum())
 
 
-def _positions(counts: Array) -> Array:
-    """0, 1, 2, ... within each run."""
-    return np.arange(counts.sum()) - np.repeat(offsets_of(counts, np.int64)[:-1], counts)
-
-
 def named_stacks(trace: Trace, profile: Profile) -> NamedStacks:
     """A profile's stacks. Where there is none, a row's name and a state in brackets stand in for it."""
     numbers = {LOST_FRAMES: 0}
 
     def numbered(values: Array, name_of: Callable[[int], str]) -> Array:
         distinct, which = np.unique(values, return_inverse=True)
-        return np.array([numbers.setdefault(name_of(each), len(numbers)) for each in distinct.tolist()], np.int64)[
-            which
-        ]
+        found = [numbers.setdefault(name_of(each), len(numbers)) for each in distinct.tolist()]
+        return np.array(found, np.int64)[which]
 
     stacks, stack, category = trace.stacks, profile.stack, profile.categories(trace)
     ends = stacks.offsets[stack + 1]
     depth = ends - stacks.offsets[stack]
-    position = _positions(depth)
+    position = runs(0, depth)
     function = trace.frames.function[stacks.frames[np.repeat(ends - 1, depth) - position]]
     named = profile.row_name > 0
     headed = stacks.incomplete[stack] | named
@@ -128,12 +123,6 @@ def _joined(stacks: NamedStacks, more: NamedStacks) -> NamedStacks:
     )
 
 
-def _summed(group: Array, weight: Array, groups: int) -> Array:
-    sums = np.zeros(groups, np.int64)
-    np.add.at(sums, group, weight)
-    return sums
-
-
 def flame_tree(stacks: NamedStacks, baseline: NamedStacks | None = None, *, inverted: bool = False) -> FlameTree:
     """Merge the stacks from their outermost frames, or if `inverted` from their innermost."""
     both = stacks if baseline is None else _joined(stacks, baseline)
@@ -145,14 +134,14 @@ def flame_tree(stacks: NamedStacks, baseline: NamedStacks | None = None, *, inve
     key, node = np.array([names - 1]), np.zeros(len(alive), np.int64)
     left, above, numbered = np.zeros(1, np.int64), 0, 0
     while True:
-        depth, width = len(levels), _summed(node, both.weight[alive], len(key))
+        depth, width = len(levels), summed(node, both.weight[alive], len(key))
         order = np.lexsort((-width, key // names))
         node, width, (parent, name) = np.argsort(order)[node], width[order], np.divmod(key[order], names)
         packed = offsets_of(width, np.int64)[:-1]
         left = left[parent] + packed - packed[np.searchsorted(parent, parent)]
         ends = length[alive] == depth
-        mix = _summed(node * len(Category) + both.category[alive], both.weight[alive], len(key) * len(Category))
-        weights = _summed(node, weight[alive], len(key)), _summed(node[ends], weight[alive[ends]], len(key))
+        mix = summed(node * len(Category) + both.category[alive], both.weight[alive], len(key) * len(Category))
+        weights = summed(node, weight[alive], len(key)), summed(node[ends], weight[alive[ends]], len(key))
         category = mix.reshape(len(key), -1).argmax(axis=1).astype(np.uint8)
         levels.append((name, parent + above, np.full(len(key), depth), left, *weights, width, category))
         above, numbered = numbered, numbered + len(key)
@@ -169,6 +158,6 @@ def flame_tree(stacks: NamedStacks, baseline: NamedStacks | None = None, *, inve
 def by_function(stacks: NamedStacks) -> tuple[Array, Array]:
     """For each name, the weight of the stacks that end in it, and of those that hold it however often."""
     length, names = np.diff(stacks.offsets), len(stacks.names)
-    own = _summed(stacks.frames[stacks.offsets[1:][length > 0] - 1], stacks.weight[length > 0], names)
+    own = summed(stacks.frames[stacks.offsets[1:][length > 0] - 1], stacks.weight[length > 0], names)
     pairs = np.unique(np.repeat(np.arange(len(length)), length) * names + stacks.frames)
-    return own, _summed(pairs % max(names, 1), stacks.weight[pairs // max(names, 1)], names)
+    return own, summed(pairs % max(names, 1), stacks.weight[pairs // max(names, 1)], names)

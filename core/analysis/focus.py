@@ -5,6 +5,8 @@ import numpy as np
 from glviewer.core.analysis import groups, intervals
 from glviewer.core.analysis.choices import Annotation, Focus
 from glviewer.core.analysis.intervals import Intervals
+from glviewer.core.analysis.span_search import is_whole
+from glviewer.core.analysis.subjects import actor_noun
 from glviewer.core.arrays import Array
 from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Trace
@@ -25,14 +27,13 @@ def lasting(trace: Trace, annotation: Annotation, instances: Array, shortest: in
         return instances
     table = groups.annotations(trace, annotation)
     durations = table.end[instances] - table.start[instances]
-    kept = groups.is_finished(table, instances) & (durations >= shortest)
+    kept = is_whole(table.flags[instances]) & (durations >= shortest)
     return instances[kept if longest is None else kept & (durations < longest)]
 
 
 def chosen(trace: Trace, focus: Focus) -> Array:
     """The rows, regions or tasks that have the name. It calls no kernel, so it can check a command at once."""
-    actor = trace.kind_with(Role.ACTOR)
-    noun = actor.noun if actor else "row"
+    noun = actor_noun(trace)
     if focus.by == "row":
         row = trace.find_row(focus.name)
         if row not in trace.rows_of(Role.ACTOR) and row not in trace.rows_of(Role.TASK):

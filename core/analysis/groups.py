@@ -6,12 +6,13 @@ import numpy as np
 
 from glviewer.core.analysis import intervals
 from glviewer.core.analysis.breakdown import Breakdown, breakdown
-from glviewer.core.analysis.choices import Annotation as Annotation
+from glviewer.core.analysis.choices import Annotation
 from glviewer.core.analysis.scope import Scope
+from glviewer.core.analysis.span_search import is_whole
 from glviewer.core.arrays import Array, offsets_of
 from glviewer.core.model.trace import Regions, Tasks, Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, Role
 from glviewer.core.tables import scoping
+from glviewer.core.tables.selections import actors_in
 
 _BINS_IN_A_DECADE = (50, 20, 10, 5, 2)
 _MOST_BINS = 64
@@ -74,10 +75,6 @@ def grouped(trace: Trace, names: Array) -> tuple[Array, Array, Array]:
     return distinct, counts[distinct], (np.cumsum(counts > 0, dtype=np.int32) - 1)[names]
 
 
-def actors_in(trace: Trace, scope: Scope) -> Array:
-    return intervals.actor_rows(trace)[scoping.rows_in(trace, trace.rows_of(Role.ACTOR), scope)]
-
-
 def by_function(trace: Trace, scope: Scope) -> FunctionGroups:
     rows = actors_in(trace, scope)
     name, count, group = grouped(trace, trace.rows.name[rows])
@@ -93,19 +90,12 @@ def intervals_of(trace: Trace, annotation: Annotation, instances: Array) -> inte
     return (intervals.of_tasks if annotation == "task" else intervals.of_regions)(trace, instances)
 
 
-def instances_in(trace: Trace, scope: Scope, annotation: Annotation) -> Array:
-    return np.flatnonzero((scoping.tasks_in if annotation == "task" else scoping.regions_in)(trace, scope))
-
-
-def is_finished(table: Tasks | Regions, instances: Array) -> Array:
-    return table.flags[instances] & (CUT_START | CUT_END) == 0
-
-
 def by_name(trace: Trace, scope: Scope, annotation: Annotation) -> NameGroups:
     """The scope chooses instances but does not cut them, so that their times add up to their durations."""
-    table, instances = annotations(trace, annotation), instances_in(trace, scope, annotation)
+    table, in_scope = annotations(trace, annotation), scoping.tasks_in if annotation == "task" else scoping.regions_in
+    instances = np.flatnonzero(in_scope(trace, scope))
     name, count, group = grouped(trace, table.name[instances])
-    whole = is_finished(table, instances)
+    whole = is_whole(table.flags[instances])
     done, done_group = instances[whole], group[whole]
     durations = table.end[done] - table.start[done]
     finished = np.bincount(done_group, minlength=len(name))

@@ -46,7 +46,7 @@ def trim_overlaps(row: Array, start: Array, end: Array, group: Array, last_row: 
 
 
 @helper
-def _span_at(times: Array, first: int, stop: int, time: int) -> int:
+def _last_starting_by(times: Array, first: int, stop: int, time: int) -> int:
     """The last span of a lane that starts at or before `time`, or its first."""
     while stop - first > 1:
         middle = first + (stop - first) // 2
@@ -81,12 +81,12 @@ def sum_by_group(source: Source, stretches: Stretches, group: Array, checkpoints
         start, end = stretches.start[index], stretches.end[index]
         if first >= stop or first >= len(source.start):
             continue
-        span = _span_at(source.start, first, stop, start)
+        span = _last_starting_by(source.start, first, stop, start)
         while span < stop and source.start[span] < end:
             out[group[index], source.column[source.state[span]]] += _overlap(source, span, start, end)
             span += 1
             if len(checkpoints) and span % BLOCK == 0 and span + BLOCK < stop and source.start[span + BLOCK] < end:
-                block = _span_at(source.start, span, stop, end) // BLOCK
+                block = _last_starting_by(source.start, span, stop, end) // BLOCK
                 for column in range(out.shape[1]):
                     out[group[index], column] += checkpoints[block, column] - checkpoints[span // BLOCK, column]
                 span = block * BLOCK
@@ -115,7 +115,7 @@ def sum_by_stack(source: Source, stretches: Stretches, rules: StackRules, count:
                 if rules.activity[source.state[first_run]] == Activity.RUNNING:
                     break
                 first_run += 1
-        span = max(first_run, _span_at(source.start, first, stop, start))
+        span = max(first_run, _last_starting_by(source.start, first, stop, start))
         while span < stop and source.start[span] < end:
             column = source.column[source.state[span]]
             if column >= 0 and (rules.all_waits or not rules.flags[span] & CUT_END):

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from glviewer.core.analysis.choices import PERCENTILES, Options
+from glviewer.core.analysis.indexing import runs
 from glviewer.core.analysis.profiles import unrefined_states
 from glviewer.core.analysis.scope import Scope
+from glviewer.core.analysis.span_search import owners_of
 from glviewer.core.analysis.windows import Steps, add_distribution, lowest_mean, steps_of, window_means
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
@@ -72,15 +74,15 @@ def _miscounted(trace: Trace, working: Array) -> list[Array]:
     processors = trace.rows_of(Role.PROCESSOR)
     works = [_spans_with(trace, row, working) for row in processors]
     all_work = np.sort(np.concatenate(works))
-    workers, first = np.unique(np.searchsorted(trace.rows.first_span, all_work, "right") - 1, return_index=True)
-    stops = trace.lanes.stop[trace.rows.first_lane[workers]]
-    later = np.concatenate([np.zeros(0, np.int64), *map(np.arange, all_work[first] + 1, stops)])
+    workers, first = np.unique(owners_of(trace, all_work), return_index=True)
+    after = all_work[first] + 1
+    later = runs(after, np.maximum(trace.lanes.stop[trace.rows.first_lane[workers]] - after, 0))
     later = later[trace.activity_of_state[trace.spans.state[later]] == Activity.RUNNING]
     changed, in_use = _processors_in_use(trace)
     added = []
     for row in processors:
-        runs = later[trace.spans.link[later] == row]
-        extents, twice = _extents(trace, runs), working[trace.spans.state[runs]]
+        own = later[trace.spans.link[later] == row]
+        extents, twice = _extents(trace, own), working[trace.spans.state[own]]
         removed = changed[~_exists(trace, row, in_use)]
         extents[1, twice] = np.append(removed, trace.end)[np.searchsorted(removed, extents[0, twice])]
         added.append(extents)

@@ -3,7 +3,8 @@
 import functools
 import gzip
 
-from glviewer.core.analysis.profiles import KINDS, Profile, state_name
+from glviewer.core.analysis.choices import KINDS
+from glviewer.core.analysis.profiles import Profile, state_name
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 

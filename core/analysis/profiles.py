@@ -6,8 +6,9 @@ import numpy as np
 
 from glviewer.core.analysis import interval_sums
 from glviewer.core.analysis.breakdown import breakdown, span_source
-from glviewer.core.analysis.choices import KINDS as KINDS
+from glviewer.core.analysis.choices import KINDS
 from glviewer.core.analysis.groups import grouped
+from glviewer.core.analysis.indexing import summed
 from glviewer.core.analysis.interval_sums import StackRules, Stretches
 from glviewer.core.analysis.intervals import Intervals, actor_rows, of_rows
 from glviewer.core.analysis.meaning import meaning_of
@@ -16,6 +17,7 @@ from glviewer.core.arrays import Array
 from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, Activity, Category, InstantKind, State
+from glviewer.core.query.intervals import holding
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +84,8 @@ def profile(
 
 def _waits(trace: Trace, scope: Scope, kind: str, covered: Intervals, all_waits: bool) -> Profile:
     chosen = [number for number, state in enumerate(unrefined_states(trace)) if _belongs(kind, state)]
-    source = span_source(
-        trace, scope, [chosen.index(each) if each in chosen else -1 for each in range(len(trace.states))]
-    )
+    columns = [chosen.index(state) if state in chosen else -1 for state in range(len(trace.states))]
+    source = span_source(trace, scope, columns)
     names, _, named = grouped(trace, trace.rows.name[covered.row])
     stacks, spans = len(trace.stacks), trace.spans
     rules = StackRules(spans.stack, spans.flags, trace.activity_of_state, named + stacks, all_waits, kind == "wall")
@@ -106,24 +107,10 @@ def _samples(trace: Trace, scope: Scope, covered: Intervals | None) -> Profile:
     elif scope.rows is not None:
         kept &= scope.rows[row]
     if scope.spans is not None:
-        kept &= _in_wanted_spans(trace, scope.spans, row, time)
+        kept &= holding(trace, row, time, time, scope.spans)
     stack, which, count = np.unique(instants.stack[samples[kept]], return_inverse=True, return_counts=True)
-    weight = np.zeros(len(stack), np.int64)
-    np.add.at(weight, which, instants.value[samples[kept]])
+    weight = summed(which, instants.value[samples[kept]], len(stack))
     return Profile("cpu", stack, np.zeros_like(stack), np.full(len(stack), GAP, np.uint8), count, weight)
-
-
-def _in_wanted_spans(trace: Trace, wanted: Array, row: Array, time: Array) -> Array:
-    """Bisects all the rows' lanes at once."""
-    low, high = (slots.astype(np.int64) for slots in of_rows(trace, row).slots(trace))
-    owned = (low < high) & (low < len(wanted))
-    low, high, time = low[owned], high[owned], time[owned]
-    while (high - low > 1).any():
-        middle = (low + high) // 2
-        before = trace.spans.start[middle] <= time
-        low, high = np.where(before, middle, low), np.where(before, high, middle)
-    owned[owned] = wanted[low]
-    return owned
 
 
 def _running(trace: Trace, scope: Scope, covered: Intervals) -> Profile:

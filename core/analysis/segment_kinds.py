@@ -45,7 +45,11 @@ def sort_into_kinds(trace: Trace, path: CriticalPath, outer_stack: int) -> tuple
         find(0, count)
     else:
         side_by_side(partial(find, 0, count // 2), partial(find, count // 2, count))
-    table, kinds, kind_of_segment = with_room_for_ids(new_id_table(), count), np.zeros(count, KIND), np.empty(count, int)
+    table, kinds, kind_of_segment = (
+        with_room_for_ids(new_id_table(), count),
+        np.zeros(count, KIND),
+        np.empty(count, int),
+    )
     _count(traits, path.steps, path.end, table, kinds, kind_of_segment)
     return kinds[: table.used[0]], kind_of_segment
 

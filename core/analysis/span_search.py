@@ -1,31 +1,42 @@
-"""Single passes over the actors' spans, which need no memory for the spans that they pass by."""
+"""Finds spans, and facts about many at once. A search needs no memory for the spans that it passes by."""
 
 import numpy as np
 
 from glviewer.core.arrays import Array
 from glviewer.core.jit import kernel
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import MAX_STATES, Category, Role
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, MAX_STATES, Category, Role
 
 _CHUNK = 1 << 20
 
 
-def owned_by(trace: Trace, rows: range) -> range:
+def _owned_by(trace: Trace, rows: range) -> range:
     return range(trace.rows.first_span[rows.start], trace.rows.first_span[rows.stop])
 
 
 def owners_of(trace: Trace, spans: Array) -> Array:
-    return np.searchsorted(trace.rows.first_span, spans.astype(np.int32), "right") - 1
+    return (np.searchsorted(trace.rows.first_span, spans.astype(np.int32, copy=False), "right") - 1).astype(np.int32)
+
+
+def rows_concerned(trace: Trace, spans: Array) -> Array:
+    """The actor that owns each span, or else its link: on a processor, the actor that it ran."""
+    owners, actors = owners_of(trace, spans), trace.rows_of(Role.ACTOR)
+    return np.where((owners >= actors.start) & (owners < actors.stop), owners, trace.spans.link[spans])
 
 
 def durations_of(trace: Trace, spans: Array) -> Array:
     return trace.spans.start[spans + 1] - trace.spans.start[spans]
 
 
+def is_whole(flags: Array) -> Array:
+    """Whether the trace holds both ends of each span, region or task."""
+    return flags & (CUT_START | CUT_END) == 0
+
+
 def spans_lasting(trace: Trace, category: Category, at_least: int = 0, role: Role = Role.ACTOR) -> Array:
     """The spans of a category that the rows of a role own, in the order of their indices."""
     spans, wanted = trace.spans, trace.category_of_state == category
-    owned = owned_by(trace, trace.rows_of(role))
+    owned = _owned_by(trace, trace.rows_of(role))
     found, room = [np.zeros(0, np.int32)], np.empty(min(_CHUNK, len(owned)), np.int32)
     for first in range(owned.start, owned.stop - 1, _CHUNK):
         stop = min(first + _CHUNK, owned.stop - 1)
@@ -35,7 +46,7 @@ def spans_lasting(trace: Trace, category: Category, at_least: int = 0, role: Rol
 
 def actor_time_by_state(trace: Trace) -> Array:
     """Summed over all actors. The totals of the gap and of regions mean nothing."""
-    totals, owned = np.zeros(MAX_STATES, np.int64), owned_by(trace, trace.rows_of(Role.ACTOR))
+    totals, owned = np.zeros(MAX_STATES, np.int64), _owned_by(trace, trace.rows_of(Role.ACTOR))
     _sum_by_state(trace.spans.start, trace.spans.state, owned.start, owned.stop - 1, totals)
     return totals
 

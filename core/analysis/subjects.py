@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from glviewer.core.analysis.span_search import is_whole
 from glviewer.core.arrays import Array
 from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Regions, Tasks, Trace
@@ -77,17 +78,8 @@ def of_task(trace: Trace, task: int) -> Subject:
     start, end, flags = int(tasks.start[task]), int(tasks.end[task]), int(tasks.flags[task])
     title = f"{name} ({number})" if name else number
     stack = int(tasks.stack[task]) if tasks.row[task] == row else 0
-    return Subject(
-        title,
-        row,
-        start,
-        end,
-        flags,
-        stack,
-        (tasks, int(tasks.name[task])),
-        trace.rows_of(Role.TASK)[task],
-        int(tasks.row[task]),
-    )
+    family, task_row = (tasks, int(tasks.name[task])), trace.rows_of(Role.TASK)[task]
+    return Subject(title, row, start, end, flags, stack, family, task_row, first_row=int(tasks.row[task]))
 
 
 def of_region(trace: Trace, region: int) -> Subject:
@@ -140,7 +132,7 @@ def _checked(trace: Trace, row: int) -> int:
 def finished(trace: Trace, table: Tasks | Regions) -> Array:
     """For each task or region: whether the trace holds all of it, and the actor on which it ended."""
     row, actors = table.end_row if isinstance(table, Tasks) else table.row, trace.rows_of(Role.ACTOR)
-    return (table.flags & (CUT_START | CUT_END) == 0) & (row >= actors.start) & (row < actors.stop)
+    return is_whole(table.flags) & (row >= actors.start) & (row < actors.stop)
 
 
 def instances_of(trace: Trace, table: Tasks | Regions, name: int) -> Instances:

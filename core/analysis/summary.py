@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from glviewer.core.analysis.indexing import summed
+from glviewer.core.analysis.span_search import is_whole
 from glviewer.core.model.trace import Regions, Tasks, Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, InstantKind
+from glviewer.core.model.vocabulary import InstantKind, Role
 
 
 def summary(trace: Trace) -> dict[str, Any]:
@@ -15,7 +17,7 @@ def summary(trace: Trace) -> dict[str, Any]:
         "format": trace.format,
         "version": trace.version,
         "duration_ns": trace.duration,
-        **{kind.title.lower(): len(rows) for kind, rows in kinds if kind.numbered and kind.noun != "task"},
+        **{kind.title.lower(): len(rows) for kind, rows in kinds if kind.numbered and kind.role != Role.TASK},
         "logs": int(np.count_nonzero(trace.instants.kind == InstantKind.LOG)),
         "cpu_samples": int(np.count_nonzero(trace.instants.kind == InstantKind.SAMPLE)),
         **trace.facts,
@@ -26,9 +28,8 @@ def summary(trace: Trace) -> dict[str, Any]:
 
 
 def _finished_by_name(trace: Trace, table: Tasks | Regions) -> dict[str, dict[str, int]]:
-    finished = table.flags & (CUT_START | CUT_END) == 0
+    finished = is_whole(table.flags)
     names, group, counts = np.unique(table.name[finished], return_inverse=True, return_counts=True)
-    totals = np.zeros(len(names), np.int64)
-    np.add.at(totals, group, (table.end - table.start)[finished])
+    totals = summed(group, (table.end - table.start)[finished], len(names))
     found = zip(map(trace.strings.__getitem__, names), counts.tolist(), totals.tolist(), strict=True)
     return {name: {"finished": count, "total_ns": total} for name, count, total in sorted(found)}

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glviewer.core.analysis.indexing import distinct_in_order
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, InstantKind, Role
@@ -38,6 +39,5 @@ def family_of(trace: Trace, task: int) -> Family:
     logs = logs[instants.time[logs].argsort(kind="stable")]
     rows = np.concatenate([tasks.row[members], regions.row[own_regions], instants.row[logs], tasks.end_row[members]])
     times = np.concatenate([tasks.start[members], regions.start[own_regions], instants.time[logs], tasks.end[members]])
-    rows = rows[times.argsort(kind="stable")]
-    actors = rows[np.sort(np.unique(rows, return_index=True)[1])]
+    actors = distinct_in_order(rows[times.argsort(kind="stable")])
     return Family(members, own_regions, logs, actors[actors != NO_ROW], int(times.min()), int(times.max()))

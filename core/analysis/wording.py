@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from glviewer.core.analysis.meaning import meaning_of, user_frame
+from glviewer.core.analysis.meaning import meaning_of
+from glviewer.core.analysis.stack_search import frame_functions
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.text import without_package_path
@@ -12,33 +13,39 @@ _CONDUITS = ("net.", "os.", "io.", "bufio.", "crypto/tls.")  # Every read and wr
 
 def call_site(trace: Trace, stack: int) -> Frame | None:
     """The user's frame or, in a stack with none, the innermost one that tells more than that there was I/O."""
-    known = trace.derived(_known_sites)
-    if stack not in known:
-        site = user_frame(trace, stack)
-        callers = map(trace.frame, trace.stacks[stack][meaning_of(trace).depth_of_user_frame[stack] :])
-        known[stack] = next((frame for frame in callers if not frame.function.startswith(_CONDUITS)), site)
-    return known[stack]
-
-
-def _known_sites(trace: Trace) -> dict[int, Frame | None]:
-    return {}
+    frames, functions = trace.stacks[stack].tolist(), frame_functions(trace)
+    callers = frames[meaning_of(trace).depth_of_user_frame[stack] :]
+    telling = (frame for frame in callers if not functions[frame].startswith(_CONDUITS))
+    return _frame(trace, next(telling, callers[0])) if callers else None
 
 
 def shared_site(trace: Trace, before: int, after: int) -> Frame | None:
     """The innermost function, above the runtime's, that two stacks of one actor have in common from their root."""
-    earlier, later = (trace.frames.function[trace.stacks[stack]].tolist() for stack in (before, after))
+    earlier, later = function_names(trace, before), function_names(trace, after)
     shared = 0
     while shared < min(len(earlier), len(later)) and earlier[-1 - shared] == later[-1 - shared]:
         shared += 1
-    innermost = max(len(later) - shared, int(meaning_of(trace).depth_of_user_frame[after]))
-    frames = map(trace.frame, trace.stacks[after][innermost:])
-    frame = next((frame for frame in frames if not frame.function.startswith(("runtime.", "runtime/"))), None)
-    return frame and frame._replace(line=0)
+    for depth in range(max(len(later) - shared, meaning_of(trace).depth_of_user_frame[after]), len(later)):
+        if not later[depth].startswith(("runtime.", "runtime/")):
+            return _frame(trace, int(trace.stacks[after][depth]))._replace(line=0)
+    return None
+
+
+def _frame(trace: Trace, index: int) -> Frame:
+    """Decoded once, as a long path names the same few sites many times."""
+    known = trace.derived(_known_frames)
+    if index not in known:
+        known[index] = trace.frame(index)
+    return known[index]
+
+
+def _known_frames(_: Trace) -> dict[int, Frame]:
+    return {}
 
 
 def function_names(trace: Trace, stack: int) -> list[str]:
     """Innermost first."""
-    return [trace.strings[function] for function in trace.frames.function[trace.stacks[stack]].tolist()]
+    return list(map(frame_functions(trace).__getitem__, trace.stacks[stack].tolist()))
 
 
 def at_site(trace: Trace, stack: int, preposition: str = "in") -> str:

@@ -5,7 +5,8 @@ Both are half-open, so those that only touch do not overlap. One with no length 
 
 import numpy as np
 
-from glviewer.core.arrays import Array, offsets_of
+from glviewer.core.analysis.indexing import runs
+from glviewer.core.arrays import Array
 from glviewer.core.jit import helper, kernel
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, LaneKind
@@ -21,8 +22,7 @@ def _region_spans(trace: Trace) -> Array:
     lanes = np.flatnonzero(trace.lanes.kind == LaneKind.REGIONS)
     first = trace.lanes.first[lanes]
     sizes = np.where(first < len(trace.spans.start), trace.lanes.stop[lanes] - first, 0)
-    offsets = offsets_of(sizes)
-    spans = np.arange(offsets[-1], dtype=np.int32) + np.repeat(first - offsets[:-1], sizes)
+    spans = runs(first, sizes)
     return spans[trace.spans.state[spans] != GAP]
 
 

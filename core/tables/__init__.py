@@ -1,7 +1,6 @@
 """The tables of a trace, by name."""
 
 from collections.abc import Callable
-from importlib import import_module
 
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.errors import TraceError
@@ -26,11 +25,17 @@ _GO: dict[str, TableMaker] = {
 
 
 def _plain_makers(trace: Trace) -> dict[str, TableMaker]:
-    return _COMMON | (import_module("glviewer.core.formats.ghc.tables").TABLES if trace.format == "ghc" else _GO)
+    if trace.format != "ghc":
+        return _COMMON | _GO
+    from glviewer.core.formats.ghc.tables import TABLES
+
+    return _COMMON | TABLES
 
 
 def table_makers(trace: Trace) -> dict[str, TableMaker]:
-    return import_module(f"{__name__}.analyses").TABLES | _plain_makers(trace)
+    from glviewer.core.tables.analyses import TABLES
+
+    return TABLES | _plain_makers(trace)
 
 
 def table(trace: Trace, name: str, scope: Scope | None = None) -> Table:

@@ -15,9 +15,9 @@ from glviewer.core.analysis.utilization import utilization
 from glviewer.core.analysis.windows import Steps
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import Activity, Category
+from glviewer.core.model.vocabulary import Category
 from glviewer.core.tables import common
-from glviewer.core.tables.columns import Column, Subject, Table, Unit, computed
+from glviewer.core.tables.columns import Column, Subject, Table, Unit
 
 # Parts of running and waiting. Go's GC time is some of each.
 _CATEGORIES = (Category.GC, Category.LOCK, Category.CHANNEL, Category.NETWORK, Category.SLEEP, Category.IDLE)
@@ -34,7 +34,7 @@ def _percent(name: str, shares: Array, digits: int = 1) -> Column:
 
 
 def _time_columns(time: Breakdown) -> list[Column]:
-    activities = [_duration(activity.name.lower(), time.of_activity(activity)) for activity in tuple(Activity)[1:]]
+    activities = [_duration(activity.name.lower(), time.of_activity(activity)) for activity in common.ACTIVITIES]
     return activities + [_duration(category.name.lower(), time.of_category(category)) for category in _CATEGORIES]
 
 
@@ -60,7 +60,7 @@ def state_table(trace: Trace, scope: Scope, rows: Array) -> Table:
     """Some actors' time in each state. A line's position is its state."""
     time = time_by_state(trace, scope, intervals.of_rows(trace, rows))
     table = Table.of(
-        Column("state", Unit.TEXT, np.arange(len(time)), lambda state: trace.states[state].name),
+        common.state_column(trace, np.arange(len(time))),
         _duration("total", time),
         _percent("share", time / max(int(time.sum()), 1)),
         _duration("each", time // max(len(rows), 1)),
@@ -89,16 +89,8 @@ def instance_table(
     """Some tasks or regions, each with its own time, the longest first."""
     covered = groups.intervals_of(trace, annotation, instances)
     time = breakdown(trace, Scope.whole(trace), covered, np.arange(len(instances)), len(instances))
-
-    def taken(values: Array | None) -> Array | None:
-        return None if values is None else computed(len(instances), lambda at: values[instances[at]])
-
     listed = metadata.with_metadata(trace, (common.tasks if annotation == "task" else common.regions)(trace), mappings)
-    columns = [
-        replace(column, values=column.values[instances], missing=taken(column.missing), targets=taken(column.targets))
-        for column in listed.columns
-        if column.name != "name"
-    ]
+    columns = [column.taken(instances) for column in listed.columns if column.name != "name"]
     columns.sort(key=lambda column: column.name != "duration_ns")
     subject = Subject.TASK if annotation == "task" else Subject.REGION
     table = Table.of(*columns, *_time_columns(time)).about(subject, instances)
@@ -125,11 +117,12 @@ def hot_function_table(trace: Trace, stacks: flame.NamedStacks) -> Table:
     own, total = flame.by_function(stacks)
     strings = {trace.strings[string]: string for string in np.unique(trace.frames.function).tolist()}
     targets = np.array([strings.get(name, 0) for name in stacks.names], np.int32)
+    function = Column("function", Unit.TEXT, np.arange(len(own)), stacks.names.__getitem__)
     table = Table.of(
         _duration("self", own),
         _duration("total", total),
         _percent("total", total / max(int(stacks.weight.sum()), 1)),
-        Column("function", Unit.TEXT, np.arange(len(own)), stacks.names.__getitem__, None, Subject.FUNCTION, targets),
+        replace(function, link=Subject.FUNCTION, targets=targets),
     )
     return table.keeping(total > 0).sorted_by("total", descending=True)
 

@@ -65,12 +65,22 @@ class Column:
     link: Subject | None = None  # What a cell leads to. The index is in `targets`, or else in `values`.
     targets: Array | None = None
 
+    @property
+    def linked(self) -> Array:
+        """The indices that the cells link to."""
+        return self.values if self.targets is None else self.targets
+
     def target_at(self, position: int) -> int | None:
         """The row, task or function that a cell links to."""
         if self.link is None or (self.missing is not None and self.missing[position]):
             return None
-        target = int((self.values if self.targets is None else self.targets)[position])
+        target = int(self.linked[position])
         return None if self.link == Subject.FUNCTION and not target else target
+
+    def taken(self, positions: Array) -> "Column":
+        """For a table that has a line for each of `positions`."""
+        missing, targets = (None if each is None else each[positions] for each in (self.missing, self.targets))
+        return replace(self, values=self.values[positions], missing=missing, targets=targets)
 
     def cells(self, lines: Array) -> list[Cell]:
         cells = self.values[lines].tolist()
@@ -125,10 +135,8 @@ class Table:
         """Stable. Lines with no value come last."""
         column = self.column(name)
         keys = column.sort_keys(self.lines)
-        order = (
-            len(keys) - 1 - np.argsort(keys[::-1], kind="stable")[::-1] if descending else keys.argsort(kind="stable")
-        )
-        lines = self.lines[order]
+        step = -1 if descending else 1  # Reversing before and after keeps equal lines in their order.
+        lines = self.lines[::step][keys[::step].argsort(kind="stable")[::step]]
         if column.missing is not None and (absent := column.missing[lines]).any():
             lines = np.concatenate([lines[~absent], lines[absent]])
         return replace(self, lines=lines)

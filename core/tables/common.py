@@ -1,11 +1,13 @@
 """The tables that every format has. A scope leaves lines out, and limits the times that are summed."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from glviewer.core.analysis.meaning import meaning_of, user_functions
 from glviewer.core.analysis.scope import Scope
+from glviewer.core.analysis.span_search import owners_of
 from glviewer.core.analysis.totals import time_by_activity
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
@@ -14,6 +16,7 @@ from glviewer.core.tables import scoping
 from glviewer.core.tables.columns import Column, Subject, Table, Unit, computed
 
 CUTS = ("", "start", "end", "both")
+ACTIVITIES = (Activity.RUNNING, Activity.RUNNABLE, Activity.SYSCALL, Activity.WAITING)
 
 
 def text_column(trace: Trace, name: str, strings: Array) -> Column:
@@ -30,7 +33,16 @@ def row_column(trace: Trace, name: str, rows: Array) -> Column:
 
 
 def task_column(trace: Trace, name: str, tasks: Array) -> Column:
-    return Column(name, Unit.ID, np.append(trace.tasks.id, 0)[tasks], None, tasks == NO_TASK, Subject.TASK, tasks)
+    ids = np.append(trace.tasks.id, 0)[tasks]
+    return Column(name, Unit.ID, ids, missing=tasks == NO_TASK, link=Subject.TASK, targets=tasks)
+
+
+def state_column(trace: Trace, states: Array) -> Column:
+    return Column("state", Unit.TEXT, states, lambda state: trace.states[state].name)
+
+
+def activity_columns(time: Array, activities: Sequence[Activity] = ACTIVITIES) -> list[Column]:
+    return [Column(f"{each.name.lower()}_ns", Unit.DURATION, time[each]) for each in activities]
 
 
 def _timing(start: Array, end: Array, flags: Array) -> tuple[Column, ...]:
@@ -52,14 +64,13 @@ def rows_table(trace: Trace, role: Role, scope: Scope | None, *columns: Column) 
 
 def _times(trace: Trace, role: Role, scope: Scope | None, *activities: Activity) -> list[Column]:
     scope = scope or Scope.whole(trace)
-    totals = time_by_activity(trace, trace.rows_of(role), scope.start, scope.end)
-    return [Column(f"{activity.name.lower()}_ns", Unit.DURATION, totals[activity]) for activity in activities]
+    return activity_columns(time_by_activity(trace, trace.rows_of(role), scope.start, scope.end), activities)
 
 
 def actors(trace: Trace, scope: Scope | None = None) -> Table:
     rows = trace.rows_of(Role.ACTOR)
     function = function_column(trace, "function", trace.rows.name[rows.start : rows.stop])
-    return rows_table(trace, Role.ACTOR, scope, function, *_times(trace, Role.ACTOR, scope, *tuple(Activity)[1:]))
+    return rows_table(trace, Role.ACTOR, scope, function, *_times(trace, Role.ACTOR, scope, *ACTIVITIES))
 
 
 def processors(trace: Trace, scope: Scope | None = None) -> Table:
@@ -125,24 +136,19 @@ def spans(trace: Trace, scope: Scope | None = None) -> Table:
     def own_stack(at: Array) -> Array:
         return np.where(spans.flags[at] & WOKEN, 0, spans.stack[at])
 
+    def duration(at: Array) -> Array:
+        return spans.start.take(at + 1, mode="clip") - spans.start[at]
+
+    tag_sets = computed(count, lambda at: meaning.tag_set_of_stack[own_stack(at)])
     columns = (
-        row_column(trace, "row", computed(count, lambda at: scoping.owners(trace, at))),
-        Column("state", Unit.TEXT, spans.state, lambda state: trace.states[state].name),
+        row_column(trace, "row", computed(count, lambda at: owners_of(trace, at))),
+        state_column(trace, spans.state),
         Column("start_ns", Unit.TIME, spans.start),
-        Column(
-            "duration_ns",
-            Unit.DURATION,
-            computed(count, lambda at: spans.start.take(at + 1, mode="clip") - spans.start[at]),
-        ),
+        Column("duration_ns", Unit.DURATION, computed(count, duration)),
         Column("cut", Unit.TEXT, computed(count, lambda at: spans.flags[at] & (CUT_START | CUT_END)), CUTS.__getitem__),
         row_column(trace, "processor", computed(count, lambda at: scoping.processors(trace, at))),
         row_column(trace, "waker", computed(count, lambda at: scoping.wakers(trace, at))),
-        Column(
-            "tags",
-            Unit.TEXT,
-            computed(count, lambda at: meaning.tag_set_of_stack[own_stack(at)]),
-            lambda tags: " ".join(meaning.tag_sets[tags]),
-        ),
+        Column("tags", Unit.TEXT, tag_sets, lambda tags: " ".join(meaning.tag_sets[tags])),
         function_column(trace, "site", computed(count, lambda at: functions[own_stack(at)])),
     )
     return Table(columns, scoping.spans_in(trace, scope or Scope.whole(trace)), Subject.SPAN)

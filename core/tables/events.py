@@ -7,6 +7,7 @@ import numpy as np
 
 from glviewer.core.analysis.meaning import user_functions
 from glviewer.core.analysis.scope import Scope
+from glviewer.core.analysis.span_search import owners_of
 from glviewer.core.arrays import Array, offsets_of
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, NO_TASK, WOKEN, InstantKind, Role
@@ -22,7 +23,10 @@ Values = Callable[[Array], Array] | Array | int
 
 
 class _Part(NamedTuple):
-    """Events from one of the model's tables. Each value is for all of its elements; `kept` says which are listed."""
+    """Events from one of the model's tables. Each value is for all of its elements; `kept` says which are listed.
+
+    Positions in the table of events count through the elements of all parts, which is also the order at equal times.
+    """
 
     kept: Array
     time: Array
@@ -55,7 +59,7 @@ def events(trace: Trace, scope: Scope | None = None) -> Table:
     def name_of(value: int) -> str:
         return trace.strings[value] if value >= 0 else trace.states[-value].name
 
-    task_ids, no_task = np.append(trace.tasks.id, 0), values("task", lambda task: task == NO_TASK)
+    task_ids, no_task = values("task", np.append(trace.tasks.id, 0).take), values("task", lambda task: task == NO_TASK)
     columns = (
         Column("time_ns", Unit.TIME, values("time")),
         common.row_column(trace, "row", values("row")),
@@ -63,7 +67,7 @@ def events(trace: Trace, scope: Scope | None = None) -> Table:
         Column("name", Unit.TEXT, values("name"), name_of),
         common.row_column(trace, "processor", values("processor")),
         common.row_column(trace, "by", values("by")),
-        Column("task", Unit.ID, values("task", task_ids.take), None, no_task, Subject.TASK, values("task")),
+        Column("task", Unit.ID, task_ids, missing=no_task, link=Subject.TASK, targets=values("task")),
         common.text_column(trace, "message", values("message")),
         common.function_column(trace, "site", values("stack", user_functions(trace).take)),
     )
@@ -77,14 +81,14 @@ def _parts(trace: Trace, scope: Scope) -> list[_Part]:
         _changes_of_state(trace, scope),
         spans.start,
         lambda at: np.where(spans.state[at] == GAP, _END, _STATE),
-        lambda at: scoping.owners(trace, at),
+        lambda at: owners_of(trace, at),
         lambda at: -spans.state[at].astype(np.int64),
         spans.stack,
         by=lambda at: np.where(spans.flags[at] & WOKEN, spans.link[at], NO_ROW),
         processor=lambda at: scoping.processors(trace, at),
     )
     region = _Part(in_regions, regions.start, _REGION_BEGIN, regions.row, regions.name, regions.stack, regions.task)
-    task = _Part(in_tasks, tasks.start, _TASK_BEGIN, tasks.row, tasks.name, tasks.stack, np.asarray)
+    task = _Part(in_tasks, tasks.start, _TASK_BEGIN, tasks.row, tasks.name, tasks.stack, task=lambda at: at)
     instant = _Part(
         scoping.instants_in(trace, scope) & (instants.kind != InstantKind.DETAIL),
         instants.time,

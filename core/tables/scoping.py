@@ -11,10 +11,6 @@ from glviewer.core.query import intervals
 CHUNK = 1 << 17  # Spans to handle at once, so that temporary arrays stay in the processor's cache.
 
 
-def owners(trace: Trace, spans: Array) -> Array:
-    return (np.searchsorted(trace.rows.first_span, spans.astype(np.int32, copy=False), "right") - 1).astype(np.int32)
-
-
 def processors(trace: Trace, spans: Array | slice) -> Array:
     """The processor that each span ran on, or NO_ROW."""
     link, rows = trace.spans.link[spans], trace.rows_of(Role.PROCESSOR)

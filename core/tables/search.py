@@ -1,7 +1,7 @@
 """What a table's search box does: it takes a filter, or else words to look for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -52,31 +52,33 @@ def strings_containing(strings: Strings, word: str) -> Array:
     return found
 
 
-def _with_word(trace: Trace, table: Table, word: str, progress: Progress) -> Table:
+def _cell_test(trace: Trace, word: str) -> Callable[[Column, Array], Array]:
+    """Which lines of a column hold `word`: in their text, as their ID, or as the name of the row that they link to."""
     in_strings, row, tasks = strings_containing(trace.strings, word), trace.find_row(word), trace.rows_of(Role.TASK)
     named = {Subject.ROW: row, Subject.TASK: row - tasks.start if row in tasks else NO_ROW}
     number = int(word) if re.fullmatch(r"[0-9]{1,18}", word) else None
 
-    def matches(column: Column, lines: Array) -> Array | bool:
+    def test(column: Column, lines: Array) -> Array:
+        found = np.zeros(len(lines), bool)
+        if column.unit == Unit.ID and number is not None:
+            found = column.values[lines] == number
         if column.link in named:
-            found: Array | bool = False
-            if (target := named[column.link]) != NO_ROW:
-                found = (column.values if column.targets is None else column.targets)[lines] == target
-            return found | (column.values[lines] == number) if column.unit == Unit.ID and number is not None else found
-        if column.text is None:
-            return column.unit == Unit.ID and number is not None and column.values[lines] == number
-        if column.text == trace.strings.__getitem__:
-            return in_strings[column.values[lines]]
-        distinct, which = np.unique(column.values[lines], return_inverse=True)
-        return np.array([word in column.text(value).lower() for value in distinct.tolist()], bool)[which]
+            if named[column.link] != NO_ROW:
+                found |= column.linked[lines] == named[column.link]
+        elif column.text == trace.strings.__getitem__:
+            found = in_strings[column.values[lines]]
+        elif column.text is not None:
+            distinct, which = np.unique(column.values[lines], return_inverse=True)
+            found = np.array([word in column.text(value).lower() for value in distinct.tolist()], bool)[which]
+        return found & ~column.missing[lines] if column.missing is not None and found.any() else found
 
-    kept = [table.lines[:0]]
+    return test
+
+
+def _with_word(trace: Trace, table: Table, word: str, progress: Progress) -> Table:
+    test, kept = _cell_test(trace, word), [table.lines[:0]]
     for at in range(0, len(table), _LINES_AT_ONCE):
         progress.report(at / len(table))
         lines = table.lines[at : at + _LINES_AT_ONCE]
-        wanted = np.zeros(len(lines), bool)
-        for column in table.columns:
-            if (found := matches(column, lines)) is not False:
-                wanted |= found if column.missing is None else found & ~column.missing[lines]
-        kept.append(lines[wanted])
+        kept.append(lines[np.any([test(column, lines) for column in table.columns], axis=0)])
     return replace(table, lines=np.concatenate(kept))

@@ -1,11 +1,14 @@
 """Tables about one row, function or stretch of time."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from glviewer.core.analysis.scope import Scope
+from glviewer.core.analysis.span_search import owners_of, rows_concerned
+from glviewer.core.analysis.stack_search import stacks_holding
 from glviewer.core.analysis.totals import time_by_activity
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
@@ -25,12 +28,7 @@ def _no_spans(trace: Trace) -> Table:
 def span_table(trace: Trace, spans: Array) -> Table:
     """`for` is the row that a span is about: on a processor, the actor that it ran."""
     table = trace.derived(_no_spans)
-
-    def concerned(at: Array) -> Array:
-        owners, actors = scoping.owners(trace, at), trace.rows_of(Role.ACTOR)
-        return np.where((owners >= actors.start) & (owners < actors.stop), owners, trace.spans.link[at])
-
-    about = common.row_column(trace, "for", computed(len(trace.spans.start), concerned))
+    about = common.row_column(trace, "for", computed(len(trace.spans.start), partial(rows_concerned, trace)))
     return replace(table, columns=(table.columns[0], about, *table.columns[1:]), lines=spans)
 
 
@@ -65,7 +63,7 @@ def events_of_row(trace: Trace, row: int, scope: Scope) -> Table:
     marks = own.start + np.flatnonzero(instants.kind[own.start : own.stop] != InstantKind.DETAIL)
     woken = np.flatnonzero(spans.link == row)
     woken = woken[spans.flags[woken] & WOKEN != 0]
-    others, first_task = scoping.owners(trace, woken), trace.rows_of(Role.TASK).start
+    others, first_task = owners_of(trace, woken), trace.rows_of(Role.TASK).start
     began = np.flatnonzero((tasks.row == row) & (tasks.flags & CUT_START == 0))
     ended = np.flatnonzero((tasks.end_row == row) & (tasks.flags & CUT_END == 0))
     verbs = np.where(woken == trace.rows.first_span[others], _CREATED, _WOKE)
@@ -109,9 +107,10 @@ def actor_table(trace: Trace, rows: Array, scope: Scope) -> Table:
     rows = rows[(rows >= actors.start) & (rows < actors.stop)]
     between = range(int(rows.min()), int(rows.max()) + 1) if len(rows) else range(0)
     spent = time_by_activity(trace, between, scope.start, scope.end)[:, rows - between.start]
-    times = (Column(f"{activity.name.lower()}_ns", Unit.DURATION, spent[activity]) for activity in tuple(Activity)[1:])
     names = common.function_column(trace, "name", trace.rows.name[rows])
-    table = Table.of(common.row_column(trace, "row", rows), names, *times, *lifetimes(trace, rows))
+    table = Table.of(
+        common.row_column(trace, "row", rows), names, *common.activity_columns(spent), *lifetimes(trace, rows)
+    )
     return table.about(Subject.ROW, rows)
 
 
@@ -120,16 +119,9 @@ def actors_in(trace: Trace, scope: Scope) -> Array:
     return (actors.start + np.flatnonzero(scoping.rows_in(trace, actors, scope))).astype(np.int32)
 
 
-def _stacks_through(trace: Trace, function: int) -> Array:
-    found, stacks = np.zeros(len(trace.stacks), bool), trace.stacks
-    places = np.flatnonzero((trace.frames.function == function)[stacks.frames])
-    found[np.searchsorted(stacks.offsets, places, "right") - 1] = True
-    return found
-
-
 def spans_through(trace: Trace, function: int, scope: Scope) -> Array:
     """The spans in scope that have a function, given by its string, on their own stack."""
-    spans, stacks = trace.spans, _stacks_through(trace, function)
+    spans, stacks = trace.spans, stacks_holding(trace, trace.frames.function == function)
     if not stacks.any():
         return np.zeros(0, np.int32)
     wanted = stacks[spans.stack] & (spans.flags & WOKEN == 0) & (spans.state != GAP)
@@ -138,7 +130,7 @@ def spans_through(trace: Trace, function: int, scope: Scope) -> Array:
 
 
 def samples_through(trace: Trace, function: int, scope: Scope) -> Array:
-    instants = trace.instants
-    wanted = (instants.kind == InstantKind.SAMPLE) & _stacks_through(trace, function)[instants.stack]
+    instants, stacks = trace.instants, stacks_holding(trace, trace.frames.function == function)
+    wanted = (instants.kind == InstantKind.SAMPLE) & stacks[instants.stack]
     found = np.flatnonzero(wanted & scoping.instants_in(trace, scope))
     return found[instants.time[found].argsort(kind="stable")]

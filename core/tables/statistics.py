@@ -8,7 +8,7 @@ from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category, Role
 from glviewer.core.tables.columns import Column, Subject, Table, Unit
-from glviewer.core.tables.common import row_column
+from glviewer.core.tables.common import row_column, state_column
 
 # The columns of `processor_time`, and the category that gives each its colour.
 PROCESSOR_PARTS = {
@@ -22,7 +22,7 @@ PROCESSOR_PARTS = {
 
 def _state_columns(trace: Trace, states: Array, total: Array) -> tuple[Column, ...]:
     return (
-        Column("state", Unit.TEXT, states, lambda state: trace.states[state].name),
+        state_column(trace, states),
         Column("total_ns", Unit.DURATION, total),
         Column("percent", Unit.COUNT, np.round(100 * (total / max(float(total.sum(dtype=float)), 1)), 1)),
     )

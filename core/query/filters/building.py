@@ -63,10 +63,9 @@ def offers_for(
 def _rounded_down(nanoseconds: int) -> str:
     """To two digits."""
     step = 10 ** max(0, len(str(nanoseconds)) - 2)
-    size, unit = next(
-        pair for pair in ((10**9, "s"), (10**6, "ms"), (10**3, "us"), (0, "ns")) if nanoseconds >= pair[0]
-    )
-    return f"{nanoseconds // step * step / max(size, 1):.10g}{unit}"
+    units = (10**9, "s"), (10**6, "ms"), (10**3, "us")
+    size, unit = next((pair for pair in units if nanoseconds >= pair[0]), (1, "ns"))
+    return f"{nanoseconds // step * step / size:.10g}{unit}"
 
 
 def _of_span(trace: Trace, span: int, is_state: bool) -> Iterator[Offer]:

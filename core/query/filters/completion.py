@@ -36,7 +36,7 @@ class Completion(NamedTuple):
     def applied(self, source: str, suggestion: Suggestion) -> tuple[str, int]:
         """The new filter, and where its cursor goes."""
         before, after = source[: self.start], source[self.end :]
-        if suggestion.text in "()":
+        if suggestion.text in ("(", ")"):
             before = before.rstrip(" ")
         elif before and before[-1] not in " (":
             before += " "
@@ -126,6 +126,5 @@ class _Place:
 
 def _as_regex(value: str) -> str:
     """A dot is left as it is: it matches itself too, and names are full of them."""
-    return quoted(
-        "".join(f"[{sign}]" if sign in "*+?(){}|$" else "\\" + sign if sign in "[]^\\" else sign for sign in value)
-    )
+    literal = {sign: f"[{sign}]" for sign in "*+?(){}|$"} | {sign: "\\" + sign for sign in "[]^\\"}
+    return quoted(value.translate(str.maketrans(literal)))

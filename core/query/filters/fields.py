@@ -14,7 +14,7 @@ from glviewer.core.arrays import Array
 from glviewer.core.model.symbols import Strings
 from glviewer.core.progress import Progress
 from glviewer.core.query.filters.syntax import Comparison, FilterError, Joined, Nested, Node, Not, Token, fields_in
-from glviewer.core.query.filters.values import number_test, text_test
+from glviewer.core.query.filters.values import Matches, number_test, text_test
 from glviewer.core.tables.columns import Column, Unit
 from glviewer.core.tables.scoping import CHUNK
 
@@ -156,9 +156,7 @@ def number_field(help: str, unit: Unit, values: Callable[[slice], Array]) -> Fie
     return Field(help, compile, NUMBER_OPERATORS)
 
 
-def text_field(
-    help: str, test_with: Callable[[Callable[[str], object]], Test], examples: Callable[[], Iterable[str]]
-) -> Field:
+def text_field(help: str, test_with: Callable[[Matches], Test], examples: Callable[[], Iterable[str]]) -> Field:
     examples = functools.cache(examples)
     return Field(help, lambda node: test_with(text_test(_compared(node))), TEXT_OPERATORS, examples)
 
@@ -172,7 +170,7 @@ def _texts(values: Array, text: Callable[[int], str]) -> Iterable[str]:
     return (str(data[bound], "utf-8", "backslashreplace") for bound in bounds)
 
 
-def verdicts(values: Array, text: Callable[[int], str], matches: Callable[[str], object]) -> Array:
+def verdicts(values: Array, text: Callable[[int], str], matches: Matches) -> Array:
     """Whether the text of each value matches. Each distinct one is looked at once."""
     distinct, which = np.unique(values, return_inverse=True)
     return np.fromiter(map(bool, map(matches, _texts(distinct, text))), bool, len(distinct))[which]

@@ -23,6 +23,7 @@ from glviewer.core.query.filters.fields import (
     Domain,
     Field,
     LazyMask,
+    Lift,
     Target,
     Test,
     column_field,
@@ -56,6 +57,11 @@ _COLUMN_HELP = {
 
 def _is_integer(value: Token) -> bool:
     return value.kind == "word" and bool(re.fullmatch(r"-?\d+", value.text))
+
+
+def _to_owners(domain: Domain, owners_of: Callable[[Array], Array]) -> Lift:
+    """An element of `domain` passes if it owns one that does."""
+    return lambda mask: sliced(lambda: relations.marked(domain.size, owners_of(mask())))
 
 
 class Language:
@@ -92,6 +98,8 @@ class Language:
         return on_field("id" if _is_integer(node.value) and node.operator.text != "~" else "name", node)
 
     def during(self, start: Array, end: Array) -> Field:
+        """The field `during`, for things that last from `start` to `end`."""
+
         def spell_out(node: Comparison) -> Node:
             if node.operator.text != "=" or not is_row_name(self.trace, node.value.text):
                 raise FilterError("Expected `gc`, `stw`, another row's name or a filter in brackets.", node.value)
@@ -123,11 +131,11 @@ class Language:
         fields = {}
         for column in columns:
             name = column.name.removesuffix("_ns")
-            help, targets = _COLUMN_HELP.get(name, ""), column.values if column.targets is None else column.targets
+            help = _COLUMN_HELP.get(name, "")
             if column.link in (Subject.ROW, Subject.TASK) and name != "id":
                 role = Role.PROCESSOR if name in ("processor", "capability") else Role.ACTOR
                 target = self.row_target(role) if column.link == Subject.ROW else self.task_target
-                fields[name] = relation(help, target, through(targets.__getitem__))
+                fields[name] = relation(help, target, through(column.linked.__getitem__))
             else:
                 fields[name] = column_field(column, help)
         return fields
@@ -197,8 +205,7 @@ class Language:
             ("region", self.region_target, trace.regions.task),
             ("log", self.log_target, trace.instants.task),
         ):
-            lift = lifting(trace, functools.partial(_owners, task_of, domain.size))
-            domain.fields[name] = relation(f"one of its own {name}s", target, lift)
+            domain.fields[name] = relation(f"one of its own {name}s", target, _to_owners(domain, task_of.__getitem__))
         family = lifting(trace, lambda _, chosen: relations.with_subtasks(trace, chosen)[:-1])
         domain.fields["task"] = relation("a task or one of its subtasks", self.task_target, family)
         self._add_metadata(domain, Subject.TASK)
@@ -209,7 +216,7 @@ class Language:
         times = regions.start, regions.end
         domain = self._annotations(common.regions(trace).columns, times, regions.stack, scoping.regions_in)
         domain.fields["depth"] = number_field("0 if it is in no other region", Unit.COUNT, regions.depth.__getitem__)
-        lift = lifting(trace, lambda _, logs: _owners(metadata.enclosing_regions(trace), domain.size, trace, logs))
+        lift = _to_owners(domain, lambda logs: metadata.enclosing_regions(trace)[logs])
         domain.fields["log"] = relation("a log written directly in it", self.log_target, lift)
         domain.fields["region"] = relation("the region itself", self.region_target, sliced)
         self._add_metadata(domain, Subject.REGION)
@@ -224,7 +231,3 @@ class Language:
         domain.fields["region"] = relation("the innermost region around it", self.region_target, lift)
         domain.fields["log"] = relation("its category or message", self.log_target, sliced)
         return domain
-
-
-def _owners(owner_of: Array, count: int, _: Trace, mask: Array) -> Array:
-    return relations.marked(count, owner_of[mask])

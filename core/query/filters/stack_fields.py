@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from glviewer.core.analysis.meaning import meaning_of, user_functions
-from glviewer.core.arrays import Array, offsets_of
+from glviewer.core.analysis.stack_search import stacks_holding
+from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
 from glviewer.core.query.filters.fields import Field, Test, distinct_texts, text_field, verdicts
-
-Matches = Callable[[str], object]
+from glviewer.core.query.filters.values import Matches
 
 
 def stack_fields(trace: Trace, stacks_of: Callable[[slice], Array]) -> dict[str, Field]:
@@ -25,8 +25,7 @@ def stack_fields(trace: Trace, stacks_of: Callable[[slice], Array]) -> dict[str,
 
     def by_frames(help: str, strings: Array) -> Field:
         def decide(matches: Matches) -> Array:
-            matches_before = offsets_of(verdicts(strings, text, matches)[trace.stacks.frames])
-            return np.diff(matches_before[trace.stacks.offsets]) > 0
+            return stacks_holding(trace, verdicts(strings, text, matches))
 
         return field(help, decide, lambda: distinct_texts(strings, text))
 

@@ -31,8 +31,9 @@ from glviewer.core.query.filters.fields import (
     through,
     verdicts,
 )
-from glviewer.core.query.filters.stack_fields import Matches, stack_fields
+from glviewer.core.query.filters.stack_fields import stack_fields
 from glviewer.core.query.filters.syntax import HAS, Comparison, Nested
+from glviewer.core.query.filters.values import Matches
 from glviewer.core.tables import common, scoping
 from glviewer.core.tables.columns import Column, Unit
 
@@ -91,7 +92,7 @@ def row_fields(language: "Language") -> dict[str, Field]:
         "woken_by": interaction("rows that these wake or create", False, True),
         "interacts_with": interaction("rows that wake these or are woken by them", True, True),
         "parent": relation("its creator or parent task", language.row_target(), through(rows.parent.__getitem__)),
-        **{activity.name.lower(): total(activity) for activity in tuple(Activity)[1:]},
+        **{activity.name.lower(): total(activity) for activity in common.ACTIVITIES},
     }
     fields["span"] = Field("rows with a span that matches", fields[HAS].compile, ("(",), inside=language.spans)
     if kind := trace.kind_with(Role.ACTOR):
@@ -172,12 +173,12 @@ def span_fields(language: "Language") -> dict[str, Field]:
     }
     if kind := trace.kind_with(Role.PROCESSOR):
         fields.setdefault(kind.noun, processor)
+
+    def of_task_or_region(node: Comparison | Nested) -> Test:
+        return joined("or", [fields[of].compile(Nested(node.field, node)) for of in ("task", "region")])
+
+    operators = tuple(dict.fromkeys(("=", "~", *NUMBER_OPERATORS)))
     for mapping in language.mappings:
-
-        def of_task_or_region(node: Comparison | Nested) -> Test:
-            return joined("or", [fields[of].compile(Nested(node.field, node)) for of in ("task", "region")])
-
-        operators = ("=", "~", *NUMBER_OPERATORS[:2], *NUMBER_OPERATORS[3:])
         fields[mapping.field] = Field(f"the {mapping.type} logged in its task or region", of_task_or_region, operators)
     return fields
 

@@ -12,6 +12,8 @@ from glviewer.core.query.filters.syntax import Comparison, FilterError, Token
 from glviewer.core.tables.columns import Unit
 from glviewer.core.units import parse_time
 
+Matches = Callable[[str], object]  # The result counts as true if the text matches.
+
 _ORDERINGS = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _NUMBER = re.compile(r"(-?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,2})?) ?([kMGT]?B)?")
 _BYTES_IN = {None: 1, "B": 1, "kB": 10**3, "MB": 10**6, "GB": 10**9, "TB": 10**12}
@@ -44,7 +46,7 @@ def _number(value: Token, unit: Unit) -> int | float:
     return int(number) if number == int(number) else float(number)
 
 
-def text_test(node: Comparison) -> Callable[[str], object]:
+def text_test(node: Comparison) -> Matches:
     if _operator_of(node) == "=":
         return node.value.text.__eq__
     if node.operator.text != "~":

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from glviewer.core.analysis import flame
+from glviewer.core.analysis.choices import KINDS
 from glviewer.core.analysis.flame import NamedStacks, flame_tree
-from glviewer.core.analysis.profiles import KINDS, profile
+from glviewer.core.analysis.profiles import profile
 from glviewer.core.analysis.scope import Scope
 from tests.support import TRACES, cached_load
 

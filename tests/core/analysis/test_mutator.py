@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from glviewer.core.analysis import mutator
-from glviewer.core.analysis.mutator import Options
+from glviewer.core.analysis.choices import Options
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.windows import steps_of
 from glviewer.core.model.vocabulary import Role

@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 from glviewer.core.analysis import intervals
+from glviewer.core.analysis.choices import KINDS
 from glviewer.core.analysis.focus import Focus, intervals_of
-from glviewer.core.analysis.profiles import KINDS, profile
+from glviewer.core.analysis.profiles import profile
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.errors import TraceError
-from glviewer.core.model.vocabulary import CUT_END, Activity, Category, InstantKind, Role
+from glviewer.core.model.vocabulary import CUT_END, Activity, Category, InstantKind, LaneKind, Role
 from tests.support import ROOT, TRACES, cached_load
 
 GO = json.loads((TRACES / "go_figures.json").read_text())
@@ -84,9 +85,9 @@ def test_samples_against_a_plain_loop(demo, seed):
         row, time = instants.row[sample], instants.time[sample]
         wanted = time <= scope.end and (scope.rows is None or scope.rows[row])
         if scope.spans is not None:
-            spans = demo.spans_in(demo.lanes_of(row).start) if row in demo.rows_of(Role.ACTOR) else []
-            begun = [span for span in spans if demo.spans.start[span] <= time] or spans[:1]
-            wanted = wanted and len(begun) and scope.spans[begun[-1]]
+            lanes = [lane for lane in demo.lanes_of(row) if demo.lanes.kind[lane] != LaneKind.REGIONS]
+            spans = [span for lane in lanes for span in demo.spans_in(lane) if scope.spans[span]]
+            wanted = wanted and any(start <= time < max(end, start + 1) for start, end in map(demo.extent_of, spans))
         anywhere += bool(wanted)
         in_regions += bool(wanted) and ((regions.row == row) & (regions.start <= time) & (regions.end >= time)).any()
     assert profile(demo, scope, "cpu").count.sum() == anywhere > 0

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from glviewer.core.analysis.profiles import KINDS, profile
+from glviewer.core.analysis.choices import KINDS
+from glviewer.core.analysis.profiles import profile
 from glviewer.core.analysis.scope import Scope
 from tests.pprof_reader import read_profile
 from tests.support import DEMO, TRACES, glviewer
