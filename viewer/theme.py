@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import imgui_bundle
+import numpy as np
 
+from glviewer.core.arrays import Array
 from glviewer.core.model.vocabulary import Category
 from glviewer.viewer.gui import ImVec2, imgui
 
@@ -65,7 +67,7 @@ def _colours(codes: str) -> tuple[int, ...]:
     return tuple(map(rgb, codes.split()))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Theme:
     background: int  # the timeline
     surface: int  # bars and panels
@@ -79,6 +81,15 @@ class Theme:
     categories: tuple[int, ...]  # by Category; the hues also differ in lightness, for colour-blind eyes
     named: tuple[int, ...]  # for things told apart by name: regions, tasks and stack frames
     flame_fades: tuple[float, float]  # how far traced and sampled stack frames fade into the background
+
+    @functools.cached_property
+    def palette(self) -> Array:
+        """`categories` as the drawing kernels take them, with the top byte clear."""
+        return np.array(self.categories, np.uint32) & 0xFFFFFF
+
+    @functools.cached_property
+    def named_palette(self) -> Array:
+        return np.array(self.named, np.uint32)
 
 
 THEMES = {
@@ -150,10 +161,12 @@ def apply_style(theme: Theme, scale: float) -> None:
         "item_spacing": (8, 5),
         "item_inner_spacing": (6, 4),
         "cell_padding": (6, 2),
+        "separator_text_padding": (20, 3),
     }
     for name, (x, y) in pairs.items():
         setattr(style, name, ImVec2(round(x * scale), round(y * scale)))
     sizes = {"scrollbar_size": 12, "grab_min_size": 14, "indent_spacing": 16, "window_rounding": 6, "popup_rounding": 6}
+    sizes |= {"tab_min_width_shrink": 110, "docking_separator_size": 2}
     for name, size in (sizes | dict.fromkeys(("frame_rounding", "grab_rounding", "tab_rounding"), 4)).items():
         setattr(style, name, round(size * scale))
     style.frame_border_size, style.separator_text_border_size = float(theme is THEMES["light"]), 1.0

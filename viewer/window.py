@@ -12,14 +12,14 @@ from glviewer.viewer.document import Document, open_document
 from glviewer.viewer.extensions import FEATURES, Feature
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Job, describe_failure
-from glviewer.viewer.render.layers import RECTANGLE, Layer, instances
 from glviewer.viewer.render.picture import save_png
 from glviewer.viewer.surfaces import Surface
 from glviewer.viewer.theme import THEMES, Fonts, Theme, apply_style
 from glviewer.viewer.ui import bars, shortcuts, welcome
 from glviewer.viewer.ui.docking import Panels
 from glviewer.viewer.ui.popups import Popup
-from glviewer.viewer.ui.widgets import Box, contained
+from glviewer.viewer.ui.widgets import contained
+from glviewer.viewer.underlay import Underlay
 
 if TYPE_CHECKING:
     from glviewer.core.model.trace import Trace
@@ -42,12 +42,11 @@ class Window:
         self.closing = False
         self.fonts = Fonts()
         self.panels = Panels(self)
-        self.layers: list[Layer] = []  # What GL draws under ImGui in this frame.
+        self.underlay = Underlay(surface)
         self._document: Document | None = None
         self._timeline: Timeline | None = None
         self._features: dict[type[Feature], Feature] = {}
         self._frames_owed = _FRAMES_TO_SETTLE
-        self._layers_are_due = False
         self._style: object = None
         self._between_frames: list[Callable[[], None]] = []
         self._screenshots: list[Path] = []
@@ -147,8 +146,9 @@ class Window:
                 self.report_error(describe_failure(error))
 
     def draw_features(self, call: Callable[[Feature], object]) -> None:
+        guard = self.guarded()
         for feature in self.features:
-            with self.guarded():
+            with guard:
                 call(feature)
 
     def guarded(self) -> contextlib.AbstractContextManager[None]:
@@ -186,18 +186,6 @@ class Window:
         """Saved once the window has settled."""
         self._screenshots.append(path)
 
-    def fill(self, box: Box, colour: int) -> None:
-        """A background under everything. On a software renderer this costs a fraction of what ImGui's would."""
-        corners = (round(side * self.surface.density) for side in box)
-        self.layers[0].rectangles.append(instances(RECTANGLE, *corners, colour=colour))
-
-    def submit_layers(self) -> None:
-        """Start GL on the frame's layers, so that it draws them while the text is still being laid out."""
-        if self._layers_are_due:
-            self._layers_are_due, canvas = False, self.surface.canvas
-            canvas.renderer.draw(canvas.target, self.surface.size, self.theme.background, self.layers)
-            self.surface.flush()
-
     def before_next_frame(self, call: Callable[[], None]) -> None:
         self._between_frames.append(call)
         self.redraw()
@@ -219,14 +207,14 @@ class Window:
     def frame(self, paint: bool = True) -> None:
         self._frames_owed = max(0, self._frames_owed - 1)
         shoots = bool(self._screenshots) and not self._frames_owed and not self.app.jobs.awaited
-        self._layers_are_due = paints = paint or shoots
-        with self._imgui_frame():
+        paints = paint or shoots
+        with self._imgui_frame(paints):
             self._compose()
         if imgui.get_current_context().input_events_queue.size():
             self.redraw()  # ImGui spreads a burst of input over several frames.
         shoots = shoots and not self._frames_owed and not self.app.jobs.awaited
         if paints:
-            self.submit_layers()
+            self.underlay.draw()
             canvas = self.surface.canvas
             canvas.target.use()
             imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
@@ -238,10 +226,11 @@ class Window:
             self.surface.present()
 
     @contextlib.contextmanager
-    def _imgui_frame(self) -> Iterator[None]:
+    def _imgui_frame(self, paints: bool = False) -> Iterator[None]:
         self.surface.activate()
         while self._between_frames:
             self._between_frames.pop(0)()
+        self.underlay.begin(self.theme.background if paints else None)
         self.surface.begin_frame()
         if self._style != (self.settings.theme, self.scale):
             self._style = self.settings.theme, self.scale
@@ -253,12 +242,12 @@ class Window:
             imgui.render()
 
     def _compose(self) -> None:
-        self.layers = [Layer((0, 0, *self.surface.size))]
+        guard = self.guarded()
         for part in (shortcuts.dispatch, bars.draw_menu_bar, bars.draw_status_bar, bars.draw_error_bar):
-            with self.guarded():
+            with guard:
                 part(self)
         area = self.panels.dock_space()
-        with self.guarded():
+        with guard:
             if self._timeline:
                 self._timeline.frame(area)
             else:

@@ -6,7 +6,7 @@ from glviewer.core.arrays import Array, record_type
 from glviewer.core.jit import helper, kernel
 from glviewer.core.model.trace import Counter, Trace
 from glviewer.core.model.vocabulary import InstantKind
-from glviewer.core.query.detail import BANDS, Columns, time_of, x_of
+from glviewer.core.query.detail import Columns, time_of, x_of
 
 MARK = record_type(x="f4", row="i4", instant="i4")
 _BLOCK = 64
@@ -89,10 +89,20 @@ def _extremes(time: Array, value: Array, lowest: Array, highest: Array, columns:
             out[0, x], out[1, x] = low, high
 
 
-def plot_strip(extremes: Array, ceiling: int, thickness: int, fill: int, line: int) -> Array:
-    """A counter as strip texels: `fill` (0 for none) under a `line` that spans each column's values."""
-    low, high = (extremes * ((255 - thickness) / max(ceiling, 1))).clip(0, 255 - thickness).astype(np.uint32)
-    texels = np.zeros((len(low), BANDS), np.uint32)
-    texels[:, 0], texels[:, 1] = low << 24 | fill, (high + thickness) << 24 | line
-    texels[extremes[1] < 0] = 0
-    return texels
+@kernel
+def plot_strip(
+    extremes: Array, ceiling: int, thickness: int, fill: int, line: int, texels: Array
+) -> tuple[int, int, int, int]:
+    """Paint a counter as a strip: `fill` (0 for none) under a `line` that spans each column's values.
+
+    Returns the range of columns that it covers, and the lowest and highest that the line gets, out of 255.
+    """
+    first, stop, lowest, highest, room = 0, 0, 255, 0, 255 - thickness
+    scale = room / max(ceiling, 1)
+    for x in range(len(texels)):
+        if extremes[1, x] >= 0:
+            low = int(min(max(extremes[0, x] * scale, 0), room))
+            high = int(min(extremes[1, x] * scale, room)) + thickness
+            texels[x, 0], texels[x, 1] = low << 24 | fill & 0xFFFFFF, high << 24 | line & 0xFFFFFF
+            first, stop, lowest, highest = first if stop else x, x + 1, min(lowest, low), max(highest, high)
+    return first, stop, lowest, highest

@@ -216,14 +216,15 @@ def test_a_tooltip_stays_inside_the_window(drive):
 
 def test_labels_fall_back_and_never_cut_a_number(drive):
     driver = drive()
-    trace, fitter = driver.window.trace, Fitter()
+    trace = driver.window.trace
+    fitter = Fitter(lambda row: row_names(trace, row))
     row = next(
         row for row in trace.rows_of(Role.ACTOR) if trace.rows.id[row] > 100 and trace.row_title(row).endswith("func4")
     )
     name, seen = trace.row_name(row), []
     with driver.window._imgui_frame():
         for width in range(400, 0, -2):
-            if (label := fitter.fit(row, width, lambda: row_names(trace, row))) not in seen:
+            if (label := fitter.fit(row, width)) not in seen:
                 seen.append(label)
     assert seen == [f"{name} main.(*shop).ServeHTTP.func4", f"{name} .ServeHTTP.func4", name, "…"]
 

@@ -1,5 +1,6 @@
 """What the renderer draws: arrays of instances, positioned in framebuffer pixels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from glviewer.core.arrays import Array
 
 RECTANGLE = np.dtype([("box", "f4", 4), ("colour", "u4")])
-STRIP = np.dtype([("box", "f4", 4), ("texel", "f4", 2)])
+STRIP = np.dtype([("box", "f4", 4), ("texel", "f4", 4)])  # See strip.vert.
 SHAPE = np.dtype([("box", "f4", 4), ("colour", "u4"), ("shape", "i4")])
 
 
@@ -41,3 +42,21 @@ class Layer:
     rectangles: list[Array] = field(default_factory=list)
     strips: list[tuple[Array, Array]] = field(default_factory=list)  # instances, and the texels they look up
     shapes: list[Array] = field(default_factory=list)
+
+    @staticmethod
+    def within(box: tuple[float, float, float, float], density: float, opacity: float = 1.0) -> "Layer":
+        """`box` is in ImGui's pixels."""
+        left, top, right, bottom = box
+        return Layer(
+            (round(left * density), round(top * density), round(right * density), round(bottom * density)), opacity
+        )
+
+    @property
+    def width(self) -> int:
+        return max(1, self.clip[2] - self.clip[0])
+
+    def add_strips(self, texels: Array, runs: Iterable[tuple[int, float, float]]) -> None:
+        """Each run is a line of `texels` and a range of its columns, and is as tall as the layer."""
+        left, top, _, bottom = self.clip
+        made = [((left + first, top, left + stop, bottom), (first, line, 0, 255)) for line, first, stop in runs]
+        self.strips.append((np.array(made, STRIP), texels))

@@ -11,7 +11,7 @@ from glviewer.viewer.render.layers import Layer
 
 _LAYOUTS = {
     "rectangle": ("4f 4f1/i", "box", "colour"),
-    "strip": ("4f 2f/i", "box", "texel"),
+    "strip": ("4f 4f/i", "box", "texel"),
     "shape": ("4f 4f1 i/i", "box", "colour", "shape"),
 }
 
@@ -22,6 +22,13 @@ def _channels(colour: int) -> tuple[float, float, float]:
 
 def _clip(target: moderngl.Framebuffer, *box: int) -> None:
     target.scissor = box  # type: ignore[assignment]  # moderngl's stub has the wrong length.
+
+
+def _clear(target: moderngl.Framebuffer, size: tuple[int, int], background: int) -> None:
+    target.use()
+    target.viewport = (0, 0, *size)
+    _clip(target, 0, 0, *size)
+    target.clear(*_channels(background), 1.0)
 
 
 class _Batch:
@@ -56,10 +63,14 @@ class Renderer:
         self._textures_used = 0
         self._lens: moderngl.Framebuffer | None = None
 
+    def clear(self, target: moderngl.Framebuffer, size: tuple[int, int], background: int) -> None:
+        """Begins a frame."""
+        self._textures_used = 0
+        _clear(target, size, background)
+
     def draw(
         self, target: moderngl.Framebuffer, size: tuple[int, int], background: int, layers: Sequence[Layer]
     ) -> None:
-        self._textures_used = 0
         self._draw(target, (0, 0), size, background, layers)
 
     def draw_lens(self, box: tuple[int, int, int, int], background: int, layers: Sequence[Layer]) -> int:
@@ -68,6 +79,7 @@ class Renderer:
         if self._lens is None or self._lens.size != size:
             self._release_lens()
             self._lens = self.context.framebuffer(self.context.texture(size, 3))
+        _clear(self._lens, size, background)
         self._draw(self._lens, box[:2], size, background, layers)
         return int(self._lens.color_attachments[0].glo)
 
@@ -93,9 +105,6 @@ class Renderer:
     ) -> None:
         context, (rectangles, strips, shapes) = self.context, self._batches.values()
         target.use()
-        target.viewport = (0, 0, *size)
-        _clip(target, 0, 0, *size)
-        target.clear(*_channels(background), 1.0)
         context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE  # type: ignore[assignment]
         for batch in self._batches.values():
             batch.program["viewport"], batch.program["origin"] = size, origin

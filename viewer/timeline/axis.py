@@ -1,5 +1,6 @@
 """The time axis, and the range and zero markers that hang from it."""
 
+import functools
 import math
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,9 @@ from glviewer.viewer.ui.widgets import Box, text_width
 
 if TYPE_CHECKING:
     from glviewer.viewer.timeline.timeline import Timeline
+
+Stretch = tuple[float, float]  # from left to right
+_BADGE_PADDING = 6
 
 
 def tick_step(least: float) -> int:
@@ -26,36 +30,43 @@ def axis_base(timeline: "Timeline") -> int:
     return timeline.zero if mode == "zero" else timeline.camera.view.time_at(timeline.origin) if mode == "origin" else 0
 
 
+@functools.lru_cache(256)
 def tick_label(offset: int, step: int, signed: bool) -> str:
     return ("+" if signed and offset > 0 else "") + format_time(offset, step) if offset else "0"
 
 
 def draw_ticks(
-    timeline: "Timeline", draw: imgui.ImDrawList, box: Box, view: View, base: int, signed: bool, indent: float = 0
+    timeline: "Timeline", draw: imgui.ImDrawList, box: Box, view: View, base: int, signed: bool, taken: Stretch
 ) -> None:
-    theme, scale = timeline.window.theme, timeline.window.scale
-    farthest = max(abs(view.start - base), abs(view.end - base))
-    step = tick_step(view.span * 80 * scale / box.width)
-    while step * box.width / view.span < text_width(tick_label(farthest, step, True)) + 24 * scale:
+    """No label is written where something else has `taken` the axis."""
+    theme, scale, per_nanosecond = timeline.window.theme, timeline.window.scale, box.width / view.span
+    start, end = view.start - base, view.end - base
+    farthest, step = max(abs(start), abs(end)), tick_step(80 * scale / per_nanosecond)
+    while step * per_nanosecond < text_width(tick_label(farthest // step * step, step, True)) + 24 * scale:
         step = tick_step(step + 1)
-    minor = max(1, step // (4 if str(step)[0] == "2" else 5))
+    first, minor = start // step * step, max(1, step // (4 if str(step)[0] == "2" else 5))
+    left, bottom = box.left + view.fraction_of(base + first) * box.width, box.bottom
+    short, long, indent, add_rect = bottom - 4 * scale, box.top + 6 * scale, round(5 * scale), draw.add_rect_filled
     top = round(box.top + (box.height - imgui.get_text_line_height()) / 2 - 2 * scale)
-    for offset in range((view.start - base) // step * step, view.end - base + 1, minor):
-        x, major = round(box.left + view.fraction_of(base + offset) * box.width), offset % step == 0
-        length = (box.height - 6 * scale) if major and x >= box.left + indent else 4 * scale
-        draw.add_rect_filled(
-            (x, box.bottom - length), (x + 1, box.bottom), theme.muted if major and not offset else theme.line
-        )
-        label = tick_label(offset, step, signed) if major else ""
-        if label and x >= box.left + indent and x + 5 * scale + text_width(label) <= box.right:
-            draw.add_text((x + 5 * scale, top), theme.muted, label)
+    for offset in range(first, end + 1, minor):
+        x, tip = round(left + (offset - first) * per_nanosecond), short
+        if offset % step == 0 and x >= box.left:
+            label = tick_label(offset, step, signed)
+            right = x + indent + text_width(label)
+            if right <= taken[0] or x >= taken[1]:
+                tip = long
+                if right <= box.right:
+                    draw.add_text((x + indent, top), theme.muted, label)
+        add_rect((x, tip), (x + 1, bottom), theme.line if offset else theme.muted)
 
 
-def draw_axis(timeline: "Timeline", draw: imgui.ImDrawList) -> None:
-    window, box, view = timeline.window, timeline.areas.axis, timeline.camera.view
+def draw_axis(timeline: "Timeline", sheet: Sheet, band: tuple[int, int] | None) -> None:
+    """It leaves room for the length that `draw_range` writes for `band`."""
+    window, box, view, draw = timeline.window, timeline.areas.axis, sheet.view, sheet.draw
     relative, base = window.settings.axis != "absolute", axis_base(timeline)
+    badge = band and _badge(timeline, sheet, *band)
     draw.push_clip_rect(box[:2], box[2:], True)
-    draw_ticks(timeline, draw, box, view, base, relative)
+    draw_ticks(timeline, draw, box, view, base, relative, badge[1] if badge else (0, 0))
     if relative and 0 <= view.fraction_of(base) <= 1:
         x, size = round(box.left + view.fraction_of(base) * box.width) + 0.5, 5 * window.scale
         draw.add_triangle_filled(
@@ -74,19 +85,29 @@ def draw_axis(timeline: "Timeline", draw: imgui.ImDrawList) -> None:
         )
 
 
+def _badge(timeline: "Timeline", sheet: Sheet, start: int, end: int) -> tuple[str, Stretch] | None:
+    """A range's length and where it stands on the axis, if any of the range is in view."""
+    axis, left, right = timeline.areas.axis, round(sheet.x_of(start)), round(sheet.x_of(end))
+    if right < axis.left or left > axis.right:
+        return None
+    label = format_duration(end - start, timeline.window.settings.numbers)
+    width = text_width(label) + 2 * _BADGE_PADDING * timeline.window.scale
+    x = round(min(max((max(left, axis.left) + min(right, axis.right) - width) / 2, axis.left), axis.right - width))
+    return label, (x, x + width)
+
+
 def draw_range(timeline: "Timeline", sheet: Sheet, start: int, end: int) -> None:
     """Shade a time range, and write its length on the axis."""
-    window, axis, draw = timeline.window, timeline.areas.axis, sheet.draw
-    left, right, accent = round(sheet.x_of(start)), round(sheet.x_of(end)), window.theme.accent
-    if right < axis.left or left > axis.right:
+    if not (badge := _badge(timeline, sheet, start, end)):
         return
+    axis, draw, accent = timeline.areas.axis, sheet.draw, timeline.window.theme.accent
+    left, right = round(sheet.x_of(start)), round(sheet.x_of(end))
     draw.push_clip_rect(axis[:2], sheet.box[2:], True)
     draw.add_rect_filled((left, axis.top), (right, sheet.box.bottom), with_opacity(accent, 0.12))
     for x in (left, right):
         draw.add_rect_filled((x, axis.top), (x + 1, sheet.box.bottom), accent)
-    label, pad = format_duration(end - start, window.settings.numbers), 6 * window.scale
-    width = text_width(label) + 2 * pad
-    x = round(min(max((max(left, axis.left) + min(right, axis.right) - width) / 2, axis.left), axis.right - width))
-    draw.add_rect_filled((x, axis.top + pad / 2), (x + width, axis.bottom - pad / 2), accent, pad / 2)
-    draw.add_text((x + pad, round(axis.top + (axis.height - imgui.get_text_line_height()) / 2)), ink_on(accent), label)
+    (label, (first, last)), pad = badge, _BADGE_PADDING * timeline.window.scale
+    draw.add_rect_filled((first, axis.top + pad / 2), (last, axis.bottom - pad / 2), accent, pad / 2)
+    y = round(axis.top + (axis.height - imgui.get_text_line_height()) / 2)
+    draw.add_text((first + pad, y), ink_on(accent), label)
     draw.pop_clip_rect()

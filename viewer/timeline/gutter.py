@@ -1,4 +1,4 @@
-"""Row names, group headers and the scrollbar."""
+"""Row names and group headers."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -7,7 +7,6 @@ from glviewer.core.text import printable
 from glviewer.core.units import counted
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import with_opacity
-from glviewer.viewer.timeline.labels import function_names
 from glviewer.viewer.timeline.layout import Placed, Sheet
 from glviewer.viewer.timeline.rows import FOCUS_HEADER, kind_under
 from glviewer.viewer.ui import icons
@@ -16,68 +15,58 @@ from glviewer.viewer.ui.widgets import Box, ellipsized, text_width
 if TYPE_CHECKING:
     from glviewer.viewer.timeline.timeline import Timeline
 
+Text = tuple[imgui.ImFont, float, tuple[float, float], int, str]  # The arguments of `add_text`.
+
 
 def draw_gutter(timeline: "Timeline", sheet: Sheet) -> None:
-    window, whole, draw = timeline.window, timeline.areas.whole, sheet.draw
-    draw.push_clip_rect((whole.left, sheet.box.top), sheet.box[2:], True)
+    theme, left, draw = timeline.window.theme, timeline.areas.whole.left, sheet.draw
+    draw.push_clip_rect((left, sheet.box.top), sheet.box[2:], True)
     marked = {hit.row: opacity for hit, opacity in ((timeline.hover, 0.12), (timeline.selection, 0.28)) if hit}
-    for placed in sheet.placed:
-        corners = (whole.left, placed.top - 1), (sheet.box.left, placed.top + placed.shape.height - 1)
-        if placed.entry < 0:
-            _draw_header(timeline, sheet, placed)
-            continue
-        if placed.entry in marked:
-            draw.add_rect_filled(*corners, with_opacity(window.theme.accent, marked[placed.entry]))
-        _draw_name(timeline, sheet, placed)
-        if (
-            timeline.lit_rows is not None
-            and not timeline.lit_rows[placed.entry]
-            and placed.entry not in timeline.rows.bands
-        ):
-            draw.add_rect_filled(
-                corners[0], (sheet.box.right, corners[1][1]), with_opacity(window.theme.background, 0.72)
-            )
+    for row, top, shape in sheet.placed if marked else ():
+        if row in marked:
+            colour = with_opacity(theme.accent, marked[row])
+            draw.add_rect_filled((left, top - 1), (sheet.box.left, top + shape.height - 1), colour)
+    key = "gutter", left, sheet.box, timeline.rows.version, *sheet.placed
+    add_text = draw.add_text
+    for text in timeline.reuse.get(key, partial(_texts_of, timeline, sheet)):
+        add_text(*text)
+    if (lit := timeline.lit_rows) is not None:
+        for row, top, shape in sheet.placed:
+            if row >= 0 and not lit[row] and row not in timeline.rows.bands:
+                veil = with_opacity(theme.background, 0.72)
+                draw.add_rect_filled((left, top - 1), (sheet.box.right, top + shape.height - 1), veil)
     draw.pop_clip_rect()
 
 
-def _draw_name(timeline: "Timeline", sheet: Sheet, placed: Placed) -> None:
-    window, trace, row, height = timeline.window, timeline.trace, placed.entry, placed.shape.lanes[0].height
-    size = min(imgui.get_font_size(), height + 1.0)
-    left, shrink = timeline.areas.whole.left + 10 * window.scale, size / imgui.get_font_size()
+def _texts_of(timeline: "Timeline", sheet: Sheet) -> list[Text]:
+    return [text for each in sheet.placed for text in (_header if each.entry < 0 else _name)(timeline, sheet, each)]
+
+
+def _name(timeline: "Timeline", sheet: Sheet, placed: Placed) -> list[Text]:
+    row, height = placed.entry, placed.shape.lanes[0].height
+    size, font = min(imgui.get_font_size(), height + 1.0), timeline.window.fonts.regular
     # The name of a tall row stays in sight while any of the row is.
     top = min(max(placed.top, sheet.box.top), placed.top + placed.shape.height - height - timeline.layout.sizes.gap)
-    y = round(top + (height - size) / 2)
+    y, left, right = round(top + (height - size) / 2), timeline.areas.whole.left, sheet.box.left
+    key = "name", row, left, right, size, row in timeline.rows.pinned
+    parts = timeline.reuse.get(key, partial(_fit_name, timeline, row, left, right, size / imgui.get_font_size()))
+    return [(font, size, (round(x), y), colour, text) for x, colour, text in parts]
 
-    def write(x: float, colour: int, content: str) -> None:
-        sheet.draw.add_text(window.fonts.regular, size, (round(x), y), colour, content)
 
+def _fit_name(timeline: "Timeline", row: int, left: float, right: float, shrink: float) -> list[tuple[float, int, str]]:
+    """A row's name and as much of its function as fits, each with its place and colour."""
+    trace, window, theme, scale = timeline.trace, timeline.window, timeline.window.theme, timeline.window.scale
+    left += 10 * scale
     if row in timeline.rows.bands:
-        write(left, window.theme.text, ellipsized(trace.kind_of(row).title, sheet.box.left - left))
-        return
-    if row in timeline.rows.pinned:
-        write(left, window.theme.accent, icons.PIN)
-    left += (16 if window.settings.labels else 10) * window.scale
-    room = sheet.box.left - 6 * window.scale - left
-    name, indent, function = timeline.fitter.once(
-        ("row", row, room, size), partial(_fit_name, timeline, row, room, shrink)
-    )
-    write(left, window.theme.text, name)
-    if function and window.settings.labels:
-        write(left + indent, window.theme.muted, function)
-
-
-def _fit_name(timeline: "Timeline", row: int, room: float, shrink: float) -> tuple[str, float, str]:
-    """A row's name, where its function begins, and as much of that as fits."""
-    trace, scale = timeline.trace, timeline.window.scale
-    name, function = trace.row_name(row), trace.strings[trace.rows.name[row]]
+        return [(left, theme.text, ellipsized(trace.kind_of(row).title, right - left))]
+    parts = [(left, theme.accent, icons.PIN)] if row in timeline.rows.pinned else []
+    left += (16 if window.settings.labels else 10) * scale
+    name, function, room = trace.row_name(row), trace.strings[trace.rows.name[row]], right - 6 * scale - left
+    parts.append((left, theme.text, ellipsized(name, room / shrink)))
     indent = max(text_width(name) * shrink + 8 * scale, 36 * scale)
-    if function and room - indent > 20:
-        function = timeline.fitter.fit(
-            ("function", function), (room - indent) / shrink, partial(function_names, function)
-        )
-    else:
-        function = ""
-    return ellipsized(name, room / shrink), indent, function
+    if function and window.settings.labels and room - indent > 20:
+        parts.append((left + indent, theme.muted, timeline.function_fitter.fit(function, (room - indent) / shrink)))
+    return parts
 
 
 def _header_edges(placed: Placed, scale: float) -> tuple[float, float]:
@@ -85,16 +74,18 @@ def _header_edges(placed: Placed, scale: float) -> tuple[float, float]:
 
 
 def fill_headers(timeline: "Timeline", sheet: Sheet) -> None:
-    window, area = timeline.window, sheet.box._replace(left=timeline.areas.whole.left)
-    for top, bottom in (_header_edges(placed, window.scale) for placed in sheet.placed if placed.entry < 0):
-        if (shown := area._replace(top=max(top, area.top), bottom=min(bottom, area.bottom))).height > 0:
-            window.fill(shown, window.theme.surface)
+    window, area = timeline.window, sheet.box
+    for placed in sheet.placed:
+        if placed.entry < 0:
+            top, bottom = _header_edges(placed, window.scale)
+            shown = Box(timeline.areas.whole.left, max(top, area.top), area.right, min(bottom, area.bottom))
+            if shown.height > 0:
+                window.underlay.fill(shown, window.theme.surface)
 
 
-def _draw_header(timeline: "Timeline", sheet: Sheet, placed: Placed) -> None:
-    window, rows, draw, left = timeline.window, timeline.rows, sheet.draw, timeline.areas.whole.left
-    theme, scale = window.theme, window.scale
-    top, bottom = _header_edges(placed, scale)
+def _header(timeline: "Timeline", sheet: Sheet, placed: Placed) -> list[Text]:
+    window, rows, left = timeline.window, timeline.rows, timeline.areas.whole.left
+    theme, scale, size = window.theme, window.scale, imgui.get_font_size()
     if placed.entry == FOCUS_HEADER:
         icon, title = icons.DISMISS, printable(rows.focus_title)
         note = f"{counted(len(rows.entries) - 1, 'row')}; click to show all again"
@@ -103,26 +94,14 @@ def _draw_header(timeline: "Timeline", sheet: Sheet, placed: Placed) -> None:
         icon, title = icons.CLOSED if kind in rows.collapsed else icons.OPEN, timeline.trace.row_kinds[kind].title
         listed, total = rows.listed[kind], len(timeline.trace.rows_by_kind[kind])
         note = f"{total:,}" if listed == total else f"{listed:,} of {total:,}"
-    y, x = round((top + bottom - imgui.get_font_size()) / 2), left + round(26 * scale)
-    draw.add_text((left + round(10 * scale), y), theme.muted, icon)
+    y, x = round((sum(_header_edges(placed, scale)) - size) / 2), left + round(26 * scale)
     room = sheet.box.right - x - text_width(note) - 16 * scale
     imgui.push_font(window.fonts.bold, 0.0)
     title = ellipsized(title, room)
-    draw.add_text((x, y), theme.text, title)
-    x += round(text_width(title) + 8 * scale)
+    after = x + round(text_width(title) + 8 * scale)
     imgui.pop_font()
-    draw.add_text((x, y), theme.muted, note)
-
-
-def thumb_of(timeline: "Timeline") -> Box:
-    track, (position, size) = timeline.areas.scrollbar, timeline.scroll.thumb
-    height = min(max(size * track.height, 28 * timeline.window.scale), track.height)
-    top = track.top + position * (track.height - height)
-    return Box(track.left, top, track.right, top + height)
-
-
-def draw_scrollbar(timeline: "Timeline", draw: imgui.ImDrawList, active: bool) -> None:
-    if timeline.scroll.thumb[1] < 1:
-        thumb, theme, inset = thumb_of(timeline), timeline.window.theme, round(3 * timeline.window.scale)
-        colour = theme.muted if active else with_opacity(theme.muted, 0.5)
-        draw.add_rect_filled((thumb.left + inset, thumb.top), (thumb.right - inset + 1, thumb.bottom), colour, inset)
+    return [
+        (window.fonts.regular, size, (left + round(10 * scale), y), theme.muted, icon),
+        (window.fonts.bold, size, (x, y), theme.text, title),
+        (window.fonts.regular, size, (after, y), theme.muted, note),
+    ]

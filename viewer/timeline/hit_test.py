@@ -7,9 +7,10 @@ import numpy as np
 from glviewer.core.model.vocabulary import Category
 from glviewer.core.query.picking import pick
 from glviewer.core.query.points import visible_marks
+from glviewer.viewer.timeline.flame_boxes import flames_in
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.timeline.layout import Sheet
-from glviewer.viewer.timeline.scene import MARK_SIZE, flames_in
+from glviewer.viewer.timeline.scene import MARK_SIZE
 
 if TYPE_CHECKING:
     from glviewer.viewer.timeline.timeline import Timeline

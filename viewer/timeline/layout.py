@@ -1,10 +1,10 @@
 """Where things are in this frame, in ImGui's pixels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from glviewer.core.arrays import Array
-from glviewer.core.model.vocabulary import LaneKind
+from glviewer.core.model.vocabulary import LaneKind, Role
 from glviewer.core.query.flames import stack_flames
 from glviewer.core.query.picking import spans_between
 from glviewer.viewer.gui import imgui
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from glviewer.viewer.timeline.timeline import Timeline
 
 _ALWAYS_SHOWN_REGION_LANES = 3  # Deeper lanes take room only while they have something in view.
+_LEAST_FOR_PLOTS, _LEAST_FOR_OVERVIEW = 330, 220  # In a lower timeline they give way to the rows.
 _NOWHERE = Box(0, 0, 1, 1)
 
 
@@ -63,12 +64,13 @@ class Lane(NamedTuple):
     height: int
 
 
-@dataclass
-class Shape:
+@dataclass(frozen=True, eq=False)
+class RowShape:
     """A row's lanes for the present view."""
 
     height: int
-    lanes: list[Lane] = field(default_factory=list)
+    lanes: tuple[Lane, ...] = ()
+    role: Role = Role.OTHER
     flames: Array | None = None
     flames_top: int = 0
 
@@ -76,7 +78,7 @@ class Shape:
 class Placed(NamedTuple):
     entry: int  # a row, or below 0 a header
     top: float
-    shape: Shape
+    shape: RowShape
 
 
 @dataclass
@@ -116,25 +118,21 @@ class Layout:
         window = timeline.window
         self._timeline, self._scale = timeline, window.scale
         self.sizes = Sizes.of(window.settings.compact, window.scale)
-        self._shapes: dict[int, Shape] = {}
+        self._shapes: dict[int, RowShape] = {}
+        self._header = timeline.reuse.get("header", lambda: RowShape(self.sizes.header))
         gutter = min((250 if window.settings.labels else 84) * window.scale, whole.width * 0.3)
         left = whole.left + round(gutter)
         right = max(whole.right - round(12 * window.scale), left + 1)
         self._columns = timeline.camera.view.columns(int(right - left))
         self.plot_height = round(34 * window.scale)
-        plots = len(timeline.plots) if window.settings.plots else 0
+        plots = len(timeline.plots) if window.settings.plots and whole.height >= _LEAST_FOR_PLOTS * self._scale else 0
         self.plot_count = min(plots, int(whole.height * 0.2 // self.plot_height))
 
         top, boxes = whole.top, []
+        overview = round(32 * self._scale) if whole.height >= _LEAST_FOR_OVERVIEW * self._scale else 0
         bands = sum(self.shape_of(row).height for row in timeline.rows.bands)
         pinned = min(sum(self.shape_of(row).height for row in timeline.rows.pinned), whole.height // 2)
-        for height in (
-            round(32 * self._scale),
-            round(24 * self._scale),
-            bands,
-            self.plot_count * self.plot_height,
-            pinned,
-        ):
+        for height in (overview, round(24 * self._scale), bands, self.plot_count * self.plot_height, pinned):
             boxes.append(Box(left, top, right, top + height))
             top += height + (round(3 * self._scale) if height and len(boxes) > 1 else 0)
         self.areas = Areas(*[whole, *boxes, Box(left, top, right, max(whole.bottom, top + 1))])
@@ -147,28 +145,33 @@ class Layout:
                 top += placed[-1].shape.height
         return placed
 
-    def shape_of(self, entry: int) -> Shape:
+    def shape_of(self, entry: int) -> RowShape:
         if entry not in self._shapes:
-            self._shapes[entry] = Shape(self.sizes.header) if entry < 0 else self._measure(entry)
+            self._shapes[entry] = self._header if entry < 0 else self._measure(entry)
         return self._shapes[entry]
 
-    def _measure(self, row: int) -> Shape:
-        timeline, sizes = self._timeline, self.sizes
-        trace, top, lanes = timeline.trace, 0, []
+    def _measure(self, row: int) -> RowShape:
+        """The same object as in the last frame, unless it changed or has flames."""
+        trace, sizes = self._timeline.trace, self.sizes
         numbers = trace.lanes_of(row)
         while len(numbers) > 1 + _ALWAYS_SHOWN_REGION_LANES and not self._has_spans_in_view(numbers[-1]):
             numbers = numbers[:-1]
+        shape = self._timeline.reuse.get(numbers, lambda: self._stack_lanes(row, numbers))
+        if not self._has_stacks(row):
+            return shape
+        flames = stack_flames(trace, row, self._columns)
+        below = (int(flames["depth"].max()) + 1) * (sizes.nested + 1) + sizes.gap if len(flames) else 0
+        return replace(shape, height=shape.height + below, flames=flames, flames_top=shape.height + 1 - sizes.gap)
+
+    def _stack_lanes(self, row: int, numbers: range) -> RowShape:
+        timeline, sizes = self._timeline, self.sizes
+        trace, top, lanes = timeline.trace, 0, []
         for number in numbers:
             kind = int(trace.lanes.kind[number])
             height = round(15 * self._scale) if row in timeline.rows.bands else sizes[kind]
             lanes.append(Lane(number, kind, top, height))
             top += height + 1
-        shape = Shape(top - 1 + sizes.gap, lanes)
-        if self._has_stacks(row):
-            shape.flames, shape.flames_top = stack_flames(trace, row, self._columns), top
-            if len(shape.flames):
-                shape.height += (int(shape.flames["depth"].max()) + 1) * (sizes.nested + 1) + sizes.gap
-        return shape
+        return RowShape(top - 1 + sizes.gap, tuple(lanes), trace.kind_of(row).role)
 
     def _has_stacks(self, row: int) -> bool:
         timeline, rows = self._timeline, self._timeline.rows

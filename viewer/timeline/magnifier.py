@@ -97,7 +97,7 @@ class Magnifier:
         draw.add_rect_filled(frame[:2], (frame.right, box.top), theme.surface)
         draw.add_image(imgui.ImTextureRef(texture), box[:2], box[2:], (0, 1), (1, 0))
         draw.push_clip_rect(box[:2], box[2:], True)
-        scene.draw_labels(timeline.fitter.fit, imgui.get_font_size())
+        scene.draw_labels()
         timeline.draw_marked(sheet)
         draw.pop_clip_rect()
 
@@ -105,7 +105,9 @@ class Magnifier:
         caption = Box(box.left, frame.top, box.right, box.top)
         draw.push_clip_rect(caption[:2], caption[2:], True)
         centre = main.time_at(self._centre[0] + 0.5) if self._centre else sheet.view.start
-        draw_ticks(timeline, draw, caption, sheet.view, centre, True, text_width(power) + 16 * scale)
+        draw_ticks(
+            timeline, draw, caption, sheet.view, centre, True, (box.left, box.left + text_width(power) + 16 * scale)
+        )
         draw.add_text(
             (box.left + 8 * scale, round(frame.top + (caption.height - imgui.get_font_size()) / 2)), theme.accent, power
         )

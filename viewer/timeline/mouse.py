@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from glviewer.viewer.gui import imgui
-from glviewer.viewer.timeline.gutter import thumb_of
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.timeline.rows import FOCUS_HEADER, kind_under
+from glviewer.viewer.timeline.scrollbar import thumb_of
 from glviewer.viewer.ui.shortcuts import keys_are_free
 
 if TYPE_CHECKING:
@@ -58,6 +58,8 @@ class Mouse:
         timeline, (sideways, down) = self._timeline, (-io.mouse_wheel_h, -io.mouse_wheel)
         if not sideways and not down:
             return
+        # A trackpad reports a little of the other axis too.
+        sideways, down = (sideways, 0.0) if abs(sideways) > abs(down) else (0.0, down)
         if self._ctrl:
             timeline.zoom_at_pointer(_WHEEL_ZOOM ** -max(-8.0, min(down, 8.0)))
         elif timeline.magnifier.is_on and not self._shift and not sideways:
@@ -68,7 +70,7 @@ class Mouse:
             sideways, down = (sideways + down, 0.0) if self._shift else (sideways, down)
             if sideways:
                 timeline.camera.go(timeline.camera.target.panned(sideways * pixels / timeline.areas.canvas_width))
-            if down:
+            else:
                 timeline.scroll.by(max(-50.0, min(down, 50.0)) * pixels, animate=abs(down) >= 1)
 
     def _begin_press(self, button: int, x: float, y: float) -> None:

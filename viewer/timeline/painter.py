@@ -7,10 +7,13 @@ from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import FONT_SIZE
 from glviewer.viewer.timeline.arrows import Wakeups, draw_arrow, outline
 from glviewer.viewer.timeline.axis import draw_axis, draw_range
-from glviewer.viewer.timeline.gutter import draw_gutter, draw_scrollbar, fill_headers
+from glviewer.viewer.timeline.gutter import draw_gutter, fill_headers
 from glviewer.viewer.timeline.layout import Sheet
-from glviewer.viewer.timeline.plots import Overview, add_overlays, draw_plots, format_counter
+from glviewer.viewer.timeline.overlays import overlays_of
+from glviewer.viewer.timeline.overview import draw_overview
+from glviewer.viewer.timeline.plots import draw_plots, format_counter
 from glviewer.viewer.timeline.scene import Scene
+from glviewer.viewer.timeline.scrollbar import draw_scrollbar
 from glviewer.viewer.timeline.tooltip import Tip, describe, describe_row, draw_tip
 
 if TYPE_CHECKING:
@@ -20,24 +23,22 @@ if TYPE_CHECKING:
 class Painter:
     def __init__(self, timeline: "Timeline") -> None:
         self._timeline = timeline
-        self._overview = Overview(timeline)
         self._hover_wakeups, self._selection_wakeups = Wakeups(timeline), Wakeups(timeline)
 
     def paint(self, whole: Sheet, parts: list[Sheet]) -> None:
         timeline, window, draw = self._timeline, self._timeline.window, whole.draw
-        self._overview.draw(draw)
-        draw_plots(timeline, draw)
+        strips = (timeline.areas.overview, draw_overview), (timeline.areas.plots, draw_plots)
+        window.underlay.draw(*(draw_strip(timeline, draw) for box, draw_strip in strips if box.height))
         scenes = [(part, Scene(timeline, part)) for part in parts if part.placed]
-        for part, scene in scenes:
-            window.layers.append(scene.layer)
+        for part in parts:
             fill_headers(timeline, part)
-        add_overlays(timeline)
-        window.submit_layers()
+        window.underlay.draw(*(scene.layer for _, scene in scenes), *overlays_of(timeline))
 
-        draw_axis(timeline, draw)
+        band = timeline.mouse.rubber_band or timeline.range
+        draw_axis(timeline, whole, band)
         for part, scene in scenes:
             draw.push_clip_rect(part.box[:2], part.box[2:], True)
-            scene.draw_labels(timeline.fitter.fit, imgui.get_font_size())
+            scene.draw_labels()
             draw.pop_clip_rect()
             draw_gutter(timeline, part)
         self._draw_rules(whole)
@@ -45,7 +46,7 @@ class Painter:
         window.draw_features(lambda feature: feature.overlay(whole))
         self.draw_marked(whole)
         draw.pop_clip_rect()
-        if band := timeline.mouse.rubber_band or timeline.range:
+        if band:
             draw_range(timeline, whole, *band)
         over_scrollbar = bool(timeline.pointer and timeline.areas.scrollbar.holds(*timeline.pointer))
         draw_scrollbar(timeline, draw, over_scrollbar or timeline.mouse.holds_thumb)

@@ -33,6 +33,7 @@ class RowList:
         self.focus: Array | None = None
         self.focus_title = ""
         self.listed: dict[int, int] = {}  # How many rows of each kind pass the masks.
+        self.version = 0  # Counts changes of the list.
         self._masks: dict[str, Array | None] = {}
         self._revealed: set[int] = set()
         self._entries: Array | None = None
@@ -42,7 +43,7 @@ class RowList:
     def entries(self) -> Array:
         """A new array whenever the list changes."""
         if self._entries is None:
-            self._entries, self._places = self._list(), {}
+            self._entries, self._places, self.version = self._list(), {}, self.version + 1
         return self._entries
 
     def _list(self) -> Array:

@@ -1,5 +1,6 @@
 """One window's timeline: its state, and the ways to move it. `painter` draws it."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from glviewer.core.analysis.scope import Scope
@@ -18,11 +19,12 @@ from glviewer.viewer.timeline.context_menu import draw_context_menu
 from glviewer.viewer.timeline.history import History
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.timeline.hit_test import hit_at
-from glviewer.viewer.timeline.labels import Fitter
+from glviewer.viewer.timeline.labels import Fitter, function_names, subject_names
 from glviewer.viewer.timeline.layout import Areas, Layout, Placed, Sheet
 from glviewer.viewer.timeline.magnifier import Magnifier
 from glviewer.viewer.timeline.mouse import Mouse
 from glviewer.viewer.timeline.painter import Painter
+from glviewer.viewer.timeline.reuse import Reuse
 from glviewer.viewer.timeline.rows import RowList
 from glviewer.viewer.timeline.scroll import Scroll
 from glviewer.viewer.ui.shortcuts import keys_are_free
@@ -65,8 +67,8 @@ class Timeline:
         self.areas = Areas()
         self.sheet: Sheet | None = None  # The bands, the pinned rows and the rest, as one.
         self.is_steady = True  # The view is that of the frame before.
-        self.fitter = Fitter()
-        self._fitted_scale = window.scale
+        self.reuse = Reuse()
+        self._fit_labels_anew()
         self._painter = Painter(self)
         self._busy: Background[Array] = Background(app.jobs)
         self._first_flames: Background[Array] = Background(app.jobs, "Preparing stack lanes")
@@ -195,9 +197,14 @@ class Timeline:
             "selection": described(self.selection),
         }
 
+    def _fit_labels_anew(self) -> None:
+        self.span_fitter, self.function_fitter = Fitter(partial(subject_names, self.trace)), Fitter(function_names)
+        self._fitted_scale = self.window.scale
+
     def frame(self, box: Box) -> None:
-        if self._fitted_scale != self.window.scale:
-            self.fitter, self._fitted_scale = Fitter(), self.window.scale
+        window = self.window
+        if self._fitted_scale != window.scale:
+            self._fit_labels_anew()
         with bare_window("timeline", box):
             position = imgui.get_mouse_pos()
             self.pointer = (position.x, position.y) if imgui.is_window_hovered() else None
@@ -209,6 +216,8 @@ class Timeline:
             moving = self.camera.advance()
             self._hide_idle_rows(moving)
             self.is_steady = self.sheet is None or self.sheet.view == self.camera.view
+            look = window.theme, window.scale, window.surface.density, window.settings.compact, window.settings.labels
+            self.reuse.begin_frame(look)
             sheets = self._lay_out(box)
             if moving or self.scroll.is_moving or not self.is_steady:
                 self.window.redraw(2)

@@ -11,14 +11,17 @@ from glviewer.core.jit import is_cached
 from glviewer.core.model.trace import Counter, Trace
 from glviewer.core.query import detail
 from glviewer.core.query.mix import MixIndex, build_mix_index
-from glviewer.core.query.points import CounterIndex, visible_marks
+from glviewer.core.query.points import CounterIndex, plot_strip, visible_marks
+from glviewer.viewer.timeline.span_boxes import LANE, span_boxes
 
 
 def warm_up(trace: Trace, index: MixIndex) -> None:
-    nothing, columns = np.zeros(0, np.int32), detail.Columns(0, 0.0, 1.0, 1)
-    detail.detail(index, nothing, nothing, columns, np.zeros(0, np.uint32))
+    nothing, columns, palette = np.zeros(0, np.int32), detail.Columns(0, 0.0, 1.0, 1), np.zeros(0, np.uint32)
+    pieces, _ = detail.detail(index, nothing, nothing, columns, palette)
+    span_boxes(trace, pieces, np.zeros(0, LANE), 0, palette, palette)
     visible_marks(trace, nothing, columns, 1)
-    CounterIndex(Counter("", "", "count", np.zeros(1, np.int64), np.zeros(1, np.int64))).extremes(columns, 0)
+    counter = CounterIndex(Counter("", "", "count", np.zeros(1, np.int64), np.zeros(1, np.int64)))
+    plot_strip(counter.extremes(columns, 0), 1, 1, 0, 0, np.zeros((1, detail.BANDS), np.uint32))
 
 
 @contextlib.contextmanager

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from glviewer.core.model.vocabulary import Category
 from glviewer.core.text import printable
 from glviewer.core.units import counted
 from glviewer.viewer.commands.registry import ACTIONS, MENUS, Action
@@ -10,11 +11,13 @@ from glviewer.viewer.recent import folder_label, recent_files, set_recent_files
 from glviewer.viewer.theme import CATEGORY_NAMES, blend
 from glviewer.viewer.ui import icons
 from glviewer.viewer.ui.shortcuts import display_name, is_available
-from glviewer.viewer.ui.widgets import Box, ellipsized, label, swatch, text, text_width
+from glviewer.viewer.ui.widgets import Box, ellipsized, label, text, text_width
 
 if TYPE_CHECKING:
+    from glviewer.core.model.trace import Trace
     from glviewer.viewer.window import Window
 
+_SQUARE = "\uf0c8"
 _BAR = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse | imgui.WindowFlags_.no_nav
 
 
@@ -94,7 +97,7 @@ def _begin_bar(window: "Window", name: str, side: imgui.Dir, height: float, colo
 
 def _fill_bar(window: "Window", colour: int) -> None:
     place, size = imgui.get_window_pos(), imgui.get_window_size()
-    window.fill(Box(place.x, place.y, place.x + size.x, place.y + size.y), colour)
+    window.underlay.fill(Box(place.x, place.y, place.x + size.x, place.y + size.y), colour)
 
 
 def draw_error_bar(window: "Window") -> None:
@@ -129,15 +132,21 @@ def draw_status_bar(window: "Window") -> None:
     imgui.end()
 
 
+def _legend_of(trace: "Trace") -> list[tuple[Category, str]]:
+    used = {state.category for state in trace.states} - {Category.REGION, Category.SCHEDULER}
+    return [(category, name) for category, name in CATEGORY_NAMES.items() if category in used]
+
+
 def _draw_legend(window: "Window", end: float) -> None:
-    used = {state.category for state in window.trace.states}
-    for category, name in CATEGORY_NAMES.items():
-        if category in used and name not in ("region", "scheduler"):
-            if imgui.get_cursor_pos_x() + text_width(name) + 20 * window.scale > end:
-                return
-            swatch(window.theme.categories[category])
-            text(name, window.theme.muted)
-            imgui.same_line(0, 12 * window.scale)
+    """Drawn as text alone, which takes a fraction of the time that widgets would."""
+    (x, y), theme, add_text = imgui.get_cursor_screen_pos(), window.theme, imgui.get_window_draw_list().add_text
+    indent, gap = round(16 * window.scale), 12 * window.scale
+    for category, name in window.trace.derived(_legend_of):
+        if (after := round(x + indent + text_width(name) + gap)) > end:
+            return
+        add_text((x, y), theme.line if category == Category.IDLE else theme.categories[category], _SQUARE)
+        add_text((x + indent, y), theme.muted, name)
+        x = after
 
 
 def _draw_warnings(window: "Window") -> None:

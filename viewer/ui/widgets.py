@@ -41,19 +41,28 @@ class Box(NamedTuple):
         return self.left <= x < self.right and self.top <= y < self.bottom
 
 
-@contextlib.contextmanager
-def contained(report: Callable[[str], None]) -> Iterator[None]:
-    """Turn an exception into a message, and close whatever ImGui windows and tables it left open."""
-    state = imgui.internal.ErrorRecoveryState()
-    imgui.internal.error_recovery_store_state(state)
-    try:
-        yield
-    except Exception as error:
+class _Containment(contextlib.AbstractContextManager[None]):
+    def __init__(self, report: Callable[[str], None]) -> None:
+        self._report, self._state = report, imgui.internal.ErrorRecoveryState()
+        imgui.internal.error_recovery_store_state(self._state)
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if not isinstance(error, Exception):
+            return False
         io = imgui.get_io()
         io.config_error_recovery_enable_tooltip, io.config_error_recovery_enable_debug_log = False, True
-        imgui.internal.error_recovery_try_to_recover_state(state)
+        imgui.internal.error_recovery_try_to_recover_state(self._state)
         io.config_error_recovery_enable_tooltip, io.config_error_recovery_enable_debug_log = True, False
-        report(describe_failure(error))
+        self._report(describe_failure(error))
+        return True
+
+
+def contained(report: Callable[[str], None]) -> contextlib.AbstractContextManager[None]:
+    """Turn an exception into a message, and close whatever ImGui windows and tables it left open.
+
+    One can guard several blocks in turn, if they all begin in the same ImGui window.
+    """
+    return _Containment(report)
 
 
 @contextlib.contextmanager

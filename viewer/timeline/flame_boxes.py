@@ -1,0 +1,50 @@
+"""Turns the stack lanes of a sheet's rows into rectangles."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from glviewer.core.arrays import Array
+from glviewer.core.query import flames
+from glviewer.viewer.render.layers import RECTANGLE, SHAPE, Layer, Shape, instances
+from glviewer.viewer.theme import blend, with_opacity
+from glviewer.viewer.timeline.layout import Placed, Sheet
+from glviewer.viewer.timeline.span_boxes import FRAME, NO_LABEL, colour_for
+
+if TYPE_CHECKING:
+    from glviewer.viewer.timeline.timeline import Timeline
+
+
+def flames_in(timeline: "Timeline", sheet: Sheet, row: Placed) -> Array:
+    """The layout has the flames of the main view; the magnifier needs its own."""
+    if sheet.view is timeline.camera.view and row.shape.flames is not None:
+        return row.shape.flames
+    return flames.stack_flames(timeline.trace, row.entry, sheet.view.columns(max(1, int(sheet.box.width))))
+
+
+def add_flames(timeline: "Timeline", sheet: Sheet, rows: list[Placed], layer: Layer) -> tuple[Array, Array]:
+    """Returns the rectangles that it added to the layer, and the subjects of their labels."""
+    window, pitch = timeline.window, timeline.layout.sizes.nested + 1
+    theme, density = window.theme, window.surface.density
+    by_row = [flames_in(timeline, sheet, row) for row in rows]
+    found = np.concatenate(by_row, dtype=flames.FLAME, casting="no")
+    edges = [(row.top + row.shape.flames_top, row.top + row.shape.height) for row in rows]
+    first, last = np.repeat(edges, [len(each) for each in by_row], axis=0).T
+    top = first + found["depth"] * pitch
+    shown = (top + pitch > sheet.box.top) & (top < sheet.box.bottom) & (top + pitch <= last)
+    found, top = found[shown], top[shown]
+
+    kind, function = found["kind"].astype(np.int64), timeline.trace.frames.function[found["frame"]].astype(np.int64)
+    traced, sampled = (
+        colour_for(function, np.array([blend(hue, theme.background, fade) for hue in theme.named], np.uint32))
+        for fade in theme.flame_fades
+    )
+    colour = np.where(kind >= flames.MERGED, theme.line, np.where(kind == flames.SAMPLED, sampled, traced))
+    left, right = (layer.clip[0] + np.rint(found[side] * density) for side in ("left", "right"))
+    top, bottom = np.rint(top * density), np.rint((top + pitch - 1) * density)
+    rectangles = instances(RECTANGLE, left, top, right - 1, bottom, colour=colour)
+    layer.rectangles.append(rectangles)
+    if len(lost := rectangles["box"][kind == flames.MISSING_ROOT]):
+        layer.shapes.append(instances(SHAPE, *lost.T, colour=with_opacity(theme.warning, 0.38), shape=Shape.HATCH))
+    legible = (kind != flames.MERGED) & (pitch > 12 * window.scale)
+    return rectangles, np.where(legible, function << 10 | kind << 2 | FRAME, NO_LABEL)

@@ -1,0 +1,98 @@
+"""Turns the pieces of the level of detail into instances for the GPU, and finds what each label is about."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from glviewer.core.arrays import Array, Record, record_type
+from glviewer.core.jit import helper, kernel
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Activity, Category, LaneKind, Role
+from glviewer.core.query.detail import STRIP as STRIP_PIECE
+from glviewer.core.query.points import count_up_to
+from glviewer.viewer.render.layers import RECTANGLE, STRIP
+
+# A lane on screen. Its edges are in framebuffer pixels.
+LANE = record_type(top="f4", bottom="f4", row="i4", kind="u1", role="u1", legible="?")
+# A label's subject is `number << 10 | state << 2 | kind`: a string, a row, a state and its stack, or a stack frame.
+NAME, ROW, STATE, FRAME = range(4)
+NO_LABEL = -1
+
+
+class SpanBoxes(NamedTuple):
+    rectangles: Array
+    subjects: Array  # of each rectangle's label
+    cuts: Array  # each rectangle's CUT_START and CUT_END
+    runs: Array
+
+
+class _Sources(NamedTuple):
+    state: Array
+    flags: Array
+    stack: Array
+    link: Array
+    activity: Array
+    first_span: Array
+    row_name: Array
+    region_name: Array
+
+
+def _sources_of(trace: Trace) -> _Sources:
+    spans, rows = trace.spans, trace.rows
+    columns = spans.state, spans.flags, spans.stack, spans.link
+    return _Sources(*columns, trace.activity_of_state, rows.first_span, rows.name, trace.regions.name)
+
+
+def span_boxes(trace: Trace, pieces: Array, lanes: Array, left: int, palette: Array, named: Array) -> SpanBoxes:
+    """`left` is where column 0 is. Spans take their category's colour, and regions and tasks one of `named`."""
+    most = len(pieces)
+    made = SpanBoxes(
+        np.empty(most, RECTANGLE), np.empty(most, np.int64), np.empty(most, np.uint8), np.empty(most, STRIP)
+    )
+    wide = _place(trace.derived(_sources_of), pieces, lanes, left, palette, named, made)
+    return SpanBoxes(made.rectangles[:wide], made.subjects[:wide], made.cuts[:wide], made.runs[: most - wide])
+
+
+@helper
+def colour_for(name: Array, colours: Array) -> Array:
+    """One of `colours` for a string's number, or for each of an int64 array of them."""
+    return colours[(name * 2654435761 >> 11) % len(colours)]
+
+
+@helper
+def _subject_of(sources: _Sources, lane: Record, span: int) -> int:
+    row, state, link = lane["row"], sources.state[span] + 0, sources.link[span] + 0
+    if lane["kind"] == LaneKind.REGIONS:
+        return (sources.region_name[link] + 0) << 10 | NAME
+    if lane["role"] == Role.TASK:
+        return (sources.row_name[row] + 0) << 10 | NAME
+    if not sources.first_span[row] <= span < sources.first_span[row + 1]:
+        return (count_up_to(sources.first_span, 0, len(sources.first_span), span) - 1) << 10 | ROW
+    if sources.activity[state] == Activity.RUNNING and lane["role"] != Role.ACTOR and link >= 0:
+        return link << 10 | ROW
+    shows_site = sources.activity[state] > Activity.RUNNING and not sources.flags[span] & WOKEN
+    return (sources.stack[span] + 0 if shows_site else 0) << 10 | np.int64(state) << 2 | STATE
+
+
+@kernel
+def _place(
+    sources: _Sources, pieces: Array, lanes: Array, left: int, palette: Array, named: Array, made: SpanBoxes
+) -> int:
+    wide = 0
+    for number in range(len(pieces)):
+        piece = pieces[number]
+        lane, span, category = lanes[piece["lane"]], piece["span"] + 0, piece["category"]
+        if span == STRIP_PIECE:
+            run = made.runs[number - wide]
+            box, gap, texel = run["box"], 0, run["texel"]
+            texel[0], texel[1], texel[2], texel[3] = piece["left"], piece["lane"], 0, 255
+        else:
+            rectangle, subject = made.rectangles[wide], _subject_of(sources, lane, span)
+            box, gap = rectangle["box"], 1
+            rectangle["colour"] = colour_for(subject >> 10, named) if category == Category.REGION else palette[category]
+            made.subjects[wide] = subject if lane["legible"] and category != Category.DIMMED else NO_LABEL
+            made.cuts[wide] = sources.flags[span] & (CUT_START | CUT_END)
+            wide += 1
+        box[0], box[2] = left + np.rint(piece["left"]), left + np.rint(piece["right"]) - gap
+        box[1], box[3] = lane["top"], lane["bottom"]
+    return wide
