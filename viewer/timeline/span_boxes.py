@@ -1,6 +1,6 @@
 """Turns the pieces of the level of detail into instances for the GPU, and finds what each label is about."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,7 +54,7 @@ def span_boxes(trace: Trace, pieces: Array, lanes: Array, left: int, palette: Ar
 
 
 @helper
-def colour_for(name: Array, colours: Array) -> Array:
+def colour_for(name: Array | int, colours: Array) -> Any:
     """One of `colours` for a string's number, or for each of an int64 array of them."""
     return colours[(name * 2654435761 >> 11) % len(colours)]
 
@@ -71,7 +71,7 @@ def _subject_of(sources: _Sources, lane: Record, span: int) -> int:
     if sources.activity[state] == Activity.RUNNING and lane["role"] != Role.ACTOR and link >= 0:
         return link << 10 | ROW
     shows_site = sources.activity[state] > Activity.RUNNING and not sources.flags[span] & WOKEN
-    return (sources.stack[span] + 0 if shows_site else 0) << 10 | np.int64(state) << 2 | STATE
+    return (sources.stack[span] + 0 if shows_site else 0) << 10 | int(state) << 2 | STATE
 
 
 @kernel
