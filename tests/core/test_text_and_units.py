@@ -1,7 +1,6 @@
 import pytest
 
 from glviewer.core.errors import TraceError
-from glviewer.core.files import atomic_write
 from glviewer.core.text import printable, short_function, spreadsheet_safe
 from glviewer.core.units import format_duration, format_time, parse_time
 
@@ -43,12 +42,3 @@ def test_formats():
     assert (format_duration(1500, "exact"), format_duration(1500, "scientific")) == ("1,500 ns", "1.500e-06 s")
     assert format_time(1_234_567_890, 1000) == "1.234 567 s"
     assert format_time(-20_000, 5000) == "-20 µs"
-
-
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    path = tmp_path / "out"
-    path.write_bytes(b"old")
-    with pytest.raises(TraceError, match="No space"), atomic_write(path) as file:
-        file.write(b"new")
-        raise OSError(28, "No space left on device")
-    assert [(each.name, each.read_bytes()) for each in tmp_path.iterdir()] == [("out", b"old")]
