@@ -4,7 +4,7 @@ import mmap
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import IO
 
 import numpy as np
@@ -15,11 +15,10 @@ from glviewer.core.formats.streams import HEAD_SIZE, Stream, open_stream
 from glviewer.core.progress import Progress
 from glviewer.core.units import format_bytes
 
-__all__ = ["Source", "open_stream"]
-
 MAX_SPOOLED_BYTES = 64 * 10**9
 _DISK_LEFT_FREE = 100 * 10**6
-_SPOOL_STEP = 1 << 20
+_READ_STEP = 1 << 20
+_RELEASE_STEP = 16 << 20
 
 
 class Source:
@@ -43,11 +42,28 @@ class Source:
             self._mapping = _mapped_directly(stream) or _spooled(stream, progress or Progress())
             self.warnings = stream.warnings  # about the compression; `load` adds them to the trace
         self.data: Array = np.frombuffer(self._mapping, np.uint8)
+        self._released_at = 0
 
     def release(self, end: int) -> None:
         """Let the bytes before `end` leave memory. They can still be read."""
         if hasattr(mmap, "MADV_DONTNEED"):
             self._mapping.madvise(mmap.MADV_DONTNEED, 0, end)
+
+    def release_behind(self, position: int) -> None:
+        """`release` for a pass through the file, cheap enough to call at each of its steps."""
+        if abs(position - self._released_at) > _RELEASE_STEP:
+            self._released_at = position
+            self.release(position)
+
+    def stream(self) -> Stream:
+        """The bytes from their start, which leave memory again as they are read."""
+
+        def pieces() -> Iterator[bytes]:
+            for at in range(0, len(self.data), _READ_STEP):
+                yield self._mapping[at : at + _READ_STEP]
+                self.release(at + _READ_STEP)
+
+        return Stream(pieces(), self.warnings, None)
 
 
 def _map(file: IO[bytes]) -> mmap.mmap:
@@ -67,7 +83,7 @@ def _spooled(stream: Stream, progress: Progress) -> mmap.mmap:
         free = shutil.disk_usage(tempfile.gettempdir()).free
         room = min(MAX_SPOOLED_BYTES, max(free - _DISK_LEFT_FREE, free // 2))
         with tempfile.TemporaryFile() as spool:
-            while piece := stream.read(_SPOOL_STEP):
+            while piece := stream.read(_READ_STEP):
                 progress.report(0, f"Unpacking: {format_bytes(spool.tell())}")
                 if spool.tell() + len(piece) > room:
                     limit = "the limit" if room == MAX_SPOOLED_BYTES else "all the room in the temporary folder"

@@ -1,10 +1,9 @@
 """Reads and writes a log block by block, holding one at a time."""
 
-import io
 import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from glviewer.core.formats.ghc.header import Header
 from glviewer.core.formats.ghc.index import Events, Framer, events_in
 from glviewer.core.formats.ghc.read_header import MAX_HEADER_SIZE, read_header
 from glviewer.core.formats.ghc.wire import payloads_of
-from glviewer.core.formats.source import Source
 
 _READ_SIZE = 2 * MAX_HEADER_SIZE
 _MARKER = struct.Struct(">HQIQH")
@@ -85,24 +83,10 @@ def event_objects(data: Array, header: Header, events: Events) -> Iterator[Event
         )
 
 
-class _SourceBytes(io.RawIOBase):
-    def __init__(self, source: Source) -> None:
-        self._source, self._at = source, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        piece = self._source.data[self._at : self._at + len(buffer)]
-        buffer[: len(piece)] = piece.data
-        self._at += len(piece)
-        self._source.release(self._at)
-        return len(piece)
-
-
-def stream_over(source: Source) -> BinaryIO:
-    """Reads a source from its start, and lets what was read leave memory."""
-    return io.BufferedReader(_SourceBytes(source))
+class _Piece(NamedTuple):
+    run: np.void  # RUN
+    data: bytes
+    marker_extra: bytes
 
 
 class BlockReader:
@@ -122,26 +106,25 @@ class BlockReader:
             missing -= len(piece)
         self._pending, self._exhausted = b"".join(pieces), missing > 0
 
-    def _pieces(self) -> Iterator[tuple[np.void, bytes, bytes]]:
-        """Each run, with its bytes and the unknown part of its marker."""
+    def _pieces(self) -> Iterator[_Piece]:
         while True:
             data = self._pending
             for runs in self._framer.runs_in(np.frombuffer(data, np.uint8), self._exhausted):
                 for run in runs:
                     marked = run["opens"] and run["marker"] != LOOSE
                     extra = data[run["marker"] + _MARKER.size : run["first"]] if marked else b""
-                    yield run, data[run["first"] : run["stop"]], extra
+                    yield _Piece(run, data[run["first"] : run["stop"]], extra)
             if self._exhausted:
                 self.warnings += self._framer.warnings()
                 return
             self._pending = data[self._framer.slide() :]
             self._read_more()
 
-    def _groups(self) -> Iterator[tuple[list[tuple[np.void, bytes, bytes]], bool]]:
+    def _groups(self) -> Iterator[tuple[list[_Piece], bool]]:
         """Each block's pieces, and whether it holds the end marker."""
-        group: list[tuple[np.void, bytes, bytes]] = []
+        group: list[_Piece] = []
         for piece in self._pieces():
-            if piece[0]["opens"] and group:
+            if piece.run["opens"] and group:
                 yield group, False
                 group = []
             group.append(piece)

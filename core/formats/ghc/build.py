@@ -134,16 +134,17 @@ class Builder:
         finish_spans(build, end)
         scratch = np.zeros(build.symbols.strings.used[0], np.int32)
         finish_regions(sink, self._start, keys["kind"] == states.THREAD, scratch)
-        marked = (sink.instants["row"][: sink.used["instants"][0]], sink.regions["row"][: sink.used["regions"][0]])
+        with_instants = sink.instants["row"][: sink.used["instants"][0]]
+        with_regions = sink.regions["row"][: sink.used["regions"][0]]
         # A capability keeps its row though it did nothing, and region lanes need a main lane above them.
         needs_lane = keys["kind"] == states.CAPABILITY
-        needs_lane[marked[1]] = True
+        needs_lane[with_regions] = True
         for row in np.flatnonzero(needs_lane & (sink.rows["changes"][: len(keys)] == 0)).tolist():
             change_state(sink, row, self._start, GAP, 0, NO_ROW, 0, NO_ROW)
 
         is_used = np.ones(len(states.ROW_KINDS), np.bool_)
         is_used[states.CONCURRENT_ROW] = sink.rows["changes"][states.CONCURRENT_ROW] > 0
-        is_used[states.RUNTIME_ROW] = any(states.RUNTIME_ROW in rows for rows in marked)
+        is_used[states.RUNTIME_ROW] = states.RUNTIME_ROW in with_instants or states.RUNTIME_ROW in with_regions
         final_kind = np.where(is_used, np.cumsum(is_used) - 1, len(is_used))
         return Description(
             format="ghc",

@@ -46,19 +46,17 @@ class _Cutter:
     def add(self, block: Block) -> None:
         events = listed_events(block)
         inside = (events.time >= self._start) & (events.time < self._end)
-        needed = (IS_DEFINITION[events.kind] & (events.time < self._start)) | np.isin(
-            events.kind, spec.TIMELESS_DEFINITIONS
-        )
         self.kept += int(inside.sum())
         self.latest = max(self.latest, int(events.time.max(initial=0)), block.closed or 0)
-        self._write_definitions(block, events, needed & (events.time < self._start))
+        self._write_definitions(block, events, IS_DEFINITION[events.kind] & (events.time < self._start))
         part = replace(block, data=_bytes_of(block, events, inside))
         if block.opened is None or block.closed is None:
             self._writer.write(part)
         else:
             self.earliest = min(self.earliest, block.opened)
             self._write_range(part, block.opened, block.closed)
-        self._write_definitions(block, events, needed & (events.time >= self._end))
+        is_timeless = np.isin(events.kind, spec.TIMELESS_DEFINITIONS)
+        self._write_definitions(block, events, is_timeless & (events.time >= self._end))
 
     def _write_definitions(self, block: Block, events: Events, wanted: Array) -> None:
         """They go in a block of no capability, so that the time between it and the next is no flush pause."""

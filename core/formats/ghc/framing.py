@@ -12,6 +12,7 @@ from glviewer.core.arrays import Array, Record, record_type
 from glviewer.core.formats.ghc import spec
 from glviewer.core.formats.ghc.wire import i64, payload_of, u16, u32
 from glviewer.core.jit import helper, kernel
+from glviewer.core.model.draft import MAX_TIME
 
 # `marker` is the offset of the block's marker, or LOOSE. `opened` and `closed` are the marker's, or NO_TIME if absurd.
 # `earliest` and `latest` cover all events, and `began` and `ended` those that are no definitions.
@@ -115,8 +116,8 @@ def _is_last_word(data: Array, at: int) -> bool:
 def _enter_block(window: Window, cursor: Record) -> None:
     data, at = window.data, cursor["at"]
     opened, size, closed = i64(data, at + 2), u32(data, at + 10), i64(data, at + 14)
-    cursor["opened"] = opened if 0 <= opened <= spec.MAX_TIME else NO_TIME
-    cursor["closed"] = closed if 0 <= closed <= spec.MAX_TIME else NO_TIME
+    cursor["opened"] = opened if 0 <= opened <= MAX_TIME else NO_TIME
+    cursor["closed"] = closed if 0 <= closed <= MAX_TIME else NO_TIME
     cursor["bad_markers"] += cursor["opened"] == NO_TIME or cursor["closed"] == NO_TIME
     cursor["marker"], cursor["limit"], cursor["capability"] = at, at + size, u16(data, at + 22)
     cursor["in_block"], cursor["intact"], cursor["sized"] = True, True, size >= window.marker_size
@@ -139,7 +140,7 @@ def _end_of_event(window: Window, at: int) -> int:
 @helper
 def _is_timely(cursor: Record, kind: int, time: int) -> bool:
     """Zeros read as events of type 0. A time must be believable by the marker or else by the event before."""
-    if time < 0 or time > spec.MAX_TIME or (time == 0 and kind == 0 and cursor["previous"] > 0):
+    if time < 0 or time > MAX_TIME or (time == 0 and kind == 0 and cursor["previous"] > 0):
         return False
     bounded = cursor["in_block"] and cursor["closed"] >= max(cursor["opened"], 1)
     return not bounded or time <= max(cursor["closed"], cursor["previous"]) + _CLOCK_SLACK
@@ -206,7 +207,7 @@ def _is_likely_marker(window: Window, at: int) -> bool:
         return False
     data, body = window.data, at + window.marker_size
     opened, size, closed = i64(data, at + 2), u32(data, at + 10), i64(data, at + 14)
-    if not 0 <= opened <= closed <= spec.MAX_TIME or size < window.marker_size:
+    if not 0 <= opened <= closed <= MAX_TIME or size < window.marker_size:
         return False
     if size == window.marker_size:
         return _has_marker(window, body) or _is_last_word(data, body)

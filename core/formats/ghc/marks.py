@@ -5,7 +5,7 @@ from glviewer.core.formats.ghc import spec, states
 from glviewer.core.formats.ghc.tracking import BINARY, MARKER, MESSAGE, NOBODY, RUNTIME, Build
 from glviewer.core.formats.ghc.wire import i64, u16, u32
 from glviewer.core.jit import helper, kernel
-from glviewer.core.model.draft import Sink, add_instant, add_region
+from glviewer.core.model.draft import MAX_TIME, Sink, add_instant, add_region
 from glviewer.core.model.id_table import number_of
 from glviewer.core.model.interner import intern, intern_frame, intern_stack
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_TASK, InstantKind
@@ -37,7 +37,7 @@ def add_mark(build: Build, kind: int, time: int, capability: int, at: int, size:
             name = MESSAGE if kind == spec.USER_MESSAGE else BINARY if kind == spec.BINARY_MESSAGE else RUNTIME
             add_instant(build.sink, row, time, InstantKind.LOG, name, 0)["text"] = text
     elif kind == spec.TIME_PROFILE_BEGIN and size >= 8:
-        totals["sample_period"] = min(max(i64(data, at), 0), spec.MAX_TIME)
+        totals["sample_period"] = min(max(i64(data, at), 0), MAX_TIME)
     elif kind == spec.TIME_SAMPLE and size >= _SAMPLE_HEAD and totals["showing"]:
         return _add_sample(build, time, at, size)
     elif kind == spec.CREATE_CAPABILITY and size >= 2 and u16(data, at) != spec.NO_CAPABILITY:

@@ -11,12 +11,13 @@ from glviewer.core.arrays import Array
 from glviewer.core.errors import TraceError
 from glviewer.core.formats import errors_named
 from glviewer.core.formats.ghc import spec
-from glviewer.core.formats.ghc.blocks import Block, BlockReader, Writer, listed_events, stream_over
+from glviewer.core.formats.ghc.blocks import Block, BlockReader, Writer, listed_events
 from glviewer.core.formats.ghc.fields import SIZE_OF_SORT, name_of, placed_fields
 from glviewer.core.formats.ghc.header import EventType, Header
 from glviewer.core.formats.ghc.index import Events
 from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
 from glviewer.core.formats.source import Source
+from glviewer.core.model.draft import MAX_TIME
 from glviewer.core.text import printable
 
 # What is numbered, and the first number that is too large.
@@ -47,19 +48,15 @@ def merge(paths: Sequence[str | os.PathLike[str]], out: BinaryIO, by_wall_clock:
         warnings += _align(logs)
     with Writer(out, header) as writer:
         for log in logs:
-            for block in _blocks_in(log.source):
+            for block in BlockReader(log.source.stream()):
                 writer.write(_moved(block, log.added, capabilities))
     return warnings
-
-
-def _blocks_in(source: Source) -> BlockReader:
-    return BlockReader(stream_over(source))
 
 
 def _survey(path: str | os.PathLike[str]) -> _Log:
     with errors_named(path):
         source = Source(path)
-        reader = _blocks_in(source)
+        reader = BlockReader(source.stream())
     log = _Log(printable(os.fspath(path)), source, reader.header)
     for block in reader:
         data, events = np.frombuffer(block.data, np.uint8), listed_events(block)
@@ -140,7 +137,7 @@ def _align(logs: list[_Log]) -> list[str]:
     for log in logs:
         if log.origin is None:
             warnings.append(f"{log.name} has no wall clock, so it starts with the earliest log.")
-        elif log.origin - first + log.latest > spec.MAX_TIME and log.origin > first:
+        elif log.origin - first + log.latest > MAX_TIME and log.origin > first:
             warnings.append(f"{log.name} was recorded over 26 days after the earliest log, so it starts with that one.")
         else:
             log.added["time"] = log.origin - first

@@ -41,9 +41,8 @@ def _declaration(head: bytes, at: int) -> tuple[EventType, int] | None:
     end = extra + int.from_bytes(head[extra - 4 : extra])
     if not head.startswith(TYPE_END, end) or (number == spec.BLOCK_MARKER and not spec.MARKER_FIELDS <= size < 256):
         return None
-    return EventType(
-        number, None if size == VARIABLE_SIZE else size, head[at + 12 : extra - 4], head[extra:end]
-    ), end + 4
+    declared = EventType(number, None if size == VARIABLE_SIZE else size, head[at + 12 : extra - 4], head[extra:end])
+    return declared, end + 4
 
 
 def _with_usual_types(types: list[EventType]) -> Header:

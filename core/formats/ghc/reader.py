@@ -1,10 +1,9 @@
 """Reads a GHC eventlog into the model."""
 
 import io
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from glviewer.core.formats.ghc.build import Builder
 from glviewer.core.formats.ghc.framing import NEVER
 from glviewer.core.formats.ghc.index import Events, LogIndex
 from glviewer.core.formats.memory import require_memory
+from glviewer.core.formats.pipeline import run_pipeline
 from glviewer.core.formats.source import Source
 from glviewer.core.model.assemble import assemble
 from glviewer.core.model.trace import Trace
@@ -25,7 +25,7 @@ from glviewer.core.units import format_time
 
 _COPY_STEP = 8 << 20
 _EVENT_MANAGERS = (b"IOManager", b"TimerManager")
-_STEPS_AHEAD = 3
+_STEPS_IN_FLIGHT = 4
 _EVENTS_PER_RELEASE = 1 << 20
 
 
@@ -33,38 +33,24 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
     progress.report(0, "Finding blocks")
     index = LogIndex(source.data)
     if not len(index.runs):
-        cause = (
-            "" if index.ended else " GHC writes them when a buffer fills or the program exits, so it was killed early."
-        )
-        raise TraceError(f"The eventlog has a header but no events.{cause}")
+        cause = " GHC writes them when a buffer fills or the program exits, so it was killed early."
+        raise TraceError(f"The eventlog has a header but no events.{'' if index.ended else cause}")
     first, last = edges.extent_of(index)
     if start is not None and start > last:
         raise TraceError(f"The range starts after the eventlog ends, at {format_time(last)}.")
     if end is not None and end <= first:
         raise TraceError(f"The range ends before the eventlog starts, at {format_time(first)}.")
     start, end = max(first, start or 0), last if end is None else min(last, end)
-    until = end if end < last else NEVER
-
-    if start == first and until == NEVER:
+    until, is_whole = end if end < last else NEVER, (start, end) == (first, last)
+    if is_whole:
         require_memory(2 * len(source.data))
 
     builder = Builder(index, start)
-    with ThreadPoolExecutor(1) as pool:
-        pending: deque[Future[None]] = deque()
-        done = 0
-        for events in _with_implied_events(index, first, until):
-            progress.report(min(1, done / max(1, index.event_count)), "Reading events")
-            pending.extend(pool.submit(builder.add, step) for step in builder.prepare(events))
-            while len(pending) > _STEPS_AHEAD:
-                pending.popleft().result()
-            if (done + len(events.time)) // _EVENTS_PER_RELEASE > done // _EVENTS_PER_RELEASE:
-                source.release(len(source.data))
-            done += len(events.time)
-        for future in pending:
-            future.result()
+    chunks = _watched(_with_implied_events(index, first, until), index.event_count, source, progress)
+    run_pipeline(chain.from_iterable(map(builder.prepare, chunks)), builder.add, _STEPS_IN_FLIGHT)
     source.release(len(source.data))
     if until != NEVER and InstantKind.SAMPLE in builder.draft.sink.instants["kind"]:
-        for events, _ in index.in_chunks(until):
+        for events, _ in index.in_chunks(until):  # The samples' cost centres may be defined after the range.
             builder.define_cost_centres(events)
     draft, about = builder.draft, builder.describe(end)
     del builder
@@ -73,13 +59,24 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
     _quieten_event_managers(trace)
 
     # The events table decodes from the log. It takes a copy, because the next run of the program rewrites the file.
-    if start == first and until == NEVER:
+    if is_whole:
         log = _copy_of(source)
     else:
         log = _part_of(source, start, until)
         index = LogIndex(log)
     facts = {"blocks": len(index.blocks), "events": index.event_count, **trace.facts, **_time_split(trace)}
     return replace(trace, facts=facts, extras={"eventlog": log})
+
+
+def _watched(chunks: Iterator[Events], total: int, source: Source, progress: Progress) -> Iterator[Events]:
+    """Reports progress, and now and then lets the file leave memory. Time order jumps about, so all of it goes."""
+    done = 0
+    for events in chunks:
+        progress.report(min(1, done / max(1, total)), "Reading events")
+        yield events
+        if (done + len(events.time)) // _EVENTS_PER_RELEASE > done // _EVENTS_PER_RELEASE:
+            source.release(len(source.data))
+        done += len(events.time)
 
 
 def _with_implied_events(index: LogIndex, first: int, end: int) -> Iterator[Events]:
@@ -119,11 +116,11 @@ def _copy_of(source: Source) -> Array:
 
 
 def _part_of(source: Source, start: int, end: int) -> Array:
-    from glviewer.core.formats.ghc.blocks import BlockReader, stream_over
+    from glviewer.core.formats.ghc.blocks import BlockReader
     from glviewer.core.formats.ghc.cut import write_range
 
     out = io.BytesIO()
-    write_range(BlockReader(stream_over(source)), out, start, end)
+    write_range(BlockReader(source.stream()), out, start, end)
     return np.frombuffer(out.getvalue(), np.uint8)
 
 

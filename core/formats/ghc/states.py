@@ -3,6 +3,7 @@
 import numpy as np
 
 from glviewer.core.arrays import Array
+from glviewer.core.formats.ghc.fields import STOP_STATUSES
 from glviewer.core.formats.ghc.header import Header
 from glviewer.core.model.vocabulary import GAP, GAP_STATE, Activity, Category, Role, RowKind, State
 
@@ -17,19 +18,20 @@ ROW_KINDS = (
 GC_ROW, CONCURRENT_ROW, RUNTIME_ROW, CAPABILITY, THREAD = range(len(ROW_KINDS))
 
 GENERATIONS = 8
+# By the name of the stop status.
 _WAITS = {
-    4: ("blocked", Category.WAIT),
-    7: ("MVar", Category.LOCK),
-    8: ("black hole", Category.LOCK),
-    9: ("I/O read", Category.NETWORK),
-    10: ("I/O write", Category.NETWORK),
-    11: ("threadDelay", Category.SLEEP),
-    12: ("STM retry", Category.CHANNEL),
-    13: ("asynchronous procedure", Category.WAIT),
-    18: ("throwTo", Category.WAIT),
-    19: ("migrating", Category.WAIT),
-    20: ("MVar read", Category.LOCK),
-    21: ("I/O completion", Category.NETWORK),
+    "blocked": Category.WAIT,
+    "MVar": Category.LOCK,
+    "black hole": Category.LOCK,
+    "I/O read": Category.NETWORK,
+    "I/O write": Category.NETWORK,
+    "threadDelay": Category.SLEEP,
+    "STM retry": Category.CHANNEL,
+    "asynchronous procedure": Category.WAIT,
+    "throwTo": Category.WAIT,
+    "migrating": Category.WAIT,
+    "MVar read": Category.LOCK,
+    "I/O completion": Category.NETWORK,
 }
 STATES = (
     GAP_STATE,
@@ -53,7 +55,7 @@ STATES = (
     State("waiting for I/O or a timer", Category.IDLE, Activity.SYSCALL),
     State("sampled", Category.SCHEDULER, Activity.RUNNING),  # The log has a time profile but no scheduler events.
     *(State(f"GC generation {generation}", Category.GC) for generation in range(GENERATIONS)),
-    *(State(name, category, Activity.WAITING) for name, category in _WAITS.values()),
+    *(State(name, category, Activity.WAITING) for name, category in _WAITS.items()),
 )
 RUNNING, RUNNABLE, HEAP_OVERFLOW, STACK_OVERFLOW, YIELDED, FOREIGN_CALL, UNKNOWN, HELD = range(1, 9)
 FLUSH, FLUSH_IN_RUN, FLUSH_IN_GC, GC, GC_WORK, GC_IDLE, MARK, SYNC, SWEEP = range(9, 18)
@@ -63,6 +65,13 @@ BLOCKED = GENERATION_0 + GENERATIONS  # It and all later states are waits.
 
 def states_after_stop(header: Header) -> Array:
     """A thread's next state, for each stop status. The last one stands for all higher ones."""
-    known = {1: HEAP_OVERFLOW, 2: STACK_OVERFLOW, 3: YIELDED, 5: GAP} | dict.fromkeys((6, 16, 17), FOREIGN_CALL)
-    known |= {status: BLOCKED + place for place, status in enumerate(_WAITS)}
-    return np.array([known.get(header.usual_status(status), BLOCKED) for status in range(32)], np.int64)
+    state_of = {
+        "heap overflow": HEAP_OVERFLOW,
+        "stack overflow": STACK_OVERFLOW,
+        "yielding": YIELDED,
+        "finished": GAP,
+        "foreign call": FOREIGN_CALL,
+        **{name: BLOCKED + place for place, name in enumerate(_WAITS)},
+    }
+    names = (STOP_STATUSES.get(header.usual_status(status), "blocked") for status in range(32))
+    return np.array([state_of[name] for name in names], np.int64)

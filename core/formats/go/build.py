@@ -1,8 +1,6 @@
 """Builds the model from the ordered events of any Go format, while the decoder works ahead on another core."""
 
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Protocol
 
 import numpy as np
@@ -14,6 +12,7 @@ from glviewer.core.formats.go.flaws import condensed
 from glviewer.core.formats.go.patterns import refine
 from glviewer.core.formats.go.spans import MAX_CHANGES_PER_EVENT, TOTALS, TRACKED, Build, build_spans
 from glviewer.core.formats.memory import MemoryWatch
+from glviewer.core.formats.pipeline import run_pipeline
 from glviewer.core.model.assemble import Description, assemble
 from glviewer.core.model.draft import MAX_TIME, Draft
 from glviewer.core.model.id_table import IdTable, new_id_table, with_room_for_ids
@@ -32,45 +31,41 @@ _SHALLOWEST_CUT_STACK = 56
 class EventSource(Protocol):
     rows: IdTable
     symbols: Symbols
+    start: int
+    end: int  # as far as is known before decoding
+    size: int  # roughly, in bytes of the file
 
     def chunks(self) -> Iterator[Chunk]: ...
 
     def close(self) -> None: ...
 
 
-def counter_resolution(file_size: int, duration: int) -> int:
-    """Counts change with nearly every event, so a large trace keeps only their peaks."""
-    return 0 if file_size <= _EXACT_COUNTER_BYTES else duration // _COUNTER_BUCKETS
-
-
-def build_trace(
-    decoder: EventSource, version: str, start: int, resolution: int, warnings: list[Damage], progress: Progress
-) -> Trace:
+def build_trace(decoder: EventSource, version: str, warnings: list[Damage], progress: Progress) -> Trace:
     """`warnings` is read last, so the decoder may still add to it."""
-    builder = _Builder(decoder, min(start, MAX_TIME), resolution)
-    memory = MemoryWatch()
-    with ThreadPoolExecutor(1) as pool:
-        pending: deque[Future[None]] = deque()
-        for number, chunk in enumerate(decoder.chunks(), 1):
-            if number % _CHUNKS_BETWEEN_MEMORY_CHECKS == 0:
-                memory.check(chunk.fraction)
-            progress.report(chunk.fraction, "Reading events")
-            pending.append(pool.submit(builder.add, chunk))
-            if len(pending) == CHUNKS_IN_FLIGHT:
-                pending.popleft().result()
-        for future in pending:
-            future.result()
+    builder = _Builder(decoder)
+    run_pipeline(_watched(decoder.chunks(), progress), builder.add, CHUNKS_IN_FLIGHT)
     draft, about = builder.draft, builder.describe(decoder, version, warnings)
     del builder
     decoder.close()
     return refine(assemble(draft, about, progress))
 
 
+def _watched(chunks: Iterator[Chunk], progress: Progress) -> Iterator[Chunk]:
+    memory = MemoryWatch()
+    for number, chunk in enumerate(chunks, 1):
+        if number % _CHUNKS_BETWEEN_MEMORY_CHECKS == 0:
+            memory.check(chunk.fraction)
+        progress.report(chunk.fraction, "Reading events")
+        yield chunk
+
+
 class _Builder:
-    def __init__(self, decoder: EventSource, start: int, resolution: int) -> None:
+    def __init__(self, decoder: EventSource) -> None:
+        # Counts change with nearly every event, so a large trace keeps only their peaks.
+        resolution = 0 if decoder.size <= _EXACT_COUNTER_BYTES else (decoder.end - decoder.start) // _COUNTER_BUCKETS
         self.draft = Draft(len(states.COUNTERS), resolution)
         totals = np.zeros(1, TOTALS)
-        totals["start"] = totals["end"] = start
+        totals["start"] = totals["end"] = min(decoder.start, MAX_TIME)
         decoder.symbols, totals["swept_name"] = with_string(decoder.symbols, "bytes swept")
         decoder.symbols, totals["reclaimed_name"] = with_string(decoder.symbols, "bytes reclaimed")
         state_of = np.zeros((0, len(states.PLAIN_STATE)), np.uint8)

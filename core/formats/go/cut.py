@@ -1,15 +1,18 @@
 """Copies the generations that cover a range to a new trace, in constant memory. Any run of them is a valid trace."""
 
 import io
-import shutil
 import tempfile
 from collections.abc import Iterator
 from typing import IO, BinaryIO
 
+import numpy as np
+
+from glviewer.core.arrays import Record
 from glviewer.core.errors import TraceError
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.batches import scan
-from glviewer.core.formats.go.flaws import NO_EVENTS, condensed, joined
+from glviewer.core.formats.go.check import sound_entries, sound_events
+from glviewer.core.formats.go.flaws import NO_EVENTS, condensed, garbled, joined
 from glviewer.core.formats.go.generations import Generation, covering, find_generations
 from glviewer.core.formats.go.header import read_header
 from glviewer.core.formats.streams import HEAD_SIZE
@@ -32,6 +35,27 @@ class _Window:
         return memoryview(self._bytes)[at - self._begin :][:size]
 
 
+class _Spool:
+    """A generation's batches. It may be larger than memory, and whether it is wanted shows only as the next begins."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._sizes: list[int] = []
+
+    def add(self, batch: memoryview) -> None:
+        self._file.write(batch)
+        self._sizes.append(len(batch))
+
+    def clear(self) -> None:
+        self._file.seek(0)
+        self._file.truncate()
+        self._sizes.clear()
+
+    def __iter__(self) -> Iterator[bytes]:
+        self._file.seek(0)
+        return map(self._file.read, self._sizes)
+
+
 def cut(stream: io.BufferedReader, out: BinaryIO, start: int | None, end: int | None) -> list[str]:
     """Returns warnings."""
     head = stream.peek()[:HEAD_SIZE]
@@ -43,48 +67,53 @@ def cut(stream: io.BufferedReader, out: BinaryIO, start: int | None, end: int | 
         )
     warnings = [Damage(text) for text in header.warnings]
     with tempfile.SpooledTemporaryFile(_SPOOL_MEMORY) as one, tempfile.SpooledTemporaryFile(_SPOOL_MEMORY) as other:
-        generations = _spooled_generations(stream, header.end, [one, other], warnings)
+        generations = _spooled_generations(stream, header.end, [_Spool(one), _Spool(other)], warnings)
         _write(covering(generations, start, end), out, head[header.begin : header.end], header.minor, warnings)
     return [warning.text for warning in condensed(warnings)]
 
 
+def _spooled_generations(
+    stream: io.BufferedReader, at: int, spools: list[_Spool], warnings: list[Damage]
+) -> Iterator[tuple[Generation, _Spool]]:
+    """Each generation with its batches, which last until the next one that is no stub is done with."""
+    for generation in find_generations(scan(_Window(stream).look, at), warnings, lambda raw: spools[0].add(raw)):
+        yield generation, spools[0]
+        if not generation.is_stub:
+            spools.reverse()
+        spools[0].clear()
+
+
 def _write(
-    generations: Iterator[tuple[Generation, IO[bytes]]],
-    out: BinaryIO,
-    header: bytes,
-    minor: int,
-    warnings: list[Damage],
+    generations: Iterator[tuple[Generation, _Spool]], out: BinaryIO, header: bytes, minor: int, warnings: list[Damage]
 ) -> None:
-    written = 0
+    has_begun = False
     for generation, spool in generations:
-        if not generation.has_events and generation.by_runtime:
+        if generation.is_stub:
             continue
-        if generation.follows_gap and written:
+        if generation.follows_gap and has_begun:
             warnings.append(generation.follows_gap)
-        is_left_out = written and (not generation.has_tables or generation.batches["is_short"][-1])
-        if generation.flaws:
-            outcome = "It was left out" if is_left_out else "glviewer reads it, but `go tool trace` may not"
-            warnings.append(Damage(f"Generation {generation.number}: {joined(generation.flaws)}. {outcome}."))
+        is_left_out = has_begun and (not generation.has_tables or generation.batches["is_short"][-1])
         if not is_left_out:
-            out.write(b"" if written else header)
-            spool.seek(0)
-            shutil.copyfileobj(spool, out, _READ_SIZE)
+            out.write(b"" if has_begun else header)
+            for batch, raw in zip(generation.batches, spool, strict=True):
+                _note_garbage(generation, batch, raw)
+                out.write(raw)
             out.write(bytes([spec.END_OF_GENERATION]) * (minor >= spec.FIRST_WITH_END_MARKS))
-            written += 1
-    if not written:
+            has_begun = True
+        if flaws := [*generation.flaws, *map(garbled, generation.garbled_batches())]:
+            outcome = "It was left out" if is_left_out else "glviewer reads it, but `go tool trace` may not"
+            warnings.append(Damage(f"Generation {generation.number}: {joined(flaws)}. {outcome}."))
+    if not has_begun:
         raise TraceError(NO_EVENTS)
 
 
-def _spooled_generations(
-    stream: io.BufferedReader, at: int, spools: list[IO[bytes]], warnings: list[Damage]
-) -> Iterator[tuple[Generation, IO[bytes]]]:
-    """Each generation with its batches' bytes, which last until the next one with events is done with.
-
-    Whether a generation is wanted shows only at the start of the next, and one may be larger than memory.
-    """
-    for generation in find_generations(scan(_Window(stream).look, at), warnings, lambda raw: spools[0].write(raw)):
-        yield generation, spools[0]
-        if generation.has_events:
-            spools.reverse()
-        spools[0].seek(0)
-        spools[0].truncate()
+def _note_garbage(generation: Generation, batch: Record, raw: bytes) -> None:
+    contents = np.frombuffer(raw, np.uint8)[len(raw) - (batch["end"] - batch["at"]) :]
+    if batch["kind"] == spec.EVENT_BATCH:
+        sound = sound_events(contents, generation.last_tick - max(int(batch["ticks"]), generation.first_tick))
+    elif batch["kind"] in (spec.STRINGS, spec.STACKS, spec.CPU_SAMPLES) and len(contents):
+        sound = sound_entries(contents)
+    else:
+        return
+    if sound < len(contents):
+        batch["broken_at"] = batch["at"] + sound

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glviewer.core.arrays import Record
+from glviewer.core.arrays import Array
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.events import GC_ROW, LOST, STW_ROW, Chunk
-from glviewer.core.formats.go.flaws import MISSING_NAMES, joined, unordered
+from glviewer.core.formats.go.flaws import MISSING_NAMES, garbled, joined, unordered
 from glviewer.core.formats.go.generations import Generation
 from glviewer.core.formats.go.merge import Merger, Scheduler
 from glviewer.core.formats.go.tables import read_tables, restore_first_strings
@@ -26,13 +26,15 @@ class Decoder(Merger):
     def __init__(self, source: Source, generations: list[Generation], warnings: list[Damage]) -> None:
         super().__init__(len(source.data))
         self._source, self._generations, self._warnings = source, generations, warnings
+        self.start, self.end = generations[0].start, generations[-1].end
+        self.size = sum(generation.size for generation in generations)
         self._batches = generations[0].batches
         self._unconfirmed = np.zeros(0, np.int64)  # goroutines that may have ended in what was lost
         self._lost_at = 0
 
     def chunks(self) -> Iterator[Chunk]:
         clock, was_damaged = self._clock[0], False
-        clock["now"] = min(self._generations[0].start, MAX_TIME)
+        clock["now"] = min(self.start, MAX_TIME)
         for number, generation in enumerate(self._generations, 1):
             gap = generation.follows_gap if number > 1 else None
             if gap:
@@ -46,14 +48,15 @@ class Decoder(Merger):
             yield from self._events_of(generation)
             was_damaged = bool(clock["is_damaged"])
             if not was_damaged and len(self._unconfirmed):
-                unmentioned = self._unconfirmed[self._parties["generation"][self._unconfirmed] == 0]
-                yield from self._made_up(LOST, unmentioned, value=self._lost_at)
+                yield from self._made_up(LOST, self._unmentioned(), value=self._lost_at)
                 self._unconfirmed = self._unconfirmed[:0]
+
+    def _unmentioned(self) -> Array:
+        return self._unconfirmed[self._parties["generation"][self._unconfirmed] == 0]
 
     def _start_afresh(self) -> Iterator[Chunk]:
         """Each generation states the status of everything, so what damage left behind can be forgotten."""
-        unmentioned = self._unconfirmed[self._parties["generation"][self._unconfirmed] == 0]
-        self._unconfirmed = np.concatenate([unmentioned, self._living_goroutines()])
+        self._unconfirmed = np.concatenate([self._unmentioned(), self._living_goroutines()])
         self._lost_at = int(self._clock["now"][0])
         self._parties[: self.rows.used[0]].view(np.uint8)[:] = 0
         yield from self._made_up(LOST, np.array([GC_ROW, STW_ROW]), value=self._lost_at)
@@ -85,11 +88,11 @@ class Decoder(Merger):
         merge_threads(self._source.data, self._batches, self._cursors, self._heap, scheduler)
 
     def _report(self, generation: Generation) -> None:
-        clock, batches = self._clock[0], generation.batches
+        clock = self._clock[0]
         flaws, end = list(generation.flaws), int(clock["now"])
         start = generation.start if flaws else end
-        for batch in batches[(batches["broken_at"] > 0) & (batches["is_short"] == 0)]:
-            flaws.append(f"bytes {batch['broken_at']:,} to {batch['end']:,} are garbled, and {_loss(batch)} are lost")
+        for batch in generation.garbled_batches():
+            flaws.append(garbled(batch))
             start = min(start, max(generation.time_of(batch["broken_ticks"]), generation.start))
         if clock["forced"]:
             flaws.append(unordered(int(clock["forced"])))
@@ -99,9 +102,3 @@ class Decoder(Merger):
         if flaws:
             span = f"{format_duration(generation.start)} to {format_duration(end)}"
             self._warnings.append(Damage(f"Generation {generation.number} ({span}): {joined(flaws)}.", start, end))
-
-
-def _loss(batch: Record) -> str:
-    tables = {spec.STRINGS: "names", spec.STACKS: "stacks", spec.CPU_SAMPLES: "CPU samples"}
-    events = "events" if batch["thread"] == spec.NO_ID else f"events of thread {batch['thread']}"
-    return tables.get(int(batch["kind"]), events)

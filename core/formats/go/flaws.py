@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from glviewer.core.arrays import Record
+from glviewer.core.formats.go import spec
 from glviewer.core.formats.mistakes import quoted
 from glviewer.core.model.trace import Damage
 from glviewer.core.units import counted
@@ -32,6 +34,14 @@ def foreign_text(begin: int, end: int, excerpt: bytes) -> Flaw:
 
 def second_trace(at: int) -> Flaw:
     return Flaw(f"Another trace begins at byte {at:,} and was left out. `tail -c +{at + 1}` extracts it.", True)
+
+
+def garbled(batch: Record) -> str:
+    """For one of a generation's `garbled_batches`."""
+    tables = {spec.STRINGS: "names", spec.STACKS: "stacks", spec.CPU_SAMPLES: "CPU samples"}
+    events = "events" if batch["thread"] == spec.NO_ID else f"events of thread {batch['thread']}"
+    lost = tables.get(int(batch["kind"]), events)
+    return f"bytes {batch['broken_at']:,} to {batch['end']:,} are garbled, and {lost} are lost"
 
 
 def unordered(count: int) -> str:

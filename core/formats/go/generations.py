@@ -15,7 +15,7 @@ from glviewer.core.formats.go.flaws import Flaw
 from glviewer.core.model.trace import Damage
 from glviewer.core.units import format_duration
 
-# `ticks` is UNTIMED if it was garbled. The decoder sets `broken_at` and `broken_ticks` where it meets bad bytes.
+# `ticks` is UNTIMED if it was garbled. `broken_at` and `broken_ticks` are set by whoever meets bad bytes in it.
 BATCH = record_type(
     thread="i8", ticks="i8", at="i8", end="i8", kind="i8", is_short="i8", broken_at="i8", broken_ticks="i8"
 )
@@ -52,6 +52,15 @@ class Generation:
         batches = self.batches
         return bool(((batches["kind"] == spec.EVENT_BATCH) & (batches["end"] > batches["at"])).any())
 
+    @property
+    def is_stub(self) -> bool:
+        """A trace that was never stopped ends with the mere opening of a generation."""
+        return self.by_runtime and not self.has_events
+
+    def garbled_batches(self) -> Array:
+        """Those in which bad bytes were met. A short one is already among the flaws."""
+        return self.batches[(self.batches["broken_at"] > 0) & (self.batches["is_short"] == 0)]
+
     def time_of(self, ticks: int) -> int:
         return min(max(self.start + (int(ticks) - self.first_tick) * 10**9 // self.rate, 0), _LATEST)
 
@@ -68,7 +77,7 @@ def find_generations(
             text = f"Generation {generation.number} follows generation {previous.number}; what lay between is lost."
             generation.follows_gap = Damage(text, min(previous.end, generation.start), generation.start)
         yield generation
-        previous = generation if generation.has_events or not generation.by_runtime or not previous else previous
+        previous = previous if previous and generation.is_stub else generation
 
 
 def covering(
@@ -78,7 +87,7 @@ def covering(
     held = None
     for generation, item in generations:
         if start and generation.start <= start:
-            held = (generation, item) if generation.has_events or not held else held
+            held = held if held and generation.is_stub else (generation, item)
             continue
         if held:
             yield held
@@ -156,11 +165,8 @@ def _set_times(generation: Generation, previous: Generation | None) -> None:
         ticks[garbled] = UNTIMED
     generation.first_tick = first
     generation.start = max(previous.time_of(first), previous.start) if previous else 0
-    if (
-        previous
-        and generation.number == previous.number + 1
-        and generation.start > previous.time_of(previous.last_tick)
-    ):
+    is_next = previous and generation.number == previous.number + 1
+    if previous and is_next and generation.start > previous.time_of(previous.last_tick):
         generation.start = previous.end
         generation.flaws.append("its time does not follow on from the generation before, so it was moved")
     generation.end = generation.time_of(last)
@@ -176,11 +182,10 @@ def _believable_ticks(generation: Generation, previous: Generation | None) -> tu
     longest = _LONGEST_CUT_SECONDS * generation.rate
     ticks: list[int] = np.sort(batches["ticks"]).tolist()
     if previous and not generation.has_tables:
-        ticks = [tick for tick in ticks if previous.first_tick <= tick <= previous.last_tick + longest] or (
-            ticks
-            if len(ticks) > 3
-            else [previous.first_tick + (previous.end - previous.start) * previous.rate // 10**9]
-        )
+        if following_on := [tick for tick in ticks if previous.first_tick <= tick <= previous.last_tick + longest]:
+            ticks = following_on
+        elif len(ticks) <= 3:  # Too few to vouch for each other, so it begins where the one before ends.
+            ticks = [previous.first_tick + (previous.end - previous.start) * previous.rate // 10**9]
     low, high = (ticks[1], ticks[-2]) if len(ticks) > 3 else (ticks[(len(ticks) - 1) // 2],) * 2
     closing = int(batches["ticks"][batches["kind"] == spec.STACKS].min(initial=spec.MAX_TICKS))
     is_closed = high <= closing + slack and closing <= high + longest

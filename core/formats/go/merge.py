@@ -5,8 +5,8 @@ after a long wait the merge looks ahead, and if the wait would never end, it sto
 """
 
 import itertools
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -52,6 +52,8 @@ _PATIENCE_NANOSECONDS = 100_000
 _PATIENCE_PER_ROW = 100  # Looking ahead copies every party, so it must be rarer when there are many.
 _MOST_TRIED_IF_DAMAGED = 255
 _LOOK_AHEAD_EVENTS = 4096
+
+Context = TypeVar("Context")
 
 
 class Scheduler(NamedTuple):
@@ -122,10 +124,13 @@ class Merger:
         touched[: len(parties)], touched[len(parties) :] = parties, 0
         return is_endless
 
-    def _scheduler(self, events: Array) -> Scheduler:
-        # A step names at most two new rows, and each takes a byte of the file.
-        self.rows = with_room_for_ids(self.rows, min(3 * len(events), self._file_size))
+    def _make_room(self, events: int) -> None:
+        # An event names at most three new rows, and each takes a byte of the file.
+        self.rows = with_room_for_ids(self.rows, min(3 * events, self._file_size))
         self._parties = grown(self._parties, len(self.rows.keys))
+
+    def _scheduler(self, events: Array) -> Scheduler:
+        self._make_room(len(events))
         self._clock["written"] = 0
         return Scheduler(self.rows, self._parties, self._tables, self._clock, events)
 
@@ -160,13 +165,24 @@ def row_of(rows: IdTable, kind: int, identifier: int) -> int:
 
 
 @helper
-def streams_to_try(clock: Record) -> int:
-    """How many places of the heap to search for a ready event. Damage can keep thousands waiting at every step."""
-    return min(clock["streams"], _MOST_TRIED_IF_DAMAGED) if clock["is_damaged"] else clock["streams"]
+def next_place(
+    clock: Record, cursors: Array, heap: Array, is_ready: Callable[[Context, Record], bool], context: Context
+) -> int:
+    """The place in the heap of the earliest stream whose event may happen, or -1 to stall."""
+    # Damage can keep thousands waiting at every step.
+    tried = min(clock["streams"], _MOST_TRIED_IF_DAMAGED) if clock["is_damaged"] else clock["streams"]
+    best = -1
+    for place in range(tried):
+        cursor = cursors[heap[place]]
+        if (best < 0 or cursor["ticks"] < cursors[heap[best]]["ticks"]) and is_ready(context, cursor):
+            if place == 0:
+                return 0
+            best = place
+    return _instead_of_earliest(clock, cursors, heap, best)
 
 
 @helper
-def instead_of_earliest(clock: Record, cursors: Array, heap: Array, ready: int) -> int:
+def _instead_of_earliest(clock: Record, cursors: Array, heap: Array, ready: int) -> int:
     """The place in the heap to go on with when the top is not ready, or -1 to stall.
 
     `ready` is the place of the earliest event that is, or -1.

@@ -2,7 +2,7 @@
 
 from glviewer.core.errors import TraceError
 from glviewer.core.formats.go.batches import scan
-from glviewer.core.formats.go.build import build_trace, counter_resolution
+from glviewer.core.formats.go.build import EventSource, build_trace
 from glviewer.core.formats.go.flaws import NO_EVENTS
 from glviewer.core.formats.go.generations import Generation, covering, find_generations
 from glviewer.core.formats.go.header import Header, read_header
@@ -12,7 +12,7 @@ from glviewer.core.model.trace import Damage, Trace
 from glviewer.core.progress import Progress
 
 _LEAST_MEMORY_PER_BYTE = 4
-_RELEASE_STEP = 32 << 20
+_LOAD_LESS = "Load a shorter part with --from and --to."
 
 
 def read(source: Source, start: int | None, end: int | None, progress: Progress) -> Trace:
@@ -22,45 +22,39 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
         cure = "Load a part of it with --from and --to." if header.is_legacy else ""
         require_memory(_LEAST_MEMORY_PER_BYTE * len(source.data), cure)
     # Each decoder is imported only for its own format.
+    decoder: EventSource
     if header.is_legacy:
         from glviewer.core.formats.go.legacy.decode import LegacyDecoder
 
         decoder = LegacyDecoder(source, header, max(start or 0, 0), end, warnings, progress)
-        require_memory(_LEAST_MEMORY_PER_BYTE * decoder.size, "Load a shorter part with --from and --to.")
-        resolution = counter_resolution(decoder.size, decoder.end - decoder.start)
-        return build_trace(decoder, f"Go 1.{header.minor}", decoder.start, resolution, warnings, progress)
-    from glviewer.core.formats.go.decode import Decoder
+        require_memory(_LEAST_MEMORY_PER_BYTE * decoder.size, _LOAD_LESS)
+    else:
+        from glviewer.core.formats.go.decode import Decoder
 
-    generations = _generations_to_load(source, header, start, end, warnings, progress)
-    start = generations[0].start
-    resolution = counter_resolution(sum(each.size for each in generations), generations[-1].end - start)
-    return build_trace(
-        Decoder(source, generations, warnings), f"Go 1.{header.minor}", start, resolution, warnings, progress
-    )
+        decoder = Decoder(source, _generations_to_load(source, header, start, end, warnings, progress), warnings)
+    return build_trace(decoder, f"Go 1.{header.minor}", warnings, progress)
 
 
 def _generations_to_load(
     source: Source, header: Header, start: int | None, end: int | None, warnings: list[Damage], progress: Progress
 ) -> list[Generation]:
-    whole, released = memoryview(source.data.data), 0
+    whole = memoryview(source.data.data)
 
     def look(at: int, size: int) -> memoryview:
-        nonlocal released
         progress.report(at / len(whole), "Finding generations")
-        if at > released + _RELEASE_STEP:
-            source.release(released := at)
+        source.release_behind(at)
         return whole[at : at + size]
 
     found = find_generations(scan(look, header.end), warnings, lambda raw: None)
     generations: list[Generation] = []
     size = 0
     for generation, _ in covering(((each, None) for each in found), start, end):
-        if generation.has_events or not generation.by_runtime:
+        if not generation.is_stub:
             generations.append(generation)
             size += generation.size
             if start or end is not None:
-                require_memory(_LEAST_MEMORY_PER_BYTE * size, "Load a shorter part with --from and --to.")
-        else:  # A trace that was never stopped ends with the opening of a generation. That alone is no flaw.
+                require_memory(_LEAST_MEMORY_PER_BYTE * size, _LOAD_LESS)
+        else:  # That alone is no flaw.
             warnings += (Damage(f"Generation {generation.number} has no events: {text}.") for text in generation.flaws)
     if not any(each.has_events or not each.flaws for each in generations):
         raise TraceError(NO_EVENTS)

@@ -39,6 +39,7 @@ TOTALS = record_type(
 MAX_CHANGES_PER_EVENT = 3
 SAMPLE_PERIOD = 10_000_000  # The trace does not record the profiler's rate; runtime/pprof fixes it at 100 Hz.
 _MOST_REGIONS_SEARCHED = 64
+_EVICTED = spec.WAITING + 1  # A status that no event has, so that the goroutine's next one starts a span.
 _ON_SUBJECT = sum(
     1 << kind for kind in (spec.GO_START, spec.GO_UNBLOCK, spec.GO_CREATE, spec.GO_STATUS, spec.ASSIST_ACTIVE, LOST)
 )
@@ -172,7 +173,7 @@ def _vacate(build: Build, goroutine: Record) -> None:
 def _evict(build: Build, row: int, time: int) -> None:
     """Another goroutine took its place, so the event that stopped this one was lost."""
     _vacate(build, build.tracked[row])
-    build.tracked[row]["status"] = spec.WAITING + 1
+    build.tracked[row]["status"] = _EVICTED
     change_state(build.sink, row, time, states.UNKNOWN, 0, NOBODY, 0, NO_ROW)
 
 

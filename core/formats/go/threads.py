@@ -3,17 +3,9 @@
 from glviewer.core.arrays import Array, Record
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.events import NOBODY
-from glviewer.core.formats.go.merge import (
-    MAX_EVENTS_PER_STEP,
-    Scheduler,
-    add_sample,
-    instead_of_earliest,
-    requeue,
-    streams_to_try,
-    time_of,
-)
+from glviewer.core.formats.go.merge import MAX_EVENTS_PER_STEP, Scheduler, add_sample, next_place, requeue, time_of
 from glviewer.core.formats.go.order import apply, is_ready
-from glviewer.core.formats.go.varint import read_varint
+from glviewer.core.formats.go.varint import read_up_to_four, read_varint
 from glviewer.core.jit import helper, kernel
 from glviewer.core.model.id_table import IdTable, number_of
 
@@ -27,14 +19,7 @@ def _decode_next(data: Array, batches: Array, cursor: Record, rows: IdTable, clo
             kind = data[at]
             count = spec.ARGUMENT_COUNT[kind]
             delta, at = read_varint(data, at + 1, end)
-            if count > 0:
-                cursor["a"], at = read_varint(data, at, end)
-            if count > 1:
-                cursor["b"], at = read_varint(data, at, end)
-            if count > 2:
-                cursor["c"], at = read_varint(data, at, end)
-            if count > 3:
-                cursor["d"], at = read_varint(data, at, end)
+            at = read_up_to_four(data, at, end, count, cursor)
             if count >= 0 and at <= end and 0 <= delta <= clock["last_tick"] - cursor["ticks"]:
                 named = spec.SUBJECT_KIND[kind]
                 cursor["subject"] = NOBODY if named == spec.NO_KIND else number_of(rows, named, cursor["a"])
@@ -59,18 +44,10 @@ def merge_threads(data: Array, batches: Array, cursors: Array, heap: Array, sche
     for _ in range(len(scheduler.events)):
         if not clock["streams"] or clock["written"] + MAX_EVENTS_PER_STEP > len(scheduler.events):
             return
-        best = -1
-        for place in range(streams_to_try(clock)):
-            cursor = cursors[heap[place]]
-            if (best < 0 or cursor["ticks"] < cursors[heap[best]]["ticks"]) and is_ready(scheduler, cursor):
-                best = place
-                if place == 0:
-                    break
-        if best != 0:
-            best = instead_of_earliest(clock, cursors, heap, best)
-            if best < 0:
-                return
-        cursor = cursors[heap[best]]
+        place = next_place(clock, cursors, heap, is_ready, scheduler)
+        if place < 0:
+            return
+        cursor = cursors[heap[place]]
         if 0 < cursor["kind"] < spec.FIRST_EXPERIMENTAL:
             time = time_of(clock, cursor["ticks"])
             reports_status = cursor["kind"] == spec.GO_STATUS or cursor["kind"] == spec.GO_STATUS_STACK
@@ -78,7 +55,7 @@ def merge_threads(data: Array, batches: Array, cursors: Array, heap: Array, sche
                 clock["now"] = max(clock["now"], time)
             apply(scheduler, cursor)
         _decode_next(data, batches, cursor, scheduler.rows, clock)
-        requeue(clock, cursors, heap, best)
+        requeue(clock, cursors, heap, place)
 
 
 @kernel

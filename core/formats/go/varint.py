@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.arrays import Array, Record
 from glviewer.core.jit import helper
 
 
@@ -22,3 +22,17 @@ def read_varint(data: Array, at: int, end: int) -> tuple[int, int]:
             return value, at
         shift += 7
     return 0, end + 1
+
+
+@helper
+def read_up_to_four(data: Array, at: int, end: int, count: int, cursor: Record) -> int:
+    """Read `count` varints into the cursor's `a` to `d`. Returns the position after them, as `read_varint` does."""
+    if count > 0:
+        cursor["a"], at = read_varint(data, at, end)
+    if count > 1:
+        cursor["b"], at = read_varint(data, at, end)
+    if count > 2:
+        cursor["c"], at = read_varint(data, at, end)
+    if count > 3:
+        cursor["d"], at = read_varint(data, at, end)
+    return at

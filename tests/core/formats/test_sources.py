@@ -108,6 +108,6 @@ def test_a_folder_or_missing_file(tmp_path):
     )
 
 
-def test_opening_and_cutting_need_no_compiler():
-    modules = "glviewer.viewer.cli.inputs, glviewer.viewer.cli.cut, glviewer.core.formats.go.cut"
+def test_opening_a_file_needs_no_compiler():
+    modules = "glviewer.viewer.cli.inputs, glviewer.viewer.cli.cut"
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; sys.exit('numba' in sys.modules)"], check=True)

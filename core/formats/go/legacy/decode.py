@@ -33,7 +33,6 @@ from glviewer.core.units import counted, format_duration
 
 # Of the events before a partial load, the last of each group still holds.
 _LASTING = ((modern.PROCS_CHANGE,), (modern.HEAP_GOAL,), (modern.HEAP_ALLOC,), (modern.GC_BEGIN, modern.GC_END))
-_RELEASE_STEP = 16 << 20
 
 
 class LegacyDecoder(Merger):
@@ -52,10 +51,10 @@ class LegacyDecoder(Merger):
             raise TraceError(f"The range starts after the trace's end, which is at {format_duration(timing.duration)}.")
         self.start, self.end = start, timing.duration if end is None else min(end, timing.duration)
         self._until = MAX_TIME + 1 if end is None else end
-        self.size = len(source.data) * (self.end - start + 1) // (timing.duration + 1)  # roughly, of the range
+        self.size = len(source.data) * (self.end - start + 1) // (timing.duration + 1)
         warnings += (Damage(flaw.text) for flaw in found.harmless)
         warnings += losses_of(found, timing)
-        self._released = self._events_read = 0
+        self._events_read = 0
         self._event_count = int(found.batches["events"].sum())
 
     def chunks(self) -> Iterator[Chunk]:
@@ -141,14 +140,12 @@ class LegacyDecoder(Merger):
             events = self._merged_events()
             self._events_read += len(events)
             self._fraction = min(1.0, max(self._events_read / self._event_count, int(clock["now"]) / self._until))
-            if (position := int(self._cursors["at"].max())) > self._released + _RELEASE_STEP:
-                self._source.release(position)
-                self._released = position
+            self._source.release_behind(int(self._cursors["at"].max()))
             yield events
 
     def _present_state(self, lasting: list[Array]) -> Iterator[Chunk]:
         """The events with which a generation of the newer format would begin."""
-        self._scheduler(self._buffer)
+        self._make_room(0)
         parties, processors = self._parties, self._cursors["owner"]
         held = processors[parties["thread"][processors] != NOBODY]
         yield from self._made_up(modern.PROC_STATUS, held, value=1, thread=parties["thread"][held])
@@ -175,9 +172,9 @@ class LegacyDecoder(Merger):
     def _samples(self) -> Iterator[Chunk]:
         samples = self._arguments_of(spec.CPU_SAMPLE)
         times = (samples[:, 0].astype(float) - self._timing.first_tick) * self._timing.tick
-        samples = samples[
-            ((times >= self.start) | (not self.start)) & ((times < self._until) | (self._until > MAX_TIME))
-        ]
+        # Samples may lie a little outside the trace. They are dropped only where a range was asked for.
+        first_time, end_time = self.start or -np.inf, np.inf if self._until > MAX_TIME else self._until
+        samples = samples[(times >= first_time) & (times < end_time)]
         for first in range(0, len(samples), CHUNK_EVENTS):
             scheduler = self._scheduler(self._buffer)
             add_samples(samples[first : first + CHUNK_EVENTS], scheduler)

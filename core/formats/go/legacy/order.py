@@ -14,11 +14,10 @@ from glviewer.core.formats.go.merge import (
     MAX_EVENTS_PER_STEP,
     Scheduler,
     add_sample,
-    instead_of_earliest,
     new_event,
+    next_place,
     requeue,
     row_of,
-    streams_to_try,
     time_of,
 )
 from glviewer.core.formats.go.tables import stack_number, string_number
@@ -57,18 +56,10 @@ def merge_processors(data: Array, streams: Streams, scheduler: Scheduler) -> Non
     for _ in range(len(scheduler.events)):
         if not clock["streams"] or clock["written"] + MAX_EVENTS_PER_STEP > len(scheduler.events):
             return
-        best = -1
-        for place in range(streams_to_try(clock)):
-            cursor = cursors[heap[place]]
-            if (best < 0 or cursor["ticks"] < cursors[heap[best]]["ticks"]) and _is_ready(scheduler, state, cursor):
-                best = place
-                if place == 0:
-                    break
-        if best != 0:
-            best = instead_of_earliest(clock, cursors, heap, best)
-            if best < 0:
-                return
-        cursor = cursors[heap[best]]
+        place = next_place(clock, cursors, heap, _is_ready, (scheduler.parties, state))
+        if place < 0:
+            return
+        cursor = cursors[heap[place]]
         if cursor["kind"]:
             # An exit is written when its goroutine next runs, but carries the time when it really happened.
             waiting = state["next_exit"]
@@ -83,7 +74,7 @@ def merge_processors(data: Array, streams: Streams, scheduler: Scheduler) -> Non
             _advance_time(clock, state, cursor["ticks"], time)
             _apply(data, scheduler, streams, cursor)
         _decode_next(data, scheduler, streams, cursor)
-        requeue(clock, cursors, heap, best)
+        requeue(clock, cursors, heap, place)
 
 
 @helper
@@ -108,10 +99,7 @@ def _decode_next(data: Array, scheduler: Scheduler, streams: Streams, cursor: Re
     cursor["subject"] = number_of(scheduler.rows, modern.GOROUTINE, cursor["a"]) if spec.NAMES_GOROUTINE[kind] else 0
     # Deltas are negative when a thread moves to a core whose clock is behind.
     cursor["raw_ticks"] += delta
-    if (
-        cursor["raw_ticks"] <= clock["last_tick"]
-        and cursor["raw_ticks"] >= 2 * clock["first_tick"] - clock["last_tick"]
-    ):
+    if 2 * clock["first_tick"] - clock["last_tick"] <= cursor["raw_ticks"] <= clock["last_tick"]:
         cursor["ticks"] = cursor["raw_ticks"]
     else:
         streams.state[0]["untimed"] += 1
@@ -119,12 +107,13 @@ def _decode_next(data: Array, scheduler: Scheduler, streams: Streams, cursor: Re
 
 
 @helper
-def _is_ready(scheduler: Scheduler, state: Record, cursor: Record) -> bool:
-    kind, subject = cursor["kind"], scheduler.parties[cursor["subject"]]
+def _is_ready(context: tuple[Array, Record], cursor: Record) -> bool:
+    parties, state = context
+    kind, subject = cursor["kind"], parties[cursor["subject"]]
     if kind and state["preamble"] >= 0:
         return cursor["owner"] == state["preamble"]
     if not spec.HAS_SEQUENCE[kind]:
-        return kind != spec.GC_START or scheduler.parties[GC_ROW]["sequence"] == cursor["a"]
+        return kind != spec.GC_START or parties[GC_ROW]["sequence"] == cursor["a"]
     if subject["sequence"] != cursor["b"]:
         return False
     if kind == spec.SYSCALL_EXIT:

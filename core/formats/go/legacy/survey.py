@@ -25,7 +25,6 @@ _MAX_NOTES = 1 << 20  # in a batch, which the runtime keeps to 64 kB
 _TRIAL_BYTES = 256
 _FARTHEST_TICKS = 1 << 38  # over an hour
 _MOST_TEXT_MISREAD = 64  # Letters are valid events, so a little text may pass before the walk fails.
-_RELEASE_STEP = 32 << 20
 
 
 class Loss(NamedTuple):
@@ -79,15 +78,14 @@ class _Walker:
 def survey(source: Source, at: int, progress: Progress) -> Survey:
     walker, size = _Walker(source), len(source.data)
     found = Survey(np.zeros(0, BATCH), np.zeros(0, np.int64))
-    batches, notes, near_ticks, released = bytearray(), bytearray(), None, 0
+    batches, notes, near_ticks = bytearray(), bytearray(), None
     header = _HEADER.match(walker.view, at)
     if not header and at < size:
         header = walker.next_header(at, None)
         _note_gap(found, walker, -1, at, header.start() if header else size, at)
     while header:
         progress.report(header.start() / size, "Finding batches")
-        if header.start() > released + _RELEASE_STEP:
-            source.release(released := header.start())
+        source.release_behind(header.start())
         batch = walker.walk(header, size)
         end = int(batch["end"][0])
         following = _HEADER.match(walker.view, end)

@@ -17,11 +17,9 @@ _LONGEST_SILENCE_SECONDS = 3600
 class Timing:
     def __init__(self, survey: Survey) -> None:
         batches = survey.batches
-        rate = next(
-            (rate for rate in batches["rate"][batches["rate"] > 0][::-1].tolist() if rate in _POSSIBLE_RATES), 0
-        )
-        self.is_whole = rate > 0
-        rate = rate or _TYPICAL_RATE
+        rates = [rate for rate in batches["rate"].tolist() if rate in _POSSIBLE_RATES]
+        self.is_whole = bool(rates)  # The rate is written as the trace stops.
+        rate = rates[-1] if rates else _TYPICAL_RATE
         self.tick = 1e9 / rate
 
         timed = batches["events"] > 0

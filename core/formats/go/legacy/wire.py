@@ -3,7 +3,7 @@
 from glviewer.core.arrays import Array, Record, record_type
 from glviewer.core.formats.go.legacy import spec
 from glviewer.core.formats.go.tables import Tables, read_stack, read_string
-from glviewer.core.formats.go.varint import read_varint
+from glviewer.core.formats.go.varint import read_up_to_four, read_varint
 from glviewer.core.jit import helper, kernel
 from glviewer.core.model.interner import Symbols
 
@@ -31,14 +31,7 @@ def read_event(data: Array, at: int, end: int, cursor: Record) -> tuple[int, int
             return 0, end + 1
         stop = at + size
     first, at = read_varint(data, at, stop)
-    if count > 0:
-        cursor["a"], at = read_varint(data, at, stop)
-    if count > 1:
-        cursor["b"], at = read_varint(data, at, stop)
-    if count > 2:
-        cursor["c"], at = read_varint(data, at, stop)
-    if count > 3:
-        cursor["d"], at = read_varint(data, at, stop)
+    at = read_up_to_four(data, at, stop, count, cursor)
     kind = byte & spec.KIND_MASK
     if kind == spec.STACK and at <= stop and 0 <= cursor["a"] <= (stop - at) >> 2:
         at = stop

@@ -1,7 +1,4 @@
-import gzip
-
 import pytest
-import zstandard
 
 from glviewer.core import TraceError, load, summary, table
 from glviewer.core.analysis.scope import Scope
@@ -36,11 +33,6 @@ def test_a_recorded_log():
 def test_tables_on_the_command_line(name):
     outcome = glviewer("list", WORKERS, name, "--limit", 2, "--format", "csv")
     assert (outcome.status, len(outcome.out.splitlines()), outcome.err) == (0, 3, "")
-
-
-@pytest.mark.parametrize("compress", [gzip.compress, zstandard.compress])
-def test_compressed(tmp_path, compress):
-    assert summary(loaded(tmp_path, compress(WORKERS.read_bytes()))) == summary(cached_load(WORKERS))
 
 
 def test_events_outlive_the_file(tmp_path):

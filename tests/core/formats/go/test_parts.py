@@ -4,6 +4,8 @@ import gzip
 import io
 import json
 import os
+import random
+import re
 import shutil
 import subprocess
 import sys
@@ -16,7 +18,7 @@ from glviewer.core.formats import memory
 from glviewer.core.formats.go import spec as go
 from glviewer.core.formats.go.cut import cut
 from glviewer.core.formats.streams import open_stream
-from tests.core.formats.go.builder import Generation, header, loaded, modern, regions, running, timeline
+from tests.core.formats.go.builder import Generation, header, loaded, modern, regions, running, timeline, varints
 from tests.support import DEMO, TRACES, cached_load, glviewer
 
 SOURCE = TRACES / "generations.trace"
@@ -83,12 +85,60 @@ def test_cut_leaves_out_what_go_would_refuse(tmp_path, missing):
     assert ["own text" in warnings[0], "left out" in warnings[1]] == [True, True]
 
 
+def garbled_bytes(texts):
+    return re.findall(r"bytes [\d,]+ to [\d,]+ are garbled, and [\w ]+ lost", " ".join(texts))
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        varints(go.STW_END, 1, 0xFF, 0xFF),
+        varints(go.STW_END, 1, go.HEAP_GOAL, 1),
+        varints(go.STW_END, 1 << 50),
+        varints(go.STRINGS, go.STRING, 1, 1 << 60),
+        varints(go.STACKS, go.STACK, 1, 1, 2, 3, 4),
+        varints(go.CPU_SAMPLES, go.CPU_SAMPLE, 1, -1, 0, 0, 0, 9),
+    ],
+)
+def test_cut_tells_of_garbage_in_the_batches_that_it_copies(tmp_path, contents):
+    first, second = generations(0, 1)
+    second.batches.append(second.batch(8, 150, contents))
+    data = modern(first, second)
+    written, (warning,) = cut_bytes(tmp_path, data)
+    assert written == data and warning.startswith("Generation 2: ") and "`go tool trace` may not" in warning
+    assert garbled_bytes([warning]) == garbled_bytes(each.text for each in loaded(tmp_path, data).warnings) != []
+    assert cut_bytes(tmp_path, data, end=50) == (modern(first), [])
+
+
+def test_cut_finds_the_same_garbage_as_loading(tmp_path):
+    chance, found = random.Random(1), 0
+    for _ in range(40):
+        data = bytearray(DEMO.read_bytes() if chance.random() < 0.3 else SOURCE.read_bytes())
+        at = chance.randrange(200, len(data) - 8)
+        data[at : at + 8] = chance.randbytes(8)
+        written, warnings = cut_bytes(tmp_path, data)
+        if written == data:
+            assert garbled_bytes(warnings) == garbled_bytes(each.text for each in loaded(tmp_path, data).warnings)
+            found += len(garbled_bytes(warnings))
+    assert found > 10
+
+
+def test_cut_keeps_a_generation_without_events_that_a_tool_wrote(tmp_path):
+    def generation(number, *events):
+        batches = [varints(go.FREQUENCY, 10**9), *events]
+        return b"".join(varints(go.EVENT_BATCH, number, 7, 100 * number, len(each)) + each for each in batches)
+
+    data = header(22) + generation(1) + generation(2, varints(go.HEAP_ALLOC, 1, 5))
+    assert cut_bytes(tmp_path, data, start=50) == (data, [])
+
+
 def test_cut_needs_the_same_memory_for_any_size(tmp_path):
     with open(tmp_path / "large", "wb") as file:
         file.write(header(26))
         for generation in generations(0, 1, 2):
             generation.batches += [generation.batch(8, generation.start, bytes([go.STW_END, 0]) * 30_000)] * 400
             file.writelines(generation.parts())
+    cut_bytes(tmp_path, SOURCE.read_bytes())  # Loading the kernels takes memory too.
     tracemalloc.start()
     outcome = glviewer("cut", tmp_path / "large", tmp_path / "out", "--from", "150", "--to", "160")
     peak = tracemalloc.get_traced_memory()[1]
