@@ -1,19 +1,21 @@
 """The critical path of an interval: for each nanosecond, the one actor whose progress it was waiting for."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
-from glviewer.core.analysis.clues import clues_of
+from glviewer.core.analysis.clues import Clues, clues_of
 from glviewer.core.analysis.indexing import runs
 from glviewer.core.analysis.span_search import owners_of, spans_lasting
 from glviewer.core.analysis.wake_walk import NO_SPAN, OUT_OF_ROOM, STEP, TALLY, VISIT, Walk, walk_back
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import NO_ROW, Category, Role
+from glviewer.core.model.vocabulary import GAP, NO_ROW, Category, Role
 
-_STEP_BYTES = np.dtype((np.void, STEP.itemsize))
+_STEP_BYTES = np.dtype((np.void, STEP.itemsize))  # As plain bytes, records copy many times faster.
 _FIRST_ROOM, _GROWTH = 4096, 512  # Room that a walk does not reach is never touched, and so costs nothing.
+_WORTH_TWO_CORES = 5000  # spans of the subject
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,15 +106,40 @@ def flushes_by_processor(trace: Trace) -> dict[int, Pauses]:
 
 def critical_path(trace: Trace, row: int, start: int, end: int) -> CriticalPath:
     """The path that leads to where the actor `row` is at `end`."""
-    path = CriticalPath.of(_walk(trace, row, start, end), end)
-    path = _with_pauses(trace, path, trace.derived(world_stops), NO_ROW)
-    for processor, pauses in trace.derived(flushes_by_processor).items():
-        path = _with_pauses(trace, path, pauses, processor)
-    return path
+    middle = _halfway(trace, row, start, end)
+    clues, world, flushes = trace.derived(clues_of), trace.derived(world_stops), trace.derived(flushes_by_processor)
+
+    def between(since: int, until: int) -> CriticalPath:
+        path = CriticalPath.of(_walk(trace, clues, row, since, until), until)
+        for processor, pauses in ((NO_ROW, world), *flushes.items()):
+            path = _with_pauses(trace, path, pauses, processor)
+        return path
+
+    if middle is None:
+        return between(start, end)
+    with ThreadPoolExecutor(1) as pool:
+        pending = pool.submit(between, middle, end)
+        earlier, later = between(start, middle), pending.result()
+    steps = np.concatenate([earlier.steps.view(_STEP_BYTES), later.steps.view(_STEP_BYTES)])
+    return CriticalPath(steps.view(STEP), np.append(earlier.end, later.end))
 
 
-def _walk(trace: Trace, row: int, start: int, end: int) -> Array:
-    spans, actors, clues = trace.spans, trace.rows_of(Role.ACTOR), trace.derived(clues_of)
+def _halfway(trace: Trace, row: int, start: int, end: int) -> int | None:
+    """A time at which a long path can be cut, so that each core walks one half.
+
+    The path returns to its subject at each of the subject's changes of state, unless a gap led it off to a creator.
+    """
+    lane = trace.rows.first_lane[row]
+    own = slice(trace.lanes.first[lane], trace.lanes.stop[lane])
+    times = trace.spans.start[own]
+    first, stop = np.searchsorted(times, (start + 1, end))
+    if stop - first < _WORTH_TWO_CORES or (trace.spans.state[own][first:stop] == GAP).any():
+        return None
+    return int(times[(first + stop) // 2])
+
+
+def _walk(trace: Trace, clues: Clues, row: int, start: int, end: int) -> Array:
+    spans, actors = trace.spans, trace.rows_of(Role.ACTOR)
     known = (
         *(spans.start, spans.state, spans.flags, spans.stack, spans.link),
         *(trace.rows.first_lane, trace.lanes.first, trace.lanes.stop),
@@ -144,7 +171,6 @@ def _with_pauses(trace: Trace, path: CriticalPath, pauses: Pauses, processor: in
     if splits.any():
         pieces = path.steps[cut[splits]]
         pieces["start"] = edges[splits]
-        # As plain bytes, records copy many times faster.
         steps = np.insert(path.steps.view(_STEP_BYTES), cut[splits] + 1, pieces.view(_STEP_BYTES))
         path = CriticalPath.of(steps.view(STEP), path.end[-1])
     # For each pause, the segments that start in it. `end` is searched, as numpy would first copy the strided `start`.

@@ -56,11 +56,11 @@ class Walk(NamedTuple):
 def walk_back(walk: Walk, row: int, start: int, end: int) -> int:
     """Returns the number of steps, or OUT_OF_ROOM."""
     tally, root = walk.tally[0], walk.visits[0]
-    tally["steps"], tally["depth"], tally["hops"], tally["covered"] = 0, 1, 0, end
+    tally["steps"], tally["depth"], tally["covered"] = 0, 1, end
     root["floor"], root["lock"], root["waiter"] = start, 0, NO_ROW
     root["wait"] = root["origin"] = NO_SPAN
     _move(walk, root, row, end, NO_SPAN)
-    span = root["span"]
+    span, tally["hops"] = root["span"], 0
     if _exists(walk, root) and _waker(walk, span) != NO_ROW:
         root["cursor"] = walk.start[span + 1]  # The interval ends inside a wait, which only its own end explains.
     while tally["depth"]:

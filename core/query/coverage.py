@@ -70,14 +70,16 @@ def _join(opens: Array, closes: Array, count: int) -> int:
 @helper
 def _first_closing_after(stretches: _Stretches, time: int) -> int:
     own_slice = min(max(time - stretches.origin, 0) >> stretches.shift, len(stretches.guide) - 2)
-    low, high = stretches.guide[np.uint64(own_slice)] + 0, stretches.guide[np.uint64(own_slice + 1)] + 0
+    low, high = np.int64(stretches.guide[np.uint64(own_slice)]), np.int64(stretches.guide[np.uint64(own_slice + 1)])
+    if low == high:
+        return int(low)
     while high - low > _NEARBY:
         middle = (low + high) >> 1
         low, high = (low, middle) if stretches.closes[np.uint64(middle)] > time else (middle + 1, high)
     passed = 0
     for step in range(_NEARBY):  # Counting the last few leaves no branch to mispredict.
         passed += stretches.closes[np.uint64(low + step)] <= time
-    return low + passed
+    return int(low + passed)
 
 
 @kernel

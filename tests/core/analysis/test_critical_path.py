@@ -198,6 +198,21 @@ def test_segments_tile_their_interval_whatever_the_events(seed):
         assert_tiles(trace, random_range(trace, rng))
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_a_path_walked_in_halves_is_the_same(demo, seed, monkeypatch):
+    rng = random.Random(seed)
+    trace = random_stage(rng, ["", LOCK, UNLOCK, SLEEP_INSIDE, READ_OUTSIDE]).trace(100) if seed else demo
+    ranges = [random_range(trace, rng) for _ in range(40 if seed else 500)]
+
+    def paths():
+        found = (critical_path(trace, each.row, each.start, each.end) for each in ranges)
+        return [(path.steps.tolist(), path.end.tolist()) for path in found]
+
+    expected = paths()
+    monkeypatch.setattr("glviewer.core.analysis.critical_path._WORTH_TWO_CORES", 1)
+    assert paths() == expected
+
+
 def plain_path(trace, row, start, end):
     """The recursive definition, for traces with no locks, timers, pauses or creations."""
     for span in trace.spans_in(trace.rows.first_lane[row]):
