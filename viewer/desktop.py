@@ -1,6 +1,7 @@
 """Native windows through glfw, and the loop that sleeps between their events. Main thread only, as macOS demands."""
 
 import ctypes
+import functools
 import os
 import signal
 import socket
@@ -27,6 +28,14 @@ _SHARE_OF_SCREEN = 0.92  # The rest is for the title bar and borders.
 _MEASURES_IN_POINTS = sys.platform == "darwin"
 # On macOS glfw's unit of scrolling is ten points on the trackpad, far less than a wheel's notch.
 _NOTCHES_PER_SCROLL_UNIT = 0.2 if sys.platform == "darwin" else 1.0
+_CURSOR_SHAPES = {
+    imgui.MouseCursor_.text_input.value: glfw.IBEAM_CURSOR,
+    imgui.MouseCursor_.hand.value: glfw.HAND_CURSOR,
+    imgui.MouseCursor_.resize_ew.value: glfw.HRESIZE_CURSOR,
+    imgui.MouseCursor_.resize_ns.value: glfw.VRESIZE_CURSOR,
+    imgui.MouseCursor_.resize_nesw.value: glfw.RESIZE_NESW_CURSOR,
+    imgui.MouseCursor_.resize_nwse.value: glfw.RESIZE_NWSE_CURSOR,
+}
 
 
 def _last_error() -> str:
@@ -76,7 +85,15 @@ def _create_window(size: tuple[int, int] | None) -> Any:
     return handle
 
 
+@functools.cache
+def _cursor(shape: int) -> Any:
+    """None or null, for a shape that we or the desktop lack, means the arrow."""
+    return glfw.create_standard_cursor(_CURSOR_SHAPES[shape]) if shape in _CURSOR_SHAPES else None
+
+
 class DesktopSurface(Surface):
+    """ImGui's glfw backend only translates events. Its `new_frame` would query the X server many times a frame."""
+
     has_display = True
 
     def __init__(self, size: tuple[int, int] | None = None) -> None:
@@ -85,6 +102,7 @@ class DesktopSurface(Surface):
         self.canvas = Canvas.of_current_window(glfw.get_proc_address)
         super().__init__()
         self._title = ""
+        self._cursor_shape = imgui.MouseCursor_.arrow.value
         self._flush = ctypes.CFUNCTYPE(None)(glfw.get_proc_address("glFlush"))  # moderngl has only `finish`.
         self._swap_interval: int | None = None
         self.wait_for_vsync(glfw.get_window_attrib(self.handle, glfw.FOCUSED))
@@ -94,17 +112,13 @@ class DesktopSurface(Surface):
 
     def _install_callbacks(self) -> None:
         """They may run while another window's GL and ImGui contexts are current."""
-        for install in (
-            glfw.set_cursor_pos_callback,
-            glfw.set_cursor_enter_callback,
-            glfw.set_mouse_button_callback,
-            glfw.set_char_callback,
-        ):
+        for install in (glfw.set_cursor_pos_callback, glfw.set_mouse_button_callback, glfw.set_char_callback):
             install(self.handle, lambda *_: self.on_input())
         glfw.set_key_callback(self.handle, self._key_changed)
         glfw.set_window_focus_callback(self.handle, self._focus_changed)
         # ImGui's backend calls the callbacks above before its own. Those below replace its own.
         imgui.backends.glfw_init_for_opengl(ctypes.cast(self.handle, ctypes.c_void_p).value or 0, True)
+        glfw.set_cursor_enter_callback(self.handle, self._pointer_crossed)
         glfw.set_scroll_callback(self.handle, self._scrolled)
         glfw.set_framebuffer_size_callback(self.handle, self._resized)
         glfw.set_window_content_scale_callback(self.handle, self._resized)
@@ -126,6 +140,12 @@ class DesktopSurface(Surface):
         self.on_input()
         if focused:
             self.on_focus()
+
+    def _pointer_crossed(self, _: object, entered: int) -> None:
+        is_dragging = any(glfw.get_mouse_button(self.handle, button) for button in range(3))
+        nowhere = -imgui.FLT_MAX, -imgui.FLT_MAX
+        self.io.add_mouse_pos_event(*(glfw.get_cursor_pos(self.handle) if entered or is_dragging else nowhere))
+        self.on_input()
 
     def _scrolled(self, _: object, sideways: float, up: float) -> None:
         self.io.add_mouse_wheel_event(sideways * _NOTCHES_PER_SCROLL_UNIT, up * _NOTCHES_PER_SCROLL_UNIT)
@@ -162,10 +182,6 @@ class DesktopSurface(Surface):
         glfw.make_context_current(self.handle)
         super().activate()
 
-    def begin_frame(self) -> None:
-        imgui.backends.glfw_new_frame()
-        super().begin_frame()
-
     def flush(self) -> None:
         self._flush()
 
@@ -173,6 +189,9 @@ class DesktopSurface(Surface):
         if self._swap_interval != self._wanted_swap_interval:
             self._swap_interval = self._wanted_swap_interval
             glfw.swap_interval(self._swap_interval)
+        if self._cursor_shape != imgui.get_mouse_cursor():
+            self._cursor_shape = imgui.get_mouse_cursor()
+            glfw.set_cursor(self.handle, _cursor(self._cursor_shape))
         glfw.swap_buffers(self.handle)
 
     def set_title(self, title: str) -> None:

@@ -35,6 +35,7 @@ class Surface:
         io.config_input_text_cursor_blink = False  # Blinking would keep an idle window awake.
         io.config_error_recovery_enable_assert = io.config_error_recovery_enable_debug_log = False
         imgui.backends.opengl3_init(_GLSL_VERSION)
+        self._last_frame = time.monotonic()
 
     def activate(self) -> None:
         imgui.set_current_context(self._imgui)
@@ -44,6 +45,8 @@ class Surface:
         imgui.backends.opengl3_new_frame()
         self.io.display_size = ImVec2(self.size[0] / self.density, self.size[1] / self.density)
         self.io.display_framebuffer_scale = ImVec2(self.density, self.density)
+        now = time.monotonic()
+        self.io.delta_time, self._last_frame = max(now - self._last_frame, 1e-4), now
 
     def flush(self) -> None:
         """Let the renderer start on what it has been given so far."""
@@ -66,7 +69,6 @@ class OffscreenSurface(Surface):
 
     def __init__(self, size: tuple[int, int]) -> None:
         self.size, self.canvas = size, Canvas.offscreen(size)
-        self._last_frame = time.monotonic()
         super().__init__()
         self.io.config_mac_osx_behaviors = False  # Scripted keys mean the same on every system.
 
@@ -76,8 +78,7 @@ class OffscreenSurface(Surface):
 
     def begin_frame(self) -> None:
         super().begin_frame()
-        now = time.monotonic()
-        self.io.delta_time, self._last_frame = min(max(now - self._last_frame, 1e-4), 0.02), now
+        self.io.delta_time = min(self.io.delta_time, 0.02)  # A slow frame must not make a pressed key repeat.
 
     def present(self) -> None:
         self.canvas.context.finish()

@@ -147,6 +147,23 @@ def test_the_picture_follows_the_windows_size(launch, tmp_path):
         assert picture.size == size and picture.getpixel((size[0] - 2, size[1] - 2)) == picture.getpixel((1, 1))
 
 
+def test_a_drag_goes_on_outside_the_window_but_hovering_ends(launch):
+    viewer = launch(DEMO)
+    viewer.xdotool("windowsize", "--sync", viewer.focus(), 900, 600)
+    viewer.ctl("view", "40ms", "50ms")
+    canvas = viewer.state()["canvas"]
+    viewer.xdotool("mousemove", 600, 300)
+    eventually(lambda: viewer.state()["hover"])
+    viewer.xdotool("mousemove", 1200, 300)
+    eventually(lambda: not viewer.state()["hover"])
+    viewer.xdotool("mousemove", 600, 300, "sleep", 0.2, "mousedown", 1, "sleep", 0.2, "mousemove", 1200, 300)
+    start = 40e6 - 10e6 * 600 / (canvas["right"] - canvas["left"])
+    try:
+        eventually(lambda: viewer.state()["view"]["start_ns"] == pytest.approx(start, rel=0.01))
+    finally:
+        viewer.xdotool("mouseup", 1)
+
+
 def test_ctrl_c_ends_it_also_in_a_stream_of_events(launch):
     viewer = launch()
     viewer.process.send_signal(signal.SIGSTOP)

@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from glviewer.viewer.commands.registry import ACTIONS, Action, find_command
@@ -21,10 +22,31 @@ def display_name(keys: str) -> str:
     return keys.replace("Ctrl", "Cmd") if sys.platform == "darwin" else keys
 
 
+def _is_punctuation(keys: str) -> bool:
+    """It sits on different keys in each layout, so it goes by the character typed."""
+    return len(keys) == 1 and not keys.isalpha()
+
+
 @functools.cache
-def _chord(keys: str) -> tuple[int, imgui.Key]:
-    *modifiers, name = keys.split("+")
-    return sum(int(_MODIFIERS[each]) for each in modifiers), getattr(imgui.Key, _KEY_NAMES.get(name, name.lower()))
+def _bound_with(held: int, action_count: int) -> list[tuple[imgui.Key, Action]]:
+    """The keys that act while just these modifiers are held. Actions are added as their modules are imported."""
+    bound = []
+    for action in ACTIONS[:action_count]:
+        for keys in action.keys:
+            *modifiers, name = keys.split("+")
+            if sum(_MODIFIERS[each] for each in modifiers) == held and not (
+                _is_punctuation(keys) or keys in _HELD_KEYS
+            ):
+                bound.append((getattr(imgui.Key, _KEY_NAMES.get(name, name.lower())), action))
+    return bound
+
+
+def _pressed_actions(typed: str) -> Iterator[Action]:
+    for character in filter(_is_punctuation, typed):
+        yield from (action for action in ACTIONS if character in action.keys)
+    for key, action in _bound_with(imgui.get_io().key_mods, len(ACTIONS)):
+        if imgui.is_key_pressed(key, action.repeats):
+            yield action
 
 
 def keys_are_free(window: "Window") -> bool:
@@ -49,22 +71,11 @@ def dispatch(window: "Window") -> None:
             imgui.internal.close_popup_to_level(0, True)
             window.redraw()
         return
-    typed, held = typed_characters(), imgui.get_io().key_mods
-    for action in list(ACTIONS):
-        for keys in action.keys:
-            if len(keys) == 1 and not keys.isalpha():
-                pressed = keys in typed  # Punctuation sits on different keys in each layout.
-            else:
-                modifiers, key = _chord(keys)
-                pressed = held == modifiers and keys not in _HELD_KEYS and imgui.is_key_pressed(key, action.repeats)
-            if pressed and is_available(window, action):
-                _fire(window, action, awaits_character=not typed and len(keys) == 1)
-                return
-
-
-def _fire(window: "Window", action: Action, awaits_character: bool) -> None:
-    # A letter's character can come a frame after its key, and would then land in the field that the key opened.
-    if awaits_character and imgui.get_current_context().input_events_queue.size():
-        window.before_next_frame(lambda: window.attempt(action.line))
-    else:
-        window.attempt(action.line)
+    typed = typed_characters()
+    if action := next((each for each in _pressed_actions(typed) if is_available(window, each)), None):
+        # A letter's character can come a frame after its key, and would then land in the field that the key opened.
+        is_letter = any(len(keys) == 1 for keys in action.keys) and not imgui.get_io().key_mods
+        if is_letter and not typed and imgui.get_current_context().input_events_queue.size():
+            window.before_next_frame(functools.partial(window.attempt, action.line))
+        else:
+            window.attempt(action.line)
