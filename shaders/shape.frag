@@ -1,7 +1,6 @@
 // Cuts an anti-aliased shape from a box, by its distance from the outline. The numbers match Shape in layers.py.
 #version 330 core
 
-uniform float opacity;
 uniform vec3 rim;  // outlines a mark, so that it shows on any span
 
 noperspective in vec2 place;
@@ -27,5 +26,5 @@ void main() {
         inside = zigzag(place.y, half_size.y * 0.67) * half_size.x * 2.0 - from_edge;
     } else inside = zigzag(gl_FragCoord.x - gl_FragCoord.y, 12.0) * 4.0 - 3.0;
     vec3 colour = form <= DIAMOND ? mix(rim, fill.rgb, clamp(inside - 0.5, 0.0, 1.0)) : fill.rgb;
-    pixel = vec4(colour, fill.a * opacity * clamp(inside + 0.5, 0.0, 1.0));
+    pixel = vec4(colour, fill.a * clamp(inside + 0.5, 0.0, 1.0));
 }

@@ -9,6 +9,7 @@ from glviewer.core.arrays import Array, side_by_side
 from glviewer.core.jit import helper, kernel
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category
+from glviewer.core.query.slots import span_in_slot
 
 BLOCK_BITS = 5
 BLOCK = 1 << BLOCK_BITS
@@ -56,7 +57,7 @@ def build_mix_index(trace: Trace, wanted: Array | None = None, hide: bool = Fals
 
 @helper
 def span_in(index: MixIndex, slot: int) -> int:
-    return slot if slot < len(index.start) else index.hosted[np.uint64(slot - len(index.start))]
+    return span_in_slot(index.start, index.hosted, slot)
 
 
 @helper

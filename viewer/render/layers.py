@@ -38,7 +38,7 @@ class Layer:
     """Drawn in the order of the fields, inside `clip`."""
 
     clip: tuple[int, int, int, int]  # left, top, right, bottom
-    opacity: float = 1.0
+    opacity: float = 1.0  # of its strips. Only below 1 are its rectangles blended, by their own opacity.
     rectangles: list[Array] = field(default_factory=list)
     strips: list[tuple[Array, Array]] = field(default_factory=list)  # instances, and the texels they look up
     shapes: list[Array] = field(default_factory=list)

@@ -34,8 +34,9 @@ def _clear(target: moderngl.Framebuffer, size: tuple[int, int], background: int)
 class _Batch:
     def __init__(self, context: moderngl.Context, name: str) -> None:
         shaders = resources.files("glviewer.shaders")
-        vertex, fragment = ((shaders / f"{name}.{stage}").read_text("utf-8") for stage in ("vert", "frag"))
-        self.program = context.program(vertex_shader=vertex, fragment_shader=fragment)
+        files = "corner.glsl", f"{name}.vert", f"{name}.frag"
+        corner, vertex, fragment = ((shaders / file).read_text("utf-8") for file in files)
+        self.program = context.program(vertex_shader=corner + vertex, fragment_shader=fragment)
         self._buffer = context.buffer(reserve=1024, dynamic=True)
         self._array = context.vertex_array(self.program, [(self._buffer, *_LAYOUTS[name])])
 
@@ -43,13 +44,12 @@ class _Batch:
         for each in (self._array, self._buffer, self.program):
             each.release()
 
-    def draw(self, parts: Sequence[Array], opacity: float) -> None:
+    def draw(self, parts: Sequence[Array]) -> None:
         if count := sum(map(len, parts)):
             data = b"".join(part.tobytes() for part in parts)
             self._buffer.orphan(len(data))
             self._buffer.write(data)
-            self.program["opacity"] = opacity
-            self._array.render(moderngl.TRIANGLE_STRIP, vertices=4, instances=count)
+            self._array.render(moderngl.TRIANGLES, vertices=6, instances=count)
 
 
 class Renderer:
@@ -115,13 +115,14 @@ class Renderer:
                 continue
             _clip(target, left - origin[0], size[1] - (bottom - origin[1]), right - left, bottom - top)
             context.enable_only(moderngl.BLEND if layer.opacity < 1 else moderngl.NOTHING)
-            rectangles.draw(layer.rectangles, layer.opacity)
+            rectangles.draw(layer.rectangles)
             for runs, texels in layer.strips:
                 if len(runs):
                     self._upload(texels)
-                    strips.draw([runs], layer.opacity)
+                    strips.program["opacity"] = layer.opacity
+                    strips.draw([runs])
             context.enable_only(moderngl.BLEND)
-            shapes.draw(layer.shapes, layer.opacity)
+            shapes.draw(layer.shapes)
         _clip(target, 0, 0, *size)
 
     def _upload(self, texels: Array) -> None:

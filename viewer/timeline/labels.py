@@ -104,7 +104,7 @@ def draw_labels(timeline: "Timeline", sheet: Sheet, labelled: list[tuple[Array, 
     columns = (column[chosen].tolist() for column in (left, top, room, rectangles["colour"], subjects))
 
     fit = timeline.span_fitter.fit
-    glyphs, short, idle = 0, _SHORT_LABEL * window.scale, int(theme.palette[Category.IDLE])
+    glyphs, short, idle = 0, _SHORT_LABEL * window.scale, theme.categories[Category.IDLE]
     for x, y, width, colour, subject in zip(*columns, strict=True):
         label = fit(subject, width if glyphs < _GLYPHS_IN_FULL else min(width, short))
         add_text((x, y), theme.muted if colour == idle else ink_on(colour), label)

@@ -31,7 +31,8 @@ def _collections(timeline: "Timeline") -> Layer:
     texels[..., 0][texels[..., 0] > 0] |= 255 << 24
     runs, wide = pieces[pieces["span"] == STRIP_PIECE], pieces[pieces["span"] != STRIP_PIECE]
     corners = left + wide["left"], top, left + wide["right"], bottom
-    layer.rectangles.append(instances(RECTANGLE, *corners, colour=palette[wide["category"]]))
+    colour = palette[wide["category"]] | with_opacity(0, layer.opacity)
+    layer.rectangles.append(instances(RECTANGLE, *corners, colour=colour))
     layer.add_strips(texels, runs[["lane", "left", "right"]].tolist())
     return layer
 

@@ -89,7 +89,8 @@ def _place(
         else:
             rectangle, subject = made.rectangles[wide], _subject_of(sources, lane, span)
             box, gap = rectangle["box"], 1
-            rectangle["colour"] = colour_for(subject >> 10, named) if category == Category.REGION else palette[category]
+            colour = colour_for(subject >> 10, named) if category == Category.REGION else palette[category]
+            rectangle["colour"] = colour | 255 << 24
             made.subjects[wide] = subject if lane["legible"] and category != Category.DIMMED else NO_LABEL
             made.cuts[wide] = sources.flags[span] & (CUT_START | CUT_END)
             wide += 1
