@@ -11,8 +11,8 @@ from glviewer.viewer.extensions import import_extensions
 
 if TYPE_CHECKING:
     from glviewer.core.model.trace import Trace
+    from glviewer.core.query.counters import CounterIndex
     from glviewer.core.query.mix import MixIndex
-    from glviewer.core.query.points import CounterIndex
 
 Shared = TypeVar("Shared")
 
@@ -40,8 +40,8 @@ def open_document(path: Path, start: int | None, end: int | None, progress: Prog
     """Runs as a job, and does all that is slow, so that the first frame has nothing to import or compile."""
     progress.report(0, "Starting")
 
+    from glviewer.core.query.counters import CounterIndex
     from glviewer.core.query.mix import build_mix_index
-    from glviewer.core.query.points import CounterIndex
     from glviewer.viewer.timeline.warm_up import compiling_alongside, warm_up
 
     with compiling_alongside():

@@ -9,7 +9,7 @@ from glviewer.core.jit import helper, kernel
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, WOKEN, Activity, InstantKind
 from glviewer.core.query.detail import Columns, time_of, x_of
-from glviewer.core.query.points import count_up_to
+from glviewer.core.query.gallop import count_up_to
 
 TRACED, SAMPLED, MERGED, MISSING_ROOT = range(4)
 # `frame` is meaningful for TRACED and SAMPLED; `stack` is the first one that the flame stands for.

@@ -9,6 +9,7 @@ from glviewer.core.arrays import Array, side_by_side
 from glviewer.core.jit import helper, kernel
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category
+from glviewer.core.query.gallop import count_up_to
 from glviewer.core.query.slots import span_in_slot
 
 BLOCK_BITS = 5
@@ -96,16 +97,8 @@ def _index_lanes(index: MixIndex, first: Array, stop: Array, totals: Array) -> N
 
 @helper
 def last_block_by(index: MixIndex, block: int, last: int, time: int) -> int:
-    """The last block from `block` to `last` that starts by `time`. Gallops, since it is seldom far."""
-    step = 1
-    while block + step <= last and index.block_start[block + step] <= time:
-        block += step
-        step *= 2
-    while step > 1:
-        step >>= 1
-        if block + step <= last and index.block_start[block + step] <= time:
-            block += step
-    return block
+    """The last block from `block` to `last` that starts by `time`."""
+    return count_up_to(index.block_start, block + 1, last + 1, time) - 1
 
 
 @helper

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from glviewer.core.model.vocabulary import Category
+from glviewer.core.query.counters import CounterIndex, plot_strip
 from glviewer.core.query.detail import BANDS
-from glviewer.core.query.points import CounterIndex, plot_strip
 from glviewer.core.units import format_bytes
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.render.layers import RECTANGLE, STRIP, Layer

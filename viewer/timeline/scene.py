@@ -7,7 +7,7 @@ import numpy as np
 from glviewer.core.arrays import Array
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, InstantKind
 from glviewer.core.query.detail import detail
-from glviewer.core.query.points import visible_marks
+from glviewer.core.query.marks import visible_marks
 from glviewer.viewer.render.layers import SHAPE, Layer, Shape, instances
 from glviewer.viewer.timeline.flame_boxes import add_flames
 from glviewer.viewer.timeline.labels import draw_labels

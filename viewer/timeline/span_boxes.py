@@ -9,7 +9,7 @@ from glviewer.core.jit import helper, kernel
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Activity, Category, LaneKind, Role
 from glviewer.core.query.detail import STRIP as STRIP_PIECE
-from glviewer.core.query.points import count_up_to
+from glviewer.core.query.gallop import count_up_to
 from glviewer.viewer.render.layers import RECTANGLE, STRIP
 
 # A lane on screen. Its edges are in framebuffer pixels.

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.arrays import Array
+from glviewer.core.query.counters import CounterIndex
 from glviewer.core.query.flames import stack_flames
 from glviewer.core.query.mix import MixIndex
 from glviewer.core.query.picking import extent_of_row
-from glviewer.core.query.points import CounterIndex
 from glviewer.core.query.row_order import busy_rows
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background

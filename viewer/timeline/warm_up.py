@@ -10,8 +10,9 @@ import numpy as np
 from glviewer.core.jit import is_cached
 from glviewer.core.model.trace import Counter, Trace
 from glviewer.core.query import detail
+from glviewer.core.query.counters import CounterIndex, plot_strip
+from glviewer.core.query.marks import visible_marks
 from glviewer.core.query.mix import MixIndex, build_mix_index
-from glviewer.core.query.points import CounterIndex, plot_strip, visible_marks
 from glviewer.viewer.timeline.span_boxes import LANE, span_boxes
 
 

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from glviewer.core.model.vocabulary import Category, InstantKind, Role
+from glviewer.core.query.counters import CounterIndex
 from glviewer.core.query.detail import RESOLVED, STRIP, WIDE, Columns, detail
+from glviewer.core.query.marks import visible_marks
 from glviewer.core.query.mix import CATEGORIES, build_mix_index
 from glviewer.core.query.overview import processor_load
 from glviewer.core.query.picking import REACH, pick
-from glviewer.core.query.points import CounterIndex, visible_marks
 from tests.support import DEMO, TRACES, cached_load
 
 NAMES = np.arange(CATEGORIES, dtype=np.uint32) << 2  # A palette that survives the darkening of a span's first column.
