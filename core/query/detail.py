@@ -33,7 +33,7 @@ PIECE = record_type(left="f4", right="f4", lane="i4", span="i4", category="i4")
 _ALONE = 4  # Merged spans with this many clear pixels on both sides fill their column, as a mark.
 _BRIDGED = 64  # Runs of strip columns closer than this are one piece: quads cost more than empty pixels.
 _BLUR = 3  # A whole block of spans within this many pixels is drawn as one even mix.
-_WORTH_TWO_CORES = 200_000  # spans
+_WORTH_TWO_CORES = 200_000  # spans in view
 _second_core = ThreadPoolExecutor(1)
 
 
@@ -60,7 +60,8 @@ def detail(
         thinnest, mix = 0 if exact else THINNEST_BAND, np.zeros(CATEGORIES, np.int64)
         return pieces[: _detail(index, first, stop, lanes, columns, palette, thinnest, mix, pieces, strips)]
 
-    if len(first) < 4 or int((stop - first).sum()) < _WORTH_TWO_CORES:
+    share_in_view = columns.step * columns.width / max(index.duration, 1)
+    if len(first) < 4 or int((stop - first).sum()) * share_in_view < _WORTH_TWO_CORES:
         return paint(np.arange(len(first))), strips
     odd = _second_core.submit(paint, np.arange(1, len(first), 2))
     return np.concatenate([paint(np.arange(0, len(first), 2)), odd.result()]), strips

@@ -27,6 +27,7 @@ class MixIndex(NamedTuple):
     category: Array  # of each state
     wanted: Array  # bool for each span, or empty if all are
     unwanted_category: int
+    duration: int  # of the trace
     shift: int  # `totals` counts in units of 2**shift nanoseconds
     block_start: Array
     totals: Array  # uint32 [block, category]: the lane's time before that slot
@@ -43,6 +44,7 @@ def build_mix_index(trace: Trace, wanted: Array | None = None, hide: bool = Fals
         trace.category_of_state,
         np.zeros(0, np.bool_) if wanted is None else wanted,
         int(Category.NONE if hide else Category.DIMMED),
+        trace.duration,
         max(0, trace.duration.bit_length() - _EXACT_BITS),
         np.empty(blocks, np.int64),
         np.empty((blocks, CATEGORIES), np.uint32),

@@ -26,8 +26,9 @@ def run():
         *((name, "plain", 8) for name in ("dense", "wide", "service")),
         *((name, "magnifier and flame lanes", 15) for name in ("dense", "service")),
     ):
-        slow, empty = figures[name][kind]
+        slow, empty, back_to_back = figures[name][kind]
         figure = f"{slow:.1f} ms, {slow / empty:.1f}× an empty frame of {empty:.1f} ms"
+        figure += f" ({slow / back_to_back:.1f}× one of {back_to_back:.1f} ms that follows other empty ones)"
         yield Result(f"{name}, {kind}, 95th percentile", figure, f"{wanted}×", slow <= wanted * empty)
     ratio = figures["dense"]["plain"][0] / figures["dense-hundredth"]["plain"][0]
     yield Result("dense against a hundredth of it", f"{ratio:.2f}×", "1.5×", ratio <= 1.5)
@@ -66,7 +67,7 @@ def _script(window):
 
 
 def _frame_times(window):
-    """The 95th percentile of the script's frames, and the median of empty ones drawn in between, in ms."""
+    """In ms: the 95th percentile of the script's frames, and the medians of the first and third empty one after each."""
     from glviewer.viewer.gui import glfw
 
     def timed(draw):
@@ -85,8 +86,8 @@ def _frame_times(window):
         window.move_pointer(900, 500)
         window.app.jobs.deliver()
         full.append(timed(window.frame))
-        blank.append(timed(empty))
-    return float(np.percentile(full, 95)), float(np.median(blank))
+        blank.append([timed(empty) for _ in range(3)])
+    return float(np.percentile(full, 95)), *np.median(blank, axis=0)[::2].tolist()
 
 
 def _idle_cost(app):

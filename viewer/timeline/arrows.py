@@ -39,7 +39,7 @@ def draw_arrow(timeline: "Timeline", sheet: Sheet, time: int, source: int, targe
         here, there = timeline.rows.index_of(other), timeline.rows.index_of(row)
         is_above = here is not None and there is not None and there < here
         ends.append(sheet.box.top + 10 * scale if is_above else sheet.box.bottom - 10 * scale)
-        _draw_tag(timeline, sheet, x + 7 * scale, ends[-1], timeline.trace.row_name(row), colour)
+        draw_tag(timeline, sheet, x + 7 * scale, ends[-1], timeline.trace.row_name(row), colour)
     (start, end), size = ends, 4.5 * scale
     back = end - size * 1.7 if end > start else end + size * 1.7
     for ink, grow in ((timeline.window.theme.background, scale), (colour, 0.0)):
@@ -50,7 +50,8 @@ def draw_arrow(timeline: "Timeline", sheet: Sheet, time: int, source: int, targe
         draw.add_triangle_filled(*(corners if end > start else corners[::-1]), (x, tip), ink)
 
 
-def _draw_tag(timeline: "Timeline", sheet: Sheet, x: float, y: float, name: str, colour: int) -> None:
+def draw_tag(timeline: "Timeline", sheet: Sheet, x: float, y: float, name: str, colour: int) -> None:
+    """A word on a backing of its own, unless another is there already."""
     half, theme = imgui.get_font_size() / 2 + 1, timeline.window.theme
     box = Box(x, y - half, x + text_width(name) + 8, y + half)
     if any(tag.top == box.top and tag.left < box.right and box.left < tag.right for tag in sheet.tags):

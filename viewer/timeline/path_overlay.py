@@ -10,7 +10,7 @@ from glviewer.core.text import printable, short_function, without_package_path
 from glviewer.core.units import format_duration
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import Theme, blend, ink_on, with_opacity
-from glviewer.viewer.timeline.arrows import draw_arrow
+from glviewer.viewer.timeline.arrows import draw_arrow, draw_tag
 from glviewer.viewer.timeline.layout import Sheet
 from glviewer.viewer.ui.widgets import Box, ellipsized, text_width
 
@@ -56,8 +56,8 @@ def draw_path(timeline: "Timeline", sheet: Sheet, explanation: "Explanation", ca
     if are_all and len(moves) <= _MOST_ARROWS:
         _draw_moves(timeline, sheet, explanation, moves)
     else:
-        hint, top = "Zoom in to see every segment and arrow", timeline.areas.rows.top + round(6 * scale)
-        sheet.draw.add_text((round(sheet.box.right - text_width(hint) - 8 * scale), top), theme.muted, hint)
+        hint, bottom = "Zoom in to see every segment and arrow", sheet.box.bottom - 12 * scale
+        draw_tag(timeline, sheet, sheet.box.right - text_width(hint) - 14 * scale, bottom, hint, theme.muted)
 
 
 def _pieces(sheet: Sheet, explanation: "Explanation") -> tuple[list[Piece], bool]:
