@@ -125,10 +125,11 @@ def _cache_folder(source: Path) -> Path:
             pending += imported
     options = f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode()
     key = hashlib.sha256(options + b"".join(sorted(digests.values()))).hexdigest()[:16]
-    folder = _cache_root() / f"{source.stem}-{key}"
+    module = f"{source.parent.name}.{source.stem}"
+    folder = _cache_root() / f"{module}-{key}"
     if not folder.exists():
         with contextlib.suppress(OSError):
-            _drop_stale_versions(source.stem)
+            _drop_stale_versions(module)
     return folder
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from glviewer.core.analysis.flame import NamedStacks
 from glviewer.core.arrays import offsets_of
 from glviewer.core.formats.go import states
 from glviewer.core.formats.go.patterns import refine
@@ -67,3 +68,12 @@ class Stage:
         table = Frames(function, np.ones_like(function), line, line.astype(np.int64))
         offsets = offsets_of(np.array([len(stack.split()) for stack in self._stacks]), np.int64)
         return strings, table, Stacks(np.arange(len(frames), dtype=np.int32), offsets, np.zeros(len(offsets) - 1, bool))
+
+
+def named_stacks(pairs):
+    """From pairs of function names, outermost first, and a weight."""
+    pairs, numbers = list(pairs), {}
+    frames = np.array([numbers.setdefault(name, len(numbers)) for names, _ in pairs for name in names], np.int64)
+    offsets = offsets_of(np.array([len(names) for names, _ in pairs], np.int64), np.int64)
+    weight = np.array([weight for _, weight in pairs], np.int64)
+    return NamedStacks(tuple(numbers), frames, offsets, weight, np.full(len(pairs), Category.RUNNING, np.uint8))

@@ -1,6 +1,6 @@
 """Flame trees: weighted stacks of function names, merged from their roots."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -25,16 +25,6 @@ class NamedStacks:
     offsets: Array  # one more than there are stacks
     weight: Array  # int64
     category: Array  # uint8 Category
-
-    @staticmethod
-    def of(stacks: Iterable[tuple[Sequence[str], int]], category: Category = Category.RUNNING) -> "NamedStacks":
-        """From pairs of function names, outermost first, and a weight."""
-        pairs = list(stacks)
-        numbers: dict[str, int] = {}
-        frames = np.array([numbers.setdefault(name, len(numbers)) for names, _ in pairs for name in names], np.int64)
-        offsets = offsets_of(np.array([len(names) for names, _ in pairs], np.int64), np.int64)
-        weight = np.array([weight for _, weight in pairs], np.int64)
-        return NamedStacks(tuple(numbers), frames, offsets, weight, np.full(len(pairs), category, np.uint8))
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ names = sys.argv[1:] or BENCHMARKS.split()
 if unknown := set(names) - set(BENCHMARKS.split()):
     sys.exit(f"There is no benchmark {min(unknown)}. Choose from: {BENCHMARKS}")
 if not shutil.which("go"):
-    sys.exit("The benchmarks need Go 1.26 on PATH, to record traces and as the peer. It takes up to 16 GB of memory.")
+    sys.exit("The benchmarks need Go 1.26 on PATH, to record traces and as the peer. It takes up to 20 GB of memory.")
 FOLDER.mkdir(parents=True, exist_ok=True)
 if len(names) > 1:
     # A process for each, as a child's peak memory is reported as at least that of the process that started it.

@@ -67,7 +67,7 @@ def _script(window):
 
 
 def _frame_times(window):
-    """In ms: the 95th percentile of the script's frames, and the medians of the first and third empty one after each."""
+    """In ms: the script's 95th percentile, and the medians of the first and third empty frame after each."""
     from glviewer.viewer.gui import glfw
 
     def timed(draw):

@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from tests.benchmarks.measure import FOLDER, GLVIEWER, Result, cost_of, first_picture
+from tests.support import DEMO
 
-DEMO = Path(__file__).parent.parent.parent / "assets" / "demo.trace"
 FLOOR = """
 import sys
 import imgui_bundle, glfw, moderngl, numba, numpy, pyperclip
@@ -31,18 +31,5 @@ def run():
         cold = cost_of(*GLVIEWER, "render", DEMO, "-o", FOLDER / "picture.png", GLVIEWER_CACHE=folder).seconds
         yield Result("first run ever", f"{cold:.1f} s, {cold / warm:.1f}× the warm start", "20×", cold <= 20 * warm)
         modules = sorted(name.rpartition("-")[0] for name in os.listdir(Path(folder, "kernels")))
-        foreign = _modules_of_other_formats() & set(modules) - _modules_of_this_format()
+        foreign = {module.partition(".")[0] for module in modules} & {"ghc", "catz", "legacy"}
         yield Result("kernels compiled", ", ".join(modules), "none of another format", not foreign)
-
-
-def _stems(*folders):
-    core = DEMO.parent.parent / "core"
-    return {path.stem for folder in folders for path in (core / folder).glob("*.py")}
-
-
-def _modules_of_other_formats():
-    return _stems("formats/ghc", "formats/catz", "formats/go/legacy")
-
-
-def _modules_of_this_format():
-    return _stems("formats/go", "model", "query")

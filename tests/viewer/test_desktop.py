@@ -11,7 +11,7 @@ import sys
 import time
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageChops
 
 from glviewer.viewer.channel import address_file, private_folder
 from tests.support import DEMO, glviewer
@@ -83,6 +83,19 @@ def launch(display):
     for viewer in viewers:
         viewer.process.kill()
         viewer.process.communicate()
+
+
+def test_the_window_draws_what_render_draws(launch, tmp_path):
+    """A window's framebuffer takes other paths through the driver than one off screen."""
+    viewer, lines = launch(DEMO), ("view 20ms 21ms", "overlays on", "stacks on")
+    viewer.xdotool("mousemove", 1299, 799)
+    for line in (*lines, f"screenshot {tmp_path / 'window.png'}"):
+        viewer.ctl(*line.split())
+    window = Image.open(tmp_path / "window.png")
+    steps = [word for line in lines for word in ("--do", line)]
+    glviewer("render", DEMO, "-o", tmp_path / "render.png", "--size", "{}x{}".format(*window.size), *steps)
+    difference = ImageChops.difference(window, Image.open(tmp_path / "render.png"))
+    assert max(most for _, most in difference.crop((0, 32, window.width, window.height - 30)).getextrema()) <= 3
 
 
 def test_zoom_pan_hover_magnify_and_type(launch, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 
 from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.commands.registry import ACTIONS, find_command
-from glviewer.viewer.ui.help import key_table
+from glviewer.viewer.ui.help import key_sections
 from tests.support import DEMO, TRACES
 
 
@@ -184,7 +184,8 @@ def test_help_lists_every_key_and_no_key_is_taken_twice(drive):
     driver.type("?")
     assert driver.state["popup"] == "help"
     keys = [key for action in ACTIONS for key in action.keys]
-    assert sorted(key for line, _ in key_table() for key in line.split("  or  ")) == sorted(set(keys))
+    listed = [line for lines in key_sections().values() for line, _ in lines]
+    assert sorted(key for line in listed for key in line.split("  or  ")) == sorted(set(keys))
     assert all(find_command(action.line) for action in ACTIONS)
     driver.press("escape")
     assert driver.state["popup"] is None

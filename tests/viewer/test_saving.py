@@ -162,6 +162,7 @@ def test_what_this_release_cannot_read_is_saved_again(drive, catz):
     assert saved["annotations"][0] == {"start_ns": 5, "end_ns": 5, "text": "changed", "colour": "red"}
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
 def test_work_is_recovered_after_a_kill(drive, tmp_path):
     path = shutil.copy(DEMO, tmp_path / "trace.out")
     assert subprocess.run([sys.executable, "-c", CRASH, path], cwd=ROOT).returncode == -signal.SIGKILL

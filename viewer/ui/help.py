@@ -41,10 +41,6 @@ def key_sections() -> dict[str, Lines]:
     return sections
 
 
-def key_table() -> Lines:
-    return [line for lines in key_sections().values() for line in lines]
-
-
 def _in_columns(sections: dict[str, Lines], count: int) -> list[dict[str, Lines]]:
     """Each section goes whole to the column that is shortest so far."""
     columns: list[dict[str, Lines]] = [{} for _ in range(count)]

@@ -6,9 +6,10 @@ import pytest
 
 from glviewer.core.analysis import flame
 from glviewer.core.analysis.choices import KINDS
-from glviewer.core.analysis.flame import NamedStacks, flame_tree
+from glviewer.core.analysis.flame import flame_tree
 from glviewer.core.analysis.profiles import profile
 from glviewer.core.analysis.scope import Scope
+from tests.staging import named_stacks
 from tests.support import TRACES, cached_load
 
 
@@ -33,7 +34,7 @@ def paths(tree):
 @pytest.mark.parametrize("seed", range(5))
 def test_weights_and_layout_against_counting_prefixes(seed, inverted):
     after, before = random_stacks(seed, "abc"), random_stacks(seed + 100, "dcb")
-    tree = flame_tree(NamedStacks.of(after), NamedStacks.of(before), inverted=inverted)
+    tree = flame_tree(named_stacks(after), named_stacks(before), inverted=inverted)
     found = paths(tree)
     assert len(set(found)) == len(tree)
     assert +Counter(dict(zip(found, tree.weight, strict=True))) == by_prefix(after, inverted)
@@ -49,7 +50,7 @@ def test_weights_and_layout_against_counting_prefixes(seed, inverted):
 
 def test_a_recursive_function_counts_once():
     pairs = random_stacks(1, "abc")
-    stacks = NamedStacks.of(pairs)
+    stacks = named_stacks(pairs)
     tree, (own, total) = flame_tree(stacks), flame.by_function(stacks)
     for number, name in enumerate(stacks.names):
         assert own[number] == sum(weight for names, weight in pairs if names[-1:] == [name])
@@ -58,7 +59,7 @@ def test_a_recursive_function_counts_once():
 
 
 def test_no_stacks_make_a_bare_root():
-    tree = flame_tree(NamedStacks.of([]))
+    tree = flame_tree(named_stacks([]))
     assert (len(tree), tree.weight[0], tree.baseline) == (1, 0, None)
 
 

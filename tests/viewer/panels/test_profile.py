@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 from glviewer.core.analysis.choices import KINDS, Focus
-from glviewer.core.analysis.flame import NamedStacks, flame_tree
+from glviewer.core.analysis.flame import flame_tree
 from glviewer.core.errors import TraceError
 from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.profile import ProfilePanel
 from tests.pprof_reader import read_profile
+from tests.staging import named_stacks
 from tests.support import TRACES
 
 SERVE = "net/http.(*conn).serve"
@@ -116,7 +117,7 @@ def test_mistakes_are_named(app, line, message):
 
 def test_a_baseline_colours_growth_red_and_shrinkage_blue(app):
     app.do("profile sync")
-    after, before = NamedStacks.of([(["a##b"], 900), (["b"], 100)]), NamedStacks.of([(["a##b"], 100), (["b"], 800)])
+    after, before = named_stacks([(["a##b"], 900), (["b"], 100)]), named_stacks([(["a##b"], 100), (["b"], 800)])
     panel = panel_of(app)
     panel.found.latest = panel.found.latest._replace(tree=flame_tree(after, before))
     app.do("profile zoom")
