@@ -22,11 +22,9 @@ class MixIndex(NamedTuple):
     """A trace's lanes as the drawing kernels see them. Entry `k` of the last two describes slot `k * BLOCK`."""
 
     start: Array
-    state: Array
+    state: Array  # 0 for a span that is not drawn. Under a filter, each category is a state.
     hosted: Array
     category: Array  # of each state
-    wanted: Array  # bool for each span, or empty if all are
-    unwanted_category: int
     duration: int  # of the trace
     shift: int  # `totals` counts in units of 2**shift nanoseconds
     block_start: Array
@@ -37,13 +35,15 @@ def build_mix_index(trace: Trace, wanted: Array | None = None, hide: bool = Fals
     """Spans that are not `wanted` count as DIMMED, or with `hide` as gaps."""
     spans, lanes = trace.spans, trace.lanes
     blocks = (len(spans.start) + len(lanes.hosted)) // BLOCK + 1
+    state, category = spans.state, trace.category_of_state
+    if wanted is not None:
+        state, category = np.empty_like(state), np.arange(CATEGORIES, dtype=np.uint8)
+        _mask(spans.state, trace.category_of_state, wanted, int(Category.NONE if hide else Category.DIMMED), state)
     index = MixIndex(
         spans.start,
-        spans.state,
+        state,
         lanes.hosted,
-        trace.category_of_state,
-        np.zeros(0, np.bool_) if wanted is None else wanted,
-        int(Category.NONE if hide else Category.DIMMED),
+        category,
         trace.duration,
         max(0, trace.duration.bit_length() - _EXACT_BITS),
         np.empty(blocks, np.int64),
@@ -58,6 +58,13 @@ def build_mix_index(trace: Trace, wanted: Array | None = None, hide: bool = Fals
     return index
 
 
+@kernel
+def _mask(state: Array, category: Array, wanted: Array, unwanted: int, masked: Array) -> None:
+    for span in range(len(state)):
+        own = category[state[span]] + 0
+        masked[span] = own if wanted[span] | (own == 0) else unwanted
+
+
 @helper
 def span_in(index: MixIndex, slot: int) -> int:
     return span_in_slot(index.start, index.hosted, slot)
@@ -68,10 +75,7 @@ def read_slot(index: MixIndex, slot: int) -> tuple[int, int, int]:
     """Its span's start, end and category."""
     span = span_in(index, slot)
     at = np.uint64(span)  # An unsigned index skips the check for negative ones.
-    category = index.category[index.state[at]] + 0
-    if len(index.wanted) and category and not index.wanted[at]:
-        category = index.unwanted_category
-    return index.start[at], index.start[np.uint64(span + 1)], category
+    return index.start[at], index.start[np.uint64(span + 1)], index.category[index.state[at]] + 0
 
 
 @helper

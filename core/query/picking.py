@@ -27,12 +27,12 @@ def span_at(trace: Trace, lane: int, time: int) -> int | None:
     return int(found[0]) if len(found) else None
 
 
-def pick(trace: Trace, lane: int, time: int, nanoseconds_per_pixel: float, wanted: Array | None = None) -> Array:
-    """The merged spans near `time`, else the one span at `time`, else none."""
+def pick(trace: Trace, lane: int, time: int, nanoseconds_per_pixel: float, drawn: Array | None = None) -> Array:
+    """The merged spans near `time`, else the one span at `time`, else none. `drawn` is 0 for spans to pass over."""
     reach = int(REACH * nanoseconds_per_pixel)
     near = spans_between(trace, lane, time - reach, time + reach + 1)
-    if wanted is not None:
-        near = near[wanted[near]]
+    if drawn is not None:
+        near = near[drawn[near] != 0]
     start, end = trace.spans.start[near], trace.spans.start[near + 1]
     merged = end - start < RESOLVED * nanoseconds_per_pixel
     return near[merged] if merged.any() else near[(start <= time) & (time < end)]

@@ -5,6 +5,7 @@ from functools import partial
 
 from glviewer.core.analysis.metadata import Mapping
 from glviewer.core.query.filters import scope_of
+from glviewer.core.query.mix import build_mix_index
 from tests.benchmarks.against_load import against_load
 from tests.benchmarks.measure import Result
 
@@ -34,6 +35,13 @@ FILTERS = (
 )
 
 
+def _apply(trace, source):
+    """All that the window waits for."""
+    scope = scope_of(trace, source, MAPPINGS)
+    if scope.spans is not None:
+        build_mix_index(trace, scope.spans)
+
+
 def run() -> Iterator[Result]:
     for source in FILTERS:
-        yield against_load(f"filter {source}", partial(scope_of, source=source, mappings=MAPPINGS))
+        yield against_load(f"filter {source}", partial(_apply, source=source))

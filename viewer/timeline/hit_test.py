@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.model.vocabulary import Category
 from glviewer.core.query.marks import visible_marks
 from glviewer.core.query.picking import pick
 from glviewer.viewer.timeline.flame_boxes import flames_in
@@ -33,6 +32,5 @@ def hit_at(timeline: "Timeline", sheet: Sheet, x: float, y: float) -> Hit | None
         found = found[(found["depth"] == depth) & (found["left"] <= x) & (x < found["right"])]
         return Hit(row, time, flame=found[0] if len(found) else None)
     lane = next(lane for lane in reversed(shape.lanes) if lane.top <= y)
-    index = timeline.index
-    wanted = index.wanted if len(index.wanted) and index.unwanted_category == Category.NONE else None
-    return Hit(row, time, lane.number, pick(trace, lane.number, time, sheet.view.span / sheet.box.width, wanted))
+    spans = pick(trace, lane.number, time, sheet.view.span / sheet.box.width, timeline.index.state)
+    return Hit(row, time, lane.number, spans)
