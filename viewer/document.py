@@ -44,7 +44,7 @@ def open_document(path: Path, start: int | None, end: int | None, progress: Prog
     from glviewer.core.query.mix import build_mix_index
     from glviewer.viewer.timeline.warm_up import compiling_alongside, warm_up
 
-    with compiling_alongside():
+    with compiling_alongside(progress):
         trace = load(path, start=start, end=end, progress=progress)
     progress.report(1, "Indexing")
 

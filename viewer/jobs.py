@@ -13,6 +13,7 @@ from glviewer.core.errors import Cancelled, TraceError
 from glviewer.core.progress import Progress
 
 Result = TypeVar("Result")
+COMPILING = "Compiling for this machine. Only the first run does this."  # a stage
 _USUAL_SWITCH_SECONDS, _SHORT_SWITCH_SECONDS = sys.getswitchinterval(), 0.0002
 _USUAL_GC_THRESHOLDS = gc.get_threshold()
 _NO_FULL_COLLECTIONS = (*_USUAL_GC_THRESHOLDS[:2], 1 << 30)

@@ -26,6 +26,9 @@ def _option(default: Any, label: str, section: str, **details: Any) -> Any:
 
 @dataclass(frozen=True)
 class Settings:
+    scale: float = _option(1.0, "UI scale", "Appearance", limits=(0.5, 3.0))  # First, so that it stays in sight.
+    theme: str = _option("dark", "Theme", "Appearance", choices=("dark", "light"))
+    numbers: NumberFormat = _option("si", "Numbers", "Appearance", choices=("si", "scientific", "exact"))  # noqa: RUF009
     labels: bool = _option(True, "Row labels", "Timeline", per_window=True)
     span_labels: bool = _option(True, "Span labels", "Timeline", per_window=True)
     compact: bool = _option(False, "Compact rows", "Timeline", per_window=True)
@@ -38,9 +41,6 @@ class Settings:
     w_and_s: str = _option("pan", "W and S keys", "Moving about", choices=("pan", "zoom"))
     magnifier: str = _option("auto", "Magnifier", "Moving about", choices=("auto", "follow", "roam"))
     magnifier_power: int = _option(16, "Magnifier power", "Moving about", limits=(2, 1024))
-    numbers: NumberFormat = _option("si", "Numbers", "Appearance", choices=("si", "scientific", "exact"))  # noqa: RUF009
-    theme: str = _option("dark", "Theme", "Appearance", choices=("dark", "light"))
-    scale: float = _option(1.0, "UI scale", "Appearance", limits=(0.5, 3.0))
 
     def having(self, name: str, value: object) -> "Settings":
         return replace(self, **{name: checked_value(name, value)})

@@ -1,16 +1,18 @@
 """What reaches the screen, against plain references."""
 
 import random
+from unittest import mock
 
 import numpy as np
 import pytest
 
-from glviewer.core.model.vocabulary import NO_ROW, WOKEN, Activity, Category, Role
+from glviewer.core.model.vocabulary import NO_ROW, WOKEN, Activity, Category, InstantKind, Role
 from glviewer.viewer.timeline import scene
 from glviewer.viewer.timeline.labels import row_names, subject_names
 from glviewer.viewer.timeline.reuse import Reuse
 from glviewer.viewer.timeline.span_boxes import NO_LABEL, span_boxes
-from tests.support import DEMO, TRACES
+from glviewer.viewer.ui.legend import legend_of
+from tests.support import DEMO, TRACES, cached_load
 
 CHANGES = (
     *(
@@ -129,3 +131,28 @@ def test_a_ranges_length_leaves_no_part_of_an_axis_label(drive):
 def test_plots_and_overview_give_way_to_rows_in_a_low_window(drive):
     areas = [drive(size=(900, height)).timeline.areas for height in (600, 360, 250)]
     assert [(bool(each.plots.height), bool(each.overview.height)) for each in areas] == [(1, 1), (0, 1), (0, 0)]
+
+
+def test_markers_are_named_beside_their_mark_inside_the_view(drive):
+    driver = drive(TRACES / "workers.eventlog")
+    trace, sheet = driver.window.trace, driver.timeline.sheet
+    times = trace.instants.time[trace.instants.kind == InstantKind.MARKER]
+    tags = drawn_tags(driver)
+    assert len(tags) == len(times) > 1
+    for tag, time in zip(tags, times.tolist(), strict=True):
+        assert min(abs(side - sheet.x_of(time)) for side in (tag.left, tag.right)) < 11 and tag.right <= sheet.box.right
+    driver.do("span-labels off")
+    assert not drawn_tags(driver)
+
+
+def drawn_tags(driver):
+    with mock.patch.object(scene, "draw_tag", wraps=scene.draw_tag) as draw_tag:
+        driver.window.frame()
+    return draw_tag.call_args.args[1].tags if draw_tag.called else []
+
+
+def test_the_legend_speaks_the_language_of_the_runtime(demo):
+    go, ghc = (legend_of(trace) for trace in (demo, cached_load(TRACES / "workers.eventlog")))
+    assert [each[Category.CHANNEL].name for each in (go, ghc)] == ["channel", "STM retry"]
+    assert [each[Category.SYSCALL].name for each in (go, ghc)] == ["syscall", "foreign call"]
+    assert "MVar" in ghc[Category.LOCK].states

@@ -123,7 +123,7 @@ def test_a_setting_is_changed_by_clicking(drive):
     driver = drive()
     driver.do("settings")
     box = imgui.internal.find_window_by_name("popup settings").pos
-    driver.click(box.x + 24, box.y + 80)
+    driver.click(box.x + 24, box.y + 188)
     assert SettingsFile().settings.labels is driver.window.settings.labels is False
 
 

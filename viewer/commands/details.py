@@ -86,6 +86,7 @@ class DetailsEntries(Feature):
 
 
 action("Details", "details", "Analyze", 20)
+action("Garbage collections", "open gc", "Analyze", 21)
 action("Focus on the selected task", "focus", "Rows", 21)
 action("Previous details", "details back", "Go", 22, "Alt+Left")
 action("Next details", "details forward", "Go", 23, "Alt+Right")

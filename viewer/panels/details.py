@@ -11,7 +11,7 @@ from glviewer.viewer.panels.page_rows import FunctionPage, RowPage, TaskPage
 from glviewer.viewer.panels.page_spans import FramePage, InstantPage, MergedPage, RegionPage, SpanPage
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.ui import icons, values
-from glviewer.viewer.ui.table_marks import colour_of
+from glviewer.viewer.ui.legend import colour_of
 from glviewer.viewer.ui.tooltips import hint
 from glviewer.viewer.ui.widgets import swatch, text, text_width
 

@@ -21,10 +21,11 @@ from glviewer.viewer.ui import values
 from glviewer.viewer.ui.captions import scope_note
 from glviewer.viewer.ui.controls import tab_bar
 from glviewer.viewer.ui.layout import button_width, flow, item_box
+from glviewer.viewer.ui.legend import colour_of
 from glviewer.viewer.ui.stacks import draw_stack
 from glviewer.viewer.ui.table import TableView
 from glviewer.viewer.ui.table_cells import needless_columns, title_of
-from glviewer.viewer.ui.table_marks import colour_of, mark_states, share_bar
+from glviewer.viewer.ui.table_marks import mark_states, share_bar
 from glviewer.viewer.ui.tooltips import hint
 from glviewer.viewer.ui.widgets import Box, ellipsized, label, swatch, text, text_width
 

@@ -60,10 +60,11 @@ def _fit_name(timeline: "Timeline", row: int, left: float, right: float, shrink:
     if row in timeline.rows.bands:
         return [(left, theme.text, ellipsized(trace.kind_of(row).title, right - left))]
     parts = [(left, theme.accent, icons.PIN)] if row in timeline.rows.pinned else []
-    left += (16 if window.settings.labels else 10) * scale
+    is_roomy = right - left > 150 * scale
+    left += (16 if is_roomy else 12 * bool(parts)) * scale
     name, function, room = trace.row_name(row), trace.strings[trace.rows.name[row]], right - 6 * scale - left
     parts.append((left, theme.text, ellipsized(name, room / shrink)))
-    indent = max(text_width(name) * shrink + 8 * scale, 36 * scale)
+    indent = max(text_width(name) * shrink + 8 * scale, 36 * scale * is_roomy)
     if function and window.settings.labels and room - indent > 20:
         parts.append((left + indent, theme.muted, timeline.function_fitter.fit(function, (room - indent) / shrink)))
     return parts

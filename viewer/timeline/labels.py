@@ -96,11 +96,16 @@ def draw_labels(timeline: "Timeline", sheet: Sheet, labelled: list[tuple[Array, 
     window, theme, add_text = timeline.window, timeline.window.theme, sheet.draw.add_text
     rectangles, subjects = labelled[0] if len(labelled) == 1 else map(np.concatenate, zip(*labelled, strict=True))
     left, top, right, bottom = rectangles["box"].T / window.surface.density
-    left = np.maximum(left, sheet.box.left) + round(5 * window.scale)
-    room = np.minimum(right, sheet.box.right) - left - 2 * window.scale
+    left, right, middle = np.maximum(left, sheet.box.left), np.minimum(right, sheet.box.right), (top + bottom) / 2
+    for tag in sheet.tags:  # A label takes the wider side of a tag on its span.
+        covered = (tag.top < middle) & (middle < tag.bottom) & (left < tag.right) & (tag.left < right)
+        goes_after = right - tag.right > tag.left - left
+        left[covered & goes_after], right[covered & ~goes_after] = round(tag.right), tag.left
+    left += round(5 * window.scale)
+    room = right - left - 2 * window.scale
     chosen = ((subjects != NO_LABEL) & (room >= _LEAST_ROOM * window.scale)).nonzero()[0]
     chosen = chosen[(-room[chosen]).argsort(kind="stable")[:_MOST_LABELS]]
-    top = np.rint((top + bottom - imgui.get_font_size()) / 2)
+    top = np.rint(middle - imgui.get_font_size() / 2)
     columns = (column[chosen].tolist() for column in (left, top, room, rectangles["colour"], subjects))
 
     fit = timeline.span_fitter.fit

@@ -89,7 +89,7 @@ class Sheet:
     view: View
     placed: list[Placed]
     draw: imgui.ImDrawList
-    tags: list[Box] = field(default_factory=list)  # Where names of off-screen rows have been written.
+    tags: list[Box] = field(default_factory=list)  # Where words have been written on a backing.
 
     def x_of(self, time: int) -> float:
         """Kept near the box, as a far-off coordinate would lose precision."""
@@ -124,9 +124,10 @@ class Layout:
         left = whole.left + round(gutter)
         right = max(whole.right - round(12 * window.scale), left + 1)
         self._columns = timeline.camera.view.columns(int(right - left))
-        self.plot_height = round(34 * window.scale)
         plots = len(timeline.plots) if window.settings.plots and whole.height >= _LEAST_FOR_PLOTS * self._scale else 0
-        self.plot_count = min(plots, int(whole.height * 0.2 // self.plot_height))
+        room = whole.height * 0.2
+        self.plot_height = round(min(max(room // max(plots, 1), 22 * window.scale), 34 * window.scale))
+        self.plot_count = min(plots, int(room // self.plot_height))
 
         top, boxes = whole.top, []
         overview = round(32 * self._scale) if whole.height >= _LEAST_FOR_OVERVIEW * self._scale else 0

@@ -14,7 +14,8 @@ from glviewer.viewer.timeline.overview import draw_overview
 from glviewer.viewer.timeline.plots import draw_plots, format_counter
 from glviewer.viewer.timeline.scene import Scene
 from glviewer.viewer.timeline.scrollbar import draw_scrollbar
-from glviewer.viewer.timeline.tooltip import Tip, describe, describe_row, draw_tip
+from glviewer.viewer.timeline.tip_box import draw_tip
+from glviewer.viewer.timeline.tooltip import Tip, describe, describe_row
 
 if TYPE_CHECKING:
     from glviewer.viewer.timeline.timeline import Timeline
@@ -105,9 +106,8 @@ class Painter:
         if not (hit := timeline.hover):
             return None
         style = window.settings.numbers
-        tip = (
-            describe_row(timeline.trace, hit.row, style) if x < sheet.box.left else describe(timeline.trace, hit, style)
-        )
+        trace, magnified = timeline.trace, timeline.magnifier.is_on
+        tip = describe_row(trace, hit.row, style) if x < sheet.box.left else describe(trace, hit, style, magnified)
         further: list[tuple[str, str]] = []
         window.tell_features(lambda feature: further.extend(feature.tooltip(hit)))
         if tip is None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from glviewer.core.analysis.explanation import Explanation
     from glviewer.viewer.timeline.timeline import Timeline
 
-_VEIL, _THIN_VEIL = 0.82, 0.45  # The subject's own waits stay readable, and so do the regions that the path is in.
+_VEIL, _THIN_VEIL = 0.74, 0.45  # The subject's own waits stay readable, and so do the regions that the path is in.
 _MOST_SEGMENTS = 400
 _MOST_ARROWS = 80
 _NARROWEST_LABEL = 36

@@ -30,7 +30,9 @@ def _ceiling_of(counters: list[CounterIndex]) -> int:
 
 def draw_plots(timeline: "Timeline", draw: imgui.ImDrawList) -> Layer:
     areas, layout = timeline.areas, timeline.layout
-    for text in timeline.reuse.get(("plot titles", areas.whole.left, areas.plots), lambda: _titles(timeline)):
+    for text in timeline.reuse.get(
+        ("plot titles", areas.whole.left, areas.plots, layout.plot_count), lambda: _titles(timeline)
+    ):
         draw.add_text(*text)
     theme, density = timeline.window.theme, timeline.window.surface.density
     layer, plots = Layer.within(areas.plots, density), list(timeline.plots.values())[: layout.plot_count]

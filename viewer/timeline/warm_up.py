@@ -3,16 +3,19 @@
 import contextlib
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 
 import numpy as np
 
 from glviewer.core.jit import is_cached
 from glviewer.core.model.trace import Counter, Trace
+from glviewer.core.progress import Progress
 from glviewer.core.query import detail
 from glviewer.core.query.counters import CounterIndex, plot_strip
 from glviewer.core.query.marks import visible_marks
 from glviewer.core.query.mix import MixIndex, build_mix_index
+from glviewer.viewer.jobs import COMPILING
 from glviewer.viewer.timeline.span_boxes import LANE, span_boxes
 
 
@@ -26,7 +29,7 @@ def warm_up(trace: Trace, index: MixIndex) -> None:
 
 
 @contextlib.contextmanager
-def compiling_alongside() -> Iterator[None]:
+def compiling_alongside(progress: Progress) -> Iterator[None]:
     """On the first run, a second process compiles what every format needs while this one compiles its reader."""
     if is_cached(detail._detail):
         yield
@@ -35,7 +38,9 @@ def compiling_alongside() -> Iterator[None]:
     helper = subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=quiet, stdout=quiet, stderr=quiet)
     try:
         yield
-        helper.wait()
+        while helper.poll() is None:
+            progress.report(1, COMPILING)
+            time.sleep(0.02)
     finally:
         helper.kill()
         helper.wait()
@@ -46,7 +51,6 @@ def _empty_trace() -> Trace:
     from glviewer.core.model.draft import Draft
     from glviewer.core.model.interner import finished_symbols, new_symbols
     from glviewer.core.model.vocabulary import GAP_STATE, Role, RowKind
-    from glviewer.core.progress import Progress
 
     kinds, one = [RowKind(Role.OTHER, "", "", "", numbered=False)], np.zeros(1, np.int64)
     about = Description("", "", 0, 1, [GAP_STATE], kinds, one, one, one[:0], finished_symbols(new_symbols()))

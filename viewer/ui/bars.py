@@ -2,22 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.model.vocabulary import Category
 from glviewer.core.text import printable
 from glviewer.core.units import counted
 from glviewer.viewer.commands.registry import ACTIONS, MENUS, Action
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.recent import folder_label, recent_files, set_recent_files
-from glviewer.viewer.theme import CATEGORY_NAMES, blend
+from glviewer.viewer.theme import blend
 from glviewer.viewer.ui import icons
+from glviewer.viewer.ui.legend import draw_legend
 from glviewer.viewer.ui.shortcuts import display_name, is_available
 from glviewer.viewer.ui.widgets import Box, ellipsized, label, text, text_width
 
 if TYPE_CHECKING:
-    from glviewer.core.model.trace import Trace
     from glviewer.viewer.window import Window
 
-_SQUARE = "\uf0c8"
 _BAR = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse | imgui.WindowFlags_.no_nav
 
 
@@ -125,28 +123,11 @@ def draw_status_bar(window: "Window") -> None:
         version = f"{window.trace.version}   ·   " if imgui.get_window_width() > 1100 * window.scale else ""
         note = f"{busy}…" if busy else f"{linked}{version}? for help"
         end = imgui.get_window_width() - text_width(note) - 12 * window.scale
-        _draw_legend(window, end)
+        draw_legend(window, end)
         if imgui.get_cursor_pos_x() < end:
             imgui.set_cursor_pos_x(end)
         text(note, window.theme.muted)
     imgui.end()
-
-
-def _legend_of(trace: "Trace") -> list[tuple[Category, str]]:
-    used = {state.category for state in trace.states} - {Category.REGION, Category.SCHEDULER}
-    return [(category, name) for category, name in CATEGORY_NAMES.items() if category in used]
-
-
-def _draw_legend(window: "Window", end: float) -> None:
-    """Drawn as text alone, which takes a fraction of the time that widgets would."""
-    (x, y), theme, add_text = imgui.get_cursor_screen_pos(), window.theme, imgui.get_window_draw_list().add_text
-    indent, gap = round(16 * window.scale), 12 * window.scale
-    for category, name in window.trace.derived(_legend_of):
-        if (after := round(x + indent + text_width(name) + gap)) > end:
-            return
-        add_text((x, y), theme.line if category == Category.IDLE else theme.categories[category], _SQUARE)
-        add_text((x + indent, y), theme.muted, name)
-        x = after
 
 
 def _draw_warnings(window: "Window") -> None:

@@ -44,6 +44,11 @@ def ask_path(window: "Window", title: str, chosen: Callable[[Path], object], sav
     window.app.jobs.start("", ask, answered, window.report_error, awaited=False)
 
 
+def _is_trace(name: str) -> bool:
+    """Only a guess, to list these first. The reader goes by a file's content."""
+    return bool({"trace", "out", "eventlog", "catz"} & set(name.lower().split(".")))
+
+
 class FileBrowser(ChoicePopup):
     name, hint, width = "file", "Path", 680
 
@@ -68,7 +73,9 @@ class FileBrowser(ChoicePopup):
             with os.scandir(folder or ".") as listing:
                 found = [each for each in listing if each.name.lower().startswith(begun.lower())]
             found = [each for each in found if begun or not each.name.startswith(".")]
-            found.sort(key=lambda each: (each.name != begun, not each.is_dir(), each.name.lower()))
+            found.sort(
+                key=lambda each: (each.name != begun, not each.is_dir(), not _is_trace(each.name), each.name.lower())
+            )
             self._entries = [Path(each.path) for each in found]
         except (OSError, ValueError) as error:
             self._message = f"Cannot list this folder: {getattr(error, 'strerror', error)}."

@@ -37,7 +37,9 @@ def _prominence(action: Action) -> tuple[int, int]:
 def _score(query: str, title: str) -> int:
     total, title = 1, title.lower()
     for word in query.lower().split():
-        if not (match := fuzzy_pattern(word).match(title)):
+        match = fuzzy_pattern(word).match(title)
+        # Any long title holds a short word's letters somewhere.
+        if not match or (word not in title and match.end(len(word)) - match.start(1) > 3 * len(word)):
             return 0
         total += fuzzy_score(word, title, match)
     return total

@@ -9,6 +9,7 @@ from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import CATEGORY_NAMES
 from glviewer.viewer.ui import tooltips
 from glviewer.viewer.ui.captions import duration
+from glviewer.viewer.ui.legend import colour_of
 from glviewer.viewer.ui.table import TableView
 from glviewer.viewer.ui.widgets import Box
 
@@ -19,11 +20,6 @@ if TYPE_CHECKING:
 _BAR_WIDTH, _NARROWEST_BAR, _BAR_SHARE = 80, 40, 0.13  # The share is of the table's width.
 _DISPENSABLE = ("syscall_ns", "waiting_ns", "min_ns", "runnable_ns", "finished", "mean_ns", "p90_ns")
 _ONLY_IN_BARS = (Category.LOCK, Category.CHANNEL, Category.NETWORK, Category.SLEEP, Category.IDLE, Category.GC)
-
-
-def colour_of(window: "Window", category: int) -> int:
-    """The timeline's, but for idle time, which would vanish on a panel."""
-    return window.theme.line if category == Category.IDLE else window.theme.categories[category]
 
 
 def mark_states(view: TableView, table: Table, has_states: bool = False) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from glviewer.core.model.vocabulary import Category
 from glviewer.core.text import printable
 from glviewer.viewer.gui import imgui
-from glviewer.viewer.jobs import Job
+from glviewer.viewer.jobs import COMPILING, Job
 from glviewer.viewer.recent import folder_label, recent_files
 from glviewer.viewer.theme import FONT_SIZE
 from glviewer.viewer.ui.layout import fitted_text
@@ -50,10 +50,12 @@ def _draw_emblem(window: "Window") -> None:
 
 def _draw_progress(window: "Window", job: Job) -> None:
     text(job.title, wrap=True)
-    imgui.progress_bar(job.fraction, (-1, 6 * window.scale), "")
     is_compiling = getattr(sys.modules.get("glviewer.core.jit"), "is_compiling", None)
     compiling = is_compiling is not None and is_compiling()
-    text("Compiling for this machine. Only the first run does this." if compiling else job.stage, window.theme.muted)
+    # How long compiling takes is unknown, and a negative fraction makes the bar roll.
+    rolls = compiling or job.stage == COMPILING
+    imgui.progress_bar(-imgui.get_time() if rolls else job.fraction, (-1, 6 * window.scale), "")
+    text(COMPILING if compiling else job.stage, window.theme.muted, wrap=True)
     imgui.spacing()
     if imgui.button("Cancel"):
         window.attempt("cancel")
@@ -75,7 +77,7 @@ def _draw_choices(window: "Window") -> None:
     text(f"Press {display_name('Ctrl+O')} or drop a file here. To record one:", window.theme.muted, wrap=True)
     text("go test -trace trace.out", wrap=True)
     text("curl -o trace.out 'localhost:6060/debug/pprof/trace?seconds=5'", wrap=True)
-    text("./program +RTS -l", wrap=True)
+    text("ghc -eventlog Main.hs && ./Main +RTS -l", wrap=True)
 
 
 def _draw_recent_files(window: "Window") -> None:

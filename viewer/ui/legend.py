@@ -1,0 +1,52 @@
+"""What the timeline's colours mean, in the words of the trace."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from glviewer.core.model.vocabulary import Category
+from glviewer.core.text import printable
+from glviewer.viewer.gui import imgui
+from glviewer.viewer.theme import CATEGORY_NAMES
+from glviewer.viewer.ui import icons
+from glviewer.viewer.ui.tooltips import show_text
+from glviewer.viewer.ui.widgets import text_width
+
+if TYPE_CHECKING:
+    from glviewer.core.model.trace import Trace
+    from glviewer.viewer.window import Window
+
+_NAMED_BY_RUNTIME = (Category.SYSCALL, Category.CHANNEL)  # What runtimes call these differs too much for one word.
+
+
+class Entry(NamedTuple):
+    name: str
+    states: list[str]
+
+
+def legend_of(trace: "Trace") -> dict[Category, Entry]:
+    entries: dict[Category, Entry] = {}
+    for category, name in CATEGORY_NAMES.items():
+        states = list(dict.fromkeys(state.name for state in trace.states if state.category == category))
+        if states and category not in (Category.REGION, Category.SCHEDULER):
+            has_own_name = len(states) == 1 and category in _NAMED_BY_RUNTIME
+            entries[category] = Entry(printable(states[0][:24]) if has_own_name else name, states)
+    return entries
+
+
+def colour_of(window: "Window", category: int) -> int:
+    """The timeline's, but for idle time, which would vanish on a panel."""
+    return window.theme.line if category == Category.IDLE else window.theme.categories[category]
+
+
+def draw_legend(window: "Window", end: float) -> None:
+    """Drawn as text alone, which takes a fraction of the time that widgets would."""
+    (x, y), add_text = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list().add_text
+    indent, gap = round(16 * window.scale), 12 * window.scale
+    pointer = imgui.get_mouse_pos().x if imgui.is_window_hovered() else -1
+    for category, (name, states) in window.trace.derived(legend_of).items():
+        if (after := round(x + indent + text_width(name) + gap)) > end:
+            return
+        add_text((x, y), colour_of(window, category), icons.SQUARE)
+        add_text((x + indent, y), window.theme.muted, name)
+        if x <= pointer < after:
+            show_text(", ".join(states))
+        x = after
