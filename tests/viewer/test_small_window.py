@@ -21,7 +21,7 @@ def box_of(name):
     return found.pos.x, found.pos.y, found.size.x, found.size.y
 
 
-@pytest.mark.parametrize(("place", "button"), [((25, 14), 0), ((400, 235), 1)])
+@pytest.mark.parametrize(("place", "button"), [((25, 14), 0), ((400, 262), 1)])
 def test_escape_closes_a_menu_and_keeps_the_selection(drive, place, button):
     app = drive(DEMO, SMALL)
     app.do("range 10ms 20ms")
