@@ -82,6 +82,11 @@ class Theme:
     named: tuple[int, ...]  # for things told apart by name: regions, tasks and stack frames
     flame_fades: tuple[float, float]  # how far traced and sampled stack frames fade into the background
 
+    @property
+    def marks(self) -> tuple[int, int, int]:
+        """Of logs, samples and markers."""
+        return self.warning, self.text, self.accent
+
     @functools.cached_property
     def palette(self) -> Array:
         """`categories` as the drawing kernels take them, with the top byte clear."""

@@ -1,7 +1,6 @@
 """What reaches the screen, against plain references."""
 
 import random
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -146,9 +145,37 @@ def test_markers_are_named_beside_their_mark_inside_the_view(drive):
 
 
 def drawn_tags(driver):
-    with mock.patch.object(scene, "draw_tag", wraps=scene.draw_tag) as draw_tag:
-        driver.window.frame()
-    return draw_tag.call_args.args[1].tags if draw_tag.called else []
+    return [tag.box for part in driver.timeline.sheet.parts for tag in part.tags]
+
+
+def test_a_path_that_is_scrolled_leaves_the_plots_and_its_header_alone(drive):
+    driver = drive(size=(1000, 500))
+    driver.do("explain task 403")
+    areas = driver.timeline.areas
+    above = np.s_[areas.plots.top : areas.focus.bottom - 2, : areas.plots.right]
+    before, first = driver.picture()[above], driver.timeline.scroll.position
+    for _ in range(12):
+        driver.timeline.scroll.by(5)
+        driver.do("state")
+        assert np.array_equal(driver.picture()[above], before)
+    assert driver.timeline.scroll.position != first
+    driver.click(60, areas.focus.top + 10)
+    assert driver.timeline.rows.focus is None
+
+
+def test_a_note_on_a_span_stays_on_its_row(drive):
+    driver = drive()
+    driver.do("view 20ms 21ms", "tooltips off")
+    x, y = driver.place_of("g2", 20_500_000)
+    driver.click(x, y)
+    before = driver.picture()
+    driver.press("b")
+    driver.type("a note that is long enough to hide a good part of a row")
+    driver.press("enter")
+    areas = driver.timeline.areas
+    changed = (driver.picture() != before).any(axis=2)[areas.rows.top : areas.rows.bottom, : areas.rows.right]
+    lines = areas.rows.top + np.flatnonzero(changed.any(axis=1))
+    assert changed.sum() > 3000 and y - 13 <= lines[0] and lines[-1] <= y + 13
 
 
 def test_the_legend_speaks_the_language_of_the_runtime(demo):

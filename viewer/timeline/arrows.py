@@ -7,11 +7,10 @@ import numpy as np
 from glviewer.core.arrays import Array
 from glviewer.core.model.vocabulary import NO_ROW, Activity, Role
 from glviewer.core.query.wakeups import woken_by
-from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.timeline.layout import Sheet
-from glviewer.viewer.ui.widgets import Box, text_width
+from glviewer.viewer.timeline.tags import add_tag
 
 if TYPE_CHECKING:
     from glviewer.viewer.timeline.timeline import Timeline
@@ -38,8 +37,9 @@ def draw_arrow(timeline: "Timeline", sheet: Sheet, time: int, source: int, targe
             continue
         here, there = timeline.rows.index_of(other), timeline.rows.index_of(row)
         is_above = here is not None and there is not None and there < here
-        ends.append(sheet.box.top + 10 * scale if is_above else sheet.box.bottom - 10 * scale)
-        draw_tag(timeline, sheet, x + 7 * scale, ends[-1], timeline.trace.row_name(row), colour)
+        top = max(sheet.box.top, timeline.areas.rows.top)
+        ends.append(top + 10 * scale if is_above else sheet.box.bottom - 10 * scale)
+        add_tag(sheet, x, ends[-1], 7 * scale, timeline.trace.row_name(row), colour)
     (start, end), size = ends, 4.5 * scale
     back = end - size * 1.7 if end > start else end + size * 1.7
     for ink, grow in ((timeline.window.theme.background, scale), (colour, 0.0)):
@@ -48,17 +48,6 @@ def draw_arrow(timeline: "Timeline", sheet: Sheet, time: int, source: int, targe
         tip = end + (grow if end > start else -grow) * 2
         corners = (x - size - grow * 1.5, back), (x + size + grow * 1.5, back)
         draw.add_triangle_filled(*(corners if end > start else corners[::-1]), (x, tip), ink)
-
-
-def draw_tag(timeline: "Timeline", sheet: Sheet, x: float, y: float, name: str, colour: int) -> None:
-    """A word on a backing of its own, unless another is there already."""
-    half, theme = imgui.get_font_size() / 2 + 1, timeline.window.theme
-    box = Box(x, y - half, x + text_width(name) + 8, y + half)
-    if any(tag.top == box.top and tag.left < box.right and box.left < tag.right for tag in sheet.tags):
-        return
-    sheet.tags.append(box)
-    sheet.draw.add_rect_filled(box[:2], box[2:], theme.raised, 3)
-    sheet.draw.add_text((round(x + 4), round(y - half + 1)), colour, name)
 
 
 class Wakeups:

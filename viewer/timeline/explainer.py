@@ -17,7 +17,6 @@ from glviewer.viewer.timeline.camera import View
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.timeline.layout import Sheet
 from glviewer.viewer.timeline.path_overlay import draw_path
-from glviewer.viewer.timeline.rows import FOCUS_HEADER
 from glviewer.viewer.ui.widgets import command_item, ellipsized
 
 if TYPE_CHECKING:
@@ -84,7 +83,7 @@ class Explainer(Feature):
         self._title = f"Critical path of {subject.title}"
         timeline.history.remember()
         timeline.rows.show_only([*first, *rows[rows != subject.row].tolist()], self._title)
-        timeline.scroll.place(FOCUS_HEADER, 0, may_leave_gap=False, animate=False)
+        timeline.scroll.go_to_fraction(0)
         timeline.selection = None
         view = View.of(subject.start, subject.start + (width or subject.duration), _MARGIN)
         timeline.camera.go(view, announce=width is None)

@@ -89,7 +89,7 @@ def _header(timeline: "Timeline", sheet: Sheet, placed: Placed) -> list[Text]:
     theme, scale, size = window.theme, window.scale, imgui.get_font_size()
     if placed.entry == FOCUS_HEADER:
         icon, title = icons.DISMISS, printable(rows.focus_title)
-        note = f"{counted(len(rows.entries) - 1, 'row')}; click to show all again"
+        note = f"{counted(len(rows.entries), 'row')}; click to show all again"
     else:
         kind = kind_under(placed.entry)
         icon, title = icons.CLOSED if kind in rows.collapsed else icons.OPEN, timeline.trace.row_kinds[kind].title

@@ -9,7 +9,7 @@ from glviewer.core.query.picking import pick
 from glviewer.viewer.timeline.flame_boxes import flames_in
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.timeline.layout import Sheet
-from glviewer.viewer.timeline.scene import MARK_SIZE
+from glviewer.viewer.timeline.mark_boxes import MARK_SIZE
 
 if TYPE_CHECKING:
     from glviewer.viewer.timeline.timeline import Timeline

@@ -97,7 +97,7 @@ def draw_labels(timeline: "Timeline", sheet: Sheet, labelled: list[tuple[Array, 
     rectangles, subjects = labelled[0] if len(labelled) == 1 else map(np.concatenate, zip(*labelled, strict=True))
     left, top, right, bottom = rectangles["box"].T / window.surface.density
     left, right, middle = np.maximum(left, sheet.box.left), np.minimum(right, sheet.box.right), (top + bottom) / 2
-    for tag in sheet.tags:  # A label takes the wider side of a tag on its span.
+    for tag, _, _ in sheet.tags:  # A label takes the wider side of a tag on its span.
         covered = (tag.top < middle) & (middle < tag.bottom) & (left < tag.right) & (tag.left < right)
         goes_after = right - tag.right > tag.left - left
         left[covered & goes_after], right[covered & ~goes_after] = round(tag.right), tag.left

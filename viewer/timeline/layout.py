@@ -41,6 +41,7 @@ class Areas:
     bands: Box = _NOWHERE
     plots: Box = _NOWHERE
     pinned: Box = _NOWHERE
+    focus: Box = _NOWHERE  # the header of a list of chosen rows
     rows: Box = _NOWHERE
 
     @property
@@ -81,6 +82,14 @@ class Placed(NamedTuple):
     shape: RowShape
 
 
+class Tag(NamedTuple):
+    """Words on a backing of their own."""
+
+    box: Box
+    words: str
+    colour: int
+
+
 @dataclass
 class Sheet:
     """Rows laid out under one view: a part of the main timeline, or the magnifier."""
@@ -89,7 +98,8 @@ class Sheet:
     view: View
     placed: list[Placed]
     draw: imgui.ImDrawList
-    tags: list[Box] = field(default_factory=list)  # Where words have been written on a backing.
+    parts: "list[Sheet]" = field(default_factory=list)  # If it joins others, each of which clips its own rows.
+    tags: list[Tag] = field(default_factory=list)  # They are drawn last, so that no line crosses them.
 
     def x_of(self, time: int) -> float:
         """Kept near the box, as a far-off coordinate would lose precision."""
@@ -99,12 +109,15 @@ class Sheet:
         return self.view.time_at((x - self.box.left) / self.box.width)
 
     def lane_box(self, row: int, lane: int | None = None) -> Box | None:
-        """A lane of a row that is on screen, by default its main one."""
-        for entry, top, shape in self.placed:
-            if entry == row:
-                for each in shape.lanes:
-                    if lane in (None, each.number):
-                        return Box(self.box.left, top + each.top, self.box.right, top + each.top + each.height)
+        """As much as is on screen of a row's lane, by default its main one."""
+        for part in self.parts or [self]:
+            for entry, top, shape in part.placed:
+                if entry == row and (found := next((it for it in shape.lanes if lane in (None, it.number)), None)):
+                    top, bottom = (
+                        max(top + found.top, part.box.top),
+                        min(top + found.top + found.height, part.box.bottom),
+                    )
+                    return Box(self.box.left, top, self.box.right, bottom) if top < bottom else None
         return None
 
     def at(self, y: float) -> Placed | None:
@@ -136,6 +149,8 @@ class Layout:
         for height in (overview, round(24 * self._scale), bands, self.plot_count * self.plot_height, pinned):
             boxes.append(Box(left, top, right, top + height))
             top += height + (round(3 * self._scale) if height and len(boxes) > 1 else 0)
+        boxes.append(Box(left, top, right, top + self.sizes.header * (timeline.rows.focus is not None)))
+        top = boxes[-1].bottom
         self.areas = Areas(*[whole, *boxes, Box(left, top, right, max(whole.bottom, top + 1))])
 
     def stacked(self, rows: list[int], box: Box) -> list[Placed]:

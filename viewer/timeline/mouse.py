@@ -116,7 +116,7 @@ class Mouse:
 
     def _click(self, x: float, y: float, hit: Hit | None) -> None:
         timeline, window = self._timeline, self._timeline.window
-        placed = timeline.sheet.at(y) if timeline.sheet and y >= timeline.areas.rows.top else None
+        placed = timeline.sheet.at(y) if timeline.sheet and y >= timeline.areas.focus.top else None
         if placed and placed.entry == FOCUS_HEADER:
             window.attempt("rows all")
         elif placed and placed.entry < 0:

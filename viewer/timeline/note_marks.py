@@ -37,10 +37,7 @@ class NoteMarks(Feature):
         self._labels = tuple(labels)
 
     def _lane_of(self, sheet: Sheet, note: Note) -> Box | None:
-        timeline = self.window.timeline
-        lane = None if note.row == NO_ROW else sheet.lane_box(note.row, timeline.trace.lanes_of(note.row)[note.lane])
-        is_fixed = note.row in timeline.rows.pinned or note.row in timeline.rows.bands
-        return lane if lane and (is_fixed or timeline.areas.rows.top <= lane.top < sheet.box.bottom) else None
+        return None if note.row == NO_ROW else sheet.lane_box(note.row, self.window.trace.lanes_of(note.row)[note.lane])
 
     def _draw_mark(self, sheet: Sheet, note: Note) -> float:
         """Returns where the label would best go."""
@@ -49,9 +46,9 @@ class NoteMarks(Feature):
         if lane := self._lane_of(sheet, note):
             corners = (left - 1, lane.top - 1), (max(right, left + 2) + 1, lane.bottom + 1)
             sheet.draw.add_rect(*corners, _PAPER, rounding=2 * scale, thickness=2 * scale)
-            height = self._label_height
-            return lane.bottom + 1 if lane.bottom + height < box.bottom else lane.top - 1 - height
-        top = self.window.timeline.areas.rows.top
+            return round((lane.top + lane.bottom - self._label_height) / 2)
+        header = self.window.timeline.areas.focus  # A label stays above it, clear of its words.
+        top = max(header.top - self._label_height * bool(header.height), box.top)
         if note.row == NO_ROW:
             sheet.draw.add_rect_filled((left, box.top), (right, box.bottom), with_opacity(_PAPER, 0.11))
             for x in {left, right}:
@@ -65,11 +62,16 @@ class NoteMarks(Feature):
 
     def _draw_label(self, sheet: Sheet, note: Note, top: float, taken: list[Box]) -> Box | None:
         window, padding, height = self.window, round(6 * self.window.scale), self._label_height
-        is_away = note.row != NO_ROW and not self._lane_of(sheet, note)
+        lane = self._lane_of(sheet, note)
+        is_away = note.row != NO_ROW and not lane
         content = f"{window.trace.row_name(note.row)}: {note.text[:200]}" if is_away else note.text[:200]
         content = ellipsized(printable(content), _WIDEST_LABEL * window.scale)
         width = round(text_width(content)) + 2 * padding
-        left = max(sheet.box.left, min(round(sheet.x_of(note.start)), sheet.box.right - width))
+        start, end = round(sheet.x_of(note.start)), round(sheet.x_of(note.end))
+        # On its own row, it stands beside the span if there is room, and else on it.
+        sides = (end + padding, start - padding - width) if lane else ()
+        left = next((x for x in sides if sheet.box.left <= x <= sheet.box.right - width), start)
+        left = round(max(sheet.box.left, min(left, sheet.box.right - width)))
         beside = [other for other in taken if other.left < left + width + 2 and left < other.right + 2]
         for tier in range(_TIERS):
             box = Box(left, top + tier * (height + 2), left + width, top + tier * (height + 2) + height)

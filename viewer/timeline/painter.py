@@ -14,6 +14,7 @@ from glviewer.viewer.timeline.overview import draw_overview
 from glviewer.viewer.timeline.plots import draw_plots, format_counter
 from glviewer.viewer.timeline.scene import Scene
 from glviewer.viewer.timeline.scrollbar import draw_scrollbar
+from glviewer.viewer.timeline.tags import draw_tags
 from glviewer.viewer.timeline.tip_box import draw_tip
 from glviewer.viewer.timeline.tooltip import Tip, describe, describe_row
 
@@ -26,12 +27,12 @@ class Painter:
         self._timeline = timeline
         self._hover_wakeups, self._selection_wakeups = Wakeups(timeline), Wakeups(timeline)
 
-    def paint(self, whole: Sheet, parts: list[Sheet]) -> None:
+    def paint(self, whole: Sheet) -> None:
         timeline, window, draw = self._timeline, self._timeline.window, whole.draw
         strips = (timeline.areas.overview, draw_overview), (timeline.areas.plots, draw_plots)
         window.underlay.draw(*(draw_strip(timeline, draw) for box, draw_strip in strips if box.height))
-        scenes = [(part, Scene(timeline, part)) for part in parts if part.placed]
-        for part in parts:
+        scenes = [(part, Scene(timeline, part)) for part in whole.parts if part.placed]
+        for part in whole.parts:
             fill_headers(timeline, part)
         window.underlay.draw(*(scene.layer for _, scene in scenes), *overlays_of(timeline))
 
@@ -40,6 +41,7 @@ class Painter:
         for part, scene in scenes:
             draw.push_clip_rect(part.box[:2], part.box[2:], True)
             scene.draw_labels()
+            draw_tags(timeline, part)
             draw.pop_clip_rect()
             draw_gutter(timeline, part)
         self._draw_rules(whole)
@@ -65,10 +67,11 @@ class Painter:
                 outline(sheet, timeline, hit, colour, thickness)
                 for time, waker, woken in wakeups.of(hit, sheet.view.start, sheet.view.end):
                     draw_arrow(timeline, sheet, time, waker, woken, colour)
+        draw_tags(timeline, sheet)
 
     def _draw_rules(self, sheet: Sheet) -> None:
         timeline, areas, theme = self._timeline, self._timeline.areas, self._timeline.window.theme
-        lines = [(areas.axis.bottom, theme.line), (areas.rows.top - 1, theme.line)]
+        lines = [(areas.axis.bottom, theme.line), (areas.focus.top - 1, theme.line)]
         if areas.pinned.height:
             lines.append((areas.pinned.top - 2, theme.line))
         if timeline.mouse.drop_line is not None:

@@ -10,8 +10,9 @@ from glviewer.core.text import printable, short_function, without_package_path
 from glviewer.core.units import format_duration
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import Theme, blend, ink_on, with_opacity
-from glviewer.viewer.timeline.arrows import draw_arrow, draw_tag
+from glviewer.viewer.timeline.arrows import draw_arrow
 from glviewer.viewer.timeline.layout import Sheet
+from glviewer.viewer.timeline.tags import add_tag
 from glviewer.viewer.ui.widgets import Box, ellipsized, text_width
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def draw_path(timeline: "Timeline", sheet: Sheet, explanation: "Explanation", ca
         _draw_moves(timeline, sheet, explanation, moves)
     else:
         hint, bottom = "Zoom in to see every segment and arrow", sheet.box.bottom - 12 * scale
-        draw_tag(timeline, sheet, sheet.box.right - text_width(hint) - 14 * scale, bottom, hint, theme.muted)
+        add_tag(sheet, sheet.box.right, bottom, 6 * scale, hint, theme.muted)
 
 
 def _pieces(sheet: Sheet, explanation: "Explanation") -> tuple[list[Piece], bool]:

@@ -7,7 +7,8 @@ from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
 
-FOCUS_HEADER = -1000  # An entry is a row, this, or the header of a kind of row: -1 for kind 0, and so on.
+# An entry is a row, or the header of a kind of row: -1 for kind 0, and so on.
+FOCUS_HEADER = -1000  # Never listed, since it stays above the rows.
 _FOLDED_ABOVE = {Role.TASK: 0, Role.OS_THREAD: 24}  # These would push the actors out of the first screen.
 
 
@@ -48,7 +49,7 @@ class RowList:
 
     def _list(self) -> Array:
         if self.focus is not None:
-            return np.append(np.int32(FOCUS_HEADER), self.focus[~np.isin(self.focus, self.pinned + self.bands)])
+            return self.focus[~np.isin(self.focus, self.pinned + self.bands)]
         shown = np.ones(len(self.order), np.bool_)
         for mask in self._masks.values():
             if mask is not None:

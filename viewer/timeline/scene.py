@@ -5,24 +5,17 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from glviewer.core.arrays import Array
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, InstantKind
+from glviewer.core.model.vocabulary import CUT_END, CUT_START
 from glviewer.core.query.detail import detail
-from glviewer.core.query.marks import visible_marks
-from glviewer.core.text import printable
-from glviewer.viewer.render.layers import SHAPE, Layer, Shape, instances
-from glviewer.viewer.timeline.arrows import draw_tag
+from glviewer.viewer.render.layers import SHAPE, Layer, Shape
 from glviewer.viewer.timeline.flame_boxes import add_flames
 from glviewer.viewer.timeline.labels import draw_labels
 from glviewer.viewer.timeline.layout import Sheet
+from glviewer.viewer.timeline.mark_boxes import add_marks
 from glviewer.viewer.timeline.span_boxes import LANE, span_boxes
-from glviewer.viewer.ui.widgets import ellipsized, text_width
 
 if TYPE_CHECKING:
     from glviewer.viewer.timeline.timeline import Timeline
-
-MARK_SIZE = 9
-_MOST_NAMED_MARKERS, _WIDEST_MARKER = 16, 160
-_MARK_SHAPES = {InstantKind.LOG: Shape.TRIANGLE, InstantKind.SAMPLE: Shape.DOT, InstantKind.MARKER: Shape.DIAMOND}
 
 
 class _Shown(NamedTuple):
@@ -41,28 +34,17 @@ class Scene:
         self.layer = Layer.within(sheet.box, self._window.surface.density)
         self._columns = sheet.view.columns(self.layer.width)
         self._labelled: list[tuple[Array, Array]] = []  # Rectangles, and the subjects of their labels.
-        self._markers: list[tuple[float, float, int]] = []  # Where each is, and its instant.
         shown = timeline.reuse.get(("shown", sheet.box, *sheet.placed), self._find_shown)
         if len(shown.lanes):
             self._add_spans(shown)
         if len(shown.marked_rows):
-            self._add_marks(shown)
+            add_marks(timeline, sheet, shown.marked_rows, shown.mark_tops, self.layer)
         if stacked := [row for row in sheet.placed if row.shape.flames is not None and len(row.shape.flames)]:
             self._labelled.append(add_flames(timeline, sheet, stacked, self.layer))
 
     def draw_labels(self) -> None:
-        timeline, window = self._timeline, self._window
-        if not window.settings.span_labels:
-            return
-        for x, y, instant in self._markers:
-            words = timeline.trace.strings[timeline.trace.instants.text[instant]][:100]
-            words = ellipsized(printable(words), _WIDEST_MARKER * window.scale)
-            offset = MARK_SIZE * window.scale
-            if x + offset + text_width(words) + 8 > self._sheet.box.right:
-                offset = -offset - text_width(words) - 8
-            draw_tag(timeline, self._sheet, x + offset, y + MARK_SIZE * window.scale, words, window.theme.accent)
-        if self._labelled:
-            draw_labels(timeline, self._sheet, self._labelled)
+        if self._labelled and self._window.settings.span_labels:
+            draw_labels(self._timeline, self._sheet, self._labelled)
 
     def _find_shown(self) -> _Shown:
         trace, box, density = self._timeline.trace, self._sheet.box, self._window.surface.density
@@ -103,19 +85,3 @@ class Scene:
             if cut & CUT_END and right - tooth < last:
                 teeth.append(((right - tooth, top, right, bottom), colour, Shape.TORN_RIGHT))
         self.layer.shapes.append(np.array(teeth, SHAPE))
-
-    def _add_marks(self, shown: _Shown) -> None:
-        trace, window, theme = self._timeline.trace, self._window, self._window.theme
-        size = round(MARK_SIZE * window.scale * window.surface.density)
-        marks = visible_marks(trace, shown.marked_rows, self._columns, 2 * size)
-        if len(marks):
-            kind, top = trace.instants.kind[marks["instant"]], shown.mark_tops[marks["row"]]
-            left = marks["x"] + (self.layer.clip[0] - size / 2)
-            shape = np.array([shape for _, shape in sorted(_MARK_SHAPES.items())])[kind]
-            colour = np.array([theme.warning, theme.text, theme.accent], np.uint32)[kind]
-            self.layer.shapes.append(instances(SHAPE, left, top, left + size, top + size, colour=colour, shape=shape))
-            if len(markers := (kind == InstantKind.MARKER).nonzero()[0]) <= _MOST_NAMED_MARKERS:
-                density = window.surface.density
-                self._markers = [
-                    ((left[at] + size / 2) / density, top[at] / density, marks["instant"][at]) for at in markers
-                ]

@@ -66,7 +66,9 @@ class Scroll:
 
     def go_to_group_top(self) -> None:
         """After a sort: show the head of the group that filled most of the screen."""
-        if self.shown and self._first[0]:
+        if self._rows.focus is not None:
+            self.go_to_fraction(0)
+        elif self.shown and self._first[0]:
             middle = self._first[0] + len(self.shown) // 2
             headers = self._entries[: middle + 1]
             self.place(int(headers[headers < 0][-1]), 0, may_leave_gap=False, animate=False)

@@ -25,7 +25,7 @@ from glviewer.viewer.timeline.magnifier import Magnifier
 from glviewer.viewer.timeline.mouse import Mouse
 from glviewer.viewer.timeline.painter import Painter
 from glviewer.viewer.timeline.reuse import Reuse
-from glviewer.viewer.timeline.rows import RowList
+from glviewer.viewer.timeline.rows import FOCUS_HEADER, RowList
 from glviewer.viewer.timeline.scroll import Scroll
 from glviewer.viewer.ui.shortcuts import keys_are_free
 from glviewer.viewer.ui.widgets import Box, bare_window
@@ -218,11 +218,11 @@ class Timeline:
             self.is_steady = self.sheet is None or self.sheet.view == self.camera.view
             look = window.theme, window.scale, window.surface.density, window.settings.compact, window.settings.labels
             self.reuse.begin_frame(look)
-            sheets = self._lay_out(box)
+            sheet = self._lay_out(box)
             if moving or self.scroll.is_moving or not self.is_steady:
                 self.window.redraw(2)
             imgui.push_font(None, SMALL_FONT_SIZE)
-            self._painter.paint(*sheets)
+            self._painter.paint(sheet)
             imgui.pop_font()
             if self._menu and imgui.begin_popup("context"):
                 draw_context_menu(self.window, self._menu[0])
@@ -239,7 +239,7 @@ class Timeline:
             if busy is not None:
                 self.rows.set_mask("idle", busy)
 
-    def _lay_out(self, box: Box) -> tuple[Sheet, list[Sheet]]:
+    def _lay_out(self, box: Box) -> Sheet:
         layout = self.layout = Layout(self, box)
         self.scroll.origin_moved(layout.areas.rows.top - self.areas.rows.top)
         areas = self.areas = layout.areas
@@ -250,14 +250,15 @@ class Timeline:
         parts = [
             Sheet(areas.bands, view, layout.stacked(self.rows.bands, areas.bands), draw),
             Sheet(areas.pinned, view, layout.stacked(self.rows.pinned, areas.pinned), draw),
+            Sheet(areas.focus, view, layout.stacked([FOCUS_HEADER], areas.focus), draw),
             Sheet(areas.rows, view, scrolled, draw),
         ]
-        self.sheet = Sheet(areas.canvas, view, [each for part in parts for each in part.placed], draw)
+        self.sheet = Sheet(areas.canvas, view, [each for part in parts for each in part.placed], draw, parts)
         self.magnifier.place(self.sheet, self.pointer)
         self.hover = None
         if self.is_steady:  # What passes under the pointer during a zoom is of no interest, and would only flicker.
             self._find_hover(self.sheet)
-        return self.sheet, parts
+        return self.sheet
 
     def _find_hover(self, sheet: Sheet) -> None:
         lens, areas = self.magnifier.sheet, self.areas

@@ -1,8 +1,9 @@
 """What the timeline's colours mean, in the words of the trace."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from glviewer.core.model.vocabulary import Category
+from glviewer.core.model.vocabulary import Category, InstantKind
 from glviewer.core.text import printable
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import CATEGORY_NAMES
@@ -15,6 +16,11 @@ if TYPE_CHECKING:
     from glviewer.viewer.window import Window
 
 _NAMED_BY_RUNTIME = (Category.SYSCALL, Category.CHANNEL)  # What runtimes call these differs too much for one word.
+_MARKS = {
+    InstantKind.LOG: ("\uf0d7", "log"),
+    InstantKind.SAMPLE: ("•", "CPU sample"),
+    InstantKind.MARKER: ("\uf219", "marker"),
+}
 
 
 class Entry(NamedTuple):
@@ -37,16 +43,28 @@ def colour_of(window: "Window", category: int) -> int:
     return window.theme.line if category == Category.IDLE else window.theme.categories[category]
 
 
+def _kinds_of_mark(trace: "Trace") -> list[InstantKind]:
+    return [kind for kind in _MARKS if (trace.instants.kind == kind).any()]
+
+
+def _keys(window: "Window") -> Iterator[tuple[str, int, Entry]]:
+    for category, entry in window.trace.derived(legend_of).items():
+        yield icons.SQUARE, colour_of(window, category), entry
+    for kind in window.trace.derived(_kinds_of_mark):
+        symbol, name = _MARKS[kind]
+        yield symbol, window.theme.marks[kind], Entry(name, [])
+
+
 def draw_legend(window: "Window", end: float) -> None:
     """Drawn as text alone, which takes a fraction of the time that widgets would."""
     (x, y), add_text = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list().add_text
     indent, gap = round(16 * window.scale), 12 * window.scale
     pointer = imgui.get_mouse_pos().x if imgui.is_window_hovered() else -1
-    for category, (name, states) in window.trace.derived(legend_of).items():
+    for symbol, colour, (name, states) in _keys(window):
         if (after := round(x + indent + text_width(name) + gap)) > end:
             return
-        add_text((x, y), colour_of(window, category), icons.SQUARE)
+        add_text((x, y), colour, symbol)
         add_text((x + indent, y), window.theme.muted, name)
-        if x <= pointer < after:
+        if states and x <= pointer < after:
             show_text(", ".join(states))
         x = after

@@ -1,0 +1,43 @@
+"""Turns the logs, samples and markers of a sheet's rows into shapes."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from glviewer.core.arrays import Array
+from glviewer.core.model.vocabulary import InstantKind
+from glviewer.core.query.marks import visible_marks
+from glviewer.core.text import printable
+from glviewer.viewer.render.layers import SHAPE, Layer, Shape, instances
+from glviewer.viewer.timeline.layout import Sheet
+from glviewer.viewer.timeline.tags import add_tag
+from glviewer.viewer.ui.widgets import ellipsized
+
+if TYPE_CHECKING:
+    from glviewer.viewer.timeline.timeline import Timeline
+
+MARK_SIZE = 9
+_SMALL = 0.6  # Samples, and the marks of a crowded row, are this much smaller, or they would hide its spans.
+_CROWDED = 6  # A row is crowded with a mark in each stretch of this many sizes.
+_MOST_NAMED_MARKERS, _WIDEST_NAME = 16, 160
+_SHAPES = np.array([Shape.TRIANGLE, Shape.DOT, Shape.DIAMOND])  # by InstantKind
+
+
+def add_marks(timeline: "Timeline", sheet: Sheet, rows: Array, tops: Array, layer: Layer) -> None:
+    """`tops` are those of `rows`, in framebuffer pixels."""
+    trace, window, density = timeline.trace, timeline.window, timeline.window.surface.density
+    full = round(MARK_SIZE * window.scale * density)
+    marks = visible_marks(trace, rows, sheet.view.columns(layer.width), 2 * full)
+    if not len(marks):
+        return
+    kind, x, top = trace.instants.kind[marks["instant"]], marks["x"] + layer.clip[0], tops[marks["row"]]
+    is_crowded = np.bincount(marks["row"])[marks["row"]] * _CROWDED * full > layer.width
+    size = np.where(is_crowded | (kind == InstantKind.SAMPLE), round(_SMALL * full), full)
+    corners, colours = (x - size / 2, top, x + size / 2, top + size), np.array(window.theme.marks, np.uint32)
+    layer.shapes.append(instances(SHAPE, *corners, colour=colours[kind], shape=_SHAPES[kind]))
+
+    markers = (kind == InstantKind.MARKER).nonzero()[0]
+    for at in markers if window.settings.span_labels and len(markers) <= _MOST_NAMED_MARKERS else ():
+        name = printable(trace.strings[trace.instants.text[marks["instant"][at]]][:100])
+        place = x[at] / density, (top[at] + full) / density, full / density
+        add_tag(sheet, *place, ellipsized(name, _WIDEST_NAME * window.scale), window.theme.accent)
