@@ -16,6 +16,7 @@ from glviewer.viewer.app import App
 from glviewer.viewer.gui import glfw, imgui
 from glviewer.viewer.jobs import Jobs
 from glviewer.viewer.render.contexts import GL_ADVICE, Canvas
+from glviewer.viewer.settings import SettingsFile
 from glviewer.viewer.surfaces import Surface
 
 _NO_DISPLAY_ADVICE = (
@@ -28,6 +29,8 @@ _SHARE_OF_SCREEN = 0.92  # The rest is for the title bar and borders.
 _MEASURES_IN_POINTS = sys.platform == "darwin"
 # On macOS glfw's unit of scrolling is ten points on the trackpad, far less than a wheel's notch.
 _NOTCHES_PER_SCROLL_UNIT = 0.2 if sys.platform == "darwin" else 1.0
+_KEYS_THAT_LEAVE_A_FIELD = glfw.KEY_ENTER, glfw.KEY_KP_ENTER, glfw.KEY_ESCAPE, glfw.KEY_TAB
+_CHORD = glfw.MOD_CONTROL | glfw.MOD_ALT | glfw.MOD_SUPER
 _CURSOR_SHAPES = {
     imgui.MouseCursor_.text_input.value: glfw.IBEAM_CURSOR,
     imgui.MouseCursor_.hand.value: glfw.HAND_CURSOR,
@@ -52,12 +55,14 @@ def start_desktop() -> None:
 
 
 def _size_that_fits() -> tuple[int, int]:
-    """Before glfw scales it to the monitor."""
+    """The usual size grows with the UI scale, within the screen. glfw then scales it to the monitor."""
     if not (monitor := glfw.get_primary_monitor()):
         return _USUAL_SIZE
     scale = 1.0 if _MEASURES_IN_POINTS else glfw.get_monitor_content_scale(monitor)[0] or 1.0
     room = (int(side * _SHARE_OF_SCREEN / scale) for side in glfw.get_monitor_workarea(monitor)[2:])
-    width, height = map(min, _USUAL_SIZE, map(max, _SMALLEST_SIZE, room))
+    ui_scale = max(SettingsFile(writable=False).settings.scale, 1)
+    wanted = (round(side * ui_scale) for side in _USUAL_SIZE)
+    width, height = map(min, wanted, map(max, _SMALLEST_SIZE, room))
     return width, height
 
 
@@ -102,6 +107,8 @@ class DesktopSurface(Surface):
         self.canvas = Canvas.of_current_window(glfw.get_proc_address)
         super().__init__()
         self._title = ""
+        self._address = ctypes.cast(self.handle, ctypes.c_void_p).value or 0
+        self._may_leave_field = False  # Input that ImGui has not yet taken in may end the typing.
         self._cursor_shape = imgui.MouseCursor_.arrow.value
         self._flush = ctypes.CFUNCTYPE(None)(glfw.get_proc_address("glFlush"))  # moderngl has only `finish`.
         self._swap_interval: int | None = None
@@ -112,12 +119,13 @@ class DesktopSurface(Surface):
 
     def _install_callbacks(self) -> None:
         """They may run while another window's GL and ImGui contexts are current."""
-        for install in (glfw.set_cursor_pos_callback, glfw.set_mouse_button_callback, glfw.set_char_callback):
+        for install in (glfw.set_cursor_pos_callback, glfw.set_char_callback):
             install(self.handle, lambda *_: self.on_input())
-        glfw.set_key_callback(self.handle, self._key_changed)
+        glfw.set_mouse_button_callback(self.handle, self._button_changed)
         glfw.set_window_focus_callback(self.handle, self._focus_changed)
         # ImGui's backend calls the callbacks above before its own. Those below replace its own.
-        imgui.backends.glfw_init_for_opengl(ctypes.cast(self.handle, ctypes.c_void_p).value or 0, True)
+        imgui.backends.glfw_init_for_opengl(self._address, True)
+        glfw.set_key_callback(self.handle, self._key_changed)
         glfw.set_cursor_enter_callback(self.handle, self._pointer_crossed)
         glfw.set_scroll_callback(self.handle, self._scrolled)
         glfw.set_framebuffer_size_callback(self.handle, self._resized)
@@ -126,13 +134,28 @@ class DesktopSurface(Surface):
         glfw.set_window_close_callback(self.handle, self._closing)
         glfw.set_drop_callback(self.handle, self._dropped)
 
+    def _button_changed(self, *_: object) -> None:
+        self._may_leave_field = True
+        self.on_input()
+
+    def _is_only_text(self, key: int, modifiers: int) -> bool:
+        """Whether a field needs just the key's character. ImGui takes a frame for each key, but any number of those."""
+        if not self._imgui.input_events_queue.size():
+            self._may_leave_field = False
+        if key in _KEYS_THAT_LEAVE_A_FIELD or modifiers & _CHORD:
+            self._may_leave_field = True
+        return self.io.want_text_input and not self._may_leave_field and glfw.KEY_SPACE <= key <= glfw.KEY_WORLD_2
+
     def _key_changed(self, _: object, key: int, scancode: int, change: int, modifiers: int) -> None:
+        self.on_input()
+        if change == glfw.PRESS and self._is_only_text(key, modifiers):
+            return
         if change == glfw.RELEASE and glfw.KEY_LEFT_SHIFT <= key <= glfw.KEY_RIGHT_SUPER:
             # In one frame with the release of Ctrl, a quick Ctrl+Q would be a plain Q. ImGui ends a frame's input
             # where a key changes twice, so tapping an unused one puts the release in the next frame.
             for down in (True, False):
                 self.io.add_key_event(imgui.Key.f24, down)
-        self.on_input()
+        imgui.backends.glfw_key_callback(self._address, key, scancode, change, modifiers)
 
     def _focus_changed(self, _: object, focused: int) -> None:
         # If every window waited, each would halve the frame rate, and one that Wayland hides would wait for a second.
