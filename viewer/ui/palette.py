@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 _MENU_ORDER = ("Analyze", "View", "Go", "Rows", "File", "Window", "Help")
+_SCORES_ALIKE = 50  # Within such a step, whole words score apart only by the length of the title.
 
 
 class _Entry(NamedTuple):
@@ -34,15 +35,16 @@ def _prominence(action: Action) -> tuple[int, int]:
     return (_MENU_ORDER.index(menu) if menu in _MENU_ORDER else len(_MENU_ORDER)), action.group
 
 
-def _score(query: str, title: str) -> int:
-    total, title = 1, title.lower()
+def _rank(query: str, entry: _Entry) -> tuple[int, bool, int] | None:
+    """Highest first. Of entries that match in the same way, an action is above a command that needs arguments."""
+    scores, title = [], entry.title.lower()
     for word in query.lower().split():
         match = fuzzy_pattern(word).match(title)
         # Any long title holds a short word's letters somewhere.
         if not match or (word not in title and match.end(len(word)) - match.start(1) > 3 * len(word)):
-            return 0
-        total += fuzzy_score(word, title, match)
-    return total
+            return None
+        scores.append(fuzzy_score(word, title, match))
+    return sum(score // _SCORES_ALIKE for score in scores), entry.complete, sum(scores)
 
 
 class Palette(ChoicePopup):
@@ -59,8 +61,8 @@ class Palette(ChoicePopup):
         self._found: list[_Entry] = []
 
     def search(self, query: str) -> int:
-        scores = {entry: _score(query, entry.title) for entry in self._all}
-        self._found = sorted((entry for entry in self._all if scores[entry]), key=lambda entry: -scores[entry])
+        ranks = {entry: rank for entry in self._all if (rank := _rank(query, entry))}
+        self._found = sorted(ranks, key=ranks.__getitem__, reverse=True)
         try:
             command, arguments = find_command(query)
         except TraceError:

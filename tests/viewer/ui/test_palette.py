@@ -1,0 +1,18 @@
+def titles_for(driver, query):
+    driver.press("ctrl+p")
+    driver.type(query)
+    popup = driver.window.popup
+    return [popup.describe(choice)[0] for choice in range(popup.search(query))]
+
+
+def test_actions_come_before_commands_that_need_arguments(drive):
+    driver = drive()
+    titles = titles_for(driver, "profile")
+    assert all(title.endswith(" profile") for title in titles[:6]) and "profile find [TEXT]" in titles
+    driver.press("enter")
+    assert driver.state["panels"] == ["profile"]
+
+
+def test_a_command_that_matches_better_is_still_first(drive):
+    titles = titles_for(drive(), "pin")
+    assert titles[0] == "pin ROW" and "Unpin all" in titles
