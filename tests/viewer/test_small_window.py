@@ -6,8 +6,9 @@ from glviewer.viewer.extensions import PANELS
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.latency import RegionLatencyPanel, TaskLatencyPanel
 from glviewer.viewer.panels.mmu import MmuPanel
+from glviewer.viewer.ui.filter_bar import FilterBar
 from tests.support import DEMO, TRACES
-from tests.viewer.support import listed
+from tests.viewer.support import listed, middle
 
 SMALL = 900, 560
 
@@ -128,3 +129,63 @@ def test_help_fits_an_ordinary_window(drive):
     app = drive(DEMO, (1600, 900))
     app.type("?")
     assert imgui.internal.find_window_by_name("popup help").scroll_max.y == 0
+
+
+def resize(app, *size):
+    """No larger than at first, which is all that the picture has room for."""
+    app.window.surface.size = size
+    app.move(0, 0)
+
+
+def front_tabs(app):
+    """The panels that are drawn, each with its tab wholly in sight."""
+    windows = {name: imgui.internal.find_window_by_name(f"###{name}") for name in app.state["panels"]}
+    for name, window in windows.items():
+        tab, bar = window.dc.dock_tab_item_rect, window.dock_node.tab_bar.bar_rect
+        assert window.hidden or bar.min.x <= tab.min.x < tab.max.x <= bar.max.x + 1, name
+    return {name for name, window in windows.items() if not window.hidden}
+
+
+def test_the_front_tab_is_in_sight_among_many(drive):
+    app = drive(DEMO, (640, 420))
+    for name in ("findings", "details", "tasks", "logs", "notes", "findings", "logs", "details", "notes"):
+        app.do(f"panel {name}")
+        assert front_tabs(app) == {name}
+    resize(app, 500, 380)
+    assert front_tabs(app) == {"notes"}
+
+
+def test_resizing_keeps_the_tabs_that_were_chosen(drive):
+    app = drive(DEMO, (1600, 900))
+    app.do("findings", "details", "explain task 403", "list logs", "list tasks", "list actors")
+    for name in ("tasks", "details"):
+        app.click(*imgui.internal.find_window_by_name(f"###{name}").dc.dock_tab_item_rect.get_center())
+    for size in ((900, 600), (640, 420), (1600, 900), (600, 900), (1600, 900)):
+        resize(app, *size)
+        assert front_tabs(app) == ({"details", "tasks"} if size[0] >= 900 else {"details"})
+
+
+@pytest.mark.parametrize("size", [(640, 420), (900, 600)])
+def test_a_narrow_window_gives_the_filter_a_row_while_it_is_in_use(drive, size):
+    app = drive(DEMO, size)
+    bar, top = app.window.feature(FilterBar), app.timeline.areas.whole.top
+    app.click(*middle(bar.buttons["filter-edit"]))
+    app.type("duration > 1ns")
+    assert bar.field.box.width >= 280
+    app.press("enter")
+    assert app.do("filter-state")["filter"] == "duration > 1ns" and app.timeline.areas.whole.top >= bar.field.box.bottom
+    for name in ("filter", "##MainMenuBar"):  # They end with the counts of matches and of findings.
+        assert imgui.internal.find_window_by_name(name).dc.cursor_pos_prev_line.x <= size[0]
+    app.click(*middle(bar.buttons["filter"]))
+    assert app.timeline.areas.whole.top == top
+    app.type("/")
+    app.click(*middle(bar.buttons["filter-list"]))
+    assert app.state["popup"]
+
+
+@pytest.mark.parametrize("size", [(640, 420), (560, 400)])
+def test_a_table_keeps_its_numbers_in_sight_when_the_window_shrinks(drive, size):
+    app = drive(DEMO, (1600, 900))
+    app.do("latency region")
+    resize(app, *size)
+    assert app.window.panels.get(RegionLatencyPanel).table.place_of(0, "p99")[0] < size[0] - 18

@@ -40,9 +40,10 @@ class Panels:
         self._docks: dict[str, int] = {}  # by side
         self._fitted: dict[str, int] = {}  # The size that each dock was last given.
         self._docked: set[str] = set()  # Panels that have had their place, from which the user may have moved them.
-        self._in_front: list[str] = []  # By when they were last asked for.
+        self._in_front: list[str] = []  # By when they were last asked for, or their tab was chosen.
         self._visible: list[str] = []  # In the latest frame.
         self._to_raise: dict[str, int] = {}  # For how many more frames.
+        self._tab_bars: dict[str, object] = {}  # By visible panel: the measures of its tab bar in the latest frame.
 
     def get(self, kind: type[Kind]) -> Kind:
         if kind.name not in self._instances:
@@ -78,12 +79,15 @@ class Panels:
     def _side_of(self, name: str) -> str:
         return self._sides[0] if len(self._sides) == 1 else PANELS[name].side
 
+    def _note_in_front(self, name: str) -> None:
+        self._in_front = [*(each for each in self._in_front if each != name), name]
+
     def _raise(self, name: str) -> None:
         side = self._side_of(name)
-        self._in_front = [*(each for each in self._in_front if each != name), name]
+        self._note_in_front(name)
         self._to_raise = {each: frames for each, frames in self._to_raise.items() if self._side_of(each) != side}
-        self._to_raise[name] = 2  # It has to be docked before its tab can be chosen.
-        self._window.redraw(4)
+        self._to_raise[name] = 3  # It has to be docked before its tab can be chosen.
+        self._window.redraw(5)
 
     def dock_space(self) -> Box:
         """Returns the room that the panels leave."""
@@ -136,24 +140,41 @@ class Panels:
                 node.size_ref[axis] = max(round(room * _MOST_DRAGGED), 1)
 
     def draw(self) -> None:
-        self._visible = []
+        was_visible, self._visible, is_raising = self._visible, [], any(self._to_raise.values())
         for name in list(self.shown):
             panel = self._instances[name]
             if name not in self._docked:
                 self._docked.add(name)
                 imgui.set_next_window_dock_id(self._dock_at(self._side_of(name)))
             imgui.set_next_window_size((640 * self._window.scale, 400 * self._window.scale), imgui.Cond_.first_use_ever)
-            if self._to_raise.get(name):
+            if raises := self._to_raise.get(name):
                 self._to_raise[name] -= 1
                 if not self._window.popup and not imgui.get_io().want_text_input:
                     imgui.set_next_window_focus()
             visible, kept = imgui.begin(f"{panel.title}###{name}", True, imgui.WindowFlags_.no_focus_on_appearing)
+            node = imgui.internal.get_window_dock_node()
+            if raises and node and node.tab_bar:  # The focus chooses a tab too, but only in one dock at a time.
+                node.tab_bar.next_selected_tab_id = imgui.internal.get_current_window().tab_id
             if visible:
                 self._visible.append(name)
+                if name not in was_visible and not is_raising:
+                    self._note_in_front(name)
+                if node and node.tab_bar:
+                    self._keep_tab_in_sight(name, node.tab_bar, name not in was_visible)
                 self._draw_contents(panel)
             imgui.end()
             if not kept:
                 self.set_shown(name, False)
+
+    def _keep_tab_in_sight(self, name: str, bar: imgui.internal.TabBar, is_new: bool) -> None:
+        """ImGui does not scroll to a tab that the focus chose, and scrolls over more frames than we would draw."""
+        measures = bar.width_all_tabs, bar.bar_rect.get_width()
+        if is_new or self._tab_bars.get(name) != measures:
+            self._tab_bars[name], bar.next_scroll_to_tab_id = measures, bar.selected_tab_id
+            self._window.redraw()
+        if bar.scrolling_anim != bar.scrolling_target:
+            bar.scrolling_anim = bar.scrolling_target
+            self._window.redraw()
 
     def _draw_contents(self, panel: Panel) -> None:
         def fail(message: str) -> None:

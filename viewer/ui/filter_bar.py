@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from glviewer.viewer.window import Window
 
 _FUNNEL, _BOOKMARK, _PREVIOUS, _NEXT = "\uf0b0", "\uf02e", "\uf053", "\uf054"
-_WIDEST_FIELD, _NARROWEST_FIELD, _SUMMARY_WIDTH = 640, 200, 125
+_WIDEST_FIELD, _NARROWEST_FIELD = 640, 280
+_CONTROLS_WIDTH, _FINDINGS_WIDTH = 330, 100  # The first is for the funnel, the buttons and the count of matches.
 
 
 class FilterBar(Feature):
@@ -25,18 +26,51 @@ class FilterBar(Feature):
         self.field = FilterField(window)
         self.buttons: dict[str, Box] = {}  # By command, as last drawn.
         self._filtering = window.feature(Filtering)
+        self._has_own_row = False
+        self._is_pressed = False  # A click on a button ends the editing, but the row has to stay until it is over.
 
     def toolbar(self) -> None:
-        filtering, scale, theme = self._filtering, self.window.scale, self.window.theme
-        padding = imgui.get_style().frame_padding
+        """Where the menu bar is short of room it has only a button, and the controls get a row of their own."""
+        scale = self.window.scale
         self.buttons = {}
         imgui.dummy((8 * scale, 0))
-        text(_FUNNEL, theme.accent if filtering.source else theme.muted)
+        room = imgui.get_content_region_avail().x - _FINDINGS_WIDTH * scale
+        self._has_own_row = room < (_NARROWEST_FIELD + _CONTROLS_WIDTH) * scale
+        if not self._has_own_row:
+            self._draw_controls(room)
+            return
+        imgui.push_style_color(imgui.Col_.text, self._colour)
+        self._button(f"{_FUNNEL}  Filter" if room > 0 else _FUNNEL, "filter-edit", "Filter (/)", width=0)
+        imgui.pop_style_color()
+
+    @property
+    def _colour(self) -> int:
+        return self.window.theme.accent if self._filtering.source else self.window.theme.muted
+
+    def _draw_own_row(self) -> None:
+        scale, flags = self.window.scale, imgui.WindowFlags_
+        imgui.push_style_var(imgui.StyleVar_.window_border_size, 0)
+        height = imgui.get_frame_height() + round(8 * scale)
+        look = flags.no_scrollbar | flags.no_scroll_with_mouse | flags.no_nav
+        shown = imgui.internal.begin_viewport_side_bar("filter", imgui.get_main_viewport(), imgui.Dir.up, height, look)
+        imgui.pop_style_var()
+        if shown:
+            self._draw_controls(imgui.get_content_region_avail().x)
+            hovered = imgui.is_window_hovered(imgui.HoveredFlags_.allow_when_blocked_by_active_item)
+            self._is_pressed = hovered and imgui.is_mouse_down(0)
+        imgui.end()
+
+    def _draw_controls(self, room: float) -> None:
+        filtering, scale = self._filtering, self.window.scale
+        padding = imgui.get_style().frame_padding
+        if self._has_own_row:
+            self._centre(padding.y)
+            imgui.align_text_to_frame_padding()
+        text(_FUNNEL, self._colour)
         imgui.push_style_var(imgui.StyleVar_.item_spacing, (4 * scale, 0))
-        room = imgui.get_content_region_avail().x - 270 * scale  # for the buttons and the count of findings
-        has_summary = room > (_NARROWEST_FIELD + _SUMMARY_WIDTH) * scale
+        imgui.same_line(0, 8 * scale)
         self._centre(padding.y)
-        self.field.draw(max(60 * scale, min(room - has_summary * _SUMMARY_WIDTH * scale, _WIDEST_FIELD * scale)))
+        self.field.draw(max(60 * scale, min(room - _CONTROLS_WIDTH * scale, _WIDEST_FIELD * scale)))
         self._button(_BOOKMARK, "filter-list", "Saved filters")
         if filtering.source or self.field.text:
             self._button(icons.DISMISS, "filter", "Clear the filter")
@@ -47,18 +81,18 @@ class FilterBar(Feature):
             self._button(_PREVIOUS, "match previous", "Previous match (Shift+N)")
             self._button(_NEXT, "match next", "Next match (N)")
         imgui.pop_style_var()
-        if has_summary:
-            self._draw_summary()
+        self._draw_summary()
 
     def _centre(self, padding: float) -> None:
-        """The menu bar is taller than a field or button."""
+        """The bar is taller than a field or button."""
         imgui.set_cursor_pos_y(round((imgui.get_window_height() - imgui.get_text_line_height()) / 2 - padding))
 
-    def _button(self, title: str, line: str, tip: str, width: float = 0) -> None:
+    def _button(self, title: str, line: str, tip: str, width: float | None = None) -> None:
+        """It is square unless a width is given; 0 fits the title."""
+        imgui.same_line()
         self._centre(imgui.get_style().frame_padding.y)
-        if imgui.button(
-            f"{title}###{line.split()[0]} {line.endswith('next')}", (width or imgui.get_frame_height() + 4, 0)
-        ):
+        size = imgui.get_frame_height() + 4 if width is None else width, 0
+        if imgui.button(f"{title}###{line.split()[0]} {line.endswith('next')}", size):
             self.window.attempt(line)
         self.buttons[line] = Box(*imgui.get_item_rect_min(), *imgui.get_item_rect_max())
         if imgui.is_item_hovered():
@@ -71,11 +105,16 @@ class FilterBar(Feature):
             summary = "not applied"
         elif summary.startswith("0 "):
             summary, colour = "no match", theme.warning
-        imgui.set_cursor_pos((imgui.get_cursor_pos_x() + 4 * self.window.scale, 0))
+        imgui.same_line(0, 8 * self.window.scale)
         text(summary, colour)
 
     def frame(self) -> None:
-        self.field.draw_list()
+        field = self.field
+        if self._has_own_row and (self._filtering.source or field.is_in_use or self._is_pressed):
+            self._draw_own_row()
+        elif self._has_own_row:
+            field.reset()
+        field.draw_list()
 
     def context_menu(self, hit: Hit) -> None:
         window = self.window

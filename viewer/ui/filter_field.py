@@ -68,6 +68,11 @@ class FilterField:
         problems = (self._refused, self._filtering.problem, live)
         return next((problem for problem in problems if problem and problem.source == self.text), None)
 
+    @property
+    def is_in_use(self) -> bool:
+        """Whether it has or wants the keyboard, or holds text that is not in force."""
+        return self.is_editing or self._wants_keyboard or self.text.strip() != self._shown_source
+
     def edit(self, content: str | None = None, cursor: int | None = None) -> None:
         """Take the keyboard."""
         self.text = self.text if content is None else content
@@ -110,6 +115,7 @@ class FilterField:
         # set_keyboard_focus_here does not reach into a menu bar.
         imgui.internal.activate_item_by_id(imgui.get_id("##filter"))
         imgui.get_current_context().nav_next_activate_flags = imgui.internal.ActivateFlags_.prefer_input
+        imgui.get_current_context().platform_ime_data.want_text_input = True  # Letters are no shortcuts meanwhile.
         self.window.redraw(2)
 
     def _on_edit(self, field: imgui.InputTextCallbackData) -> int:

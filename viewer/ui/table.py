@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 _MOST_COPIED = 2_000_000
 _MOST_TEXTS_SORTED = 1_000_000
-_NARROWEST_TEXT, _READABLE_TEXT = 130, 200  # Optional columns go before text is cut below the second.
+# Optional columns go before text is cut below the first width, and bars before it is cut below the second.
+_READABLE_TEXT, _NARROW_TEXT, _NARROWEST_TEXT = 200, 130, 80
 _FEWEST_LINES = 3  # With less room than that, the panel scrolls.
 _LINES_A_NOTCH = 3
 _LEFT, _RIGHT = imgui.MouseButton_.left, imgui.MouseButton_.right
@@ -74,10 +75,12 @@ class TableView:
         self._columns: list[Column] = []
         self._page: dict[str, list[Shown]] = {}
         self._positions: list[int] = []
+        self._count = 0  # How many lines a page has room for.
         self._page_key: object = None
         self._measured_for: object = None
         self._wanted: dict[str, float] = {}
         self._indents: dict[str, float] = {}
+        self._has_bars = True  # Whether there is room to decorate the columns of numbers.
         self._dragged: dict[str, float] = {}
         self._edges: list[float] = []
         self._top = self._pitch = self._wheel = self._grip = 0.0
@@ -169,6 +172,9 @@ class TableView:
             return
         if self._measured_for != (kind := ([column.name for column in table.columns], style, self.window.scale)):
             self._measured_for, self._wanted, self._indents = kind, {}, {}
+        if count < self._count:  # Lines that no longer fit give their width back.
+            self._wanted = {}
+        self._count = count
         lines = table.lines[self.first : self.first + count]
         self._page_key, self._positions = key, lines.tolist()
         self._page = {column.name: shown_cells(column, lines, style) for column in self._columns}
@@ -186,24 +192,35 @@ class TableView:
         """What the column asks for, if its text may be cut at `text_limit`."""
         if column.name in self._dragged:
             return self._dragged[column.name]
-        scale = self.window.scale
-        width = math.ceil(max(self._wanted[column.name], text_width(self._title(column))) + 14 * scale)
-        return min(width, text_limit * scale + self._indents.get(column.name, 0)) if column.unit == Unit.TEXT else width
+        scale, indent, is_text = self.window.scale, self._indents.get(column.name, 0), column.unit == Unit.TEXT
+        content = self._wanted[column.name] + (indent if self._has_bars and not is_text else 0)
+        width = math.ceil(max(content, text_width(self._title(column))) + 14 * scale)
+        return min(width, text_limit * scale + indent) if is_text else width
 
     def _fit_columns(self, room: float) -> list[float]:
         """Leaves out optional columns as needed, and returns the widths of the rest."""
+        self._has_bars = True
         scale, readable = self.window.scale, {each.name: self._width_of(each, _READABLE_TEXT) for each in self._columns}
         for name in self.optional:
             if sum(readable.values()) > room:
                 readable.pop(name, None)
         self._columns = [column for column in self._columns if column.name in readable]
-        wanted = [self._width_of(column) for column in self._columns]
-        widths = fitted(wanted, [self._width_of(column, _NARROWEST_TEXT) for column in self._columns], room)
+        least = self._least_widths(room)
+        widths = fitted([self._width_of(column) for column in self._columns], least, room)
         spare = max(0, int(room - sum(widths)))
         free = [at for at, column in enumerate(self._columns) if column.name not in self._dragged]
         for at in free:
             widths[at] += int(min(spare // len(free), 36 * scale))
         return widths
+
+    def _least_widths(self, room: float) -> list[float]:
+        """Bars and then text give way, if that keeps every number in sight. Otherwise the table scrolls sideways."""
+        for has_bars, text_limit in ((True, _NARROW_TEXT), (False, _NARROW_TEXT), (False, _NARROWEST_TEXT)):
+            self._has_bars = has_bars
+            if sum(least := [self._width_of(column, text_limit) for column in self._columns]) <= room:
+                return least
+        self._has_bars = True
+        return [self._width_of(column, _NARROW_TEXT) for column in self._columns]
 
     def _draw_heading(self, table: Table, box: Box) -> None:
         theme, draw, pad = self.window.theme, imgui.get_window_draw_list(), round(6 * self.window.scale)
@@ -247,11 +264,14 @@ class TableView:
         for column, left, right in zip(self._columns, self._edges, self._edges[1:], strict=False):
             if right < box.left or left > box.right:
                 continue
-            decorate, is_text = self.decorators.get(column.name), column.unit == Unit.TEXT
+            is_text = column.unit == Unit.TEXT
+            decorate = self.decorators.get(column.name) if is_text or self._has_bars else None
             linked = column.link is not None or column.unit == Unit.TIME
             for line, (cell, top) in enumerate(zip(self._page[column.name], tops, strict=True)):
                 indent = decorate(positions[line], Box(left, top, right, top + self._pitch)) if decorate else 0
-                if indent:
+                if indent and not is_text:
+                    self._indents[column.name] = indent  # A bar shrinks with its panel.
+                elif indent:
                     self._indents[column.name] = max(self._indents.get(column.name, 0), indent)
                     self._wanted[column.name] = max(self._wanted[column.name], cell.width + indent)
                 room = right - left - 2 * pad - indent
