@@ -15,6 +15,7 @@ from glviewer.viewer.extensions import Feature
 from glviewer.viewer.filter_file import FilterFile
 from glviewer.viewer.jobs import Job
 from glviewer.viewer.log_metadata import LogMetadata, Mappings
+from glviewer.viewer.timeline.camera import View
 from glviewer.viewer.timeline.hit import Hit
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _SMALLEST_SHARE_SHOWN = 1 / 200  # of the view: a shorter match is zoomed to
 _VIEW_AROUND_MATCH = 20  # times its length
+_MARGIN = 0.05  # of its length, at each end of a match that is zoomed out to
 
 
 class _Outcome(NamedTuple):
@@ -37,6 +39,15 @@ def _with_bands(trace: Trace, spans: Array) -> Array:
     for rows in map(trace.rows_of, (Role.GC, Role.STOP_THE_WORLD)):
         shown[first_span[rows.start] : first_span[rows.stop]] = True
     return shown
+
+
+def _view_of_match(view: View, start: int, end: int) -> View:
+    """The least change that shows all of it."""
+    if end - start < view.span * _SMALLEST_SHARE_SHOWN:
+        return view.holding((start + end) // 2, 0.5, max(end - start, 10) * _VIEW_AROUND_MATCH)
+    if view.start <= start and end <= view.end:
+        return view
+    return view.holding((start + end) // 2, 0.5, max(view.span, View.of(start, end, _MARGIN).span))
 
 
 def in_one_line(error: FilterError) -> str:
@@ -71,6 +82,7 @@ class Filtering(Feature):
         self.source = source.strip()
         if self.source:
             self.window.feature(LogMetadata).keep_with_work()
+            self._end_focus()
         self._evaluate()
 
     def named(self) -> dict[str, str]:
@@ -99,7 +111,14 @@ class Filtering(Feature):
     def set_hiding(self, hides: bool) -> None:
         if hides != self.hides:
             self.hides = hides
+            if hides and self.source:
+                self._end_focus()
             self._evaluate()
+
+    def _end_focus(self) -> None:
+        """A focused list ignores the filter's rows, so the filter would seem to do nothing."""
+        if (rows := self.window.timeline.rows).focus is not None:
+            rows.show_only(None)
 
     def frame(self) -> None:
         if self.source and self._evaluated_with != self.window.feature(LogMetadata).mappings:
@@ -194,9 +213,9 @@ class Filtering(Feature):
             timeline.show_row(hit.row)
         else:
             start, end = hit.extent(self.window.trace)
-            margin = max(end - start, 10) * _VIEW_AROUND_MATCH // 2
-            too_small = end - start < timeline.camera.target.span * _SMALLEST_SHARE_SHOWN
-            timeline.show_row(hit.row, start, (start - margin, end + margin) if too_small else None)
+            view = _view_of_match(timeline.camera.target, start, end)
+            timeline.show_row(hit.row, start)
+            timeline.camera.go(view)
         timeline.select(hit)
         self._take_steps()
 

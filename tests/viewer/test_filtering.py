@@ -189,3 +189,43 @@ def test_an_eventlog_in_a_narrow_window(drive):
     span = driver.timeline.selection.span
     assert driver.window.trace.row_name(driver.window.trace.spans.link[span]) == "cap1"
     assert all(box.right <= 800 for box in driver.window.feature(FilterBar).buttons.values())
+
+
+@pytest.mark.parametrize("focusing", ["explain task 403", "focus 403"])
+def test_a_filter_ends_a_focused_list_but_clearing_or_a_mistake_does_not(drive, focusing):
+    driver = drive()
+    driver.do(focusing, "filter")
+    with pytest.raises(TraceError):
+        driver.do("filter id = x")
+    assert "task403" in listed(driver)
+    driver.type("/")
+    driver.type('function = "main.main"')
+    driver.press("enter")
+    assert listed(driver) == ["g1"]
+    driver.do("filter-mode highlight", focusing)
+    driver.click(*middle(driver.window.feature(FilterBar).buttons["filter-mode hide"]))
+    assert listed(driver) == ["g1"]
+
+
+@pytest.mark.parametrize(("view", "zooms_out"), [("10ms 20ms", False), ("10ms 11ms", True)])
+def test_a_match_is_shown_whole(drive, view, zooms_out):
+    driver = drive()
+    driver.do('filter state = "sleep" and region = "reserve"', f"view {view}")
+    before = driver.view[1] - driver.view[0]
+    for _ in range(6):
+        driver.press("n")
+        match = driver.state["selection"]
+        assert driver.view[0] <= match["start_ns"] < match["end_ns"] <= driver.view[1]
+    assert (driver.view[1] - driver.view[0] > before + 2) == zooms_out
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (640, 420)])
+def test_letters_right_after_the_slash_are_no_shortcuts(drive, size):
+    driver = drive(size=size)
+    settings, io = driver.window.settings, driver.window.surface.io
+    for key, character in ((imgui.Key.slash, "/"), (imgui.Key.c, "c"), (imgui.Key.o, "o"), (imgui.Key.t, "t")):
+        io.add_key_event(key, True)
+        io.add_input_characters_utf8(character)
+        io.add_key_event(key, False)
+    driver.type("")
+    assert (driver.window.feature(FilterBar).field.text, driver.window.settings) == ("cot", settings)

@@ -16,10 +16,20 @@ if TYPE_CHECKING:
 _SWITCH_KEYS = {"stacks": "F", "compact": "C", "overlays": "O", "tooltips": "T", "labels": "X"}
 
 
+def _hold_row(window: "Window") -> None:
+    """Heights are about to change. The row under the pointer stays put, or else the selected one."""
+    timeline, scroll = window.timeline, window.timeline.scroll
+    scroll.hold_pointer_row()
+    if timeline.pointer is None and timeline.selection and not scroll.is_moving:
+        top = dict(scroll.shown).get(timeline.selection.row)
+        if top is not None:
+            scroll.place(timeline.selection.row, max(top, 0), may_leave_gap=False, animate=False)
+
+
 def _add_switch(setting: str) -> None:
     def flip(window: "Window", state: str = "") -> None:
         window.settings = window.settings.having(setting, switch(state, getattr(window.settings, setting)))
-        window.timeline.scroll.hold_pointer_row()
+        _hold_row(window)
 
     name, label = setting.replace("_", "-"), OPTIONS[setting].label
     flip.__doc__ = f"{label}, in this window."
@@ -42,7 +52,7 @@ def row_stacks(window: "Window", name: str, state: str = "") -> None:
         rows.with_stacks.add(row)
     else:
         rows.with_stacks.discard(row)
-    window.timeline.scroll.hold_pointer_row()
+    _hold_row(window)
 
 
 @command("magnifier [on|off]")
