@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glviewer.core.analysis.actors import pool_name
 from glviewer.core.analysis.clues import clues_of
 from glviewer.core.analysis.critical_path import CriticalPath
 from glviewer.core.analysis.meaning import tags_of
+from glviewer.core.analysis.pauses import are_collections, starters, world_stops
 from glviewer.core.analysis.segment_kinds import sort_into_kinds
 from glviewer.core.analysis.subjects import actor_noun, processor_noun
 from glviewer.core.analysis.wake_walk import NO_SPAN
@@ -17,8 +19,7 @@ from glviewer.core.analysis.wording import call_site, shared_site, source_line
 from glviewer.core.arrays import Array
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import Activity, Category
-from glviewer.core.text import without_package_path
+from glviewer.core.model.vocabulary import NO_ROW, Activity, Category
 
 
 class Words(NamedTuple):
@@ -152,11 +153,21 @@ def _descriptions(trace: Trace, path: CriticalPath, kinds: Array) -> Iterator[_D
     def phrase_of(span: int) -> str:
         return state_phrase(int(spans.state[span]), int(spans.stack[span]))
 
+    @cache
+    def name_of(row: int) -> str:
+        return pool_name(trace.strings[trace.rows.name[row]])
+
     of_steps = steps[["category", "row", "span", "origin"]].tolist()
     of_kinds = kinds[["before", "stack", "wakes"]].tolist()
-    for (category, row, span, origin), (before, stack, wakes) in zip(of_steps, of_kinds, strict=True):
-        words = words_for(category)
-        if span != NO_SPAN and trace.state_of(span).category == category:
+    pauses = _pause_phrases(trace, steps)
+    for kind, ((category, row, span, origin), (before, stack, wakes)) in enumerate(
+        zip(of_steps, of_kinds, strict=True)
+    ):
+        words, is_own = words_for(category), origin in (NO_SPAN, span)
+        name = "" if is_own or spans.stack[origin] else name_of(row)
+        if kind in pauses:
+            phrase = pauses[kind]
+        elif span != NO_SPAN and trace.state_of(span).category == category:
             phrase = phrase_of(span)
         else:
             phrase = "waiting for a timer" if category == Category.SLEEP else words.phrase
@@ -165,13 +176,36 @@ def _descriptions(trace: Trace, path: CriticalPath, kinds: Array) -> Iterator[_D
             site = running_site(int(trace.rows.name[row]), before, stack, wakes, preempted)
         else:
             site = site_of(stack)
+        place = ""
         if words.has_site and site:
-            phrase += f" {'from' if category == Category.SYSCALL else 'in'} {without_package_path(site.function)}"
-        if origin in (NO_SPAN, span):
+            place = f" {'from' if category == Category.SYSCALL else 'in'} {pool_name(site.function)}"
+        # A run with no stack has only the actor's name for a place.
+        holder = f"{noun} “{name}” {phrase}{place.removesuffix(f' in {name}')}" if name else f"a {noun} {phrase}{place}"
+        phrase += place
+        if is_own:
             yield _Description(phrase, phrase, site, None)
         else:
             waited_at = site_of(int(spans.stack[origin]))
-            yield _Description(f"{phrase_of(origin)}, behind a {noun} {phrase}", phrase, site, waited_at)
+            yield _Description(f"{phrase_of(origin)}, behind {holder}", phrase, site, waited_at)
+
+
+def _pause_phrases(trace: Trace, steps: Array) -> dict[int, str]:
+    """For the steps that a stopped world held up, by their position: what it was stopped for, and by whom."""
+    world = trace.derived(world_stops)
+    pause = world.at(steps["start"])
+    paused = np.flatnonzero((steps["category"] == Category.STOP_THE_WORLD) & (pause >= 0))
+    stops, phrases = world.spans[pause[paused]], {}
+    columns = paused, stops, are_collections(trace, stops), starters(trace, stops)
+    for step, stop, collects, starter in zip(*(column.tolist() for column in columns), strict=True):
+        phrase = "paused by garbage collection" if collects else words_for(Category.STOP_THE_WORLD).phrase
+        if not collects and (reason := trace.state_of(stop).name) != "stop the world":
+            phrase += f" ({reason})"
+        if starter == steps["row"][step]:
+            phrase += " that it started"
+        elif starter != NO_ROW and trace.rows.name[starter]:
+            phrase += f" that “{pool_name(trace.strings[trace.rows.name[starter]])}” started"
+        phrases[step] = phrase
+    return phrases
 
 
 def _running_site(trace: Trace, row_name: int, before: int, after: int, wakes: bool, preempted: bool) -> Frame | None:

@@ -25,7 +25,7 @@ KINDS = {
     "sched": Kind("Scheduler latency", "Time from runnable to running, at the stack that made it runnable", "wait"),
     "sync": Kind("Synchronization", "Time blocked on channels, selects and locks", "wait"),
     "net": Kind("Network", "Time blocked on the network", "wait"),
-    "syscall": Kind("Syscalls", "Time in system calls", "call"),
+    "syscall": Kind("Syscalls", "Time in system calls and calls of foreign code", "call"),
     "cpu": Kind("CPU", "CPU samples", "sample"),
     "wall": Kind("On and off CPU", "Every wait at its own stack, and running time shared among the samples", "event"),
 }

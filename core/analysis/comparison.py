@@ -10,8 +10,8 @@ from glviewer.core.analysis import groups
 from glviewer.core.analysis.causes import words_for
 from glviewer.core.analysis.choices import Annotation
 from glviewer.core.analysis.clues import clues_of
-from glviewer.core.analysis.critical_path import world_stops
 from glviewer.core.analysis.flame import FlameTree, NamedStacks, flame_tree, named_stacks
+from glviewer.core.analysis.pauses import world_stops
 from glviewer.core.analysis.profiles import profile
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.span_search import actor_time_by_state, durations_of, is_whole, spans_lasting
@@ -226,7 +226,8 @@ def _runtime(trace: Trace) -> Iterator[tuple[str, str, Unit, float | None, int]]
     yield "gc_active", "Time with a GC under way", "ns/s", rate(durations.sum()), worst
     durations, worst = measured(spans_lasting(trace, Category.GC))
     yield "gc_work", f"Time that {noun}s gave to GC", "ns/s", rate(durations.sum()), worst
-    durations, worst = measured(trace.derived(world_stops).spans)
+    pauses = trace.derived(world_stops)
+    durations, worst = pauses.durations, measured(pauses.spans)[1]
     yield "stop_the_world", "Time with the world stopped", "ns/s", rate(durations.sum()), worst
     yield "stop_the_world_max", "Longest stop-the-world pause", "ns", percentile(durations, 100), worst
     clues = trace.derived(clues_of)

@@ -7,7 +7,7 @@ import numpy as np
 
 from glviewer.core.analysis.clues import Clues, clues_of
 from glviewer.core.analysis.indexing import runs
-from glviewer.core.analysis.span_search import owners_of, spans_lasting
+from glviewer.core.analysis.pauses import Pauses, flushes_by_processor, world_stops
 from glviewer.core.analysis.wake_walk import NO_SPAN, OUT_OF_ROOM, STEP, TALLY, VISIT, Walk, walk_back
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
@@ -61,47 +61,6 @@ class CriticalPath:
         """Whether each ends as its actor wakes or creates another. Else the path moves on because one began to wait."""
         wake = self.steps["wake"][segments]
         return (wake != NO_SPAN) & (trace.spans.start[wake] == self.end[segments])
-
-
-@dataclass(frozen=True, eq=False)
-class Pauses:
-    """Spans of one row in time order, during which actors make no progress whatever their own state says."""
-
-    spans: Array
-    start: Array
-    end: Array
-
-    @staticmethod
-    def of(trace: Trace, spans: Array) -> "Pauses":
-        spans = spans[trace.spans.start[spans + 1] > trace.spans.start[spans]]
-        spans = spans[np.argsort(trace.spans.start[spans], kind="stable")]
-        return Pauses(spans, trace.spans.start[spans], np.maximum.accumulate(trace.spans.start[spans + 1]))
-
-    def time_within(self, start: Array, end: Array) -> Array:
-        """How much of each interval they cover."""
-        if not len(self.spans):
-            return np.zeros(len(start), np.int64)
-        until = np.minimum(self.end, np.append(self.start[1:], self.end[-1]))
-        covered = np.cumsum(until - self.start)
-
-        def before(time: Array) -> Array:
-            last = np.searchsorted(self.start, time, "right") - 1
-            return np.where(last < 0, 0, covered[last] - np.maximum(until[last] - time, 0))
-
-        return before(end) - before(start)
-
-
-def world_stops(trace: Trace) -> Pauses:
-    """A runtime with no row for them, such as GHC's, stops the world for the whole of each collection."""
-    if trace.kind_with(Role.STOP_THE_WORLD):
-        return Pauses.of(trace, spans_lasting(trace, Category.STOP_THE_WORLD, role=Role.STOP_THE_WORLD))
-    return Pauses.of(trace, spans_lasting(trace, Category.GC, role=Role.GC))
-
-
-def flushes_by_processor(trace: Trace) -> dict[int, Pauses]:
-    spans = spans_lasting(trace, Category.FLUSH, role=Role.PROCESSOR)
-    owner = owners_of(trace, spans)
-    return {row: Pauses.of(trace, spans[owner == row]) for row in np.unique(owner).tolist()}
 
 
 def critical_path(trace: Trace, row: int, start: int, end: int) -> CriticalPath:

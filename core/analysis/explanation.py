@@ -11,15 +11,16 @@ import numpy as np
 from glviewer.core.analysis.causes import Cause, rank_causes, words_for
 from glviewer.core.analysis.clues import clues_of
 from glviewer.core.analysis.critical_path import CriticalPath, critical_path
-from glviewer.core.analysis.subjects import Instances, Subject, actor_noun
+from glviewer.core.analysis.subjects import Instances, Subject, actor_noun, processor_noun
 from glviewer.core.analysis.wake_walk import NO_SPAN
-from glviewer.core.analysis.wording import function_names, site_json
+from glviewer.core.analysis.wording import damage_caveat, function_names, site_json
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, Category
+from glviewer.core.units import format_duration
 
 _WORTH_A_CAVEAT = 0.1  # of the interval
-MOST_CONTRASTED = 10
+_MOST_CONTRASTED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,7 @@ class Explanation:
     cause_of_segment: Array
     stack_of_segment: Array
     caveats: list[str]  # what the trace cannot tell
+    damage: str  # the caveat that puts all of it in doubt, if there is one
 
     @cached_property
     def rows(self) -> Array:
@@ -37,6 +39,15 @@ class Explanation:
         time = np.bincount(self.path.row, self.path.end - self.path.start)
         rows = np.flatnonzero(time)
         return rows[np.argsort(-time[rows], kind="stable")]
+
+    def segment_time(self, trace: Trace, segment: int) -> str:
+        """`3.77 ms`, or `3.77 ms of 3.94 ms` if only a part of its span is on the path."""
+        path, span = self.path, int(self.path.span[segment])
+        time = format_duration(path.end[segment] - path.start[segment])
+        if span == NO_SPAN:
+            return time
+        start, end = trace.extent_of(span)
+        return time if time == format_duration(end - start) else f"{time} of {format_duration(end - start)}"
 
 
 @dataclass(frozen=True)
@@ -63,27 +74,30 @@ class Contrast:
 def explain(trace: Trace, subject: Subject) -> Explanation:
     path = critical_path(trace, subject.row, subject.start, subject.end)
     ranking = rank_causes(trace, path, subject.stack)
-    return Explanation(subject, path, *ranking, list(_caveats(trace, subject, ranking.causes)))
+    damage = damage_caveat(trace, subject.start, subject.end, "this interval")
+    caveats = [*filter(None, [damage]), *_caveats(trace, subject, ranking.causes)]
+    return Explanation(subject, path, *ranking, caveats, damage)
 
 
-def contrast(trace: Trace, instances: Instances, most: int = MOST_CONTRASTED) -> Contrast:
-    """Takes the slowest tenth, and at most `most`."""
+def contrast(trace: Trace, instances: Instances) -> Contrast:
+    """Takes the slowest tenth, up to a limit."""
     total = len(instances.indices)
-    count = max(1, min(most, total // 10))
+    count = max(1, min(_MOST_CONTRASTED, total // 10))
     slowest = [explain(trace, instances.subject(trace, -1 - rank)) for rank in range(count)]
-    typical = [explain(trace, instances.subject(trace, (total - count) // 2 + rank)) for rank in range(count)]
-    categories: dict[str, Category] = {}
-    slow_time, typical_time = Counter[str](), Counter[str]()
-    for times, explanations in ((slow_time, slowest), (typical_time, typical)):
-        for cause in (cause for explanation in explanations for cause in explanation.causes):
-            times[cause.text] += cause.time
-            categories[cause.text] = cause.category
-    differences = [
-        Difference(text, category, slow_time[text] / count, typical_time[text] / count)
-        for text, category in categories.items()
-    ]
+    typical = [explain(trace, subject) for subject in instances.around_median(trace, count)]
+    categories = {cause.text: cause.category for each in (*slowest, *typical) for cause in each.causes}
+    slow, usual = mean_times(slowest), mean_times(typical)
+    differences = [Difference(text, kind, slow.get(text, 0), usual.get(text, 0)) for text, kind in categories.items()]
     differences.sort(key=lambda difference: (difference.typical - difference.slow, -difference.slow))
-    return Contrast(instances, slowest, slow_time.total() / count, typical_time.total() / count, differences)
+    return Contrast(instances, slowest, sum(slow.values()), sum(usual.values()), differences)
+
+
+def mean_times(explanations: list[Explanation]) -> dict[str, float]:
+    """By the text of each cause."""
+    times = Counter[str]()
+    for cause in (cause for explanation in explanations for cause in explanation.causes):
+        times[cause.text] += cause.time
+    return {text: time / len(explanations) for text, time in times.items()}
 
 
 def _caveats(trace: Trace, subject: Subject, causes: list[Cause]) -> Iterator[str]:
@@ -92,12 +106,12 @@ def _caveats(trace: Trace, subject: Subject, causes: list[Cause]) -> Iterator[st
     def matters(*categories: Category) -> bool:
         return sum(cause.time for cause in causes if cause.category in categories) >= enough
 
-    if subject.flags & CUT_START:
+    if subject.flags & CUT_START and subject.flags & CUT_END:
+        yield "It began before the trace did and had not ended with it, so only the part in the trace is explained."
+    elif subject.flags & CUT_START:
         yield "It began before the trace did, so only its last part is explained."
-    if subject.flags & CUT_END:
+    elif subject.flags & CUT_END:
         yield "It had not ended when the trace did, so only its first part is explained."
-    if any(damage.start < subject.end and damage.end > subject.start for damage in trace.warnings):
-        yield "The file is damaged in this interval, so wake-ups may be missing."
     if subject.first_row not in (NO_ROW, subject.row):
         first, last = trace.row_name(subject.first_row), trace.row_name(subject.row)
         yield f"It began on {first} and ended on {last}. The path leads back from {last}, and may show its other work."
@@ -117,7 +131,10 @@ def _caveats(trace: Trace, subject: Subject, causes: list[Cause]) -> Iterator[st
     if matters(Category.RUNNING):
         yield "Running includes any time that the operating system gave the CPU to another process."
     if matters(Category.RUNNABLE):
-        yield "A wait for a processor means that all were busy, or that the operating system was slow to wake one."
+        yield (
+            f"A wait for a {processor_noun(trace)} means that all were busy, "
+            "or that the operating system was slow to wake one."
+        )
 
 
 def explanation_json(trace: Trace, explanation: Explanation) -> dict[str, Any]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glviewer.core.analysis.explanation import MOST_CONTRASTED, contrast
+from glviewer.core.analysis.explanation import explain, mean_times
 from glviewer.core.analysis.finding import MILLISECOND, Finding, saturating
+from glviewer.core.analysis.sampling import main_cause
 from glviewer.core.analysis.subjects import Instances, finished
 from glviewer.core.analysis.wording import percent
 from glviewer.core.arrays import Array, offsets_of
@@ -19,6 +20,7 @@ _TIMES_THE_MEDIAN = 5
 _SLOWEST_AT_LEAST = 2 * MILLISECOND  # over the median; below it lies any operating system's jitter
 _LEAST_SHARE = 0.05  # of the name's total time
 _NAMES_EXAMINED, _NAMES_REPORTED = 12, 3
+_USUAL_EXAMINED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +37,18 @@ class _Tail:
 
 
 def slow_outliers(trace: Trace) -> Iterator[Finding]:
-    """A slow region of a slow task is one story, so it is told once, for the name that lost most time."""
+    """A slow region of a slow task is one story, so it is told once: for the outer name, if that shows the delays."""
     tails = sorted((*_tails(trace, trace.tasks), *_tails(trace, trace.regions)), key=lambda tail: -tail.excess)
-    stories: list[list[_Tail]] = []
+    stories: dict[_Tail, list[_Tail]] = {}  # the parts of each
     for tail in tails[:_NAMES_EXAMINED]:
-        story = next((story for story in stories if _is_part_of(trace, tail, story[0])), None)
-        if story:
-            story.append(tail)
-        else:
-            stories.append([tail])
-    for story in stories[:_NAMES_REPORTED]:
-        yield _finding(trace, *story)
+        if outer := next((head for head in stories if _is_part_of(trace, tail, head)), None):
+            stories[outer].append(tail)
+            continue
+        # An outer name's delays count from a higher median, so they may well add up to less.
+        inner = [head for head in stories if 2 * tail.excess >= head.excess and _is_part_of(trace, head, tail)]
+        stories[tail] = [part for head in inner for part in (head, *stories.pop(head))]
+    for head in sorted(stories, key=lambda tail: -tail.excess)[:_NAMES_REPORTED]:
+        yield _finding(trace, head, *stories[head])
 
 
 def _tails(trace: Trace, table: Tasks | Regions) -> list[_Tail]:
@@ -75,50 +78,47 @@ def _tails(trace: Trace, table: Tasks | Regions) -> list[_Tail]:
 
 
 def _is_part_of(trace: Trace, inner: _Tail, outer: _Tail) -> bool:
-    """Whether most of the inner outliers lie inside an outer one, in the same task or on the same actor."""
+    """Whether most of the inner outliers lie in the slower half of the outer name, in one task or on one actor."""
     small, large = inner.instances.table, outer.instances.table
     sample = inner.outliers[-20:]
-    start, end, row = large.start[outer.outliers], large.end[outer.outliers], large.row[outer.outliers]
-    tasks = outer.outliers if isinstance(large, Tasks) else large.task[outer.outliers]
+    slower = outer.instances.indices[len(outer.instances.indices) // 2 :]
+    start, end = large.start[slower], large.end[slower]
     inside = 0
     for index in sample.tolist():
         task = int(small.parent[index] if isinstance(small, Tasks) else small.task[index])
         family = [] if task == NO_TASK else [task, int(trace.tasks.parent[task])]
-        related = (row == small.row[index]) | ((tasks != NO_TASK) & np.isin(tasks, family))
-        inside += bool((related & (start <= small.start[index]) & (end >= small.end[index])).any())
+        around = slower[(start <= small.start[index]) & (end >= small.end[index])]
+        tasks = around if isinstance(large, Tasks) else large.task[around]
+        inside += bool(((large.row[around] == small.row[index]) | ((tasks != NO_TASK) & np.isin(tasks, family))).any())
     return 2 * inside >= len(sample)
 
 
 def _finding(trace: Trace, tail: _Tail, *parts: _Tail) -> Finding:
-    instances = tail.instances
-    compared = contrast(trace, instances, min(tail.count, MOST_CONTRASTED))
-    worst, cause = compared.slowest[0].subject, compared.differences[0]
+    instances, durations = tail.instances, tail.instances.durations[-tail.count :]
+    usual = mean_times([explain(trace, subject) for subject in instances.around_median(trace, _USUAL_EXAMINED)])
+    verdict = main_cause(trace, durations, lambda rank: instances.subject(trace, rank - tail.count), usual)
+    cause, spent = verdict.cause, "It spent" if tail.count == 1 else "The slow ones spent, on average, about"
     evidence = [
-        f"The median is {format_duration(tail.median)} and the slowest took {format_duration(worst.duration)}. "
+        f"The median is {format_duration(tail.median)} and the slowest took {format_duration(durations[-1])}. "
         f"The delays make up {percent(tail.excess, tail.total)} of the time of all {len(instances.indices):,}.",
-        f"The slowest {_each(len(compared.slowest))}{format_duration(cause.slow - cause.typical)} more {cause.text}.",
+        f"{spent} {format_duration(verdict.time / tail.count)} more {cause.text}.",
     ]
     if parts:
         names = ", ".join(f"{part.instances.noun} “{part.instances.name}”" for part in parts)
         evidence.append(f"Also slow inside them: {names}.")
-    causes = (each for explanation in compared.slowest for each in explanation.causes)
     return Finding(
         kind=f"slow-{instances.noun}s",
         category=cause.category,
         title=f"{tail.count:,} of {counted(len(instances.indices), f'“{instances.name}” {instances.noun}')} took over "
-        f"{int(instances.durations[-tail.count]) // max(tail.median, 1):,} times the median",
+        f"{int(durations[0]) // max(tail.median, 1):,} times the median",
         evidence=evidence,
         count=tail.count,
-        weight=0.4 + 0.55 * saturating(tail.excess / tail.total, 0.2),
-        span=_span_of(trace, instances.table, int(instances.indices[-1])),
-        stack=next(each.stack for each in causes if each.text == cause.text) if cause.slow else 0,
-        subject=worst,
+        weight=0.4 + 0.55 * saturating(tail.excess / tail.total, 0.2) * saturating(tail.excess / trace.duration, 0.05),
+        span=_span_of(trace, instances.table, int(tail.outliers[verdict.example])),
+        stack=cause.stack,
+        subject=instances.subject(trace, verdict.example - tail.count),
         name=instances.name,
     )
-
-
-def _each(count: int) -> str:
-    return "spent " if count == 1 else f"{count} spent, on average, "
 
 
 def _span_of(trace: Trace, table: Tasks | Regions, index: int) -> int:

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glviewer.core.analysis.critical_path import flushes_by_processor, world_stops
+from glviewer.core.analysis.actors import pool_name
+from glviewer.core.analysis.contents import offered_costs
 from glviewer.core.analysis.finding import MILLISECOND, Finding, of_the_program, owners_by_duration, saturating
 from glviewer.core.analysis.indexing import heaviest_groups
 from glviewer.core.analysis.meaning import user_functions
+from glviewer.core.analysis.pauses import Pauses, are_collections, flushes_by_processor, starters, world_stops
 from glviewer.core.analysis.span_search import (
     actor_time_by_state,
     durations_of,
@@ -19,13 +21,15 @@ from glviewer.core.analysis.subjects import actor_noun, processor_noun
 from glviewer.core.analysis.wording import at_site, percent
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import Activity, Category, Role
+from glviewer.core.model.vocabulary import NO_ROW, Activity, Category, Role
 from glviewer.core.text import without_package_path
 from glviewer.core.units import counted, format_duration
 
 _LONG_QUEUE_WAIT, _WORST_QUEUE_WAIT = MILLISECOND, 5 * MILLISECOND
 _QUEUE_SHARE = 0.25  # of the trace's duration, in long waits summed over actors
 _LONG_PAUSE, _PAUSED_SHARE = 2 * MILLISECOND, 0.05
+_NAMES_EXAMINED = 1000
+_NOTABLE_SHARE = 0.25  # of a pause
 _ASSIST_SHARE = 0.1  # of the time that the program's own actors ran
 _FLUSH_SHARE = 0.005  # of the processors' time
 _LONG_FLUSH = MILLISECOND // 5
@@ -64,7 +68,8 @@ def scheduler_latency(trace: Trace) -> Iterator[Finding]:
     )
 
 
-def _what_ran(trace: Trace, start: int, end: int) -> str:
+def _running_between(trace: Trace, start: int, end: int) -> Array:
+    """The running spans on processors. The first of each may have ended by `start`."""
     times, processors = trace.spans.start, trace.rows_of(Role.PROCESSOR)
     found: list[Array] = [np.zeros(0, np.int32)]
     for processor in processors[:_PROCESSORS_EXAMINED]:
@@ -72,7 +77,11 @@ def _what_ran(trace: Trace, start: int, end: int) -> str:
         first, stop = np.searchsorted(times[spans], (start, end))
         found.append(spans[max(first - 1, 0) : stop])
     spans = np.concatenate(found)
-    spans = spans[trace.activity_of_state[trace.spans.state[spans]] == Activity.RUNNING]
+    return spans[trace.activity_of_state[trace.spans.state[spans]] == Activity.RUNNING]
+
+
+def _what_ran(trace: Trace, start: int, end: int) -> str:
+    times, processors, spans = trace.spans.start, trace.rows_of(Role.PROCESSOR), _running_between(trace, start, end)
     time = np.maximum(np.minimum(times[spans + 1], end) - np.maximum(times[spans], start), 0)
     if not time.any():
         return "During the longest, nothing ran: the operating system may have held the process back."
@@ -86,21 +95,34 @@ def _what_ran(trace: Trace, start: int, end: int) -> str:
 
 def long_pauses(trace: Trace) -> Iterator[Finding]:
     pauses = trace.derived(world_stops)
-    durations = durations_of(trace, pauses.spans)
+    durations = pauses.durations
     total, long = int(durations.sum()), int(np.count_nonzero(durations >= _LONG_PAUSE))
     if not long and total < max(_PAUSED_SHARE * trace.duration, 2 * MILLISECOND):
         return
     worst, longest = int(pauses.spans[durations.argmax()]), format_duration(durations.max())
-    many = f"{counted(len(durations), 'pause')} took {format_duration(total)}"
-    title = f"{counted(long, 'long stop-the-world pause')}, {'of' if long == 1 else 'up to'} {longest}"
+    share, collects = percent(total, trace.duration), are_collections(trace, pauses.spans)
+    if long and total < _PAUSED_SHARE * trace.duration:
+        title = f"{counted(long, 'long stop-the-world pause')}, {'of' if long == 1 else 'up to'} {longest}"
+    elif durations[collects].sum() >= 0.95 * total:
+        title = f"Garbage collection stopped the world for {share} of the time"
+    else:
+        title = f"The world was stopped for {share} of the time"
+    of_them = (
+        f" {long:,} took {format_duration(_LONG_PAUSE)} or more."
+        if long and total >= _PAUSED_SHARE * trace.duration
+        else ""
+    )
     weight = 0.1 + 0.5 * saturating(total / trace.duration, 0.1) + 0.3 * saturating(durations.max(), 20 * MILLISECOND)
     yield Finding(
         kind="stop-the-world",
         category=Category.STOP_THE_WORLD,
-        title=title if long else f"The world was stopped for {percent(total, trace.duration)} of the time",
+        title=title,
         evidence=[
-            f"{many}, {percent(total, trace.duration)} of the trace.",
+            f"{counted(len(durations), 'pause')} took {format_duration(total)}, {share} of the trace.{of_them}",
             f"The longest took {longest}: {trace.state_of(worst).name}.",
+            *_time_to_stop(trace, pauses),
+            *_still_running(trace, worst),
+            *_main_starter(trace, pauses.spans, durations),
         ],
         count=long or len(durations),
         weight=weight,
@@ -109,7 +131,47 @@ def long_pauses(trace: Trace) -> Iterator[Finding]:
     )
 
 
+def _time_to_stop(trace: Trace, pauses: Pauses) -> Iterator[str]:
+    """A sentence, if the trace tells stopping the world from collecting, and stopping took a good part."""
+    total, stopping = pauses.durations.sum(), (trace.spans.start[pauses.spans] - pauses.start).sum()
+    if stopping >= _NOTABLE_SHARE * total:
+        yield (
+            f"Of the pauses' time, {percent(stopping, total)} went into waiting for every {processor_noun(trace)} to "
+            "stop, which is slow on a busy machine or behind a loop that does not allocate."
+        )
+
+
+def _still_running(trace: Trace, stop: int) -> Iterator[str]:
+    """A sentence, if the timeline shows others running for much of a pause."""
+    start, end = trace.extent_of(stop)
+    spans = _running_between(trace, start, end)
+    others = Pauses.of(trace, spans[rows_concerned(trace, spans) != trace.spans.link[stop]])
+    time = int(others.time_within(np.array([start]), np.array([end]))[0])
+    if time >= _NOTABLE_SHARE * (end - start):
+        yield (
+            f"Some {actor_noun(trace)}s ran for {percent(time, end - start)} of the longest, since a pause "
+            "includes the time that it takes to stop them all and to start them again."
+        )
+
+
+def _main_starter(trace: Trace, stops: Array, durations: Array) -> Iterator[str]:
+    """A sentence, if the actors of one name started the pauses that took most of the time."""
+    rows = starters(trace, stops)
+    known = rows != NO_ROW
+    names, which = np.unique(trace.rows.name[rows[known]], return_inverse=True)
+    time, count = np.bincount(which, durations[known]), np.bincount(which)
+    pools: dict[str, list[int]] = {}
+    for each in np.argsort(-time)[:_NAMES_EXAMINED].tolist():
+        pools.setdefault(pool_name(trace.strings[names[each]]), []).append(each)
+    for name, members in pools.items():
+        if name and 2 * time[members].sum() > durations.sum():
+            share = percent(time[members].sum(), durations.sum())
+            yield f"“{name}” started {count[members].sum():,} of the pauses, with {share} of their time."
+
+
 def heavy_assist(trace: Trace) -> Iterator[Finding]:
+    if "assist" not in offered_costs(trace):
+        return  # All that such a collector takes is in its pauses.
     spans = of_the_program(trace, spans_lasting(trace, Category.GC))
     durations = _time_outside_pauses(trace, spans)
     total = int(durations.sum())

@@ -4,24 +4,25 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from glviewer.core.analysis.actors import of_the_runtime
 from glviewer.core.analysis.causes import wait_phrase
 from glviewer.core.analysis.clues import clues_of
 from glviewer.core.analysis.finding import (
     MILLISECOND,
     Finding,
-    main_cause,
     of_the_program,
     owners_by_duration,
     saturating,
 )
 from glviewer.core.analysis.indexing import heaviest_groups
 from glviewer.core.analysis.meaning import meaning_of, tags_of, user_frame
+from glviewer.core.analysis.sampling import main_cause
 from glviewer.core.analysis.span_search import durations_of, is_whole, owners_of, seen_before, spans_lasting
 from glviewer.core.analysis.subjects import actor_noun, of_span
-from glviewer.core.analysis.wording import at_site
+from glviewer.core.analysis.wording import at_site, percent
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, Category, Role
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Category, Role
 from glviewer.core.text import without_package_path
 from glviewer.core.units import counted, format_duration, format_time
 
@@ -45,37 +46,54 @@ def _site_keys(trace: Trace, spans: Array) -> Array:
     return keys
 
 
+def _passed_around(trace: Trace, waits: Array) -> Array:
+    """Without stacks, only its use tells a lock from a signal: those who wait for a lock also release it to others.
+
+    That leaves out a wait for work or for a result. One for an own child is most likely a join, so it goes too.
+    """
+    waiters, wakers, actors = owners_of(trace, waits), trace.spans.link[waits + 1], trace.rows_of(Role.ACTOR)
+    woken = (trace.spans.flags[waits + 1] & WOKEN != 0) & (wakers >= actors.start) & (wakers < actors.stop)
+    releases, is_signal = np.zeros(len(trace.rows.id), bool), np.zeros(len(waits), bool)
+    releases[wakers[woken]] = True
+    is_signal[woken] = of_the_runtime(trace, wakers[woken]) | (trace.rows.parent[wakers[woken]] == waiters[woken])
+    return waits[releases[waiters] & ~is_signal]
+
+
 def contended_locks(trace: Trace) -> Iterator[Finding]:
     clues = trace.derived(clues_of)
     waits = clues.lock_waits[is_whole(trace.spans.flags[clues.lock_waits])]
-    has_stacks = trace.spans.stack[waits].any()
-    if has_stacks:
-        waits = waits[clues.by_stack["lock"][trace.spans.stack[waits]] != 0]
+    stacks = trace.spans.stack[waits]
+    has_stacks = stacks.any()
+    waits = waits[clues.by_stack["lock"][stacks] != 0] if has_stacks else _passed_around(trace, waits)
     durations = durations_of(trace, waits)
     for members in heaviest_groups(_site_keys(trace, waits), durations, _LOCKS_REPORTED):
-        total, worst = int(durations[members].sum()), int(waits[members[durations[members].argmax()]])
-        few = len(members) < (1 if has_stacks else _FEWEST_UNNAMED_WAITS)
-        if few or total < max(_LOCK_SHARE * trace.duration, 2 * MILLISECOND):
-            continue
-        stack, subject = int(trace.spans.stack[worst]), of_span(trace, worst)
-        rows = owners_by_duration(trace, waits[members], durations[members])
-        what = "sync.Once" if "once" in tags_of(trace, stack) else "lock"
-        yield Finding(
-            kind="contended-lock",
-            category=Category.LOCK,
-            title=f"Contended {what}{at_site(trace, stack) or f' ({trace.state_of(worst).name})'}",
-            evidence=[
-                f"{counted(len(rows), actor_noun(trace))} waited {counted(len(members), 'time')}, for "
-                f"{format_duration(total)} in all, in a trace of {format_duration(trace.duration)}.",
-                f"The longest wait took {format_duration(subject.duration)}: {main_cause(trace, subject)}.",
-            ],
-            count=len(members),
-            weight=0.25 + 0.6 * saturating(total / trace.duration, 0.5),
-            span=worst,
-            stack=stack,
-            subject=subject,
-            rows=rows,
-        )
+        enough = int(durations[members].sum()) >= max(_LOCK_SHARE * trace.duration, 2 * MILLISECOND)
+        if enough and (has_stacks or len(members) >= _FEWEST_UNNAMED_WAITS):
+            yield _contention(trace, waits[members], durations[members])
+
+
+def _contention(trace: Trace, waits: Array, durations: Array) -> Finding:
+    verdict = main_cause(trace, durations, lambda position: of_span(trace, int(waits[position])))
+    total, example = int(durations.sum()), int(waits[verdict.example])
+    stack, rows = int(trace.spans.stack[example]), owners_by_duration(trace, waits, durations)
+    what = "sync.Once" if "once" in tags_of(trace, stack) else "lock"
+    return Finding(
+        kind="contended-lock",
+        category=Category.LOCK,
+        title=f"Contended {what}{at_site(trace, stack) or f' ({trace.state_of(example).name})'}",
+        evidence=[
+            f"{counted(len(rows), actor_noun(trace))} waited {counted(len(waits), 'time')}, for up to "
+            f"{format_duration(durations.max())} and {format_duration(total)} in all, in a trace of "
+            f"{format_duration(trace.duration)}.",
+            f"They spent about {percent(verdict.time, total)} of that {verdict.cause.text}.",
+        ],
+        count=len(waits),
+        weight=0.25 + 0.6 * saturating(total / trace.duration, 0.5),
+        span=example,
+        stack=stack,
+        subject=of_span(trace, example),
+        rows=rows,
+    )
 
 
 def long_syscalls(trace: Trace) -> Iterator[Finding]:
@@ -94,6 +112,8 @@ def long_syscalls(trace: Trace) -> Iterator[Finding]:
         call = next((f" ({name})" for name in names), "")
         what = wait_phrase(trace, worst).removeprefix("in a ")
         unfinished = ", and had not returned when the trace ended" if trace.spans.flags[worst] & CUT_END else ""
+        # One call that fills much of the trace sets the length of the run, unless it is a loop waiting for input.
+        filled = 0 if unfinished else (end - start) / trace.duration
         yield Finding(
             kind="long-syscall",
             category=Category.SYSCALL,
@@ -104,7 +124,7 @@ def long_syscalls(trace: Trace) -> Iterator[Finding]:
                 "Each holds an operating-system thread. The trace does not show what it was waiting for.",
             ],
             count=len(members),
-            weight=0.2 + 0.6 * saturating(total / trace.duration, 0.3),
+            weight=0.2 + 0.6 * saturating(total / trace.duration, 0.3) + 0.25 * filled,
             span=worst,
             stack=stack,
             rows=owners_by_duration(trace, calls[members], durations[members]),

@@ -1,21 +1,18 @@
 """What a finding consists of, and what the modules that look for them share."""
 
-import re
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from glviewer.core.analysis.explanation import explain
+from glviewer.core.analysis.actors import of_the_runtime
 from glviewer.core.analysis.indexing import distinct_in_order
 from glviewer.core.analysis.span_search import owners_of
 from glviewer.core.analysis.subjects import Subject
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category, Role
-from glviewer.core.units import format_duration
 
 MILLISECOND = 1_000_000
-_RUNTIME_ACTOR = re.compile(r"runtime[./](?!main$)|IOManager on cap |TimerManager$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +23,13 @@ class Finding:
     evidence: list[str]  # sentences
     count: int
     weight: float  # from 0 to 1, for ranking
-    span: int  # the worst case: the place to look at
+    span: int  # the worst case that shows what the finding says: the place to look at
     stack: int = 0
-    subject: Subject | None = None  # the worst case, if a critical path would tell more
+    subject: Subject | None = None  # that case, if a critical path would tell more
     name: str = ""  # of the tasks or regions concerned
     rows: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # all those concerned, the worst first
     context: Role | None = None  # other rows that tell what happened
+    caveat: str = ""  # if the file is damaged where that case lies
 
 
 def saturating(value: float, half: float) -> float:
@@ -39,16 +37,9 @@ def saturating(value: float, half: float) -> float:
     return value / (value + half)
 
 
-def main_cause(trace: Trace, subject: Subject) -> str:
-    cause = explain(trace, subject).causes[0]
-    return f"{format_duration(cause.time)} {cause.text}"
-
-
 def of_the_program(trace: Trace, spans: Array) -> Array:
     """Leaves out the spans of the runtime's own actors."""
-    names = trace.rows.name[owners_of(trace, spans)]
-    distinct = np.flatnonzero(np.bincount(names)).tolist()
-    return spans[~np.isin(names, [name for name in distinct if _RUNTIME_ACTOR.match(trace.strings[name])])]
+    return spans[~of_the_runtime(trace, owners_of(trace, spans))]
 
 
 def owners_by_duration(trace: Trace, spans: Array, durations: Array) -> Array:

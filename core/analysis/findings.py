@@ -1,10 +1,11 @@
 """A short ranked list of what looks wrong in a trace."""
 
+from dataclasses import replace
 from typing import Any
 
 from glviewer.core.analysis import find_outliers, find_runtime, find_waits
 from glviewer.core.analysis.finding import Finding
-from glviewer.core.analysis.wording import call_site, function_names, site_json
+from glviewer.core.analysis.wording import call_site, damage_caveat, function_names, site_json
 from glviewer.core.model.trace import Trace
 from glviewer.core.progress import Progress
 
@@ -35,7 +36,12 @@ def findings(trace: Trace, progress: Progress | None = None) -> list[Finding]:
         repeat = any(finding.kind == found[place].kind for finding in found[:place])
         if len(found) > _FEW and repeat and found[place].weight < _WEIGHTY:
             del found[place]
-    return found[:_MOST]
+    return [_with_caveat(trace, finding) for finding in found[:_MOST]]
+
+
+def _with_caveat(trace: Trace, finding: Finding) -> Finding:
+    start, end = (finding.subject.start, finding.subject.end) if finding.subject else trace.extent_of(finding.span)
+    return replace(finding, caveat=damage_caveat(trace, start, end, "this example"))
 
 
 def finding_json(trace: Trace, finding: Finding) -> dict[str, Any]:
@@ -48,6 +54,7 @@ def finding_json(trace: Trace, finding: Finding) -> dict[str, Any]:
         "stack": function_names(trace, finding.stack),
         "site": site_json(call_site(trace, finding.stack)),
         "evidence": finding.evidence,
+        "caveat": finding.caveat or None,
         "row": trace.row_name(trace.owner_of(finding.span)),
         "start_ns": start,
         "end_ns": end,

@@ -19,9 +19,9 @@ TYPES = ("id", "number", "duration", "text")
 
 # The fields of the filter language and the columns of tables, which a category must not hide.
 _TAKEN = frozenset(
-    """activity capability category cut depth duration during end file function goroutine has id interacts_with kind log
-    message name parent processor region row runnable running site span stack start state syscall tag tags task thread
-    time waiting waker wakes woken_by""".split()  # noqa: SIM905
+    """activity capability category cut depth duration during end file foreign function goroutine has id interacts_with
+    kind label log message name parent processor region row runnable running site span stack start state syscall tag
+    tags task thread time waiting waker wakes woken_by""".split()  # noqa: SIM905
 )
 
 

@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from glviewer.core.analysis.choices import PERCENTILES, Options
+from glviewer.core.analysis.contents import cost_of, unrefined_states
 from glviewer.core.analysis.indexing import runs
-from glviewer.core.analysis.profiles import unrefined_states
+from glviewer.core.analysis.pauses import are_collections, world_stops
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.span_search import owners_of
 from glviewer.core.analysis.windows import Steps, add_distribution, lowest_mean, steps_of, window_means
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import MAX_STATES, Activity, Category, Role, State
+from glviewer.core.model.vocabulary import MAX_STATES, Activity, Role
 from glviewer.core.progress import Progress
 
 _POINTS = 100
@@ -32,18 +33,6 @@ class Window(NamedTuple):
     start: int
     end: int
     utilization: float
-
-
-def _cost_of(state: State, per_processor: bool) -> str | None:
-    """What a state on a processor's row counts as."""
-    if state.category not in (Category.GC, Category.STOP_THE_WORLD) or state.activity == Activity.WAITING:
-        return None
-    if state.activity != Activity.RUNNING:
-        return "stw"  # The processor itself is collecting, as a GHC capability does.
-    if "assist" in state.name or "sweep" in state.name:
-        return "assist" if "assist" in state.name else "sweep"
-    # Idle workers take nothing. A dedicated one first sends its processor's actors elsewhere.
-    return None if "idle" in state.name or (per_processor and "dedicated" in state.name) else "background"
 
 
 def _by_state(chosen: list[bool]) -> Array:
@@ -92,7 +81,7 @@ def _miscounted(trace: Trace, working: Array) -> list[Array]:
 def _taken(trace: Trace, options: Options) -> list[Array]:
     """For each processor, the [starts, ends] of the times at which the collector has it. They may overlap."""
     states, processors = unrefined_states(trace), trace.rows_of(Role.PROCESSOR)
-    costs = [_cost_of(state, options.per_processor) for state in states]
+    costs = [cost_of(state, options.per_processor) for state in states]
     counted = _by_state([cost in options.costs for cost in costs])
     taken = [_extents(trace, _spans_with(trace, row, counted)) for row in processors]
     if options.like_go and "background" in options.costs:
@@ -103,9 +92,8 @@ def _taken(trace: Trace, options: Options) -> list[Array]:
 
 def _pauses(trace: Trace, options: Options) -> Array:
     """The [starts, ends] of the collector's own pauses: the world also stops for other reasons."""
-    pauses = _by_state(["stw" in options.costs and "GC" in state.name for state in unrefined_states(trace)])
-    spans = [_spans_with(trace, row, pauses) for row in trace.rows_of(Role.STOP_THE_WORLD)]
-    return _extents(trace, np.concatenate([np.zeros(0, np.int64), *spans]))
+    stops = trace.derived(world_stops).spans
+    return _extents(trace, stops[are_collections(trace, stops) & ("stw" in options.costs)])
 
 
 def _union(extents: Array) -> Array:

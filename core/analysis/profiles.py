@@ -7,16 +7,16 @@ import numpy as np
 from glviewer.core.analysis import interval_sums
 from glviewer.core.analysis.breakdown import breakdown, span_source
 from glviewer.core.analysis.choices import KINDS
+from glviewer.core.analysis.contents import belongs, lacking, unrefined_states
 from glviewer.core.analysis.groups import grouped
 from glviewer.core.analysis.indexing import summed
 from glviewer.core.analysis.interval_sums import StackRules, Stretches
 from glviewer.core.analysis.intervals import Intervals, actor_rows, of_rows
-from glviewer.core.analysis.meaning import meaning_of
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.arrays import Array
 from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import GAP, Activity, Category, InstantKind, State
+from glviewer.core.model.vocabulary import GAP, Activity, Category, InstantKind
 from glviewer.core.query.intervals import holding
 
 
@@ -43,25 +43,6 @@ def state_name(trace: Trace, state: int) -> str:
     return "running" if state == GAP else trace.states[state].name
 
 
-def unrefined_states(trace: Trace) -> list[State]:
-    """For each state, the one that the runtime reported, before stacks refined it."""
-    return [trace.states[base] for base in meaning_of(trace).reported_state]
-
-
-def _belongs(kind: str, state: State) -> bool:
-    if kind == "wall":
-        return state.activity not in (Activity.NONE, Activity.RUNNING)
-    if kind in ("sched", "syscall"):
-        return state.activity == (Activity.RUNNABLE if kind == "sched" else Activity.SYSCALL)
-    if state.activity != Activity.WAITING:
-        return False
-    if kind == "net":
-        return state.category == Category.NETWORK
-    # Go's own profile goes by these words, which takes in reasons such as "synctest" that have no category.
-    by_name = any(word in state.name for word in ("chan", "sync", "select"))
-    return by_name or state.category in (Category.LOCK, Category.CHANNEL)
-
-
 def profile(
     trace: Trace, scope: Scope, kind: str, within: Intervals | None = None, *, all_waits: bool = False
 ) -> Profile:
@@ -83,7 +64,7 @@ def profile(
 
 
 def _waits(trace: Trace, scope: Scope, kind: str, covered: Intervals, all_waits: bool) -> Profile:
-    chosen = [number for number, state in enumerate(unrefined_states(trace)) if _belongs(kind, state)]
+    chosen = [number for number, state in enumerate(unrefined_states(trace)) if belongs(kind, state)]
     columns = [chosen.index(state) if state in chosen else -1 for state in range(len(trace.states))]
     source = span_source(trace, scope, columns)
     names, _, named = grouped(trace, trace.rows.name[covered.row])
@@ -128,5 +109,5 @@ def _running(trace: Trace, scope: Scope, covered: Intervals) -> Profile:
 
 def why_empty(trace: Trace, kind: str) -> str:
     if kind == "cpu" and not (trace.instants.kind == InstantKind.SAMPLE).any():
-        return "This trace has no CPU samples: they are recorded only while the CPU profiler runs."
+        return lacking(trace, "CPU samples")
     return f"No {KINDS[kind].event} lies in the chosen part of the trace."

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from glviewer.core.analysis.critical_path import CriticalPath
+from glviewer.core.analysis.pauses import starters, world_stops
 from glviewer.core.analysis.wake_walk import NO_SPAN
 from glviewer.core.arrays import Array, record_type, side_by_side
 from glviewer.core.jit import helper, kernel
 from glviewer.core.model.id_table import IdTable, new_id_table, number_of, with_room_for_ids
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import WOKEN, Activity, Category
+from glviewer.core.model.vocabulary import NO_ROW, WOKEN, Activity, Category
 
 # For running, `before` and `stack` are where it began and ended, and `wakes` is whether it ended by waking another.
 KIND = record_type(time="i8", count="i8", most="i8", longest="i4", before="i4", stack="i4", wakes="?")
@@ -45,6 +46,7 @@ def sort_into_kinds(trace: Trace, path: CriticalPath, outer_stack: int) -> tuple
         find(0, count)
     else:
         side_by_side(partial(find, 0, count // 2), partial(find, count // 2, count))
+    _tell_pauses_apart(trace, path, traits)
     table, kinds, kind_of_segment = (
         with_room_for_ids(new_id_table(), count),
         np.zeros(count, KIND),
@@ -52,6 +54,17 @@ def sort_into_kinds(trace: Trace, path: CriticalPath, outer_stack: int) -> tuple
     )
     _count(traits, path.steps, path.end, table, kinds, kind_of_segment)
     return kinds[: table.used[0]], kind_of_segment
+
+
+def _tell_pauses_apart(trace: Trace, path: CriticalPath, traits: Array) -> None:
+    """By their reason and by who started them. `before` is free for that, as nothing is running."""
+    segments, world = np.flatnonzero(path.category == Category.STOP_THE_WORLD), trace.derived(world_stops)
+    pause = world.at(path.start[segments])
+    segments, stops = segments[pause >= 0], world.spans[pause[pause >= 0]]
+    starter = starters(trace, stops)
+    name = np.where(starter == NO_ROW, 0, trace.rows.name[starter]).astype(np.int64)
+    reasons = name << 9 | trace.spans.state[stops].astype(np.int64) << 1 | (starter == path.row[segments])
+    traits["before"][segments] = 1 + np.unique(reasons, return_inverse=True)[1]
 
 
 @kernel
@@ -74,6 +87,8 @@ def _find_traits(
         marks = step["category"] | state << 8 | wakes * _WAKES
         if origin != NO_SPAN and origin != span:
             marks |= spans.state[origin] << 24 | spans.stack[origin] << 32
+            if not spans.stack[origin]:  # With no call site to name, the words name the actor.
+                name = spans.row_name[step["row"]]
         traits[at]["marks"], traits[at]["before"], traits[at]["stack"] = marks ^ name * _SCATTER << 17, before, stack
 
 

@@ -4,12 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from glviewer.core.analysis.actors import of_the_runtime
 from glviewer.core.analysis.span_search import is_whole
 from glviewer.core.arrays import Array
 from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Regions, Tasks, Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, Role
 from glviewer.core.units import format_time
+
+_EARLY_ACTORS = 1024
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,9 @@ class Instances:
     def subject(self, trace: Trace, rank: int) -> Subject:
         """Rank 0 is the quickest and -1 the slowest."""
         return (of_task if isinstance(self.table, Tasks) else of_region)(trace, int(self.indices[rank]))
+
+    def around_median(self, trace: Trace, count: int) -> list[Subject]:
+        return [self.subject(trace, (len(self.indices) - count) // 2 + rank) for rank in range(count)]
 
 
 def actor_noun(trace: Trace) -> str:
@@ -121,6 +127,18 @@ def of_row(trace: Trace, row: int, start: int | None = None, end: int | None = N
     flags = (trace.spans.flags[first] & CUT_START) * (since == born)
     flags |= (trace.spans.flags[stop - 1] & CUT_END) * (until == died)
     return Subject(trace.row_title(row), row, since, until, int(flags))
+
+
+def main_actor(trace: Trace) -> Subject | None:
+    """The program's own actor that lives longest, of the first few."""
+    first = np.array(trace.rows_of(Role.ACTOR)[:_EARLY_ACTORS], np.int32)
+    rows = first[~of_the_runtime(trace, first)]
+    lanes = trace.rows.first_lane[rows]
+    lived = trace.lanes.stop[lanes] > trace.lanes.first[lanes]
+    rows, lanes = rows[lived], lanes[lived]
+    lives = trace.spans.start[trace.lanes.stop[lanes]] - trace.spans.start[trace.lanes.first[lanes]]
+    # Those that are older than the trace enter it at slightly different times.
+    return of_row(trace, int(rows[(lives >= 0.99 * lives.max()).argmax()])) if lives.any() else None
 
 
 def _checked(trace: Trace, row: int) -> int:

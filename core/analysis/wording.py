@@ -66,5 +66,19 @@ def percent(part: float, whole: float) -> str:
     return f"{share:.0f}%" if share >= 9.95 else "<0.1%" if 0 < share < 0.05 else f"{share:.1f}%"
 
 
+def damage_caveat(trace: Trace, start: int, end: int, what: str) -> str:
+    """Empty unless events are missing between the two times. `what` names that interval."""
+    lost, reached = 0, start
+    for since, until in sorted((damage.start, min(damage.end, end)) for damage in trace.warnings):
+        lost += max(until - max(since, reached), 0)
+        reached = max(reached, until) if since < until else reached
+    if not lost:
+        return ""
+    return (
+        f"The file is damaged in {percent(lost, end - start)} of {what}. "
+        "What looks like a wait there may be work whose events were lost."
+    )
+
+
 def site_json(site: Frame | None) -> dict[str, Any] | None:
     return None if site is None else site._asdict()

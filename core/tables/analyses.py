@@ -63,8 +63,9 @@ def state_table(trace: Trace, scope: Scope, rows: Array) -> Table:
         common.state_column(trace, np.arange(len(time))),
         _duration("total", time),
         _percent("share", time / max(int(time.sum()), 1)),
-        _duration("each", time // max(len(rows), 1)),
     )
+    if len(rows) > 1:
+        table = table.with_columns(_duration("each", time // len(rows)))
     return table.keeping(time > 0).sorted_by("total", descending=True)
 
 

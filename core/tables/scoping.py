@@ -86,8 +86,11 @@ def instants_in(trace: Trace, scope: Scope) -> Array:
     inside = (instants.time >= scope.start) & (instants.time <= scope.end)
     if scope.rows is not None:
         inside &= scope.rows[instants.row]
-    if scope.spans is not None:
-        inside &= intervals.holding(trace, instants.row, instants.time, instants.time, scope.spans)
+    if scope.spans is not None and inside.any():
+        # Nothing is logged during a wait. If one begins at the same time stamp, the log is from the run before it.
+        acting = ~np.isin(trace.activity_of_state, (Activity.WAITING, Activity.RUNNABLE))
+        spans = scope.spans & acting[trace.spans.state]
+        inside &= intervals.holding(trace, instants.row, instants.time - 1, instants.time + 1, spans)
     return inside
 
 

@@ -163,3 +163,15 @@ def test_every_finding_leads_to_its_place(drive):
         assert finding.kind != "blocked-to-end" or len(listed(driver)) == 15
     driver.do("findings 99")
     assert "no finding 99" in driver.window.error
+
+
+def test_a_cause_that_appears_under_a_resting_pointer_is_not_pointed_at(drive, monkeypatch):
+    pointed = []
+    monkeypatch.setattr(explainer_module, "draw_path", lambda *arguments: pointed.append(arguments[-1]))
+    driver = drive(size=SIZE)
+    driver.move(1400, 200)
+    driver.do("explain slowest checkout")
+    driver.move(1400, 201)
+    assert set(pointed) == {None}
+    driver.move(1420, 201)
+    assert pointed[-1] is not None

@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _describe(trace: Trace, rank: int, finding: Finding) -> Iterator[str]:
     yield f"{rank}. {finding.title}"
-    yield from (f"   {sentence}" for sentence in finding.evidence)
+    yield from (f"   {sentence}" for sentence in (*finding.evidence, finding.caveat) if sentence)
     row, start = trace.row_name(trace.owner_of(finding.span)), trace.extent_of(finding.span)[0]
     line = source_line(call_site(trace, finding.stack))
     yield f"   See {row} at {format_time(start, 1000)}{f', and {line}' if line else ''}."

@@ -5,12 +5,15 @@ import io
 import sys
 from pathlib import Path
 
+from glviewer.core.analysis.contents import has_regions, has_tasks, lacking
 from glviewer.core.analysis.metadata import TYPES, Mapping, log_categories, with_metadata
 from glviewer.core.errors import TraceError
 from glviewer.core.files import atomic_write, refuse_overwriting
+from glviewer.core.model.trace import Trace
 from glviewer.core.query.filters import scope_of, where
 from glviewer.core.tables import export, parquet, table
 from glviewer.core.tables.columns import Table
+from glviewer.core.units import counted
 from glviewer.viewer.cli.inputs import add_trace_argument, load_trace, print_warnings
 
 _FORMATS = (*export.TEXT_WRITERS, "parquet")
@@ -81,8 +84,27 @@ def _chosen_lines(arguments: argparse.Namespace) -> Table:
     print_warnings(f"No log has the category {category!r}." for category in unused)
     scope = scope_of(trace, arguments.within, arguments.map) if arguments.within else None
     listed = with_metadata(trace, table(trace, arguments.table, scope), arguments.map)
-    listed = where(trace, listed, arguments.where or "", arguments.map)
+    count, listed = len(listed), where(trace, listed, arguments.where or "", arguments.map)
+    if not len(listed):
+        print_warnings([_why_empty(trace, arguments, count)])
     if arguments.sort:
         name = arguments.sort.removesuffix(":asc").removesuffix(":desc")
         listed = listed.sorted_by(name, arguments.sort.endswith(":desc"))
     return listed if arguments.limit is None else listed.head(arguments.limit)
+
+
+def _why_empty(trace: Trace, arguments: argparse.Namespace, unfiltered: int) -> str:
+    name = arguments.table
+    if unfiltered:
+        return f"--where leaves nothing of the {counted(unfiltered, 'line')} in `{name}`."
+    for noun, other, has, has_other in (
+        ("task", "region", has_tasks, has_regions),
+        ("region", "task", has_regions, has_tasks),
+    ):
+        if name.startswith(noun) and not has(trace):
+            return lacking(trace, f"{noun}s") + (f" Try `{name.replace(noun, other)}`." if has_other(trace) else "")
+    if arguments.within:
+        return f"`{name}` has nothing for what --within lets through."
+    if arguments.start is not None or arguments.end is not None:
+        return f"`{name}` has nothing for this part of the trace."
+    return lacking(trace, name) if name == "logs" else f"`{name}` has nothing for this trace."

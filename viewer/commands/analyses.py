@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from glviewer.core.analysis.choices import Focus
+from glviewer.core.analysis.contents import has_processors, has_regions, has_tasks
 from glviewer.core.errors import TraceError
 from glviewer.core.units import parse_time
 from glviewer.viewer.commands.arguments import check_choice, switch, time_range
@@ -89,7 +90,7 @@ def show_utilization(window: "Window", measure: str) -> None:
 
 
 action("Time by function", "functions", "Analyze", 30)
-action("Task latency", "latency task", "Analyze", 31)
-action("Region latency", "latency region", "Analyze", 32)
-action("Mutator utilization", "panel mmu", "Analyze", 36)
-action("Processor utilization", "panel utilization", "Analyze", 37)
+action("Task latency", "latency task", "Analyze", 31, needs=has_tasks)
+action("Region latency", "latency region", "Analyze", 32, needs=has_regions)
+action("Mutator utilization", "panel mmu", "Analyze", 36, needs=has_processors)
+action("Processor utilization", "panel utilization", "Analyze", 37, needs=has_processors)

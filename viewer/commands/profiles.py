@@ -1,12 +1,15 @@
 """Commands and menu entries for the flame graph panel."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from glviewer.core.analysis.choices import BY, KINDS, Focus
+from glviewer.core.analysis.contents import offered_profiles
 from glviewer.core.errors import TraceError
+from glviewer.core.model.trace import Trace
 from glviewer.viewer.commands.analyses import show_latency
 from glviewer.viewer.commands.arguments import check_choice, switch
 from glviewer.viewer.commands.registry import action, command
@@ -87,5 +90,9 @@ class ProfileEntries(Feature):
                 show_latency(window, by, name)
 
 
+def _is_offered(kind: str, trace: Trace) -> bool:
+    return kind in offered_profiles(trace)
+
+
 for _name, _kind in KINDS.items():
-    action(f"{_kind.title} profile", f"profile {_name}", "Analyze/Flame graph", 35)
+    action(f"{_kind.title} profile", f"profile {_name}", "Analyze/Flame graph", 35, needs=partial(_is_offered, _name))

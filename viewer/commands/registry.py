@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from glviewer.core.errors import TraceError
 
 if TYPE_CHECKING:
+    from glviewer.core.model.trace import Trace
     from glviewer.viewer.window import Window
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -48,6 +49,7 @@ class Action:
     keys: tuple[str, ...] = ()  # "Ctrl+O", "F", "?"
     checked: Callable[["Window"], bool] | None = None
     repeats: bool = False  # while the key is held
+    needs: Callable[["Trace"], bool] | None = None  # It is greyed out for a trace that has nothing for it.
 
 
 COMMANDS: dict[str, Command] = {}

@@ -1,5 +1,6 @@
 """The causes on a critical path, ranked and in words."""
 
+import math
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 _CAUSES_SHOWN, _MOST_CAUSES, _DIFFERENCES_SHOWN, _NAMES_OFFERED = 5, 100, 3, 12
 _FIGURE_WIDTH = 56
-_STRIP_STEP = 2  # pixels
+_STRIP_STEP, _TREMOR = 2, 3  # pixels
 
 
 class ExplanationPanel(Panel):
@@ -35,6 +36,8 @@ class ExplanationPanel(Panel):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self._unfolded: Explanation | None = None
+        self._drawn: Explanation | None = None
+        self._resting_at: tuple[float, float] | None = None  # the pointer, if it has not moved since `_drawn` appeared
 
     def draw(self) -> None:
         window, explainer = self.window, self.window.feature(Explainer)
@@ -45,26 +48,45 @@ class ExplanationPanel(Panel):
         wrapped_heading(window, f"{subject.title} took {format_duration(subject.duration, style)}", FONT_SIZE + 3)
         actors = counted(len(explanation.rows), subjects.actor_noun(window.trace))
         small_print(window, f"From {format_time(subject.start, 1000)}. Its critical path runs through {actors}.")
+        if explanation.damage:
+            paragraph(explanation.damage, window.theme.warning)
         self._draw_strip(explainer, explanation)
         if not explainer.is_shown and imgui.button("Show the path again"):
             explainer.show_path()
         self._draw_causes(explainer, explanation)
+        if self._pointer_rests(explanation):
+            explainer.pointed_cause = None
         if explainer.contrast:
             self._draw_contrast(explainer.contrast)
-        if explanation.caveats:
+        if caveats := [caveat for caveat in explanation.caveats if caveat != explanation.damage]:
             section(window, "What the trace cannot tell")
-            for caveat in explanation.caveats:
+            for caveat in caveats:
                 small_print(window, caveat)
         if explainer.contrast:
             self._draw_slowest(explainer, explainer.contrast)
+
+    def _pointer_rests(self, explanation: "Explanation") -> bool:
+        """What appears under a resting pointer has not been pointed at."""
+        pointer = imgui.get_mouse_pos().x, imgui.get_mouse_pos().y
+        if explanation is not self._drawn:
+            self._drawn, self._resting_at = explanation, pointer
+        elif self._resting_at and math.dist(pointer, self._resting_at) > _TREMOR * self.window.scale:
+            self._resting_at = None
+        return self._resting_at is not None
 
     def _draw_invitation(self) -> None:
         window, trace = self.window, self.window.trace
         wrapped_heading(window, "Why was it slow?", FONT_SIZE + 3)
         noun = subjects.actor_noun(trace)
         paragraph(f"Right-click a task, region, wait or {noun} and choose Explain, or point at it and press Y.")
-        if offers := trace.derived(_slowest_of_each_name):
-            section(window, "Or explain the slowest of a name")
+        self._draw_offers("Or explain the slowest of a name", trace.derived(_slowest_of_each_name))
+        if main := trace.derived(subjects.main_actor):
+            self._draw_offers("Or explain the whole run", [main])
+
+    def _draw_offers(self, title: str, offers: list[subjects.Subject]) -> None:
+        window = self.window
+        if offers:
+            section(window, title)
         for subject in offers:
             with card(window, padding=2) as offer:
                 figure(window, format_duration(subject.duration), _FIGURE_WIDTH, bold=True)

@@ -18,7 +18,7 @@ from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.timeline.path_overlay import path_colour
 from glviewer.viewer.timeline.rows import FOCUS_HEADER
 from glviewer.viewer.ui import icons
-from glviewer.viewer.ui.cards import card, small_print, wrapped_heading
+from glviewer.viewer.ui.cards import card, paragraph, small_print, wrapped_heading
 from glviewer.viewer.ui.layout import flow
 from glviewer.viewer.ui.widgets import text, text_width
 
@@ -136,6 +136,8 @@ class FindingsPanel(Panel):
         window, trace = self.window, self.window.trace
         wrapped_heading(window, finding.title)
         small_print(window, " ".join(finding.evidence))
+        if finding.caveat:
+            paragraph(finding.caveat, window.theme.warning)
         row, start = trace.row_name(trace.owner_of(finding.span)), trace.extent_of(finding.span)[0]
         verb = "Explain" if finding.subject else "Go to"
         text(f"{verb} {row} at {format_time(start, 1000)}  {icons.ARROW_RIGHT}", window.theme.accent)

@@ -50,9 +50,9 @@ class FunctionsPanel(Panel):
         self.members: Background[Members] = Background(window.app.jobs)
         self.table = TableView(window, sort="running")
         self.member_table, self.state_table = TableView(window, sort="total"), TableView(window, sort="total")
-        self.state_table.titles = {"each_ns": "Mean"}
         kind = window.trace.kind_with(Role.ACTOR)
         self._noun, self._plural = (kind.noun, kind.title) if kind else ("thread", "Threads")
+        self.state_table.titles = {"each_ns": f"Per {self._noun}"}
         self.member_table.titles = {"row": self._noun.capitalize()}
         has_stacks = len(window.trace.frames.function) > 0
         self._grouped_by = "the function that they start in" if has_stacks else "label"

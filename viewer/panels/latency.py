@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 import numpy as np
 
 from glviewer.core.analysis.choices import Annotation, Focus
+from glviewer.core.analysis.contents import has_regions, has_tasks, lacking
 from glviewer.core.progress import Progress
 from glviewer.core.tables.columns import Table
 from glviewer.core.units import counted
@@ -83,7 +84,10 @@ class LatencyPanel(Panel):
 
     def _draw_empty(self) -> None:
         window, trace = self.window, self.window.trace
-        text(f"There is no {self.annotation} in {scope_words(window)}.", window.theme.muted, wrap=True)
+        why = f"There is no {self.annotation} in {scope_words(window)}."
+        if not (has_tasks if self.annotation == "task" else has_regions)(trace):
+            why = lacking(trace, f"{self.annotation}s")
+        text(why, window.theme.muted, wrap=True)
         other = "region" if self.annotation == "task" else "task"
         count = len(trace.regions.row if other == "region" else trace.tasks.row)
         if count and imgui.text_link(f"See the trace's {counted(count, other)}"):

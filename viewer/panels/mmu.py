@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from glviewer.core.analysis.choices import COSTS, PERCENTILES, Options
+from glviewer.core.analysis.contents import offered_costs
 from glviewer.core.model.vocabulary import Category
 from glviewer.core.progress import Progress
 from glviewer.core.units import format_time
@@ -60,6 +61,10 @@ class MmuPanel(Panel):
         self.marked: WorstWindow | None = None
         self.found: Background[Found] = Background(window.app.jobs, "Finding the mutator utilization")
         self.worst: Background[list[WorstWindow]] = Background(window.app.jobs)
+        costs = offered_costs(window.trace)
+        self.offered = {cost: (COSTS[cost], "Count this as the collector's time.") for cost in costs} | _OTHER_OPTIONS
+        if "background" not in costs:
+            del self.offered["like-go"]
 
     def switches(self) -> dict[str, bool]:
         costs = {cost: cost in self.options.costs for cost in COSTS}
@@ -77,8 +82,7 @@ class MmuPanel(Panel):
     def draw(self) -> None:
         window, options, percentiles = self.window, self.options, self.percentiles
         trace, scope = window.trace, window.timeline.scope
-        titles = *COSTS.values(), *(title for title, _ in _OTHER_OPTIONS.values())
-        folded("Options", sum(option_width(title) for title in titles), self._draw_options)
+        folded("Options", sum(option_width(title) for title, _ in self.offered.values()), self._draw_options)
 
         def work(progress: Progress) -> Found:
             from glviewer.core.analysis import mutator
@@ -98,9 +102,9 @@ class MmuPanel(Panel):
             side_by_side(share, lambda: self._draw_curve(found.curve, length), lambda: self._draw_worst(found, length))
 
     def _draw_options(self, listed: bool) -> None:
-        for number, (name, checked) in enumerate(self.switches().items()):
-            title, explanation = _OTHER_OPTIONS.get(name) or (COSTS[name], "Count this as the collector's time.")
-            option(self.window, title, checked, f"mmu option {name}", explanation, number > 0 and not listed)
+        checked = self.switches()
+        for number, (name, (title, explanation)) in enumerate(self.offered.items()):
+            option(self.window, title, checked[name], f"mmu option {name}", explanation, number > 0 and not listed)
 
     def _draw_curve(self, curve: "Curve", length: int) -> None:
         window, theme, windows = self.window, self.window.theme, curve.window.astype(np.float64)

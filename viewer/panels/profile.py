@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from glviewer.core.analysis.choices import KINDS, Focus
+from glviewer.core.analysis.contents import has_regions, has_tasks, offered_profiles
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.files import atomic_write, refuse_overwriting
 from glviewer.core.model.trace import Trace
@@ -114,10 +115,14 @@ def show_profile(window: "Window", kind: str, focus: Focus | None) -> None:
     panel.graph.zoom_to(0)
 
 
+def short_titles(trace: Trace, chosen: str = "") -> dict[str, str]:
+    return {kind: title for kind, title in SHORT_TITLES.items() if kind == chosen or kind in offered_profiles(trace)}
+
+
 def draw_kind_entries(window: "Window", focus: Focus | None) -> None:
     """For an open menu."""
-    for name, kind in KINDS.items():
-        if imgui.menu_item_simple(kind.title):
+    for name in offered_profiles(window.trace):
+        if imgui.menu_item_simple(KINDS[name].title):
             show_profile(window, name, focus)
 
 
@@ -169,7 +174,7 @@ class ProfilePanel(Panel):
 
     def _draw_toolbar(self) -> None:
         window, scale = self.window, self.window.scale
-        folded(SHORT_TITLES[self.kind], segments_width(window, SHORT_TITLES), self._draw_kinds)
+        folded(SHORT_TITLES[self.kind], segments_width(window, short_titles(window.trace, self.kind)), self._draw_kinds)
         focus = describe(window, self.focus)
         width = min(max(folded_width(focus), 110 * scale), 230 * scale)
         flow(width, 12 * scale)
@@ -186,7 +191,7 @@ class ProfilePanel(Panel):
     def _draw_kinds(self, listed: bool) -> None:
         if listed:
             draw_kind_entries(self.window, self.focus)
-        elif kind := segments(self.window, SHORT_TITLES, self.kind, HINTS):
+        elif kind := segments(self.window, short_titles(self.window.trace, self.kind), self.kind, HINTS):
             show_profile(self.window, kind, self.focus)
 
     def _draw_options(self, listed: bool) -> None:
@@ -209,8 +214,8 @@ class ProfilePanel(Panel):
                 show_profile(window, self.kind, focus)
         imgui.separator()
         command_item(window, "Choose a function…", "panel functions")
-        command_item(window, "Choose a task…", "panel task-names", len(window.trace.tasks.id) > 0)
-        command_item(window, "Choose a region…", "panel region-names", len(window.trace.regions.row) > 0)
+        command_item(window, "Choose a task…", "panel task-names", has_tasks(window.trace))
+        command_item(window, "Choose a region…", "panel region-names", has_regions(window.trace))
 
     def _draw_summary(self, found: Found) -> None:
         window, profile = self.window, found.profile

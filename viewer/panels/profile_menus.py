@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from glviewer.core.analysis.choices import Focus
 from glviewer.viewer.gui import imgui
-from glviewer.viewer.panels.profile import HINTS, SHORT_TITLES, draw_kind_entries, show_profile
+from glviewer.viewer.panels.profile import HINTS, draw_kind_entries, short_titles, show_profile
 from glviewer.viewer.ui.controls import segments, segments_width
 from glviewer.viewer.ui.layout import button_width, flow, folded, folded_width
 from glviewer.viewer.ui.widgets import label, text
@@ -22,8 +22,8 @@ def profile_menu(window: "Window", focus: Focus, title: str = "Flame graph") -> 
 
 def profile_buttons(window: "Window", focus: Focus) -> None:
     """On a line of their own if they fit one, else as a drop-down list after the last item."""
-    title = "Flame graph"
-    width = button_width(title) + segments_width(window, SHORT_TITLES)
+    title, kinds = "Flame graph", short_titles(window.trace)
+    width = button_width(title) + segments_width(window, kinds)
 
     def draw(listed: bool) -> None:
         if listed:
@@ -32,7 +32,7 @@ def profile_buttons(window: "Window", focus: Focus) -> None:
         imgui.align_text_to_frame_padding()
         text(title, window.theme.muted)
         imgui.same_line()
-        if kind := segments(window, SHORT_TITLES, "", HINTS):
+        if kind := segments(window, kinds, "", HINTS):
             show_profile(window, kind, focus)
 
     if imgui.get_content_region_avail().x < width:

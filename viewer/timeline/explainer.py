@@ -9,7 +9,6 @@ from glviewer.core.analysis.subjects import Subject
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK, Activity, Role
 from glviewer.core.progress import Progress
-from glviewer.core.units import format_duration
 from glviewer.viewer.extensions import Feature
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Job
@@ -131,7 +130,7 @@ class Explainer(Feature):
         if segment == len(path) or hit.time < path.start[segment] or hit.row != path.row[segment]:
             return []
         cause = self.explanation.causes[self.explanation.cause_of_segment[segment]]
-        return [("Critical path", f"{format_duration(path.end[segment] - path.start[segment])} {cause.phrase}")]
+        return [("Critical path", f"{self.explanation.segment_time(self.window.trace, segment)} {cause.phrase}")]
 
     def context_menu(self, hit: Hit) -> None:
         if entries := list(_menu_entries(self.window, hit)):

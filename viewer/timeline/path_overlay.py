@@ -122,10 +122,11 @@ def _draw_piece(timeline: "Timeline", sheet: Sheet, explanation: "Explanation", 
         return
     duration = format_duration(path.end[piece.segment] - path.start[piece.segment])
     cause = explanation.causes[explanation.cause_of_segment[piece.segment]]
-    words = f"{duration} {printable(cause.phrase)}"
-    if cause.site and text_width(words) > right - left:
+    time, phrase = explanation.segment_time(timeline.trace, piece.segment), printable(cause.phrase)
+    if cause.site and text_width(f"{time} {phrase}") > right - left:
         function = printable(cause.site.function)
-        words = words.replace(without_package_path(function), short_function(function).lstrip("."))
+        phrase = phrase.replace(without_package_path(function), short_function(function).lstrip("."))
+    words = f"{time if text_width(f'{time} {phrase}') <= right - left else duration} {phrase}"
     if text_width(duration) <= right - left:
         fits_words = text_width(words[: len(duration) + 8]) <= right - left
         y = round((lane.top + lane.bottom - imgui.get_font_size()) / 2)

@@ -61,7 +61,9 @@ def typed_characters() -> str:
 
 
 def is_available(window: "Window", action: Action) -> bool:
-    return window.has_trace or not find_command(action.line)[0].needs_trace
+    if window.has_trace:
+        return action.needs is None or action.needs(window.trace)
+    return not find_command(action.line)[0].needs_trace
 
 
 def dispatch(window: "Window") -> None:

@@ -5,6 +5,7 @@ Compiling a filter checks it and touches no column. The work is done when its te
 
 import difflib
 import functools
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -13,7 +14,17 @@ import numpy as np
 from glviewer.core.arrays import Array
 from glviewer.core.model.symbols import Strings
 from glviewer.core.progress import Progress
-from glviewer.core.query.filters.syntax import Comparison, FilterError, Joined, Nested, Node, Not, Token, fields_in
+from glviewer.core.query.filters.syntax import (
+    BARE,
+    Comparison,
+    FilterError,
+    Joined,
+    Nested,
+    Node,
+    Not,
+    Token,
+    fields_in,
+)
 from glviewer.core.query.filters.values import Matches, number_test, text_test
 from glviewer.core.tables.columns import Column, Unit
 from glviewer.core.tables.scoping import CHUNK
@@ -23,6 +34,8 @@ LazyMask = Callable[[], Array]
 Lift = Callable[[LazyMask], Test]  # From the elements of one domain that pass, to those of another.
 
 _MOST_EXAMPLES = 20_000
+_SYNONYMS = {"label": "function", "foreign": "syscall"}  # An eventlog's tables have these headings.
+_NAMING_FIELDS = ("name", "label", "message", "function")
 
 
 @dataclass(frozen=True)
@@ -48,16 +61,19 @@ class Domain:
         self.fallback: tuple[Callable[[], Domain], Lift] | None = None
         self.exists: Test | None = None
         self.hands_over_mixed = False  # Whether one foreign field is enough to send a part to the fallback.
+        self.words_mean_rows = False  # Whether a word on its own is looked for in rows' names, not in its own.
 
     def own_name(self, field: Token) -> str | None:
-        names = (field.text, field.text.removesuffix("_ns"), field.text.lower())
+        names = (field.text, field.text.removesuffix("_ns"), field.text.lower(), _SYNONYMS.get(field.text.lower()))
         return next((name for name in names if name in self.fields), None)
 
     def all_fields(self) -> dict[str, Field]:
         fields: dict[str, Field] = {}
         for domain in self._chain():
             fields |= {name: field for name, field in domain.fields.items() if name not in fields}
-        return fields
+        return fields | {
+            other: fields[name] for other, name in _SYNONYMS.items() if name in fields and other not in fields
+        }
 
     def find(self, field: Token) -> Field | None:
         return next((domain.fields[name] for domain in self._chain() if (name := domain.own_name(field))), None)
@@ -71,10 +87,31 @@ class Domain:
             domain = domain.fallback[0]() if domain.fallback else None
 
     def mask_of(self, node: Node) -> LazyMask:
+        node = self._without_bare_words(node)
         for field in fields_in(node):
             if not self.find(field):
                 raise self._unknown(field)
         return self.lazy_mask(self.compile(node))
+
+    def _without_bare_words(self, node: Node) -> Node:
+        """A word on its own is a row such as g17, or a part of a name in any case."""
+        if isinstance(node, Not):
+            return Not(self._without_bare_words(node.inner))
+        if isinstance(node, Joined):
+            return Joined(node.word, tuple(map(self._without_bare_words, node.parts)))
+        if isinstance(node, Nested) or node.operator.kind != BARE:
+            return node
+        word, operator = node.value, node.operator._replace(kind="operator")
+        if word.kind == "word" and self.find(word):
+            raise FilterError(
+                f"Expected a comparison after `{word.text}`. To find it in names, put it in quotes.", word
+            )
+        naming = next((name for name in _NAMING_FIELDS if name in self.fields and not self.words_mean_rows), "row")
+        in_name = on_field(naming, Comparison(node.field, operator, word), "(?i)" + re.escape(word.text))
+        if not self.find(in_name.field):
+            raise FilterError("These lines have no names. Compare a column, as in `COLUMN > 5`.", word)
+        is_row = Comparison(node.field, operator._replace(text="="), word)
+        return Joined("or", (in_name, is_row)) if self.find(node.field) else in_name
 
     def lazy_mask(self, test: Test) -> LazyMask:
         @functools.cache

@@ -142,14 +142,14 @@ class Language:
 
     def _rows(self) -> Domain:
         domain = Domain(len(self.trace.rows.id), self._progress)
-        domain.fields, domain.hands_over_mixed = row_fields(self), True
+        domain.fields, domain.hands_over_mixed, domain.words_mean_rows = row_fields(self), True, True
         domain.fallback = self.spans, lifting(self.trace, intervals.rows_showing)
         return domain
 
     def _spans(self) -> Domain:
         trace = self.trace
         domain = Domain(len(trace.spans.start), self._progress)
-        domain.fields = span_fields(self)
+        domain.fields, domain.words_mean_rows = span_fields(self), True
         domain.fallback = self.rows, lambda mask: lambda part: scoping.spread(trace, mask(), part)
         domain.exists = lambda part: trace.spans.state[part] != GAP
         return domain

@@ -11,6 +11,7 @@ MAX_DEPTH = 40
 MAX_LENGTH = 20_000
 KEYWORDS = ("and", "or", "not", "has", "in")
 HAS = "has"
+BARE = "bare"  # The kind of the operator that a word on its own implies. Each domain says where to look for the word.
 
 _WORD = r"""[^\s()=!<>~,"'`&|]+"""
 _TOKEN = re.compile(
@@ -28,7 +29,7 @@ _SHOWN_AROUND_ERROR = 60
 
 
 class Token(NamedTuple):
-    kind: str  # a group of _TOKEN, "keyword" or "end"
+    kind: str  # a group of _TOKEN, "keyword", "end" or BARE
     text: str  # without quotes and escapes
     start: int
     end: int
@@ -175,9 +176,15 @@ class _Parser:
             inner = self._joined("or", depth + 1)
             self._close(token, "`and`, `or` or `)`")
             return inner
+        if token.kind in ("word", "string") and self._stands_alone():
+            return Comparison(token._replace(text="row"), token._replace(kind=BARE, text="~"), self._ahead.pop())
         if token.kind not in ("word", "name"):
             raise self._expected("a field")
         return self._after_field(self._ahead.pop(), depth)
+
+    def _stands_alone(self) -> bool:
+        following = self._ahead[-2]
+        return following.kind == "end" or any(map(following.means, ("and", "or", ")")))
 
     def _close(self, opening: Token, expected: str) -> None:
         if self._ahead[-1].kind == "end":

@@ -76,7 +76,7 @@ def row_fields(language: "Language") -> dict[str, Field]:
     name = column_field(common.text_column(trace, "name", rows.name), "its function, label or task name")
     fields = {
         "function": Field(
-            "the function that it was started with",
+            "the function that it was started with, or its label",
             lambda node: joined("and", [is_actor, name.compile(node)]),
             ("~", "=", "!~", "!=", "in"),
             functools.cache(lambda: distinct_texts(rows.name[actors.start : actors.stop], trace.strings.__getitem__)),

@@ -5,8 +5,9 @@ import pytest
 
 from glviewer.core.analysis import subjects
 from glviewer.core.analysis.causes import words_for
-from glviewer.core.analysis.critical_path import critical_path, world_stops
+from glviewer.core.analysis.critical_path import critical_path
 from glviewer.core.analysis.explanation import explain
+from glviewer.core.analysis.pauses import world_stops
 from glviewer.core.model.vocabulary import WOKEN, Activity, Category, Role
 from tests.staging import REASONS, Stage
 from tests.support import DEMO, TRACES, cached_load

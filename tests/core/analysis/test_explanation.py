@@ -1,9 +1,14 @@
+from dataclasses import replace
+
 import pytest
 
 from glviewer.core import TraceError
 from glviewer.core.analysis import segment_kinds, subjects
 from glviewer.core.analysis.explanation import contrast, explain
-from glviewer.core.model.vocabulary import Category, LaneKind
+from glviewer.core.model.trace import Damage
+from glviewer.core.model.vocabulary import CUT_START, Category, LaneKind
+from tests.core.formats.ghc.logs import loaded
+from tests.hog import hog_log
 from tests.staging import Stage
 from tests.support import TRACES, cached_load
 
@@ -91,8 +96,8 @@ def test_an_eventlog_is_explained_in_its_own_words_and_its_collections_stop_the_
     trace = cached_load(TRACES / "workers.eventlog")
     worker = subjects.instances_named(trace, "step").subject(trace, -1).row
     texts = [cause.text for cause in explain(trace, subjects.of_row(trace, worker)).causes]
-    assert "waiting on MVar, behind a thread waiting for a capability" in texts
-    assert any(text.endswith("paused by a stop-the-world") for text in texts)
+    assert "waiting on MVar, behind thread “worker *” waiting for a capability" in texts
+    assert any("paused by garbage collection" in text for text in texts)
 
 
 def test_a_wait_in_library_code_is_named_for_more_than_the_socket():
@@ -109,3 +114,37 @@ def test_two_cores_find_the_same_causes_as_one(demo, monkeypatch):
     expected = causes()
     monkeypatch.setattr(segment_kinds, "_WORTH_TWO_CORES", 0)
     assert causes() == expected != []
+
+
+def test_a_pause_is_told_by_who_started_it(demo):
+    texts = {
+        cause.text.rpartition("behind a goroutine ")[2] for cause in explain(demo, subjects.of_task(demo, 0)).causes
+    }
+    assert "paused by garbage collection that “main.(*shop).database” started" in texts
+    stage = Stage().at(0, "g1", "running").at(10, "stw", "stop the world", link="g1").at(50, "stw", "")
+    trace = stage.at(50, "g1", "runnable").at(60, "stw", "stop the world").at(90, "stw", "").trace(100)
+    causes = explain(trace, subjects.of_row(trace, trace.find_row("g1"))).causes
+    assert [(cause.text, cause.time) for cause in causes[:2]] == [
+        ("paused by a stop-the-world that it started", 40),
+        ("paused by a stop-the-world", 30),
+    ]
+
+
+def test_damage_is_the_first_caveat_and_two_cut_ends_are_one():
+    trace = replace(Stage().at(0, "g1", "running", flags=CUT_START).trace(100), warnings=(Damage("lost", 10, 35),))
+    explanation = explain(trace, subjects.of_row(trace, trace.find_row("g1")))
+    assert explanation.caveats[0] == explanation.damage
+    assert "damaged in 25% of this interval" in explanation.damage
+    assert sum("is explained" in caveat for caveat in explanation.caveats) == 1
+
+
+def test_a_segment_says_when_it_is_only_a_part_of_its_span():
+    trace = Stage().at(0, "g1", "sleep").at(60, "g1", "running").trace(100)
+    explanation = explain(trace, subjects.of_row(trace, trace.find_row("g1"), 20))
+    assert [explanation.segment_time(trace, segment) for segment in (0, 1)] == ["40 ns of 60 ns", "40 ns"]
+
+
+def test_the_main_actor_is_found_in_both_formats(demo, tmp_path):
+    assert demo.row_name(subjects.main_actor(demo).row) == "g1"
+    assert subjects.main_actor(loaded(tmp_path, hog_log())).title == "t1 main"
+    assert subjects.main_actor(Stage().at(0, "p0", "held by a thread").trace(10)) is None

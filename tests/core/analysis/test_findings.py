@@ -1,10 +1,16 @@
+from dataclasses import replace
+
 import pytest
 
+from glviewer.core.analysis.explanation import explain
 from glviewer.core.analysis.findings import findings
 from glviewer.core.analysis.wording import function_names
 from glviewer.core.errors import Cancelled
+from glviewer.core.model.trace import Damage
 from glviewer.core.model.vocabulary import CUT_START
 from glviewer.core.progress import Progress
+from tests.core.formats.ghc.logs import loaded
+from tests.hog import hog_log
 from tests.staging import Stage
 from tests.support import TRACES, cached_load
 
@@ -98,3 +104,61 @@ def test_an_eventlog_has_its_contended_mvar_and_not_its_idle_io_managers():
     titles = [finding.title for finding in findings(cached_load(TRACES / "workers.eventlog"))]
     assert "Contended lock (MVar)" in titles
     assert not any("foreign call" in title for title in titles)
+
+
+def test_a_thread_that_allocates_under_a_lock_is_named_by_every_finding(tmp_path):
+    trace = loaded(tmp_path, hog_log())
+    found = {finding.kind: finding for finding in findings(trace)}
+    assert len(findings(trace)) == 3
+    assert (found["slow-regions"].name, found["slow-regions"].evidence[-1]) == (
+        "request",
+        "Also slow inside them: region “cache”.",
+    )
+    assert found["stop-the-world"].title.startswith("Garbage collection stopped the world for 9")
+    for kind in ("slow-regions", "contended-lock"):
+        assert "behind thread “hog” paused by garbage collection" in found[kind].evidence[1]
+
+
+def test_a_join_is_not_contention(tmp_path):
+    trace = loaded(tmp_path, hog_log())
+    (lock,) = (finding for finding in findings(trace) if finding.kind == "contended-lock")
+    assert "t1" not in map(trace.row_name, [lock.subject.row, *lock.rows])
+
+
+def test_a_lock_is_judged_by_all_its_waits_and_leads_to_one_that_shows_the_cause():
+    stage, lock, unlock = Stage(), "sync.(*Mutex).Lock main.post:10", "sync.(*Mutex).Unlock main.post:20"
+    for number in range(200):
+        start, freak = number * 10 * MS, number < 12
+        end = start + (9 if freak else 3) * MS
+        stage.at(start, "g2", *(["runnable"] if freak else ["sleep", "time.Sleep main.post:15"]))
+        stage.at(start, "g1", "sync", lock).at(end, "g2", "running").wake(end, "g1", "g2", unlock)
+    trace = stage.trace(2000 * MS)
+    (found,) = (finding for finding in findings(trace) if finding.kind == "contended-lock")
+    cause = "waiting for a lock, behind a goroutine asleep in main.post"
+    assert found.evidence[1] == f"They spent about 84% of that {cause}."
+    assert explain(trace, found.subject).causes[0].text == cause
+
+
+def test_only_a_finding_whose_example_meets_damage_has_a_caveat():
+    stage = Stage().at(0, "g1", "running").at(10 * MS, "stw", "stop the world").at(50 * MS, "stw", "")
+    trace = stage.trace(100 * MS)
+    elsewhere = Damage("no range"), Damage("no length", 20 * MS, 20 * MS), Damage("later", 50 * MS, 60 * MS)
+    assert findings(replace(trace, warnings=elsewhere))[0].caveat == ""
+    overlapping = Damage("one", 0, 20 * MS), Damage("other", 15 * MS, 30 * MS)
+    assert "damaged in 50% of" in findings(replace(trace, warnings=elsewhere + overlapping))[0].caveat
+
+
+def test_a_pause_says_who_started_it_and_why_others_ran_in_it():
+    trace = cached_load(TRACES / "planted" / "pressure.trace")
+    (pauses,) = (finding for finding in findings(trace) if finding.kind == "stop-the-world")
+    assert pauses.evidence[-1].startswith("“main.serve.func1” started 9 of the pauses")
+    assert any("to stop them all" in sentence for sentence in pauses.evidence)
+
+
+def test_one_call_that_fills_the_run_outranks_many_short_waits_for_a_processor():
+    stage = (
+        Stage().at(0, "g1", "running").at(MS, "g1", "syscall", "syscall.Wait main.main").at(70 * MS, "g1", "running")
+    )
+    for number in range(2, 50):
+        stage.at(0, f"g{number}", "runnable").at(6 * MS, f"g{number}", "running")
+    assert [finding.kind for finding in findings(stage.trace(100 * MS))] == ["long-syscall", "scheduler-latency"]

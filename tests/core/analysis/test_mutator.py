@@ -9,6 +9,8 @@ from glviewer.core.analysis.choices import Options
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.windows import steps_of
 from glviewer.core.model.vocabulary import Role
+from tests.core.formats.ghc.logs import loaded
+from tests.hog import hog_log
 from tests.support import ROOT, TRACES, cached_load
 
 GO = json.loads((TRACES / "go_figures.json").read_text())
@@ -73,3 +75,11 @@ def test_a_range_holds_its_windows(demo):
 def test_an_empty_range_has_no_curve(demo):
     series = mutator.utilization(demo, Scope(500, 500), Options())
     assert series == mutator.worst_windows(series, 10) == mutator.default_windows(series).tolist() == []
+
+
+@pytest.mark.parametrize("per_processor", [False, True])
+def test_a_ghc_collection_also_takes_the_capabilities_that_idle_through_it(tmp_path, per_processor):
+    trace = loaded(tmp_path, hog_log())
+    for steps in mutator.utilization(trace, Scope.whole(trace), Options(per_processor=per_processor)):
+        assert mutator.curve([steps], np.array([30_000_000])).minimum[0] == pytest.approx(0)
+        assert steps.duration - steps.area[-1] == pytest.approx(90_000_000, rel=0.001)

@@ -62,5 +62,6 @@ def test_an_eventlogs_utilization_is_what_its_collector_leaves():
     collecting = [line["gc_ns"] for line in table(trace, "capabilities")]
     whole = list(table(trace, "mmu"))[-1]
     assert whole["window_ns"] == trace.duration
-    assert 0 < 100 - whole["minimum_percent"] == pytest.approx(100 * np.mean(collecting) / trace.duration, rel=0.3)
+    stopped = sum(line["duration_ns"] for line in table(trace, "spans") if line["row"] == "gc")
+    assert 0 < 100 - whole["minimum_percent"] == pytest.approx(100 * stopped / trace.duration, rel=0.1)
     assert 0 < sum(line["gc_ns"] for line in table(trace, "utilization")) <= sum(collecting)

@@ -83,3 +83,18 @@ def test_parquet_without_pyarrow_says_what_to_install(tmp_path, monkeypatch):
     outcome = glviewer("list", DEMO, "tasks", "-o", tmp_path / "out.parquet")
     assert outcome.status == 1 and "glviewer[parquet]" in outcome.err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["tasks"], "has no tasks. Eventlogs never do. Try `regions`."),
+        (["task-names", "--where", "count > 1"], "Try `region-names`."),
+        (["regions", "--where", "duration > 1000s"], "--where leaves nothing of the 1,"),
+        (["regions", "--within", "nobody"], "what --within lets through"),
+    ],
+)
+def test_an_empty_table_says_why_on_standard_error(arguments, words):
+    status, out, err = glviewer("list", TRACES / "workers.eventlog", *arguments, "--format", "json")
+    assert (status, json.loads(out)) == (0, [])
+    assert words in err

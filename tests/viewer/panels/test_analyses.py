@@ -3,10 +3,14 @@
 import pytest
 
 from glviewer.core.errors import TraceError
+from glviewer.viewer.commands.registry import ACTIONS
 from glviewer.viewer.panels.functions import FunctionsPanel
 from glviewer.viewer.panels.latency import RegionLatencyPanel, TaskLatencyPanel
 from glviewer.viewer.panels.mmu import MmuPanel
+from glviewer.viewer.panels.profile import ProfilePanel
 from glviewer.viewer.panels.utilization import UtilizationPanel
+from glviewer.viewer.ui.shortcuts import is_available
+from tests.support import TRACES
 
 IN_THE_PLOT = 640, 600
 
@@ -98,3 +102,27 @@ def test_a_heatmap_cell_zooms_the_timeline(app):
 def test_mistakes_are_named(app, line, message):
     with pytest.raises(TraceError, match=message):
         app.do(line)
+
+
+def unavailable(window):
+    return {action.line for action in ACTIONS if not is_available(window, action)}
+
+
+def test_an_eventlog_is_offered_only_what_it_has(drive):
+    driver = drive(TRACES / "workers.eventlog")
+    driver.do("panel mmu", "profile cpu")
+    window = driver.window
+    assert unavailable(window) - {"panel tasks"} == {"latency task", "profile net"}
+    assert list(window.panels.get(MmuPanel).offered) == ["stw", "per-processor", "percentiles"]
+    assert "+RTS -l -p" in window.panels.get(ProfilePanel).found.latest.why_empty
+
+
+def test_a_go_service_is_offered_everything(app):
+    assert unavailable(app.window) == set()
+    assert list(app.window.panels.get(MmuPanel).offered) == list(app.window.panels.get(MmuPanel).switches())
+
+
+def test_a_group_of_one_has_no_mean(app):
+    for function, has_mean in (("main.(*shop).database", True), ("main.main", False)):
+        app.do(f"functions {function}")
+        assert ("each_ns" in next(iter(app.window.panels.get(FunctionsPanel).state_table.shown))) == has_mean

@@ -16,7 +16,7 @@ from glviewer.core.query.filters.syntax import field_text, parse, quoted
         ("zzz = 1", "zzz", "Choose from: activity, "),
         ("task(mesage = 1)", "mesage", "no field"),
         ("state = ", "", "Expected a value at the end"),
-        ("state", "", "Expected a comparison"),
+        ("state", "state", "Expected a comparison"),
         ("state running", "running", "Expected a comparison"),
         ("state = chan receive", "receive", "Expected `and` or `or`"),
         ('state = "chan', '"chan', "quote is never closed"),
@@ -34,7 +34,7 @@ from glviewer.core.query.filters.syntax import field_text, parse, quoted
         ('function ~ "a{99999999999999999999}"', '"a{99999999999999999999}"', "Bad regular expression"),
         ('function ~ "(.*)*!"', '"(.*)*!"', "for ever"),
         ('function ~ "((a|aa))+!"', '"((a|aa))+!"', "for ever"),
-        ('__import__("os")', '"os"', "Expected a field"),
+        ('__import__("os")', "__import__", "no field"),
     ],
 )
 def test_errors_point_at_their_place(demo, source, place, problem):

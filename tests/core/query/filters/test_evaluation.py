@@ -1,14 +1,17 @@
 import functools
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.errors import Cancelled
+from glviewer.core.model.vocabulary import Activity, InstantKind
 from glviewer.core.progress import Progress
 from glviewer.core.query.filters import fields, matches, scope_of, where
 from glviewer.core.tables import table
+from glviewer.core.tables.scoping import instants_in
 from tests.core.query.filters.reference import COMPARED, RELATED, Reference, random_filter, source_of
 from tests.support import TRACES, cached_load
 
@@ -141,3 +144,48 @@ def test_matches_are_counted_in_their_own_noun(demo):
     assert matches.describe(demo, scope_of(demo, "row in (g1, g2)")) == "2 goroutines"
     assert matches.describe(demo, scope_of(demo, "row in (g1, p2)")) == "2 rows"
     assert matches.describe(demo, scope_of(demo, 'name = "never ends"')) == "1 span"
+
+
+@pytest.mark.parametrize(
+    ("source", "meaning"),
+    [
+        ('label ~ "worker"', 'function ~ "worker"'),
+        ("foreign > 0", "syscall > 0"),
+        ("WORKER", 'function ~ "worker"'),
+        ('"on cap" or t1', 'function ~ "on cap" or row = t1'),
+        ("not (worker) and state = running", 'function !~ "worker" and state = running'),
+        ("wakes(worker)", 'wakes ~ "worker"'),
+    ],
+)
+def test_labels_and_bare_words(source, meaning):
+    trace = cached_load(TRACES / "workers.eventlog")
+    found, expected = scope_of(trace, source), scope_of(trace, meaning)
+    assert 0 < found.rows.sum() < len(found.rows)
+    assert np.array_equal(found.rows, expected.rows)
+    assert np.array_equal(found.spans, expected.spans)
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "meaning"),
+    [
+        ("regions", "db.", 'name = "db.query"'),
+        ("logs", "zoë", 'message = "Zoë"'),
+        ("goroutines", '"(*shop)"', 'function ~ "shop"'),
+        ("functions", 'label ~ "database"', 'function ~ "database"'),
+    ],
+)
+def test_a_bare_word_is_plain_text_in_a_tables_own_names(demo, name, source, meaning):
+    found = list(where(demo, table(demo, name), source))
+    assert found == list(where(demo, table(demo, name), meaning)) != []
+
+
+def test_a_log_is_not_in_the_wait_that_begins_at_its_time_stamp(demo):
+    log = int(np.flatnonzero(demo.instants.kind == InstantKind.LOG)[0])
+    lane = demo.spans_in(demo.lanes_of(demo.instants.row[log])[0])
+    waits = (span for span in lane if demo.state_of(span).activity == Activity.WAITING)
+    wait = next(span for span in waits if demo.state_of(span - 1).name == "running" and span > lane.start)
+    times = demo.instants.time.copy()
+    times[log] = demo.spans.start[wait]
+    trace = replace(demo, instants=replace(demo.instants, time=times))
+    assert not instants_in(trace, scope_of(trace, "activity = waiting"))[log]
+    assert instants_in(trace, scope_of(trace, "state = running"))[log]
