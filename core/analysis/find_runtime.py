@@ -1,5 +1,6 @@
 """Finds time lost to the runtime: to its scheduler, its collector, and writing the log."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 
 import numpy as np
@@ -73,9 +74,9 @@ def _running_between(trace: Trace, start: int, end: int) -> Array:
     times, processors = trace.spans.start, trace.rows_of(Role.PROCESSOR)
     found: list[Array] = [np.zeros(0, np.int32)]
     for processor in processors[:_PROCESSORS_EXAMINED]:
-        spans = np.asarray(trace.spans_in(int(trace.rows.first_lane[processor])), np.int32)
-        first, stop = np.searchsorted(times[spans], (start, end))
-        found.append(spans[max(first - 1, 0) : stop])
+        lane = trace.spans_in(int(trace.rows.first_lane[processor]))
+        first, stop = (bisect_left(lane, time, key=times.__getitem__) for time in (start, end))
+        found.append(np.asarray(lane[max(first - 1, 0) : stop], np.int32))
     spans = np.concatenate(found)
     return spans[trace.activity_of_state[trace.spans.state[spans]] == Activity.RUNNING]
 
