@@ -77,6 +77,23 @@ def test_a_toggle_keeps_the_row_under_the_pointer(drive, key):
     assert (y_of(driver, name), names(driver)) == (y, before)
 
 
+@pytest.mark.parametrize("moves_away", [False, True])
+def test_a_toggle_keeps_the_match_that_was_stepped_to(drive, moves_away):
+    driver = drive()
+    driver.do('filter state = "sleep" and region = "reserve"', "filter-mode highlight", "view 10ms 20ms")
+    driver.move(400, driver.timeline.areas.rows.top + 5)
+    driver.press("n")
+    if moves_away:
+        driver.move(400, driver.timeline.areas.rows.top + 9)
+        driver.move(1200, 600)
+    name = driver.state["selection"]["row"]
+    y = y_of(driver, name)
+    driver.press("f")
+    assert abs(y_of(driver, name) - y) <= 4
+    driver.press("n")
+    assert driver.state["selection"]["row"] in names(driver)
+
+
 def test_flame_lanes_are_only_as_tall_as_the_view_needs(drive):
     driver = drive()
     trace = driver.window.trace

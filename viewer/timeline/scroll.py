@@ -9,7 +9,10 @@ Measure = Callable[[int], float]
 
 
 class Scroll:
-    """Heights change with the view. The entry under the pointer then stays put, or else the first one shown."""
+    """Heights change with the view, and one entry then stays put.
+
+    It is the one last scrolled to until the pointer moves, then the one under the pointer, or else the first shown.
+    """
 
     def __init__(self, rows: RowList, animation: Animation) -> None:
         self.height = 600.0
@@ -20,6 +23,7 @@ class Scroll:
         self._index, self._top = 0, 0.0
         self._first = 0, 0.0
         self._pointer: float | None = None  # Set while the anchor is the entry under the pointer.
+        self._is_placed = False  # The anchor is the entry last scrolled to.
         self._gaps = 0.0, 0.0  # How much blank space may stay above the first entry and below the last.
         self._distance = self._travelled = 0.0  # of an animated move
         self._wanted_fraction: float | None = None
@@ -48,7 +52,10 @@ class Scroll:
         self._index, self._top, self._wanted_fraction = index, now, None
         self._gaps = (self.height, self.height) if may_leave_gap else (0.0, 0.0)
         self._travel(top - now, animate)
-        self.shown = []
+        self.shown, self._is_placed = [], True
+
+    def pointer_moved(self) -> None:
+        self._is_placed &= self.is_moving
 
     def origin_moved(self, pixels: float) -> None:
         """What lies above the rows grew. The row under the pointer does not go along."""
@@ -75,6 +82,7 @@ class Scroll:
 
     def _travel(self, distance: float, animate: bool) -> None:
         self._distance, self._travelled, self._pointer = distance, 0.0, None
+        self._is_placed = False
         self._animation.start(animate)
 
     def _follow_entries(self) -> None:
@@ -91,6 +99,7 @@ class Scroll:
         self._entries = self._rows.entries
         self._index, self._top = (0, 0.0) if focused != was_focused and focused else (self._rows.index_near(entry), top)
         self._pointer, self.shown = None, []
+        self._is_placed = self._is_placed and self._rows.index_of(entry) == self._index
 
     def arrange(self, height: float, measure: Measure, pointer: float | None) -> None:
         """Work out `shown`. `measure` gives an entry's height."""
@@ -119,7 +128,14 @@ class Scroll:
             self._gaps = 0.0, self._gaps[1]
             index, top = self._first_shown(index, top + height - self._gaps[1] - bottom, size)
             self._gaps = above, self._gaps[1]
-        self._fill(index, top, size, pointer)
+        anchor, anchor_top = self._index, self._top
+        self._fill(index, top, size, None if self._is_placed else pointer)
+        if self._is_placed and 0 <= anchor - index < len(self.shown):
+            self._index, self._top = anchor, top + sum(map(size, range(index, anchor)))
+        elif self._is_placed and self.is_moving:
+            self._index, self._top = anchor, anchor_top
+        else:
+            self._is_placed = False
 
     def _first_shown(self, index: int, top: float, size: Callable[[int], float]) -> tuple[int, float]:
         while top > 0 and index > 0:

@@ -207,7 +207,9 @@ class Timeline:
             self._fit_labels_anew()
         with bare_window("timeline", box):
             position = imgui.get_mouse_pos()
-            self.pointer = (position.x, position.y) if imgui.is_window_hovered() else None
+            before, self.pointer = self.pointer, (position.x, position.y) if imgui.is_window_hovered() else None
+            if self.pointer not in (before, None):
+                self.scroll.pointer_moved()
             if self.sheet:
                 if any(imgui.is_mouse_clicked(button) for button in range(3)):
                     self._find_hover(self.sheet)  # The pointer may have moved in the same frame.
