@@ -62,9 +62,6 @@ class Feature:
     def toolbar(self) -> None:
         """Draw in the menu bar, after the menus."""
 
-    def menu(self, name: str) -> None:
-        """Add entries to the end of the open menu, such as "File"."""
-
     def overlay(self, sheet: "Sheet") -> None:
         """Draw over the timeline's rows, with `sheet.draw`."""
 

@@ -50,6 +50,10 @@ class Action:
     checked: Callable[["Window"], bool] | None = None
     repeats: bool = False  # while the key is held
     needs: Callable[["Trace"], bool] | None = None  # It is greyed out for a trace that has nothing for it.
+    own_title: Callable[["Window"], str] | None = None  # in the words of the window's trace
+
+    def title_in(self, window: "Window") -> str:
+        return self.own_title(window) if self.own_title and window.has_trace else self.title
 
 
 COMMANDS: dict[str, Command] = {}

@@ -6,11 +6,8 @@ from glviewer.core import tables
 from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.commands.arguments import check_choice
 from glviewer.viewer.commands.registry import action, command
-from glviewer.viewer.extensions import Feature
-from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.lists import ActorsPanel, ListPanel, LogsPanel, TablePanel
 from glviewer.viewer.panels.trees import CreationPanel, TasksPanel
-from glviewer.viewer.ui.widgets import command_item
 
 if TYPE_CHECKING:
     from glviewer.viewer.window import Window
@@ -41,17 +38,13 @@ _add_list("tasks", TasksPanel, "Show the tree of tasks.")
 _add_list("logs", LogsPanel, "List the logs.")
 
 
-class ActorsEntry(Feature):
-    """An action's title is fixed, but this one is in the trace's own words."""
-
-    def menu(self, name: str) -> None:
-        if name == "Analyze" and (kind := self.window.trace.kind_with(Role.ACTOR)):
-            imgui.separator()
-            command_item(self.window, f"{kind.noun.capitalize()} table", "panel actors")
+def _actors_title(window: "Window") -> str:
+    kind = window.trace.kind_with(Role.ACTOR)
+    return f"{kind.noun.capitalize() if kind else 'Goroutine'} table"
 
 
+action("Goroutine table", "panel actors", "Analyze", 22, own_title=_actors_title)
 action("Creation tree", "panel creation", "Analyze", 22)
 action("Tasks", "panel tasks", "Analyze", 23)
 action("Logs", "panel logs", "Analyze", 24, "L")
 action("All tables", "table", "Analyze", 25)
-action("Goroutine or thread table", "panel actors")

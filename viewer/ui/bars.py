@@ -34,7 +34,6 @@ def draw_menu_bar(window: "Window") -> None:
         if imgui.begin_menu(name):
             actions = [action for action in ACTIONS if action.menu.split("/")[0] == name]
             _draw_entries(window, sorted(actions, key=lambda action: action.group))
-            window.draw_features(lambda feature: feature.menu(name))  # noqa: B023 (called at once)
             imgui.end_menu()
     window.draw_features(lambda feature: feature.toolbar())
     imgui.end_main_menu_bar()
@@ -63,7 +62,8 @@ def _draw_entries(window: "Window", actions: list[Action]) -> None:
 def _draw_entry(window: "Window", action: Action) -> None:
     available = is_available(window, action)
     checked = bool(available and action.checked and action.checked(window))
-    if imgui.menu_item(action.title, display_name(action.keys[0]) if action.keys else "", checked, available)[0]:
+    keys = display_name(action.keys[0]) if action.keys else ""
+    if imgui.menu_item(label(action.title_in(window)), keys, checked, available)[0]:
         window.attempt(action.line)
 
 

@@ -24,8 +24,8 @@ class _Entry(NamedTuple):
     complete: bool  # Otherwise choosing it starts the line, for the user to add arguments.
 
 
-def _entry_for(action: Action) -> _Entry:
-    title = ": ".join([*action.menu.split("/")[1:], action.title])
+def _entry_for(window: "Window", action: Action) -> _Entry:
+    title = ": ".join([*action.menu.split("/")[1:], printable(action.title_in(window))])
     return _Entry(title, display_name(action.keys[0]) if action.keys else "", action.line, True)
 
 
@@ -52,7 +52,9 @@ class Palette(ChoicePopup):
 
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
-        self._all = [_entry_for(each) for each in sorted(ACTIONS, key=_prominence) if is_available(window, each)]
+        self._all = [
+            _entry_for(window, each) for each in sorted(ACTIONS, key=_prominence) if is_available(window, each)
+        ]
         self._all += [
             _Entry(f"{name} {each.usage}", each.summary, name, False)
             for name, each in sorted(COMMANDS.items())

@@ -1,3 +1,6 @@
+from tests.support import TRACES
+
+
 def titles_for(driver, query):
     driver.press("ctrl+p")
     driver.type(query)
@@ -16,3 +19,8 @@ def test_actions_come_before_commands_that_need_arguments(drive):
 def test_a_command_that_matches_better_is_still_first(drive):
     titles = titles_for(drive(), "pin")
     assert titles[0] == "pin ROW" and "Unpin all" in titles
+
+
+def test_the_table_of_actors_is_among_the_tables_in_the_traces_words(drive):
+    titles = titles_for(drive(TRACES / "workers.eventlog"), "")
+    assert titles[titles.index("Creation tree") - 1] == "Thread table"
