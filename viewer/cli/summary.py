@@ -10,6 +10,14 @@ from glviewer.core.units import format_duration
 from glviewer.viewer.cli.inputs import add_trace_argument, load_trace
 
 _NAMES_SHOWN = 20
+# Lines that go before a figure, and notes that go after it.
+_HEADINGS = {"gc_elapsed_ns": "by the wall clock", "mutator_ns": "summed over all capabilities"}
+_NOTES = {
+    "gc_elapsed_ns": "collecting, as +RTS -s reports it",
+    "gc_sync_ns": "waiting for all capabilities to stop, which +RTS -s counts as MUT",
+    "gc_ns": "with the time that they waited for each other",
+    "unknown_ns": "their events are missing",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +35,10 @@ def _describe(figures: dict[str, Any]) -> list[str]:
     for key, value in figures.items():
         label = key.removesuffix("_ns").replace("_", " ").replace("gc", "GC").replace("cpu", "CPU")
         if isinstance(value, int):
-            lines.append(f"  {label:<14}{format_duration(value) if key.endswith('_ns') else f'{value:,}':>12}")
+            if key in _HEADINGS:
+                lines += ["", f"  {_HEADINGS[key]}"]
+            figure = format_duration(value) if key.endswith("_ns") else f"{value:,}"
+            lines.append(f"  {label:<14}{figure:>12}   {_NOTES.get(key, '')}".rstrip())
         elif key in ("tasks", "regions") and value:
             lines += ["", f"  {label:<28}{'finished':>10}{'total':>12}{'mean':>12}"]
             for name, each in sorted(value.items(), key=lambda item: -item[1]["total_ns"])[:_NAMES_SHOWN]:

@@ -18,7 +18,7 @@ from glviewer.core.formats.ghc.spans import (
     build_spans,
     finish_spans,
 )
-from glviewer.core.formats.ghc.tracking import TOTALS, TRACKED, WORDS, Build
+from glviewer.core.formats.ghc.tracking import LOST, TOTALS, TRACKED, WORDS, Build
 from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
 from glviewer.core.model.assemble import Description
 from glviewer.core.model.draft import Draft, change_state
@@ -28,6 +28,7 @@ from glviewer.core.model.symbols import Frames, Stacks, Strings
 from glviewer.core.model.vocabulary import GAP, NO_ROW
 
 _DEFAULT_SAMPLE_PERIOD = 10**6
+_DEFAULT_GENERATIONS = 2
 _DEEPEST_STACK = 255
 _LOCATION = re.compile(r"(.+?):\(?(\d{1,9})[:,][\d(),-]*")
 _NOTED, _INTERNED = 1, 2
@@ -63,6 +64,7 @@ class Builder:
             rows = with_room_for_ids(rows, 1)
             number_of(rows, states.CAPABILITY, capability)
         totals["start"], totals["sample_period"] = start, _DEFAULT_SAMPLE_PERIOD
+        totals["generations"], totals["capabilities_stop"] = _DEFAULT_GENERATIONS, rows.used[0]
         self._build = Build(
             index.data,
             index.header.sizes,
@@ -74,6 +76,8 @@ class Builder:
             symbols,
             new_id_table(),
             np.zeros(0, np.int32),
+            np.zeros(0, np.int32),
+            np.zeros(spec.NO_CAPABILITY + 1, np.int32),
         )
 
     def prepare(self, events: Events) -> Iterator[Step]:
@@ -103,7 +107,10 @@ class Builder:
             self._build.totals["has_runs"] = spec.RUN_THREAD in step.events.kind
         symbols = with_room_for_symbols(self._build.symbols, step.texts, step.text_bytes, step.stacks, step.frames)
         self._build, count = self._build._replace(symbols=symbols), len(step.events.time)
-        build_spans(*step.events, self._with_room(2 * count, MAX_CHANGES_PER_EVENT * count, step.texts, step.instants))
+        # Threads that stopped in earlier steps change too: one for each capability in a collection, or all in a hole.
+        changes = MAX_CHANGES_PER_EVENT * count + 2 * int(self._build.totals["capabilities_stop"][0])
+        changes += int(self._build.rows.used[0]) if LOST in step.events.kind else 0
+        build_spans(*step.events, self._with_room(2 * count, changes, step.texts, step.instants))
 
     def _show(self) -> None:
         if not self._build.totals["showing"][0]:
@@ -112,12 +119,14 @@ class Builder:
     def _with_room(self, ids: int, changes: int, regions: int = 0, instants: int = 0) -> Build:
         build = self._build
         rows, nests = with_room_for_ids(build.rows, ids), with_room_for_ids(build.nests, regions)
+        sink = self.draft.reserve(rows=len(rows.keys), changes=changes, regions=regions, instants=instants)
         self._build = build._replace(
-            sink=self.draft.reserve(rows=len(rows.keys), changes=changes, regions=regions, instants=instants),
+            sink=sink,
             rows=rows,
             tracked=grown(build.tracked, len(rows.keys)),
             nests=nests,
             innermost=grown(build.innermost, len(nests.keys)),
+            earlier_region=grown(build.earlier_region, len(sink.regions)),
         )
         return self._build
 

@@ -27,10 +27,14 @@ _SERIES = (
     _Series("size", "Heap", "bytes", spec.HEAP_SIZE, "bytes", False),
     _Series("in blocks", "Heap", "bytes", spec.BLOCKS_SIZE, "bytes", False),
     _Series("live", "Live data", "bytes", spec.HEAP_LIVE, "bytes", False),
-    _Series("allocated", "", "bytes", spec.HEAP_ALLOCATED, "bytes", True),
+    _Series("heap allocated", "", "bytes", spec.HEAP_ALLOCATED, "bytes", True),
     _Series("created", "Sparks", "count", spec.SPARK_COUNTERS, "created", True),
     _Series("converted", "Sparks", "count", spec.SPARK_COUNTERS, "converted", True),
     _Series("in the pool", "Sparks", "count", spec.SPARK_COUNTERS, "remaining", True),
+    *(
+        _Series(f"sparks {fate}", "", "count", spec.SPARK_COUNTERS, fate, True)
+        for fate in ("fizzled", "collected", "dud", "overflowed")
+    ),
 )
 _CENSUS_BEGINS = (spec.CENSUS_BEGIN, spec.BIOGRAPHY_BEGIN)
 _CENSUS_ENTRIES = (spec.CENSUS_BY_STACK, spec.CENSUS_BY_LABEL)

@@ -1,4 +1,4 @@
-"""What the blocks say beyond their events: where the log begins and ends, its flush pauses and its holes."""
+"""What the blocks say beyond their events: where the log begins and ends, and its flush pauses."""
 
 import numpy as np
 
@@ -6,13 +6,10 @@ from glviewer.core.arrays import Array
 from glviewer.core.formats.ghc import spec
 from glviewer.core.formats.ghc.framing import LOOSE, NEVER
 from glviewer.core.formats.ghc.index import Events, LogIndex, events_in
-from glviewer.core.formats.ghc.tracking import FLUSH_BEGIN, FLUSH_END, LOST, STILL_COLLECTING, STILL_RUNNING
-from glviewer.core.model.trace import Damage
-from glviewer.core.units import format_time
+from glviewer.core.formats.ghc.tracking import FLUSH_BEGIN, FLUSH_END, FOUND, LOST, STILL_COLLECTING, STILL_RUNNING
 
 _LONGEST_STARTUP = 100 * 10**6
 _LONGEST_SHUTDOWN = 10 * 10**9
-_MAX_HATCHES = 8
 
 
 def extent_of(index: LogIndex) -> tuple[int, int]:
@@ -47,30 +44,6 @@ def joined(*parts: Events) -> Events:
     return Events._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _holes(index: LogIndex) -> tuple[Array, Array, Array]:
-    """The capability, start and end of each stretch whose events are known to be missing."""
-    runs, holes = index.runs, []
-    known_until: dict[int, int] = {}
-    suspects: set[int] = set()
-    for place, run in enumerate(runs if index.warnings else ()):
-        capability = int(run["capability"])
-        if run["after_loss"]:
-            suspects.update(known_until)
-        if run["opens"] and capability in suspects:
-            suspects.discard(capability)
-            holes.append((capability, known_until[capability], run["opened"]))
-        last = run["latest"] if run["events"] else known_until.get(capability, 0)
-        known_until[capability] = max(int(last), 0 if run["events"] or not run["opens"] else int(run["opened"]))
-        if run["broken"]:
-            resumes = place + 1 < len(runs) and not runs[place + 1]["opens"] and runs[place + 1]["events"]
-            holes.append(
-                (capability, known_until[capability], runs[place + 1]["earliest"] if resumes else run["closed"])
-            )
-    holes += [(capability, time, NEVER) for capability, time in known_until.items() if not index.ended]
-    found = np.array([hole for hole in holes if hole[0] != spec.NO_CAPABILITY], np.int64).reshape(-1, 3)
-    return found[:, 0], found[:, 1], found[:, 2]
-
-
 def _under_way(index: LogIndex, start: int) -> list[Events]:
     """In a log that starts late, a first stop or GC end shows what its capability was doing until then."""
     runs = index.runs[(index.runs["capability"] != spec.NO_CAPABILITY) & (index.runs["events"] > 0)]
@@ -86,27 +59,13 @@ def _under_way(index: LogIndex, start: int) -> list[Events]:
     return found
 
 
-def implied_events(index: LogIndex, start: int) -> Events:
+def implied_events(index: LogIndex, holes: Array, start: int) -> Events:
     """In time order. Each goes before the log's own events of the same time."""
     paused = index.blocks[index.blocks["flush"] > 0]
-    capability, known_until, _ = _holes(index)
     return joined(
         *_under_way(index, start),
         _added(FLUSH_BEGIN, paused["closed"], paused["capability"]),
         _added(FLUSH_END, paused["closed"] + paused["flush"], paused["capability"]),
-        _added(LOST, known_until + 1, capability),
+        _added(LOST, holes["since"] + 1, holes["capability"]),
+        _added(FOUND, np.maximum(holes["until"], holes["since"] + 1), holes["capability"]),
     ).by_time()
-
-
-def damage_in(index: LogIndex, start: int, end: int) -> list[Damage]:
-    capability, first, last = _holes(index)
-    hatches: dict[tuple[int, int], int] = {}
-    for owner, since, until in zip(capability.tolist(), *np.clip([first, last], start, end).tolist(), strict=True):
-        if since < until:
-            hatches[owner, since] = max(until, hatches.get((owner, since), 0))
-    found = [Damage(text) for text in index.warnings]
-    for owner, since in sorted(sorted(hatches, key=lambda key: key[1] - hatches[key])[:_MAX_HATCHES]):
-        until = hatches[owner, since]
-        when = f"from {format_time(since, 1000)} to {format_time(until, 1000)}"
-        found.append(Damage(f"Events of capability {owner} may be missing {when}.", since, until))
-    return found

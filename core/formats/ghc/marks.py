@@ -14,6 +14,7 @@ WITH_TEXT = (spec.USER_MESSAGE, spec.USER_MARKER, spec.RUNTIME_MESSAGE, spec.BIN
 _STAR, _T_SPACE, _STOP, _SPACE = (int.from_bytes(word) for word in (b"STAR", b"T ", b"STOP", b" "))
 _OPEN = 1 << 62
 _DROPPED = -1  # as a region's row
+_BESIDE_HOLE = -1  # as a region's `outer`: its other end is among the missing events
 _SAMPLE_HEAD = 13  # The capability, the tick and the depth.
 
 
@@ -38,6 +39,8 @@ def add_mark(build: Build, kind: int, time: int, capability: int, at: int, size:
             add_instant(build.sink, row, time, InstantKind.LOG, name, 0)["text"] = text
     elif kind == spec.TIME_PROFILE_BEGIN and size >= 8:
         totals["sample_period"] = min(max(i64(data, at), 0), MAX_TIME)
+    elif kind == spec.HEAP_PARAMETERS and size >= 6:
+        totals["generations"] = u16(data, at + 4)
     elif kind == spec.TIME_SAMPLE and size >= _SAMPLE_HEAD and totals["showing"]:
         return _add_sample(build, time, at, size)
     elif kind == spec.CREATE_CAPABILITY and size >= 2 and u16(data, at) != spec.NO_CAPABILITY:
@@ -70,18 +73,31 @@ def _add_sample(build: Build, time: int, at: int, size: int) -> int:
 
 @helper
 def _update_region(build: Build, row: int, time: int, name: int, starts: bool) -> None:
-    nest, used = number_of(build.nests, name, row), build.sink.used[0]
+    nest, used, owner = number_of(build.nests, name, row), build.sink.used[0], build.tracked[row]
     index = build.innermost[nest] - 1
-    if starts or index < 0:
-        end, flags = (_OPEN, CUT_END) if starts else (time, CUT_START)
-        added = add_region(build.sink, row, time, end, name, NO_TASK, 0, flags)
-        build.sink.regions[added]["outer"] = index + 1
-        build.innermost[nest] = added + 1 if starts else 0
-        return
-    region = build.sink.regions[index]
-    region["end"], region["flags"], build.innermost[nest] = time, 0, region["outer"]
-    if time < build.totals[0]["start"] and index == used["regions"] - 1:
-        used["regions"] = index
+    if starts:
+        added = add_region(build.sink, row, time, _OPEN, name, NO_TASK, 0, CUT_END)
+        build.sink.regions[added]["outer"], build.earlier_region[added] = index + 1, owner["last_region"]
+        build.innermost[nest] = owner["last_region"] = added + 1
+    elif index < 0 or build.sink.regions[index]["end"] != _OPEN:
+        added = add_region(build.sink, row, owner["known_since"], time, name, NO_TASK, 0, CUT_START)
+        build.sink.regions[added]["outer"] = _BESIDE_HOLE if owner["known_since"] else 0
+    else:
+        region = build.sink.regions[index]
+        region["end"], region["flags"], build.innermost[nest] = time, 0, region["outer"]
+        if time < build.totals[0]["start"] and index == used["regions"] - 1:
+            used["regions"], owner["last_region"] = index, build.earlier_region[index]
+
+
+@helper
+def cut_regions(build: Build, row: int, time: int) -> None:
+    """The hole that begins here may hold their STOP, and the next STOP may belong to a START in it."""
+    owner = build.tracked[row]
+    while owner["last_region"]:
+        region = build.sink.regions[owner["last_region"] - 1]
+        if region["end"] == _OPEN:
+            region["end"], region["outer"] = time, _BESIDE_HOLE
+        owner["last_region"] = build.earlier_region[owner["last_region"] - 1]
 
 
 @kernel
@@ -93,6 +109,8 @@ def finish_regions(sink: Sink, start: int, is_thread: Array, latest_open: Array)
     regions = sink.regions[: sink.used[0]["regions"]]
     for index, region in enumerate(regions):
         name = region["name"]
+        if region["outer"] == _BESIDE_HOLE:
+            continue
         if region["flags"] == CUT_END:
             region["outer"], latest_open[name] = latest_open[name], index + 1
         elif region["flags"] == CUT_START and latest_open[name]:
@@ -104,11 +122,11 @@ def finish_regions(sink: Sink, start: int, is_thread: Array, latest_open: Array)
         if region["row"] == _DROPPED:
             continue
         owner = sink.rows[region["row"]]
-        if region["flags"] == CUT_END and is_thread[region["row"]] and owner["state"] == GAP:
+        if region["end"] == _OPEN and is_thread[region["row"]] and owner["state"] == GAP:
             region["end"] = max(owner["since"], region["start"])  # Its thread has finished.
         if region["end"] < start:
             continue
-        if region["flags"] == CUT_START or region["start"] < start:
+        if region["start"] < start:
             region["start"] = start
             region["flags"] |= CUT_START
         regions[kept] = regions[index]

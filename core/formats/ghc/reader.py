@@ -13,18 +13,19 @@ from glviewer.core.errors import TraceError
 from glviewer.core.formats.ghc import edges, states
 from glviewer.core.formats.ghc.build import Builder
 from glviewer.core.formats.ghc.framing import NEVER
+from glviewer.core.formats.ghc.holes import damage_of, holes_in
 from glviewer.core.formats.ghc.index import Events, LogIndex
+from glviewer.core.formats.ghc.managers import refine_waits
 from glviewer.core.formats.memory import require_memory
 from glviewer.core.formats.pipeline import run_pipeline
 from glviewer.core.formats.source import Source
 from glviewer.core.model.assemble import assemble
-from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import Category, InstantKind, Role
+from glviewer.core.model.trace import Damage, Trace
+from glviewer.core.model.vocabulary import MAX_STATES, Category, InstantKind, Role
 from glviewer.core.progress import Progress
 from glviewer.core.units import format_time
 
 _COPY_STEP = 8 << 20
-_EVENT_MANAGERS = (b"IOManager", b"TimerManager")
 _STEPS_IN_FLIGHT = 4
 _EVENTS_PER_RELEASE = 1 << 20
 
@@ -45,8 +46,8 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
     if is_whole:
         require_memory(2 * len(source.data))
 
-    builder = Builder(index, start)
-    chunks = _watched(_with_implied_events(index, first, until), index.event_count, source, progress)
+    builder, holes = Builder(index, start), holes_in(index, last)
+    chunks = _watched(_with_implied_events(index, holes, first, until), index.event_count, source, progress)
     run_pipeline(chain.from_iterable(map(builder.prepare, chunks)), builder.add, _STEPS_IN_FLIGHT)
     source.release(len(source.data))
     if until != NEVER and InstantKind.SAMPLE in builder.draft.sink.instants["kind"]:
@@ -54,9 +55,9 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
             builder.define_cost_centres(events)
     draft, about = builder.draft, builder.describe(end)
     del builder
-    about.warnings = edges.damage_in(index, start, end)
+    about.warnings = [*map(Damage, index.warnings), *damage_of(holes, start, end)]
     trace = assemble(draft, about, progress)
-    _quieten_event_managers(trace)
+    refine_waits(trace)
 
     # The events table decodes from the log. It takes a copy, because the next run of the program rewrites the file.
     if is_whole:
@@ -64,7 +65,8 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
     else:
         log = _part_of(source, start, until)
         index = LogIndex(log)
-    facts = {"blocks": len(index.blocks), "events": index.event_count, **trace.facts, **_time_split(trace)}
+    facts = {"blocks": len(index.blocks), "events": index.event_count, **trace.facts}
+    facts |= _time_collecting(trace) | _time_split(trace)
     return replace(trace, facts=facts, extras={"eventlog": log})
 
 
@@ -79,26 +81,14 @@ def _watched(chunks: Iterator[Events], total: int, source: Source, progress: Pro
         done += len(events.time)
 
 
-def _with_implied_events(index: LogIndex, first: int, end: int) -> Iterator[Events]:
-    implied = edges.implied_events(index, first)
+def _with_implied_events(index: LogIndex, holes: Array, first: int, end: int) -> Iterator[Events]:
+    implied = edges.implied_events(index, holes, first)
     implied = implied.take(implied.time < end)
     for events, until in index.in_chunks(0, end):
         due = int(np.searchsorted(implied.time, until))
         yield (edges.joined(implied.take(slice(due)), events) if due else events).by_time()
         implied = implied.take(slice(due, None))
     yield implied
-
-
-def _quieten_event_managers(trace: Trace) -> None:
-    """The runtime's own threads sit in a foreign call whenever they have nothing to do."""
-    text, offsets, first_span = trace.strings.data, trace.strings.offsets, trace.rows.first_span
-    for prefix in _EVENT_MANAGERS:
-        rows = np.flatnonzero(offsets[trace.rows.name + 1] - offsets[trace.rows.name] >= len(prefix))
-        for place, letter in enumerate(prefix):
-            rows = rows[text[offsets[trace.rows.name[rows]] + place] == letter]
-        for row in rows.tolist():
-            state = trace.spans.state[first_span[row] : first_span[row + 1]]
-            state[state == states.FOREIGN_CALL] = states.POLLING
 
 
 def _copy_of(source: Source) -> Array:
@@ -124,14 +114,31 @@ def _part_of(source: Source, start: int, end: int) -> Array:
     return np.frombuffer(out.getvalue(), np.uint8)
 
 
+def _time_by_state(trace: Trace, role: Role) -> Array:
+    """As Python's integers, since a sum over many rows can overflow."""
+    each_state = np.arange(MAX_STATES, dtype=np.uint8)
+    spent = time_by_group(trace, trace.rows_of(role), each_state, len(trace.states), trace.start, trace.end)
+    return np.array([sum(row) for row in spent.tolist()], object)
+
+
+def _time_in(trace: Trace, time_by_state: Array, *categories: Category) -> int:
+    return int(time_by_state[np.isin(trace.category_of_state[: len(trace.states)], categories)].sum())
+
+
+def _time_collecting(trace: Trace) -> dict[str, int]:
+    """By the wall clock. The first is the elapsed GC time of `+RTS -s`, which counts the second as the mutator's."""
+    spent = _time_by_state(trace, Role.GC)
+    return {"gc_elapsed_ns": _time_in(trace, spent, Category.GC), "gc_sync_ns": spent[states.STOPPING]}
+
+
 def _time_split(trace: Trace) -> dict[str, int]:
-    """Over all capabilities. The four add up to their number times the duration."""
-    rows = trace.rows_of(Role.PROCESSOR)
-    spent = time_by_group(trace, rows, trace.category_of_state, len(Category), trace.start, trace.end)
-    total = [sum(row) for row in spent.tolist()]
+    """Over all capabilities. The parts add up to their number times the duration."""
+    spent = _time_by_state(trace, Role.PROCESSOR)
     busy = {
-        "mutator_ns": total[Category.RUNNING],
-        "gc_ns": total[Category.GC] + total[Category.STOP_THE_WORLD],
-        "flush_ns": total[Category.FLUSH],
+        "mutator_ns": _time_in(trace, spent, Category.RUNNING),
+        "gc_ns": _time_in(trace, spent, Category.GC, Category.STOP_THE_WORLD),
+        "flush_ns": _time_in(trace, spent, Category.FLUSH),
     }
-    return busy | {"idle_ns": len(rows) * trace.duration - sum(busy.values())}
+    unknown = spent[states.UNKNOWN]
+    idle = len(trace.rows_of(Role.PROCESSOR)) * trace.duration - sum(busy.values()) - unknown
+    return busy | {"idle_ns": idle} | ({"unknown_ns": unknown} if unknown else {})

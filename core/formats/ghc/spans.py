@@ -1,32 +1,39 @@
-"""Turns events in time order into the spans of threads, capabilities and the collector.
+"""Turns events in time order into the spans of threads and capabilities.
 
 No sequence of events may break the model, and a payload may be shorter than its type's usual one.
 """
 
 from glviewer.core.arrays import Array
 from glviewer.core.formats.ghc import spec, states
-from glviewer.core.formats.ghc.marks import add_mark
+from glviewer.core.formats.ghc.collector import (
+    describe_cycle,
+    leave_collection,
+    show_cycle,
+    update_collection,
+    update_concurrent_collector,
+)
+from glviewer.core.formats.ghc.marks import add_mark, cut_regions
 from glviewer.core.formats.ghc.tracking import (
-    FIRST_GC_DETAIL,
     FLUSH_BEGIN,
     FLUSH_END,
-    HEAP_DETAIL,
-    LIVE_DETAIL,
+    FOUND,
     LOST,
     NOBODY,
     SPARK_EVALUATOR,
     STILL_COLLECTING,
     STILL_RUNNING,
     Build,
+    enter,
 )
-from glviewer.core.formats.ghc.wire import i64, payload_of, u16, u32
+from glviewer.core.formats.ghc.wire import payload_of, u16, u32
 from glviewer.core.jit import helper, kernel
-from glviewer.core.model.draft import add_instant, change_state
+from glviewer.core.model.draft import change_state
 from glviewer.core.model.id_table import number_of
 from glviewer.core.model.interner import intern
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, WOKEN, InstantKind
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, WOKEN
 
-MAX_CHANGES_PER_EVENT = 4
+# With the changes that a later collection or hole makes to the thread that the event stopped.
+MAX_CHANGES_PER_EVENT = 7
 MAX_INSTANTS_PER_EVENT = 5
 _ABOUT_A_THREAD = (
     spec.RUN_THREAD,
@@ -34,6 +41,7 @@ _ABOUT_A_THREAD = (
     spec.WAKE_THREAD,
     spec.CREATE_THREAD,
     spec.THREAD_RUNNABLE,
+    spec.MIGRATE_THREAD,
     spec.THREAD_LABEL,
     spec.CREATE_SPARK_THREAD,
     STILL_RUNNING,
@@ -51,15 +59,15 @@ def build_spans(times: Array, offsets: Array, kinds: Array, capabilities: Array,
         at, size = (0, 0) if offsets[event] < 0 else payload_of(build.data, build.sizes, offsets[event])
         changed = capability
         if kind in _ABOUT_A_THREAD:
-            if size >= (6 if kind == spec.STOP_THREAD else 4):
-                _update_thread(build, kind, time, capability, at, size)
+            if size >= (6 if kind in (spec.STOP_THREAD, spec.MIGRATE_THREAD) else 4):
+                _update_thread(build, kind, time, capability, number, at, size)
         elif kind in (spec.GC_STATISTICS, spec.HEAP_LIVE, spec.HEAP_SIZE):
-            _describe_cycle(build, kind, time, at, size)
+            describe_cycle(build, kind, time, at, size)
         elif spec.MARK_BEGIN <= kind <= spec.SWEEP_END:
-            _update_concurrent_collector(build, kind, time)
+            update_concurrent_collector(build, kind, time)
         elif kind <= spec.REQUEST_PARALLEL_GC or spec.GC_IDLE <= kind <= spec.GC_DONE:
             if capability != NOBODY:
-                _update_capability(build, kind, time, capability)
+                _update_capability(build, kind, time, capability, number)
         else:
             changed = add_mark(build, kind, time, capability, at, size)
         if changed != NOBODY:
@@ -76,19 +84,16 @@ def begin_showing(build: Build) -> None:
         if now["state"] != GAP:
             link = NO_ROW if now["link"] == NOBODY or now["state"] == states.RUNNABLE else now["link"]
             change_state(build.sink, row, totals["start"], now["state"], 0, link, CUT_START, NO_ROW)
-    if totals["collectors"]:
-        totals["cycle_start"], totals["cycle_flags"] = totals["start"], CUT_START
+    if totals["under_way"]:
+        totals["sync_start"] = totals["cycle_start"] = totals["start"]
+        totals["cycle_flags"] = CUT_START
     else:
         totals["cycle_state"] = GAP
 
 
-@helper
-def _enter(build: Build, row: int, time: int, state: int, link: int, flags: int) -> None:
-    now = build.tracked[row]
-    if now["state"] != state or now["link"] != link:
-        now["state"], now["link"] = state, link
-        if build.totals[0]["showing"]:
-            change_state(build.sink, row, time, state, 0, NO_ROW if link == NOBODY else link, flags, NO_ROW)
+@kernel
+def finish_spans(build: Build, end: int) -> None:
+    show_cycle(build, end, CUT_END)
 
 
 @helper
@@ -102,13 +107,15 @@ def _show_capability(build: Build, row: int, time: int, began_earlier: bool) -> 
         state = states.FLUSH_IN_RUN if capability["flushes"] else states.RUNNING
     elif capability["flushes"]:
         state = states.FLUSH
+    elif capability["lost"]:
+        state = states.UNKNOWN
     elif capability["sampled"] and not build.totals[0]["has_runs"]:
         state = states.SAMPLED
     flags = CUT_START if began_earlier else 0
-    _enter(build, row, time, state, link, flags)
+    enter(build, row, time, state, link, flags)
     thread = capability["partner"]
     if thread != NOBODY and build.tracked[thread]["partner"] == row:
-        _enter(build, thread, time, states.HELD if capability["flushes"] else states.RUNNING, row, flags)
+        enter(build, thread, time, states.HELD if capability["flushes"] else states.RUNNING, row, flags)
 
 
 @helper
@@ -118,11 +125,11 @@ def _vacate(build: Build, capability: int, time: int) -> None:
     build.tracked[capability]["partner"] = NOBODY
     if thread != NOBODY and build.tracked[thread]["partner"] == capability:
         build.tracked[thread]["partner"] = NOBODY
-        _enter(build, thread, time, states.UNKNOWN, NOBODY, 0)
+        enter(build, thread, time, states.UNKNOWN, NOBODY, 0)
 
 
 @helper
-def _update_thread(build: Build, kind: int, time: int, capability: int, at: int, size: int) -> None:
+def _update_thread(build: Build, kind: int, time: int, capability: int, number: int, at: int, size: int) -> None:
     row = number_of(build.rows, states.THREAD, u32(build.data, at))
     thread, drafted, current = build.tracked[row], build.sink.rows[row], build.tracked[capability]["partner"]
     is_new, state, link, flags = not thread["seen"], -1, NOBODY, 0
@@ -133,108 +140,66 @@ def _update_thread(build: Build, kind: int, time: int, capability: int, at: int,
     if kind in (spec.RUN_THREAD, STILL_RUNNING):
         if current != row:
             _vacate(build, capability, time)
-        thread["partner"], thread["waker"] = capability, NOBODY
+        thread["partner"], thread["waker"], thread["home"] = capability, NOBODY, number
         if capability == NOBODY:
             state = states.RUNNING
         else:
-            build.tracked[capability]["partner"] = row
+            build.tracked[capability]["partner"], build.tracked[capability]["interrupted"] = row, NOBODY
     elif kind == spec.STOP_THREAD:
         # With a coarse clock, its next run on another capability may have come first.
         if thread["partner"] in (capability, NOBODY):
-            thread["partner"] = NOBODY
+            thread["partner"], build.tracked[capability]["interrupted"] = NOBODY, row
             state = build.state_after_stop[min(u16(build.data, at + 4), len(build.state_after_stop) - 1)]
         _vacate(build, capability, time)
     elif kind == spec.CREATE_SPARK_THREAD:
         drafted["name"] = drafted["name"] or SPARK_EVALUATOR
     elif is_new or thread["state"] >= states.BLOCKED or thread["state"] == states.UNKNOWN:
         state = states.RUNNABLE
-        if kind != spec.THREAD_RUNNABLE:
+        if kind not in (spec.THREAD_RUNNABLE, spec.MIGRATE_THREAD):
             link, flags = current if thread["waker"] == NOBODY else thread["waker"], WOKEN
         if kind == spec.CREATE_THREAD and is_new and current != NOBODY:
             drafted["creator"] = current + 1
     elif kind == spec.WAKE_THREAD and thread["partner"] not in (capability, NOBODY):
         thread["waker"] = current  # Its own capability will log the wake-up again, once it has the message.
+    if thread["partner"] == NOBODY:
+        names_home = kind in (spec.WAKE_THREAD, spec.MIGRATE_THREAD) and size >= 6
+        thread["home"] = u16(build.data, at + 4) if names_home else number
+    if build.totals[0]["has_holes"]:
+        exists = (thread["state"] if state < 0 else state) != GAP
+        if exists and thread["partner"] == NOBODY and build.holes[thread["home"]]:
+            _lose_thread(build, row, time)
+            return
+        if thread["lost"] or (is_new and kind != spec.CREATE_THREAD):
+            thread["lost"], thread["known_since"] = False, time
     if state >= 0:
-        _enter(build, row, time, state, link, flags)
+        enter(build, row, time, state, link, flags)
 
 
 @helper
-def _update_capability(build: Build, kind: int, time: int, row: int) -> None:
-    capability, totals = build.tracked[row], build.totals[0]
+def _lose_thread(build: Build, row: int, time: int) -> None:
+    """Only its own capability is sure to log that a thread wakes, runs or moves."""
+    build.tracked[row]["lost"] = True
+    enter(build, row, time, states.UNKNOWN, NOBODY, 0)
+    cut_regions(build, row, time)
+
+
+@helper
+def _update_capability(build: Build, kind: int, time: int, row: int, number: int) -> None:
+    capability = build.tracked[row]
     if kind in (FLUSH_BEGIN, FLUSH_END):
         capability["flushes"] += 1 if kind == FLUSH_BEGIN else -1
-    elif kind in (spec.REQUEST_SEQUENTIAL_GC, spec.REQUEST_PARALLEL_GC):
-        totals["leaders"] += not capability["leads"]
-        capability["leads"] = True
-    elif kind in (spec.GC_END, LOST):
-        if capability["collecting"] and capability["cycle"] == totals["cycle"]:
-            totals["collectors"] -= 1
-            totals["cycle_end"] = time
-        totals["leaders"] -= capability["leads"]
-        capability["collecting"], capability["leads"] = GAP, False
-        if kind == LOST:
-            _vacate(build, row, time)
-    elif kind in (spec.GC_START, STILL_COLLECTING) and not capability["collecting"]:
-        if not totals["collectors"] or capability["cycle"] == totals["cycle"]:
-            _show_cycle(build, time, 0)
-            totals["cycle"] += 1
-            totals["cycle_start"], totals["cycle_state"], totals["collectors"] = time, states.GC, 0
-            totals["cycle_flags"] = CUT_START if kind == STILL_COLLECTING else 0
-        totals["collectors"] += 1
-        capability["cycle"], capability["collecting"] = totals["cycle"], _state_around_work(build, row)
-    elif capability["collecting"] and kind == spec.GC_DONE:
-        capability["collecting"] = _state_around_work(build, row)
-    elif capability["collecting"] and kind in (spec.GC_WORK, spec.GC_IDLE):
-        capability["collecting"] = states.GC_WORK if kind == spec.GC_WORK else states.GC_IDLE
-
-
-@helper
-def _state_around_work(build: Build, row: int) -> int:
-    """The leader prepares and tidies up while the others wait for it."""
-    return states.GC_IDLE if build.totals[0]["leaders"] and not build.tracked[row]["leads"] else states.GC
-
-
-@helper
-def _show_cycle(build: Build, time: int, flags_if_open: int) -> None:
-    """The last cycle gets its span only now, because its generation may be logged after its end."""
-    totals = build.totals[0]
-    if totals["showing"] and totals["cycle_state"] != GAP:
-        end, flags = (time, flags_if_open) if totals["collectors"] else (totals["cycle_end"], 0)
-        flags |= totals["cycle_flags"]
-        change_state(build.sink, states.GC_ROW, totals["cycle_start"], totals["cycle_state"], 0, NO_ROW, flags, NO_ROW)
-        change_state(build.sink, states.GC_ROW, end, GAP, 0, NO_ROW, 0, NO_ROW)
-        totals["cycles_shown"] += 1
-
-
-@kernel
-def finish_spans(build: Build, end: int) -> None:
-    _show_cycle(build, end, CUT_END)
-
-
-@helper
-def _describe_cycle(build: Build, kind: int, time: int, at: int, size: int) -> None:
-    data, totals = build.data, build.totals[0]
-    if totals["cycle_state"] == GAP or size < (34 if kind == spec.GC_STATISTICS else 12):
-        return
-    if kind == spec.GC_STATISTICS:
-        generation = u16(data, at + 4)
-        totals["cycle_state"] = states.GENERATION_0 + generation if generation < states.GENERATIONS else states.GC
-    if not totals["showing"]:
-        return
-    time = time if totals["collectors"] else totals["cycle_end"]
-    if kind != spec.GC_STATISTICS:
-        name = LIVE_DETAIL if kind == spec.HEAP_LIVE else HEAP_DETAIL
-        add_instant(build.sink, states.GC_ROW, time, InstantKind.DETAIL, name, 0)["value"] = i64(data, at + 4)
-        return
-    values = (u16(data, at + 4), i64(data, at + 6), i64(data, at + 14), i64(data, at + 22), u32(data, at + 30))
-    for place, value in enumerate(values):
-        add_instant(build.sink, states.GC_ROW, time, InstantKind.DETAIL, FIRST_GC_DETAIL + place, 0)["value"] = value
-
-
-@helper
-def _update_concurrent_collector(build: Build, kind: int, time: int) -> None:
-    """Marking goes on inside the sync, which stops the program until its own end."""
-    state = build.tracked[states.CONCURRENT_ROW]["state"]
-    if state != states.SYNC or kind >= spec.SYNC_BEGIN:
-        state = (states.MARK, GAP, states.SYNC, GAP, states.SWEEP, GAP)[kind - spec.MARK_BEGIN]
-        _enter(build, states.CONCURRENT_ROW, time, state, NOBODY, 0)
+    elif kind in (LOST, FOUND):
+        build.holes[number] += 1 if kind == LOST else -1
+        capability["lost"], capability["known_since"] = build.holes[number] > 0, time
+    elif kind != spec.GC_END:
+        update_collection(build, kind, time, row)
+    if kind == LOST:
+        build.totals[0]["has_holes"] = True
+        _vacate(build, row, time)
+        cut_regions(build, row, time)
+        for other in range(build.rows.used[0]):
+            thread = build.tracked[other]
+            if thread["seen"] and thread["home"] == number and thread["state"] != GAP:
+                _lose_thread(build, other, time)
+    if kind in (spec.GC_END, LOST):
+        leave_collection(build, time, row)

@@ -18,7 +18,7 @@ ROW_KINDS = (
 GC_ROW, CONCURRENT_ROW, RUNTIME_ROW, CAPABILITY, THREAD = range(len(ROW_KINDS))
 
 GENERATIONS = 8
-# By the name of the stop status.
+# By the name of the stop status. Only a wait's end tells the last two.
 _WAITS = {
     "blocked": Category.WAIT,
     "MVar": Category.LOCK,
@@ -32,13 +32,15 @@ _WAITS = {
     "migrating": Category.WAIT,
     "MVar read": Category.LOCK,
     "I/O completion": Category.NETWORK,
+    "I/O wait": Category.NETWORK,
+    "I/O wait or threadDelay": Category.NETWORK,
 }
 STATES = (
     GAP_STATE,
     State("running", Category.RUNNING, Activity.RUNNING),
     State("runnable", Category.RUNNABLE, Activity.RUNNABLE),
-    State("heap overflow", Category.RUNNABLE, Activity.RUNNABLE),
-    State("stack overflow", Category.RUNNABLE, Activity.RUNNABLE),
+    State("nursery full", Category.RUNNABLE, Activity.RUNNABLE),
+    State("growing its stack", Category.RUNNABLE, Activity.RUNNABLE),
     State("yielded", Category.RUNNABLE, Activity.RUNNABLE),
     State("foreign call", Category.SYSCALL, Activity.SYSCALL),
     State("unknown", Category.IDLE),
@@ -54,24 +56,31 @@ STATES = (
     State("concurrent sweep", Category.GC),
     State("waiting for I/O or a timer", Category.IDLE, Activity.SYSCALL),
     State("sampled", Category.SCHEDULER, Activity.RUNNING),  # The log has a time profile but no scheduler events.
-    *(State(f"GC generation {generation}", Category.GC) for generation in range(GENERATIONS)),
+    State("stopping for GC", Category.STOP_THE_WORLD),
+    State("stopped for GC", Category.GC, Activity.WAITING),
+    *(State(f"{size} GC (gen {number})", Category.GC) for size in ("minor", "major") for number in range(GENERATIONS)),
     *(State(name, category, Activity.WAITING) for name, category in _WAITS.items()),
 )
-RUNNING, RUNNABLE, HEAP_OVERFLOW, STACK_OVERFLOW, YIELDED, FOREIGN_CALL, UNKNOWN, HELD = range(1, 9)
+RUNNING, RUNNABLE, NURSERY_FULL, STACK_FULL, YIELDED, FOREIGN_CALL, UNKNOWN, HELD = range(1, 9)
 FLUSH, FLUSH_IN_RUN, FLUSH_IN_GC, GC, GC_WORK, GC_IDLE, MARK, SYNC, SWEEP = range(9, 18)
-POLLING, SAMPLED, GENERATION_0 = range(18, 21)
-BLOCKED = GENERATION_0 + GENERATIONS  # It and all later states are waits.
+POLLING, SAMPLED, STOPPING, STOPPED_FOR_GC, MINOR_GC = range(18, 23)
+MAJOR_GC = MINOR_GC + GENERATIONS
+BLOCKED = MAJOR_GC + GENERATIONS  # It and all later states are waits that a wake-up ends.
+_WAIT_CALLED = {name: BLOCKED + place for place, name in enumerate(_WAITS)}
+MVAR, DELAY, IO_WAIT, IO_OR_DELAY = (
+    _WAIT_CALLED[name] for name in ("MVar", "threadDelay", "I/O wait", "I/O wait or threadDelay")
+)
 
 
 def states_after_stop(header: Header) -> Array:
     """A thread's next state, for each stop status. The last one stands for all higher ones."""
     state_of = {
-        "heap overflow": HEAP_OVERFLOW,
-        "stack overflow": STACK_OVERFLOW,
+        "heap overflow": NURSERY_FULL,
+        "stack overflow": STACK_FULL,
         "yielding": YIELDED,
         "finished": GAP,
         "foreign call": FOREIGN_CALL,
-        **{name: BLOCKED + place for place, name in enumerate(_WAITS)},
+        **_WAIT_CALLED,
     }
     names = (STOP_STATUSES.get(header.usual_status(status), "blocked") for status in range(32))
     return np.array([state_of[name] for name in names], np.int64)

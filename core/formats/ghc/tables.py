@@ -33,9 +33,9 @@ def _time_in(trace: Trace, role: Role, scope: Scope | None, wanted: Array) -> Ar
 def capabilities(trace: Trace, scope: Scope | None = None) -> Table:
     time_in, category = partial(_time_in, trace, Role.PROCESSOR, scope), trace.category_of_state
     names = np.array([state.name for state in trace.states] + [""] * (MAX_STATES - len(trace.states)))
-    in_run, in_gc, gc_idle = (
+    in_run, in_gc, gc_idle, unknown = (
         time_in(names == states.STATES[state].name)
-        for state in (states.FLUSH_IN_RUN, states.FLUSH_IN_GC, states.GC_IDLE)
+        for state in (states.FLUSH_IN_RUN, states.FLUSH_IN_GC, states.GC_IDLE, states.UNKNOWN)
     )
     mutator, gc, flush = (time_in(category == each) for each in (Category.RUNNING, Category.GC, Category.FLUSH))
     duration = trace.duration if scope is None else max(0, min(scope.end, trace.end) - max(scope.start, trace.start))
@@ -45,7 +45,8 @@ def capabilities(trace: Trace, scope: Scope | None = None) -> Table:
         "flush_ns": flush,
         "mutator_ns": mutator,
         "gc_idle_ns": gc_idle,
-        "idle_ns": duration - mutator - gc - gc_idle - flush,
+        "idle_ns": duration - mutator - gc - gc_idle - flush - unknown,
+        "unknown_ns": unknown,
     }
     return rows_table(trace, Role.PROCESSOR, scope, *(Column(name, Unit.DURATION, times[name]) for name in times))
 
@@ -59,6 +60,7 @@ def threads(trace: Trace, scope: Scope | None = None) -> Table:
         "foreign_ns": spent[Activity.SYSCALL],
         "waiting_ns": spent[Activity.WAITING],
         "flush_ns": _time_in(trace, Role.ACTOR, scope, trace.category_of_state == Category.FLUSH),
+        "gc_ns": _time_in(trace, Role.ACTOR, scope, trace.category_of_state == Category.GC),
     }
     return rows_table(
         trace,

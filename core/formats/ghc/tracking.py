@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 from glviewer.core.arrays import Array, record_type
-from glviewer.core.model.draft import Sink
+from glviewer.core.jit import helper
+from glviewer.core.model.draft import Sink, change_state
 from glviewer.core.model.id_table import IdTable
 from glviewer.core.model.interner import Symbols
+from glviewer.core.model.vocabulary import NO_ROW
 
 # Events that the reader adds to the log's own.
-FLUSH_BEGIN, FLUSH_END, LOST, STILL_RUNNING, STILL_COLLECTING = range(-1, -6, -1)
+FLUSH_BEGIN, FLUSH_END, LOST, FOUND, STILL_RUNNING, STILL_COLLECTING = range(-1, -7, -1)
 
 # The GC row's number, which no link or partner has, so that fresh zeros mean none.
 NOBODY = 0
@@ -16,28 +18,41 @@ NOBODY = 0
 # A thread or a capability. `partner` is the other one of the two while the thread runs.
 TRACKED = record_type(
     cycle="i8",  # the last collection that a capability took part in
+    known_since="i8",  # when it last came out of a hole in the log, or 0
     partner="i4",
     link="i4",
     waker="i4",  # who woke a thread from afar before its stop was logged
+    interrupted="i4",  # the thread that a capability stopped last, if it has run none since
+    last_region="i4",  # + 1, of those that it began since the last hole
     flushes="i4",
+    home="u2",  # the number of the capability that a thread belongs to
     state="u1",
     collecting="u1",  # a capability's state in GC
     leads="?",  # The capability asked for the collection.
     seen="?",
+    lost="?",  # It is in a hole.
     sampled="?",  # Only samples tell what the capability does.
 )
 TOTALS = record_type(
     start="i8",
     cycle="i8",
+    sync_start="i8",
     cycle_start="i8",
     cycle_end="i8",
     cycle_state="i8",  # GAP once the cycle has its span
     cycle_flags="i8",
+    cause="i8",  # the thread whose allocation brought the cycle on, or NO_ROW
     cycles_shown="i8",
     collectors="i8",
-    leaders="i8",
+    leaders="i8",  # Merged logs can have several at once.
+    leading="i8",  # those of them that have started
+    generations="i8",
+    capabilities_stop="i8",  # the row after the last capability that has blocks
     sample_period="i8",
+    under_way="?",  # The cycle has not ended.
+    syncing="?",  # Its leader is waiting for the others to stop.
     has_runs="?",
+    has_holes="?",  # so far
     showing="?",  # The range to load has begun.
 )
 # Strings that the kernels use, interned first and in this order.
@@ -57,3 +72,14 @@ class Build(NamedTuple):
     symbols: Symbols
     nests: IdTable  # a number for each pair of a row and a region's name
     innermost: Array  # int32 for each of those: the open region + 1
+    earlier_region: Array  # int32 for each region: its row's `last_region` before it
+    holes: Array  # int32 for each capability's number: how many holes it is in
+
+
+@helper
+def enter(build: Build, row: int, time: int, state: int, link: int, flags: int) -> None:
+    now = build.tracked[row]
+    if now["state"] != state or now["link"] != link:
+        now["state"], now["link"] = state, link
+        if build.totals[0]["showing"]:
+            change_state(build.sink, row, time, state, 0, NO_ROW if link == NOBODY else link, flags, NO_ROW)

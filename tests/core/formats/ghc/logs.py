@@ -12,7 +12,8 @@ NONE = 0xFFFF
 SIZES = {0: 4, 1: 4, 2: 10, 8: 6, 9: 0, 10: 0, 12: 0, 17: 2, 18: 14, 19: None, 20: 0, 21: 0, 22: 0, 25: 6, 27: 6}
 SIZES |= {34: 56, 43: 16, 44: None, 45: 2, 50: 12, 51: 12, 53: 58, 58: None, 59: 0, 161: None, 162: 8, 164: None}
 SIZES |= {167: None, 168: 8, 200: 0, 201: 4, 202: 0, 203: 0, 204: 0, 205: 0, 900: 3, 901: None}
-YIELDS, FINISHED, FOREIGN, MVAR, BLACK_HOLE = 3, 5, 6, 7, 8
+SIZES |= {4: 6, 11: 0, 52: 38}
+HEAP_OVERFLOW, YIELDS, FINISHED, FOREIGN, MVAR, BLACK_HOLE = 1, 3, 5, 6, 7, 8
 
 
 def event(kind, time, layout="", *values, text=None):
@@ -37,6 +38,10 @@ def stop(time, thread, status=YIELDS, info=0):
 
 def wake(time, thread, capability=0):
     return event(8, time, "IH", thread, capability)
+
+
+def migrate(time, thread, capability):
+    return event(4, time, "IH", thread, capability)
 
 
 def say(time, text):

@@ -3,7 +3,7 @@ import pytest
 from glviewer.core import TraceError, load, summary, table
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.model.invariants import first_violation
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, InstantKind
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Category, InstantKind
 from tests.core.formats.ghc import logs
 from tests.core.formats.ghc.logs import NONE, WORKERS, block, create, event, lane, loaded, log, run, say, stop, wake
 from tests.support import cached_load, glviewer
@@ -127,13 +127,13 @@ def test_a_collection_with_its_generation_and_statistics(tmp_path):
     leader = [event(12, 5), event(9, 12), event(21, 15), event(20, 30), event(22, 35), logs.statistics(48, 1, 4096)]
     other = [event(9, 10), event(21, 16), event(20, 20), event(22, 35), event(10, 45)]
     trace = loaded(tmp_path, log(block(0, 1, 60, *leader, event(10, 40)), block(1, 1, 60, *other)))
-    assert lane(trace, "gc") == [(10, 45, "GC generation 1", None)]
+    assert lane(trace, "gc") == [(5, 12, "stopping for GC", None), (12, 40, "major GC (gen 1)", None)]
     assert [span[2] for span in lane(trace, "cap0")] == ["GC", "GC work", "GC idle", "GC"]
     assert [span[:3] for span in lane(trace, "cap1")] == [(10, 16, "GC idle"), (16, 20, "GC work"), (20, 45, "GC idle")]
     found = trace.instants
     details = {trace.strings[found.name[at]]: found.value[at] for at in trace.instants_of(trace.find_row("gc"))}
     assert (details["generation"], details["bytes copied"]) == (1, 4096)
-    assert (set(found.time), set(found.kind)) == ({45}, {InstantKind.DETAIL})
+    assert (set(found.time), set(found.kind)) == ({40}, {InstantKind.DETAIL})
     assert trace.find_row("nonmoving") == trace.find_row("rts") == -1
 
 
@@ -194,14 +194,36 @@ def test_the_event_managers_recede():
         }
 
 
+@pytest.mark.parametrize(
+    ("label", "state", "category"),
+    [
+        ("TimerManager", "threadDelay", Category.SLEEP),
+        ("IOManager on cap 1", "I/O wait", Category.NETWORK),
+        ("IOManager", "I/O wait or threadDelay", Category.NETWORK),
+        ("worker", "MVar", Category.LOCK),
+    ],
+)
+def test_who_fills_an_mvar_tells_what_the_wait_was(tmp_path, label, state, category):
+    waiter = [run(10, 1), stop(20, 1, logs.MVAR), wake(45, 1), run(50, 1), stop(60, 1, logs.MVAR), wake(65, 1)]
+    waiter += [run(70, 1), stop(80, 1, logs.MVAR)]
+    # Its second wake-up comes before the stop, and its label after both.
+    waker = [run(30, 2), wake(40, 1), wake(55, 1), stop(58, 2, logs.FOREIGN), logs.label(90, 2, label)]
+    trace = loaded(tmp_path, log(block(0, 1, 100, *waiter), block(1, 1, 100, *waker)))
+    waits = [span[:3] for span in lane(trace, "t1") if not span[2].startswith("runn")]
+    assert waits == [(20, 40, state), (60, 65, state), (80, 100, "MVar")]
+    assert trace.state_of(trace.rows.first_span[trace.find_row("t1")] + 1).category == category
+    assert lines(trace, "threads", "waiting_ns")[0] == (45,)
+
+
 def test_plots_add_up_capabilities_and_censuses(tmp_path):
     def sparks(time, created):
-        return event(34, time, "7Q", created, 0, 0, 0, 0, 0, 0)
+        return event(34, time, "7Q", created, 0, 0, 0, 0, 1, 0)
 
     census = [event(162, 40, "Q", 0), *(event(164, 41, "BQ", 0, size, text="T\0") for size in (100, 20))]
     first = block(0, 1, 50, sparks(10, 5), sparks(30, 7), event(50, 35, "IQ", 0, 4096))
     trace = loaded(tmp_path, log(first, block(1, 1, 50, sparks(20, 100)), block(NONE, 1, 50, *census)))
     plots = {counter.name: (counter.time.tolist(), counter.value.tolist()) for counter in trace.counters}
+    assert plots.pop("sparks fizzled") == ([10, 20, 30], [1, 2, 2])
     assert plots == {"size": ([35], [4096]), "created": ([10, 20, 30], [5, 105, 107]), "heap profile": ([40], [120])}
 
 
