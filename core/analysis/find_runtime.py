@@ -133,13 +133,15 @@ def long_pauses(trace: Trace) -> Iterator[Finding]:
 
 
 def _time_to_stop(trace: Trace, pauses: Pauses) -> Iterator[str]:
-    """A sentence, if the trace tells stopping the world from collecting, and stopping took a good part."""
+    """Sentences, if the trace tells stopping the world from collecting."""
     total, stopping = pauses.durations.sum(), (trace.spans.start[pauses.spans] - pauses.start).sum()
-    if stopping >= _NOTABLE_SHARE * total:
+    if stopping:
         yield (
-            f"Of the pauses' time, {percent(stopping, total)} went into waiting for every {processor_noun(trace)} to "
-            "stop, which is slow on a busy machine or behind a loop that does not allocate."
+            f"In all, {format_duration(total - stopping)} went into collecting and {format_duration(stopping)} into "
+            f"waiting for every {processor_noun(trace)} to stop."
         )
+    if stopping >= _NOTABLE_SHARE * total:
+        yield "Stopping is slow on a busy machine, or behind a loop that does not allocate."
 
 
 def _still_running(trace: Trace, stop: int) -> Iterator[str]:

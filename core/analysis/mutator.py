@@ -91,7 +91,10 @@ def _taken(trace: Trace, options: Options) -> list[Array]:
 
 
 def _pauses(trace: Trace, options: Options) -> Array:
-    """The [starts, ends] of the collector's own pauses: the world also stops for other reasons."""
+    """The [starts, ends] of the collector's own pauses: the world also stops for other reasons.
+
+    Where the trace tells stopping the world from collecting, each processor counts only from its own halt until then.
+    """
     stops = trace.derived(world_stops).spans
     return _extents(trace, stops[are_collections(trace, stops) & ("stw" in options.costs)])
 

@@ -180,6 +180,8 @@ def _explain_span(walk: Walk, visit: Record) -> None:
         visit["cursor"] = since
     elif category == Category.IDLE and visit["wait"] != NO_SPAN:
         _leave_to_waiter(walk, visit, since)
+    elif category == Category.IDLE and walk.activity[walk.state[span]] == Activity.NONE:
+        _emit(walk, visit, row, span, Category.NONE.value, since)  # Its events were lost.
     else:
         by_timer = waits and category != Category.NETWORK and _by_timer(walk, span, span + 1)
         _emit(walk, visit, row, span, Category.SLEEP.value if by_timer else category, since)

@@ -74,10 +74,7 @@ def damage_caveat(trace: Trace, start: int, end: int, what: str) -> str:
         reached = max(reached, until) if since < until else reached
     if not lost:
         return ""
-    return (
-        f"The file is damaged in {percent(lost, end - start)} of {what}. "
-        "What looks like a wait there may be work whose events were lost."
-    )
+    return f"The file is damaged in {percent(lost, end - start)} of {what}, so times and causes may be wrong."
 
 
 def site_json(site: Frame | None) -> dict[str, Any] | None:

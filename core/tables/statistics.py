@@ -6,7 +6,7 @@ from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.totals import time_by_group
 from glviewer.core.arrays import Array
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import Category, Role
+from glviewer.core.model.vocabulary import Activity, Category, Role
 from glviewer.core.tables.columns import Column, Subject, Table, Unit
 from glviewer.core.tables.common import row_column, state_column
 
@@ -16,6 +16,7 @@ PROCESSOR_PARTS = {
     "gc_ns": Category.GC,
     "flush_ns": Category.FLUSH,
     "syscall_ns": Category.SYSCALL,
+    "unknown_ns": Category.IDLE,
     "idle_ns": Category.IDLE,
 }
 
@@ -62,9 +63,14 @@ def processor_time(trace: Trace, scope: Scope) -> Table:
     part_of_category = np.full(len(Category), names.index("idle_ns"), np.uint8)
     part_of_category[list(PROCESSOR_PARTS.values())] = range(len(names))
     part_of_category[Category.STOP_THE_WORLD] = names.index("gc_ns")  # A processor that waits for a collection.
-    spent = time_by_group(trace, rows, part_of_category[trace.category_of_state], len(names), scope.start, scope.end)
+    part_of_category[Category.IDLE] = names.index("idle_ns")
+    part_of_state = part_of_category[trace.category_of_state]
+    lost = (trace.category_of_state == Category.IDLE) & (trace.activity_of_state == Activity.NONE)
+    part_of_state[lost] = names.index("unknown_ns")
+    spent = time_by_group(trace, rows, part_of_state, len(names), scope.start, scope.end)
     spent[-1] = scope.end - scope.start - spent[:-1].sum(axis=0)
-    absent = {"flush_ns": Category.FLUSH not in trace.category_of_state, "syscall_ns": not spent[-2].any()}
+    absent = {"flush_ns": Category.FLUSH not in trace.category_of_state}
+    absent |= {name: not spent[names.index(name)].any() for name in ("syscall_ns", "unknown_ns")}
     indices = np.arange(rows.start, rows.stop, dtype=np.int32)
     times = (Column(name, Unit.DURATION, time) for name, time in zip(names, spent, strict=True) if not absent.get(name))
     return Table.of(row_column(trace, "row", indices), *times).about(Subject.ROW, indices)

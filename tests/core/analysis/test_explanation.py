@@ -148,3 +148,9 @@ def test_the_main_actor_is_found_in_both_formats(demo, tmp_path):
     assert demo.row_name(subjects.main_actor(demo).row) == "g1"
     assert subjects.main_actor(loaded(tmp_path, hog_log())).title == "t1 main"
     assert subjects.main_actor(Stage().at(0, "p0", "held by a thread").trace(10)) is None
+
+
+def test_time_whose_events_were_lost_is_not_called_parked():
+    trace = Stage().at(0, "g1", "running").at(10, "g1", "unknown").at(90, "g1", "running").trace(100)
+    cause = explain(trace, subjects.of_row(trace, trace.find_row("g1"))).causes[0]
+    assert (cause.text, cause.category, cause.time) == ("not accounted for by the trace", Category.NONE, 80)

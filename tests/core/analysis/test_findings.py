@@ -116,7 +116,12 @@ def test_a_thread_that_allocates_under_a_lock_is_named_by_every_finding(tmp_path
     )
     assert found["stop-the-world"].title.startswith("Garbage collection stopped the world for 9")
     for kind in ("slow-regions", "contended-lock"):
-        assert "behind thread “hog” paused by garbage collection" in found[kind].evidence[1]
+        assert "behind thread “hog” paused by garbage collection that it started" in found[kind].evidence[1]
+    assert found["stop-the-world"].count == 3
+    assert found["stop-the-world"].evidence[-2:] == [
+        "In all, 90.0 ms went into collecting and 3.00 µs into waiting for every capability to stop.",
+        "“hog” started 3 of the pauses, with 100% of their time.",
+    ]
 
 
 def test_a_join_is_not_contention(tmp_path):

@@ -62,6 +62,8 @@ def test_an_eventlogs_utilization_is_what_its_collector_leaves():
     collecting = [line["gc_ns"] for line in table(trace, "capabilities")]
     whole = list(table(trace, "mmu"))[-1]
     assert whole["window_ns"] == trace.duration
-    stopped = sum(line["duration_ns"] for line in table(trace, "spans") if line["row"] == "gc")
-    assert 0 < 100 - whole["minimum_percent"] == pytest.approx(100 * stopped / trace.duration, rel=0.1)
+    pauses = [line for line in table(trace, "spans") if line["row"] == "gc"]
+    stopping = sum(line["duration_ns"] for line in pauses if line["state"] == "stopping for GC")
+    stopped, taken = sum(line["duration_ns"] for line in pauses), trace.duration * (1 - whole["minimum_percent"] / 100)
+    assert 0 < stopped - stopping < taken < stopped
     assert 0 < sum(line["gc_ns"] for line in table(trace, "utilization")) <= sum(collecting)

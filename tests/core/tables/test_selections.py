@@ -7,6 +7,7 @@ from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.task_family import family_of
 from glviewer.core.model.vocabulary import NO_ROW, WOKEN, Role
 from glviewer.core.tables import selections, statistics, table
+from tests.staging import Stage
 from tests.support import TRACES, cached_load
 
 
@@ -83,3 +84,9 @@ def test_a_tasks_family(demo):
         assert sorted(family.regions) == own and sorted(family.logs) == logs
         assert sorted(family.actors) == sorted(rows - {NO_ROW})
         assert family.start <= tasks.start[task] and family.end >= tasks.end[task]
+
+
+def test_a_processors_lost_time_is_not_idle():
+    trace = Stage().at(0, "p0", "held by a thread").at(10, "p0", "unknown").at(40, "p0", "").trace(100)
+    (line,) = statistics.processor_time(trace, Scope.whole(trace))
+    assert (line["unknown_ns"], line["idle_ns"]) == (30, 70)
