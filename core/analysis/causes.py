@@ -67,6 +67,11 @@ class Cause:
     waited_at: Frame | None  # where the subject was waiting meanwhile
 
     @property
+    def brief(self) -> str:
+        """`text` without the subject's own wait, if it was behind another actor."""
+        return self.text if self.behind == NO_SPAN else self.text[self.text.find("behind ") :]
+
+    @property
     def call_sites(self) -> str:
         """`waited at shop.go:54, behind shop.go:57`."""
         waited, spent = source_line(self.waited_at), source_line(self.site)

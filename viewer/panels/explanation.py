@@ -163,7 +163,7 @@ class ExplanationPanel(Panel):
         window, instances = self.window, compared.instances
         section(window, "Explain another")
         median = instances.subject(window.trace, len(instances.indices) // 2)
-        entries = [(each.subject, each.causes[0].phrase if each.causes else "") for each in compared.slowest]
+        entries = [(each.subject, each.causes[0].brief if each.causes else "") for each in compared.slowest]
         for subject, about in (*entries, (median, "the median")):
             row = subject.task_row if subject.task_row >= 0 else subject.row
             current = explainer.explanation is not None and subject == explainer.explanation.subject

@@ -69,6 +69,7 @@ def test_a_wait_group_is_not_called_a_lock():
     trace = stage.trace(50)
     (cause,) = explain(trace, subjects.of_row(trace, trace.find_row("g1"))).causes
     assert cause.text == "waiting for a WaitGroup, behind a goroutine waiting for a processor"
+    assert cause.brief == "behind a goroutine waiting for a processor"
     assert cause.category == Category.RUNNABLE
 
 
