@@ -45,7 +45,7 @@ def update_collection(build: Build, kind: int, time: int, row: int) -> None:
             totals["collectors"] += 1
             totals["leading"] += capability["leads"]
             capability["cycle"], capability["collecting"] = totals["cycle"], _state_around_work(build, row)
-        _hold_threads(build, time)
+        _hold_threads(build, time, row, capability["leads"])
 
 
 @helper
@@ -59,16 +59,18 @@ def leave_collection(build: Build, time: int, row: int) -> None:
         is_over = not totals["leading"] if capability["leads"] else not (totals["collectors"] or totals["syncing"])
     if is_over and totals["under_way"]:
         totals["under_way"], totals["cycle_end"] = False, time
-    totals["leaders"] -= capability["leads"]
+    led = capability["leads"]
+    totals["leaders"] -= led
     capability["collecting"], capability["leads"] = GAP, False
-    _hold_threads(build, time)
+    _hold_threads(build, time, row, led)
 
 
 @helper
-def _hold_threads(build: Build, time: int) -> None:
+def _hold_threads(build: Build, time: int, changed: int, is_leader: bool) -> None:
     """A capability that takes no part logs nothing, but it too stands still while the leader collects."""
     totals = build.totals[0]
-    for row in range(states.CAPABILITY, totals["capabilities_stop"]):
+    first, stop = (states.CAPABILITY, totals["capabilities_stop"]) if is_leader else (changed, changed + 1)
+    for row in range(first, stop):
         capability = build.tracked[row]
         thread = capability["interrupted"]
         if thread != NOBODY and build.tracked[thread]["home"] == build.rows.keys[row]["id"]:
