@@ -11,6 +11,11 @@ from glviewer.core.query.gallop import count_up_to
 _BLOCK = 64
 
 
+def value_at(counter: Counter, time: int) -> int | None:
+    at = int(np.searchsorted(counter.time, time, "right")) - 1
+    return int(counter.value[at]) if at >= 0 else None
+
+
 class CounterIndex:
     """A counter with the extremes of each block of points."""
 
@@ -20,10 +25,6 @@ class CounterIndex:
         self._lowest = np.minimum.reduceat(counter.value, blocks)
         self._highest = np.maximum.reduceat(counter.value, blocks)
         self.peak = int(self._highest.max())
-
-    def value_at(self, time: int) -> int | None:
-        at = int(np.searchsorted(self.counter.time, time, "right")) - 1
-        return int(self.counter.value[at]) if at >= 0 else None
 
     def extremes(self, columns: Columns, end: int) -> Array:
         """The lowest and highest value in each column, as [2, column]; -1 before the first point and after `end`."""

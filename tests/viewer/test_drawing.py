@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from glviewer.core.model.vocabulary import NO_ROW, WOKEN, Activity, Category, InstantKind, Role
+from glviewer.core.query.counters import value_at
 from glviewer.viewer.timeline import scene
 from glviewer.viewer.timeline.labels import row_names, subject_names
 from glviewer.viewer.timeline.reuse import Reuse
@@ -100,7 +101,7 @@ def test_a_plot_has_its_line_at_the_value_and_is_filled_below_it(drive, view):
     for x in range(timeline.areas.plots.left + 50, timeline.areas.plots.right, 37):
         column = picture[bottom - height : bottom, x][::-1]
         line = np.flatnonzero((column == channels(theme.muted)).all(axis=1))
-        level = counter.value_at(timeline.sheet.time_at(x + 0.5)) / counter.peak * (height - 4)
+        level = value_at(counter.counter, timeline.sheet.time_at(x + 0.5)) / counter.peak * (height - 4)
         assert line[0] - 1 <= level <= line[-1] + 1
         assert len(np.unique(column[: line[0]], axis=0)) <= 1 and column[0].tolist() != channels(theme.background)
         assert (column[line[-1] + 1 :] == channels(theme.background)).all()

@@ -8,8 +8,8 @@ from glviewer.core.model.vocabulary import Activity, Category, Role
 from glviewer.viewer.timeline.camera import View
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.timeline.labels import Fitter, row_names
-from glviewer.viewer.timeline.tooltip import describe
-from tests.support import TRACES
+from glviewer.viewer.timeline.tooltip import describe, describe_plot
+from tests.support import TRACES, cached_load
 
 
 def longest_span(trace, activity, woken=False):
@@ -201,6 +201,13 @@ def test_tooltips_give_state_reason_site_waker_and_processor(demo):
     )
     running = describe(demo, Hit.of_span(demo, longest_span(demo, Activity.RUNNING)), "exact")
     assert dict(running.lines)["Processor"].startswith("p") and dict(running.lines)["Duration"].endswith(" ns")
+
+
+def test_a_plots_tooltip_also_has_the_counters_that_are_not_drawn():
+    trace = cached_load(TRACES / "workers.eventlog")
+    lines = {name: int(value.replace(",", "")) for name, value in describe_plot(trace, "Sparks", trace.end).lines[:-1]}
+    assert list(lines) == ["created", "converted", "in the pool", "fizzled", "collected", "dud", "overflowed"]
+    assert lines["created"] == sum(lines[fate] for fate in ("converted", "in the pool", "fizzled", "collected")) > 0
 
 
 def test_a_tooltip_stays_inside_the_window(drive):

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from glviewer.core import tables
+from glviewer.core.analysis.contents import has_tasks
 from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.commands.arguments import check_choice
 from glviewer.viewer.commands.registry import action, command
@@ -45,6 +46,6 @@ def _actors_title(window: "Window") -> str:
 
 action("Goroutine table", "panel actors", "Analyze", 22, own_title=_actors_title)
 action("Creation tree", "panel creation", "Analyze", 22)
-action("Tasks", "panel tasks", "Analyze", 23)
+action("Tasks", "panel tasks", "Analyze", 23, needs=has_tasks)
 action("Logs", "panel logs", "Analyze", 24, "L")
 action("All tables", "table", "Analyze", 25)

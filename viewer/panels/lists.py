@@ -112,11 +112,14 @@ class ListPanel(Panel):
             limited = self.query.strip() or scope_note(window)
             self.draw_table(table, f"No {self.noun} matches." if limited else "This trace has none.")
 
+    def limits(self) -> str:
+        return scope_note(self.window)
+
     def _describe(self, table: Table | None) -> str:
         if table is None or (whole := self._made.latest) is None:
             return "" if self.error else "Working…"
         count = counted(len(whole), self.noun)
-        note = scope_note(self.window)
+        note = self.limits()
         return (count if table is whole else f"{len(table):,} of {count}") + (f" within {note}" if note else "")
 
 
@@ -144,6 +147,10 @@ class LogsPanel(ListPanel):
 
     def make(self, scope: Scope) -> Table:
         return common.logs(self.window.trace, scope)
+
+    def limits(self) -> str:
+        note, matches_spans = super().limits(), self.window.timeline.scope.spans is not None
+        return note.replace("the filter", "the matching spans") if matches_spans else note
 
 
 class TablePanel(ListPanel):

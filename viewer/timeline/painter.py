@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.units import format_time
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import FONT_SIZE
 from glviewer.viewer.timeline.arrows import Wakeups, draw_arrow, outline
@@ -11,12 +10,12 @@ from glviewer.viewer.timeline.gutter import draw_gutter, fill_headers
 from glviewer.viewer.timeline.layout import Sheet
 from glviewer.viewer.timeline.overlays import overlays_of
 from glviewer.viewer.timeline.overview import draw_overview
-from glviewer.viewer.timeline.plots import draw_plots, format_counter
+from glviewer.viewer.timeline.plots import draw_plots
 from glviewer.viewer.timeline.scene import Scene
 from glviewer.viewer.timeline.scrollbar import draw_scrollbar
 from glviewer.viewer.timeline.tags import draw_tags
 from glviewer.viewer.timeline.tip_box import draw_tip
-from glviewer.viewer.timeline.tooltip import Tip, describe, describe_row
+from glviewer.viewer.timeline.tooltip import Tip, describe, describe_plot, describe_row
 
 if TYPE_CHECKING:
     from glviewer.viewer.timeline.timeline import Timeline
@@ -101,11 +100,8 @@ class Painter:
     def _tip(self, sheet: Sheet, x: float, y: float) -> Tip | None:
         timeline, window, plots = self._timeline, self._timeline.window, self._timeline.areas.plots
         if plots.holds(x, y):
-            title, counters = list(timeline.plots.items())[int(y - plots.top) // timeline.layout.plot_height]
-            time = sheet.time_at(x)
-            values = [(each, each.value_at(time)) for each in counters]
-            lines = [(each.counter.name, format_counter(each, value)) for each, value in values if value is not None]
-            return Tip(title, [*lines, ("at", format_time(time))])
+            title = list(timeline.plots)[int(y - plots.top) // timeline.layout.plot_height]
+            return describe_plot(timeline.trace, title, sheet.time_at(x))
         if not (hit := timeline.hover):
             return None
         style = window.settings.numbers

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from glviewer.core.model.trace import Counter
 from glviewer.core.model.vocabulary import Category
 from glviewer.core.query.counters import CounterIndex, plot_strip
 from glviewer.core.query.detail import BANDS
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
     from glviewer.viewer.timeline.timeline import Timeline
 
 
-def format_counter(index: CounterIndex, value: int) -> str:
-    return format_bytes(value) if index.counter.unit == "bytes" else f"{value:,}"
+def format_counter(counter: Counter, value: int) -> str:
+    return format_bytes(value) if counter.unit == "bytes" else f"{value:,}"
 
 
 def _ceiling_of(counters: list[CounterIndex]) -> int:
@@ -69,7 +70,7 @@ def _titles(timeline: "Timeline") -> list[tuple[tuple[float, float], int, str]]:
     for number, (title, counters) in enumerate(list(timeline.plots.items())[: timeline.layout.plot_count]):
         y = float(round(box.top + number * height + (height - imgui.get_text_line_height()) / 2))
         texts.append(((left, y), window.theme.text, title))
-        peak = f"peak {format_counter(counters[0], counters[0].peak)}"
+        peak = f"peak {format_counter(counters[0].counter, counters[0].peak)}"
         if (x := round(box.left - margin - text_width(peak))) > left + text_width(title) + margin:
             texts.append(((x, y), window.theme.muted, peak))
     return texts

@@ -8,10 +8,12 @@ from glviewer.core.analysis.meaning import tags_of_span, user_frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, NO_TASK, WOKEN, Activity, InstantKind, Role
 from glviewer.core.query import flames
+from glviewer.core.query.counters import value_at
 from glviewer.core.query.picking import details_of, extent_of_row
 from glviewer.core.text import without_package_path
 from glviewer.core.units import NumberFormat, counted, format_duration, format_time
 from glviewer.viewer.timeline.hit import Hit
+from glviewer.viewer.timeline.plots import format_counter
 
 _STACK_LINES = 8
 _CUTS = {
@@ -138,6 +140,16 @@ def _describe_flame(trace: Trace, flame: np.void, closer: str) -> Tip:
     return Tip(
         frame.function or "unknown", lines + [("Sampled", "from a CPU sample; its edges are estimates")] * bool(sampled)
     )
+
+
+def describe_plot(trace: Trace, title: str, time: int) -> Tip:
+    """Its counters, and then the undrawn ones that are named after it."""
+    prefix = f"{title.lower()} "
+    drawn = [each for each in trace.counters if each.plot == title]
+    undrawn = [each for each in trace.counters if not each.plot and each.name.startswith(prefix)]
+    values = [(each, value) for each in drawn + undrawn if (value := value_at(each, time)) is not None]
+    lines = [(each.name.removeprefix(prefix), format_counter(each, value)) for each, value in values]
+    return Tip(title, [*lines, ("at", format_time(time))])
 
 
 def describe_row(trace: Trace, row: int, style: NumberFormat) -> Tip:

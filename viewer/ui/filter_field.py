@@ -17,7 +17,11 @@ if TYPE_CHECKING:
     from glviewer.core.query.filters.language import Language
     from glviewer.viewer.window import Window
 
-_HINTS = 'Filter, such as  state = "running" and duration > 1ms', "Filter, such as  duration > 1ms", "Filter"
+_HINTS = (
+    'Filter by a name, or such as  state = "running" and duration > 1ms',
+    "Filter, such as  duration > 1ms",
+    "Filter",
+)
 _LINES_SHOWN = 12
 _PATIENCE = 10  # frames
 _FIELD = imgui.InputTextFlags_
