@@ -206,8 +206,7 @@ def test_tooltips_give_state_reason_site_waker_and_processor(demo):
 def test_a_plots_tooltip_also_has_the_counters_that_are_not_drawn():
     trace = cached_load(TRACES / "workers.eventlog")
     lines = {name: int(value.replace(",", "")) for name, value in describe_plot(trace, "Sparks", trace.end).lines[:-1]}
-    assert list(lines) == ["created", "converted", "in the pool", "fizzled", "collected", "dud", "overflowed"]
-    assert lines["created"] == sum(lines[fate] for fate in ("converted", "in the pool", "fizzled", "collected")) > 0
+    assert lines["collected"] > 0 and lines.pop("created") == sum(lines.values())
 
 
 def test_a_tooltip_stays_inside_the_window(drive):

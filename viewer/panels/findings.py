@@ -16,7 +16,6 @@ from glviewer.viewer.theme import FONT_SIZE
 from glviewer.viewer.timeline.explainer import Explainer
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.timeline.path_overlay import path_colour
-from glviewer.viewer.timeline.rows import FOCUS_HEADER
 from glviewer.viewer.ui import icons
 from glviewer.viewer.ui.cards import card, paragraph, small_print, wrapped_heading
 from glviewer.viewer.ui.layout import flow
@@ -103,7 +102,7 @@ class Findings(Feature):
         processors = trace.rows_of(finding.context) if finding.context is not None else range(0)
         rows = [*([row] if len(finding.rows) else []), *processors, *finding.rows[finding.rows != row].tolist()]
         timeline.rows.show_only(np.array(rows, np.int32) if rows else None, finding.title)
-        timeline.scroll.place(FOCUS_HEADER, 0, may_leave_gap=False, animate=False)
+        timeline.scroll.go_to_fraction(0)
         margin = 0.1 if finding.kind == "blocked-to-end" else 0.5
         timeline.show_range(start, end, margin)
         timeline.select(Hit.of_span(trace, finding.span), announce=False)

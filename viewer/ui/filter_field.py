@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from glviewer.viewer.window import Window
 
 _HINTS = (
-    'Filter by a name, or such as  state = "running" and duration > 1ms',
+    'Filter: a name, or a test such as  state = "running" and duration > 1ms',
     "Filter, such as  duration > 1ms",
     "Filter",
 )
