@@ -16,11 +16,8 @@ def test_summary_tables_and_picture_are_the_same_after_conversion(path, tmp_path
     assert glviewer("convert", path, catz) == (0, "", "")
     assert glviewer("summary", catz, "--json") == glviewer("summary", path, "--json")
     for name in table_makers(cached_load(path)):
-        assert glviewer("list", catz, name, "--format", "csv") == (
-            0,
-            glviewer("list", path, name, "--format", "csv").out,
-            "",
-        ), name
+        converted, raw = (glviewer("list", each, name, "--format", "csv") for each in (catz, path))
+        assert converted == raw and raw.status == 0, name
     for source, picture in ((path, "raw.png"), (catz, "catz.png")):
         assert glviewer("render", source, "-o", tmp_path / picture, "--size", "800x500").status == 0
     assert (tmp_path / "raw.png").read_bytes() == (tmp_path / "catz.png").read_bytes()
