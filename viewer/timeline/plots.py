@@ -9,11 +9,12 @@ from glviewer.core.model.trace import Counter
 from glviewer.core.model.vocabulary import Category
 from glviewer.core.query.counters import CounterIndex, plot_strip
 from glviewer.core.query.detail import BANDS
+from glviewer.core.text import printable
 from glviewer.core.units import format_bytes
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.render.layers import RECTANGLE, STRIP, Layer
 from glviewer.viewer.theme import blend
-from glviewer.viewer.ui.widgets import text_width
+from glviewer.viewer.ui.widgets import ellipsized, text_width
 
 if TYPE_CHECKING:
     from glviewer.viewer.timeline.timeline import Timeline
@@ -31,9 +32,8 @@ def _ceiling_of(counters: list[CounterIndex]) -> int:
 
 def draw_plots(timeline: "Timeline", draw: imgui.ImDrawList) -> Layer:
     areas, layout = timeline.areas, timeline.layout
-    for text in timeline.reuse.get(
-        ("plot titles", areas.whole.left, areas.plots, layout.plot_count), lambda: _titles(timeline)
-    ):
+    key = "plot titles", areas.whole.left, areas.plots, layout.plot_count
+    for text in timeline.reuse.get(key, lambda: _titles(timeline)):
         draw.add_text(*text)
     theme, density = timeline.window.theme, timeline.window.surface.density
     layer, plots = Layer.within(areas.plots, density), list(timeline.plots.values())[: layout.plot_count]
@@ -46,12 +46,10 @@ def draw_plots(timeline: "Timeline", draw: imgui.ImDrawList) -> Layer:
         bottom, hue = round((areas.plots.top + (number + 1) * layout.plot_height) * density), hues[number % len(hues)]
         lines, ceiling = (hue, theme.categories[Category.GC], theme.warning, theme.muted), _ceiling_of(counters)
         for order, counter in enumerate(counters):
-            fill, extremes = (
-                0 if order else blend(theme.background, hue, 0.22),
-                counter.extremes(columns, timeline.trace.end),
-            )
+            fill = 0 if order else blend(theme.background, hue, 0.22)
+            extremes = counter.extremes(columns, timeline.trace.end)
             first, stop, low, high = plot_strip(extremes, ceiling, thickness, fill, lines[order % 4], texels[len(runs)])
-            # A strip costs three times a flat rectangle, so it covers only the heights that the line passes through.
+            # A strip costs several times a flat rectangle, so it covers only the heights that the line passes through.
             low, high = math.floor(low * height / 255), math.ceil(high * height / 255)
             left, right = layer.clip[0] + first, layer.clip[0] + stop
             texel = first, len(runs), low * 255 / height, high * 255 / height
@@ -67,8 +65,9 @@ def _titles(timeline: "Timeline") -> list[tuple[tuple[float, float], int, str]]:
     window, box, height = timeline.window, timeline.areas.plots, timeline.layout.plot_height
     margin, texts = 10 * window.scale, []
     left = timeline.areas.whole.left + margin
-    for number, (title, counters) in enumerate(list(timeline.plots.items())[: timeline.layout.plot_count]):
+    for number, (name, counters) in enumerate(list(timeline.plots.items())[: timeline.layout.plot_count]):
         y = float(round(box.top + number * height + (height - imgui.get_text_line_height()) / 2))
+        title = ellipsized(printable(name), box.left - left)
         texts.append(((left, y), window.theme.text, title))
         peak = f"peak {format_counter(counters[0].counter, counters[0].peak)}"
         if (x := round(box.left - margin - text_width(peak))) > left + text_width(title) + margin:
