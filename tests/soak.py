@@ -4,6 +4,7 @@ python -m tests.soak [STEPS [SEED]]
 """
 
 import ctypes
+import faulthandler
 import gc
 import os
 import random
@@ -22,6 +23,7 @@ from tests.support import DEMO, TRACES
 
 FILES = (DEMO, TRACES / "workers.eventlog", TRACES / "second.trace", TRACES / "swarm.trace")
 SIZE = 1100, 700
+LONGEST_STEP = 120  # seconds; one may have to compile
 # Ctrl is only held for the mouse: with keys it would quit, save over files or open dialogs on the user's folders.
 KEYS = [*"acdefghimnoqstwxyz", "space", "escape", "enter", "home", "end", "page_down", "up_arrow", "down_arrow", "tab"]
 LEFT_OUT = (
@@ -151,7 +153,9 @@ def main(steps=10_000, seed=1):
         os.chdir(folder)
         soak = Soak(seed)
         for part in range(1, 6):
-            soak.run(steps // 5)
+            for _ in range(steps // 5):
+                faulthandler.dump_traceback_later(LONGEST_STEP, exit=True)  # A window that never comes to rest.
+                soak.run(1)
             print(f"after {part * steps // 5:,} steps: {soak.usage()}, {len(soak.faults)} faults", flush=True)
     print(*soak.faults[:20], sep="\n")
     return bool(soak.faults)

@@ -263,3 +263,15 @@ def test_a_name_dragged_to_the_edge_scrolls_to_the_end_and_stops(drive):
     driver.drag((60, y_of(driver, "g1")), (60, driver.timeline.areas.rows.bottom - 3))
     trace = driver.window.trace
     assert trace.find_row("g1") in driver.timeline.rows.order[trace.rows_of(Role.ACTOR)][-2:]
+
+
+def test_scrolling_an_empty_list_comes_to_rest(drive):
+    driver = drive()
+    driver.timeline.rows.show_only([driver.window.trace.find_row("g1")], "one")
+    driver.do("pin g1")
+    driver.timeline.scroll.by(100, animate=True)
+    for _ in range(10):
+        driver.window.frame(paint=False)
+    assert not len(driver.timeline.rows.entries) and not driver.window.wants_frame
+    driver.do("sort cpu", "scroll bottom", "unpin")
+    assert names(driver) == ["gc", "stw", "g1"]

@@ -106,7 +106,7 @@ class Scroll:
         self._follow_entries()
         self.height, entries, last = height, self._entries, len(self._entries) - 1
         if last < 0:
-            self.shown = []
+            self.shown, self.thumb, self._travelled = [], (0.0, 1.0), self._distance
             return
 
         def size(index: int) -> float:
