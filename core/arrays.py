@@ -31,6 +31,10 @@ def offsets_of(counts: Array, dtype: type = np.int32) -> Array:
     return offsets
 
 
+def in_range(values: Array, bounds: range) -> Array:
+    return (values >= bounds.start) & (values < bounds.stop)
+
+
 def side_by_side(first: Callable[[], object], second: Callable[[], object]) -> None:
     """Run two functions at once. Only worth it for kernels and numpy calls, which release the GIL."""
     with ThreadPoolExecutor(1) as pool:

@@ -8,7 +8,7 @@ from glviewer.core.errors import TraceError
 
 NumberFormat = Literal["si", "scientific", "exact"]
 
-_NANOSECONDS_IN = {"": 1, "ns": 1, "us": 10**3, "µs": 10**3, "μs": 10**3, "ms": 10**6, "s": 10**9, "m": 60 * 10**9}
+NANOSECONDS_IN = {"": 1, "ns": 1, "us": 10**3, "µs": 10**3, "μs": 10**3, "ms": 10**6, "s": 10**9, "m": 60 * 10**9}
 _TIME = re.compile(r"\s*(-?(?:\d{1,19}\.?\d*|\.\d+))\s*([a-zµμ]*)\s*")
 _TIME_UNITS = ((10**9, "s"), (10**6, "ms"), (10**3, "µs"), (1, "ns"))
 _LONGEST_TIME = 2**62
@@ -17,9 +17,9 @@ _LONGEST_TIME = 2**62
 def parse_time(text: str) -> int:
     """Nanoseconds from `1.5s`, `20ms`, `300us` or a bare number."""
     match = _TIME.fullmatch(text)
-    if not match or match[2] not in _NANOSECONDS_IN:
+    if not match or match[2] not in NANOSECONDS_IN:
         raise TraceError(f"{text!r} is not a time. Write it as 1.5s, 20ms, 300us or bare nanoseconds.")
-    nanoseconds = round(Decimal(match[1]) * _NANOSECONDS_IN[match[2]])
+    nanoseconds = round(Decimal(match[1]) * NANOSECONDS_IN[match[2]])
     if abs(nanoseconds) > _LONGEST_TIME:
         raise TraceError(f"{text!r} is longer than any trace.")
     return nanoseconds

@@ -8,7 +8,7 @@ import numpy as np
 from glviewer.core.analysis.span_search import owners_of, spans_lasting
 from glviewer.core.analysis.stack_search import frame_functions, stacks_holding
 from glviewer.core.analysis.wake_walk import CLUE, HANDOFF
-from glviewer.core.arrays import Array
+from glviewer.core.arrays import Array, in_range
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, WOKEN, Category, Role
 
@@ -40,7 +40,7 @@ def clues_of(trace: Trace) -> Clues:
     has_mutex = _stacks_with(trace, _MUTEX)
     waits = lock_waits[has_mutex[spans.stack[lock_waits]]]
     woken = waits[(spans.flags[waits + 1] & WOKEN != 0) & (spans.state[waits + 1] != GAP)] + 1
-    woken = woken[(spans.link[woken] >= actors.start) & (spans.link[woken] < actors.stop)]
+    woken = woken[in_range(spans.link[woken], actors)]
 
     stacks = np.flatnonzero(np.bincount(spans.stack[np.append(waits, woken)])).tolist()
     sites = {stack: site for stack in stacks if (site := _mutex_caller(trace, stack))}

@@ -5,7 +5,7 @@ import numpy as np
 from glviewer.core.analysis.choices import COSTS, KINDS
 from glviewer.core.analysis.meaning import meaning_of
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import Activity, Category, Role, State
+from glviewer.core.model.vocabulary import Activity, Category, InstantKind, Role, State
 
 _CHUNK = 1 << 18
 _HOW_TO_RECORD = {
@@ -31,6 +31,10 @@ def has_tasks(trace: Trace) -> bool:
 
 def has_regions(trace: Trace) -> bool:
     return len(trace.regions.row) > 0
+
+
+def has_samples(trace: Trace) -> bool:
+    return bool((trace.instants.kind == InstantKind.SAMPLE).any())
 
 
 def has_processors(trace: Trace) -> bool:

@@ -20,7 +20,7 @@ from glviewer.core.analysis.sampling import main_cause
 from glviewer.core.analysis.span_search import durations_of, is_whole, owners_of, seen_before, spans_lasting
 from glviewer.core.analysis.subjects import actor_noun, of_span
 from glviewer.core.analysis.wording import at_site, percent
-from glviewer.core.arrays import Array
+from glviewer.core.arrays import Array, in_range
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Category, Role
 from glviewer.core.text import without_package_path
@@ -52,7 +52,7 @@ def _passed_around(trace: Trace, waits: Array) -> Array:
     That leaves out a wait for work or for a result. One for an own child is most likely a join, so it goes too.
     """
     waiters, wakers, actors = owners_of(trace, waits), trace.spans.link[waits + 1], trace.rows_of(Role.ACTOR)
-    woken = (trace.spans.flags[waits + 1] & WOKEN != 0) & (wakers >= actors.start) & (wakers < actors.stop)
+    woken = (trace.spans.flags[waits + 1] & WOKEN != 0) & in_range(wakers, actors)
     releases, is_signal = np.zeros(len(trace.rows.id), bool), np.zeros(len(waits), bool)
     releases[wakers[woken]] = True
     is_signal[woken] = of_the_runtime(trace, wakers[woken]) | (trace.rows.parent[wakers[woken]] == waiters[woken])

@@ -12,9 +12,9 @@ from glviewer.core.arrays import Array
 from glviewer.core.jit import kernel
 from glviewer.core.model.trace import Trace
 from glviewer.core.tables.columns import Unit
+from glviewer.core.units import NANOSECONDS_IN
 
-_NANOSECONDS_IN = {"ns": 1, "us": 10**3, "µs": 10**3, "μs": 10**3, "ms": 10**6, "s": 10**9, "m": 6 * 10**10}
-_NANOSECONDS_IN["h"] = 60 * _NANOSECONDS_IN["m"]
+_NANOSECONDS_IN = NANOSECONDS_IN | {"h": 60 * NANOSECONDS_IN["m"]}
 _DURATION_PART = re.compile(r"(\d{1,19}(?:\.\d{1,19})?) ?(ns|[uµμm]s|[smh])")
 _DURATION = re.compile(rf"-?(?:{_DURATION_PART.pattern}){{1,6}}")
 _LARGEST = 2**63 - 1

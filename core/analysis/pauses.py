@@ -7,7 +7,7 @@ import numpy as np
 from glviewer.core.analysis.actors import of_the_runtime
 from glviewer.core.analysis.meaning import reported_name
 from glviewer.core.analysis.span_search import owners_of, spans_lasting
-from glviewer.core.arrays import Array
+from glviewer.core.arrays import Array, in_range
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, Category, Role
 
@@ -77,7 +77,7 @@ def are_collections(trace: Trace, stops: Array) -> Array:
 def starters(trace: Trace, stops: Array) -> Array:
     """The program's own actor that asked for each of these world stops, or NO_ROW."""
     rows, actors = trace.spans.link[stops], trace.rows_of(Role.ACTOR)
-    known = (rows >= actors.start) & (rows < actors.stop)
+    known = in_range(rows, actors)
     known[known] = ~of_the_runtime(trace, rows[known])
     return np.where(known, rows, NO_ROW)
 

@@ -7,7 +7,7 @@ import numpy as np
 from glviewer.core.analysis import interval_sums
 from glviewer.core.analysis.breakdown import breakdown, span_source
 from glviewer.core.analysis.choices import KINDS
-from glviewer.core.analysis.contents import belongs, lacking, unrefined_states
+from glviewer.core.analysis.contents import belongs, has_samples, lacking, unrefined_states
 from glviewer.core.analysis.groups import grouped
 from glviewer.core.analysis.indexing import summed
 from glviewer.core.analysis.interval_sums import StackRules, Stretches
@@ -108,6 +108,6 @@ def _running(trace: Trace, scope: Scope, covered: Intervals) -> Profile:
 
 
 def why_empty(trace: Trace, kind: str) -> str:
-    if kind == "cpu" and not (trace.instants.kind == InstantKind.SAMPLE).any():
+    if kind == "cpu" and not trace.derived(has_samples):
         return lacking(trace, "CPU samples")
     return f"No {KINDS[kind].event} lies in the chosen part of the trace."

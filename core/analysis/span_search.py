@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.arrays import Array, in_range
 from glviewer.core.jit import kernel
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, MAX_STATES, Category, Role
@@ -21,7 +21,7 @@ def owners_of(trace: Trace, spans: Array) -> Array:
 def rows_concerned(trace: Trace, spans: Array) -> Array:
     """The actor that owns each span, or else its link: on a processor, the actor that it ran."""
     owners, actors = owners_of(trace, spans), trace.rows_of(Role.ACTOR)
-    return np.where((owners >= actors.start) & (owners < actors.stop), owners, trace.spans.link[spans])
+    return np.where(in_range(owners, actors), owners, trace.spans.link[spans])
 
 
 def durations_of(trace: Trace, spans: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from glviewer.core.analysis.actors import of_the_runtime
 from glviewer.core.analysis.span_search import is_whole
-from glviewer.core.arrays import Array
+from glviewer.core.arrays import Array, in_range
 from glviewer.core.errors import TraceError
 from glviewer.core.model.trace import Regions, Tasks, Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, Role
@@ -150,7 +150,7 @@ def _checked(trace: Trace, row: int) -> int:
 def finished(trace: Trace, table: Tasks | Regions) -> Array:
     """For each task or region: whether the trace holds all of it, and the actor on which it ended."""
     row, actors = table.end_row if isinstance(table, Tasks) else table.row, trace.rows_of(Role.ACTOR)
-    return is_whole(table.flags) & (row >= actors.start) & (row < actors.stop)
+    return is_whole(table.flags) & in_range(row, actors)
 
 
 def instances_of(trace: Trace, table: Tasks | Regions, name: int) -> Instances:

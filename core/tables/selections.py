@@ -10,7 +10,7 @@ from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.span_search import owners_of, rows_concerned
 from glviewer.core.analysis.stack_search import stacks_holding
 from glviewer.core.analysis.totals import time_by_activity
-from glviewer.core.arrays import Array
+from glviewer.core.arrays import Array, in_range
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, WOKEN, Activity, InstantKind, Role
 from glviewer.core.query.picking import spans_between
@@ -104,7 +104,7 @@ def lifetimes(trace: Trace, rows: Array) -> tuple[Column, Column]:
 def actor_table(trace: Trace, rows: Array, scope: Scope) -> Table:
     """Some actors, and their time in the scope's range."""
     actors = trace.rows_of(Role.ACTOR)
-    rows = rows[(rows >= actors.start) & (rows < actors.stop)]
+    rows = rows[in_range(rows, actors)]
     between = range(int(rows.min()), int(rows.max()) + 1) if len(rows) else range(0)
     spent = time_by_activity(trace, between, scope.start, scope.end)[:, rows - between.start]
     names = common.function_column(trace, "name", trace.rows.name[rows])

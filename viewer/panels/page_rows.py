@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from glviewer.core.analysis.choices import Focus
+from glviewer.core.analysis.contents import has_samples
 from glviewer.core.analysis.scope import Scope
 from glviewer.core.analysis.task_family import Family, family_of
 from glviewer.core.arrays import Array
-from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, InstantKind, LaneKind, Role
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, LaneKind, Role
 from glviewer.core.query.picking import extent_of_row
 from glviewer.core.tables import common, selections, statistics
 from glviewer.core.tables.columns import Subject, Table, Unit
@@ -154,10 +154,6 @@ class TaskPage(Page):
         return statistics.state_totals(self.trace, breakdown.time_by_state(self.trace, self._scope, covered))
 
 
-def _has_samples(trace: Trace) -> bool:
-    return bool((trace.instants.kind == InstantKind.SAMPLE).any())
-
-
 class FunctionPage(Page):
     def __init__(self, window: "Window", function: int) -> None:
         super().__init__(window)
@@ -209,7 +205,7 @@ class FunctionPage(Page):
                     optional=OPTIONAL_OF_SPANS,
                     sort="duration",
                 )
-            if self.in_stacks and trace.derived(_has_samples):
+            if self.in_stacks and trace.derived(has_samples):
                 self.table_tab(
                     "Samples in it",
                     lambda scope: selections.instant_table(trace, selections.samples_through(trace, function, scope)),

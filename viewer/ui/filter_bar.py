@@ -10,6 +10,7 @@ from glviewer.viewer.log_metadata import LogMetadata
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.ui import icons
 from glviewer.viewer.ui.filter_field import FilterField
+from glviewer.viewer.ui.layout import item_box
 from glviewer.viewer.ui.widgets import Box, command_item, ellipsized, label, text, text_width
 
 if TYPE_CHECKING:
@@ -94,7 +95,7 @@ class FilterBar(Feature):
         size = imgui.get_frame_height() + 4 if width is None else width, 0
         if imgui.button(f"{title}###{line.split()[0]} {line.endswith('next')}", size):
             self.window.attempt(line)
-        self.buttons[line] = Box(*imgui.get_item_rect_min(), *imgui.get_item_rect_max())
+        self.buttons[line] = item_box()
         if imgui.is_item_hovered():
             imgui.set_tooltip(tip)
 

@@ -1,17 +1,12 @@
 """Places items so that they fit a small panel."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from glviewer.core.text import printable
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.ui import tooltips
 from glviewer.viewer.ui.tooltips import hint
 from glviewer.viewer.ui.widgets import Box, ellipsized, text, text_width
-
-if TYPE_CHECKING:
-    pass
-
 
 _NARROWEST_PAIR = 36  # in font heights
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from glviewer.core.analysis.meaning import reported_name
 from glviewer.core.analysis.totals import time_by_activity
-from glviewer.core.arrays import Array
+from glviewer.core.arrays import Array, in_range
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, MAX_STATES, WOKEN, Activity, Category, Role
 from glviewer.core.query import intervals
@@ -59,7 +59,7 @@ def row_fields(language: "Language") -> dict[str, Field]:
 
     def is_actor(part: slice) -> Array:
         positions = np.arange(part.start, part.stop)
-        return (positions >= actors.start) & (positions < actors.stop)
+        return in_range(positions, actors)
 
     def named(node: Comparison | Nested) -> Test:
         if isinstance(node, Comparison) and node.operator.text in ("=", "") and is_row_name(trace, node.value.text):
