@@ -10,6 +10,8 @@ from PIL import Image
 from glviewer.core.errors import TraceError
 from glviewer.viewer.extensions import PANELS, Panel
 from glviewer.viewer.gui import imgui
+from glviewer.viewer.jobs import COMPILING, Job
+from glviewer.viewer.notes import Notebook
 from glviewer.viewer.settings import OPTIONS, Settings, SettingsFile
 from tests.support import DEMO, glviewer
 
@@ -60,6 +62,27 @@ def test_after_a_failed_load_another_file_opens(drive):
     assert driver.window.path == DEMO and driver.state["error"] is None and driver.state["rows"]
 
 
+def test_the_file_dialog_lists_folders_and_then_traces_first(drive, tmp_path):
+    for name in ("Main.hi", "Main.o", "run.eventlog.gz", "trace.out"):
+        (tmp_path / name).touch()
+    (tmp_path / "work").mkdir()
+    driver = drive(None)
+    driver.press("ctrl+o")
+    popup = driver.window.popup
+    listed = [popup.describe(choice)[0].split()[-1] for choice in range(popup.search(f"{tmp_path}{os.sep}"))]
+    assert listed == ["..", "work", "run.eventlog.gz", "trace.out", "Main.hi", "Main.o"]
+
+
+def test_the_progress_bar_is_not_full_while_code_compiles(drive):
+    driver = drive(None)
+    job = driver.window.loading = Job("Opening", awaited=False)
+    accent, lit = list(driver.window.theme.accent.to_bytes(4, "little")[:3]), []
+    for stage in ("Indexing", COMPILING):
+        job.report(1, stage)
+        lit.append((driver.picture() == accent).all(axis=2).sum())
+    assert lit[0] > 2 * lit[1]
+
+
 def test_a_dropped_file_opens(drive):
     driver = drive(None)
     driver.window.surface.on_drop(DEMO)
@@ -95,9 +118,10 @@ def test_an_exception_stays_in_its_panel(drive):
 
     try:
         driver = drive()
-        driver.do("panel faulty", "view 1ms 2ms")
+        driver.do("annotate 1ms precious", "panel faulty", "view 1ms 2ms")
         assert "on purpose" in driver.window.panels.failures.pop("faulty")
         assert driver.state["error"] is None and driver.view == (1_000_000, 2_000_000)
+        assert [note.text for note in driver.window.document.shared(Notebook).notes] == ["precious"]
     finally:
         del PANELS["faulty"]
 

@@ -1,3 +1,4 @@
+from glviewer.viewer.panels.details import DetailsPanel
 from tests.support import TRACES
 
 
@@ -24,3 +25,15 @@ def test_a_command_that_matches_better_is_still_first(drive):
 def test_the_table_of_actors_is_among_the_tables_in_the_traces_words(drive):
     titles = titles_for(drive(TRACES / "workers.eventlog"), "")
     assert titles[titles.index("Creation tree") - 1] == "Thread table"
+
+
+def test_letters_far_apart_are_no_match(drive):
+    assert "Remove the critical path" in titles_for(drive(), "crpath")
+    assert "Remove the critical path" not in titles_for(drive(), "heap")
+
+
+def test_garbage_collections_opens_their_page(drive):
+    driver = drive(TRACES / "workers.eventlog")
+    assert titles_for(driver, "garbage")[0] == "Garbage collections"
+    driver.press("enter")
+    assert driver.window.panels.get(DetailsPanel).page.title == "GC"
