@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench pictures
+.PHONY: demo test lint bench pictures screenshots
 
 demo: $(VENV)/installed
 	@if [ "$$(uname)" != Linux ] || [ -n "$$DISPLAY" ]; then $(BIN)/glviewer --demo; else \
@@ -27,6 +27,10 @@ bench: $(VENV)/installed-for-development
 
 pictures: $(VENV)/installed
 	PATH="$(abspath $(BIN)):$$PATH" sh docs/pictures.sh
+
+# The reference pictures of the tests.
+screenshots: $(VENV)/installed-for-development
+	REDRAW_SCREENSHOTS=1 $(BIN)/python -m pytest tests/viewer/test_screenshots.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "glviewer needs Python 3.11 or later: make PYTHON=python3.12")'
