@@ -20,6 +20,7 @@ lint: $(VENV)/installed-for-development
 	$(BIN)/ruff format --check .
 	@mkdir -p .links/glviewer && for name in core viewer; do ln -sfn ../../$$name .links/glviewer/$$name; done
 	$(BIN)/mypy
+	PYTHONPATH=.links $(BIN)/lint-imports --no-cache --no-logo
 
 # All of them, or for example: make bench ONLY="loading frames"
 bench: $(VENV)/installed-for-development

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.summary import summary
-    from glviewer.core.errors import TraceError
-    from glviewer.core.formats import load
+    from glviewer.core.base.errors import TraceError
+    from glviewer.core.catalog.named import table
+    from glviewer.core.formats.loading import load
     from glviewer.core.model.trace import Trace
-    from glviewer.core.tables import table
 
 __all__ = [
     "Trace",
@@ -23,10 +23,10 @@ __all__ = [
 
 _HOMES = {
     "Trace": "model.trace",
-    "TraceError": "errors",
-    "load": "formats",
+    "TraceError": "base.errors",
+    "load": "formats.loading",
     "summary": "analysis.summary",
-    "table": "tables",
+    "table": "catalog.named",
 }
 
 

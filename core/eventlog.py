@@ -12,12 +12,11 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from glviewer.core.formats import errors_named
 from glviewer.core.formats.ghc.blocks import Block, BlockReader, Event, Writer, event_objects
 from glviewer.core.formats.ghc.header import EventType, Header
 from glviewer.core.formats.ghc.index import LogIndex
 from glviewer.core.formats.source import Source
-from glviewer.core.formats.streams import open_stream
+from glviewer.core.formats.streams import errors_named, open_stream
 
 __all__ = [
     "Block",

@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
 from glviewer.viewer.commands.registry import COMMANDS
 from glviewer.viewer.extensions import PANELS
 from glviewer.viewer.gui import imgui

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from glviewer.core.analysis.flame import NamedStacks
-from glviewer.core.arrays import offsets_of
+from glviewer.core.analysis.profiles.flame import NamedStacks
+from glviewer.core.base.arrays import offsets_of
+from glviewer.core.base.progress import Progress
 from glviewer.core.formats.go import states
 from glviewer.core.formats.go.patterns import refine
 from glviewer.core.model.assemble import Description, assemble
@@ -11,7 +12,6 @@ from glviewer.core.model.draft import Draft, change_state
 from glviewer.core.model.invariants import first_violation
 from glviewer.core.model.symbols import Frames, Stacks, Strings
 from glviewer.core.model.vocabulary import NO_ROW, WOKEN, Category, State
-from glviewer.core.progress import Progress
 
 REASONS = ("sync", "chan receive", "chan send", "select", "sleep", "network", "system goroutine wait")
 STATES = (

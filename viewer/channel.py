@@ -15,8 +15,8 @@ from multiprocessing.connection import Client, Listener
 from pathlib import Path
 from typing import Any
 
-from glviewer.core.errors import TraceError
-from glviewer.core.files import atomic_write
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import atomic_write
 
 MAX_MESSAGE_BYTES = 1 << 22
 

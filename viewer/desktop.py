@@ -11,7 +11,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
 from glviewer.viewer.app import App
 from glviewer.viewer.gui import glfw, imgui
 from glviewer.viewer.jobs import Jobs

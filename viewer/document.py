@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from glviewer.core.formats import load
-from glviewer.core.progress import Progress
+from glviewer.core.base.progress import Progress
+from glviewer.core.formats.loading import load
 from glviewer.viewer.extensions import import_extensions
 
 if TYPE_CHECKING:
+    from glviewer.core.draw.category_index import CategoryIndex
+    from glviewer.core.draw.counters import CounterIndex
     from glviewer.core.model.trace import Trace
-    from glviewer.core.query.counters import CounterIndex
-    from glviewer.core.query.mix import MixIndex
 
 Shared = TypeVar("Shared")
 
@@ -21,7 +21,7 @@ Shared = TypeVar("Shared")
 class Document:
     path: Path
     trace: "Trace"
-    index: "MixIndex"
+    index: "CategoryIndex"
     counters: "list[CounterIndex]"
     _shared: dict[object, Any] = field(default_factory=dict)
 
@@ -40,8 +40,8 @@ def open_document(path: Path, start: int | None, end: int | None, progress: Prog
     """Runs as a job, and does all that is slow, so that the first frame has nothing to import or compile."""
     progress.report(0, "Starting")
 
-    from glviewer.core.query.counters import CounterIndex
-    from glviewer.core.query.mix import build_mix_index
+    from glviewer.core.draw.category_index import build_category_index
+    from glviewer.core.draw.counters import CounterIndex
     from glviewer.viewer.timeline.warm_up import compiling_alongside, warm_up
 
     with compiling_alongside(progress):
@@ -49,7 +49,7 @@ def open_document(path: Path, start: int | None, end: int | None, progress: Prog
     progress.report(1, "Indexing")
 
     counters = [CounterIndex(counter) for counter in trace.counters if counter.plot]
-    document = Document(path if str(path) == "-" else path.absolute(), trace, build_mix_index(trace), counters)
+    document = Document(path if str(path) == "-" else path.absolute(), trace, build_category_index(trace), counters)
     warm_up(trace, document.index)
     import_extensions()
     return document

@@ -3,9 +3,9 @@
 import tomllib
 from typing import Literal
 
-from glviewer.core.errors import TraceError
-from glviewer.core.files import atomic_write
-from glviewer.core.text import printable
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import atomic_write
+from glviewer.core.base.text import printable
 from glviewer.viewer.folders import config_folder
 
 Section = Literal["filters", "metadata"]

@@ -3,14 +3,14 @@
 from collections import deque
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from glviewer.core.analysis.scope import Scope
-from glviewer.core.arrays import Array
-from glviewer.core.errors import TraceError
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.progress import Progress
+from glviewer.core.draw.category_index import CategoryIndex, build_category_index
+from glviewer.core.filters import FilterError, check, language_of, matches, scope_of
+from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
-from glviewer.core.progress import Progress
-from glviewer.core.query.filters import FilterError, check, language_of, matches, scope_of
-from glviewer.core.query.mix import MixIndex, build_mix_index
 from glviewer.viewer.extensions import Feature
 from glviewer.viewer.filter_file import FilterFile
 from glviewer.viewer.jobs import Job
@@ -19,7 +19,7 @@ from glviewer.viewer.timeline.camera import View
 from glviewer.viewer.timeline.hit import Hit
 
 if TYPE_CHECKING:
-    from glviewer.core.query.filters.language import Language
+    from glviewer.core.filters.language import Language
     from glviewer.viewer.window import Window
 
 _SMALLEST_SHARE_SHOWN = 1 / 200  # of the view: a shorter match is zoomed to
@@ -29,7 +29,7 @@ _MARGIN = 0.05  # of its length, at each end of a match that is zoomed out to
 
 class _Outcome(NamedTuple):
     scope: Scope
-    mix: MixIndex | None
+    mix: CategoryIndex | None
     summary: str
 
 
@@ -139,7 +139,7 @@ class Filtering(Feature):
             except FilterError as error:
                 return error
             progress.report(1)
-            index = None if scope.spans is None else build_mix_index(trace, _with_bands(trace, scope.spans), hides)
+            index = None if scope.spans is None else build_category_index(trace, _with_bands(trace, scope.spans), hides)
             return _Outcome(scope, index, matches.describe(trace, scope))
 
         self._job = self.window.app.jobs.start("Filtering", work, self._show, self._fail)

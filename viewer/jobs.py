@@ -9,8 +9,8 @@ import traceback
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
-from glviewer.core.errors import Cancelled, TraceError
-from glviewer.core.progress import Progress
+from glviewer.core.base.errors import Cancelled, TraceError
+from glviewer.core.base.progress import Progress
 
 Result = TypeVar("Result")
 COMPILING = "Compiling for this machine. Only the first run does this."  # a stage

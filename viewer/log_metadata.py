@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from glviewer.core.analysis.metadata import Mapping, column_of, log_categories, metadata_of
-from glviewer.core.errors import TraceError
-from glviewer.core.progress import Progress
-from glviewer.core.query.filters.building import subjects_at
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.progress import Progress
+from glviewer.core.filters.building import subjects_at
 from glviewer.core.tables.columns import Subject
+from glviewer.core.tables.metadata import Mapping, column_of, log_categories, metadata_of
 from glviewer.viewer.extensions import Feature
 from glviewer.viewer.filter_file import FilterFile
 from glviewer.viewer.timeline.hit import Hit

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import format_duration, format_time
 from glviewer.core.model.vocabulary import NO_ROW
-from glviewer.core.units import format_duration, format_time
 
 if TYPE_CHECKING:
     from glviewer.core.model.trace import Trace

@@ -5,8 +5,8 @@ import functools
 import json
 from pathlib import Path
 
-from glviewer.core.errors import TraceError
-from glviewer.core.files import atomic_write
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import atomic_write
 from glviewer.viewer.folders import state_folder
 
 _MOST = 10

@@ -9,8 +9,8 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from glviewer.core.errors import TraceError
-from glviewer.core.files import atomic_write
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import atomic_write
 from glviewer.viewer.folders import state_folder
 
 if TYPE_CHECKING:

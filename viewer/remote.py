@@ -12,7 +12,7 @@ from multiprocessing.connection import Listener
 from pathlib import Path
 from typing import Any
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
 from glviewer.viewer.app import App
 from glviewer.viewer.channel import MAX_MESSAGE_BYTES, address_file, forget, listen
 from glviewer.viewer.jobs import describe_failure

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from glviewer.core.errors import TraceError
-from glviewer.core.units import counted
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import counted
 from glviewer.viewer.commands.application import demo_path
 from glviewer.viewer.extensions import Feature
 from glviewer.viewer.gui import imgui

@@ -5,10 +5,10 @@ import tomllib
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
-from glviewer.core.errors import TraceError
-from glviewer.core.files import atomic_write
-from glviewer.core.text import printable
-from glviewer.core.units import NumberFormat
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import atomic_write
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import NumberFormat
 from glviewer.viewer.folders import config_folder
 
 

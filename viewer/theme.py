@@ -7,7 +7,7 @@ from pathlib import Path
 import imgui_bundle
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
 from glviewer.core.model.vocabulary import Category
 from glviewer.viewer.gui import ImVec2, imgui
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from glviewer.core.errors import TraceError
-from glviewer.core.text import printable
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.text import printable
 from glviewer.viewer.commands.registry import find_command
 from glviewer.viewer.document import Document, open_document
 from glviewer.viewer.extensions import FEATURES, Feature

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.errors import TraceError
-from glviewer.core.files import refuse_overwriting
-from glviewer.core.formats.catz.work import Copy, copy_of, work_of
-from glviewer.core.progress import Progress
-from glviewer.core.units import counted
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import refuse_overwriting
+from glviewer.core.base.progress import Progress
+from glviewer.core.base.units import counted
+from glviewer.core.formats.catz.origin import Copy, copy_of, work_of
 from glviewer.viewer.notes import Note, Notebook
 from glviewer.viewer.recent import remember_file
 from glviewer.viewer.recovery import Leftover, Recovery

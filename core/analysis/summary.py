@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from glviewer.core.analysis.indexing import summed
-from glviewer.core.analysis.span_search import is_whole
+from glviewer.core.base.indexing import summed
+from glviewer.core.index.span_search import is_whole
 from glviewer.core.model.trace import Regions, Tasks, Trace
 from glviewer.core.model.vocabulary import InstantKind, Role
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from glviewer.core.analysis.meaning import meaning_of
-from glviewer.core.analysis.stack_search import frame_functions
+from glviewer.core.base.text import without_package_path
+from glviewer.core.index.stack_search import frame_functions
+from glviewer.core.model.stack_labels import stack_labels
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
-from glviewer.core.text import without_package_path
 
 _CONDUITS = ("net.", "os.", "io.", "bufio.", "crypto/tls.")  # Every read and write passes through these.
 
@@ -14,7 +14,7 @@ _CONDUITS = ("net.", "os.", "io.", "bufio.", "crypto/tls.")  # Every read and wr
 def call_site(trace: Trace, stack: int) -> Frame | None:
     """The user's frame or, in a stack with none, the innermost one that tells more than that there was I/O."""
     frames, functions = trace.stacks[stack].tolist(), frame_functions(trace)
-    callers = frames[meaning_of(trace).depth_of_user_frame[stack] :]
+    callers = frames[stack_labels(trace).depth_of_user_frame[stack] :]
     telling = (frame for frame in callers if not functions[frame].startswith(_CONDUITS))
     return _frame(trace, next(telling, callers[0])) if callers else None
 
@@ -25,7 +25,7 @@ def shared_site(trace: Trace, before: int, after: int) -> Frame | None:
     shared = 0
     while shared < min(len(earlier), len(later)) and earlier[-1 - shared] == later[-1 - shared]:
         shared += 1
-    for depth in range(max(len(later) - shared, meaning_of(trace).depth_of_user_frame[after]), len(later)):
+    for depth in range(max(len(later) - shared, stack_labels(trace).depth_of_user_frame[after]), len(later)):
         if not later[depth].startswith(("runtime.", "runtime/")):
             return _frame(trace, int(trace.stacks[after][depth]))._replace(line=0)
     return None

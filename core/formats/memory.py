@@ -1,15 +1,15 @@
 """Refuses at once a trace that cannot fit in memory, rather than swapping or being killed minutes later."""
 
 import contextlib
-import mmap
 import os
-import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from glviewer.core.errors import TraceError
-from glviewer.core.units import format_bytes
+import psutil
+
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import format_bytes
 
 _ALWAYS_FITS = 16 << 20
 _ENOUGH_TO_PROJECT = 512 << 20
@@ -21,7 +21,7 @@ def require_memory(needed: int, cure: str = "", *, more: bool = False) -> None:
     setting = os.environ.get("GLVIEWER_MEMORY_MB", "")
     if needed < _ALWAYS_FITS and not setting:
         return
-    available = int(setting) * 10**6 if setting.isdecimal() else min(_limits(), default=needed)
+    available = int(setting) * 10**6 if setting.isdecimal() else min(_limits())
     if needed > available:
         cure = cure or "Load a part of it with --from and --to, or write a part to a file with `glviewer cut`."
         amount = f"{'another' if more else 'at least'} {format_bytes(needed)}"
@@ -41,32 +41,16 @@ class MemoryWatch:
 
 
 def _private_bytes() -> int:
-    """The memory in use, apart from mapped files; 0 where the system does not tell."""
-    try:
-        _, resident, shared, *_ = map(int, Path("/proc/self/statm").read_text().split())
-    except OSError:
-        return 0
-    return (resident - shared) * mmap.PAGESIZE
+    """The memory in use, apart from mapped files where the system tells them apart."""
+    used = psutil.Process().memory_info()
+    return used.rss - getattr(used, "shared", 0)
 
 
 def _limits() -> Iterator[int]:
-    if sys.platform == "win32":
-        import ctypes
-
-        status = (ctypes.c_uint64 * 8)(64)  # MEMORYSTATUSEX begins with its own size.
-        if ctypes.windll.kernel32.GlobalMemoryStatusEx(status):
-            yield status[4]  # what can still be committed
-    else:
-        import resource
-
-        for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
-            if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-                yield limit
-        try:
-            free = re.findall(r"(?:MemAvailable|SwapFree): *(\d+)", Path("/proc/meminfo").read_text())
-        except OSError:
-            free = []
-        yield 1024 * sum(map(int, free)) or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    yield psutil.virtual_memory().available + psutil.swap_memory().free
+    if sys.platform == "linux":
+        limits = (psutil.Process().rlimit(kind)[0] for kind in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA))
+        yield from (limit for limit in limits if limit != psutil.RLIM_INFINITY)
         for path in _CONTAINER_LIMITS:
             with contextlib.suppress(OSError, ValueError):
                 yield max(0, int(Path(path).read_text()) - _private_bytes())

@@ -2,7 +2,7 @@
 
 import re
 
-from glviewer.core.text import printable
+from glviewer.core.base.text import printable
 
 _LONGEST_QUOTE = 200
 _RECORD = "Record one with `go test -trace`, runtime/trace or /debug/pprof/trace"

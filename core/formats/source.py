@@ -9,11 +9,11 @@ from typing import IO
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.errors import TraceError
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.progress import Progress
+from glviewer.core.base.units import format_bytes
 from glviewer.core.formats.streams import HEAD_SIZE, Stream, open_stream
-from glviewer.core.progress import Progress
-from glviewer.core.units import format_bytes
 
 MAX_SPOOLED_BYTES = 64 * 10**9
 _DISK_LEFT_FREE = 100 * 10**6

@@ -9,7 +9,8 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.text import printable
 
 HEAD_SIZE = 4096
 _PIECE_SIZE = 1 << 18
@@ -145,3 +146,13 @@ def _unzstd(packed: Stream, rest: bytearray) -> Iterator[bytes]:
             raise _Broken(f"damaged near byte {packed.tell():,}") from error
         piece = b""
     rest[:] = inflater.unused_data
+
+
+@contextlib.contextmanager
+def errors_named(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Put the file's name before the message of a `TraceError`."""
+    try:
+        yield
+    except TraceError as error:
+        name = "standard input" if os.fspath(path) == "-" else printable(os.fspath(path))
+        raise TraceError(f"{name}: {error}") from error

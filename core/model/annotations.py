@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.jit import kernel
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.jit import kernel
 from glviewer.core.model.trace import Instants, Regions, Tasks
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_TASK
 

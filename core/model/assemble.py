@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.errors import TraceError
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.progress import Progress
 from glviewer.core.model import layout
 from glviewer.core.model.annotations import renumbering, sorted_instants, sorted_regions, sorted_tasks
 from glviewer.core.model.draft import MAX_ROWS, MAX_TIME, Draft
 from glviewer.core.model.symbols import Frames, Stacks, Strings
 from glviewer.core.model.trace import Counter, Damage, Rows, Trace
 from glviewer.core.model.vocabulary import GAP, NO_ROW, NO_TASK, REGION_STATE, TASK_KIND, TASK_STATE, RowKind, State
-from glviewer.core.progress import Progress
 
 
 @dataclass
@@ -33,7 +33,6 @@ class Description:
     counters: Sequence[Counter] = ()
     warnings: Sequence[Damage] = ()
     facts: dict[str, int] = field(default_factory=dict)
-    extras: dict[str, Array] = field(default_factory=dict)
 
 
 def assemble(draft: Draft, about: Description, progress: Progress) -> Trace:
@@ -90,7 +89,6 @@ def assemble(draft: Draft, about: Description, progress: Progress) -> Trace:
         *about.symbols,
         tuple(_within(warning, start, end) for warning in about.warnings),
         about.facts,
-        about.extras,
     )
 
 

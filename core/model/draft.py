@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import Array, Record, grown, record_type
-from glviewer.core.jit import helper
+from glviewer.core.base.arrays import Array, Int32, Int64, Record, grown, record_type
+from glviewer.core.base.jit import helper
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK
 
 MAX_TIME = 2**51 - 1  # 26 days: a change packs its time, state and flags into one word.
@@ -37,13 +37,13 @@ class Sink(NamedTuple):
     """The draft's arrays as kernels see them."""
 
     changes: Array  # CHANGE: the current block
-    details: Array  # int32: their stacks, links and hosts
+    details: Int32  # their stacks, links and hosts
     rows: Array  # ROW
     regions: Array  # REGION
     tasks: Array  # TASK
     instants: Array  # INSTANT
     points: Array  # POINT, [counter, point]
-    points_used: Array  # int64 for each counter
+    points_used: Int64  # for each counter
     used: Array  # _USED[1]
 
 

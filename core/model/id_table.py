@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import Array, grown, record_type
-from glviewer.core.jit import helper, kernel
+from glviewer.core.base.arrays import Array, Int32, Int64, grown, record_type
+from glviewer.core.base.jit import helper, kernel
 
 KEY = record_type(id="i8", kind="i8")
 _GROWTH = 8  # Room costs no memory until it is used, but each move costs fresh pages, here and in arrays by number.
@@ -13,8 +13,8 @@ _GROWTH = 8  # Room costs no memory until it is used, but each move costs fresh 
 
 class IdTable(NamedTuple):
     keys: Array  # KEY, by dense number
-    slots: Array  # int32: dense number + 1, or 0 if free
-    used: Array  # int64[1]
+    slots: Int32  # dense number + 1, or 0 if free
+    used: Int64  # [1]
 
 
 def new_id_table() -> IdTable:

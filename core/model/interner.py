@@ -4,27 +4,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import Array, grown
-from glviewer.core.jit import helper, kernel
+from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, grown
+from glviewer.core.base.jit import helper, kernel
 from glviewer.core.model.symbols import Frames, Stacks, Strings
 
 
 class Interner(NamedTuple):
     """Distinct runs of bytes. Run 0 is empty."""
 
-    data: Array  # uint8
-    offsets: Array  # int64
-    slots: Array  # int32: a run's number, or 0 if free
-    used: Array  # int64[1]
+    data: UInt8
+    offsets: Int64
+    slots: Int32  # a run's number, or 0 if free
+    used: Int64  # [1]
 
 
 class Symbols(NamedTuple):
     strings: Interner
     frames: Interner  # each run is four int64: function, file, line, address
     stacks: Interner  # each run is int32 frame numbers
-    frame_fields: Array  # int64[4] scratch
+    frame_fields: Int64  # [4] scratch
     frame_bytes: Array  # the same memory
-    stack_frames: Array  # int32 scratch: fill it, innermost first, then call `intern_stack`
+    stack_frames: Int32  # scratch: fill it, innermost first, then call `intern_stack`
     stack_bytes: Array  # the same memory
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from glviewer.core.arrays import Array, side_by_side
-from glviewer.core.jit import kernel
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.jit import kernel
+from glviewer.core.base.parallel import in_parallel
 from glviewer.core.model.annotations import MAX_REGION_DEPTH
 from glviewer.core.model.draft import MAX_TIME
 from glviewer.core.model.layout import MAX_SLOTS
@@ -98,10 +99,6 @@ def _shapes(trace: Trace) -> Claims:
     for counter in trace.counters:
         yield "counters have their types", _is_column(counter.time, "i8") and _is_column(counter.value, "i8")
         yield "counters have points", 0 < len(counter.time) == len(counter.value)
-    yield (
-        "extras are flat and numeric",
-        _are(str, *trace.extras) and all(_is_column(each, None) for each in trace.extras.values()),
-    )
 
 
 def _vocabulary(trace: Trace) -> Claims:
@@ -133,6 +130,7 @@ def _vocabulary(trace: Trace) -> Claims:
 def _references(trace: Trace) -> Claims:
     rows, spans, regions, tasks, instants = trace.rows, trace.spans, trace.regions, trace.tasks, trace.instants
     strings, frames, stacks = trace.strings, trace.frames, trace.stacks
+    column: Array
     yield "strings have offsets", _are_offsets(strings.offsets, max(1, len(strings.offsets) - 1), len(strings.data))
     yield (
         "stacks have offsets",
@@ -177,7 +175,7 @@ def _rows_and_lanes(trace: Trace) -> Claims:
     in_regions, in_hosts = np.zeros((2, MAX_STATES), np.bool_)
     holds: dict[str, bool] = {}
     columns = (spans.start, spans.state, spans.link, trace.regions.row, in_regions)
-    side_by_side(
+    in_parallel(
         lambda: holds.update(owned=_spans_are_sound(*layout, *columns)),
         lambda: holds.update(hosted=_hosting_is_sound(lanes.first, lanes.stop, lanes.hosted, *columns[:2], in_hosts)),
     )

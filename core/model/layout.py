@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import Array, offsets_of, side_by_side
-from glviewer.core.errors import TraceError
-from glviewer.core.jit import kernel
+from glviewer.core.base.arrays import Array, offsets_of
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.jit import kernel
+from glviewer.core.base.parallel import in_parallel
+from glviewer.core.base.progress import Progress
 from glviewer.core.model.annotations import MAX_REGION_DEPTH
 from glviewer.core.model.draft import HAS_HOST, HAS_LINK, HAS_STACK, ON_LINK, ROW_SHIFT, STATE_SHIFT, TIME_SHIFT
 from glviewer.core.model.trace import Lanes, Regions, Spans, Tasks
 from glviewer.core.model.vocabulary import CUT_END, GAP, NO_ROW, LaneKind
-from glviewer.core.progress import Progress
 
 MAX_SLOTS = 2**31 - 1
 
@@ -75,14 +76,14 @@ def fill_states(
 ) -> Spans:
     """Allocate the spans and move the changes into them. Empties `blocks` as it goes, to keep the peak low."""
     count = int(layout.first_span[-1])
-    spans = Spans(*(np.zeros(count, dtype) for dtype in (np.int64, np.uint8, np.uint8, np.int32, np.int32)))
+    spans = Spans(*(np.zeros(count, dtype) for dtype in ("i8", "u1", "u1", "i4", "i4")))
     next_time, next_link = layout.first_span[final_row], layout.first_span[final_row]
     next_hosted = layout.first_hosted[final_row]
     total = len(blocks)
     while blocks:
         progress.report(1 - len(blocks) / total, "Laying out spans")
         block, details = blocks.pop(0)
-        side_by_side(
+        in_parallel(
             partial(_scatter_times, block, next_time, end, spans.start, spans.state, spans.flags),
             partial(
                 _scatter_links,

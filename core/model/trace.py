@@ -7,12 +7,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.model.symbols import Frame, Frames, Stacks, Strings
+from glviewer.core.base.arrays import Array, Int32, Int64, UInt8
+from glviewer.core.model.symbols import Frame, Frames, StackLabels, Stacks, Strings
 from glviewer.core.model.vocabulary import MAX_STATES, NO_ROW, WOKEN, Activity, LaneKind, Role, RowKind, State
 
 Derived = TypeVar("Derived")
@@ -26,11 +26,11 @@ class Spans:
     WOKEN span, and on other rows the actor or thread concerned. In a region lane it is the region's index instead.
     """
 
-    start: Array  # int64
-    state: Array  # uint8, into Trace.states
-    flags: Array  # uint8: CUT_START, CUT_END, WOKEN
-    stack: Array  # int32
-    link: Array  # int32
+    start: Int64
+    state: UInt8  # into Trace.states
+    flags: UInt8  # CUT_START, CUT_END, WOKEN
+    stack: Int32
+    link: Int32
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,66 +41,66 @@ class Lanes:
     the spans of the actors it ran, without a copy of them.
     """
 
-    first: Array  # int32
-    stop: Array  # int32; a lane's closing gap lies at `stop`, outside it
-    kind: Array  # uint8 LaneKind
-    hosted: Array  # int32 span
+    first: Int32
+    stop: Int32  # a lane's closing gap lies at `stop`, outside it
+    kind: UInt8  # LaneKind
+    hosted: Int32  # span
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
     """Sorted by kind, then ID."""
 
-    kind: Array  # uint8, into Trace.row_kinds
-    id: Array  # int64
-    name: Array  # int32 string: root function, label or task name
-    parent: Array  # int32 row or NO_ROW: creator or parent task; never cyclic
-    stack: Array  # int32: where it was created
-    first_lane: Array  # int32, one more than there are rows; every row has a MAIN lane, which comes first
-    first_span: Array  # int32, one more than there are rows: the spans that the row owns, regions included
+    kind: UInt8  # into Trace.row_kinds
+    id: Int64
+    name: Int32  # string: root function, label or task name
+    parent: Int32  # row or NO_ROW: creator or parent task; never cyclic
+    stack: Int32  # where it was created
+    first_lane: Int32  # one more than there are rows; every row has a MAIN lane, which comes first
+    first_span: Int32  # one more than there are rows: the spans that the row owns, regions included
 
 
 @dataclass(frozen=True, eq=False)
 class Regions:
     """Sorted by row, then start, outer before inner."""
 
-    row: Array  # int32
-    start: Array  # int64
-    end: Array  # int64
-    name: Array  # int32 string
-    task: Array  # int32 task index or NO_TASK
-    stack: Array  # int32
-    depth: Array  # int32: which of its row's region lanes it is in
-    flags: Array  # uint8
+    row: Int32
+    start: Int64
+    end: Int64
+    name: Int32  # string
+    task: Int32  # task index or NO_TASK
+    stack: Int32
+    depth: Int32  # which of its row's region lanes it is in
+    flags: UInt8
 
 
 @dataclass(frozen=True, eq=False)
 class Tasks:
     """Sorted by ID. Task `i` is also row `Trace.rows_of(Role.TASK)[i]`."""
 
-    id: Array  # int64
-    start: Array  # int64
-    end: Array  # int64
-    name: Array  # int32 string
-    parent: Array  # int32 task index or NO_TASK; always below the task's own
-    row: Array  # int32: the actor that began it, or NO_ROW
-    end_row: Array  # int32: the actor that ended it, or NO_ROW
-    stack: Array  # int32
-    flags: Array  # uint8
+    id: Int64
+    start: Int64
+    end: Int64
+    name: Int32  # string
+    parent: Int32  # task index or NO_TASK; always below the task's own
+    row: Int32  # the actor that began it, or NO_ROW
+    end_row: Int32  # the actor that ended it, or NO_ROW
+    stack: Int32
+    flags: UInt8
 
 
 @dataclass(frozen=True, eq=False)
 class Instants:
     """Logs, samples and markers, sorted by row, then time."""
 
-    row: Array  # int32
-    time: Array  # int64
-    kind: Array  # uint8 InstantKind
-    name: Array  # int32 string
-    text: Array  # int32 string
-    stack: Array  # int32
-    task: Array  # int32 task index or NO_TASK
-    value: Array  # int64; for a sample, the nanoseconds it stands for
+    row: Int32
+    time: Int64
+    kind: UInt8  # InstantKind
+    name: Int32  # string
+    text: Int32  # string
+    stack: Int32
+    task: Int32  # task index or NO_TASK
+    value: Int64  # for a sample, the nanoseconds it stands for
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,8 +110,8 @@ class Counter:
     name: str
     plot: str
     unit: Literal["bytes", "count"]
-    time: Array  # int64, sorted
-    value: Array  # int64
+    time: Int64  # sorted
+    value: Int64
 
 
 @dataclass(frozen=True)
@@ -121,6 +121,13 @@ class Damage:
     text: str
     start: int = 0
     end: int = 0
+
+
+class SavedFile(NamedTuple):
+    """The .catz file that a trace was read from."""
+
+    fingerprint: bytes
+    work: bytes  # JSON: the user's notes and view
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +150,9 @@ class Trace:
     stacks: Stacks
     warnings: tuple[Damage, ...] = ()
     facts: dict[str, int] = field(default_factory=dict)  # counts for the summary, such as gc_cycles
-    extras: dict[str, Array] = field(default_factory=dict)  # flat numeric arrays that only the format's code reads
+    labels: StackLabels | None = None  # Read them through `stack_labels`.
+    eventlog: UInt8 | None = None  # The GHC eventlog that it was read from, for the tables of events and blocks.
+    saved_in: SavedFile | None = None
     _derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __repr__(self) -> str:

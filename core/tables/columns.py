@@ -7,8 +7,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.errors import TraceError
+from glviewer.core.base.arrays import Array, Bools
+from glviewer.core.base.errors import TraceError
 
 Cell = int | float | str | None
 
@@ -61,7 +61,7 @@ class Column:
     unit: Unit
     values: Array
     text: Callable[[int], str] | None = None  # For TEXT: what each value stands for.
-    missing: Array | None = None  # bool: lines that have no value
+    missing: Bools | None = None  # lines that have no value
     link: Subject | None = None  # What a cell leads to. The index is in `targets`, or else in `values`.
     targets: Array | None = None
 

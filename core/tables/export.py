@@ -7,10 +7,10 @@ import math
 from collections.abc import Callable, Iterator
 from typing import TextIO
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.text import printable, spreadsheet_safe
+from glviewer.core.base.units import NumberFormat, format_bytes, format_duration, format_time
 from glviewer.core.tables.columns import Cell, Column, Table, Unit
-from glviewer.core.text import printable, spreadsheet_safe
-from glviewer.core.units import NumberFormat, format_bytes, format_duration, format_time
 
 _LINES_AT_ONCE = 4096
 _WIDEST = 80

@@ -4,8 +4,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.errors import TraceError
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
 from glviewer.core.tables.columns import Column, Table
 
 _LINES_IN_A_GROUP = 1 << 19

@@ -9,8 +9,9 @@ from functools import partial
 
 import numpy as np
 
-from glviewer.core.arrays import Array, offsets_of, side_by_side
-from glviewer.core.jit import kernel
+from glviewer.core.base.arrays import Array, offsets_of
+from glviewer.core.base.jit import kernel
+from glviewer.core.base.parallel import in_parallel
 
 _SLICE_BITS = 9
 
@@ -36,7 +37,7 @@ def in_time_order(parts: Sequence[tuple[Array, Array]], start: int, end: int) ->
         for times, wanted, _ in halves(core):
             _count(times, wanted, start, end, shift, counts[core])
 
-    side_by_side(partial(count, 0), partial(count, 1))
+    in_parallel(partial(count, 0), partial(count, 1))
     bounds = offsets_of(counts.sum(axis=0), np.int64)
     free = np.stack([bounds[:-1], bounds[:-1] + counts[0]])
     keys, positions = np.empty(bounds[-1], np.int64), np.empty(bounds[-1], np.int32)
@@ -45,7 +46,7 @@ def in_time_order(parts: Sequence[tuple[Array, Array]], start: int, end: int) ->
         for times, wanted, first in halves(core):
             _deal(times, wanted, start, end, shift, first, position_bits, free[core], keys)
 
-    side_by_side(partial(deal, 0), partial(deal, 1))
+    in_parallel(partial(deal, 0), partial(deal, 1))
 
     def sort(core: int) -> None:
         for each in np.flatnonzero(np.diff(bounds))[core::2]:
@@ -53,7 +54,7 @@ def in_time_order(parts: Sequence[tuple[Array, Array]], start: int, end: int) ->
             keys[inside].sort()
             positions[inside] = keys[inside] & (1 << position_bits) - 1
 
-    side_by_side(partial(sort, 0), partial(sort, 1))
+    in_parallel(partial(sort, 0), partial(sort, 1))
     return positions
 
 

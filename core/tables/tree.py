@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.jit import kernel
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.jit import kernel
 
 
 class Outline(NamedTuple):

@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 from functools import partial
 
-from glviewer.core.analysis import flame, focus, groups, mutator, profiles
-from glviewer.core.analysis.choices import COSTS, KINDS, Focus, Options
-from glviewer.core.analysis.scope import Scope
-from glviewer.core.analysis.utilization import utilization
-from glviewer.core.tables import analyses
+from glviewer.core.analysis.latency import groups
+from glviewer.core.analysis.options import COSTS, KINDS, Focus, Options
+from glviewer.core.analysis.profiles import flame, focus, stack_times
+from glviewer.core.analysis.utilization import mutator
+from glviewer.core.analysis.utilization.processors import utilization
+from glviewer.core.catalog import analyses
+from glviewer.core.model.scope import Scope
 from tests.benchmarks.against_load import against_load
 from tests.benchmarks.measure import Result
 
 
 def _flame(trace, kind, whose=None):
     within = whose and focus.intervals_of(trace, whose)
-    flame.flame_tree(flame.named_stacks(trace, profiles.profile(trace, Scope.whole(trace), kind, within)))
+    flame.flame_tree(flame.named_stacks(trace, stack_times.profile(trace, Scope.whole(trace), kind, within)))
 
 
 def _curve(trace, options):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from glviewer.core import load
-from glviewer.core.formats.catz.work import copy_of
+from glviewer.core.formats.catz.origin import copy_of
 from glviewer.core.formats.catz.writer import save
 from tests.benchmarks.measure import GLVIEWER, Result, cost_of, first_picture, go_trace, megabytes
 

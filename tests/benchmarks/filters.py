@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from glviewer.core.analysis.metadata import Mapping
-from glviewer.core.query.filters import scope_of
-from glviewer.core.query.mix import build_mix_index
+from glviewer.core.draw.category_index import build_category_index
+from glviewer.core.filters import scope_of
+from glviewer.core.tables.metadata import Mapping
 from tests.benchmarks.against_load import against_load
 from tests.benchmarks.measure import Result
 
@@ -39,7 +39,7 @@ def _apply(trace, source):
     """All that the window waits for."""
     scope = scope_of(trace, source, MAPPINGS)
     if scope.spans is not None:
-        build_mix_index(trace, scope.spans)
+        build_category_index(trace, scope.spans)
 
 
 def run() -> Iterator[Result]:

@@ -49,8 +49,8 @@ def _measure(name, display):
 
 def _script(window):
     """Zooms from the whole trace to 2 µs and back, panning as it goes, always over the rows that are busiest there."""
+    from glviewer.core.draw.picking import extent_of_row
     from glviewer.core.model.vocabulary import Role
-    from glviewer.core.query.picking import extent_of_row
 
     trace, timeline = window.trace, window.timeline
     actors, whole = trace.rows_of(Role.ACTOR), timeline.camera.whole

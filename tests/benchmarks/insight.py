@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from glviewer.core.analysis.explanation import contrast, explain
-from glviewer.core.analysis.findings import findings
-from glviewer.core.analysis.subjects import instances_named, of_task
+from glviewer.core.analysis.explain.explanation import contrast, explain
+from glviewer.core.analysis.explain.subjects import instances_named, of_task
+from glviewer.core.analysis.findings.ranking import findings
 from tests.benchmarks.against_load import against_load
 from tests.benchmarks.measure import Result
 

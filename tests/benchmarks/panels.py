@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glviewer.core.analysis.scope import Scope
-from glviewer.core.analysis.task_family import family_of
+from glviewer.core.analysis.latency.task_family import family_of
+from glviewer.core.catalog import selections, statistics
+from glviewer.core.catalog.named import table
+from glviewer.core.catalog.search import searched
+from glviewer.core.model.scope import Scope
 from glviewer.core.model.vocabulary import Role
-from glviewer.core.tables import selections, statistics, table
-from glviewer.core.tables.search import searched
 from glviewer.core.tables.tree import outline
 from tests.benchmarks.against_load import against_load
 from tests.benchmarks.measure import Result

@@ -52,5 +52,5 @@ def run():
         cold = cost_of(*GLVIEWER, "render", DEMO, "-o", FOLDER / "picture.png", GLVIEWER_CACHE=folder).seconds
         yield Result("first run ever", f"{cold:.1f} s, {cold / warm:.1f}× the warm start", "20×", cold <= 20 * warm)
         modules = sorted(name.rpartition("-")[0] for name in os.listdir(Path(folder, "kernels")))
-        foreign = {module.partition(".")[0] for module in modules} & {"ghc", "catz", "legacy"}
+        foreign = {part for module in modules for part in module.split(".")} & {"ghc", "catz", "legacy"}
         yield Result("kernels compiled", ", ".join(modules), "none of another format", not foreign)

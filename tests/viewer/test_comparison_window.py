@@ -1,7 +1,7 @@
 import pytest
 
 from glviewer.core import TraceError
-from glviewer.core.analysis.subjects import instances_named
+from glviewer.core.analysis.explain.subjects import instances_named
 from glviewer.viewer.panels.comparison import ComparisonPanel
 from tests.viewer.support import CONVOY, HEALTHY, explained
 

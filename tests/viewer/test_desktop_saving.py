@@ -3,7 +3,7 @@
 import signal
 
 from glviewer.core import load
-from glviewer.core.formats.catz.work import work_of
+from glviewer.core.formats.catz.origin import work_of
 from tests.support import DEMO, glviewer
 from tests.viewer.test_desktop import display, eventually, launch, pytestmark  # noqa: F401
 

@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 
+from glviewer.core.draw.counters import value_at
 from glviewer.core.model.vocabulary import NO_ROW, WOKEN, Activity, Category, InstantKind, Role
-from glviewer.core.query.counters import value_at
 from glviewer.viewer.timeline import scene
 from glviewer.viewer.timeline.labels import row_names, subject_names
 from glviewer.viewer.timeline.reuse import Reuse

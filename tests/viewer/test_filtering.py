@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from glviewer.core import TraceError
+from glviewer.core.filters import scope_of
 from glviewer.core.model.vocabulary import Role
-from glviewer.core.query.filters import scope_of
 from glviewer.viewer.filtering import Filtering
 from glviewer.viewer.folders import config_folder
 from glviewer.viewer.gui import imgui

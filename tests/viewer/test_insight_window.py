@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from glviewer.core import TraceError
-from glviewer.core.analysis.subjects import instances_named
+from glviewer.core.analysis.explain.subjects import instances_named
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.findings import Findings
 from glviewer.viewer.timeline import explainer as explainer_module

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
 from glviewer.core.model.vocabulary import Activity, Category, Role
 from glviewer.viewer.timeline.camera import View
 from glviewer.viewer.timeline.hit import Hit

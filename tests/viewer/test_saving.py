@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from glviewer.core import TraceError, load
-from glviewer.core.formats.catz.work import work_of
+from glviewer.core.formats.catz.origin import work_of
 from glviewer.viewer.folders import config_folder, state_folder
 from glviewer.viewer.recent import recent_files
 from glviewer.viewer.saving import Saving

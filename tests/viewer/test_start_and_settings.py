@@ -7,7 +7,7 @@ import threading
 import pytest
 from PIL import Image
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
 from glviewer.viewer.extensions import PANELS, Panel
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import COMPILING, Job

@@ -8,7 +8,7 @@ import os
 import sys
 from importlib import import_module
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
 from glviewer.viewer.jobs import describe_failure
 
 # Only the chosen subcommand's module is imported.

@@ -4,11 +4,11 @@ import argparse
 import json
 from collections.abc import Iterator, Sequence
 
-from glviewer.core.analysis.comparison import Change, Comparison, compare, comparison_json, state_phrase
-from glviewer.core.errors import TraceError
-from glviewer.core.formats import load
-from glviewer.core.text import printable, without_package_path
-from glviewer.core.units import format_duration
+from glviewer.core.analysis.compare.comparison import Change, Comparison, compare, comparison_json, state_phrase
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.text import printable, without_package_path
+from glviewer.core.base.units import format_duration
+from glviewer.core.formats.loading import load
 from glviewer.viewer.cli.inputs import print_warnings
 
 _NAMES_SHOWN, _FUNCTIONS_SHOWN, _STATES_SHOWN = 8, 8, 3

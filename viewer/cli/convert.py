@@ -5,11 +5,11 @@ import io
 from pathlib import Path
 from typing import BinaryIO
 
-from glviewer.core.errors import TraceError
-from glviewer.core.files import atomic_write, refuse_overwriting
-from glviewer.core.formats import errors_named, format_of, load
-from glviewer.core.formats.streams import HEAD_SIZE, open_stream
-from glviewer.core.text import printable
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import atomic_write, refuse_overwriting
+from glviewer.core.base.text import printable
+from glviewer.core.formats.loading import format_of, load
+from glviewer.core.formats.streams import HEAD_SIZE, errors_named, open_stream
 from glviewer.viewer.cli.inputs import add_range_arguments, load_trace, print_warnings
 
 _NO_EVENTLOG = "Only a GHC eventlog, or a .catz file made from one, can be written as .eventlog. Try .catz."
@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _write_catz(arguments: argparse.Namespace) -> None:
-    from glviewer.core.formats.catz.work import copy_of, work_of
+    from glviewer.core.formats.catz.origin import copy_of, work_of
     from glviewer.core.formats.catz.writer import save
 
     trace = load_trace(arguments)
@@ -46,7 +46,7 @@ def _write_eventlog(arguments: argparse.Namespace) -> None:
         raise TraceError("To write a part of an eventlog, use `glviewer cut`.")
     with atomic_write(arguments.output) as out:
         with errors_named(arguments.file), open_stream(arguments.file) as stream:
-            name = format_of(stream.peek()[:HEAD_SIZE])
+            name = format_of(stream.peek()[:HEAD_SIZE]).name
             if name == "ghc":
                 warnings = convert(stream, out)
                 print_warnings([*stream.warnings, *warnings])
@@ -61,7 +61,7 @@ def _write_eventlog(arguments: argparse.Namespace) -> None:
 
 
 def _eventlog_in(path: str) -> BinaryIO:
-    log = load(path).extras.get("eventlog")
+    log = load(path).eventlog
     if log is None:
         raise TraceError(f"{printable(path)}: {_NO_EVENTLOG}")
     return io.BufferedReader(io.BytesIO(log.tobytes()))

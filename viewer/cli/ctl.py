@@ -4,8 +4,8 @@ import argparse
 import json
 import os
 
-from glviewer.core.errors import TraceError
-from glviewer.core.text import printable
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.text import printable
 from glviewer.viewer.channel import known_instances, send
 
 _ANSWER_SECONDS, _LISTING_SECONDS = 600.0, 5.0

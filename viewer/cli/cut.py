@@ -3,12 +3,11 @@
 import argparse
 import contextlib
 import sys
-from importlib import import_module
 
-from glviewer.core.errors import TraceError
-from glviewer.core.files import atomic_write, refuse_overwriting
-from glviewer.core.formats import errors_named, format_of
-from glviewer.core.formats.streams import HEAD_SIZE, open_stream
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import atomic_write, refuse_overwriting
+from glviewer.core.formats.loading import format_of
+from glviewer.core.formats.streams import HEAD_SIZE, errors_named, open_stream
 from glviewer.viewer.cli.inputs import add_range_arguments, print_warnings
 
 
@@ -24,8 +23,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise TraceError("A trace is not for the terminal. Name a file, or pipe the output.")
     output = contextlib.nullcontext(sys.stdout.buffer) if arguments.output == "-" else atomic_write(arguments.output)
     with output as out, errors_named(arguments.file), open_stream(arguments.file) as stream:
-        name = format_of(stream.peek()[:HEAD_SIZE])
-        if name == "catz":
+        if (cut := format_of(stream.peek()[:HEAD_SIZE]).cut) is None:
             raise TraceError("Only Go traces and GHC eventlogs can be cut. Cut the trace that this was made from.")
-        warnings = import_module(f"glviewer.core.formats.{name}.cut").cut(stream, out, arguments.start, arguments.end)
+        warnings = cut(stream, out, arguments.start, arguments.end)
     print_warnings([*stream.warnings, *warnings])

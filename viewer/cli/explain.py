@@ -4,14 +4,21 @@ import argparse
 import json
 from collections.abc import Iterator
 
-from glviewer.core.analysis import subjects
-from glviewer.core.analysis.explanation import Contrast, Explanation, contrast, contrast_json, explain, explanation_json
+from glviewer.core.analysis.explain import subjects
+from glviewer.core.analysis.explain.explanation import (
+    Contrast,
+    Explanation,
+    contrast,
+    contrast_json,
+    explain,
+    explanation_json,
+)
 from glviewer.core.analysis.wording import percent
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import counted, format_duration, format_time
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW
-from glviewer.core.text import printable
-from glviewer.core.units import counted, format_duration, format_time
 from glviewer.viewer.cli.inputs import add_trace_argument, load_trace
 
 _CAUSES_SHOWN, _ROWS_SHOWN = 8, 8

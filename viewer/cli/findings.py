@@ -4,12 +4,12 @@ import argparse
 import json
 from collections.abc import Iterator
 
-from glviewer.core.analysis.finding import Finding
-from glviewer.core.analysis.findings import finding_json, findings
+from glviewer.core.analysis.findings.finding import Finding
+from glviewer.core.analysis.findings.ranking import finding_json, findings
 from glviewer.core.analysis.wording import call_site, source_line
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import format_time
 from glviewer.core.model.trace import Trace
-from glviewer.core.text import printable
-from glviewer.core.units import format_time
 from glviewer.viewer.cli.inputs import add_trace_argument, load_trace
 
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from glviewer.core.errors import TraceError
-from glviewer.core.formats import load
-from glviewer.core.text import printable
-from glviewer.core.units import parse_time
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import parse_time
+from glviewer.core.formats.loading import load
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.scope import Scope
+    from glviewer.core.model.scope import Scope
     from glviewer.core.model.trace import Trace
 
 
@@ -54,7 +54,7 @@ def load_trace(arguments: argparse.Namespace) -> "Trace":
 
 def scope_from(arguments: argparse.Namespace, trace: "Trace", where: str | None = None) -> "Scope":
     """--from and --to load whole generations, so the exact range is applied here."""
-    from glviewer.core.query.filters import scope_of
+    from glviewer.core.filters import scope_of
 
     scope = scope_of(trace, where or "")
     start, end = max(arguments.start or 0, scope.start), min(arguments.end or scope.end, scope.end)

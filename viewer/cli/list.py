@@ -5,15 +5,16 @@ import io
 import sys
 from pathlib import Path
 
-from glviewer.core.analysis.contents import has_regions, has_tasks, lacking
-from glviewer.core.analysis.metadata import TYPES, Mapping, log_categories, with_metadata
-from glviewer.core.errors import TraceError
-from glviewer.core.files import atomic_write, refuse_overwriting
+from glviewer.core.analysis.availability import has_regions, has_tasks, lacking
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import atomic_write, refuse_overwriting
+from glviewer.core.base.units import counted
+from glviewer.core.catalog.named import table
+from glviewer.core.filters import scope_of, where
 from glviewer.core.model.trace import Trace
-from glviewer.core.query.filters import scope_of, where
-from glviewer.core.tables import export, parquet, table
+from glviewer.core.tables import export, parquet
 from glviewer.core.tables.columns import Table
-from glviewer.core.units import counted
+from glviewer.core.tables.metadata import TYPES, Mapping, log_categories, with_metadata
 from glviewer.viewer.cli.inputs import add_trace_argument, load_trace, print_warnings
 
 _FORMATS = (*export.TEXT_WRITERS, "parquet")

@@ -2,8 +2,9 @@
 
 import argparse
 
-from glviewer.core.errors import TraceError
-from glviewer.core.files import atomic_write, refuse_overwriting
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import atomic_write, refuse_overwriting
+from glviewer.core.formats.loading import FORMATS
 from glviewer.viewer.cli.inputs import print_warnings
 
 
@@ -20,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from glviewer.core.formats.ghc.merge import merge
-
+    merge = FORMATS["ghc"].merge
+    assert merge
     paths = [arguments.first, *arguments.others]
     if paths.count("-") > 1:
         raise TraceError("Only one of the logs can come from standard input.")

@@ -3,11 +3,12 @@
 import argparse
 import sys
 
-from glviewer.core.analysis import mutator
-from glviewer.core.analysis.choices import COSTS, Options
-from glviewer.core.errors import TraceError
-from glviewer.core.tables import analyses, export
-from glviewer.core.units import parse_time
+from glviewer.core.analysis.options import COSTS, Options
+from glviewer.core.analysis.utilization import mutator
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import parse_time
+from glviewer.core.catalog import analyses
+from glviewer.core.tables import export
 from glviewer.viewer.cli.inputs import add_trace_argument, load_trace, scope_from
 
 

@@ -3,12 +3,14 @@
 import argparse
 import sys
 
-from glviewer.core.analysis import flame, focus, pprof
-from glviewer.core.analysis.choices import BY, KINDS, Focus
-from glviewer.core.analysis.profiles import profile, why_empty
-from glviewer.core.files import atomic_write, refuse_overwriting
-from glviewer.core.tables import analyses, export
-from glviewer.core.units import counted, format_duration
+from glviewer.core.analysis.options import BY, KINDS, Focus
+from glviewer.core.analysis.profiles import flame, focus
+from glviewer.core.analysis.profiles.stack_times import profile, why_empty
+from glviewer.core.base.files import atomic_write, refuse_overwriting
+from glviewer.core.base.units import counted, format_duration
+from glviewer.core.catalog import analyses
+from glviewer.core.export import pprof
+from glviewer.core.tables import export
 from glviewer.viewer.cli.inputs import add_trace_argument, load_trace, print_warnings, scope_from
 
 _FUNCTIONS_SHOWN = 30

@@ -5,8 +5,8 @@ import json
 import re
 from pathlib import Path
 
-from glviewer.core.errors import TraceError
-from glviewer.core.files import refuse_overwriting
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import refuse_overwriting
 from glviewer.viewer.cli.inputs import add_trace_argument, print_warnings
 
 

@@ -5,8 +5,8 @@ import json
 from typing import Any
 
 from glviewer.core.analysis.summary import summary
-from glviewer.core.text import printable
-from glviewer.core.units import format_duration
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import format_duration
 from glviewer.viewer.cli.inputs import add_trace_argument, load_trace
 
 _NAMES_SHOWN = 20

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.analysis.choices import Focus
-from glviewer.core.analysis.contents import has_processors, has_regions, has_tasks
-from glviewer.core.errors import TraceError
-from glviewer.core.units import parse_time
+from glviewer.core.analysis.availability import has_processors, has_regions, has_tasks
+from glviewer.core.analysis.options import Focus
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import parse_time
 from glviewer.viewer.commands.arguments import check_choice, switch, time_range
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.panels.functions import FunctionsPanel
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def show_functions(window: "Window", name: str = "") -> None:
     """Group the goroutines or threads by function, and show the time of one group."""
     if name:
-        from glviewer.core.analysis.focus import chosen
+        from glviewer.core.analysis.profiles.focus import chosen
 
         row = chosen(window.trace, Focus("function", name))[0]
         window.panels.get(FunctionsPanel).function = int(window.trace.rows.name[row])
@@ -39,7 +39,8 @@ def show_latency(window: "Window", annotation: str, name: str | None = None) -> 
     """Group the tasks or regions by name, and show the histogram of one name."""
     kind = _panel_for(annotation)
     if name is not None:
-        from glviewer.core.analysis import focus, groups
+        from glviewer.core.analysis.latency import groups
+        from glviewer.core.analysis.profiles import focus
 
         instance = focus.chosen(window.trace, Focus(kind.annotation, name))[0]
         window.panels.get(kind).choose(int(groups.annotations(window.trace, kind.annotation).name[instance]))

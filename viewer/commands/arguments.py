@@ -4,9 +4,9 @@ import math
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import parse_time
 from glviewer.core.model.vocabulary import NO_ROW
-from glviewer.core.units import parse_time
 
 if TYPE_CHECKING:
     from glviewer.viewer.timeline.hit import Hit
@@ -59,7 +59,7 @@ def selected(window: "Window") -> "Hit":
 
 
 def span_of_row(window: "Window", name: str, time: str) -> "Hit":
-    from glviewer.core.query.picking import span_at  # The window appears before these load.
+    from glviewer.core.draw.picking import span_at
     from glviewer.viewer.timeline.hit import Hit
 
     trace, row = window.trace, row_named(window, name)

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.text import printable
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
-from glviewer.core.text import printable
 from glviewer.viewer.commands.arguments import check_choice, selected
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.extensions import Feature
@@ -33,7 +33,7 @@ def _label_and_stack(trace: Trace, hit: Hit) -> tuple[str, int]:
     if hit.instant is not None:
         return strings[trace.instants.text[hit.instant]], trace.instants.stack[hit.instant]
     if hit.flame is not None:
-        from glviewer.core.query.flames import SAMPLED, TRACED
+        from glviewer.core.draw.flames import SAMPLED, TRACED
 
         named = hit.flame["kind"] in (TRACED, SAMPLED)
         return trace.frame(hit.flame["frame"]).function if named else "", hit.flame["stack"]

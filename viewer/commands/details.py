@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from glviewer.core.analysis.task_family import Family, family_of
-from glviewer.core.errors import TraceError
+from glviewer.core.analysis.latency.task_family import Family, family_of
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.text import without_package_path
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK, Role
-from glviewer.core.text import without_package_path
 from glviewer.viewer.commands.arguments import check_choice, row_named
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.extensions import Feature

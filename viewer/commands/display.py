@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import parse_time
 from glviewer.core.model.vocabulary import Role
-from glviewer.core.units import parse_time
 from glviewer.viewer.commands.arguments import number, row_named, switch
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.settings import OPTIONS

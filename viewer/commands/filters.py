@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from glviewer.core.analysis.metadata import Mapping
-from glviewer.core.errors import TraceError
-from glviewer.core.query.filters import FilterError, check
-from glviewer.core.query.filters.building import narrowed
+from glviewer.core.base.errors import TraceError
+from glviewer.core.filters import FilterError, check
+from glviewer.core.filters.building import narrowed
+from glviewer.core.tables.metadata import Mapping
 from glviewer.viewer.commands.arguments import check_choice
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.filtering import Filtering, in_one_line

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.analysis import subjects
-from glviewer.core.analysis.subjects import Subject
-from glviewer.core.errors import TraceError
+from glviewer.core.analysis.explain import subjects
+from glviewer.core.analysis.explain.subjects import Subject
+from glviewer.core.base.errors import TraceError
 from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.commands.arguments import row_named, time_range
 from glviewer.viewer.commands.registry import action, command

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.errors import TraceError
-from glviewer.core.query.picking import extent_of_row, pick
-from glviewer.core.units import parse_time
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import parse_time
+from glviewer.core.draw.picking import extent_of_row, pick
 from glviewer.viewer.commands.arguments import check_choice, number, row_named, selected, span_of_row, time_range
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.timeline.camera import SHORTEST_VIEW

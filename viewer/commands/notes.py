@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import parse_time
 from glviewer.core.model.vocabulary import NO_ROW
-from glviewer.core.units import parse_time
 from glviewer.viewer.commands.arguments import span_of_row, time_range
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.notes import Note, Notebook

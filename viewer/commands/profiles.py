@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.analysis.choices import BY, KINDS, Focus
-from glviewer.core.analysis.contents import offered_profiles
-from glviewer.core.errors import TraceError
+from glviewer.core.analysis.availability import offered_profiles
+from glviewer.core.analysis.options import BY, KINDS, Focus
+from glviewer.core.base.errors import TraceError
 from glviewer.core.model.trace import Trace
 from glviewer.viewer.commands.analyses import show_latency
 from glviewer.viewer.commands.arguments import check_choice, switch
@@ -33,7 +33,7 @@ def profile(window: "Window", kind: str, by: str = "", name: str = "") -> None:
     if by and not focus:
         raise TraceError(f"A profile cannot be of a {by!r}. Choose from: {', '.join(BY)}.")
     if focus:
-        from glviewer.core.analysis.focus import chosen
+        from glviewer.core.analysis.profiles.focus import chosen
 
         chosen(window.trace, focus)  # Refuses a name that the trace lacks.
     show_profile(window, kind, focus)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
 
 if TYPE_CHECKING:
     from glviewer.core.model.trace import Trace

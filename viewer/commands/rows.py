@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.arrays import Array
-from glviewer.core.query.row_order import SORT_KEYS, sorted_rows
+from glviewer.core.base.arrays import Array
+from glviewer.core.draw.row_order import SORT_KEYS, sorted_rows
 from glviewer.viewer.commands.arguments import check_choice, row_named, switch
 from glviewer.viewer.commands.registry import action, command
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
 from glviewer.viewer.commands.arguments import check_choice
 from glviewer.viewer.commands.registry import action, command
 from glviewer.viewer.saving import Saving

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core import tables
-from glviewer.core.analysis.contents import has_tasks
+from glviewer.core.analysis.availability import has_tasks
+from glviewer.core.catalog import named
 from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.commands.arguments import check_choice
 from glviewer.viewer.commands.registry import action, command
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def table(window: "Window", name: str = "", query: str = "") -> None:
     """Show one of the tables of `glviewer list`, with only the lines that match some words or a filter."""
     if name:
-        check_choice("table", name, sorted(tables.table_makers(window.trace)))
+        check_choice("table", name, sorted(named.table_makers(window.trace)))
     panel = window.panels.show(TablePanel)
     if name:
         panel.choose(name)

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from glviewer.core.analysis import subjects
-from glviewer.core.errors import TraceError
-from glviewer.core.progress import Progress
-from glviewer.core.query.picking import extent_of_row
-from glviewer.core.text import printable
-from glviewer.core.units import format_duration
+from glviewer.core.analysis.explain import subjects
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.progress import Progress
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import format_duration
+from glviewer.core.draw.picking import extent_of_row
 from glviewer.viewer.document import Document, open_document
 from glviewer.viewer.extensions import Panel
 from glviewer.viewer.gui import imgui
@@ -24,7 +24,7 @@ from glviewer.viewer.ui.tooltips import hint
 from glviewer.viewer.ui.widgets import ellipsized, heading, text, text_width
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.comparison import Comparison, FunctionChange, NameChange, RuntimeChange
+    from glviewer.core.analysis.compare.comparison import Comparison, FunctionChange, NameChange, RuntimeChange
     from glviewer.viewer.window import Window
 
 _BUTTONS = {"Swap": "compare swap", f"{icons.LINK} Show both": "compare both", "Other trace…": "compare"}
@@ -52,7 +52,7 @@ class ComparisonPanel(Panel):
 
     def _start(self, find: Callable[[Progress], tuple[Document, Document]]) -> None:
         def work(progress: Progress) -> "tuple[tuple[Document, Document], Comparison]":
-            from glviewer.core.analysis.comparison import compare
+            from glviewer.core.analysis.compare.comparison import compare
 
             before, after = find(progress)
             return (before, after), compare(before.trace, after.trace, progress)

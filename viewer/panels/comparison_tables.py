@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from glviewer.core.base.text import without_package_path
 from glviewer.core.model.vocabulary import Category
-from glviewer.core.text import without_package_path
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import CATEGORY_NAMES, with_opacity
 from glviewer.viewer.ui import icons
@@ -14,7 +14,7 @@ from glviewer.viewer.ui.tooltips import hint
 from glviewer.viewer.ui.widgets import swatch, text, text_width
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.comparison import Change, Comparison
+    from glviewer.core.analysis.compare.comparison import Change, Comparison
     from glviewer.viewer.panels.comparison import ComparisonPanel
     from glviewer.viewer.window import Window
 
@@ -55,7 +55,7 @@ def _name_lines(panel: "ComparisonPanel", comparison: "Comparison") -> Iterator[
 
 
 def _function_lines(panel: "ComparisonPanel", comparison: "Comparison") -> Iterator[Line]:
-    from glviewer.core.analysis.comparison import state_phrase
+    from glviewer.core.analysis.compare.comparison import state_phrase
 
     for each in comparison.functions:
         name, jump = without_package_path(each.function) or "(unnamed)", partial(panel.jump_to_function, each)

@@ -15,8 +15,8 @@ from glviewer.viewer.ui.layout import button_width, fitted_text, flow
 from glviewer.viewer.ui.widgets import text, text_width
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.comparison import Change, Comparison
-    from glviewer.core.analysis.flame import FlameTree
+    from glviewer.core.analysis.compare.comparison import Change, Comparison
+    from glviewer.core.analysis.profiles.flame import FlameTree
     from glviewer.viewer.panels.comparison import ComparisonPanel
 
 TABS = {
@@ -78,8 +78,8 @@ class Tabs:
         )
 
     def _draw_flames(self, documents: tuple[Document, Document]) -> None:
-        from glviewer.core.analysis.choices import KINDS
-        from glviewer.core.analysis.comparison import differential_flames
+        from glviewer.core.analysis.compare.comparison import differential_flames
+        from glviewer.core.analysis.options import KINDS
 
         window, theme = self._window, self._window.theme
         imgui.set_next_item_width(170 * window.scale)

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.analysis import subjects
+from glviewer.core.analysis.explain import subjects
 from glviewer.core.analysis.wording import percent
+from glviewer.core.base.units import counted, format_duration, format_time
+from glviewer.core.index.actors import actor_noun
 from glviewer.core.model.trace import Trace
-from glviewer.core.units import counted, format_duration, format_time
 from glviewer.viewer.extensions import Panel
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import FONT_SIZE, with_opacity
@@ -21,8 +22,8 @@ from glviewer.viewer.ui.layout import fitted_text
 from glviewer.viewer.ui.widgets import swatch, text
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.causes import Cause
-    from glviewer.core.analysis.explanation import Contrast, Explanation
+    from glviewer.core.analysis.explain.causes import Cause
+    from glviewer.core.analysis.explain.explanation import Contrast, Explanation
     from glviewer.viewer.window import Window
 
 _CAUSES_SHOWN, _MOST_CAUSES, _DIFFERENCES_SHOWN, _NAMES_OFFERED = 5, 100, 3, 12
@@ -46,7 +47,7 @@ class ExplanationPanel(Panel):
             return
         subject, style = explanation.subject, window.settings.numbers
         wrapped_heading(window, f"{subject.title} took {format_duration(subject.duration, style)}", FONT_SIZE + 3)
-        actors = counted(len(explanation.rows), subjects.actor_noun(window.trace))
+        actors = counted(len(explanation.rows), actor_noun(window.trace))
         small_print(window, f"From {format_time(subject.start, 1000)}. Its critical path runs through {actors}.")
         if explanation.damage:
             paragraph(explanation.damage, window.theme.warning)
@@ -77,7 +78,7 @@ class ExplanationPanel(Panel):
     def _draw_invitation(self) -> None:
         window, trace = self.window, self.window.trace
         wrapped_heading(window, "Why was it slow?", FONT_SIZE + 3)
-        noun = subjects.actor_noun(trace)
+        noun = actor_noun(trace)
         paragraph(f"Right-click a task, region, wait or {noun} and choose Explain, or point at it and press Y.")
         self._draw_offers("Or explain the slowest of a name", trace.derived(_slowest_of_each_name))
         if main := trace.derived(subjects.main_actor):

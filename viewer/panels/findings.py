@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from glviewer.core.analysis.wording import call_site, source_line
+from glviewer.core.base.progress import Progress
+from glviewer.core.base.units import counted, format_time
 from glviewer.core.model.trace import Trace
-from glviewer.core.progress import Progress
-from glviewer.core.units import counted, format_time
 from glviewer.viewer.document import Document
 from glviewer.viewer.extensions import Feature, Panel
 from glviewer.viewer.gui import imgui
@@ -22,7 +22,7 @@ from glviewer.viewer.ui.layout import flow
 from glviewer.viewer.ui.widgets import text, text_width
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.finding import Finding
+    from glviewer.core.analysis.findings.finding import Finding
     from glviewer.viewer.window import Window
 
 _FRAMES_BEFORE_SEARCH = 2  # The first picture comes first.
@@ -38,7 +38,7 @@ class _Search:
 
 
 def _find(trace: Trace, progress: Progress) -> "list[Finding]":
-    from glviewer.core.analysis.findings import findings
+    from glviewer.core.analysis.findings.ranking import findings
 
     return findings(trace, progress)
 

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from glviewer.core.analysis.choices import Focus
+from glviewer.core.analysis.options import Focus
+from glviewer.core.base.progress import Progress
 from glviewer.core.model.vocabulary import Role
-from glviewer.core.progress import Progress
 from glviewer.core.tables.columns import Table
 from glviewer.viewer.extensions import Panel
 from glviewer.viewer.gui import imgui
@@ -15,14 +15,14 @@ from glviewer.viewer.panels.profile_menus import profile_buttons, profile_menu
 from glviewer.viewer.ui import values
 from glviewer.viewer.ui.captions import pending, scope_words
 from glviewer.viewer.ui.controls import segments
-from glviewer.viewer.ui.layout import fitted_text, side_by_side
+from glviewer.viewer.ui.layout import fitted_text, in_parallel
 from glviewer.viewer.ui.table import TableView
 from glviewer.viewer.ui.table_marks import mark_states, time_bars
 from glviewer.viewer.ui.widgets import Box, text
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.breakdown import Breakdown
-    from glviewer.core.analysis.groups import FunctionGroups
+    from glviewer.core.analysis.latency.groups import FunctionGroups
+    from glviewer.core.index.breakdown import Breakdown
     from glviewer.viewer.window import Window
 
 _NARROWEST_WITH_NAME = 480  # Below this, the buttons need the line.
@@ -62,8 +62,8 @@ class FunctionsPanel(Panel):
         window, trace, scope = self.window, self.window.trace, self.window.timeline.scope
 
         def work(_: Progress) -> Found:
-            from glviewer.core.analysis.groups import by_function
-            from glviewer.core.tables.analyses import function_table
+            from glviewer.core.analysis.latency.groups import by_function
+            from glviewer.core.catalog.analyses import function_table
 
             groups = by_function(trace, scope)
             return Found(groups, function_table(trace, groups))
@@ -76,7 +76,7 @@ class FunctionsPanel(Panel):
         else:
             chosen = np.flatnonzero(found.groups.name == self.function)
             group = self.table.selected = int(chosen[0] if len(chosen) else found.table.lines[0])
-            side_by_side(0.6, lambda: self._draw_groups(found), lambda: self._draw_group(found, group))
+            in_parallel(0.6, lambda: self._draw_groups(found), lambda: self._draw_group(found, group))
 
     def _draw_groups(self, found: Found) -> None:
         window, names = self.window, found.groups.name
@@ -104,7 +104,7 @@ class FunctionsPanel(Panel):
         name = found.groups.name[group]
 
         def work(_: Progress) -> Members:
-            from glviewer.core.tables.analyses import member_table, state_table
+            from glviewer.core.catalog.analyses import member_table, state_table
 
             rows = found.groups.members(group)
             return Members(state_table(trace, scope, rows), *member_table(trace, scope, rows))

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
-from glviewer.core.analysis.choices import Annotation, Focus
-from glviewer.core.analysis.contents import has_regions, has_tasks, lacking
-from glviewer.core.progress import Progress
+from glviewer.core.analysis.availability import has_regions, has_tasks, lacking
+from glviewer.core.analysis.options import Annotation, Focus
+from glviewer.core.base.progress import Progress
+from glviewer.core.base.units import counted
 from glviewer.core.tables.columns import Table
-from glviewer.core.units import counted
 from glviewer.viewer.extensions import Panel
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
@@ -17,14 +17,14 @@ from glviewer.viewer.panels.profile_menus import profile_buttons, profile_menu
 from glviewer.viewer.ui import links
 from glviewer.viewer.ui.captions import duration, pending, scope_words
 from glviewer.viewer.ui.histogram import HistogramView
-from glviewer.viewer.ui.layout import button_width, flow, folded_width, side_by_side
+from glviewer.viewer.ui.layout import button_width, flow, folded_width, in_parallel
 from glviewer.viewer.ui.table import TableView
 from glviewer.viewer.ui.table_marks import time_bars
 from glviewer.viewer.ui.widgets import text, text_width
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.breakdown import Breakdown
-    from glviewer.core.analysis.groups import Histogram, NameGroups
+    from glviewer.core.analysis.latency.groups import Histogram, NameGroups
+    from glviewer.core.index.breakdown import Breakdown
     from glviewer.viewer.window import Window
 
 _NAMES_SHARE = 0.45  # of the height, at most
@@ -65,8 +65,8 @@ class LatencyPanel(Panel):
         window, trace, scope = self.window, self.window.trace, self.window.timeline.scope
 
         def work(_: Progress) -> Found:
-            from glviewer.core.analysis.groups import by_name
-            from glviewer.core.tables.analyses import name_table
+            from glviewer.core.analysis.latency.groups import by_name
+            from glviewer.core.catalog.analyses import name_table
 
             groups = by_name(trace, scope, self.annotation)
             return Found(groups, name_table(trace, groups))
@@ -80,7 +80,7 @@ class LatencyPanel(Panel):
             chosen = np.flatnonzero(found.groups.name == self.chosen)
             group = self.table.selected = int(chosen[0] if len(chosen) else found.table.lines[0])
             listed = self._instances_of(found, group)
-            side_by_side(0.56, lambda: self._draw_names(found, listed), lambda: self._draw_instances(found, listed))
+            in_parallel(0.56, lambda: self._draw_names(found, listed), lambda: self._draw_instances(found, listed))
 
     def _draw_empty(self) -> None:
         window, trace = self.window, self.window.trace
@@ -97,8 +97,9 @@ class LatencyPanel(Panel):
         trace, durations, mappings = self.window.trace, self.durations, self.window.feature(LogMetadata).mappings
 
         def work(_: Progress) -> Instances:
-            from glviewer.core.analysis import focus, groups
-            from glviewer.core.tables.analyses import instance_table
+            from glviewer.core.analysis.latency import groups
+            from glviewer.core.analysis.profiles import focus
+            from glviewer.core.catalog.analyses import instance_table
 
             members = focus.lasting(trace, self.annotation, found.groups.members(group), *durations or (0, None))
             table, time = instance_table(trace, self.annotation, members, mappings)

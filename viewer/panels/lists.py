@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core import tables
-from glviewer.core.analysis.scope import Scope
+from glviewer.core.base.progress import Progress
+from glviewer.core.base.units import counted
+from glviewer.core.catalog import common, named, selections
+from glviewer.core.catalog.search import searched
+from glviewer.core.model.scope import Scope
 from glviewer.core.model.vocabulary import Role
-from glviewer.core.progress import Progress
-from glviewer.core.tables import common, selections
+from glviewer.core.tables import trace_columns
 from glviewer.core.tables.columns import Table
-from glviewer.core.tables.search import searched
-from glviewer.core.units import counted
 from glviewer.viewer.extensions import Panel
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
@@ -75,7 +75,7 @@ class ListPanel(Panel):
         mappings = self.window.feature(LogMetadata).mappings
 
         def make(_: Progress) -> Table:
-            from glviewer.core.analysis.metadata import with_metadata
+            from glviewer.core.tables.metadata import with_metadata
 
             return with_metadata(trace, self.make(scope), mappings)
 
@@ -135,8 +135,8 @@ class ActorsPanel(ListPanel):
 
     def make(self, scope: Scope) -> Table:
         trace, rows = self.window.trace, self.window.trace.rows_of(Role.ACTOR)
-        table = tables.table(trace, self.title.lower(), scope)
-        parent = common.row_column(trace, "parent", trace.rows.parent[rows.start : rows.stop])
+        table = named.table(trace, self.title.lower(), scope)
+        parent = trace_columns.row_column(trace, "parent", trace.rows.parent[rows.start : rows.stop])
         own = tuple(column for column in table.columns if column.name != parent.name)
         return replace(table, columns=(*own, *selections.lifetimes(trace, np.arange(rows.start, rows.stop)), parent))
 
@@ -167,10 +167,10 @@ class TablePanel(ListPanel):
             self.reset()
 
     def make(self, scope: Scope) -> Table:
-        return tables.table(self.window.trace, self.table_name, scope)
+        return named.table(self.window.trace, self.table_name, scope)
 
     def draw_tools(self) -> None:
-        names = self._names.get(None, lambda _: sorted(tables.table_makers(self.window.trace)))
+        names = self._names.get(None, lambda _: sorted(named.table_makers(self.window.trace)))
         imgui.set_next_item_width(120 * self.window.scale)
         if imgui.begin_combo("##table", title_of(self.table_name), imgui.ComboFlags_.height_largest):
             for name in names or ():

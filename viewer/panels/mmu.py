@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from glviewer.core.analysis.choices import COSTS, PERCENTILES, Options
-from glviewer.core.analysis.contents import offered_costs
+from glviewer.core.analysis.availability import offered_costs
+from glviewer.core.analysis.options import COSTS, PERCENTILES, Options
+from glviewer.core.base.progress import Progress
+from glviewer.core.base.units import format_time
 from glviewer.core.model.vocabulary import Category
-from glviewer.core.progress import Progress
-from glviewer.core.units import format_time
 from glviewer.viewer.extensions import Feature, Panel
 from glviewer.viewer.gui import imgui, implot
 from glviewer.viewer.jobs import Background
@@ -18,13 +18,13 @@ from glviewer.viewer.theme import with_opacity
 from glviewer.viewer.ui import links, plots, tooltips
 from glviewer.viewer.ui.captions import duration, pending, scope_words
 from glviewer.viewer.ui.controls import option, option_width
-from glviewer.viewer.ui.layout import folded, side_by_side
+from glviewer.viewer.ui.layout import folded, in_parallel
 from glviewer.viewer.ui.widgets import heading, text, text_width
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.mutator import Curve
-    from glviewer.core.analysis.mutator import Window as WorstWindow
-    from glviewer.core.analysis.windows import Steps
+    from glviewer.core.analysis.utilization.mutator import Curve
+    from glviewer.core.analysis.utilization.mutator import Window as WorstWindow
+    from glviewer.core.analysis.utilization.windows import Steps
     from glviewer.viewer.timeline.layout import Sheet
     from glviewer.viewer.window import Window
 
@@ -85,7 +85,7 @@ class MmuPanel(Panel):
         folded("Options", sum(option_width(title) for title, _ in self.offered.values()), self._draw_options)
 
         def work(progress: Progress) -> Found:
-            from glviewer.core.analysis import mutator
+            from glviewer.core.analysis.utilization import mutator
 
             series = mutator.utilization(trace, scope, options)
             windows = mutator.default_windows(series)
@@ -99,7 +99,7 @@ class MmuPanel(Panel):
         else:
             length = self.chosen_window or _telling_length(found.curve)
             share = max(1 - _LIST_WIDTH * window.scale / max(imgui.get_content_region_avail().x, 1), 0.6)
-            side_by_side(share, lambda: self._draw_curve(found.curve, length), lambda: self._draw_worst(found, length))
+            in_parallel(share, lambda: self._draw_curve(found.curve, length), lambda: self._draw_worst(found, length))
 
     def _draw_options(self, listed: bool) -> None:
         checked = self.switches()
@@ -142,7 +142,7 @@ class MmuPanel(Panel):
 
     def _draw_worst(self, found: Found, length: int) -> None:
         def work(_: Progress) -> "list[WorstWindow]":
-            from glviewer.core.analysis.mutator import worst_windows
+            from glviewer.core.analysis.utilization.mutator import worst_windows
 
             return worst_windows(found.series, length)
 

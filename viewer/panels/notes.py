@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.units import counted
+from glviewer.core.base.units import counted
 from glviewer.viewer.commands.registry import action
 from glviewer.viewer.extensions import Panel
 from glviewer.viewer.gui import imgui

@@ -4,15 +4,15 @@ import contextlib
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from glviewer.core.analysis.choices import Focus
-from glviewer.core.analysis.scope import Scope
-from glviewer.core.arrays import Array
+from glviewer.core.analysis.options import Focus
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.text import printable
+from glviewer.core.catalog import statistics
+from glviewer.core.catalog.statistics import PROCESSOR_PARTS
+from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, NO_TASK, Role
-from glviewer.core.tables import statistics
 from glviewer.core.tables.columns import Subject, Table
-from glviewer.core.tables.statistics import PROCESSOR_PARTS
-from glviewer.core.text import printable
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.log_metadata import LogMetadata
@@ -43,7 +43,7 @@ _CUTS = {
 
 
 def actors_time_by_state(trace: Trace, scope: Scope, rows: Array) -> Table:
-    from glviewer.core.analysis import breakdown, intervals
+    from glviewer.core.index import breakdown, intervals
 
     return statistics.state_totals(trace, breakdown.time_by_state(trace, scope, intervals.of_rows(trace, rows)))
 
@@ -154,7 +154,7 @@ class Page:
             values.quantity(window, time)
 
     def metadata_facts(self, subject: Subject, index: int) -> None:
-        from glviewer.core.analysis.metadata import metadata_of
+        from glviewer.core.tables.metadata import metadata_of
 
         ready = self.window.feature(LogMetadata).ready
         for name, content in metadata_of(self.trace, subject, index, ready, self.window.settings.numbers):
@@ -199,7 +199,7 @@ class Page:
             mappings = window.feature(LogMetadata).mappings
 
             def work() -> Table:
-                from glviewer.core.analysis.metadata import with_metadata
+                from glviewer.core.tables.metadata import with_metadata
 
                 return with_metadata(self.trace, make(within), mappings)
 

@@ -4,11 +4,12 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from glviewer.core.analysis.scope import Scope
+from glviewer.core.base.units import counted, format_duration
+from glviewer.core.catalog import common, selections, statistics
+from glviewer.core.index import scoping
+from glviewer.core.model.scope import Scope
 from glviewer.core.model.vocabulary import Role
-from glviewer.core.tables import common, selections, statistics
 from glviewer.core.tables.columns import Table
-from glviewer.core.units import counted, format_duration
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.page import Page, actors_time_by_state
 from glviewer.viewer.ui.table_cells import OPTIONAL_OF_ACTORS
@@ -29,12 +30,12 @@ class RangePage(Page):
         self._scope = self._unfiltered = Scope(start, end)
 
     def _time_by_state(self, scope: Scope) -> Table:
-        from glviewer.core.analysis.intervals import actor_rows
+        from glviewer.core.index.intervals import actor_rows
 
         return actors_time_by_state(self.trace, scope, actor_rows(self.trace))
 
     def _actors(self, scope: Scope) -> Table:
-        return selections.actor_table(self.trace, selections.actors_in(self.trace, scope), scope)
+        return selections.actor_table(self.trace, scoping.actors_in(self.trace, scope), scope)
 
     def draw(self) -> None:
         window, trace, timeline = self.window, self.trace, self.window.timeline

@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.analysis.choices import Focus
-from glviewer.core.analysis.contents import has_samples
-from glviewer.core.analysis.scope import Scope
-from glviewer.core.analysis.task_family import Family, family_of
-from glviewer.core.arrays import Array
+from glviewer.core.analysis.availability import has_samples
+from glviewer.core.analysis.latency.task_family import Family, family_of
+from glviewer.core.analysis.options import Focus
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.text import without_package_path
+from glviewer.core.catalog import common, selections, statistics
+from glviewer.core.draw.picking import extent_of_row
+from glviewer.core.index import scoping
+from glviewer.core.model.scope import Scope
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, LaneKind, Role
-from glviewer.core.query.picking import extent_of_row
-from glviewer.core.tables import common, selections, statistics
 from glviewer.core.tables.columns import Subject, Table, Unit
-from glviewer.core.text import without_package_path
 from glviewer.viewer.panels.page import Page, actors_time_by_state
 from glviewer.viewer.ui import values
 from glviewer.viewer.ui.clipboard import copy
@@ -148,7 +149,7 @@ class TaskPage(Page):
             self.stack_tab(int(trace.tasks.stack[self.task]), "Began at")
 
     def _time_by_state(self, family: Family) -> Table:
-        from glviewer.core.analysis import breakdown, intervals
+        from glviewer.core.index import breakdown, intervals
 
         covered = intervals.of_tasks(self.trace, family.tasks).disjoint()
         return statistics.state_totals(self.trace, breakdown.time_by_state(self.trace, self._scope, covered))
@@ -167,7 +168,7 @@ class FunctionPage(Page):
         self.rows = actors.start + np.flatnonzero(is_started_in_it).astype(np.int32)
 
     def _actors(self, scope: Scope) -> Array:
-        return self.rows[np.isin(self.rows, selections.actors_in(self.trace, scope), kind="table")]
+        return self.rows[np.isin(self.rows, scoping.actors_in(self.trace, scope), kind="table")]
 
     def draw(self) -> None:
         window, trace, function, actors = self.window, self.trace, self.function, self.trace.kind_with(Role.ACTOR)

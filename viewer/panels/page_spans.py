@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.analysis.meaning import tags_of_span
-from glviewer.core.analysis.scope import Scope
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.text import without_package_path
+from glviewer.core.base.units import counted
+from glviewer.core.catalog import selections, statistics
+from glviewer.core.draw import flames
+from glviewer.core.draw.picking import details_of, host_of, spans_between
+from glviewer.core.model.scope import Scope
+from glviewer.core.model.stack_labels import tags_of_span
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK, WOKEN, Activity, InstantKind, Role
-from glviewer.core.query import flames
-from glviewer.core.query.picking import details_of, host_of, spans_between
-from glviewer.core.tables import selections, statistics
 from glviewer.core.tables.columns import Subject, Unit
-from glviewer.core.text import without_package_path
-from glviewer.core.units import counted
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.page import Button, Page
 from glviewer.viewer.timeline.hit import Hit, related

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from glviewer.core.analysis.choices import KINDS, Focus
-from glviewer.core.analysis.contents import has_regions, has_tasks, offered_profiles
-from glviewer.core.analysis.scope import Scope
-from glviewer.core.files import atomic_write, refuse_overwriting
+from glviewer.core.analysis.availability import has_regions, has_tasks, offered_profiles
+from glviewer.core.analysis.options import KINDS, Focus
+from glviewer.core.base.files import atomic_write, refuse_overwriting
+from glviewer.core.base.progress import Progress
+from glviewer.core.base.text import printable, without_package_path
+from glviewer.core.base.units import counted
+from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category, Role
-from glviewer.core.progress import Progress
 from glviewer.core.tables.columns import Table
-from glviewer.core.text import printable, without_package_path
-from glviewer.core.units import counted
 from glviewer.viewer.extensions import Panel
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
@@ -30,8 +30,8 @@ from glviewer.viewer.ui.tooltips import hint
 from glviewer.viewer.ui.widgets import command_item, ellipsized, label, swatch, text, text_width
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.flame import FlameTree
-    from glviewer.core.analysis.profiles import Profile
+    from glviewer.core.analysis.profiles.flame import FlameTree
+    from glviewer.core.analysis.profiles.stack_times import Profile
     from glviewer.viewer.window import Window
 
 SHORT_TITLES = {
@@ -60,10 +60,10 @@ class Request(NamedTuple):
     all_waits: bool
 
     def profile(self, trace: Trace) -> "Profile":
-        from glviewer.core.analysis import focus, profiles
+        from glviewer.core.analysis.profiles import focus, stack_times
 
         within = focus.intervals_of(trace, self.focus) if self.focus else None
-        return profiles.profile(trace, self.scope, self.kind, within, all_waits=self.all_waits)
+        return stack_times.profile(trace, self.scope, self.kind, within, all_waits=self.all_waits)
 
 
 class Found(NamedTuple):
@@ -75,14 +75,14 @@ class Found(NamedTuple):
 
 
 def _work_out(trace: Trace, request: Request, inverted: bool, progress: Progress) -> Found:
-    from glviewer.core.analysis import flame, profiles
-    from glviewer.core.tables.analyses import hot_function_table
+    from glviewer.core.analysis.profiles import flame, stack_times
+    from glviewer.core.catalog.analyses import hot_function_table
 
     profile = request.profile(trace)
     progress.report(0.6)
     stacks = flame.named_stacks(trace, profile)
     times = {Category(each): int(stacks.weight[stacks.category == each].sum()) for each in np.unique(stacks.category)}
-    tree, why_empty = flame.flame_tree(stacks, inverted=inverted), profiles.why_empty(trace, request.kind)
+    tree, why_empty = flame.flame_tree(stacks, inverted=inverted), stack_times.why_empty(trace, request.kind)
     return Found(profile, tree, hot_function_table(trace, stacks), times, why_empty)
 
 
@@ -147,7 +147,7 @@ class ProfilePanel(Panel):
         refuse_overwriting(window.document.path, path)
 
         def work(_: Progress) -> None:
-            from glviewer.core.analysis.pprof import encode
+            from glviewer.core.export.pprof import encode
 
             encoded = encode(trace, request.profile(trace), request.scope.end - request.scope.start)
             with atomic_write(path) as file:

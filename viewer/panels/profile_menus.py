@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.analysis.choices import Focus
+from glviewer.core.analysis.options import Focus
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.profile import HINTS, draw_kind_entries, short_titles, show_profile
 from glviewer.viewer.ui.controls import segments, segments_width

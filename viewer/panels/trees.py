@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from glviewer.core.analysis.scope import Scope
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.catalog import common, selections
+from glviewer.core.index import scoping
+from glviewer.core.model.scope import Scope
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK, Role
-from glviewer.core.tables import common, selections
+from glviewer.core.tables import trace_columns
 from glviewer.core.tables.columns import Column, Table, Unit
 from glviewer.core.tables.tree import Outline, outline
 from glviewer.viewer.gui import imgui
@@ -127,7 +129,10 @@ class TasksPanel(TreePanel):
         def count(name: str, tasks: Array) -> Column:
             return Column(name, Unit.COUNT, np.bincount(tasks[tasks != NO_TASK], minlength=len(trace.tasks.id)))
 
-        counts = count("regions", trace.regions.task), count("logs", trace.instants.task[common.log_instants(trace)])
+        counts = (
+            count("regions", trace.regions.task),
+            count("logs", trace.instants.task[trace_columns.log_instants(trace)]),
+        )
         name, number, start, duration = map(table.column, ("name", "id", "start", "duration"))
         rest = map(table.column, ("row", "cut", "parent"))
         return replace(table, columns=(name, number, start, duration, *counts, *rest))
@@ -157,4 +162,4 @@ class CreationPanel(TreePanel):
     def make(self, scope: Scope) -> Table:
         trace, rows = self.window.trace, self.window.trace.rows_of(Role.ACTOR)
         table = selections.actor_table(trace, np.arange(rows.start, rows.stop, dtype=np.int32), scope)
-        return replace(table, lines=selections.actors_in(trace, scope) - rows.start)
+        return replace(table, lines=scoping.actors_in(trace, scope) - rows.start)

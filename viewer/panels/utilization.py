@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.progress import Progress
+from glviewer.core.base.units import format_time
 from glviewer.core.model.vocabulary import Category, Role
-from glviewer.core.progress import Progress
-from glviewer.core.units import format_time
 from glviewer.viewer.extensions import Panel
 from glviewer.viewer.gui import imgui, implot
 from glviewer.viewer.jobs import Background
@@ -20,7 +20,7 @@ from glviewer.viewer.ui.layout import flow, item_box
 from glviewer.viewer.ui.widgets import text, text_width
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.utilization import Utilization
+    from glviewer.core.analysis.utilization.processors import Utilization
     from glviewer.viewer.window import Window
 
 MEASURES = {"busy": "All work", "program": "Program", "collector": "GC"}
@@ -43,7 +43,7 @@ class UtilizationPanel(Panel):
         bins = max(bins // _BINS_STEP, 1) * _BINS_STEP
 
         def work(_: Progress) -> "Utilization":
-            from glviewer.core.analysis.utilization import utilization
+            from glviewer.core.analysis.utilization.processors import utilization
 
             return utilization(trace, scope, bins)
 

@@ -1,6 +1,6 @@
 """What was lost or repaired in a damaged trace."""
 
-from glviewer.core.units import format_time
+from glviewer.core.base.units import format_time
 from glviewer.viewer.commands.registry import action
 from glviewer.viewer.extensions import Feature, Panel
 from glviewer.viewer.gui import imgui

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import moderngl
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
 from glviewer.viewer.render.renderer import Renderer
 
 _MESA_PACKAGES = " (Debian: apt install libgl1-mesa-dri libegl1)" if sys.platform == "linux" else ""

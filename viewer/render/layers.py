@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
 
 RECTANGLE = np.dtype([("box", "f4", 4), ("colour", "u4")])
 STRIP = np.dtype([("box", "f4", 4), ("texel", "f4", 4)])  # See strip.vert.

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from glviewer.core.files import atomic_write
+from glviewer.core.base.files import atomic_write
 
 
 def save_png(path: Path, pixels: bytes, size: tuple[int, int]) -> None:

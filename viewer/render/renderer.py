@@ -6,7 +6,7 @@ from importlib import resources
 import moderngl
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
 from glviewer.viewer.render.layers import Layer
 
 _LAYOUTS = {

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.index.wakeups import woken_by
 from glviewer.core.model.vocabulary import NO_ROW, Activity, Role
-from glviewer.core.query.wakeups import woken_by
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.timeline.layout import Sheet

@@ -4,7 +4,7 @@ import functools
 import math
 from typing import TYPE_CHECKING
 
-from glviewer.core.units import format_duration, format_time
+from glviewer.core.base.units import format_duration, format_time
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import ink_on, with_opacity
 from glviewer.viewer.timeline.camera import View

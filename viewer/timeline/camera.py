@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from glviewer.core.query.detail import Columns
+from glviewer.core.draw.detail import Columns
 
 SHORTEST_VIEW = 10.0  # nanoseconds
 _WIDEST_VIEW = 1.5  # times the trace

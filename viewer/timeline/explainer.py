@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.analysis import subjects
-from glviewer.core.analysis.subjects import Subject
+from glviewer.core.analysis.explain import subjects
+from glviewer.core.analysis.explain.subjects import Subject
+from glviewer.core.base.progress import Progress
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK, Activity, Role
-from glviewer.core.progress import Progress
 from glviewer.viewer.extensions import Feature
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Job
@@ -19,7 +19,7 @@ from glviewer.viewer.timeline.path_overlay import draw_path
 from glviewer.viewer.ui.widgets import command_item, ellipsized
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.explanation import Contrast, Explanation
+    from glviewer.core.analysis.explain.explanation import Contrast, Explanation
     from glviewer.viewer.window import Window
 
 PANEL = "explanation"
@@ -47,7 +47,7 @@ class Explainer(Feature):
         trace, known = self.window.trace, self.contrast
 
         def work(progress: Progress) -> "tuple[Explanation, Contrast | None]":
-            from glviewer.core.analysis.explanation import contrast, explain
+            from glviewer.core.analysis.explain.explanation import contrast, explain
 
             explanation = explain(trace, subject)
             _ = explanation.rows  # Slow for a long path, so not left to the first frame.

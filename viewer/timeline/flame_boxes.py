@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.query import flames
+from glviewer.core.base.arrays import Array
+from glviewer.core.draw import flames
 from glviewer.viewer.render.layers import RECTANGLE, SHAPE, Layer, Shape, instances
 from glviewer.viewer.theme import blend, with_opacity
 from glviewer.viewer.timeline.layout import Placed, Sheet

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from glviewer.core.text import printable
-from glviewer.core.units import counted
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import counted
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import with_opacity
 from glviewer.viewer.timeline.layout import Placed, Sheet

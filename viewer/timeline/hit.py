@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.draw.picking import extent_of_row, host_of, span_at
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, Role
-from glviewer.core.query.picking import extent_of_row, host_of, span_at
 
 RELATIONS = ("processor", "thread", "actor", "waker", "creator")
 

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.query.marks import visible_marks
-from glviewer.core.query.picking import pick
+from glviewer.core.draw.marks import visible_marks
+from glviewer.core.draw.picking import pick
 from glviewer.viewer.timeline.flame_boxes import flames_in
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.timeline.layout import Sheet

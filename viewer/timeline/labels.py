@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 
-from glviewer.core.analysis.meaning import user_frame
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.text import printable, short_function, without_package_path
+from glviewer.core.draw import flames
+from glviewer.core.model.stack_labels import user_frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category
-from glviewer.core.query import flames
-from glviewer.core.text import printable, short_function, without_package_path
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import ink_on
 from glviewer.viewer.timeline.layout import Sheet

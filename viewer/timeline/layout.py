@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.draw.flames import stack_flames
+from glviewer.core.draw.picking import spans_between
 from glviewer.core.model.vocabulary import LaneKind, Role
-from glviewer.core.query.flames import stack_flames
-from glviewer.core.query.picking import spans_between
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.timeline.camera import View
 from glviewer.viewer.ui.widgets import Box

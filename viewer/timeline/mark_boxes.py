@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.text import printable
+from glviewer.core.draw.marks import visible_marks
 from glviewer.core.model.vocabulary import InstantKind
-from glviewer.core.query.marks import visible_marks
-from glviewer.core.text import printable
 from glviewer.viewer.render.layers import SHAPE, Layer, Shape, instances
 from glviewer.viewer.timeline.layout import Sheet
 from glviewer.viewer.timeline.tags import add_tag

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from glviewer.core.base.text import printable
 from glviewer.core.model.vocabulary import NO_ROW
-from glviewer.core.text import printable
 from glviewer.viewer.extensions import Feature
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.notes import Note, Notebook

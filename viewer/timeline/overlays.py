@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from glviewer.core.draw.detail import STRIP as STRIP_PIECE
+from glviewer.core.draw.detail import detail
 from glviewer.core.model.vocabulary import Role
-from glviewer.core.query.detail import STRIP as STRIP_PIECE
-from glviewer.core.query.detail import detail
 from glviewer.viewer.render.layers import RECTANGLE, SHAPE, Layer, Shape, instances
 from glviewer.viewer.theme import with_opacity
 

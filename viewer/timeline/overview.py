@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.query.overview import processor_load
+from glviewer.core.base.arrays import Array
+from glviewer.core.draw.overview import processor_load
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.render.layers import Layer
 from glviewer.viewer.theme import blend

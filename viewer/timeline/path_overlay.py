@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from glviewer.core.base.text import printable, short_function, without_package_path
+from glviewer.core.base.units import format_duration
 from glviewer.core.model.vocabulary import Category
-from glviewer.core.text import printable, short_function, without_package_path
-from glviewer.core.units import format_duration
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import Theme, blend, ink_on, with_opacity
 from glviewer.viewer.timeline.arrows import draw_arrow
@@ -16,7 +16,7 @@ from glviewer.viewer.timeline.tags import add_tag
 from glviewer.viewer.ui.widgets import Box, ellipsized, text_width
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.explanation import Explanation
+    from glviewer.core.analysis.explain.explanation import Explanation
     from glviewer.viewer.timeline.timeline import Timeline
 
 _VEIL, _THIN_VEIL = 0.74, 0.45  # The subject's own waits stay readable, and so do the regions that the path is in.

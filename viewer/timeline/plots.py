@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import format_bytes
+from glviewer.core.draw.counters import CounterIndex, plot_strip
+from glviewer.core.draw.detail import BANDS
 from glviewer.core.model.trace import Counter
 from glviewer.core.model.vocabulary import Category
-from glviewer.core.query.counters import CounterIndex, plot_strip
-from glviewer.core.query.detail import BANDS
-from glviewer.core.text import printable
-from glviewer.core.units import format_bytes
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.render.layers import RECTANGLE, STRIP, Layer
 from glviewer.viewer.theme import blend

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.errors import TraceError
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
 

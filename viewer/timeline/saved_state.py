@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.draw.row_order import SORT_KEYS
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW
-from glviewer.core.query.row_order import SORT_KEYS
 from glviewer.viewer.timeline.camera import View
 from glviewer.viewer.timeline.rows import header_of
 

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.draw.detail import detail
 from glviewer.core.model.vocabulary import CUT_END, CUT_START
-from glviewer.core.query.detail import detail
 from glviewer.viewer.render.layers import SHAPE, Layer, Shape
 from glviewer.viewer.timeline.flame_boxes import add_flames
 from glviewer.viewer.timeline.labels import draw_labels

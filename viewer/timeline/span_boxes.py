@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import Array, Record, record_type
-from glviewer.core.jit import helper, kernel
+from glviewer.core.base.arrays import Array, Record, record_type
+from glviewer.core.base.gallop import count_up_to
+from glviewer.core.base.jit import helper, kernel
+from glviewer.core.draw.detail import STRIP as STRIP_PIECE
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Activity, Category, LaneKind, Role
-from glviewer.core.query.detail import STRIP as STRIP_PIECE
-from glviewer.core.query.gallop import count_up_to
 from glviewer.viewer.render.layers import RECTANGLE, STRIP
 
 # A lane on screen. Its edges are in framebuffer pixels.

@@ -3,13 +3,13 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from glviewer.core.analysis.scope import Scope
-from glviewer.core.arrays import Array
-from glviewer.core.query.counters import CounterIndex
-from glviewer.core.query.flames import stack_flames
-from glviewer.core.query.mix import MixIndex
-from glviewer.core.query.picking import extent_of_row
-from glviewer.core.query.row_order import busy_rows
+from glviewer.core.base.arrays import Array
+from glviewer.core.draw.category_index import CategoryIndex
+from glviewer.core.draw.counters import CounterIndex
+from glviewer.core.draw.flames import stack_flames
+from glviewer.core.draw.picking import extent_of_row
+from glviewer.core.draw.row_order import busy_rows
+from glviewer.core.model.scope import Scope
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.theme import SMALL_FONT_SIZE
@@ -99,8 +99,8 @@ class Timeline:
         self.selection, self.magnifier.latched = None, False
         self.select_range(None)
 
-    def set_filter(self, rows: Array | None, spans: Array | None, index: MixIndex | None, hide: bool) -> None:
-        """Hide or dim what the masks leave out. With `spans`, pass `build_mix_index(trace, spans, hide)` from a job."""
+    def set_filter(self, rows: Array | None, spans: Array | None, index: CategoryIndex | None, hide: bool) -> None:
+        """Hide or dim what the masks leave out. With `spans`, pass their `build_category_index` from a job."""
         self.scope = Scope(self.scope.start, self.scope.end, rows, spans)
         self.index, self.lit_rows = index or self.window.document.index, None if hide else rows
         self.rows.set_mask("filter", rows if hide else None)

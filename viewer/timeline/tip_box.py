@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.text import printable
+from glviewer.core.base.text import printable
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.timeline.span_boxes import colour_for
 from glviewer.viewer.timeline.tooltip import Tip

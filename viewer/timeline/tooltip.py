@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.analysis.meaning import tags_of_span, user_frame
+from glviewer.core.base.text import without_package_path
+from glviewer.core.base.units import NumberFormat, counted, format_duration, format_time
+from glviewer.core.draw import flames
+from glviewer.core.draw.counters import value_at
+from glviewer.core.draw.picking import details_of, extent_of_row
+from glviewer.core.model.stack_labels import tags_of_span, user_frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, NO_TASK, WOKEN, Activity, InstantKind, Role
-from glviewer.core.query import flames
-from glviewer.core.query.counters import value_at
-from glviewer.core.query.picking import details_of, extent_of_row
-from glviewer.core.text import without_package_path
-from glviewer.core.units import NumberFormat, counted, format_duration, format_time
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.timeline.plots import format_counter
 

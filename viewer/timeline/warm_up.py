@@ -8,18 +8,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glviewer.core.jit import is_cached
+from glviewer.core.base.jit import is_cached
+from glviewer.core.base.progress import Progress
+from glviewer.core.draw import detail
+from glviewer.core.draw.category_index import CategoryIndex, build_category_index
+from glviewer.core.draw.counters import CounterIndex, plot_strip
+from glviewer.core.draw.marks import visible_marks
 from glviewer.core.model.trace import Counter, Trace
-from glviewer.core.progress import Progress
-from glviewer.core.query import detail
-from glviewer.core.query.counters import CounterIndex, plot_strip
-from glviewer.core.query.marks import visible_marks
-from glviewer.core.query.mix import MixIndex, build_mix_index
 from glviewer.viewer.jobs import COMPILING
 from glviewer.viewer.timeline.span_boxes import LANE, span_boxes
 
 
-def warm_up(trace: Trace, index: MixIndex) -> None:
+def warm_up(trace: Trace, index: CategoryIndex) -> None:
     nothing, columns, palette = np.zeros(0, np.int32), detail.Columns(0, 0.0, 1.0, 1), np.zeros(0, np.uint32)
     pieces, _ = detail.detail(index, nothing, nothing, columns, palette)
     span_boxes(trace, pieces, np.zeros(0, LANE), 0, palette, palette)
@@ -59,4 +59,4 @@ def _empty_trace() -> Trace:
 
 if __name__ == "__main__":
     _trace = _empty_trace()
-    warm_up(_trace, build_mix_index(_trace))
+    warm_up(_trace, build_category_index(_trace))

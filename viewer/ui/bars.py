@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.text import printable
-from glviewer.core.units import counted
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import counted
 from glviewer.viewer.commands.registry import ACTIONS, MENUS, Action
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.recent import folder_label, recent_files, set_recent_files

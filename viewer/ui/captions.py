@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from glviewer.core.units import format_duration, format_time
+from glviewer.core.base.units import format_duration, format_time
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.ui.widgets import text
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from glviewer.core.text import printable
+from glviewer.core.base.text import printable
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import SMALL_FONT_SIZE, with_opacity
 from glviewer.viewer.ui.widgets import text, text_width

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from glviewer.core.progress import Progress
+from glviewer.core.base.progress import Progress
 from glviewer.viewer.gui import imgui
 
 if TYPE_CHECKING:

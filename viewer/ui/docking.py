@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
 from glviewer.viewer.extensions import PANELS, Panel
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.ui.widgets import Box, contained, text

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from glviewer.core.text import printable
-from glviewer.core.units import format_bytes
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import format_bytes
 from glviewer.viewer.ui import icons
 from glviewer.viewer.ui.popups import ChoicePopup
 from glviewer.viewer.ui.widgets import heading

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.query.filters.building import offers_for
+from glviewer.core.filters.building import offers_for
 from glviewer.viewer.extensions import Feature
 from glviewer.viewer.filtering import Filtering
 from glviewer.viewer.gui import imgui

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from glviewer.core.query.filters import FilterError, check
-from glviewer.core.query.filters.completion import Completion, Suggestion, complete
-from glviewer.core.text import printable
+from glviewer.core.base.text import printable
+from glviewer.core.filters import FilterError, check
+from glviewer.core.filters.completion import Completion, Suggestion, complete
 from glviewer.viewer.filtering import Filtering
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
@@ -14,7 +14,7 @@ from glviewer.viewer.ui.shortcuts import typed_characters
 from glviewer.viewer.ui.widgets import Box, ellipsized, text, text_width
 
 if TYPE_CHECKING:
-    from glviewer.core.query.filters.language import Language
+    from glviewer.core.filters.language import Language
     from glviewer.viewer.window import Window
 
 _HINTS = (

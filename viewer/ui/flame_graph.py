@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.text import printable, short_function, without_package_path
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.text import printable, short_function, without_package_path
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import SMALL_FONT_SIZE, blend, ink_on
 from glviewer.viewer.ui import links, tooltips
@@ -17,7 +17,7 @@ from glviewer.viewer.ui.shortcuts import display_name
 from glviewer.viewer.ui.widgets import Box, ellipsized, text, text_width
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.flame import FlameTree
+    from glviewer.core.analysis.profiles.flame import FlameTree
     from glviewer.viewer.window import Window
 
 _LEVEL_HEIGHT = 19

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.units import counted
+from glviewer.core.base.units import counted
 from glviewer.viewer.gui import imgui, implot
 from glviewer.viewer.theme import blend, with_opacity
 from glviewer.viewer.timeline.axis import tick_step
@@ -14,7 +14,7 @@ from glviewer.viewer.ui.captions import duration
 from glviewer.viewer.ui.widgets import Box, text_width
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.groups import Histogram
+    from glviewer.core.analysis.latency.groups import Histogram
     from glviewer.viewer.window import Window
 
 _NEAR_ZERO = 0.7  # nanoseconds: where the logarithmic axis shows a duration of 0

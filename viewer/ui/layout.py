@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from glviewer.core.text import printable
+from glviewer.core.base.text import printable
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.ui import tooltips
 from glviewer.viewer.ui.tooltips import hint
@@ -60,7 +60,7 @@ def folded_width(title: str) -> float:
     return button_width(title) + imgui.get_frame_height()
 
 
-def side_by_side(share: float, left: Callable[[], None], right: Callable[[], None]) -> None:
+def in_parallel(share: float, left: Callable[[], None], right: Callable[[], None]) -> None:
     """Two parts with a divider that can be dragged, or in a narrow panel one above the other."""
     room = imgui.get_content_region_avail()
     if room.y > room.x or room.x < _NARROWEST_PAIR * imgui.get_font_size():

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from glviewer.core.base.text import printable
 from glviewer.core.model.vocabulary import Category, InstantKind
-from glviewer.core.text import printable
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.theme import CATEGORY_NAMES
 from glviewer.viewer.ui import icons

@@ -6,10 +6,10 @@ A click opens what a link names, Ctrl + click zooms to it, and a right click sho
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+from glviewer.core.base.text import printable
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import LaneKind, Role
 from glviewer.core.tables.columns import Subject
-from glviewer.core.text import printable
 from glviewer.viewer.extensions import Feature
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.timeline.hit import Hit

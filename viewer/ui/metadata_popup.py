@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.analysis.metadata import TYPES, Mapping, log_categories
-from glviewer.core.arrays import Array
-from glviewer.core.query.filters.syntax import field_text
+from glviewer.core.base.arrays import Array
+from glviewer.core.filters.syntax import field_text
+from glviewer.core.tables.metadata import TYPES, Mapping, log_categories
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.log_metadata import LogMetadata

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from glviewer.core.errors import TraceError
-from glviewer.core.fuzzy import fuzzy_pattern, fuzzy_score, matched_positions
-from glviewer.core.text import printable
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.fuzzy import fuzzy_pattern, fuzzy_score, matched_positions
+from glviewer.core.base.text import printable
 from glviewer.viewer.commands.registry import ACTIONS, COMMANDS, Action, find_command
 from glviewer.viewer.ui.popups import ChoicePopup
 from glviewer.viewer.ui.shortcuts import display_name, is_available

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from glviewer.core.units import format_duration
+from glviewer.core.base.units import format_duration
 from glviewer.viewer.gui import ImVec4, imgui, implot
 from glviewer.viewer.theme import SMALL_FONT_SIZE, with_opacity
 

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.fuzzy import matched_positions
-from glviewer.core.query.search import RowSearch
-from glviewer.core.text import printable
-from glviewer.core.units import counted
+from glviewer.core.base.fuzzy import matched_positions
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import counted
+from glviewer.core.index.row_search import RowSearch
 from glviewer.viewer.timeline.hit import Hit
 from glviewer.viewer.ui.popups import ChoicePopup
 

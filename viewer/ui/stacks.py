@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from glviewer.core.analysis.meaning import meaning_of
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import counted
+from glviewer.core.model.stack_labels import stack_labels
 from glviewer.core.model.trace import Trace
-from glviewer.core.text import printable
-from glviewer.core.units import counted
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.ui import values
 from glviewer.viewer.ui.clipboard import copy
@@ -38,7 +38,7 @@ def draw_stack(window: "Window", index: int, title: str = "Stack") -> None:
     align_right(button_width("Copy"))
     if imgui.small_button("Copy"):
         copy(window, stack_text(trace, index))
-    own, line = meaning_of(trace).depth_of_user_frame[index], imgui.get_text_line_height()
+    own, line = stack_labels(trace).depth_of_user_frame[index], imgui.get_text_line_height()
     for depth, number in enumerate(frames.tolist()):
         if not imgui.is_rect_visible((1, line)):
             imgui.dummy((1, line))

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.text import printable
 from glviewer.core.tables.columns import Column, Subject, Table, Unit
 from glviewer.core.tables.export import format_cell, write_csv
-from glviewer.core.text import printable
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import Background
 from glviewer.viewer.theme import blend, with_opacity

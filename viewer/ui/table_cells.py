@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.text import without_package_path
+from glviewer.core.base.units import NumberFormat
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Activity, Role
 from glviewer.core.tables.columns import Cell, Column, Subject, Unit
 from glviewer.core.tables.export import format_cell
-from glviewer.core.text import without_package_path
-from glviewer.core.units import NumberFormat
 from glviewer.viewer.ui.links import Link
 from glviewer.viewer.ui.widgets import text_width
 

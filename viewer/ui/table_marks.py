@@ -14,7 +14,7 @@ from glviewer.viewer.ui.table import TableView
 from glviewer.viewer.ui.widgets import Box
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.breakdown import Breakdown
+    from glviewer.core.index.breakdown import Breakdown
     from glviewer.viewer.window import Window
 
 _BAR_WIDTH, _NARROWEST_BAR, _BAR_SHARE = 80, 40, 0.13  # The share is of the table's width.

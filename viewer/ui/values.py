@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from glviewer.core.base.text import printable, without_package_path
+from glviewer.core.base.units import format_time
 from glviewer.core.model.vocabulary import Role
 from glviewer.core.tables.columns import Subject, Unit
 from glviewer.core.tables.export import format_cell
-from glviewer.core.text import printable, without_package_path
-from glviewer.core.units import format_time
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.ui import links, tooltips
 from glviewer.viewer.ui.layout import item_box

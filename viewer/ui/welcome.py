@@ -3,8 +3,8 @@
 import sys
 from typing import TYPE_CHECKING
 
+from glviewer.core.base.text import printable
 from glviewer.core.model.vocabulary import Category
-from glviewer.core.text import printable
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import COMPILING, Job
 from glviewer.viewer.recent import folder_label, recent_files
@@ -50,7 +50,7 @@ def _draw_emblem(window: "Window") -> None:
 
 def _draw_progress(window: "Window", job: Job) -> None:
     text(job.title, wrap=True)
-    is_compiling = getattr(sys.modules.get("glviewer.core.jit"), "is_compiling", None)
+    is_compiling = getattr(sys.modules.get("glviewer.core.base.jit"), "is_compiling", None)
     compiling = is_compiling is not None and is_compiling()
     # How long compiling takes is unknown, and a negative fraction makes the bar roll.
     rolls = compiling or job.stage == COMPILING

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from glviewer.core.text import printable
+from glviewer.core.base.text import printable
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.jobs import describe_failure
 

@@ -6,7 +6,7 @@ import threading
 import numpy as np
 import zstandard
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
 from glviewer.core.formats.catz import planes
 from glviewer.core.formats.catz.planes import FROM_BASE, FROM_EARLIER, FROM_PREVIOUS
 

@@ -9,10 +9,10 @@ import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.text import printable
 from glviewer.core.formats.catz import spec
 from glviewer.core.formats.catz.spec import Corrupt
-from glviewer.core.text import printable
 
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, RuntimeError, OverflowError, OSError)
 _FIRST_NAME_AT = 30

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 from typing import Any, TypeVar
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
 from glviewer.core.formats.catz import spec
+from glviewer.core.formats.catz.extras import extras_of
 from glviewer.core.formats.catz.spec import Column, Corrupt
 from glviewer.core.model.symbols import Frames, Stacks, Strings
 from glviewer.core.model.trace import Counter, Damage, Instants, Lanes, Regions, Rows, Spans, Tasks, Trace
@@ -24,11 +25,7 @@ def columns_of(trace: Trace) -> dict[str, Array]:
     for number, counter in enumerate(trace.counters):
         columns[f"counters/{number}/time"] = counter.time.astype("int64", copy=False)
         columns[f"counters/{number}/value"] = counter.value.astype("int64", copy=False)
-    return columns | {f"extras/{name}": trace.extras[name] for name in _stored_extras(trace)}
-
-
-def _stored_extras(trace: Trace) -> list[str]:
-    return [name for name in trace.extras if not name.startswith(spec.OWN_EXTRAS)]
+    return columns | {f"extras/{name}": column for name, column in extras_of(trace).items()}
 
 
 def describe(trace: Trace, columns: dict[str, Column]) -> dict[str, Any]:
@@ -61,7 +58,7 @@ def describe(trace: Trace, columns: dict[str, Column]) -> dict[str, Any]:
         "counters": [{"name": each.name, "plot": each.plot, "unit": each.unit} for each in trace.counters],
         "warnings": [{"text": it.text, "start_ns": int(it.start), "end_ns": int(it.end)} for it in trace.warnings],
         "facts": {name: int(count) for name, count in trace.facts.items()},
-        "extras": _stored_extras(trace),
+        "extras": list(extras_of(trace)),
         "columns": {name: column._asdict() for name, column in columns.items()},
     }
 
@@ -174,5 +171,4 @@ def trace_of(manifest: dict[str, Any], columns: dict[str, Array]) -> Trace:
         stacks=Stacks(**table("stacks")),
         warnings=tuple(map(warning, _field(manifest, "warnings", list))),
         facts=_facts(manifest),
-        extras={name: columns[f"extras/{name}"] for name in manifest["extras"]},
     )

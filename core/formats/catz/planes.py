@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.jit import helper, kernel
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.jit import helper, kernel
 
 # What a residual is added to.
 FROM_BASE, FROM_PREVIOUS, FROM_EARLIER = range(3)

@@ -10,16 +10,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.progress import Progress
+from glviewer.core.base.text import printable
 from glviewer.core.formats.catz import spec
 from glviewer.core.formats.catz.container import Archive, MemoryFile, parse_object
+from glviewer.core.formats.catz.extras import with_extras
 from glviewer.core.formats.catz.manifest import stored_columns, trace_of
 from glviewer.core.formats.catz.spec import Column, Corrupt
 from glviewer.core.formats.memory import require_memory
 from glviewer.core.formats.source import Source
-from glviewer.core.model.trace import Damage, Trace
-from glviewer.core.progress import Progress
-from glviewer.core.text import printable
+from glviewer.core.model.trace import Damage, SavedFile, Trace
 
 _PAGING_STEP = 64 << 20
 _WHOLE = "A .catz file is always loaded whole, so --from and --to were ignored."
@@ -52,10 +53,10 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
     progress.report(1, "Checking")
     if claim := first_violation(trace):
         raise Corrupt(f"it is not true that {claim}")
-    own = {spec.WORK_EXTRA: work, spec.FINGERPRINT_EXTRA: archive.fingerprint}
-    extras = trace.extras | {name: np.frombuffer(content, np.uint8) for name, content in own.items()}
+    trace = with_extras(trace, {name: columns[f"extras/{name}"] for name in manifest["extras"]})
     wanted_a_part = (start or 0) > trace.start or (end is not None and end < trace.end)
-    return replace(trace, extras=extras, warnings=(*trace.warnings, *[Damage(_WHOLE)] * wanted_a_part))
+    warnings = (*trace.warnings, *[Damage(_WHOLE)] * wanted_a_part)
+    return replace(trace, saved_in=SavedFile(archive.fingerprint, work), warnings=warnings)
 
 
 @contextlib.contextmanager

@@ -2,17 +2,13 @@
 
 from typing import NamedTuple
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
 from glviewer.core.model.vocabulary import Activity, Category, Role
 
 VERSION = 1
 VERSION_MEMBER, MANIFEST_MEMBER, WORK_MEMBER, COLUMN_FOLDER = "catz-version", "trace.json", "work.json", "columns/"
 MAX_JSON_BYTES = 256 << 20
 MAX_CHUNK_LENGTH = 1 << 22
-
-# What the reader leaves in `Trace.extras` about the file itself. They are never stored.
-OWN_EXTRAS = "catz."
-WORK_EXTRA, FINGERPRINT_EXTRA = "catz.work", "catz.fingerprint"
 
 FORMATS = ("go", "ghc")
 UNITS = ("bytes", "count")

@@ -10,16 +10,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from glviewer.core.errors import TraceError
-from glviewer.core.files import atomic_write
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import atomic_write
+from glviewer.core.base.progress import Progress
 from glviewer.core.formats.catz import chunks, spec
 from glviewer.core.formats.catz.container import Archive, fingerprint_of, new_member
 from glviewer.core.formats.catz.manifest import columns_of, describe
+from glviewer.core.formats.catz.origin import Copy
 from glviewer.core.formats.catz.spec import Column, Corrupt
-from glviewer.core.formats.catz.work import Copy
 from glviewer.core.model.invariants import first_violation
 from glviewer.core.model.trace import Trace
-from glviewer.core.progress import Progress
 
 _CHUNK_LENGTH, _CHUNK_LENGTH_OF_BYTES = 1 << 18, 1 << 20
 

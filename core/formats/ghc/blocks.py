@@ -7,8 +7,8 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.errors import TraceError
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
 from glviewer.core.formats.ghc import fields, spec
 from glviewer.core.formats.ghc.framing import LOOSE, NO_TIME, RUN
 from glviewer.core.formats.ghc.header import Header

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import grown
+from glviewer.core.base.arrays import grown
 from glviewer.core.formats.ghc import counters, spec, states
 from glviewer.core.formats.ghc.index import Events, LogIndex
 from glviewer.core.formats.ghc.marks import WITH_TEXT, finish_regions

@@ -4,6 +4,7 @@ One capability asks for a collection and leads it. Its own start and end are wha
 earlier, as each comes to a halt, and end later, as each gets going again.
 """
 
+from glviewer.core.base.jit import helper
 from glviewer.core.formats.ghc import spec, states
 from glviewer.core.formats.ghc.tracking import (
     FIRST_GC_DETAIL,
@@ -15,7 +16,6 @@ from glviewer.core.formats.ghc.tracking import (
     enter,
 )
 from glviewer.core.formats.ghc.wire import i64, u16, u32
-from glviewer.core.jit import helper
 from glviewer.core.model.draft import add_instant, change_state
 from glviewer.core.model.vocabulary import CUT_START, GAP, NO_ROW, InstantKind
 

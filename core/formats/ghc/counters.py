@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
 from glviewer.core.formats.ghc import spec
 from glviewer.core.formats.ghc.fields import placed_fields
 from glviewer.core.formats.ghc.header import Header

@@ -5,13 +5,13 @@ from typing import BinaryIO
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.errors import TraceError
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import format_time
 from glviewer.core.formats.ghc import spec
 from glviewer.core.formats.ghc.blocks import Block, BlockReader, Writer, listed_events
 from glviewer.core.formats.ghc.framing import IS_DEFINITION, NEVER
 from glviewer.core.formats.ghc.index import Events
-from glviewer.core.units import format_time
 
 
 def cut(stream: BinaryIO, out: BinaryIO, start: int | None, end: int | None) -> list[str]:

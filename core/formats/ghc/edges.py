@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
 from glviewer.core.formats.ghc import spec
 from glviewer.core.formats.ghc.framing import LOOSE, NEVER
 from glviewer.core.formats.ghc.index import Events, LogIndex, events_in

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import Array, Record, record_type
+from glviewer.core.base.arrays import Array, Bools, Record, UInt8, record_type
+from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.ghc import spec
 from glviewer.core.formats.ghc.wire import i64, payload_of, u16, u32
-from glviewer.core.jit import helper, kernel
 from glviewer.core.model.draft import MAX_TIME
 
 # `marker` is the offset of the block's marker, or LOOSE. `opened` and `closed` are the marker's, or NO_TIME if absurd.
@@ -62,11 +62,11 @@ _CLOCK_SLACK = 10**9
 
 
 class Window(NamedTuple):
-    data: Array  # uint8, read-only
+    data: UInt8  # read-only
     horizon: int  # Nothing that begins here or later is looked at: the end, or LOOKAHEAD before it if more will come.
     sizes: Array
     marker_size: int
-    is_definition: Array  # bool for each type
+    is_definition: Bools  # for each type
 
 
 IS_DEFINITION = np.zeros(1 << 16, np.bool_)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
 from glviewer.core.formats.ghc import spec
 
 OPENING, CLOSING = b"hdrbhetb", b"hetehdredatb"

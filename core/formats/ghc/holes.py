@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from glviewer.core.arrays import Array, record_type
+from glviewer.core.base.arrays import Array, record_type
+from glviewer.core.base.units import counted, format_time
 from glviewer.core.formats.ghc import spec
 from glviewer.core.formats.ghc.fields import SIZE_OF_SORT, placed_fields
 from glviewer.core.formats.ghc.framing import NEVER
 from glviewer.core.formats.ghc.index import LogIndex, events_in
 from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
 from glviewer.core.model.trace import Damage
-from glviewer.core.units import counted, format_time
 
 # A capability's events are missing after `since`, up to `until`.
 HOLE = record_type(capability="i8", since="i8", until="i8")

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import Array, record_type
+from glviewer.core.base.arrays import Array, Int32, Int64, record_type
+from glviewer.core.base.units import counted
 from glviewer.core.formats.ghc import fields, spec
 from glviewer.core.formats.ghc.framing import (
     CURSOR,
@@ -22,7 +23,6 @@ from glviewer.core.formats.ghc.framing import (
 from glviewer.core.formats.ghc.header import Header
 from glviewer.core.formats.ghc.read_header import MAX_HEADER_SIZE, read_header
 from glviewer.core.formats.ghc.wire import payload_of, u16
-from glviewer.core.units import counted
 
 # `flush` is how long the pause after the block took, or NO_TIME. `trusted`: its times agree with its events.
 BLOCK = record_type(
@@ -33,10 +33,10 @@ _RUNS_PER_STEP = 32
 
 
 class Events(NamedTuple):
-    time: Array  # int64
-    offset: Array  # int64
-    kind: Array  # int32
-    capability: Array  # int32
+    time: Int64
+    offset: Int64
+    kind: Int32
+    capability: Int32
 
     def take(self, which: Array | slice) -> "Events":
         return Events._make(column[which] for column in self)

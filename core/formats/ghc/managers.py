@@ -6,9 +6,9 @@ what it was, and those threads may get their labels late: this runs on the finis
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.jit import kernel
 from glviewer.core.formats.ghc import states
-from glviewer.core.jit import kernel
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import WOKEN, Role
 

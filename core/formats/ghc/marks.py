@@ -1,10 +1,10 @@
 """Turns messages and samples into instants, and `START x` with `STOP x` into regions."""
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.ghc import spec, states
 from glviewer.core.formats.ghc.tracking import BINARY, MARKER, MESSAGE, NOBODY, RUNTIME, Build
 from glviewer.core.formats.ghc.wire import i64, u16, u32
-from glviewer.core.jit import helper, kernel
 from glviewer.core.model.draft import MAX_TIME, Sink, add_instant, add_region
 from glviewer.core.model.id_table import number_of
 from glviewer.core.model.interner import intern, intern_frame, intern_stack

@@ -7,9 +7,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.errors import TraceError
-from glviewer.core.formats import errors_named
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.text import printable
 from glviewer.core.formats.ghc import spec
 from glviewer.core.formats.ghc.blocks import Block, BlockReader, Writer, listed_events
 from glviewer.core.formats.ghc.fields import SIZE_OF_SORT, name_of, placed_fields
@@ -17,8 +17,8 @@ from glviewer.core.formats.ghc.header import EventType, Header
 from glviewer.core.formats.ghc.index import Events
 from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
 from glviewer.core.formats.source import Source
+from glviewer.core.formats.streams import errors_named
 from glviewer.core.model.draft import MAX_TIME
-from glviewer.core.text import printable
 
 # What is numbered, and the first number that is too large.
 _LIMITS = {"cap": spec.NO_CAPABILITY, "capset": 1 << 32, "thread": 1 << 32, "centre": 1 << 32}

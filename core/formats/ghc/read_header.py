@@ -2,7 +2,7 @@
 
 import struct
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
 from glviewer.core.formats.ghc import spec
 from glviewer.core.formats.ghc.fields import LAYOUTS, NAMES, SIZE_OF_SORT
 from glviewer.core.formats.ghc.header import CLOSING, OPENING, TYPE_BEGIN, TYPE_END, VARIABLE_SIZE, EventType, Header

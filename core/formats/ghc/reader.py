@@ -7,9 +7,11 @@ from itertools import chain
 
 import numpy as np
 
-from glviewer.core.analysis.totals import time_by_group
-from glviewer.core.arrays import Array, side_by_side
-from glviewer.core.errors import TraceError
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.parallel import in_parallel, run_pipeline
+from glviewer.core.base.progress import Progress
+from glviewer.core.base.units import format_time
 from glviewer.core.formats.ghc import edges, states
 from glviewer.core.formats.ghc.build import Builder
 from glviewer.core.formats.ghc.framing import NEVER
@@ -17,13 +19,11 @@ from glviewer.core.formats.ghc.holes import damage_of, holes_in
 from glviewer.core.formats.ghc.index import Events, LogIndex
 from glviewer.core.formats.ghc.managers import refine_waits
 from glviewer.core.formats.memory import require_memory
-from glviewer.core.formats.pipeline import run_pipeline
 from glviewer.core.formats.source import Source
 from glviewer.core.model.assemble import assemble
+from glviewer.core.model.totals import time_by_group
 from glviewer.core.model.trace import Damage, Trace
 from glviewer.core.model.vocabulary import MAX_STATES, Category, InstantKind, Role
-from glviewer.core.progress import Progress
-from glviewer.core.units import format_time
 
 _COPY_STEP = 8 << 20
 _STEPS_IN_FLIGHT = 4
@@ -67,7 +67,7 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
         index = LogIndex(log)
     facts = {"blocks": len(index.blocks), "events": index.event_count, **trace.facts}
     facts |= _time_collecting(trace) | _time_split(trace)
-    return replace(trace, facts=facts, extras={"eventlog": log})
+    return replace(trace, facts=facts, eventlog=log)
 
 
 def _watched(chunks: Iterator[Events], total: int, source: Source, progress: Progress) -> Iterator[Events]:
@@ -100,7 +100,7 @@ def _copy_of(source: Source) -> Array:
             copy[at : at + _COPY_STEP] = source.data[at : at + _COPY_STEP]
             source.release(at)
 
-    side_by_side(copy_pieces, copy_pieces)
+    in_parallel(copy_pieces, copy_pieces)
     copy.flags.writeable = False
     return copy
 

@@ -3,7 +3,8 @@
 No sequence of events may break the model, and a payload may be shorter than its type's usual one.
 """
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.ghc import spec, states
 from glviewer.core.formats.ghc.collector import (
     describe_cycle,
@@ -26,7 +27,6 @@ from glviewer.core.formats.ghc.tracking import (
     enter,
 )
 from glviewer.core.formats.ghc.wire import payload_of, u16, u32
-from glviewer.core.jit import helper, kernel
 from glviewer.core.model.draft import change_state
 from glviewer.core.model.id_table import number_of
 from glviewer.core.model.interner import intern

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
 from glviewer.core.formats.ghc.fields import STOP_STATUSES
 from glviewer.core.formats.ghc.header import Header
 from glviewer.core.model.vocabulary import GAP, GAP_STATE, Activity, Category, Role, RowKind, State

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from glviewer.core.arrays import Array, record_type
-from glviewer.core.jit import helper
+from glviewer.core.base.arrays import Array, Int32, record_type
+from glviewer.core.base.jit import helper
 from glviewer.core.model.draft import Sink, change_state
 from glviewer.core.model.id_table import IdTable
 from glviewer.core.model.interner import Symbols
@@ -71,9 +71,9 @@ class Build(NamedTuple):
     totals: Array  # TOTALS[1]
     symbols: Symbols
     nests: IdTable  # a number for each pair of a row and a region's name
-    innermost: Array  # int32 for each of those: the open region + 1
-    earlier_region: Array  # int32 for each region: its row's `last_region` before it
-    holes: Array  # int32 for each capability's number: how many holes it is in
+    innermost: Int32  # for each of those: the open region + 1
+    earlier_region: Int32  # for each region: its row's `last_region` before it
+    holes: Int32  # for each capability's number: how many holes it is in
 
 
 @helper

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.jit import helper
 from glviewer.core.formats.ghc import spec
-from glviewer.core.jit import helper
 
 
 @helper

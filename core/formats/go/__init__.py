@@ -1,1 +1,17 @@
 """Go runtime execution traces."""
+
+from glviewer.core.formats.format import Format, on_first_call
+
+FORMAT = Format(
+    name="go",
+    magic=rb"[^\0]*go 1\.\d{1,4} trace\0",  # A program that traces to its standard output may print text first.
+    read=on_first_call(f"{__name__}.reader:read"),
+    cut=on_first_call(f"{__name__}.cut:cut"),
+    tables={"goroutines": "actors", "processors": "processors", "threads": "OS threads", "events": "model events"},
+    how_to_record={
+        "tasks": "A program marks them with runtime/trace.NewTask.",
+        "regions": "A program marks them with runtime/trace.WithRegion.",
+        "logs": "A program writes them with runtime/trace.Log.",
+        "CPU samples": "Run the CPU profiler while tracing, as in `go test -trace trace.out -cpuprofile cpu.out`.",
+    },
+)

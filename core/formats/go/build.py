@@ -5,21 +5,21 @@ from typing import Protocol
 
 import numpy as np
 
-from glviewer.core.arrays import Array, grown
+from glviewer.core.base.arrays import Array, grown
+from glviewer.core.base.parallel import run_pipeline
+from glviewer.core.base.progress import Progress
 from glviewer.core.formats.go import states
 from glviewer.core.formats.go.events import CHUNKS_IN_FLIGHT, UNKNOWN, Chunk
 from glviewer.core.formats.go.flaws import condensed
 from glviewer.core.formats.go.patterns import refine
 from glviewer.core.formats.go.spans import MAX_CHANGES_PER_EVENT, TOTALS, TRACKED, Build, build_spans
 from glviewer.core.formats.memory import MemoryWatch
-from glviewer.core.formats.pipeline import run_pipeline
 from glviewer.core.model.assemble import Description, assemble
 from glviewer.core.model.draft import MAX_TIME, Draft
 from glviewer.core.model.id_table import IdTable, new_id_table, with_room_for_ids
 from glviewer.core.model.interner import Symbols, finished_symbols, with_string
 from glviewer.core.model.symbols import Frames, Stacks
 from glviewer.core.model.trace import Counter, Damage, Trace
-from glviewer.core.progress import Progress
 
 _EXACT_COUNTER_BYTES = 16 << 20
 _COUNTER_BUCKETS = 200_000

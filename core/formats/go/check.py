@@ -1,9 +1,9 @@
 """Finds garbage inside a batch without building anything. It stops where the decoder would."""
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.jit import kernel
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.varint import read_varint
-from glviewer.core.jit import kernel
 
 
 @kernel

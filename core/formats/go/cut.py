@@ -7,8 +7,8 @@ from typing import IO, BinaryIO
 
 import numpy as np
 
-from glviewer.core.arrays import Record
-from glviewer.core.errors import TraceError
+from glviewer.core.base.arrays import Record
+from glviewer.core.base.errors import TraceError
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.batches import scan
 from glviewer.core.formats.go.check import sound_entries, sound_events

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.units import format_duration
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.events import GC_ROW, LOST, STW_ROW, Chunk
 from glviewer.core.formats.go.flaws import MISSING_NAMES, garbled, joined, unordered
@@ -15,7 +16,6 @@ from glviewer.core.formats.go.threads import merge_threads, read_samples
 from glviewer.core.formats.source import Source
 from glviewer.core.model.draft import MAX_TIME
 from glviewer.core.model.trace import Damage
-from glviewer.core.units import format_duration
 
 # The runtime reports idle goroutines after the next generation has begun, sometimes much later. Go's reader then moves
 # all events in between to that time. We do so only for short overlaps, where our figures then agree with its own.

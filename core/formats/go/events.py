@@ -28,7 +28,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import Array, record_type
+from glviewer.core.base.arrays import Array, record_type
 from glviewer.core.formats.go import spec
 from glviewer.core.model.id_table import IdTable, new_id_table, numbers_of
 

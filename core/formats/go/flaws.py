@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from glviewer.core.arrays import Record
+from glviewer.core.base.arrays import Record
+from glviewer.core.base.units import counted
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.mistakes import quoted
 from glviewer.core.model.trace import Damage
-from glviewer.core.units import counted
 
 # ASCII, colour escapes and well-formed UTF-8. Possessive, so that matching needs no memory.
 TEXT = re.compile(rb"(?:[\t\n\r\x1b -~]++|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2,3})*+")

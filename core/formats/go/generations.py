@@ -7,13 +7,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from glviewer.core.arrays import Array, record_type
-from glviewer.core.errors import TraceError
+from glviewer.core.base.arrays import Array, record_type
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import format_duration
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.batches import Batch, clock_rate
 from glviewer.core.formats.go.flaws import Flaw
 from glviewer.core.model.trace import Damage
-from glviewer.core.units import format_duration
 
 # `ticks` is UNTIMED if it was garbled. `broken_at` and `broken_ticks` are set by whoever meets bad bytes in it.
 BATCH = record_type(

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import counted
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.mistakes import quoted
-from glviewer.core.units import counted
 
 HEADER = re.compile(rb"go 1\.(\d{1,4}) trace\0")
 _OLDEST, _FIRST_WITH_GENERATIONS = 11, 22

@@ -10,11 +10,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from glviewer.core.arrays import Array, Record, grown, record_type
+from glviewer.core.base.arrays import Array, Record, grown, record_type
+from glviewer.core.base.jit import helper
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.events import CHUNK_EVENTS, CHUNKS_IN_FLIGHT, EVENT, NOBODY, Chunk, new_row_table
 from glviewer.core.formats.go.tables import Tables, new_go_symbols, new_tables, stack_number
-from glviewer.core.jit import helper
 from glviewer.core.model.draft import MAX_TIME
 from glviewer.core.model.id_table import IdTable, number_of, numbers_of, with_room_for_ids
 

@@ -4,12 +4,12 @@ Clocks differ between cores, so timestamps only suggest an order. The sequence n
 the collector decide it.
 """
 
-from glviewer.core.arrays import Record
+from glviewer.core.base.arrays import Record
+from glviewer.core.base.jit import helper
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.events import GC_ROW, NOBODY
 from glviewer.core.formats.go.merge import Scheduler, new_event, row_of
 from glviewer.core.formats.go.tables import Tables, stack_number, string_number
-from glviewer.core.jit import helper
 
 
 @helper

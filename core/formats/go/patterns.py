@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from glviewer.core.analysis.meaning import Meaning
-from glviewer.core.arrays import Array, side_by_side
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.jit import kernel
+from glviewer.core.base.parallel import in_parallel
 from glviewer.core.formats.go import pattern_table as table
 from glviewer.core.formats.go.pattern_table import Place
-from glviewer.core.jit import kernel
+from glviewer.core.model.symbols import StackLabels
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import MAX_STATES, Activity, Category, Role, State
 
@@ -32,14 +33,14 @@ def refine(trace: Trace) -> Trace:
     refined = np.array([states.refinements(each) for each in marks])
     state, stack, half = trace.spans.state, trace.spans.stack, len(trace.spans.state) // 2
     row_of_stack = (kind_of_stack * MAX_STATES).astype(np.int32)
-    side_by_side(
+    in_parallel(
         partial(_refine_spans, state[:half], stack[:half], row_of_stack, refined.ravel()),
         partial(_refine_spans, state[half:], stack[half:], row_of_stack, refined.ravel()),
     )
     if len(parked := _stackless_runtime_waits(trace)):
         state[parked] = states.refinements({table.RUNTIME, "_note"})[state[parked]]
-    meaning = Meaning(tag_sets, kind_of_stack, user_depth, np.array(states.reported))
-    return replace(trace, states=tuple(states.all), extras=trace.extras | meaning.as_extras())
+    columns = kind_of_stack.astype(np.int32), user_depth.astype(np.int32), np.array(states.reported, np.uint8)
+    return replace(trace, states=tuple(states.all), labels=StackLabels(tag_sets, *columns))
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Reads a Go trace of any version."""
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.progress import Progress
 from glviewer.core.formats.go.batches import scan
 from glviewer.core.formats.go.build import EventSource, build_trace
 from glviewer.core.formats.go.flaws import NO_EVENTS
@@ -9,7 +10,6 @@ from glviewer.core.formats.go.header import Header, read_header
 from glviewer.core.formats.memory import require_memory
 from glviewer.core.formats.source import Source
 from glviewer.core.model.trace import Damage, Trace
-from glviewer.core.progress import Progress
 
 _LEAST_MEMORY_PER_BYTE = 4
 _LOAD_LESS = "Load a shorter part with --from and --to."

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from glviewer.core.arrays import Array, Record, record_type
+from glviewer.core.base.arrays import Array, Int32, Record, UInt8, record_type
+from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.go import spec, states
 from glviewer.core.formats.go.events import GC_ROW, LOST, NOBODY, STW_ROW, UNKNOWN
-from glviewer.core.jit import helper, kernel
 from glviewer.core.model.draft import ON_LINK, Sink, add_instant, add_region, change_state, set_counter
 from glviewer.core.model.id_table import IdTable, number_of
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, NO_TASK, WOKEN, InstantKind
@@ -50,8 +50,8 @@ class Build(NamedTuple):
     sink: Sink
     tracked: Array  # TRACKED, by provisional row
     tasks: IdTable
-    state_of: Array  # uint8 [string, use]
-    state_names: Array  # int32 [named state, (use, string)]
+    state_of: UInt8  # [string, use]
+    state_names: Int32  # [named state, (use, string)]
     totals: Array  # TOTALS[1]
 
 

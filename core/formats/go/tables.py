@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array, Bools
+from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.events import UNKNOWN
 from glviewer.core.formats.go.varint import read_varint
-from glviewer.core.jit import helper, kernel
 from glviewer.core.model.interner import (
     MAX_STACK_DEPTH,
     Symbols,
@@ -33,7 +33,7 @@ class Tables(NamedTuple):
 
     strings: Array
     stacks: Array
-    misses: Array  # bool[1]: an ID pointed nowhere
+    misses: Bools  # [1]: an ID pointed nowhere
 
 
 def new_go_symbols() -> Symbols:

@@ -1,12 +1,12 @@
 """The kernels that read the events of Go 1.22 and later."""
 
-from glviewer.core.arrays import Array, Record
+from glviewer.core.base.arrays import Array, Record
+from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.events import NOBODY
 from glviewer.core.formats.go.merge import MAX_EVENTS_PER_STEP, Scheduler, add_sample, next_place, requeue, time_of
 from glviewer.core.formats.go.order import apply, is_ready
 from glviewer.core.formats.go.varint import read_up_to_four, read_varint
-from glviewer.core.jit import helper, kernel
 from glviewer.core.model.id_table import IdTable, number_of
 
 

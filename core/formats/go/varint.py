@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from glviewer.core.arrays import Array, Record
-from glviewer.core.jit import helper
+from glviewer.core.base.arrays import Array, Record
+from glviewer.core.base.jit import helper
 
 
 @helper

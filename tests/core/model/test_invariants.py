@@ -85,7 +85,6 @@ def test_what_is_not_a_column_is_checked_too(demo):
         {"counters": (replace(counter, unit="furlongs"),)},
         {"warnings": (Damage("backwards", 5, 1),)},
         {"facts": {"gc_cycles": "many"}},
-        {"extras": {"objects": np.array([None])}},
     ]
     for change in cases:
         assert first_violation(replace(demo, **change)), change

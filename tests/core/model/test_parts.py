@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from glviewer.core.base.progress import Progress
 from glviewer.core.model import draft as drafting
 from glviewer.core.model.annotations import MAX_REGION_DEPTH
 from glviewer.core.model.assemble import Description, assemble
@@ -15,7 +16,6 @@ from glviewer.core.model.interner import finished_symbols, new_symbols, with_sta
 from glviewer.core.model.invariants import first_violation
 from glviewer.core.model.trace import Damage
 from glviewer.core.model.vocabulary import CUT_END, GAP_STATE, NO_ROW, NO_TASK, Category, Role, RowKind, State
-from glviewer.core.progress import Progress
 
 KINDS = (RowKind(Role.PROCESSOR, "processor", "Processors", "p"), RowKind(Role.ACTOR, "actor", "Actors", "a"))
 STATES = (GAP_STATE, State("running", Category.RUNNING), State("waiting", Category.WAIT))

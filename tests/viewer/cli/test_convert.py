@@ -3,8 +3,8 @@ import gzip
 import pytest
 
 from glviewer.core import load
-from glviewer.core.formats.catz.work import work_of
-from glviewer.core.tables import table_makers
+from glviewer.core.catalog.named import table_makers
+from glviewer.core.formats.catz.origin import work_of
 from tests.support import TRACES, cached_load, glviewer
 
 GO, LOG = TRACES / "waits.trace", TRACES / "workers.eventlog"

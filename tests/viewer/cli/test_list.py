@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from glviewer.core.tables import table, table_makers
+from glviewer.core.catalog.named import table, table_makers
 from tests.support import DEMO, TRACES, cached_load, glviewer
 
 FILES = ("second.trace", "workers.eventlog")

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from glviewer.core.analysis.choices import KINDS
-from glviewer.core.analysis.profiles import profile
-from glviewer.core.analysis.scope import Scope
+from glviewer.core.analysis.options import KINDS
+from glviewer.core.analysis.profiles.stack_times import profile
+from glviewer.core.model.scope import Scope
 from tests.pprof_reader import read_profile
 from tests.support import DEMO, TRACES, glviewer
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
 from glviewer.viewer.commands.registry import ACTIONS
 from glviewer.viewer.panels.functions import FunctionsPanel
 from glviewer.viewer.panels.latency import RegionLatencyPanel, TaskLatencyPanel

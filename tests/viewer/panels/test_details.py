@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from glviewer.core.errors import TraceError
+from glviewer.core.base.errors import TraceError
 from glviewer.core.model.vocabulary import InstantKind, Role
 from glviewer.core.tables.columns import Subject
 from glviewer.viewer.gui import imgui

@@ -1,7 +1,7 @@
 import pytest
 
+from glviewer.core.catalog.named import table, table_makers
 from glviewer.core.model.vocabulary import Role
-from glviewer.core.tables import table, table_makers
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.lists import ActorsPanel, LogsPanel, TablePanel
 from glviewer.viewer.panels.trees import CreationPanel, TasksPanel

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from glviewer.core.analysis.choices import KINDS, Focus
-from glviewer.core.analysis.flame import flame_tree
-from glviewer.core.errors import TraceError
+from glviewer.core.analysis.options import KINDS, Focus
+from glviewer.core.analysis.profiles.flame import flame_tree
+from glviewer.core.base.errors import TraceError
 from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.gui import imgui
 from glviewer.viewer.panels.profile import ProfilePanel

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glviewer.core.arrays import Array
-from glviewer.core.errors import TraceError
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.progress import Progress
+from glviewer.core.base.units import counted, format_duration
 from glviewer.core.formats.go import spec as modern
 from glviewer.core.formats.go.events import CHUNK_EVENTS, NOBODY, Chunk
 from glviewer.core.formats.go.flaws import MISSING_NAMES, NO_EVENTS, unordered
@@ -28,8 +30,6 @@ from glviewer.core.formats.source import Source
 from glviewer.core.model.draft import MAX_TIME
 from glviewer.core.model.interner import with_room_for_symbols, with_string
 from glviewer.core.model.trace import Damage
-from glviewer.core.progress import Progress
-from glviewer.core.units import counted, format_duration
 
 # Of the events before a partial load, the last of each group still holds.
 _LASTING = ((modern.PROCS_CHANGE,), (modern.HEAP_GOAL,), (modern.HEAP_ALLOC,), (modern.GC_BEGIN, modern.GC_END))

@@ -5,7 +5,8 @@ A processor's party holds its thread and goroutine. A goroutine's holds its entr
 
 from typing import NamedTuple
 
-from glviewer.core.arrays import Array, Record, record_type
+from glviewer.core.base.arrays import Array, Int32, Int64, Record, record_type
+from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.go import spec as modern
 from glviewer.core.formats.go.events import GC_ROW, NOBODY
 from glviewer.core.formats.go.legacy import spec
@@ -22,7 +23,6 @@ from glviewer.core.formats.go.merge import (
 )
 from glviewer.core.formats.go.tables import stack_number, string_number
 from glviewer.core.formats.go.varint import read_varint
-from glviewer.core.jit import helper, kernel
 from glviewer.core.model.id_table import number_of
 from glviewer.core.model.interner import Interner, intern
 
@@ -45,8 +45,8 @@ class Streams(NamedTuple):
     batches: Array  # by processor
     cursors: Array
     heap: Array
-    exits: Array  # int64 [exit, (goroutine, sequence, ticks)], by ticks
-    names: Array  # int32: the string of each kind's reason, and from FIRST_STW_NAME on of each stop of the world
+    exits: Int64  # [exit, (goroutine, sequence, ticks)], by ticks
+    names: Int32  # the string of each kind's reason, and from FIRST_STW_NAME on of each stop of the world
     state: Array  # PASS[1]
 
 

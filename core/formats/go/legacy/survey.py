@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.arrays import Array
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.progress import Progress
 from glviewer.core.formats.go.batches import unsigned
 from glviewer.core.formats.go.flaws import TEXT, Flaw, foreign_text, second_trace
 from glviewer.core.formats.go.header import HEADER
@@ -15,7 +16,6 @@ from glviewer.core.formats.go.legacy.wire import BATCH, walk_batch
 from glviewer.core.formats.go.merge import CURSOR
 from glviewer.core.formats.go.spec import MAX_TICKS, NO_ID
 from glviewer.core.formats.source import Source
-from glviewer.core.progress import Progress
 
 _PROCESSOR = rb"([\0-\x7f]|[\x80-\xff][\x01-\x1f]|\xff{9}\x01|\xff{4}\x0f)"
 # The lookahead keeps a program's own words, such as "All", from passing as a header.

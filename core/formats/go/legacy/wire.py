@@ -1,10 +1,10 @@
 """Reads single events of Go 1.11 to 1.21, and the records that lie scattered among them."""
 
-from glviewer.core.arrays import Array, Record, record_type
+from glviewer.core.base.arrays import Array, Record, record_type
+from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.go.legacy import spec
 from glviewer.core.formats.go.tables import Tables, read_stack, read_string
 from glviewer.core.formats.go.varint import read_up_to_four, read_varint
-from glviewer.core.jit import helper, kernel
 from glviewer.core.model.interner import Symbols
 
 # The events lie from `at` to `end`. `ticks` is the header's; `first_ticks` and `last_ticks` are those of its events.

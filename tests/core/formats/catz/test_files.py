@@ -11,7 +11,7 @@ import pytest
 from glviewer.core import TraceError, load, summary
 from glviewer.core.formats.catz import spec, writer
 from glviewer.core.formats.catz.manifest import columns_of
-from glviewer.core.formats.catz.work import work_of
+from glviewer.core.formats.catz.origin import work_of
 from glviewer.core.formats.catz.writer import save
 from glviewer.core.model.trace import Damage, Trace
 from glviewer.core.model.vocabulary import Activity, Category, Role
@@ -28,7 +28,7 @@ def content_of(value):
     if dataclasses.is_dataclass(value):
         return {it.name: content_of(getattr(value, it.name)) for it in dataclasses.fields(value) if it.init}
     if isinstance(value, dict):
-        return {key: content_of(each) for key, each in value.items() if not key.startswith("catz.")}
+        return {key: content_of(each) for key, each in value.items()}
     return list(map(content_of, value)) if isinstance(value, tuple) else value
 
 
@@ -38,13 +38,12 @@ def content_of(value):
 def test_all_of_a_trace_comes_back(path, tmp_path, monkeypatch):
     monkeypatch.setattr(writer, "_CHUNK_LENGTH", 1000)
     trace = cached_load(path)
-    extras = {"real": np.array([0.5, -np.inf]), "none": np.zeros(0, np.int64), "flags": np.array([True, False])}
     damage = Damage("lost ✂", trace.start + 5, trace.start + 9)
-    trace = dataclasses.replace(trace, warnings=(damage,), extras=trace.extras | extras)
+    trace = dataclasses.replace(trace, warnings=(damage,))
     save(tmp_path / "t.catz", trace, {"mine": ["é"]})
     again = load(tmp_path / "t.catz")
     assert isinstance(again, Trace)
-    assert content_of(again) == content_of(trace)
+    assert content_of(dataclasses.replace(again, saved_in=None)) == content_of(trace)
     assert work_of(again) == {"mine": ["é"]}
 
 

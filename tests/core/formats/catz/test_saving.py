@@ -7,11 +7,11 @@ import sys
 import pytest
 
 from glviewer.core import TraceError, load, summary
-from glviewer.core.errors import Cancelled
+from glviewer.core.base.errors import Cancelled
+from glviewer.core.base.progress import Progress
 from glviewer.core.formats.catz import chunks
-from glviewer.core.formats.catz.work import copy_of, work_of
+from glviewer.core.formats.catz.origin import copy_of, work_of
 from glviewer.core.formats.catz.writer import save
-from glviewer.core.progress import Progress
 from tests.core.formats.catz.archives import members_of, write_members
 from tests.support import TRACES
 

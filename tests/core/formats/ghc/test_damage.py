@@ -111,7 +111,7 @@ def use_everything(trace):
     summary(trace)
     for name in ("capabilities", "threads", "blocks", "events"):
         list(table(trace, name).head(200))
-    data = trace.extras["eventlog"].tobytes()
+    data = trace.eventlog.tobytes()
     assert len(repaired(data)[1]) == trace.facts["events"]
     out = io.BytesIO()
     write_range(BlockReader(io.BytesIO(data)), out, trace.end // 4, trace.end // 2 + 1)

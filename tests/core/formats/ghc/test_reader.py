@@ -1,8 +1,8 @@
 import pytest
 
 from glviewer.core import TraceError, load, summary, table
-from glviewer.core.analysis.scope import Scope
 from glviewer.core.model.invariants import first_violation
+from glviewer.core.model.scope import Scope
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Category, InstantKind
 from tests.core.formats.ghc import logs
 from tests.core.formats.ghc.logs import NONE, WORKERS, block, create, event, lane, loaded, log, run, say, stop, wake

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from glviewer.core import load
-from glviewer.core.analysis.meaning import meaning_of, reported_name, tags_of, tags_of_span, user_frame
+from glviewer.core.formats.catz.extras import extras_of, with_extras
 from glviewer.core.formats.go import patterns
 from glviewer.core.model.invariants import first_violation
+from glviewer.core.model.stack_labels import reported_name, stack_labels, tags_of, tags_of_span, user_frame
 from glviewer.core.model.vocabulary import CUT_START, WOKEN, Activity, Category, Role
 from tests.support import DEMO, TRACES, cached_load, glviewer
 
@@ -85,7 +86,9 @@ def test_only_states_change_and_each_keeps_its_activity(monkeypatch, demo):
     changed = demo.spans.state != coarse.spans.state
     assert changed.any() and not (demo.spans.flags[changed] & WOKEN).any()
     had_reason = changed & (demo.spans.flags & CUT_START == 0)
-    assert np.array_equal(meaning_of(demo).reported_state[demo.spans.state[had_reason]], coarse.spans.state[had_reason])
+    assert np.array_equal(
+        stack_labels(demo).reported_state[demo.spans.state[had_reason]], coarse.spans.state[had_reason]
+    )
 
 
 def test_http_is_tagged_and_a_wakers_stack_lends_no_tags(demo):
@@ -118,8 +121,9 @@ def test_own_code_comes_before_dependencies_and_the_library(frames, chosen):
     [lambda a: a[:0], lambda a: a[:-1], lambda a: a.astype(np.int64) - 999, lambda a: a + 0.5, lambda a: a * 0 + 255],
 )
 def test_damaged_or_absent_extras_do_no_harm(demo, damage):
-    for extras in [{}, *(demo.extras | {name: damage(array)} for name, array in demo.extras.items())]:
-        trace = dataclasses.replace(demo, extras=extras)
+    sound = extras_of(demo)
+    for extras in [{}, *(sound | {name: damage(array)} for name, array in sound.items())]:
+        trace = with_extras(dataclasses.replace(demo, labels=None), extras)
         assert user_frame(trace, 0) is None
         for stack in range(1, len(trace.stacks), 25):
             assert user_frame(trace, stack) in trace.stack(stack)

@@ -1,0 +1,86 @@
+"""What a trace holds for each analysis, and how to record what it lacks. It is light enough for menus to ask."""
+
+import numpy as np
+
+from glviewer.core.analysis.options import COSTS, KINDS
+from glviewer.core.formats.loading import FORMATS
+from glviewer.core.model.stack_labels import stack_labels
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Activity, Category, InstantKind, Role, State
+
+_CHUNK = 1 << 18
+
+
+def lacking(trace: Trace, what: str) -> str:
+    """Says that it has no tasks, regions, logs or CPU samples, and how to get some."""
+    return f"This trace has no {what}. {FORMATS[trace.format].how_to_record.get(what, '')}".rstrip()
+
+
+def has_tasks(trace: Trace) -> bool:
+    return len(trace.tasks.id) > 0
+
+
+def has_regions(trace: Trace) -> bool:
+    return len(trace.regions.row) > 0
+
+
+def has_samples(trace: Trace) -> bool:
+    return bool((trace.instants.kind == InstantKind.SAMPLE).any())
+
+
+def has_processors(trace: Trace) -> bool:
+    return len(trace.rows_of(Role.PROCESSOR)) > 0
+
+
+def unrefined_states(trace: Trace) -> list[State]:
+    """For each state, the one that the runtime reported, before stacks refined it."""
+    return [trace.states[base] for base in stack_labels(trace).reported_state]
+
+
+def belongs(kind: str, state: State) -> bool:
+    """Whether a profile of waits counts a state."""
+    if kind == "wall":
+        return state.activity not in (Activity.NONE, Activity.RUNNING)
+    if kind in ("sched", "syscall"):
+        return state.activity == (Activity.RUNNABLE if kind == "sched" else Activity.SYSCALL)
+    if state.activity != Activity.WAITING:
+        return False
+    if kind == "net":
+        return state.category == Category.NETWORK
+    # Go's own profile goes by these words, which takes in reasons such as "synctest" that have no category.
+    by_name = any(word in state.name for word in ("chan", "sync", "select"))
+    return by_name or state.category in (Category.LOCK, Category.CHANNEL)
+
+
+def offered_profiles(trace: Trace) -> list[str]:
+    """Those of waits that it has none of are left out. `cpu` stays, since an empty one tells how to get samples."""
+    return trace.derived(_offered_profiles)
+
+
+def _offered_profiles(trace: Trace) -> list[str]:
+    states, reported = trace.spans.state, unrefined_states(trace)
+
+    def occurs(kind: str) -> bool:
+        wanted = [np.uint8(number) for number, state in enumerate(reported) if belongs(kind, state)]
+        chunks = (states[first : first + _CHUNK] for first in range(0, len(states), _CHUNK))
+        return any((chunk == state).any() for chunk in chunks for state in wanted)
+
+    return [kind for kind in KINDS if kind in ("cpu", "wall") or occurs(kind)]
+
+
+def cost_of(state: State, per_processor: bool) -> str | None:
+    """What a state on a processor's row counts as."""
+    if state.category not in (Category.GC, Category.STOP_THE_WORLD) or state.activity == Activity.WAITING:
+        return None
+    if state.activity != Activity.RUNNING:
+        return "stw"  # The processor itself is collecting, as a GHC capability does.
+    if "assist" in state.name or "sweep" in state.name:
+        return "assist" if "assist" in state.name else "sweep"
+    # Idle workers take nothing. A dedicated one first sends its processor's actors elsewhere.
+    return None if "idle" in state.name or (per_processor and "dedicated" in state.name) else "background"
+
+
+def offered_costs(trace: Trace) -> list[str]:
+    """The kinds of work that its collector has."""
+    found = {cost_of(state, per_processor=False) for state in unrefined_states(trace)}
+    return [cost for cost in COSTS if cost in found]

@@ -1,0 +1,293 @@
+"""What changed between two traces. Totals are turned into rates, so the traces need not be equally long."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from glviewer.core.analysis.explain.causes import words_for
+from glviewer.core.analysis.explain.locks_and_timers import locks_and_timers
+from glviewer.core.analysis.latency import groups
+from glviewer.core.analysis.options import Annotation
+from glviewer.core.analysis.profiles.flame import FlameTree, NamedStacks, flame_tree, named_stacks
+from glviewer.core.analysis.profiles.stack_times import profile
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.progress import Progress
+from glviewer.core.base.text import without_package_path
+from glviewer.core.base.units import format_duration
+from glviewer.core.index.actors import actor_noun
+from glviewer.core.index.pauses import world_stops
+from glviewer.core.index.span_search import actor_time_by_state, durations_of, is_whole, spans_lasting
+from glviewer.core.model.scope import Scope
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Category, Role
+
+SECOND = 10**9
+PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "max": 100}
+# For each unit: the least change, as a difference and as a factor, that is worth pointing out.
+_NOTABLE = {"ns": (50_000, 1.25), "ns/s": (5_000_000, 1.25), "1/s": (0.5, 1.25)}
+_FEWEST_FOR = {"p50": 5, "p90": 20, "p99": 100}  # instances, for a percentile to be more than chance
+_HEADLINES = 6
+_NOT_WORK = (Category.IDLE, Category.SLEEP, Category.CHANNEL, Category.NETWORK, Category.WAIT)
+
+Unit = Literal["ns", "ns/s", "1/s"]
+
+
+@dataclass(frozen=True)
+class Change:
+    """A figure in both traces. It is None in one that has nothing to measure."""
+
+    before: float | None
+    after: float | None
+    unit: Unit
+
+    @property
+    def difference(self) -> float:
+        return (self.after or 0) - (self.before or 0)
+
+    @property
+    def is_notable(self) -> bool:
+        if self.before is None or self.after is None:
+            return False
+        least, factor = _NOTABLE[self.unit]
+        return abs(self.difference) >= least and max(self.before, self.after) >= factor * min(self.before, self.after)
+
+    def format(self, value: float | None) -> str:
+        if value is None:
+            return "-"
+        if self.unit == "1/s":
+            return f"{value:,.0f}/s" if value >= 99.5 or not value else f"{value:.3g}/s"
+        return format_duration(value) + ("/s" if self.unit == "ns/s" else "") if value else "0"
+
+    def in_short(self) -> str:
+        """A percentage, or for a large rise a factor."""
+        if not self.before or not self.after:
+            return "new" if self.after else "gone" if self.before else ""
+        ratio = self.after / self.before
+        if ratio >= 2:
+            return f"×{ratio:,.{1 if ratio < 9.95 else 0}f}"
+        return f"{ratio - 1:+.{1 if ratio < 0.01 else 0}%}" if abs(ratio - 1) >= 0.005 else "0%"
+
+    def in_words(self) -> str:
+        return f"from {self.format(self.before)} to {self.format(self.after)} ({self.in_short()})"
+
+
+@dataclass(frozen=True, eq=False)
+class NameChange:
+    annotation: Annotation
+    name: str
+    finished: tuple[int, int]
+    rate: Change
+    percentiles: dict[str, Change]
+
+    def trusted(self) -> list[str]:
+        """The percentiles that both traces have enough instances for."""
+        return [key for key, fewest in _FEWEST_FOR.items() if min(self.finished) >= fewest]
+
+
+@dataclass(frozen=True, eq=False)
+class FunctionChange:
+    """The time of the actors that start in one function, for each second of trace."""
+
+    function: str
+    actors: tuple[int, int]
+    time: dict[Category, Change]
+    busiest: tuple[int, int]  # a row in each trace, or -1
+
+    def by_size(self) -> list[tuple[Category, Change]]:
+        """The largest change first, without the time parked."""
+        changes = (item for item in self.time.items() if item[0] != Category.IDLE)
+        return sorted(changes, key=lambda item: -abs(item[1].difference))
+
+    @property
+    def moved(self) -> float:
+        """Waiting for work grows when there is less to do, so it counts for little."""
+        return sum(abs(each.difference) / (100 if key in _NOT_WORK else 1) for key, each in self.time.items())
+
+
+@dataclass(frozen=True, eq=False)
+class RuntimeChange:
+    key: str
+    title: str
+    change: Change
+    worst: tuple[int, int]  # a span in each trace, or -1
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    durations: tuple[int, int]
+    names: list[NameChange]  # the largest change first, here and in `functions`
+    functions: list[FunctionChange]
+    runtime: list[RuntimeChange]
+
+    def headlines(self) -> list[tuple[str, Change]]:
+        """The few changes to read first."""
+        lines = []
+        for each in self.names:
+            notable = [(key, each.percentiles[key]) for key in each.trusted() if each.percentiles[key].is_notable]
+            for slower in (True, False):
+                if moved := [item for item in notable if (item[1].difference > 0) == slower]:
+                    key, change = max(moved, key=lambda item: _factor(item[1]))
+                    lines.append((f"The {key} of {each.annotation} “{each.name}”", change))
+        lines = lines[: _HEADLINES // 2]
+        rates = [(each.title, each.change) for each in self.runtime if each.change.unit == "ns/s"]
+        for function in self.functions:
+            name = without_package_path(function.function) or "unnamed functions"
+            work = (item for item in function.time.items() if item[0] not in (*_NOT_WORK, Category.LOCK))
+            rates += [(f"In {name}, time {state_phrase(category)}", change) for category, change in work]
+        lines += sorted((rate for rate in rates if rate[1].is_notable), key=lambda rate: -abs(rate[1].difference))
+        return [(f"{what} went {change.in_words()}.", change) for what, change in lines[:_HEADLINES]]
+
+
+def state_phrase(category: Category) -> str:
+    return "on locks and wait groups" if category == Category.LOCK else words_for(category).phrase
+
+
+def _factor(change: Change) -> float:
+    return abs(np.log(((change.after or 0) + 1) / ((change.before or 0) + 1)))
+
+
+def compare(before: Trace, after: Trace, progress: Progress | None = None) -> Comparison:
+    if not before.duration or not after.duration:
+        raise TraceError(f"The {'second' if before.duration else 'first'} trace covers no time, so it has no rates.")
+    progress = progress or Progress()
+    progress.report(0, "Comparing")
+    names = [*_names(before, after, "task"), *_names(before, after, "region")]
+    names.sort(key=lambda each: (-_time_moved(each), each.name))
+    progress.report(0.4)
+    functions = sorted(_functions(before, after), key=lambda each: (-each.moved, each.function))
+    progress.report(0.7)
+    figures = zip(_runtime(before), _runtime(after), strict=True)
+    runtime = [
+        RuntimeChange(key, title, Change(old, new, unit), (old_span, new_span))
+        for (key, _, _, old, old_span), (_, title, unit, new, new_span) in figures
+        if old or new
+    ]
+    return Comparison((before.duration, after.duration), names, functions, runtime)
+
+
+def _time_moved(each: NameChange) -> float:
+    return max(abs(each.percentiles[key].difference) for key in _FEWEST_FOR) * max(1, min(each.finished))
+
+
+def _names(before: Trace, after: Trace, annotation: Annotation) -> Iterator[NameChange]:
+    sides = []
+    for trace in (before, after):
+        found = groups.by_name(trace, Scope.whole(trace), annotation)
+        columns = np.column_stack([found.finished, *map(found.percentile, PERCENTILES.values())]).tolist()
+        sides.append({trace.strings[name]: each for name, each in zip(found.name, columns, strict=True) if each[0]})
+    absent = [0] + [None] * len(PERCENTILES)
+    for name in sides[0] | sides[1]:
+        (old_count, *old), (new_count, *new) = (side.get(name, absent) for side in sides)
+        rate = Change(old_count * SECOND / before.duration, new_count * SECOND / after.duration, "1/s")
+        percentiles = {key: Change(old[at], new[at], "ns") for at, key in enumerate(PERCENTILES)}
+        yield NameChange(annotation, name, (old_count, new_count), rate, percentiles)
+
+
+def _functions(before: Trace, after: Trace) -> Iterator[FunctionChange]:
+    sides = []
+    for trace in (before, after):
+        found = groups.by_function(trace, Scope.whole(trace))
+        spans = np.diff(trace.rows.first_span)[found.rows].astype(np.int64)
+        busiest = np.zeros(len(found.name), np.int64)
+        np.maximum.at(busiest, found.group_of_row, spans << 32 | found.rows)
+        side = {}
+        for group, name in enumerate(found.name.tolist()):
+            rates = {key: time * SECOND / trace.duration for key, time in found.time.by_category(group).items()}
+            side[trace.strings[name]] = (int(found.count[group]), rates, int(busiest[group] & 0xFFFFFFFF))
+        sides.append(side)
+    for name in sides[0] | sides[1]:
+        (old_count, old, old_row), (new_count, new, new_row) = (side.get(name, (0, {}, -1)) for side in sides)
+        time = {key: Change(old.get(key, 0), new.get(key, 0), "ns/s") for key in sorted(old | new)}
+        yield FunctionChange(name, (old_count, new_count), time, (old_row, new_row))
+
+
+def _runtime(trace: Trace) -> Iterator[tuple[str, str, Unit, float | None, int]]:
+    """Each figure's key, title, unit and value, and the longest span behind it."""
+
+    def rate(total: float) -> float:
+        return float(total) * SECOND / trace.duration
+
+    def measured(spans: Array) -> tuple[Array, int]:
+        durations = durations_of(trace, spans)
+        return durations, int(spans[durations.argmax()]) if len(spans) else -1
+
+    def percentile(durations: Array, percent: int) -> int | None:
+        return int(np.percentile(durations, percent, method="inverted_cdf")) if len(durations) else None
+
+    by_state, noun = actor_time_by_state(trace), actor_noun(trace)
+    running = by_state[trace.category_of_state == Category.RUNNING].sum()
+    yield "running", f"Time that {noun}s ran", "ns/s", rate(running), -1
+    collections = [spans_lasting(trace, each, role=Role.GC) for each in (Category.GC, Category.STOP_THE_WORLD)]
+    durations, worst = measured(np.concatenate(collections))
+    yield "gc_cycles", "GC cycles", "1/s", rate(trace.facts.get("gc_cycles", len(durations))), worst
+    yield "gc_active", "Time with a GC under way", "ns/s", rate(durations.sum()), worst
+    durations, worst = measured(spans_lasting(trace, Category.GC))
+    yield "gc_work", f"Time that {noun}s gave to GC", "ns/s", rate(durations.sum()), worst
+    pauses = trace.derived(world_stops)
+    durations, worst = pauses.durations, measured(pauses.spans)[1]
+    yield "stop_the_world", "Time with the world stopped", "ns/s", rate(durations.sum()), worst
+    yield "stop_the_world_max", "Longest stop-the-world pause", "ns", percentile(durations, 100), worst
+    clues = trace.derived(locks_and_timers)
+    durations, worst = measured(clues.lock_waits[clues.by_stack["lock"][trace.spans.stack[clues.lock_waits]] != 0])
+    yield "lock_wait", "Time waiting for locks", "ns/s", rate(durations.sum()), worst
+    waits = spans_lasting(trace, Category.RUNNABLE)
+    durations, worst = measured(waits[is_whole(trace.spans.flags[waits])])
+    yield "scheduler_wait", "Time waiting for a processor", "ns/s", rate(durations.sum()), worst
+    for key in ("p50", "p99", "max"):
+        value = percentile(durations, PERCENTILES[key])
+        yield f"scheduler_latency_{key}", f"Scheduler latency, {key}", "ns", value, worst
+    durations, worst = measured(spans_lasting(trace, Category.FLUSH, role=Role.PROCESSOR))
+    yield "flush", "Time writing the log", "ns/s", rate(durations.sum()), worst
+
+
+def differential_flames(before: Trace, after: Trace, kind: str) -> FlameTree:
+    """One of `options.KINDS` for both, with `before` scaled to the length of `after` as the baseline."""
+
+    def stacks(trace: Trace) -> NamedStacks:
+        found = named_stacks(trace, profile(trace, Scope.whole(trace), kind))
+        return replace(found, weight=np.where(found.category == Category.IDLE, 0, found.weight))
+
+    old = stacks(before)
+    scaled = np.rint(old.weight * (after.duration / max(before.duration, 1))).astype(np.int64)
+    return flame_tree(stacks(after), replace(old, weight=scaled))
+
+
+def comparison_json(comparison: Comparison) -> dict[str, Any]:
+    """What `glviewer compare --json` prints."""
+
+    def pair(before: float | None, after: float | None) -> dict[str, float | None]:
+        return {"before": before, "after": after}
+
+    def figure(key: str, change: Change) -> dict[str, Any]:
+        digits = 3 if change.unit == "1/s" else None
+        values = (None if value is None else round(value, digits) for value in (change.before, change.after))
+        return {key + {"ns": "_ns", "ns/s": "_ns_per_s", "1/s": "_per_s"}[change.unit]: pair(*values)}
+
+    def figures(changes: dict[str, Change]) -> dict[str, Any]:
+        return {name: value for key, change in changes.items() for name, value in figure(key, change).items()}
+
+    def names(annotation: str) -> list[dict[str, Any]]:
+        return [
+            {"name": each.name, "finished": pair(*each.finished), **figures({"finished": each.rate} | each.percentiles)}
+            for each in comparison.names
+            if each.annotation == annotation
+        ]
+
+    return {
+        "duration_ns": pair(*comparison.durations),
+        "headlines": [text for text, _ in comparison.headlines()],
+        "tasks": names("task"),
+        "regions": names("region"),
+        "functions": [
+            {
+                "function": each.function,
+                "count": pair(*each.actors),
+                **figures({category.name.lower(): change for category, change in each.time.items()}),
+            }
+            for each in comparison.functions
+        ],
+        "runtime": figures({each.key: each.change for each in comparison.runtime}),
+    }

@@ -1,0 +1,1 @@
+"""Why an interval took as long as it did: its critical path and the causes along it."""

@@ -1,0 +1,166 @@
+"""The things that can be explained, each as an interval that ends on one actor."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array, in_range
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import format_time
+from glviewer.core.index.actors import actor_noun, of_the_runtime
+from glviewer.core.index.span_search import is_whole
+from glviewer.core.model.trace import Regions, Tasks, Trace
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, Role
+
+_EARLY_ACTORS = 1024
+
+
+@dataclass(frozen=True)
+class Subject:
+    title: str  # "checkout (task 400)"
+    row: int
+    start: int
+    end: int
+    flags: int = 0  # CUT_START, CUT_END
+    stack: int = 0  # for a task or region, where it began
+    family: tuple[Tasks | Regions, int] | None = None  # for a task or region, its table and name
+    task_row: int = NO_ROW  # for a task, its own row
+    first_row: int = NO_ROW  # for a task, the actor that began it
+
+    @property
+    def duration(self) -> int:
+        return self.end - self.start
+
+
+@dataclass(frozen=True, eq=False)
+class Instances:
+    """The finished tasks, or regions, of one name."""
+
+    name: str
+    table: Tasks | Regions
+    indices: Array  # into `table`, quickest first
+
+    @property
+    def noun(self) -> str:
+        return "task" if isinstance(self.table, Tasks) else "region"
+
+    @property
+    def durations(self) -> Array:
+        return self.table.end[self.indices] - self.table.start[self.indices]
+
+    def subject(self, trace: Trace, rank: int) -> Subject:
+        """Rank 0 is the quickest and -1 the slowest."""
+        return (of_task if isinstance(self.table, Tasks) else of_region)(trace, int(self.indices[rank]))
+
+    def around_median(self, trace: Trace, count: int) -> list[Subject]:
+        return [self.subject(trace, (len(self.indices) - count) // 2 + rank) for rank in range(count)]
+
+
+def find_task(trace: Trace, task_id: int) -> int:
+    row = trace.find_row(f"task{task_id}") if abs(task_id) < 2**63 else NO_ROW
+    if row == NO_ROW:
+        raise TraceError(f"This trace has no task {task_id}. `glviewer list FILE tasks` shows those it has.")
+    return row - trace.rows_of(Role.TASK).start
+
+
+def of_task(trace: Trace, task: int) -> Subject:
+    tasks, actors = trace.tasks, trace.rows_of(Role.ACTOR)
+    name, number = trace.strings[tasks.name[task]], f"task {tasks.id[task]}"
+    row = next((row for row in (int(tasks.end_row[task]), int(tasks.row[task])) if row in actors), NO_ROW)
+    if row == NO_ROW:
+        row = next((row for row in map(int, trace.regions.row[trace.regions.task == task]) if row in actors), NO_ROW)
+    if row == NO_ROW:
+        raise TraceError(f"The trace does not say which {actor_noun(trace)} worked on {number}.")
+    start, end, flags = int(tasks.start[task]), int(tasks.end[task]), int(tasks.flags[task])
+    title = f"{name} ({number})" if name else number
+    stack = int(tasks.stack[task]) if tasks.row[task] == row else 0
+    family, task_row = (tasks, int(tasks.name[task])), trace.rows_of(Role.TASK)[task]
+    return Subject(title, row, start, end, flags, stack, family, task_row, first_row=int(tasks.row[task]))
+
+
+def of_region(trace: Trace, region: int) -> Subject:
+    regions = trace.regions
+    row = _checked(trace, int(regions.row[region]))
+    title = f"{trace.strings[regions.name[region]]} (region on {trace.row_name(row)})"
+    start, end, flags, stack = (
+        int(each[region]) for each in (regions.start, regions.end, regions.flags, regions.stack)
+    )
+    return Subject(title, row, start, end, flags, stack, (regions, int(regions.name[region])))
+
+
+def of_span(trace: Trace, span: int) -> Subject:
+    """A span that draws a task or a region stands for it."""
+    row = trace.owner_of(span)
+    if row in trace.rows_of(Role.TASK):
+        return of_row(trace, row)
+    if (region := trace.region_of(span)) is not None:
+        return of_region(trace, region)
+    if trace.spans.state[span] == GAP:
+        raise TraceError("There is nothing here to explain.")
+    title = f"{trace.state_of(span).name} on {trace.row_name(_checked(trace, row))}"
+    return Subject(title, row, *trace.extent_of(span), int(trace.spans.flags[span]) & (CUT_START | CUT_END))
+
+
+def of_row(trace: Trace, row: int, start: int | None = None, end: int | None = None) -> Subject:
+    """A task, or the part of an actor's life between two times."""
+    if row in (tasks := trace.rows_of(Role.TASK)):
+        return of_task(trace, row - tasks.start)
+    lane = trace.rows.first_lane[_checked(trace, row)]
+    first, stop = int(trace.lanes.first[lane]), int(trace.lanes.stop[lane])
+    if first == stop:
+        raise TraceError(f"The trace does not say what {trace.row_name(row)} was doing.")
+    born, died = int(trace.spans.start[first]), int(trace.spans.start[stop])
+    since, until = born if start is None else max(born, start), died if end is None else min(died, end)
+    if since >= until:
+        life = f"{format_time(born)} to {format_time(died)}"
+        raise TraceError(f"That range holds none of the life of {trace.row_name(row)}, which is from {life}.")
+    flags = (trace.spans.flags[first] & CUT_START) * (since == born)
+    flags |= (trace.spans.flags[stop - 1] & CUT_END) * (until == died)
+    return Subject(trace.row_title(row), row, since, until, int(flags))
+
+
+def main_actor(trace: Trace) -> Subject | None:
+    """The program's own actor that lives longest, of the first few."""
+    first = np.array(trace.rows_of(Role.ACTOR)[:_EARLY_ACTORS], np.int32)
+    rows = first[~of_the_runtime(trace, first)]
+    lanes = trace.rows.first_lane[rows]
+    lived = trace.lanes.stop[lanes] > trace.lanes.first[lanes]
+    rows, lanes = rows[lived], lanes[lived]
+    lives = trace.spans.start[trace.lanes.stop[lanes]] - trace.spans.start[trace.lanes.first[lanes]]
+    # Those that are older than the trace enter it at slightly different times.
+    return of_row(trace, int(rows[(lives >= 0.99 * lives.max()).argmax()])) if lives.any() else None
+
+
+def _checked(trace: Trace, row: int) -> int:
+    if row not in trace.rows_of(Role.ACTOR):
+        raise TraceError(f"Only a task, a region or a {actor_noun(trace)} can be explained, not {trace.row_name(row)}.")
+    return row
+
+
+def finished(trace: Trace, table: Tasks | Regions) -> Array:
+    """For each task or region: whether the trace holds all of it, and the actor on which it ended."""
+    row, actors = table.end_row if isinstance(table, Tasks) else table.row, trace.rows_of(Role.ACTOR)
+    return is_whole(table.flags) & in_range(row, actors)
+
+
+def instances_of(trace: Trace, table: Tasks | Regions, name: int) -> Instances:
+    indices = np.flatnonzero((table.name == name) & finished(trace, table))
+    return Instances(trace.strings[name], table, indices[np.argsort(table.end[indices] - table.start[indices])])
+
+
+def instances_named(trace: Trace, name: str, among: Tasks | Regions | None = None) -> Instances:
+    """Unless `among` says which, the tasks of that name or, if there are none, the regions."""
+    known: dict[str, None] = {}
+    for table in (trace.tasks, trace.regions) if among is None else (among,):
+        strings = {trace.strings[string]: string for string in np.flatnonzero(np.bincount(table.name)).tolist()}
+        if name in strings and len((found := instances_of(trace, table, strings[name])).indices):
+            return found
+        known |= dict.fromkeys(filter(None, strings))
+    if name in known:
+        raise TraceError(f"No task or region named {name!r} both begins and ends in this trace.")
+    if not known:
+        raise TraceError(f"This trace has no named tasks or regions. Explain a {actor_noun(trace)} instead.")
+    from difflib import get_close_matches
+
+    similar = get_close_matches(name, list(known)[:10_000], 8, cutoff=0)
+    raise TraceError(f"No task or region is named {name!r}. Names here include: {', '.join(map(repr, similar))}.")

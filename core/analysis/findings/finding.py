@@ -1,0 +1,47 @@
+"""What a finding consists of, and what the modules that look for them share."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from glviewer.core.analysis.explain.subjects import Subject
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.indexing import distinct_in_order
+from glviewer.core.index.actors import of_the_runtime
+from glviewer.core.index.span_search import owners_of
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Category, Role
+
+MILLISECOND = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    kind: str
+    category: Category  # its colour
+    title: str
+    evidence: list[str]  # sentences
+    count: int
+    weight: float  # from 0 to 1, for ranking
+    span: int  # the worst case that shows what the finding says: the place to look at
+    stack: int = 0
+    subject: Subject | None = None  # that case, if a critical path would tell more
+    name: str = ""  # of the tasks or regions concerned
+    rows: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # all those concerned, the worst first
+    context: Role | None = None  # other rows that tell what happened
+    caveat: str = ""  # if the file is damaged where that case lies
+
+
+def saturating(value: float, half: float) -> float:
+    """Rises from 0 towards 1, and is 0.5 at `half`."""
+    return value / (value + half)
+
+
+def of_the_program(trace: Trace, spans: Array) -> Array:
+    """Leaves out the spans of the runtime's own actors."""
+    return spans[~of_the_runtime(trace, owners_of(trace, spans))]
+
+
+def owners_by_duration(trace: Trace, spans: Array, durations: Array) -> Array:
+    """Each row once, the one with the longest span first."""
+    return distinct_in_order(owners_of(trace, spans[np.argsort(-durations)]))

@@ -1,0 +1,61 @@
+"""A short ranked list of what looks wrong in a trace."""
+
+from dataclasses import replace
+from typing import Any
+
+from glviewer.core.analysis.findings import find_outliers, find_runtime, find_waits
+from glviewer.core.analysis.findings.finding import Finding
+from glviewer.core.analysis.wording import call_site, damage_caveat, function_names, site_json
+from glviewer.core.base.progress import Progress
+from glviewer.core.model.trace import Trace
+
+_FINDERS = (
+    find_outliers.slow_outliers,
+    find_waits.contended_locks,
+    find_waits.blocked_to_end,
+    find_waits.long_syscalls,
+    find_runtime.scheduler_latency,
+    find_runtime.long_pauses,
+    find_runtime.heavy_assist,
+    find_runtime.flush_overhead,
+)
+_FEW, _MOST = 5, 10
+_WEIGHTY = 0.5
+
+
+def findings(trace: Trace, progress: Progress | None = None) -> list[Finding]:
+    """The most important first."""
+    found: list[Finding] = []
+    for number, finder in enumerate(_FINDERS if trace.duration else ()):
+        if progress:
+            progress.report(number / len(_FINDERS), "Looking for findings")
+        found += finder(trace)
+    found.sort(key=lambda finding: -finding.weight)
+    # A list that is getting long loses the lesser repeats of a kind first.
+    for place in range(len(found) - 1, 0, -1):
+        repeat = any(finding.kind == found[place].kind for finding in found[:place])
+        if len(found) > _FEW and repeat and found[place].weight < _WEIGHTY:
+            del found[place]
+    return [_with_caveat(trace, finding) for finding in found[:_MOST]]
+
+
+def _with_caveat(trace: Trace, finding: Finding) -> Finding:
+    start, end = (finding.subject.start, finding.subject.end) if finding.subject else trace.extent_of(finding.span)
+    return replace(finding, caveat=damage_caveat(trace, start, end, "this example"))
+
+
+def finding_json(trace: Trace, finding: Finding) -> dict[str, Any]:
+    """One element of what `glviewer findings --json` prints."""
+    start, end = trace.extent_of(finding.span)
+    return {
+        "kind": finding.kind,
+        "title": finding.title,
+        "count": finding.count,
+        "stack": function_names(trace, finding.stack),
+        "site": site_json(call_site(trace, finding.stack)),
+        "evidence": finding.evidence,
+        "caveat": finding.caveat or None,
+        "row": trace.row_name(trace.owner_of(finding.span)),
+        "start_ns": start,
+        "end_ns": end,
+    }

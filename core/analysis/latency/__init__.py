@@ -1,0 +1,1 @@
+"""Durations of tasks and regions, and the time of groups of actors."""

@@ -1,0 +1,1 @@
+"""Time by stack, and flame trees of it."""

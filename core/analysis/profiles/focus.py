@@ -1,0 +1,59 @@
+"""Whose time a profile covers, by names that a user can type."""
+
+import numpy as np
+
+from glviewer.core.analysis.latency import groups
+from glviewer.core.analysis.options import Annotation, Focus
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
+from glviewer.core.index import intervals
+from glviewer.core.index.actors import actor_noun
+from glviewer.core.index.intervals import Intervals
+from glviewer.core.index.span_search import is_whole
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Role
+
+
+def _named(trace: Trace, strings: Array, name: str) -> Array:
+    """The positions at which `strings` spells `name`."""
+    candidates = np.flatnonzero(np.bincount(strings))
+    if "\\" not in name:  # Without escapes, it has as many bytes as the string that it stands for.
+        sizes = trace.strings.offsets[candidates + 1] - trace.strings.offsets[candidates]
+        candidates = candidates[sizes == len(name.encode(errors="replace"))]
+    return np.flatnonzero(np.isin(strings, [each for each in candidates.tolist() if trace.strings[each] == name]))
+
+
+def lasting(trace: Trace, annotation: Annotation, instances: Array, shortest: int, longest: int | None) -> Array:
+    if not shortest and longest is None:
+        return instances
+    table = groups.annotations(trace, annotation)
+    durations = table.end[instances] - table.start[instances]
+    kept = is_whole(table.flags[instances]) & (durations >= shortest)
+    return instances[kept if longest is None else kept & (durations < longest)]
+
+
+def chosen(trace: Trace, focus: Focus) -> Array:
+    """The rows, regions or tasks that have the name. It calls no kernel, so it can check a command at once."""
+    noun = actor_noun(trace)
+    if focus.by == "row":
+        row = trace.find_row(focus.name)
+        if row not in trace.rows_of(Role.ACTOR) and row not in trace.rows_of(Role.TASK):
+            raise TraceError(f"This trace has no {noun} or task {focus.name!r}.")
+        return np.array([row])
+    if focus.by == "function":
+        rows = intervals.actor_rows(trace)
+        rows = rows[_named(trace, trace.rows.name[rows], focus.name)]
+        if not len(rows):
+            raise TraceError(f"No {noun} starts in {focus.name!r}. The table `functions` lists those that exist.")
+        return rows
+    instances = _named(trace, groups.annotations(trace, focus.by).name, focus.name)
+    if not len(instances):
+        raise TraceError(f"No {focus.by} is named {focus.name!r}. The table `{focus.by}-names` lists those that exist.")
+    return instances
+
+
+def intervals_of(trace: Trace, focus: Focus) -> Intervals:
+    found, tasks = chosen(trace, focus), trace.rows_of(Role.TASK)
+    if focus.by == "task" or focus.by == "region":
+        return groups.intervals_of(trace, focus.by, lasting(trace, focus.by, found, focus.shortest, focus.longest))
+    return intervals.of_tasks(trace, found - tasks.start) if int(found[0]) in tasks else intervals.of_rows(trace, found)

@@ -1,0 +1,76 @@
+"""How busy each processor is over time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array, Int64
+from glviewer.core.base.jit import kernel
+from glviewer.core.model.scope import Scope
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Activity, Category, Role, State
+
+_NEITHER, _PROGRAM, _COLLECTOR = -1, 0, 1
+
+
+@dataclass(frozen=True, eq=False)
+class Utilization:
+    rows: range
+    edges: Int64  # bin `i` lasts from `edges[i]` to `edges[i + 1]`
+    program: Int64  # nanoseconds [processor, bin]
+    collector: Array
+
+    @property
+    def busy(self) -> Array:
+        return self.program + self.collector
+
+    def share(self, time: Array) -> Array:
+        return time / np.diff(self.edges)
+
+
+def _use_of(state: State) -> int:
+    if state.category == Category.GC and state.activity != Activity.WAITING:
+        return _COLLECTOR
+    return _PROGRAM if state.activity == Activity.RUNNING and state.category != Category.FLUSH else _NEITHER
+
+
+def _wanted_spans(trace: Trace, scope: Scope) -> Array:
+    """A row filter chooses whose running counts. Empty for every span."""
+    if scope.rows is None:
+        return np.zeros(0, np.bool_) if scope.spans is None else scope.spans
+    rows, actors = np.ones(len(scope.rows), np.bool_), trace.rows_of(Role.ACTOR)
+    rows[actors.start : actors.stop] = scope.rows[actors.start : actors.stop]
+    wanted = np.repeat(rows, np.diff(trace.rows.first_span))
+    for row in trace.rows_of(Role.PROCESSOR):  # A processor may own the spans of its actors, and link to them.
+        own = slice(trace.rows.first_span[row], trace.rows.first_span[row + 1])
+        wanted[own] = np.append(rows, True)[trace.spans.link[own]]
+    return wanted if scope.spans is None else wanted & scope.spans
+
+
+def utilization(trace: Trace, scope: Scope, bins: int) -> Utilization:
+    """In equal bins, or in fewer if they would be shorter than a nanosecond."""
+    rows, duration = trace.rows_of(Role.PROCESSOR), max(scope.end - scope.start, 0)
+    bins = min(bins, duration)
+    edges = np.array([scope.start + duration * edge // max(bins, 1) for edge in range(bins + 1)], np.int64)
+    time = np.zeros((len(rows), 2, bins), np.int64)
+    use, wanted = np.array(list(map(_use_of, trace.states)), np.int8), _wanted_spans(trace, scope)
+    for number, row in enumerate(rows if bins else ()):
+        spans = trace.spans_in(trace.lanes_of(row).start)
+        listed = np.arange(spans.start, spans.stop, dtype=np.int32) if isinstance(spans, range) else spans
+        _fill_bins(listed, trace.spans.start, trace.spans.state, use, wanted, edges, time[number])
+    return Utilization(rows, edges, time[:, _PROGRAM], time[:, _COLLECTOR])
+
+
+@kernel
+def _fill_bins(spans: Array, times: Array, state: Array, use: Array, wanted: Array, edges: Array, out: Array) -> None:
+    at = 0
+    for span in spans:
+        if use[state[span]] == _NEITHER or (len(wanted) and not wanted[span]):
+            continue
+        start, end = max(times[span], edges[at]), min(times[span + 1], edges[-1])
+        while start < end:
+            while edges[at + 1] <= start:
+                at += 1
+            reach = min(end, edges[at + 1])
+            out[use[state[span]], at] += reach - start
+            start = reach

@@ -1,0 +1,1 @@
+"""What every floor needs: arrays, errors, files, progress, text, units and kernels."""

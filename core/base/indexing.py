@@ -1,0 +1,29 @@
+"""Array idioms that several analyses share."""
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array, offsets_of
+
+
+def runs(first: Array | int, size: Array) -> Array:
+    """`range(first, first + size)` for each run, end to end."""
+    offsets = offsets_of(size)
+    return np.arange(offsets[-1], dtype=np.int32) + np.repeat(first - offsets[:-1], size)
+
+
+def summed(group: Array, weight: Array, groups: int) -> Array:
+    """The total weight of each group. `np.bincount` would round it to a float."""
+    sums = np.zeros(groups, np.int64)
+    np.add.at(sums, group, weight)
+    return sums
+
+
+def distinct_in_order(values: Array) -> Array:
+    return values[np.sort(np.unique(values, return_index=True)[1])]
+
+
+def heaviest_groups(keys: Array, weights: Array, most: int) -> list[Array]:
+    """The positions of equal keys, for the `most` keys with the largest sums of weights."""
+    _, group = np.unique(keys, return_inverse=True)
+    heaviest = np.argsort(-np.bincount(group, weights), kind="stable")[:most]
+    return [np.flatnonzero(group == each) for each in heaviest]

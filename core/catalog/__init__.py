@@ -1,0 +1,1 @@
+"""The named tables of `list` and the panels."""

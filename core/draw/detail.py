@@ -1,0 +1,207 @@
+"""Level of detail: what to draw for some lanes in one view. The work follows pixels, not spans.
+
+A span of WIDE pixels or more is one piece. Everything narrower is painted into its lane's strip, one texel for each
+pixel column, and each run of such columns is one piece. A texel is four bands, bottom up, each `top << 24 | colour`
+with `top` out of 255. Spans under RESOLVED pixels are merged: their column stacks each category's share of its time.
+"""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array, record_type
+from glviewer.core.base.jit import helper, kernel
+from glviewer.core.draw.category_index import (
+    BLOCK,
+    BLOCK_BITS,
+    CATEGORIES,
+    CategoryIndex,
+    add_category_times,
+    first_ending_after,
+    last_block_by,
+    read_slot,
+    span_in,
+)
+
+WIDE, RESOLVED = 16, 2
+BANDS = 4
+THINNEST_BAND = 30  # Of 255: keeps a rare state visible.
+STRIP = -1  # In a piece, in place of a span.
+PIECE = record_type(left="f4", right="f4", lane="i4", span="i4", category="i4")
+_ALONE = 4  # Merged spans with this many clear pixels on both sides fill their column, as a mark.
+_BRIDGED = 64  # Runs of strip columns closer than this are one piece: quads cost more than empty pixels.
+_BLUR = 3  # A whole block of spans within this many pixels is drawn as one even mix.
+_WORTH_TWO_CORES = 200_000  # spans in view
+_second_core = ThreadPoolExecutor(1)
+
+
+class Columns(NamedTuple):
+    """Pixel column `x` begins at `origin + offset + x * step` nanoseconds. Floats only ever hold differences."""
+
+    origin: int
+    offset: float
+    step: float
+    width: int
+
+
+def detail(
+    index: CategoryIndex, first: Array, stop: Array, columns: Columns, palette: Array, exact: bool = False
+) -> tuple[Array, Array]:
+    """The pieces for the lanes `first` to `stop`, and their strips as uint32 [lane, column, band].
+
+    Rare states are enlarged so that they can be seen, unless the shares must be `exact`.
+    """
+    strips = np.zeros((len(first), columns.width, BANDS), np.uint32)
+
+    def paint(lanes: Array) -> Array:
+        pieces = np.empty(len(lanes) * (columns.width // WIDE + columns.width // _BRIDGED + 4), PIECE)
+        thinnest, mix = 0 if exact else THINNEST_BAND, np.zeros(CATEGORIES, np.int64)
+        return pieces[: _detail(index, first, stop, lanes, columns, palette, thinnest, mix, pieces, strips)]
+
+    share_in_view = columns.step * columns.width / max(index.duration, 1)
+    if len(first) < 4 or int((stop - first).sum()) * share_in_view < _WORTH_TWO_CORES:
+        return paint(np.arange(len(first))), strips
+    odd = _second_core.submit(paint, np.arange(1, len(first), 2))
+    return np.concatenate([paint(np.arange(0, len(first), 2)), odd.result()]), strips
+
+
+@helper
+def x_of(columns: Columns, time: int) -> float:
+    return (time - columns.origin - columns.offset) / columns.step
+
+
+@helper
+def time_of(columns: Columns, x: float) -> int:
+    return columns.origin + math.floor(columns.offset + x * columns.step)
+
+
+@helper
+def _add_piece(pieces: Array, count: int, left: float, right: float, lane: int, span: int, category: int) -> int:
+    piece = pieces[count]
+    piece["left"], piece["right"], piece["lane"], piece["span"], piece["category"] = left, right, lane, span, category
+    return count + 1
+
+
+@helper
+def _stack_bands(mix: Array, total: int, palette: Array, thinnest: int, texel: Array) -> None:
+    """Write `mix` as bands, and clear it. Beyond four categories, the smallest are left out."""
+    mix[0] = present = busy = 0
+    for category in range(1, CATEGORIES):
+        present += mix[category] > 0
+        busy += mix[category]
+    kept = busy
+    for _ in range(present - BANDS):
+        smallest = 0
+        for category in range(1, CATEGORIES):
+            if mix[category] and (not smallest or mix[category] < mix[smallest]):
+                smallest = category
+        kept -= mix[smallest]
+        mix[smallest] = 0
+    scale = 255.0 * busy / (max(total, busy) * float(kept)) if kept else 0.0
+    band, top, above = 0, 0.5, min(present, BANDS)
+    for category in range(1, CATEGORIES):
+        if mix[category]:
+            above -= 1
+            top = min(top + max(mix[category] * scale, thinnest), 255.5 - above * thinnest)
+            texel[band] = int(top) << 24 | palette[category]
+            band += 1
+            mix[category] = 0
+
+
+@helper
+def _paint_span(strip: Array, left: float, right: float, colour: int) -> None:
+    first = int(left + 0.5)
+    for x in range(max(first, 0), min(int(right + 0.5), len(strip))):
+        if not strip[x, 0]:
+            # A darker first column tells neighbours of one colour apart.
+            darker = colour - (colour >> 2 & 0x3F3F3F) if x == first and right - left >= 3 else colour
+            strip[x, 0] = 255 << 24 | darker
+
+
+@helper
+def _stands_alone(index: CategoryIndex, slot: int, stop: int, columns: Columns, x: int) -> int:
+    """If only a few short spans lie here before a clear stretch, when they end; else -1."""
+    reached = -1
+    for ahead in range(slot, min(slot + 8, stop)):
+        start, end, _ = read_slot(index, ahead)
+        if x_of(columns, start) >= x + _ALONE or end - start >= _ALONE * columns.step:
+            return reached
+        if x_of(columns, start) >= x + 1:
+            return -1
+        reached = end
+    return reached if slot + 8 >= stop else -1
+
+
+@kernel
+def _detail(
+    index: CategoryIndex,
+    first: Array,
+    stop: Array,
+    lanes: Array,
+    columns: Columns,
+    palette: Array,
+    thinnest: int,
+    mix: Array,
+    pieces: Array,
+    strips: Array,
+) -> int:
+    count, slack = 0, int(_BLUR * columns.step)
+    for lane in lanes:
+        strip, last = strips[lane], stop[lane] + 0
+        reached = time_of(columns, 0.0)
+        slot = first_ending_after(index, first[lane] + 0, last, reached)
+        run_left = run_right = merged_until = -_BRIDGED - 1
+        while slot < last:
+            block = slot >> BLOCK_BITS
+            at_whole_block = slot & (BLOCK - 1) == 0 and slot + BLOCK < last
+            if at_whole_block and index.block_start[block + 1] == index.block_start[block]:
+                # Repaired clocks can leave millions of spans of no length at one time.
+                slot = last_block_by(index, block, (last - 1) >> BLOCK_BITS, index.block_start[block]) << BLOCK_BITS
+                continue
+            if at_whole_block and index.block_start[block + 1] - index.block_start[block] <= slack:
+                # The block is merged whatever it holds, so its spans' own memory is never touched.
+                start, end, category = index.block_start[block], index.block_start[block] + 1, 1
+            else:
+                start, end, category = read_slot(index, slot)
+            left, right = x_of(columns, start), x_of(columns, end)
+            if left >= columns.width:
+                break
+            if end - start >= RESOLVED * columns.step or category == 0 or end == start:
+                slot += 1
+                if category == 0 or end == start:
+                    continue
+                if right - left >= WIDE:
+                    left, right = max(left, -WIDE), min(right, columns.width + WIDE)
+                    count = _add_piece(pieces, count, left, right, lane, span_in(index, slot - 1), category)
+                    continue
+                _paint_span(strip, left, right, palette[category] + 0)
+                x, beyond = max(int(left), 0), min(int(right + 1), columns.width)
+            else:
+                x = max(int(left), merged_until, 0)
+                if x >= columns.width:
+                    break
+                since, until = max(time_of(columns, float(x)), reached), time_of(columns, x + 1.0)
+                alone_until = (
+                    _stands_alone(index, slot, last, columns, x) if thinnest and x >= merged_until + _ALONE else -1
+                )
+                if alone_until >= 0:
+                    since, until = start, alone_until
+                elif since < start and slot > first[lane]:
+                    before_start, before_end, before = read_slot(index, slot - 1)
+                    mix[before] += max(0, before_end - max(before_start, since))
+                slot, reached = add_category_times(index, slot, last, since, max(until, since + 1), slack, mix)
+                _stack_bands(mix, 0 if alone_until >= 0 else reached - since, palette, thinnest, strip[x])
+                beyond = merged_until = min(max(x + 1, int(x_of(columns, reached))), columns.width)
+                for further in range(x + 1, beyond):
+                    for band in range(BANDS):
+                        strip[further, band] = strip[x, band]
+            if x > run_right + _BRIDGED:
+                if run_right > 0:
+                    count = _add_piece(pieces, count, float(run_left), float(run_right), lane, STRIP, 0)
+                run_left = x
+            run_right = max(run_right, beyond)
+        if run_right > 0:
+            count = _add_piece(pieces, count, float(run_left), float(run_right), lane, STRIP, 0)
+    return count

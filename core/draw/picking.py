@@ -1,0 +1,68 @@
+"""What lies under the pointer. Each call is a few binary searches."""
+
+from bisect import bisect_left, bisect_right
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array
+from glviewer.core.draw.detail import RESOLVED
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import GAP, NO_ROW, InstantKind, Role
+
+REACH = 1.5  # Pixels on each side of the pointer within which a merged span is hit.
+_MOST_DETAILS = 16
+
+
+def spans_between(trace: Trace, lane: int, start: int, end: int, most: int | None = None) -> Array:
+    """The lane's spans that overlap `start` to `end`, without gaps and spans of no length."""
+    spans, times = trace.spans_in(lane), trace.spans.start
+    first = bisect_right(spans, start, key=lambda span: times[span + 1])
+    found = spans[first : bisect_left(spans, end, first, key=times.__getitem__)][:most]
+    found = np.arange(found.start, found.stop) if isinstance(found, range) else found
+    return found[(trace.spans.state[found] != GAP) & (times[found + 1] > times[found])]
+
+
+def span_at(trace: Trace, lane: int, time: int) -> int | None:
+    found = spans_between(trace, lane, time, time + 1)
+    return int(found[0]) if len(found) else None
+
+
+def pick(trace: Trace, lane: int, time: int, nanoseconds_per_pixel: float, drawn: Array | None = None) -> Array:
+    """The merged spans near `time`, else the one span at `time`, else none. `drawn` is 0 for spans to pass over."""
+    reach = int(REACH * nanoseconds_per_pixel)
+    near = spans_between(trace, lane, time - reach, time + reach + 1)
+    if drawn is not None:
+        near = near[drawn[near] != 0]
+    start, end = trace.spans.start[near], trace.spans.start[near + 1]
+    merged = end - start < RESOLVED * nanoseconds_per_pixel
+    return near[merged] if merged.any() else near[(start <= time) & (time < end)]
+
+
+def host_of(trace: Trace, span: int, role: Role) -> int:
+    """The processor or OS thread that shows an actor's span, or NO_ROW."""
+    rows, link = trace.rows_of(role), int(trace.spans.link[span])
+    if link in rows:
+        return link
+    start = trace.extent_of(span)[0]
+    return next((row for row in rows if span_at(trace, trace.lanes_of(row)[0], start) == span), NO_ROW)
+
+
+def extent_of_row(trace: Trace, row: int) -> tuple[int, int]:
+    """From its first span to its last; the whole trace if it has none."""
+    spans = trace.spans_in(trace.lanes_of(row)[0])
+    if not len(spans):
+        return trace.start, trace.end
+    return trace.extent_of(spans[0])[0], trace.extent_of(spans[-1])[1]
+
+
+def details_of(trace: Trace, span: int) -> list[tuple[str, int]]:
+    """The named figures that the reader attached to a span, such as the bytes a collection copied."""
+    instants, rows, (start, end) = trace.instants, trace.instants_of(trace.owner_of(span)), trace.extent_of(span)
+    times = instants.time[rows.start : rows.stop]
+    first, stop = rows.start + np.searchsorted(times, [start, end], "right")
+    if span == 0 or trace.spans.state[span - 1] == GAP:
+        first = rows.start + np.searchsorted(times, start)  # No earlier span can claim what lies at its start.
+    found = first + np.flatnonzero(instants.kind[first:stop] == InstantKind.DETAIL)[:_MOST_DETAILS]
+    if trace.region_of(span) is not None:
+        return []
+    return [(trace.strings[instants.name[each]], int(instants.value[each])) for each in found]

@@ -1,0 +1,134 @@
+"""Orders of rows, and which rows are busy. Each takes time in proportion to the rows or spans, so run it as a job."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.jit import kernel
+from glviewer.core.draw.category_index import CategoryIndex, first_ending_after, span_in
+from glviewer.core.model.totals import time_by_activity
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import NO_ROW, WOKEN, Activity, Category, Role
+
+
+def _by_id(trace: Trace) -> Array:
+    return np.arange(len(trace.rows.id))
+
+
+def _by_creation(trace: Trace) -> Array:
+    lanes = trace.rows.first_lane[:-1]
+    first, owned = trace.lanes.first[lanes], len(trace.spans.start)
+    filled = np.flatnonzero(trace.lanes.stop[lanes] > first)
+    span = first[filled]
+    span[span >= owned] = trace.lanes.hosted[span[span >= owned] - owned]
+    times = np.full(len(lanes), trace.end)
+    times[filled] = trace.spans.start[span]
+    return times
+
+
+def _by_cpu_time(trace: Trace) -> Array:
+    return -time_by_activity(trace, range(len(trace.rows.id)), trace.start, trace.end)[Activity.RUNNING]
+
+
+def _by_family(trace: Trace) -> Array:
+    return _depth_first_ranks(trace.rows.parent, np.full(len(trace.rows.id), NO_ROW, np.int32))
+
+
+def _by_relatedness(trace: Trace) -> Array:
+    """Each actor stands under the one that woke it most, or else under its creator."""
+    partner, actors = trace.rows.parent.copy(), trace.rows_of(Role.ACTOR)
+    spans, scratch = trace.spans, np.zeros(len(partner), np.int32)
+    _find_partners(actors.start, actors.stop, trace.rows.first_span, spans.flags, spans.link, scratch, partner)
+    parent = partner.copy()
+    _break_cycles(parent, scratch)
+    return _depth_first_ranks(parent, partner)
+
+
+SORT_KEYS: dict[str, Callable[[Trace], Array]] = {
+    "id": _by_id,
+    "creation": _by_creation,
+    "family": _by_family,
+    "relatedness": _by_relatedness,
+    "cpu": _by_cpu_time,
+}
+
+
+def sorted_rows(trace: Trace, key: str) -> Array:
+    """All rows, still grouped by kind."""
+    return np.lexsort((SORT_KEYS[key](trace), trace.rows.kind)).astype(np.int32)
+
+
+def _depth_first_ranks(parent: Array, favourite: Array) -> Array:
+    """Children follow their parent by ID, but its `favourite` first."""
+    ranks, first_child, sibling = (np.full(len(parent), NO_ROW, np.int32) for _ in range(3))
+    _rank_depth_first(parent, favourite, first_child, sibling, ranks)
+    return ranks
+
+
+@kernel
+def _rank_depth_first(parent: Array, favourite: Array, first_child: Array, sibling: Array, ranks: Array) -> None:
+    row = NO_ROW
+    for each in range(len(parent) - 1, -1, -1):
+        if parent[each] == NO_ROW:
+            sibling[each], row = row, each
+        elif favourite[parent[each]] != each:
+            sibling[each], first_child[parent[each]] = first_child[parent[each]], each
+    for each in range(len(parent)):
+        if parent[each] != NO_ROW and favourite[parent[each]] == each:
+            sibling[each], first_child[parent[each]] = first_child[parent[each]], each
+    for rank in range(len(parent)):
+        ranks[row] = rank
+        if first_child[row] != NO_ROW:
+            row = first_child[row]
+            continue
+        while sibling[row] == NO_ROW and parent[row] != NO_ROW:
+            row = parent[row]
+        row = sibling[row]
+
+
+@kernel
+def _find_partners(
+    first: int, stop: int, first_span: Array, flags: Array, link: Array, votes: Array, partner: Array
+) -> None:
+    for row in range(first, stop):
+        most, wakeups = 0, range(first_span[row] + 1, first_span[row + 1])  # The first span is its creation.
+        for span in wakeups:
+            if flags[span] & WOKEN and link[span] != NO_ROW and link[span] != row:
+                votes[link[span]] += 1
+                if votes[link[span]] > most:
+                    most, partner[row] = votes[link[span]], link[span]
+        for span in wakeups:
+            if flags[span] & WOKEN and link[span] != NO_ROW:
+                votes[link[span]] = 0
+
+
+@kernel
+def _break_cycles(parent: Array, reached_from: Array) -> None:
+    for first in range(len(parent)):
+        row = first
+        while row != NO_ROW and not reached_from[row]:
+            reached_from[row] = first + 1
+            row = parent[row]
+        if row != NO_ROW and reached_from[row] == first + 1:
+            parent[row] = NO_ROW
+
+
+def busy_rows(trace: Trace, index: CategoryIndex, start: int, end: int) -> Array:
+    """For each row, whether it does anything but wait between `start` and `end`."""
+    lanes, busy = trace.rows.first_lane[:-1], np.zeros(len(trace.rows.id), np.bool_)
+    is_busy = (trace.activity_of_state != Activity.WAITING) & ~np.isin(index.category, (Category.NONE, Category.IDLE))
+    _find_busy(index, trace.lanes.first[lanes], trace.lanes.stop[lanes], is_busy, start, end, busy)
+    return busy
+
+
+@kernel
+def _find_busy(
+    index: CategoryIndex, first: Array, stop: Array, is_busy: Array, start: int, end: int, busy: Array
+) -> None:
+    for row in range(len(first)):
+        for slot in range(first_ending_after(index, first[row] + 0, stop[row] + 0, start), stop[row]):
+            span = span_in(index, slot)
+            if index.start[span] >= end or is_busy[index.state[span]]:
+                busy[row] = index.start[span] < end
+                break

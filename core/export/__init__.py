@@ -1,0 +1,1 @@
+"""Writes what the analyses found in the formats of other tools."""

@@ -1,0 +1,106 @@
+"""From the tasks, regions, logs or rows that match, to the rows and spans that have to do with them."""
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.jit import kernel
+from glviewer.core.index import overlaps
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import CUT_END, NO_TASK, WOKEN, InstantKind, Role
+
+
+def marked(size: int, *indices: Array) -> Array:
+    """A mask with the indices set, apart from -1."""
+    mask = np.zeros(size + 1, bool)
+    for some in indices:
+        mask[some] = True
+    return mask[:-1]
+
+
+def with_subtasks(trace: Trace, tasks: Array) -> Array:
+    """With one more element, false, for NO_TASK to index."""
+    family = np.append(tasks, False)
+    _pass_down(trace.tasks.parent, family)
+    return family
+
+
+def _logs_of(trace: Trace, family: Array) -> Array:
+    return family[trace.instants.task] & (trace.instants.kind == InstantKind.LOG)
+
+
+def _task_rows(trace: Trace, tasks: Array) -> Array:
+    return trace.rows_of(Role.TASK).start + tasks[tasks != NO_TASK]
+
+
+def rows_of_tasks(trace: Trace, mask: Array) -> Array:
+    family, tasks = with_subtasks(trace, mask), trace.tasks
+    chosen = np.flatnonzero(family)
+    return marked(
+        len(trace.rows.id),
+        _task_rows(trace, chosen),
+        tasks.row[chosen],
+        tasks.end_row[chosen],
+        trace.regions.row[family[trace.regions.task]],
+        trace.instants.row[_logs_of(trace, family)],
+    )
+
+
+def rows_of_regions(trace: Trace, mask: Array) -> Array:
+    return marked(len(trace.rows.id), trace.regions.row[mask])
+
+
+def rows_of_logs(trace: Trace, mask: Array) -> Array:
+    return marked(len(trace.rows.id), trace.instants.row[mask])
+
+
+def spans_of_regions(trace: Trace, mask: Array) -> Array:
+    spans, regions, chosen = np.zeros(len(trace.spans.start), bool), trace.regions, np.flatnonzero(mask)
+    overlaps.mark(trace, regions.row[chosen], regions.start[chosen], regions.end[chosen], spans)
+    drawn = overlaps.region_spans(trace)
+    spans[drawn] = mask[trace.spans.link[drawn]]
+    return spans
+
+
+def spans_of_logs(trace: Trace, mask: Array, spans: Array | None = None) -> Array:
+    spans = np.zeros(len(trace.spans.start), bool) if spans is None else spans
+    times = trace.instants.time[mask]
+    overlaps.mark(trace, trace.instants.row[mask], times, times, spans)
+    return spans
+
+
+def spans_of_tasks(trace: Trace, mask: Array) -> Array:
+    """Its own span, its regions and logs, where it begins and ends, and all between if one row does both."""
+    family, tasks = with_subtasks(trace, mask), trace.tasks
+    spans = spans_of_logs(trace, _logs_of(trace, family), spans_of_regions(trace, family[trace.regions.task]))
+    chosen = np.flatnonzero(family)
+    spans[trace.rows.first_span[_task_rows(trace, chosen)]] = True
+    chosen = chosen[np.lexsort((tasks.start[chosen], tasks.row[chosen]))]
+    row, start, end, end_row = tasks.row[chosen], tasks.start[chosen], tasks.end[chosen], tasks.end_row[chosen]
+    stays = (row == end_row) | (tasks.flags[chosen] & CUT_END != 0)
+    overlaps.mark(trace, row, start, np.where(stays, end, start), spans)
+    overlaps.mark(trace, end_row, end, end, spans)
+    return spans
+
+
+def interacting(trace: Trace, rows: Array, wake_them: bool, woken_by_them: bool) -> Array:
+    found = np.zeros(len(rows), bool)
+    _follow_wakeups(trace.rows.first_span, trace.spans.flags, trace.spans.link, rows, wake_them, woken_by_them, found)
+    return found
+
+
+@kernel
+def _pass_down(parent: Array, family: Array) -> None:
+    for task in range(len(parent)):
+        family[task] |= family[parent[task]]
+
+
+@kernel
+def _follow_wakeups(
+    first_span: Array, flags: Array, link: Array, rows: Array, wake_them: bool, woken_by_them: bool, found: Array
+) -> None:
+    for row in range(len(rows)):
+        for span in range(first_span[row], first_span[row + 1] if woken_by_them or rows[row] else 0):
+            waker = link[span]
+            if flags[span] & WOKEN and 0 <= waker < len(rows):
+                found[waker] |= wake_them and rows[row]
+                found[row] |= woken_by_them and rows[waker]

@@ -1,0 +1,29 @@
+"""What a format's folder tells the rest of the program."""
+
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, BinaryIO
+
+from glviewer.core.base.progress import Progress
+from glviewer.core.formats.source import Source
+from glviewer.core.formats.streams import Stream
+from glviewer.core.model.trace import Trace
+
+
+@dataclass(frozen=True)
+class Format:
+    """A range is a start and an end in nanoseconds, or None for the trace's own. Writers return their warnings."""
+
+    name: str
+    magic: bytes  # a regular expression for a file's first bytes
+    read: Callable[[Source, int | None, int | None, Progress], Trace]
+    cut: Callable[[Stream, BinaryIO, int | None, int | None], list[str]] | None = None
+    merge: Callable[[Sequence[str], BinaryIO, bool], list[str]] | None = None  # True aligns by the wall clock.
+    tables: Mapping[str, str] = field(default_factory=dict)  # by name in `list`: a key of `catalog.named.OWN_TABLES`
+    how_to_record: Mapping[str, str] = field(default_factory=dict)  # for what a trace may lack, such as "regions"
+
+
+def on_first_call(target: str) -> Callable[..., Any]:
+    """The function `module:name`, imported when it is needed: a file loads only its own format's kernels."""
+    return lambda *arguments: pkgutil.resolve_name(target)(*arguments)

@@ -1,0 +1,1 @@
+"""Searches and sums over spans, wake-ups and stacks."""

@@ -1,0 +1,90 @@
+"""The time that some spans cover, whatever their rows. A span with no length counts as one nanosecond."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.jit import helper, kernel
+from glviewer.core.base.parallel import in_parallel
+from glviewer.core.model.trace import Trace
+
+_NEVER = 2**63 - 1
+_NEARBY = 8  # stretches
+
+
+class _Stretches(NamedTuple):
+    """They are in order and lie apart. _NEARBY more at _NEVER follow them, so a search needs no check for the end."""
+
+    opens: Array
+    closes: Array
+    guide: Array  # For each slice of time, the first stretch that closes after it begins.
+    origin: int  # of the first slice
+    shift: int  # A slice lasts 2**shift nanoseconds.
+
+
+class Coverage:
+    def __init__(self, trace: Trace, spans: Array) -> None:
+        opens, closes = np.empty((2, np.count_nonzero(spans) + _NEARBY), np.int64)
+        count = _collect(trace.spans.start, spans, opens, closes)
+        # Which end belongs to which start makes no difference to what is covered, so each is sorted alone.
+        in_parallel(opens[:count].sort, closes[:count].sort)
+        count = _join(opens, closes, count)
+        opens, closes = opens[: count + _NEARBY].copy(), closes[: count + _NEARBY].copy()
+        opens[count:] = closes[count:] = _NEVER
+        shift = (trace.duration // (count + 1)).bit_length()
+        guide = np.searchsorted(closes, trace.start + (np.arange((trace.duration >> shift) + 2) << shift), "right")
+        self._stretches = _Stretches(opens, closes, guide.astype(np.int32), trace.start, shift)
+
+    def overlaps(self, start: Array, end: Array) -> Array:
+        """Whether each interval does more than touch it. `end` may be shorter: a start without one overlaps nothing."""
+        found, middle = np.zeros(len(start), bool), len(end) // 2
+        one, other = (
+            partial(_overlap, self._stretches, start[half], end[half], found[half])
+            for half in (slice(middle), slice(middle, len(end)))
+        )
+        in_parallel(one, other)
+        return found
+
+
+@kernel
+def _collect(times: Array, spans: Array, opens: Array, closes: Array) -> int:
+    count = 0
+    for span in range(len(spans) - 1):
+        opens[count], closes[count] = times[span], max(times[span + 1], times[span] + 1)
+        count += spans[span]
+    return count
+
+
+@kernel
+def _join(opens: Array, closes: Array, count: int) -> int:
+    """Join the stretches that meet, in place. Returns how many are left."""
+    last = 0
+    for index in range(1, count):
+        closes[last], opens[last + 1] = closes[index - 1], opens[index]
+        last += opens[index] > closes[index - 1]
+    closes[last] = closes[count - 1]
+    return min(last + 1, count)
+
+
+@helper
+def _first_closing_after(stretches: _Stretches, time: int) -> int:
+    own_slice = min(max(time - stretches.origin, 0) >> stretches.shift, len(stretches.guide) - 2)
+    low, high = np.int64(stretches.guide[np.uint64(own_slice)]), np.int64(stretches.guide[np.uint64(own_slice + 1)])
+    if low == high:
+        return int(low)
+    while high - low > _NEARBY:
+        middle = (low + high) >> 1
+        low, high = (low, middle) if stretches.closes[np.uint64(middle)] > time else (middle + 1, high)
+    passed = 0
+    for step in range(_NEARBY):  # Counting the last few leaves no branch to mispredict.
+        passed += stretches.closes[np.uint64(low + step)] <= time
+    return int(low + passed)
+
+
+@kernel
+def _overlap(stretches: _Stretches, start: Array, end: Array, found: Array) -> None:
+    for index in range(len(start)):
+        at = _first_closing_after(stretches, start[index])
+        found[index] = stretches.opens[np.uint64(at)] < max(end[index], start[index] + 1)

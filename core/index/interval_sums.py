@@ -1,0 +1,138 @@
+"""The kernels that add up spans inside intervals of a lane. They skip lanes that host other rows' spans."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64
+from glviewer.core.base.jit import helper, kernel
+from glviewer.core.model.vocabulary import CUT_END, WOKEN, Activity
+
+BLOCK = 256  # spans between two checkpoints
+EVERY_SPAN = np.zeros(0, np.bool_)
+
+
+class Source(NamedTuple):
+    start: Array  # Spans.start
+    state: Array  # Spans.state
+    wanted: Bools  # for each span, or EVERY_SPAN
+    column: Int32  # for each state: where its time is added
+
+
+class Stretches(NamedTuple):
+    first: Int32  # slot
+    stop: Int32  # slot
+    start: Int64
+    end: Int64
+
+
+class StackRules(NamedTuple):
+    stack: Array  # Spans.stack
+    flags: Array  # Spans.flags
+    activity: Array  # by state
+    stand_in: Int32  # for each stretch: what its spans count under if they have no stack
+    all_waits: bool
+    own_stacks: bool  # A runnable span takes the stack at which it will resume, and not its waker's.
+
+
+@kernel
+def trim_overlaps(row: Array, start: Array, end: Array, group: Array, last_row: Array, reach: Array) -> None:
+    """Move each start past what earlier intervals of its group and row cover. They come sorted by row and start."""
+    for index in range(len(row)):
+        own = group[index]
+        if last_row[own] == row[index]:
+            start[index] = max(start[index], reach[own])
+        last_row[own], reach[own] = row[index], max(start[index], end[index])
+
+
+@helper
+def _last_starting_by(times: Array, first: int, stop: int, time: int) -> int:
+    """The last span of a lane that starts at or before `time`, or its first."""
+    while stop - first > 1:
+        middle = first + (stop - first) // 2
+        if times[middle] <= time:
+            first = middle
+        else:
+            stop = middle
+    return first
+
+
+@helper
+def _overlap(source: Source, span: int, start: int, end: int) -> int:
+    if len(source.wanted) and not source.wanted[span]:
+        return 0
+    return max(0, min(source.start[span + 1], end) - max(source.start[span], start))
+
+
+@kernel
+def fill_checkpoints(source: Source, out: Array) -> None:
+    """`out[b, column]` is the time before span `b * BLOCK`, so that a long interval costs no more than a short one."""
+    for block in range(1, len(out)):
+        for column in range(out.shape[1]):
+            out[block, column] = out[block - 1, column]
+        for span in range((block - 1) * BLOCK, block * BLOCK):
+            out[block, source.column[source.state[span]]] += _overlap(source, span, 0, 1 << 62)
+
+
+@kernel
+def sum_by_group(source: Source, stretches: Stretches, group: Array, checkpoints: Array, out: Array) -> None:
+    for index in range(len(group)):
+        first, stop = stretches.first[index], stretches.stop[index]
+        start, end = stretches.start[index], stretches.end[index]
+        if first >= stop or first >= len(source.start):
+            continue
+        span = _last_starting_by(source.start, first, stop, start)
+        while span < stop and source.start[span] < end:
+            out[group[index], source.column[source.state[span]]] += _overlap(source, span, start, end)
+            span += 1
+            if len(checkpoints) and span % BLOCK == 0 and span + BLOCK < stop and source.start[span + BLOCK] < end:
+                block = _last_starting_by(source.start, span, stop, end) // BLOCK
+                for column in range(out.shape[1]):
+                    out[group[index], column] += checkpoints[block, column] - checkpoints[span // BLOCK, column]
+                span = block * BLOCK
+
+
+@helper
+def _stack_of(source: Source, rules: StackRules, first: int, span: int) -> int:
+    runnable = rules.activity[source.state[span]] == Activity.RUNNABLE
+    if rules.own_stacks and runnable and (rules.flags[span] & WOKEN or not rules.stack[span]):
+        return rules.stack[span - 1] if span > first else 0
+    return rules.stack[span]
+
+
+@kernel
+def sum_by_stack(source: Source, stretches: Stretches, rules: StackRules, count: Array, time: Array) -> None:
+    """Fills [column, stack] for the states whose column is not negative. The stretches are sorted and disjoint."""
+    lane, first_run, counted = -1, 0, -1
+    for index in range(len(stretches.first)):
+        first, stop = stretches.first[index], stretches.stop[index]
+        start, end = stretches.start[index], stretches.end[index]
+        if first >= stop or first >= len(source.start):
+            continue
+        if first != lane:
+            lane = first_run = first
+            while not rules.all_waits and first_run < stop:
+                if rules.activity[source.state[first_run]] == Activity.RUNNING:
+                    break
+                first_run += 1
+        span = max(first_run, _last_starting_by(source.start, first, stop, start))
+        while span < stop and source.start[span] < end:
+            column = source.column[source.state[span]]
+            if column >= 0 and (rules.all_waits or not rules.flags[span] & CUT_END):
+                overlap = _overlap(source, span, start, end)
+                if overlap:
+                    stack = _stack_of(source, rules, first, span) or rules.stand_in[index]
+                    time[column, stack] += overlap
+                    count[column, stack] += span != counted
+                    counted = span
+            span += 1
+
+
+@kernel
+def mark_inside(row: Array, time: Array, rows: Array, start: Array, end: Array, inside: Array) -> None:
+    """Which instants lie in some interval. Both come sorted by row and time, and the intervals are disjoint."""
+    at = 0
+    for index in range(len(row)):
+        while at < len(rows) and (rows[at] < row[index] or (rows[at] == row[index] and end[at] < time[index])):
+            at += 1
+        inside[index] = at < len(rows) and rows[at] == row[index] and start[at] <= time[index]

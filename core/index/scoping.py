@@ -1,0 +1,116 @@
+"""Which rows, tasks, regions, instants and spans a scope holds."""
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array
+from glviewer.core.index import overlaps
+from glviewer.core.model.scope import Scope
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import GAP, NO_ROW, WOKEN, Activity, Role
+
+CHUNK = 1 << 17  # Spans to handle at once, so that temporary arrays stay in the processor's cache.
+
+
+def processors(trace: Trace, spans: Array | slice) -> Array:
+    """The processor that each span ran on, or NO_ROW."""
+    link, rows = trace.spans.link[spans], trace.rows_of(Role.PROCESSOR)
+    running = (trace.activity_of_state == Activity.RUNNING).take(trace.spans.state[spans])
+    return np.where(running & (link >= rows.start) & (link < rows.stop), link, NO_ROW)
+
+
+def wakers(trace: Trace, spans: Array | slice) -> Array:
+    """For each wait, and the runnable span after it, the row that ended the wait; else NO_ROW."""
+    at = np.arange(spans.start, spans.stop, dtype=np.int32) if isinstance(spans, slice) else spans
+    woken = at + (trace.activity_of_state == Activity.WAITING).take(trace.spans.state[spans])
+    return np.where(trace.spans.flags.take(woken) & WOKEN, trace.spans.link.take(woken), NO_ROW)
+
+
+def spread(trace: Trace, of_rows: Array, part: slice) -> Array:
+    """For each span of `part`, the value of the row that owns it."""
+    first_span = trace.rows.first_span
+    low, high = np.searchsorted(first_span, np.array([part.start, part.stop - 1], np.int32), "right")
+    return np.repeat(of_rows[low - 1 : high], np.diff(first_span[low - 1 : high + 1].clip(part.start, part.stop)))
+
+
+def _meets(start: Array, end: Array, scope: Scope) -> Array:
+    """What only touches the range is outside it, unless it has no length."""
+    return ((start < scope.end) & (end > scope.start)) | ((start == end) & (start >= scope.start) & (end <= scope.end))
+
+
+def rows_in(trace: Trace, rows: range, scope: Scope) -> Array:
+    """For each of `rows`, whether the filter lets it through and it exists in the range."""
+    inside = np.ones(len(rows), bool) if scope.rows is None else scope.rows[rows.start : rows.stop].copy()
+    if scope.start > trace.start or scope.end < trace.end:
+        lanes = trace.rows.first_lane[rows.start : rows.stop]
+        first, stop, times = trace.lanes.first[lanes], trace.lanes.stop[lanes], trace.spans.start
+        own = np.flatnonzero((first < stop) & (first < len(times)))
+        inside[own] &= _meets(times[first[own]], times[stop[own]], scope)
+    return inside
+
+
+def regions_in(trace: Trace, scope: Scope) -> Array:
+    regions = trace.regions
+    return _meets(regions.start, regions.end, scope) & _passing_regions(trace, scope)
+
+
+def _passing_regions(trace: Trace, scope: Scope) -> Array:
+    """A region passes if its own span does, or one of its row's that it overlaps."""
+    regions = trace.regions
+    passes = np.ones(len(regions.row), bool) if scope.rows is None else scope.rows[regions.row]
+    if scope.spans is not None:
+        held = overlaps.holding(trace, regions.row, regions.start, regions.end, scope.spans)
+        drawn = overlaps.region_spans(trace)
+        held[trace.spans.link[drawn[scope.spans[drawn]]]] = True
+        passes &= held
+    return passes
+
+
+def tasks_in(trace: Trace, scope: Scope) -> Array:
+    """A task passes the filter if its own row does, one of its regions, or the row that began it while it lasts."""
+    tasks, rows = trace.tasks, trace.rows_of(Role.TASK)
+    inside = _meets(tasks.start, tasks.end, scope)
+    if scope.rows is None and scope.spans is None:
+        return inside
+    passes = np.ones(len(rows), bool) if scope.rows is None else scope.rows[rows.start : rows.stop].copy()
+    by_creator = tasks.row != NO_ROW if scope.rows is None else np.append(scope.rows, False)[tasks.row]
+    if scope.spans is not None:
+        passes &= scope.spans[trace.rows.first_span[rows.start : rows.stop]]
+        by_creator &= overlaps.holding(trace, tasks.row, tasks.start, tasks.end, scope.spans)
+    passes = np.append(passes | by_creator, False)
+    passes[trace.regions.task[_passing_regions(trace, scope)]] = True
+    return inside & passes[:-1]
+
+
+def instants_in(trace: Trace, scope: Scope) -> Array:
+    instants = trace.instants
+    inside = (instants.time >= scope.start) & (instants.time <= scope.end)
+    if scope.rows is not None:
+        inside &= scope.rows[instants.row]
+    if scope.spans is not None and inside.any():
+        # Nothing is logged during a wait. If one begins at the same time stamp, the log is from the run before it.
+        acting = ~np.isin(trace.activity_of_state, (Activity.WAITING, Activity.RUNNABLE))
+        spans = scope.spans & acting[trace.spans.state]
+        inside &= overlaps.holding(trace, instants.row, instants.time - 1, instants.time + 1, spans)
+    return inside
+
+
+def spans_in(trace: Trace, scope: Scope) -> Array:
+    """The spans themselves, not a mask."""
+    spans, found = trace.spans, [np.zeros(0, np.int32)]
+    last = len(spans.start) - 1  # It is a gap.
+    for first in range(0, last, CHUNK):
+        part = slice(first, min(first + CHUNK, last))
+        inside = spans.state[part] != GAP
+        if scope.rows is not None:
+            inside &= spread(trace, scope.rows, part)
+        if scope.spans is not None:
+            inside &= scope.spans[part]
+        if (scope.start > trace.start or scope.end < trace.end) and inside.any():
+            inside &= _meets(spans.start[part], spans.start[first + 1 : part.stop + 1], scope)
+        found.append(np.flatnonzero(inside).astype(np.int32) + first)
+    return np.concatenate(found)
+
+
+def actors_in(trace: Trace, scope: Scope) -> Array:
+    actors = trace.rows_of(Role.ACTOR)
+    return (actors.start + np.flatnonzero(rows_in(trace, actors, scope))).astype(np.int32)

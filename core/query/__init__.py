@@ -1,1 +1,0 @@
-"""Indexed queries, quick enough to run in every frame."""

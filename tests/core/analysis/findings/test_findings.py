@@ -1,0 +1,169 @@
+from dataclasses import replace
+
+import pytest
+
+from glviewer.core.analysis.explain.explanation import explain
+from glviewer.core.analysis.findings.ranking import findings
+from glviewer.core.analysis.wording import function_names
+from glviewer.core.base.errors import Cancelled
+from glviewer.core.base.progress import Progress
+from glviewer.core.model.trace import Damage
+from glviewer.core.model.vocabulary import CUT_START
+from tests.core.formats.ghc.logs import loaded
+from tests.hog import hog_log
+from tests.staging import Stage
+from tests.support import TRACES, cached_load
+
+MS = 1_000_000
+
+
+def planted(program):
+    return findings(cached_load(TRACES / "planted" / f"{program}.trace"))
+
+
+@pytest.mark.parametrize(
+    ("program", "kind", "words"),
+    [
+        ("convoy", "contended-lock", "main.post"),
+        ("starvation", "scheduler-latency", "main.crunch"),
+        ("pressure", "gc-assist", "main.render"),
+        ("syscall", "long-syscall", "(nanosleep) from main.flush"),
+    ],
+)
+def test_each_planted_cause_comes_right_after_the_slow_tasks_that_it_made(program, kind, words):
+    symptom, cause, *others = planted(program)
+    assert (symptom.kind, symptom.name, cause.kind) == ("slow-tasks", "request", kind)
+    assert words in " ".join([cause.title, *cause.evidence])
+    assert {finding.kind for finding in others} <= ({"stop-the-world"} if program == "pressure" else set())
+
+
+def test_a_healthy_trace_has_no_findings():
+    assert planted("healthy") == []
+
+
+def test_the_leaked_receipts_are_one_finding_and_idle_workers_none(demo):
+    (leak,) = (finding for finding in findings(demo) if finding.kind == "blocked-to-end")
+    assert leak.count == len(leak.rows) == 15
+    assert function_names(demo, leak.stack)[-1] == "main.(*shop).ServeHTTP.func4"
+
+
+def test_slow_regions_inside_slow_tasks_are_not_findings_of_their_own(demo):
+    (slow,) = (finding for finding in findings(demo) if finding.kind.startswith("slow-"))
+    assert slow.name == "checkout"
+    assert "region “reserve”" in slow.evidence[-1]
+    assert demo.extent_of(slow.span) == (slow.subject.start, slow.subject.end)
+
+
+def test_only_waits_that_began_in_the_trace_and_lasted_are_suspects():
+    stage = Stage().at(0, "g1", "chan receive", "main.older", flags=CUT_START)
+    stage.at(0, "g2", "running").at(99 * MS, "g2", "chan receive", "main.inflight")
+    stage.at(0, "g3", "running").at(10 * MS, "g3", "chan receive", "main.stuck")
+    assert [each.title for each in findings(stage.trace(100 * MS))] == [
+        "1 goroutine still waiting on a channel in main.stuck at the end"
+    ]
+
+
+def test_a_loop_is_no_excuse_for_a_deadlock_and_workers_that_pile_up_rank_below_it():
+    stage, lock = Stage(), "sync.(*Mutex).Lock main.transfer"
+    stage.at(0, "g1", "sync", lock).wake(1, "g1", None).at(5 * MS, "g1", "sync", lock)
+    for worker in range(10, 40):
+        row, born = f"g{worker}", 2 * worker * MS
+        stage.at(born, row, "select", "main.loop").wake(born + 1, row, "g1").at(born + 2, row, "select", "main.loop")
+    deadlock, pile = findings(stage.trace(100 * MS))
+    assert (deadlock.count, pile.count) == (1, 30)
+    assert "may be idle workers" in pile.evidence[-1]
+
+
+def test_a_long_pause_is_not_also_scheduler_latency():
+    stage = Stage().at(0, "g1", "runnable").at(50 * MS, "g1", "running")
+    stage.at(1, "stw", "stop the world").at(50 * MS, "stw", "")
+    assert [finding.kind for finding in findings(stage.trace(100 * MS))] == ["stop-the-world"]
+
+
+def test_flush_pauses_are_summed_over_processors():
+    stage = Stage().at(0, "g1", "running")
+    for processor in ("p0", "p1"):
+        stage.at(10 * MS, processor, "flush").at(12 * MS, processor, "")
+    (found,) = findings(stage.trace(100 * MS))
+    assert (found.kind, found.count) == ("flush-overhead", 2)
+    assert "4.00 ms, 2.0%" in found.evidence[0]
+
+
+def test_a_trace_with_nothing_in_it_has_no_findings():
+    assert findings(Stage().at(0, "p0", "held by a thread").trace(10)) == []
+
+
+def test_findings_can_be_cancelled(demo):
+    progress = Progress()
+    progress.cancel()
+    with pytest.raises(Cancelled):
+        findings(demo, progress)
+
+
+def test_an_eventlog_has_its_contended_mvar_and_not_its_idle_io_managers():
+    titles = [finding.title for finding in findings(cached_load(TRACES / "workers.eventlog"))]
+    assert "Contended lock (MVar)" in titles
+    assert not any("foreign call" in title for title in titles)
+
+
+def test_a_thread_that_allocates_under_a_lock_is_named_by_every_finding(tmp_path):
+    trace = loaded(tmp_path, hog_log())
+    found = {finding.kind: finding for finding in findings(trace)}
+    assert len(findings(trace)) == 3
+    assert (found["slow-regions"].name, found["slow-regions"].evidence[-1]) == (
+        "request",
+        "Also slow inside them: region “cache”.",
+    )
+    assert found["stop-the-world"].title.startswith("Garbage collection stopped the world for 9")
+    for kind in ("slow-regions", "contended-lock"):
+        assert "behind thread “hog” paused by garbage collection that it started" in found[kind].evidence[1]
+    assert found["stop-the-world"].count == 3
+    assert found["stop-the-world"].evidence[-2:] == [
+        "In all, 90.0 ms went into collecting and 3.00 µs into waiting for every capability to stop.",
+        "“hog” started 3 of the pauses, with 100% of their time.",
+    ]
+
+
+def test_a_join_is_not_contention(tmp_path):
+    trace = loaded(tmp_path, hog_log())
+    (lock,) = (finding for finding in findings(trace) if finding.kind == "contended-lock")
+    assert "t1" not in map(trace.row_name, [lock.subject.row, *lock.rows])
+
+
+def test_a_lock_is_judged_by_all_its_waits_and_leads_to_one_that_shows_the_cause():
+    stage, lock, unlock = Stage(), "sync.(*Mutex).Lock main.post:10", "sync.(*Mutex).Unlock main.post:20"
+    for number in range(200):
+        start, freak = number * 10 * MS, number < 12
+        end = start + (9 if freak else 3) * MS
+        stage.at(start, "g2", *(["runnable"] if freak else ["sleep", "time.Sleep main.post:15"]))
+        stage.at(start, "g1", "sync", lock).at(end, "g2", "running").wake(end, "g1", "g2", unlock)
+    trace = stage.trace(2000 * MS)
+    (found,) = (finding for finding in findings(trace) if finding.kind == "contended-lock")
+    cause = "waiting for a lock, behind a goroutine asleep in main.post"
+    assert found.evidence[1] == f"They spent about 84% of that {cause}."
+    assert explain(trace, found.subject).causes[0].text == cause
+
+
+def test_only_a_finding_whose_example_meets_damage_has_a_caveat():
+    stage = Stage().at(0, "g1", "running").at(10 * MS, "stw", "stop the world").at(50 * MS, "stw", "")
+    trace = stage.trace(100 * MS)
+    elsewhere = Damage("no range"), Damage("no length", 20 * MS, 20 * MS), Damage("later", 50 * MS, 60 * MS)
+    assert findings(replace(trace, warnings=elsewhere))[0].caveat == ""
+    overlapping = Damage("one", 0, 20 * MS), Damage("other", 15 * MS, 30 * MS)
+    assert "damaged in 50% of" in findings(replace(trace, warnings=elsewhere + overlapping))[0].caveat
+
+
+def test_a_pause_says_who_started_it_and_why_others_ran_in_it():
+    trace = cached_load(TRACES / "planted" / "pressure.trace")
+    (pauses,) = (finding for finding in findings(trace) if finding.kind == "stop-the-world")
+    assert pauses.evidence[-1].startswith("“main.serve.func1” started 9 of the pauses")
+    assert any("to stop them all" in sentence for sentence in pauses.evidence)
+
+
+def test_one_call_that_fills_the_run_outranks_many_short_waits_for_a_processor():
+    stage = (
+        Stage().at(0, "g1", "running").at(MS, "g1", "syscall", "syscall.Wait main.main").at(70 * MS, "g1", "running")
+    )
+    for number in range(2, 50):
+        stage.at(0, f"g{number}", "runnable").at(6 * MS, f"g{number}", "running")
+    assert [finding.kind for finding in findings(stage.trace(100 * MS))] == ["long-syscall", "scheduler-latency"]

@@ -1,0 +1,104 @@
+import contextlib
+import random
+
+import pytest
+
+from glviewer.core.filters import FilterError, check, scope_of
+from glviewer.core.filters.completion import complete
+from glviewer.core.filters.language import Language
+from glviewer.core.filters.syntax import field_text, parse, quoted
+
+
+@pytest.mark.parametrize(
+    ("source", "place", "problem"),
+    [
+        ("stat = running", "stat", "Did you mean `state`?"),
+        ("zzz = 1", "zzz", "Choose from: activity, "),
+        ("task(mesage = 1)", "mesage", "no field"),
+        ("state = ", "", "Expected a value at the end"),
+        ("state", "state", "Expected a comparison"),
+        ("state running", "running", "Expected a comparison"),
+        ("state = chan receive", "receive", "Expected `and` or `or`"),
+        ('state = "chan', '"chan', "quote is never closed"),
+        ("id = 1 and (id = 2", "(", "never closed"),
+        ("id = 1)", ")", "closes nothing"),
+        ("id = 1 && id = 2", "&&", "Write `and`"),
+        ("id in 1", "1", "a list in brackets"),
+        ("id = one", "one", "Expected a number"),
+        ("id ~ 1", "~", "is a number"),
+        ("state > a", ">", "is text"),
+        ("duration > 5parsecs", "5parsecs", "is not a time"),
+        ("duration(id = 1)", "duration", "not a filter in brackets"),
+        ("during lunch", "lunch", "Expected `gc`"),
+        ('function ~ "ab[c"', "[", "Bad regular expression"),
+        ('function ~ "a{99999999999999999999}"', '"a{99999999999999999999}"', "Bad regular expression"),
+        ('function ~ "(.*)*!"', '"(.*)*!"', "for ever"),
+        ('function ~ "((a|aa))+!"', '"((a|aa))+!"', "for ever"),
+        ('__import__("os")', "__import__", "no field"),
+    ],
+)
+def test_errors_point_at_their_place(demo, source, place, problem):
+    with pytest.raises(FilterError) as raised:
+        check(Language(demo), source)
+    error = raised.value
+    assert source[error.start : error.end] == place
+    assert problem in error.problem
+    assert str(error).splitlines()[1:] == [f"  {source}", "  " + " " * error.start + "^" * max(1, len(place))]
+
+
+@pytest.mark.parametrize(
+    "pattern", [r"(a|b)c+", r"\(a+\)+", r"[(+]+", r"(ab)+", r"(?i)(a+)?", r"(\w+\.)++", r"(a{2})*"]
+)
+def test_harmless_repeats_are_allowed(demo, pattern):
+    assert len(scope_of(demo, f"function ~ {quoted(pattern)}").rows) == len(demo.rows.id)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "(" * 5000 + "id = 1" + ")" * 5000,
+        "not " * 3000 + "id = 1",
+        "wakes(" * 1000 + "id = 1" + ")" * 1000,
+        'function ~ "' + "(" * 5000 + ")" * 5000 + '"',
+        "id = 1 or " * 50_000,
+    ],
+    ids=["brackets", "not", "relations", "regex", "length"],
+)
+def test_huge_filters_get_a_short_message(demo, source):
+    with pytest.raises(FilterError) as raised:
+        scope_of(demo, source)
+    assert len(str(raised.value)) < 500
+
+
+def test_the_deepest_and_longest_allowed_filters_work(demo):
+    assert scope_of(demo, "has " * 40 + "id = 1").rows.any()
+    assert scope_of(demo, "task(row(" * 10 + "id > 0" + "))" * 10).rows.any()
+    assert scope_of(demo, f"goroutine in ({', '.join(map(str, range(2000)))})").rows.any()
+
+
+@pytest.mark.parametrize("text", ['a"b', "back\\slash\\", "\\n", "two\nlines\x00\x85\u202e", "李雷", "and", "`", ""])
+def test_any_text_can_be_quoted(text):
+    node = parse(f"{field_text(text)} = {quoted(text)}")
+    assert (node.field.text, node.value.text) == (text, text)
+
+
+def test_no_text_breaks_checking_or_completion(demo):
+    language, chance = Language(demo), random.Random(1)
+    words = [
+        *language.spans().all_fields(),
+        *"()()=~<>,\"'`\\!",
+        "and",
+        "or",
+        "not",
+        "in",
+        "g1",
+        "5ms",
+        "1",
+        '"a"',
+        "²",
+    ]
+    for _ in range(3000):
+        source = chance.choice(["", " "]).join(chance.choices(words, k=chance.randint(1, 6)))
+        complete(language.spans(), source, chance.randint(0, len(source)))
+        with contextlib.suppress(FilterError):
+            assert scope_of(demo, source).rows is not None
