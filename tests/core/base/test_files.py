@@ -9,7 +9,7 @@ from glviewer.core.base.files import atomic_write
 
 DYING_WRITER = """
 import os, sys
-from glviewer.core.files import atomic_write
+from glviewer.core.base.files import atomic_write
 with atomic_write(sys.argv[1]) as file:
     os._exit(0)
 """

@@ -26,7 +26,8 @@ def content_of(value):
     if isinstance(value, np.ndarray):
         return value.dtype.name, value.tobytes()
     if dataclasses.is_dataclass(value):
-        return {it.name: content_of(getattr(value, it.name)) for it in dataclasses.fields(value) if it.init}
+        fields = dataclasses.fields(value)
+        return {it.name: content_of(getattr(value, it.name)) for it in fields if it.init and it.name != "saved_in"}
     if isinstance(value, dict):
         return {key: content_of(each) for key, each in value.items()}
     return list(map(content_of, value)) if isinstance(value, tuple) else value
@@ -43,7 +44,7 @@ def test_all_of_a_trace_comes_back(path, tmp_path, monkeypatch):
     save(tmp_path / "t.catz", trace, {"mine": ["é"]})
     again = load(tmp_path / "t.catz")
     assert isinstance(again, Trace)
-    assert content_of(dataclasses.replace(again, saved_in=None)) == content_of(trace)
+    assert content_of(again) == content_of(trace)
     assert work_of(again) == {"mine": ["é"]}
 
 

@@ -22,7 +22,7 @@ KILLED_SAVES = """
 import os, resource, signal, sys
 from pathlib import Path
 from glviewer.core import load
-from glviewer.core.formats.catz.work import copy_of
+from glviewer.core.formats.catz.origin import copy_of
 from glviewer.core.formats.catz.writer import save
 
 path = Path(sys.argv[1])
