@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from glviewer.core.analysis.findings.finding import Finding
 from glviewer.core.analysis.findings.ranking import finding_json, findings
-from glviewer.core.analysis.wording import call_site, source_line
+from glviewer.core.analysis.wording import source_line
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import format_time
 from glviewer.core.model.trace import Trace
@@ -25,12 +25,13 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps([finding_json(trace, finding) for finding in found]))
         return
     texts = ("\n".join(map(printable, _describe(trace, rank, each))) for rank, each in enumerate(found, 1))
-    print("\n\n".join(texts) or "Nothing stands out in this trace.")
+    verdict = [] if any(finding.is_problem for finding in found) else ["Nothing stands out in this trace."]
+    print("\n\n".join([*verdict, *texts]))
 
 
 def _describe(trace: Trace, rank: int, finding: Finding) -> Iterator[str]:
-    yield f"{rank}. {finding.title}"
-    yield from (f"   {sentence}" for sentence in (*finding.evidence, finding.caveat) if sentence)
+    yield f"{rank}. {'' if finding.is_problem else 'Note: '}{finding.title}"
+    yield from (f"   {sentence}" for sentence in (*finding.evidence, finding.advice, finding.caveat) if sentence)
     row, start = trace.row_name(trace.owner_of(finding.span)), trace.extent_of(finding.span)[0]
-    line = source_line(call_site(trace, finding.stack))
+    line = source_line(finding.site)
     yield f"   See {row} at {format_time(start, 1000)}{f', and {line}' if line else ''}."

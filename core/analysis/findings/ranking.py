@@ -20,7 +20,6 @@ _FINDERS = (
     find_runtime.flush_overhead,
 )
 _FEW, _MOST = 5, 10
-_WEIGHTY = 0.5
 
 
 def findings(trace: Trace, progress: Progress | None = None) -> list[Finding]:
@@ -30,18 +29,19 @@ def findings(trace: Trace, progress: Progress | None = None) -> list[Finding]:
         if progress:
             progress.report(number / len(_FINDERS), "Looking for findings")
         found += finder(trace)
-    found.sort(key=lambda finding: -finding.weight)
+    found.sort(key=lambda finding: finding.rank, reverse=True)
     # A list that is getting long loses the lesser repeats of a kind first.
     for place in range(len(found) - 1, 0, -1):
         repeat = any(finding.kind == found[place].kind for finding in found[:place])
-        if len(found) > _FEW and repeat and found[place].weight < _WEIGHTY:
+        if len(found) > _FEW and repeat and not found[place].is_problem:
             del found[place]
-    return [_with_caveat(trace, finding) for finding in found[:_MOST]]
+    return [_completed(trace, finding) for finding in found[:_MOST]]
 
 
-def _with_caveat(trace: Trace, finding: Finding) -> Finding:
+def _completed(trace: Trace, finding: Finding) -> Finding:
     start, end = (finding.subject.start, finding.subject.end) if finding.subject else trace.extent_of(finding.span)
-    return replace(finding, caveat=damage_caveat(trace, start, end, "this example"))
+    site = finding.site or call_site(trace, finding.stack)
+    return replace(finding, site=site, caveat=damage_caveat(trace, start, end, "this example"))
 
 
 def finding_json(trace: Trace, finding: Finding) -> dict[str, Any]:
@@ -49,11 +49,16 @@ def finding_json(trace: Trace, finding: Finding) -> dict[str, Any]:
     start, end = trace.extent_of(finding.span)
     return {
         "kind": finding.kind,
+        "cause": finding.cause,
+        "culprit": finding.culprit,
+        "severity": finding.severity,
+        "share": None if finding.share is None else round(finding.share, 4),
         "title": finding.title,
         "count": finding.count,
         "stack": function_names(trace, finding.stack),
-        "site": site_json(call_site(trace, finding.stack)),
+        "site": site_json(finding.site),
         "evidence": finding.evidence,
+        "advice": finding.advice,
         "caveat": finding.caveat or None,
         "row": trace.row_name(trace.owner_of(finding.span)),
         "start_ns": start,
