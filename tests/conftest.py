@@ -1,5 +1,7 @@
 import pytest
 
+from glviewer.core.base.jit.signatures import UNDECLARED_CALLS
+from tests.declarations import advice
 from tests.support import DEMO, cached_load
 
 
@@ -7,6 +9,16 @@ from tests.support import DEMO, cached_load
 def private_folders(tmp_path_factory, monkeypatch):
     """No test reads or writes the user's settings, recent files, recovery files or sockets."""
     monkeypatch.setenv("GLVIEWER_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture(autouse=True)
+def declared_kernels():
+    """Any other call would wait for the compiler after an install."""
+    yield
+    calls = [call for call in UNDECLARED_CALLS if call[0].__module__.startswith("glviewer.")]
+    UNDECLARED_CALLS.clear()
+    if calls:
+        pytest.fail(advice(calls), pytrace=False)
 
 
 @pytest.fixture

@@ -22,7 +22,8 @@ def test_only_the_renderer_uses_moderngl():
 
 def test_glfw_and_numba_are_each_set_up_in_one_place():
     assert importers("viewer", "glfw") == ["viewer/gui.py"]
-    assert importers("core", "numba") + importers("viewer", "numba") == ["core/base/jit.py"]
+    assert {path.rpartition("/")[0] for path in importers("core", "numba")} == {"core/base/jit"}
+    assert importers("core", r"numba\.core") + importers("viewer", "numba") == ["core/base/jit/__init__.py"]
 
 
 def test_the_window_never_asks_which_format_it_shows():

@@ -1,17 +1,26 @@
-"""Small array tools that readers and analyses share."""
+"""Array types that say their dtype, and small array tools that readers and analyses share.
 
-from typing import Any
+Kernels are compiled from these types. One is a contiguous column, unless it is written `Annotated[Int64, "2D"]`, or
+with "3D" or "strided". A structured array is `Annotated[Array, ITS_DTYPE]`.
+"""
+
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Int64 = NDArray[np.int64]
-Int32 = NDArray[np.int32]
-UInt32 = NDArray[np.uint32]
-UInt8 = NDArray[np.uint8]
-Bools = NDArray[np.bool_]
-Float64 = NDArray[np.float64]
-Array = NDArray[Any]  # For code that takes any type.
+Int64 = Annotated[NDArray[np.int64], np.int64]
+Int32 = Annotated[NDArray[np.int32], np.int32]
+Int16 = Annotated[NDArray[np.int16], np.int16]
+Int8 = Annotated[NDArray[np.int8], np.int8]
+UInt64 = Annotated[NDArray[np.uint64], np.uint64]
+UInt32 = Annotated[NDArray[np.uint32], np.uint32]
+UInt16 = Annotated[NDArray[np.uint16], np.uint16]
+UInt8 = Annotated[NDArray[np.uint8], np.uint8]
+Bools = Annotated[NDArray[np.bool_], np.bool_]
+Float64 = Annotated[NDArray[np.float64], np.float64]
+Float32 = Annotated[NDArray[np.float32], np.float32]
+Array = NDArray[Any]  # For code that takes any type, which no kernel does.
 Record = Any  # One element of a structured array. Inside a kernel it is a reference, not a copy.
 
 

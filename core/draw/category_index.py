@@ -1,11 +1,11 @@
 """An index of time by colour category, so that a pixel over a million spans costs no more than one over a few."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, UInt32
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8, UInt32
 from glviewer.core.base.gallop import count_up_to
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.base.parallel import in_parallel
@@ -22,14 +22,14 @@ _EXACT_BITS = 36  # Totals wrap at 32 bits. Only differences across one pixel ar
 class CategoryIndex(NamedTuple):
     """A trace's lanes as the drawing kernels see them. Entry `k` of the last two describes slot `k * BLOCK`."""
 
-    start: Array
-    state: Array  # 0 for a span that is not drawn. Under a filter, each category is a state.
-    hosted: Array
-    category: Array  # of each state
+    start: Int64
+    state: UInt8  # 0 for a span that is not drawn. Under a filter, each category is a state.
+    hosted: Int32
+    category: UInt8  # of each state
     duration: int  # of the trace
     shift: int  # `totals` counts in units of 2**shift nanoseconds
-    block_start: Array
-    totals: UInt32  # [block, category]: the lane's time before that slot
+    block_start: Int64
+    totals: Annotated[UInt32, "2D"]  # [block, category]: the lane's time before that slot
 
 
 def build_category_index(trace: Trace, wanted: Array | None = None, hide: bool = False) -> CategoryIndex:
@@ -60,7 +60,7 @@ def build_category_index(trace: Trace, wanted: Array | None = None, hide: bool =
 
 
 @kernel
-def _mask(state: Array, category: Array, wanted: Array, unwanted: int, masked: Array) -> None:
+def _mask(state: UInt8, category: UInt8, wanted: Bools, unwanted: int, masked: UInt8) -> None:
     for span in range(len(state)):
         own = category[state[span]] + 0
         masked[span] = own if wanted[span] | (own == 0) else unwanted
@@ -91,7 +91,7 @@ def first_ending_after(index: CategoryIndex, first: int, stop: int, time: int) -
 
 
 @kernel
-def _index_lanes(index: CategoryIndex, first: Array, stop: Array, totals: Array) -> None:
+def _index_lanes(index: CategoryIndex, first: Int32, stop: Int32, totals: Int64) -> None:
     for lane in range(len(first)):
         for slot in range(first[lane], stop[lane]):
             start, end, category = read_slot(index, slot)
@@ -110,7 +110,7 @@ def last_block_by(index: CategoryIndex, block: int, last: int, time: int) -> int
 
 @helper
 def add_category_times(
-    index: CategoryIndex, slot: int, stop: int, since: int, until: int, slack: int, mix: Array
+    index: CategoryIndex, slot: int, stop: int, since: int, until: int, slack: int, mix: Int64
 ) -> tuple[int, int]:
     """Add to `mix` the time by category from `since` to `until`; `slot` is the first that ends after `since`.
 

@@ -1,8 +1,10 @@
 """Level of detail for counters."""
 
+from typing import Annotated
+
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Int64, UInt32
 from glviewer.core.base.gallop import count_up_to
 from glviewer.core.base.jit import kernel
 from glviewer.core.draw.detail import Columns, time_of
@@ -34,7 +36,9 @@ class CounterIndex:
 
 
 @kernel
-def _extremes(time: Array, value: Array, lowest: Array, highest: Array, columns: Columns, end: int, out: Array) -> None:
+def _extremes(
+    time: Int64, value: Int64, lowest: Int64, highest: Int64, columns: Columns, end: int, out: Annotated[Int64, "2D"]
+) -> None:
     at = count_up_to(time, 0, len(time), time_of(columns, 0.0))
     for x in range(columns.width):
         stop = count_up_to(time, at, len(time), time_of(columns, x + 1.0))
@@ -51,7 +55,12 @@ def _extremes(time: Array, value: Array, lowest: Array, highest: Array, columns:
 
 @kernel
 def plot_strip(
-    extremes: Array, ceiling: int, thickness: int, fill: int, line: int, texels: Array
+    extremes: Annotated[Int64, "2D"],
+    ceiling: int,
+    thickness: int,
+    fill: int,
+    line: int,
+    texels: Annotated[UInt32, "2D"],
 ) -> tuple[int, int, int, int]:
     """Paint a counter as a strip: `fill` (0 for none) under a `line` that spans each column's values.
 

@@ -7,11 +7,11 @@ with `top` out of 255. Spans under RESOLVED pixels are merged: their column stac
 
 import math
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, record_type
+from glviewer.core.base.arrays import Array, Int32, Int64, UInt32, record_type
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.draw.category_index import (
     BLOCK,
@@ -85,7 +85,7 @@ def _add_piece(pieces: Array, count: int, left: float, right: float, lane: int, 
 
 
 @helper
-def _stack_bands(mix: Array, total: int, palette: Array, thinnest: int, texel: Array) -> None:
+def _stack_bands(mix: Int64, total: int, palette: UInt32, thinnest: int, texel: Array) -> None:
     """Write `mix` as bands, and clear it. Beyond four categories, the smallest are left out."""
     mix[0] = present = busy = 0
     for category in range(1, CATEGORIES):
@@ -137,15 +137,15 @@ def _stands_alone(index: CategoryIndex, slot: int, stop: int, columns: Columns, 
 @kernel
 def _detail(
     index: CategoryIndex,
-    first: Array,
-    stop: Array,
-    lanes: Array,
+    first: Int32,
+    stop: Int32,
+    lanes: Int64,
     columns: Columns,
-    palette: Array,
+    palette: UInt32,
     thinnest: int,
-    mix: Array,
-    pieces: Array,
-    strips: Array,
+    mix: Int64,
+    pieces: Annotated[Array, PIECE],
+    strips: Annotated[UInt32, "3D"],
 ) -> int:
     count, slack = 0, int(_BLUR * columns.step)
     for lane in lanes:

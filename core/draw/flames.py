@@ -1,10 +1,10 @@
 """An actor's stacks over time, root first, worked out for one view."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, record_type
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8, record_type
 from glviewer.core.base.gallop import count_up_to
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.draw.detail import Columns, time_of, x_of
@@ -23,25 +23,25 @@ _PROBE = 4  # Where spans are narrower than this many pixels, one of them stands
 
 
 class _Sources(NamedTuple):
-    start: Array
-    state: Array
-    flags: Array
-    stack: Array
-    activity: Array
-    offsets: Array
-    frames: Array
-    function: Array
-    incomplete: Array
-    sample_time: Array
-    sample_kind: Array
-    sample_stack: Array
-    sample_period: Array
+    start: Int64
+    state: UInt8
+    flags: UInt8
+    stack: Int32
+    activity: UInt8
+    offsets: Int64
+    frames: Int32
+    function: Int32
+    incomplete: Bools
+    sample_time: Int64
+    sample_kind: UInt8
+    sample_stack: Int32
+    sample_period: Int64
 
 
 class _Work(NamedTuple):
-    open: Array  # _OPEN, by depth
-    pen: Array  # _PEN[1]
-    flames: Array
+    open: Annotated[Array, _OPEN]  # by depth
+    pen: Annotated[Array, _PEN]  # one
+    flames: Annotated[Array, FLAME]
 
 
 def stack_flames(trace: Trace, row: int, columns: Columns) -> Array:

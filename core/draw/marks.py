@@ -1,8 +1,10 @@
 """Level of detail for logs, samples and markers."""
 
+from typing import Annotated
+
 import numpy as np
 
-from glviewer.core.base.arrays import Array, record_type
+from glviewer.core.base.arrays import Array, Int64, UInt8, record_type
 from glviewer.core.base.gallop import count_up_to
 from glviewer.core.base.jit import kernel
 from glviewer.core.draw.detail import Columns, time_of, x_of
@@ -21,7 +23,9 @@ def visible_marks(trace: Trace, rows: Array, columns: Columns, spacing: int) -> 
 
 
 @kernel
-def _marks(time: Array, kind: Array, first: Array, stop: Array, columns: Columns, spacing: int, marks: Array) -> int:
+def _marks(
+    time: Int64, kind: UInt8, first: Int64, stop: Int64, columns: Columns, spacing: int, marks: Annotated[Array, MARK]
+) -> int:
     count = 0
     for row in range(len(first)):
         at = count_up_to(time, first[row], stop[row], time_of(columns, 0.0))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Bools, Int32, UInt8
 from glviewer.core.base.jit import kernel
 from glviewer.core.draw.category_index import CategoryIndex, first_ending_after, span_in
 from glviewer.core.model.totals import time_by_activity
@@ -67,7 +67,7 @@ def _depth_first_ranks(parent: Array, favourite: Array) -> Array:
 
 
 @kernel
-def _rank_depth_first(parent: Array, favourite: Array, first_child: Array, sibling: Array, ranks: Array) -> None:
+def _rank_depth_first(parent: Int32, favourite: Int32, first_child: Int32, sibling: Int32, ranks: Int32) -> None:
     row = NO_ROW
     for each in range(len(parent) - 1, -1, -1):
         if parent[each] == NO_ROW:
@@ -89,7 +89,7 @@ def _rank_depth_first(parent: Array, favourite: Array, first_child: Array, sibli
 
 @kernel
 def _find_partners(
-    first: int, stop: int, first_span: Array, flags: Array, link: Array, votes: Array, partner: Array
+    first: int, stop: int, first_span: Int32, flags: UInt8, link: Int32, votes: Int32, partner: Int32
 ) -> None:
     for row in range(first, stop):
         most, wakeups = 0, range(first_span[row] + 1, first_span[row + 1])  # The first span is its creation.
@@ -104,7 +104,7 @@ def _find_partners(
 
 
 @kernel
-def _break_cycles(parent: Array, reached_from: Array) -> None:
+def _break_cycles(parent: Int32, reached_from: Int32) -> None:
     for first in range(len(parent)):
         row = first
         while row != NO_ROW and not reached_from[row]:
@@ -124,7 +124,7 @@ def busy_rows(trace: Trace, index: CategoryIndex, start: int, end: int) -> Array
 
 @kernel
 def _find_busy(
-    index: CategoryIndex, first: Array, stop: Array, is_busy: Array, start: int, end: int, busy: Array
+    index: CategoryIndex, first: Int32, stop: Int32, is_busy: Bools, start: int, end: int, busy: Bools
 ) -> None:
     for row in range(len(first)):
         for slot in range(first_ending_after(index, first[row] + 0, stop[row] + 0, start), stop[row]):

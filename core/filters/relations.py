@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Bools, Int32, UInt8
 from glviewer.core.base.jit import kernel
 from glviewer.core.index import overlaps
 from glviewer.core.model.trace import Trace
@@ -89,14 +89,14 @@ def interacting(trace: Trace, rows: Array, wake_them: bool, woken_by_them: bool)
 
 
 @kernel
-def _pass_down(parent: Array, family: Array) -> None:
+def _pass_down(parent: Int32, family: Bools) -> None:
     for task in range(len(parent)):
         family[task] |= family[parent[task]]
 
 
 @kernel
 def _follow_wakeups(
-    first_span: Array, flags: Array, link: Array, rows: Array, wake_them: bool, woken_by_them: bool, found: Array
+    first_span: Int32, flags: UInt8, link: Int32, rows: Bools, wake_them: bool, woken_by_them: bool, found: Bools
 ) -> None:
     for row in range(len(rows)):
         for span in range(first_span[row], first_span[row + 1] if woken_by_them or rows[row] else 0):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.base.parallel import in_parallel
 from glviewer.core.model.trace import Trace
@@ -17,9 +17,9 @@ _NEARBY = 8  # stretches
 class _Stretches(NamedTuple):
     """They are in order and lie apart. _NEARBY more at _NEVER follow them, so a search needs no check for the end."""
 
-    opens: Array
-    closes: Array
-    guide: Array  # For each slice of time, the first stretch that closes after it begins.
+    opens: Int64
+    closes: Int64
+    guide: Int32  # For each slice of time, the first stretch that closes after it begins.
     origin: int  # of the first slice
     shift: int  # A slice lasts 2**shift nanoseconds.
 
@@ -49,7 +49,7 @@ class Coverage:
 
 
 @kernel
-def _collect(times: Array, spans: Array, opens: Array, closes: Array) -> int:
+def _collect(times: Int64, spans: Bools, opens: Int64, closes: Int64) -> int:
     count = 0
     for span in range(len(spans) - 1):
         opens[count], closes[count] = times[span], max(times[span + 1], times[span] + 1)
@@ -58,7 +58,7 @@ def _collect(times: Array, spans: Array, opens: Array, closes: Array) -> int:
 
 
 @kernel
-def _join(opens: Array, closes: Array, count: int) -> int:
+def _join(opens: Int64, closes: Int64, count: int) -> int:
     """Join the stretches that meet, in place. Returns how many are left."""
     last = 0
     for index in range(1, count):
@@ -84,7 +84,7 @@ def _first_closing_after(stretches: _Stretches, time: int) -> int:
 
 
 @kernel
-def _overlap(stretches: _Stretches, start: Array, end: Array, found: Array) -> None:
+def _overlap(stretches: _Stretches, start: Int64, end: Int64, found: Bools) -> None:
     for index in range(len(start)):
         at = _first_closing_after(stretches, start[index])
         found[index] = stretches.opens[np.uint64(at)] < max(end[index], start[index] + 1)

@@ -1,10 +1,10 @@
 """The kernels that add up spans inside intervals of a lane. They skip lanes that host other rows' spans."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Bools, Int32, Int64
+from glviewer.core.base.arrays import Bools, Int32, Int64, UInt8
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.model.vocabulary import CUT_END, WOKEN, Activity
 
@@ -13,8 +13,8 @@ EVERY_SPAN = np.zeros(0, np.bool_)
 
 
 class Source(NamedTuple):
-    start: Array  # Spans.start
-    state: Array  # Spans.state
+    start: Int64  # Spans.start
+    state: UInt8  # Spans.state
     wanted: Bools  # for each span, or EVERY_SPAN
     column: Int32  # for each state: where its time is added
 
@@ -27,16 +27,16 @@ class Stretches(NamedTuple):
 
 
 class StackRules(NamedTuple):
-    stack: Array  # Spans.stack
-    flags: Array  # Spans.flags
-    activity: Array  # by state
+    stack: Int32  # Spans.stack
+    flags: UInt8  # Spans.flags
+    activity: UInt8  # by state
     stand_in: Int32  # for each stretch: what its spans count under if they have no stack
     all_waits: bool
     own_stacks: bool  # A runnable span takes the stack at which it will resume, and not its waker's.
 
 
 @kernel
-def trim_overlaps(row: Array, start: Array, end: Array, group: Array, last_row: Array, reach: Array) -> None:
+def trim_overlaps(row: Int32, start: Int64, end: Int64, group: Int32, last_row: Int32, reach: Int64) -> None:
     """Move each start past what earlier intervals of its group and row cover. They come sorted by row and start."""
     for index in range(len(row)):
         own = group[index]
@@ -46,7 +46,7 @@ def trim_overlaps(row: Array, start: Array, end: Array, group: Array, last_row: 
 
 
 @helper
-def _last_starting_by(times: Array, first: int, stop: int, time: int) -> int:
+def _last_starting_by(times: Int64, first: int, stop: int, time: int) -> int:
     """The last span of a lane that starts at or before `time`, or its first."""
     while stop - first > 1:
         middle = first + (stop - first) // 2
@@ -65,7 +65,7 @@ def _overlap(source: Source, span: int, start: int, end: int) -> int:
 
 
 @kernel
-def fill_checkpoints(source: Source, out: Array) -> None:
+def fill_checkpoints(source: Source, out: Annotated[Int64, "2D"]) -> None:
     """`out[b, column]` is the time before span `b * BLOCK`, so that a long interval costs no more than a short one."""
     for block in range(1, len(out)):
         for column in range(out.shape[1]):
@@ -75,7 +75,9 @@ def fill_checkpoints(source: Source, out: Array) -> None:
 
 
 @kernel
-def sum_by_group(source: Source, stretches: Stretches, group: Array, checkpoints: Array, out: Array) -> None:
+def sum_by_group(
+    source: Source, stretches: Stretches, group: Int32, checkpoints: Annotated[Int64, "2D"], out: Annotated[Int64, "2D"]
+) -> None:
     for index in range(len(group)):
         first, stop = stretches.first[index], stretches.stop[index]
         start, end = stretches.start[index], stretches.end[index]
@@ -101,7 +103,9 @@ def _stack_of(source: Source, rules: StackRules, first: int, span: int) -> int:
 
 
 @kernel
-def sum_by_stack(source: Source, stretches: Stretches, rules: StackRules, count: Array, time: Array) -> None:
+def sum_by_stack(
+    source: Source, stretches: Stretches, rules: StackRules, count: Annotated[Int64, "2D"], time: Annotated[Int64, "2D"]
+) -> None:
     """Fills [column, stack] for the states whose column is not negative. The stretches are sorted and disjoint."""
     lane, first_run, counted = -1, 0, -1
     for index in range(len(stretches.first)):
@@ -129,7 +133,7 @@ def sum_by_stack(source: Source, stretches: Stretches, rules: StackRules, count:
 
 
 @kernel
-def mark_inside(row: Array, time: Array, rows: Array, start: Array, end: Array, inside: Array) -> None:
+def mark_inside(row: Int32, time: Int64, rows: Int32, start: Int64, end: Int64, inside: Bools) -> None:
     """Which instants lie in some interval. Both come sorted by row and time, and the intervals are disjoint."""
     at = 0
     for index in range(len(row)):

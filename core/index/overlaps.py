@@ -5,7 +5,7 @@ Both are half-open, so those that only touch do not overlap. One with no length 
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8
 from glviewer.core.base.indexing import runs
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.model.slots import span_in_slot
@@ -64,7 +64,9 @@ def _first_reaching(hosted: Array, times: Array, low: int, high: int, time: int)
 
 
 @kernel
-def _mark(lanes: tuple[Array, ...], rows: Array, start: Array, end: Array, spans: Array) -> None:
+def _mark(
+    lanes: tuple[Int32, Int32, Int32, UInt8, Int32, Int64, UInt8], rows: Int32, start: Int64, end: Int64, spans: Bools
+) -> None:
     first_lane, first, stop, kind, hosted, times, state = lanes
     done_from = done_until = 0
     for index in range(len(rows)):
@@ -87,7 +89,14 @@ def _mark(lanes: tuple[Array, ...], rows: Array, start: Array, end: Array, spans
 
 
 @kernel
-def _find(lanes: tuple[Array, ...], rows: Array, start: Array, end: Array, spans: Array, found: Array) -> None:
+def _find(
+    lanes: tuple[Int32, Int32, Int32, UInt8, Int32, Int64, UInt8],
+    rows: Int32,
+    start: Int64,
+    end: Int64,
+    spans: Bools,
+    found: Bools,
+) -> None:
     first_lane, first, stop, kind, hosted, times, _ = lanes
     for index in range(len(rows)):
         row, until = rows[index], max(end[index], start[index] + 1)
@@ -104,7 +113,7 @@ def _find(lanes: tuple[Array, ...], rows: Array, start: Array, end: Array, spans
 
 
 @kernel
-def _find_rows(lanes: tuple[Array, ...], spans: Array, found: Array) -> None:
+def _find_rows(lanes: tuple[Int32, Int32, Int32, UInt8, Int32, Int64, UInt8], spans: Bools, found: Bools) -> None:
     first_lane, first, stop, _, hosted, times, _ = lanes
     for row in range(len(found)):
         for lane in range(first_lane[row], first_lane[row + 1]):

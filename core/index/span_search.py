@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, in_range
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8, in_range
 from glviewer.core.base.jit import kernel
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, MAX_STATES, Category, Role
@@ -60,7 +60,7 @@ def seen_before(trace: Trace, spans: Array) -> Array:
 
 
 @kernel
-def _select(start: Array, state: Array, wanted: Array, at_least: int, first: int, stop: int, out: Array) -> int:
+def _select(start: Int64, state: UInt8, wanted: Bools, at_least: int, first: int, stop: int, out: Int32) -> int:
     count = 0
     for span in range(first, stop):
         if wanted[state[np.uint64(span)]] and (not at_least or start[span + 1] - start[span] >= at_least):
@@ -70,13 +70,13 @@ def _select(start: Array, state: Array, wanted: Array, at_least: int, first: int
 
 
 @kernel
-def _sum_by_state(start: Array, state: Array, first: int, stop: int, totals: Array) -> None:
+def _sum_by_state(start: Int64, state: UInt8, first: int, stop: int, totals: Int64) -> None:
     for span in range(first, stop):
         totals[state[span]] += start[span + 1] - start[span]
 
 
 @kernel
-def _find_repeats(state: Array, stack: Array, first: Array, spans: Array, seen: Array) -> None:
+def _find_repeats(state: UInt8, stack: Int32, first: Int32, spans: Int32, seen: Bools) -> None:
     for at, span in enumerate(spans):
         for earlier in range(span - 1, first[at] - 1, -1):
             if stack[earlier] == stack[span] and state[earlier] == state[span]:

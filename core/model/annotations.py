@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Int32, Int64
 from glviewer.core.base.jit import kernel
 from glviewer.core.model.trace import Instants, Regions, Tasks
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_TASK
@@ -69,7 +69,7 @@ def sorted_regions(drafts: Array, final_row: Array, final_task: Array, start: in
 
 
 @kernel
-def _assign_depths(row: Array, start: Array, end: Array, busy_until: Array, depth: Array) -> None:
+def _assign_depths(row: Int32, start: Int64, end: Int64, busy_until: Int64, depth: Int32) -> None:
     """Puts each region one lane under the deepest one still open, so that even ill-nested ones never overlap."""
     open_lanes = 0
     for region in range(len(row)):

@@ -4,7 +4,7 @@ Rows and tasks have provisional numbers here, in whatever order the reader met t
 reader works in bounded steps and calls `Draft.reserve` before each.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -36,15 +36,15 @@ _CHANGES_PER_BLOCK = 3 << 20  # Over 32 MB, so that freeing a block returns it t
 class Sink(NamedTuple):
     """The draft's arrays as kernels see them."""
 
-    changes: Array  # CHANGE: the current block
+    changes: Annotated[Array, CHANGE]  # the current block
     details: Int32  # their stacks, links and hosts
-    rows: Array  # ROW
-    regions: Array  # REGION
-    tasks: Array  # TASK
-    instants: Array  # INSTANT
-    points: Array  # POINT, [counter, point]
+    rows: Annotated[Array, ROW]
+    regions: Annotated[Array, REGION]
+    tasks: Annotated[Array, TASK]
+    instants: Annotated[Array, INSTANT]
+    points: Annotated[Array, POINT, "2D"]  # [counter, point]
     points_used: Int64  # for each counter
-    used: Array  # _USED[1]
+    used: Annotated[Array, _USED]  # one
 
 
 def _empty_sink(counters: int) -> Sink:

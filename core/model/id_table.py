@@ -1,6 +1,6 @@
 """Gives dense numbers to the sparse, untrusted IDs in a file."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _GROWTH = 8  # Room costs no memory until it is used, but each move costs fresh 
 
 
 class IdTable(NamedTuple):
-    keys: Array  # KEY, by dense number
+    keys: Annotated[Array, KEY]  # by dense number
     slots: Int32  # dense number + 1, or 0 if free
     used: Int64  # [1]
 
@@ -66,7 +66,7 @@ def number_of(table: IdTable, kind: int, identifier: int) -> int:
 
 
 @kernel
-def _renumber(table: IdTable, kind: int, identifiers: Array) -> None:
+def _renumber(table: IdTable, kind: int, identifiers: Int64) -> None:
     for index in range(len(identifiers)):
         identifiers[index] = number_of(table, kind, identifiers[index])
 

@@ -23,9 +23,9 @@ class Symbols(NamedTuple):
     frames: Interner  # each run is four int64: function, file, line, address
     stacks: Interner  # each run is int32 frame numbers
     frame_fields: Int64  # [4] scratch
-    frame_bytes: Array  # the same memory
+    frame_bytes: UInt8  # the same memory
     stack_frames: Int32  # scratch: fill it, innermost first, then call `intern_stack`
-    stack_bytes: Array  # the same memory
+    stack_bytes: UInt8  # the same memory
 
 
 MAX_STACK_DEPTH = 16384
@@ -105,7 +105,7 @@ def _contents(pool: Interner) -> tuple[Array, Array]:
 
 
 @helper
-def _slot_of(pool: Interner, data: Array, at: int, size: int) -> int:
+def _slot_of(pool: Interner, data: UInt8, at: int, size: int) -> int:
     digest = size
     for index in range(at, at + size):
         digest = (digest ^ data[index]) * 0x100000001B3
@@ -124,7 +124,7 @@ def _slot_of(pool: Interner, data: Array, at: int, size: int) -> int:
 
 
 @helper
-def intern(pool: Interner, data: Array, at: int, size: int) -> int:
+def intern(pool: Interner, data: UInt8, at: int, size: int) -> int:
     """The number of the run `data[at : at + size]`."""
     if size == 0:
         return 0
@@ -154,12 +154,12 @@ def intern_stack(symbols: Symbols, depth: int) -> int:
 
 
 @kernel
-def _intern_all(pool: Interner, data: Array) -> int:
+def _intern_all(pool: Interner, data: UInt8) -> int:
     return intern(pool, data, 0, len(data))
 
 
 @kernel
-def _rehash(pool: Interner, data: Array) -> None:
+def _rehash(pool: Interner, data: UInt8) -> None:
     for number in range(1, pool.used[0]):
         at = pool.offsets[number]
         pool.slots[_slot_of(pool, data, at, pool.offsets[number + 1] - at)] = number

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8
 from glviewer.core.base.jit import kernel
 from glviewer.core.base.parallel import in_parallel
 from glviewer.core.model.annotations import MAX_REGION_DEPTH
@@ -209,7 +209,7 @@ def _annotations(trace: Trace) -> Claims:
 
 
 @kernel
-def _is_forest(parent: Array, reached_from: Array) -> bool:
+def _is_forest(parent: Int32, reached_from: Int32) -> bool:
     for first in range(len(parent)):
         row = first
         while row >= 0 and not reached_from[row]:
@@ -222,7 +222,7 @@ def _is_forest(parent: Array, reached_from: Array) -> bool:
 
 @kernel
 def _lanes_tile(
-    first_lane: Array, first_span: Array, first: Array, stop: Array, kind: Array, state: Array, hosted: int
+    first_lane: Int32, first_span: Int32, first: Int32, stop: Int32, kind: UInt8, state: UInt8, hosted: int
 ) -> bool:
     owned = next_hosted = len(state)
     for row in range(len(first_lane) - 1):
@@ -245,16 +245,16 @@ def _lanes_tile(
 
 @kernel
 def _spans_are_sound(
-    first_lane: Array,
-    first_span: Array,
-    first: Array,
-    stop: Array,
-    kind: Array,
-    start: Array,
-    state: Array,
-    link: Array,
-    region_row: Array,
-    in_regions: Array,
+    first_lane: Int32,
+    first_span: Int32,
+    first: Int32,
+    stop: Int32,
+    kind: UInt8,
+    start: Int64,
+    state: UInt8,
+    link: Int32,
+    region_row: Int32,
+    in_regions: Bools,
 ) -> bool:
     """Also marks the states that occur in region lanes."""
     row_count, is_bad = len(first_lane) - 1, False
@@ -280,7 +280,7 @@ def _spans_are_sound(
 
 
 @kernel
-def _hosting_is_sound(first: Array, stop: Array, hosted: Array, start: Array, state: Array, in_hosts: Array) -> bool:
+def _hosting_is_sound(first: Int32, stop: Int32, hosted: Int32, start: Int64, state: UInt8, in_hosts: Bools) -> bool:
     """Also marks the states that are hosted."""
     is_bad = False
     for lane in range(len(first)):

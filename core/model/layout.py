@@ -1,17 +1,17 @@
 """Lays a draft's spans out lane by lane: count, allocate once, fill."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, offsets_of
+from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, offsets_of
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.jit import kernel
 from glviewer.core.base.parallel import in_parallel
 from glviewer.core.base.progress import Progress
 from glviewer.core.model.annotations import MAX_REGION_DEPTH
-from glviewer.core.model.draft import HAS_HOST, HAS_LINK, HAS_STACK, ON_LINK, ROW_SHIFT, STATE_SHIFT, TIME_SHIFT
+from glviewer.core.model.draft import CHANGE, HAS_HOST, HAS_LINK, HAS_STACK, ON_LINK, ROW_SHIFT, STATE_SHIFT, TIME_SHIFT
 from glviewer.core.model.trace import Lanes, Regions, Spans, Tasks
 from glviewer.core.model.vocabulary import CUT_END, GAP, NO_ROW, LaneKind
 
@@ -65,7 +65,7 @@ def plan(own_spans: Array, hosted: Array, regions: Regions) -> Layout:
 
 
 @kernel
-def _place_regions(drawn: Array, lane: Array, next_span: Array, region_span: Array) -> None:
+def _place_regions(drawn: Int64, lane: Int32, next_span: Int32, region_span: Int32) -> None:
     for index in range(len(drawn)):
         region_span[drawn[index]] = next_span[lane[index]]
         next_span[lane[index]] += 2
@@ -101,7 +101,9 @@ def fill_states(
 
 
 @kernel
-def _scatter_times(changes: Array, next_span: Array, end: int, start: Array, state: Array, flags: Array) -> None:
+def _scatter_times(
+    changes: Annotated[Array, CHANGE], next_span: Int32, end: int, start: Int64, state: UInt8, flags: UInt8
+) -> None:
     for change in changes:
         row = np.uint64(change["owner"] >> ROW_SHIFT)
         span = np.uint32(next_span[row])
@@ -113,14 +115,14 @@ def _scatter_times(changes: Array, next_span: Array, end: int, start: Array, sta
 
 @kernel
 def _scatter_links(
-    changes: Array,
-    details: Array,
-    next_span: Array,
-    next_hosted: Array,
-    final_row: Array,
-    stack: Array,
-    link: Array,
-    hosted: Array,
+    changes: Annotated[Array, CHANGE],
+    details: Int32,
+    next_span: Int32,
+    next_hosted: Int32,
+    final_row: Int32,
+    stack: Int32,
+    link: Int32,
+    hosted: Int32,
 ) -> None:
     at = 0
     for change in changes:

@@ -1,8 +1,10 @@
 """Time by state, summed over rows."""
 
+from typing import Annotated
+
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Int32, Int64, UInt8
 from glviewer.core.base.jit import kernel
 from glviewer.core.model.slots import span_in_slot
 from glviewer.core.model.trace import Trace
@@ -25,7 +27,15 @@ def time_by_activity(trace: Trace, rows: range, start: int, end: int) -> Array:
 
 @kernel
 def _sum_lanes(
-    first: Array, stop: Array, hosted: Array, times: Array, state: Array, group: Array, start: int, end: int, out: Array
+    first: Int32,
+    stop: Int32,
+    hosted: Int32,
+    times: Int64,
+    state: UInt8,
+    group: UInt8,
+    start: int,
+    end: int,
+    out: Annotated[Int64, "2D"],
 ) -> None:
     for lane in range(len(first)):
         for slot in range(first[lane], stop[lane]):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Int32, Int64, UInt8
 from glviewer.core.base.jit import kernel
 from glviewer.core.base.units import NANOSECONDS_IN
 from glviewer.core.model.trace import Trace
@@ -45,7 +45,7 @@ def typed_values(trace: Trace, messages: Array, type: str) -> tuple[Unit, Array,
 
 
 @kernel
-def _read_digits(data: Array, offsets: Array, strings: Array, values: Array) -> None:
+def _read_digits(data: UInt8, offsets: Int64, strings: Int32, values: Int64) -> None:
     """The usual case: up to 18 digits and nothing else. Any other string gives -1."""
     for index in range(len(strings)):
         first, stop = offsets[strings[index]], offsets[strings[index] + 1]

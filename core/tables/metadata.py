@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Int32, Int64
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.jit import kernel
 from glviewer.core.base.units import NumberFormat
@@ -124,7 +124,7 @@ def _enclosing_regions(trace: Trace) -> Array:
 
 
 @kernel
-def _enclose(row: Array, start: Array, end: Array, at_row: Array, time: Array, pending: Array, found: Array) -> None:
+def _enclose(row: Int32, start: Int64, end: Int64, at_row: Int32, time: Int64, pending: Int32, found: Int32) -> None:
     region = depth = 0
     for at in range(len(time)):
         while region < len(row) and (row[region], start[region]) <= (at_row[at], time[at]):

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, offsets_of
+from glviewer.core.base.arrays import Array, Bools, Int64, offsets_of
 from glviewer.core.base.jit import kernel
 from glviewer.core.base.parallel import in_parallel
 
@@ -59,7 +59,7 @@ def in_time_order(parts: Sequence[tuple[Array, Array]], start: int, end: int) ->
 
 
 @kernel
-def _count(times: Array, wanted: Array, start: int, end: int, shift: int, counts: Array) -> None:
+def _count(times: Int64, wanted: Bools, start: int, end: int, shift: int, counts: Int64) -> None:
     for at in range(len(times)):
         if wanted[at] and start <= times[at] <= end:
             counts[np.uint64((times[at] - start) >> shift)] += 1
@@ -67,7 +67,7 @@ def _count(times: Array, wanted: Array, start: int, end: int, shift: int, counts
 
 @kernel
 def _deal(
-    times: Array, wanted: Array, start: int, end: int, shift: int, first: int, bits: int, free: Array, keys: Array
+    times: Int64, wanted: Bools, start: int, end: int, shift: int, first: int, bits: int, free: Int64, keys: Int64
 ) -> None:
     """`free` is where the next key of each slice goes."""
     for at in range(len(times)):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Bools, Int32, UInt8
 from glviewer.core.base.jit import kernel
 
 
@@ -34,7 +34,7 @@ _WANTED, _PLACED = 1, 2
 
 
 @kernel
-def _link(parent: Array, wanted: Array, state: Array, first_child: Array, last_child: Array, sibling: Array) -> None:
+def _link(parent: Int32, wanted: Int32, state: UInt8, first_child: Int32, last_child: Int32, sibling: Int32) -> None:
     for index in range(len(wanted)):
         node = wanted[index]
         while True:
@@ -51,7 +51,7 @@ def _link(parent: Array, wanted: Array, state: Array, first_child: Array, last_c
 
 @kernel
 def _walk(
-    parent: Array, first_child: Array, sibling: Array, unfolded: Array, lines: Array, depth: Array, descendants: Array
+    parent: Int32, first_child: Int32, sibling: Int32, unfolded: Bools, lines: Int32, depth: Int32, descendants: Int32
 ) -> int:
     root, shown, level, folded = len(parent), 0, 0, -1
     node = first_child[root]

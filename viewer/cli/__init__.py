@@ -25,6 +25,7 @@ SUBCOMMANDS = {
     "cut": "keep a time range of a trace",
     "merge": "join eventlogs",
     "ctl": "send a command to a running viewer",
+    "compile": "build every kernel now, so that no later run waits for the compiler",
 }
 
 

@@ -1,12 +1,13 @@
 """Turns the pieces of the level of detail into instances for the GPU, and finds what each label is about."""
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Record, record_type
+from glviewer.core.base.arrays import Array, Int32, Int64, Record, UInt8, UInt32, record_type
 from glviewer.core.base.gallop import count_up_to
 from glviewer.core.base.jit import helper, kernel
+from glviewer.core.draw.detail import PIECE
 from glviewer.core.draw.detail import STRIP as STRIP_PIECE
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Activity, Category, LaneKind, Role
@@ -20,21 +21,21 @@ NO_LABEL = -1
 
 
 class SpanBoxes(NamedTuple):
-    rectangles: Array
-    subjects: Array  # of each rectangle's label
-    cuts: Array  # each rectangle's CUT_START and CUT_END
-    runs: Array
+    rectangles: Annotated[Array, RECTANGLE]
+    subjects: Int64  # of each rectangle's label
+    cuts: UInt8  # each rectangle's CUT_START and CUT_END
+    runs: Annotated[Array, STRIP]
 
 
 class _Sources(NamedTuple):
-    state: Array
-    flags: Array
-    stack: Array
-    link: Array
-    activity: Array
-    first_span: Array
-    row_name: Array
-    region_name: Array
+    state: UInt8
+    flags: UInt8
+    stack: Int32
+    link: Int32
+    activity: UInt8
+    first_span: Int32
+    row_name: Int32
+    region_name: Int32
 
 
 def _sources_of(trace: Trace) -> _Sources:
@@ -54,7 +55,7 @@ def span_boxes(trace: Trace, pieces: Array, lanes: Array, left: int, palette: Ar
 
 
 @helper
-def colour_for(name: Array | int, colours: Array) -> Any:
+def colour_for(name: Array | int, colours: UInt32) -> Any:
     """One of `colours` for a string's number, or for each of an int64 array of them."""
     return colours[(name * 2654435761 >> 11) % len(colours)]
 
@@ -76,7 +77,13 @@ def _subject_of(sources: _Sources, lane: Record, span: int) -> int:
 
 @kernel
 def _place(
-    sources: _Sources, pieces: Array, lanes: Array, left: int, palette: Array, named: Array, made: SpanBoxes
+    sources: _Sources,
+    pieces: Annotated[Array, PIECE],
+    lanes: Annotated[Array, LANE],
+    left: int,
+    palette: UInt32,
+    named: UInt32,
+    made: SpanBoxes,
 ) -> int:
     wide = 0
     for number in range(len(pieces)):

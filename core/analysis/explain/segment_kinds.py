@@ -1,13 +1,13 @@
 """Sorts the segments of a critical path into kinds that the same words describe. A long path has few kinds."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from glviewer.core.analysis.explain.critical_path import CriticalPath
-from glviewer.core.analysis.explain.wake_walk import NO_SPAN
-from glviewer.core.base.arrays import Array, record_type
+from glviewer.core.analysis.explain.wake_walk import NO_SPAN, STEP
+from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, record_type
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.base.parallel import in_parallel
 from glviewer.core.index.pauses import starters, world_stops
@@ -25,13 +25,13 @@ _WORTH_TWO_CORES = 20_000  # segments
 
 
 class _Columns(NamedTuple):
-    start: Array  # the columns of Trace.spans
-    state: Array
-    flags: Array
-    stack: Array
-    category: Array  # by state
-    activity: Array
-    row_name: Array
+    start: Int64  # the columns of Trace.spans
+    state: UInt8
+    flags: UInt8
+    stack: Int32
+    category: UInt8  # by state
+    activity: UInt8
+    row_name: Int32
 
 
 def sort_into_kinds(trace: Trace, path: CriticalPath, outer_stack: int) -> tuple[Array, Array]:
@@ -70,7 +70,13 @@ def _tell_pauses_apart(trace: Trace, path: CriticalPath, traits: Array) -> None:
 
 @kernel
 def _find_traits(
-    spans: _Columns, steps: Array, end: Array, outer_stack: int, traits: Array, first: int, stop: int
+    spans: _Columns,
+    steps: Annotated[Array, STEP],
+    end: Int64,
+    outer_stack: int,
+    traits: Annotated[Array, _TRAITS],
+    first: int,
+    stop: int,
 ) -> None:
     for at in range(first, stop):
         step = steps[at]
@@ -101,7 +107,14 @@ def _own_stack(spans: _Columns, span: int) -> int:
 
 
 @kernel
-def _count(traits: Array, steps: Array, end: Array, table: IdTable, kinds: Array, kind_of_step: Array) -> None:
+def _count(
+    traits: Annotated[Array, _TRAITS],
+    steps: Annotated[Array, STEP],
+    end: Int64,
+    table: IdTable,
+    kinds: Annotated[Array, KIND],
+    kind_of_step: Int64,
+) -> None:
     for at in range(len(traits)):
         marks, before, stack = traits[at]["marks"], traits[at]["before"], traits[at]["stack"]
         # The table places a key by its lowest bits, so those must depend on all the others.

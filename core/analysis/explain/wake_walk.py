@@ -4,9 +4,9 @@ Every step moves the clock back or hands over to a waker, and hand-overs at one 
 linear in the length of the path, times a binary search. The pending waiters are kept in an array, not in recursion.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from glviewer.core.base.arrays import Array, Record, record_type
+from glviewer.core.base.arrays import Array, Int32, Int64, Record, UInt8, record_type
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.model.vocabulary import GAP, NO_ROW, WOKEN, Activity, Category
 
@@ -27,29 +27,29 @@ TALLY = record_type(steps="i8", depth="i8", hops="i8", covered="i8")
 
 
 class Walk(NamedTuple):
-    start: Array  # the columns of Trace.spans
-    state: Array
-    flags: Array
-    stack: Array
-    link: Array
-    first_lane: Array
-    lane_first: Array
-    lane_stop: Array
-    category: Array  # by state
-    activity: Array
+    start: Int64  # the columns of Trace.spans
+    state: UInt8
+    flags: UInt8
+    stack: Int32
+    link: Int32
+    first_lane: Int32
+    lane_first: Int32
+    lane_stop: Int32
+    category: UInt8  # by state
+    activity: UInt8
     first_actor: int
     stop_actor: int
-    stack_offsets: Array
-    stack_frames: Array
-    frame_function: Array
-    frame_line: Array
-    clues: Array  # STACK_ROLE, by stack
-    handoffs: Array  # HANDOFF, sorted by lock, then time
-    first_handoff: Array  # by lock, and one more
-    last_seen: Array  # by row: the span after that in which the walk last entered it, or 0
-    visits: Array  # VISIT: scratch
-    steps: Array  # STEP: the result, filled from the back; each ends where the next starts
-    tally: Array  # TALLY[1]
+    stack_offsets: Int64
+    stack_frames: Int32
+    frame_function: Int32
+    frame_line: Int32
+    clues: Annotated[Array, STACK_ROLE]  # by stack
+    handoffs: Annotated[Array, HANDOFF]  # sorted by lock, then time
+    first_handoff: Int64  # by lock, and one more
+    last_seen: Int32  # by row: the span after that in which the walk last entered it, or 0
+    visits: Annotated[Array, VISIT]  # scratch
+    steps: Annotated[Array, STEP]  # the result, filled from the back; each ends where the next starts
+    tally: Annotated[Array, TALLY]  # one
 
 
 @kernel

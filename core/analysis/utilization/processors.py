@@ -1,10 +1,11 @@
 """How busy each processor is over time."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int64
+from glviewer.core.base.arrays import Array, Bools, Int8, Int32, Int64, UInt8
 from glviewer.core.base.jit import kernel
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
@@ -62,7 +63,9 @@ def utilization(trace: Trace, scope: Scope, bins: int) -> Utilization:
 
 
 @kernel
-def _fill_bins(spans: Array, times: Array, state: Array, use: Array, wanted: Array, edges: Array, out: Array) -> None:
+def _fill_bins(
+    spans: Int32, times: Int64, state: UInt8, use: Int8, wanted: Bools, edges: Int64, out: Annotated[Int64, "2D"]
+) -> None:
     at = 0
     for span in spans:
         if use[state[span]] == _NEITHER or (len(wanted) and not wanted[span]):

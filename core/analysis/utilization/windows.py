@@ -71,7 +71,7 @@ def lowest_mean(steps: Steps, window: int, ceiling: float) -> float:
 
 
 @kernel
-def add_distribution(steps: Steps, window: int, slopes: Array) -> None:
+def add_distribution(steps: Steps, window: int, slopes: Float64) -> None:
     """Adds how long the mean stays in each of `len(slopes) - 2` equal bins, as differences from bin to bin."""
     left = right = before = 0
     at, last, scale = steps.time[0], steps.time[-1] - window, (len(slopes) - 2) / window

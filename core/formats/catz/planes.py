@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Int32, Int64, UInt8
 from glviewer.core.base.jit import helper, kernel
 
 # What a residual is added to.
@@ -20,7 +20,7 @@ def _bits(value: int) -> int:
 
 
 @kernel
-def find_earlier(values: Array, recent: Array, distances: Array, differences: Array) -> None:
+def find_earlier(values: Int64, recent: Int64, distances: UInt8, differences: Int64) -> None:
     """For each value but the first, choose an earlier one that is near in both place and size.
 
     A processor's lane interleaves the spans of many actors, and each actor's numbers rise in small steps.
@@ -47,7 +47,7 @@ def _signed(zigzag: int) -> int:
 
 
 @helper
-def _join(planes: Array, width: int, first: int, count: int, joined: Array) -> None:
+def _join(planes: UInt8, width: int, first: int, count: int, joined: Array) -> None:
     for at in range(len(joined)):
         joined[at] = 0
     for number in range(width):
@@ -57,7 +57,7 @@ def _join(planes: Array, width: int, first: int, count: int, joined: Array) -> N
 
 
 @kernel
-def restore(planes: Array, method: int, width: int, shift: int, base: int, scratch: Array, out: Array) -> bool:
+def restore(planes: UInt8, method: int, width: int, shift: int, base: int, scratch: Int64, out: Int32 | Int64) -> bool:
     """The caller checks the length of `planes`. Returns False if a distance leads out of the chunk.
 
     It goes a `scratch` at a time, in short loops that vectorize and stay in the first cache.

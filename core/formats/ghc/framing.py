@@ -4,11 +4,11 @@ The result is a list of runs: short stretches of one block in which every event 
 data. All other code reads only runs, and so needs no further checks to step from event to event.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Bools, Record, UInt8, record_type
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64, Record, UInt8, record_type
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.ghc import spec
 from glviewer.core.formats.ghc.wire import i64, payload_of, u16, u32
@@ -64,7 +64,7 @@ _CLOCK_SLACK = 10**9
 class Window(NamedTuple):
     data: UInt8  # read-only
     horizon: int  # Nothing that begins here or later is looked at: the end, or LOOKAHEAD before it if more will come.
-    sizes: Array
+    sizes: Int32
     marker_size: int
     is_definition: Bools  # for each type
 
@@ -74,7 +74,7 @@ IS_DEFINITION[list(spec.DEFINITIONS)] = True
 
 
 @kernel
-def find_runs(window: Window, cursors: Array, runs: Array) -> int:
+def find_runs(window: Window, cursors: Annotated[Array, CURSOR], runs: Annotated[Array, RUN]) -> int:
     """Fill `runs` from the cursor on, until they are full or the horizon is reached. Returns how many there are."""
     cursor, data, count = cursors[0], window.data, 0
     while count < len(runs) and cursor["at"] < window.horizon:
@@ -108,7 +108,7 @@ def _has_marker(window: Window, at: int) -> bool:
 
 
 @helper
-def _is_last_word(data: Array, at: int) -> bool:
+def _is_last_word(data: UInt8, at: int) -> bool:
     return at + 2 == len(data) and u16(data, at) == spec.END_OF_LOG
 
 
@@ -227,7 +227,9 @@ def _continues_block(window: Window, cursor: Record, at: int) -> bool:
 
 
 @kernel
-def list_events(data: Array, sizes: Array, runs: Array, start: int, end: int, out: tuple[Array, ...]) -> int:
+def list_events(
+    data: UInt8, sizes: Int32, runs: Annotated[Array, RUN], start: int, end: int, out: tuple[Int64, Int64, Int32, Int32]
+) -> int:
     """Put the time, offset, type and capability of each event from `start` up to `end` in `out`, in the runs' order."""
     times, offsets, kinds, capabilities = out
     count = 0

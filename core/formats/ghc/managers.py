@@ -6,7 +6,7 @@ what it was, and those threads may get their labels late: this runs on the finis
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Int32, UInt8
 from glviewer.core.base.jit import kernel
 from glviewer.core.formats.ghc import states
 from glviewer.core.model.trace import Trace
@@ -41,7 +41,7 @@ def _labelled(trace: Trace, prefix: bytes) -> Array:
 
 
 @kernel
-def _rename_waits(state: Array, flags: Array, link: Array, wait_ended_by: Array) -> None:
+def _rename_waits(state: UInt8, flags: UInt8, link: Int32, wait_ended_by: UInt8) -> None:
     for span in range(1, len(state)):
         if flags[span] & WOKEN and link[span] >= 0 and wait_ended_by[link[span]] and state[span - 1] == states.MVAR:
             state[span - 1] = wait_ended_by[link[span]]

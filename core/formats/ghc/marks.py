@@ -1,6 +1,6 @@
 """Turns messages and samples into instants, and `START x` with `STOP x` into regions."""
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Bools, Int32
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.ghc import spec, states
 from glviewer.core.formats.ghc.tracking import BINARY, MARKER, MESSAGE, NOBODY, RUNTIME, Build
@@ -101,7 +101,7 @@ def cut_regions(build: Build, row: int, time: int) -> None:
 
 
 @kernel
-def finish_regions(sink: Sink, start: int, is_thread: Array, latest_open: Array) -> None:
+def finish_regions(sink: Sink, start: int, is_thread: Bools, latest_open: Int32) -> None:
     """Give each STOP that its own thread did not start to the latest START of that name that has no STOP.
 
     `latest_open` is zeroed scratch, with a place for each string.

@@ -3,7 +3,7 @@
 No sequence of events may break the model, and a payload may be shorter than its type's usual one.
 """
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Int32, Int64
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.ghc import spec, states
 from glviewer.core.formats.ghc.collector import (
@@ -49,7 +49,7 @@ _ABOUT_A_THREAD = (
 
 
 @kernel
-def build_spans(times: Array, offsets: Array, kinds: Array, capabilities: Array, build: Build) -> None:
+def build_spans(times: Int64, offsets: Int64, kinds: Int32, capabilities: Int32, build: Build) -> None:
     number, capability = spec.NO_CAPABILITY, NOBODY
     for event in range(len(times)):
         time, kind = times[event], kinds[event]

@@ -1,8 +1,8 @@
 """What the kernels remember while they turn events into the model."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from glviewer.core.base.arrays import Array, Int32, record_type
+from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, record_type
 from glviewer.core.base.jit import helper
 from glviewer.core.model.draft import Sink, change_state
 from glviewer.core.model.id_table import IdTable
@@ -62,13 +62,13 @@ MESSAGE, MARKER, BINARY, RUNTIME, SPARK_EVALUATOR, LIVE_DETAIL, HEAP_DETAIL, FIR
 
 
 class Build(NamedTuple):
-    data: Array
-    sizes: Array
-    state_after_stop: Array
+    data: UInt8
+    sizes: Int32
+    state_after_stop: Int64
     sink: Sink
     rows: IdTable
-    tracked: Array  # TRACKED, by provisional row
-    totals: Array  # TOTALS[1]
+    tracked: Annotated[Array, TRACKED]  # by provisional row
+    totals: Annotated[Array, TOTALS]  # one
     symbols: Symbols
     nests: IdTable  # a number for each pair of a row and a region's name
     innermost: Int32  # for each of those: the open region + 1

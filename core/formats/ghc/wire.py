@@ -2,28 +2,28 @@
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Int32, UInt8
 from glviewer.core.base.jit import helper
 from glviewer.core.formats.ghc import spec
 
 
 @helper
-def u16(data: Array, at: int) -> int:
+def u16(data: UInt8, at: int) -> int:
     return int(np.int64(data[np.uint64(at)]) << 8 | np.int64(data[np.uint64(at + 1)]))
 
 
 @helper
-def u32(data: Array, at: int) -> int:
+def u32(data: UInt8, at: int) -> int:
     return u16(data, at) << 16 | u16(data, at + 2)
 
 
 @helper
-def i64(data: Array, at: int) -> int:
+def i64(data: UInt8, at: int) -> int:
     return u32(data, at) << 32 | u32(data, at + 4)
 
 
 @helper
-def payload_of(data: Array, sizes: Array, event: int) -> tuple[int, int]:
+def payload_of(data: UInt8, sizes: Int32, event: int) -> tuple[int, int]:
     """Where the payload of the event at offset `event` begins, and its size."""
     size = int(np.int64(sizes[u16(data, event)]))
     if size == spec.VARIABLE:

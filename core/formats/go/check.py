@@ -1,13 +1,13 @@
 """Finds garbage inside a batch without building anything. It stops where the decoder would."""
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import UInt8
 from glviewer.core.base.jit import kernel
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.varint import read_varint
 
 
 @kernel
-def sound_events(contents: Array, ticks_left: int) -> int:
+def sound_events(contents: UInt8, ticks_left: int) -> int:
     """How many bytes of an event batch are whole events, whose deltas add up to no more than `ticks_left`."""
     at, end = 0, len(contents)
     while at < end:
@@ -22,7 +22,7 @@ def sound_events(contents: Array, ticks_left: int) -> int:
 
 
 @kernel
-def sound_entries(contents: Array) -> int:
+def sound_entries(contents: UInt8) -> int:
     """How many bytes of a batch of strings, stacks or CPU samples are whole entries."""
     entry, at, end = contents[0] + 1, 1, len(contents)
     while at < end and contents[at] == entry:

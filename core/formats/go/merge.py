@@ -6,11 +6,11 @@ after a long wait the merge looks ahead, and if the wait would never end, it sto
 
 import itertools
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Record, grown, record_type
+from glviewer.core.base.arrays import Array, Int64, Record, grown, record_type
 from glviewer.core.base.jit import helper
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.events import CHUNK_EVENTS, CHUNKS_IN_FLIGHT, EVENT, NOBODY, Chunk, new_row_table
@@ -58,10 +58,10 @@ Context = TypeVar("Context")
 
 class Scheduler(NamedTuple):
     rows: IdTable
-    parties: Array  # PARTY, by provisional row
+    parties: Annotated[Array, PARTY]  # by provisional row
     tables: Tables
-    clock: Array  # CLOCK[1]
-    events: Array  # EVENT: the chunk being written
+    clock: Annotated[Array, CLOCK]  # one
+    events: Annotated[Array, EVENT]  # the chunk being written
 
 
 class Merger:
@@ -166,7 +166,7 @@ def row_of(rows: IdTable, kind: int, identifier: int) -> int:
 
 @helper
 def next_place(
-    clock: Record, cursors: Array, heap: Array, is_ready: Callable[[Context, Record], bool], context: Context
+    clock: Record, cursors: Array, heap: Int64, is_ready: Callable[[Context, Record], bool], context: Context
 ) -> int:
     """The place in the heap of the earliest stream whose event may happen, or -1 to stall."""
     # Damage can keep thousands waiting at every step.
@@ -182,7 +182,7 @@ def next_place(
 
 
 @helper
-def _instead_of_earliest(clock: Record, cursors: Array, heap: Array, ready: int) -> int:
+def _instead_of_earliest(clock: Record, cursors: Array, heap: Int64, ready: int) -> int:
     """The place in the heap to go on with when the top is not ready, or -1 to stall.
 
     `ready` is the place of the earliest event that is, or -1.
@@ -204,7 +204,7 @@ def _instead_of_earliest(clock: Record, cursors: Array, heap: Array, ready: int)
 
 
 @helper
-def requeue(clock: Record, cursors: Array, heap: Array, place: int) -> None:
+def requeue(clock: Record, cursors: Array, heap: Int64, place: int) -> None:
     """Move the stream at `place` to where its next event belongs in the heap, or drop it if it has none."""
     entry, size = heap[place], clock["streams"]
     if not cursors[entry]["kind"]:

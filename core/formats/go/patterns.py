@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Int32, UInt8
 from glviewer.core.base.jit import kernel
 from glviewer.core.base.parallel import in_parallel
 from glviewer.core.formats.go import pattern_table as table
@@ -44,7 +44,7 @@ def refine(trace: Trace) -> Trace:
 
 
 @kernel
-def _refine_spans(state: Array, stack: Array, row_of_stack: Array, refined: Array) -> None:
+def _refine_spans(state: UInt8, stack: Int32, row_of_stack: Int32, refined: UInt8) -> None:
     # No rule is for a runnable span, so it does not matter that a WOKEN one has its waker's stack.
     for span in range(len(state)):
         state[span] = refined[np.uint32(row_of_stack[np.uint32(stack[span])] + state[span])]

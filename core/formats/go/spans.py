@@ -1,11 +1,11 @@
 """Turns ordered events into spans, regions, tasks and counters. No sequence of events may break the model."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from glviewer.core.base.arrays import Array, Int32, Record, UInt8, record_type
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.go import spec, states
-from glviewer.core.formats.go.events import GC_ROW, LOST, NOBODY, STW_ROW, UNKNOWN
+from glviewer.core.formats.go.events import EVENT, GC_ROW, LOST, NOBODY, STW_ROW, UNKNOWN
 from glviewer.core.model.draft import ON_LINK, Sink, add_instant, add_region, change_state, set_counter
 from glviewer.core.model.id_table import IdTable, number_of
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, NO_TASK, WOKEN, InstantKind
@@ -48,15 +48,15 @@ _FIRST_NAMED_STATE = len(states.FIXED_STATES)
 
 class Build(NamedTuple):
     sink: Sink
-    tracked: Array  # TRACKED, by provisional row
+    tracked: Annotated[Array, TRACKED]  # by provisional row
     tasks: IdTable
-    state_of: UInt8  # [string, use]
-    state_names: Int32  # [named state, (use, string)]
-    totals: Array  # TOTALS[1]
+    state_of: Annotated[UInt8, "2D"]  # [string, use]
+    state_names: Annotated[Int32, "2D"]  # [named state, (use, string)]
+    totals: Annotated[Array, TOTALS]  # one
 
 
 @kernel
-def build_spans(events: Array, build: Build) -> None:
+def build_spans(events: Annotated[Array, EVENT], build: Build) -> None:
     for event in events:
         kind = event["kind"]
         if kind == spec.CPU_SAMPLE:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Bools
+from glviewer.core.base.arrays import Array, Bools, Int32, UInt8
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.events import UNKNOWN
@@ -31,8 +31,8 @@ _MAX_IDS = 1 << 27
 class Tables(NamedTuple):
     """For each ID in the file, the trace's number + 1, or 0 if it has none."""
 
-    strings: Array
-    stacks: Array
+    strings: Int32
+    stacks: Int32
     misses: Bools  # [1]: an ID pointed nowhere
 
 
@@ -77,7 +77,7 @@ def restore_first_strings(tables: Tables, symbols: Symbols) -> Symbols:
 
 
 @helper
-def _look_up(table: Array, identifier: int, misses: Array) -> int:
+def _look_up(table: Int32, identifier: int, misses: Bools) -> int:
     if 0 <= identifier < len(table) and table[identifier]:
         return table[identifier] - 1
     misses[0] = True
@@ -95,7 +95,7 @@ def stack_number(tables: Tables, identifier: int) -> int:
 
 
 @helper
-def read_string(data: Array, at: int, end: int, symbols: Symbols, tables: Tables) -> int:
+def read_string(data: UInt8, at: int, end: int, symbols: Symbols, tables: Tables) -> int:
     """An ID, a length and the text. Returns the position after it, which is past `end` if it is bad."""
     identifier, at = read_varint(data, at, end)
     size, at = read_varint(data, at, end)
@@ -107,7 +107,7 @@ def read_string(data: Array, at: int, end: int, symbols: Symbols, tables: Tables
 
 
 @helper
-def read_stack(data: Array, at: int, end: int, symbols: Symbols, tables: Tables) -> int:
+def read_stack(data: UInt8, at: int, end: int, symbols: Symbols, tables: Tables) -> int:
     """An ID, a depth and the frames, as for `read_string`. Drops the runtime's frames under a goroutine's own."""
     identifier, at = read_varint(data, at, end)
     depth, at = read_varint(data, at, end)
@@ -131,7 +131,7 @@ def read_stack(data: Array, at: int, end: int, symbols: Symbols, tables: Tables)
 
 
 @kernel
-def _read_entries(data: Array, at: int, end: int, symbols: Symbols, tables: Tables) -> int:
+def _read_entries(data: UInt8, at: int, end: int, symbols: Symbols, tables: Tables) -> int:
     """Reads a batch of strings or stacks. Returns where it stopped."""
     entry = data[at] + 1
     at += 1

@@ -1,17 +1,28 @@
 """The kernels that read the events of Go 1.22 and later."""
 
-from glviewer.core.base.arrays import Array, Record
+from typing import Annotated
+
+from glviewer.core.base.arrays import Array, Int64, Record, UInt8
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.events import NOBODY
-from glviewer.core.formats.go.merge import MAX_EVENTS_PER_STEP, Scheduler, add_sample, next_place, requeue, time_of
+from glviewer.core.formats.go.generations import BATCH
+from glviewer.core.formats.go.merge import (
+    CURSOR,
+    MAX_EVENTS_PER_STEP,
+    Scheduler,
+    add_sample,
+    next_place,
+    requeue,
+    time_of,
+)
 from glviewer.core.formats.go.order import apply, is_ready
 from glviewer.core.formats.go.varint import read_up_to_four, read_varint
 from glviewer.core.model.id_table import IdTable, number_of
 
 
 @helper
-def _decode_next(data: Array, batches: Array, cursor: Record, rows: IdTable, clock: Record) -> None:
+def _decode_next(data: UInt8, batches: Array, cursor: Record, rows: IdTable, clock: Record) -> None:
     """Read the thread's next event into its cursor, or kind 0. Bad bytes cost the rest of a batch."""
     while True:
         at, end = cursor["at"], cursor["end"]
@@ -39,7 +50,13 @@ def _decode_next(data: Array, batches: Array, cursor: Record, rows: IdTable, clo
 
 
 @kernel
-def merge_threads(data: Array, batches: Array, cursors: Array, heap: Array, scheduler: Scheduler) -> None:
+def merge_threads(
+    data: UInt8,
+    batches: Annotated[Array, BATCH],
+    cursors: Annotated[Array, CURSOR],
+    heap: Int64,
+    scheduler: Scheduler,
+) -> None:
     clock = scheduler.clock[0]
     for _ in range(len(scheduler.events)):
         if not clock["streams"] or clock["written"] + MAX_EVENTS_PER_STEP > len(scheduler.events):
@@ -59,7 +76,7 @@ def merge_threads(data: Array, batches: Array, cursors: Array, heap: Array, sche
 
 
 @kernel
-def read_samples(data: Array, at: int, end: int, scheduler: Scheduler) -> int:
+def read_samples(data: UInt8, at: int, end: int, scheduler: Scheduler) -> int:
     """Returns where it stopped."""
     while at < end and data[at] == spec.CPU_SAMPLE:
         ticks, after = read_varint(data, at + 1, end)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Record
+from glviewer.core.base.arrays import Record, UInt8
 from glviewer.core.base.jit import helper
 
 
 @helper
-def read_varint(data: Array, at: int, end: int) -> tuple[int, int]:
+def read_varint(data: UInt8, at: int, end: int) -> tuple[int, int]:
     """The value, wrapped to a signed word, and the position after it.
 
     A varint that is cut or too long gives a position past `end`. Further reads keep it there, so a caller may read
@@ -25,7 +25,7 @@ def read_varint(data: Array, at: int, end: int) -> tuple[int, int]:
 
 
 @helper
-def read_up_to_four(data: Array, at: int, end: int, count: int, cursor: Record) -> int:
+def read_up_to_four(data: UInt8, at: int, end: int, count: int, cursor: Record) -> int:
     """Read `count` varints into the cursor's `a` to `d`. Returns the position after them, as `read_varint` does."""
     if count > 0:
         cursor["a"], at = read_varint(data, at, end)

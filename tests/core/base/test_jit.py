@@ -5,7 +5,7 @@ import types
 
 import pytest
 
-from glviewer.core.base import jit
+from glviewer.core.base.jit.folders import cache_folder
 
 SOURCE = """
 import enum, typing, numpy as np
@@ -29,7 +29,7 @@ def folder_for(source, size=7):
     spec.SIZE = size
     space = {"__name__": "made_up", "spec": spec}
     exec(source, space)
-    return jit._cache_folder(space["kernel"])
+    return cache_folder(space["kernel"])
 
 
 @pytest.mark.parametrize(

@@ -3,15 +3,16 @@
 A processor's party holds its thread and goroutine. A goroutine's holds its entry stack, and in a syscall its thread.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from glviewer.core.base.arrays import Array, Int32, Int64, Record, record_type
+from glviewer.core.base.arrays import Array, Int32, Int64, Record, UInt8, record_type
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.go import spec as modern
 from glviewer.core.formats.go.events import GC_ROW, NOBODY
 from glviewer.core.formats.go.legacy import spec
-from glviewer.core.formats.go.legacy.wire import read_event
+from glviewer.core.formats.go.legacy.wire import BATCH, read_event
 from glviewer.core.formats.go.merge import (
+    CURSOR,
     MAX_EVENTS_PER_STEP,
     Scheduler,
     add_sample,
@@ -42,16 +43,16 @@ FIRST_STW_NAME = 64
 
 
 class Streams(NamedTuple):
-    batches: Array  # by processor
-    cursors: Array
-    heap: Array
-    exits: Int64  # [exit, (goroutine, sequence, ticks)], by ticks
+    batches: Annotated[Array, BATCH]  # by processor
+    cursors: Annotated[Array, CURSOR]
+    heap: Int64
+    exits: Annotated[Int64, "2D"]  # [exit, (goroutine, sequence, ticks)], by ticks
     names: Int32  # the string of each kind's reason, and from FIRST_STW_NAME on of each stop of the world
-    state: Array  # PASS[1]
+    state: Annotated[Array, PASS]  # one
 
 
 @kernel
-def merge_processors(data: Array, streams: Streams, scheduler: Scheduler) -> None:
+def merge_processors(data: UInt8, streams: Streams, scheduler: Scheduler) -> None:
     clock, state, cursors, heap = scheduler.clock[0], streams.state[0], streams.cursors, streams.heap
     for _ in range(len(scheduler.events)):
         if not clock["streams"] or clock["written"] + MAX_EVENTS_PER_STEP > len(scheduler.events):
@@ -78,7 +79,7 @@ def merge_processors(data: Array, streams: Streams, scheduler: Scheduler) -> Non
 
 
 @helper
-def _decode_next(data: Array, scheduler: Scheduler, streams: Streams, cursor: Record) -> None:
+def _decode_next(data: UInt8, scheduler: Scheduler, streams: Streams, cursor: Record) -> None:
     clock = scheduler.clock[0]
     while True:
         at = cursor["at"]
@@ -151,7 +152,7 @@ def _event_on(scheduler: Scheduler, kind: int, cursor: Record) -> Record:
 
 
 @helper
-def _apply(data: Array, scheduler: Scheduler, streams: Streams, cursor: Record) -> None:
+def _apply(data: UInt8, scheduler: Scheduler, streams: Streams, cursor: Record) -> None:
     """Let the cursor's event happen. It trusts the event over the state, so that damage heals."""
     kind, processor, state = cursor["kind"], scheduler.parties[cursor["owner"]], streams.state[0]
     ordered = spec.ORDERED_KIND[kind]
@@ -219,7 +220,7 @@ def _apply_to_subject(scheduler: Scheduler, cursor: Record, event: Record) -> No
 
 
 @helper
-def _apply_syscall(data: Array, scheduler: Scheduler, streams: Streams, cursor: Record) -> None:
+def _apply_syscall(data: UInt8, scheduler: Scheduler, streams: Streams, cursor: Record) -> None:
     """Only a syscall that goes on to block has an end in the trace. As in Go's reader, the others last 1 ns."""
     following, processor = 0, scheduler.parties[cursor["owner"]]
     if cursor["at"] < cursor["end"]:
@@ -235,7 +236,7 @@ def _apply_syscall(data: Array, scheduler: Scheduler, streams: Streams, cursor: 
 
 
 @kernel
-def intern_messages(data: Array, positions: Array, strings: Interner, is_counting: bool) -> int:
+def intern_messages(data: UInt8, positions: Int64, strings: Interner, is_counting: bool) -> int:
     """Replace the position of each log message by its string, or only count their bytes."""
     total = 0
     for index in range(len(positions)):
@@ -247,7 +248,7 @@ def intern_messages(data: Array, positions: Array, strings: Interner, is_countin
 
 
 @kernel
-def add_samples(samples: Array, scheduler: Scheduler) -> None:
+def add_samples(samples: Annotated[Int64, "2D"], scheduler: Scheduler) -> None:
     """Each is its ticks, processor, goroutine and stack."""
     for index in range(len(samples)):
         add_sample(scheduler, samples[index, 0], modern.NO_ID, samples[index, 1], samples[index, 2], samples[index, 3])

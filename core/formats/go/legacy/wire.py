@@ -1,8 +1,11 @@
 """Reads single events of Go 1.11 to 1.21, and the records that lie scattered among them."""
 
-from glviewer.core.base.arrays import Array, Record, record_type
+from typing import Annotated
+
+from glviewer.core.base.arrays import Array, Int64, Record, UInt8, record_type
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.go.legacy import spec
+from glviewer.core.formats.go.merge import CURSOR
 from glviewer.core.formats.go.tables import Tables, read_stack, read_string
 from glviewer.core.formats.go.varint import read_up_to_four, read_varint
 from glviewer.core.model.interner import Symbols
@@ -17,7 +20,7 @@ BATCH = record_type(
 
 
 @helper
-def read_event(data: Array, at: int, end: int, cursor: Record) -> tuple[int, int]:
+def read_event(data: UInt8, at: int, end: int, cursor: Record) -> tuple[int, int]:
     """Fill the cursor's arguments. Returns the first varint and the position after, which is past `end` if it is bad.
 
     The position of a log's message goes to `d`.
@@ -45,7 +48,9 @@ def read_event(data: Array, at: int, end: int, cursor: Record) -> tuple[int, int
 
 
 @kernel
-def walk_batch(data: Array, stop: int, batches: Array, cursors: Array, notes: Array) -> None:
+def walk_batch(
+    data: UInt8, stop: int, batches: Annotated[Array, BATCH], cursors: Annotated[Array, CURSOR], notes: Int64
+) -> None:
     """Describe `batches[0]`, given its `at` and `ticks`. It ends at `stop`, the next batch or a bad byte.
 
     `notes` gets the position of each string, stack, CPU sample and syscall exit.
@@ -76,7 +81,9 @@ def walk_batch(data: Array, stop: int, batches: Array, cursors: Array, notes: Ar
 
 
 @kernel
-def read_arguments(data: Array, positions: Array, cursors: Array, arguments: Array) -> None:
+def read_arguments(
+    data: UInt8, positions: Int64, cursors: Annotated[Array, CURSOR], arguments: Annotated[Int64, "2D"]
+) -> None:
     """The four arguments of each of these events."""
     cursor = cursors[0]
     for index in range(len(positions)):
@@ -86,7 +93,7 @@ def read_arguments(data: Array, positions: Array, cursors: Array, arguments: Arr
 
 
 @kernel
-def read_symbols(data: Array, positions: Array, symbols: Symbols, tables: Tables) -> None:
+def read_symbols(data: UInt8, positions: Int64, symbols: Symbols, tables: Tables) -> None:
     for at in positions:
         if data[at] == spec.STRING:
             read_string(data, at + 1, len(data), symbols, tables)
