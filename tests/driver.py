@@ -3,12 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
-from glviewer.viewer.app import App
-from glviewer.viewer.gui import imgui
-from glviewer.viewer.settings import SettingsFile
-from glviewer.viewer.surfaces import OffscreenSurface
+from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.render.offscreen import OffscreenSurface
+from glviewer.viewer.session.settings import SettingsFile
+from glviewer.viewer.shell.app import App
 
 _MODIFIERS = {"ctrl": imgui.Key.mod_ctrl, "shift": imgui.Key.mod_shift, "alt": imgui.Key.mod_alt}
 
@@ -18,7 +17,7 @@ class Driver:
 
     def __init__(self, trace=None, size=(1280, 720)):
         self.app = App(lambda: OffscreenSurface(size), SettingsFile())
-        self.app.animates = False
+        self.app.session.animates = False
         if trace is None:
             self.app.new_window()
         else:
@@ -30,8 +29,12 @@ class Driver:
         return self.app.focused
 
     @property
+    def context(self):
+        return self.window.context
+
+    @property
     def timeline(self):
-        return self.window.timeline
+        return self.context.timeline
 
     @property
     def state(self):
@@ -107,15 +110,14 @@ class Driver:
 
     def place_of(self, row, time):
         """Where a row's main lane shows a time, as (x, y)."""
-        return int(self.timeline.sheet.x_of(time)), next(each["y"] for each in self.state["rows"] if each["id"] == row)
+        return int(self.timeline.viewport.x_of(time)), next(
+            each["y"] for each in self.state["rows"] if each["id"] == row
+        )
 
     def picture(self):
         """The window as uint8 [y, x, RGB]."""
         self.window.frame()
-        surface = self.window.surface
-        return np.array(
-            Image.frombytes("RGB", surface.size, surface.canvas.read_pixels(surface.size), "raw", "RGBX", 0, -1)
-        )
+        return np.array(self.window.canvas.picture())
 
     def close(self):
         for window in self.app.windows:

@@ -14,10 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from glviewer.core.base.errors import TraceError
-from glviewer.viewer.commands.registry import COMMANDS
-from glviewer.viewer.extensions import PANELS
-from glviewer.viewer.gui import imgui
-from glviewer.viewer.settings import OPTIONS
+from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.session.settings import OPTIONS
+from glviewer.viewer.shell.features import load_features
 from tests.driver import Driver
 from tests.support import DEMO, TRACES
 
@@ -38,6 +37,7 @@ LEFT_OUT = (
     "profile save",
     "compare",
 )
+PANELS = [panel.name for feature in load_features() for panel in feature.panels]
 FILTERS = ('function ~ "main"', "state = running and duration > 20us", 'name = "checkout"', "id < 30", "not (", "")
 
 
@@ -90,7 +90,8 @@ class Soak:
         (self.driver.press if hasattr(imgui.Key, key) else self.driver.type)(key)
 
     def _command(self):
-        command = COMMANDS[self.random.choice(sorted(COMMANDS.keys() - LEFT_OUT))]
+        commands = self.driver.app.session.commands.by_name
+        command = commands[self.random.choice(sorted(commands.keys() - LEFT_OUT))]
         words = [self._word(word) for word in command.usage.split() if "[" not in word or self.random.random() < 0.7]
         self._recent.append(line := " ".join([command.name, *words]))
         try:

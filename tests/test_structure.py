@@ -16,14 +16,18 @@ def importers(folder, modules):
     return files_matching(folder, rf"^\s*(from|import) ({modules})\b")
 
 
-def test_only_the_renderer_uses_moderngl():
-    assert {path.split("/")[1] for path in importers("viewer", "moderngl")} == {"render"}
-
-
 def test_glfw_and_numba_are_each_set_up_in_one_place():
-    assert importers("viewer", "glfw") == ["viewer/gui.py"]
+    assert importers("viewer", "glfw") == ["viewer/platform/gui.py"]
     assert {path.rpartition("/")[0] for path in importers("core", "numba")} == {"core/base/jit"}
     assert importers("core", r"numba\.core") + importers("viewer", "numba") == ["core/base/jit/__init__.py"]
+
+
+def test_imguis_private_interface_is_used_in_one_place():
+    assert files_matching("viewer", r"imgui\.internal\b|get_current_context") == ["viewer/platform/internals.py"]
+
+
+def test_a_feature_uses_only_what_its_context_offers():
+    assert files_matching("viewer/features", r"(context|timeline)\._") == []
 
 
 def test_the_window_never_asks_which_format_it_shows():
@@ -39,7 +43,8 @@ def test_nothing_is_unpickled_or_evaluated():
 
 
 def test_the_window_can_appear_before_numba_has_loaded():
-    code = "import sys, glviewer.viewer.desktop, glviewer.viewer.remote; sys.exit('numba' in sys.modules)"
+    modules = ", ".join(f"glviewer.viewer.{name}" for name in ("platform.desktop", "shell.main_loop", "shell.remote"))
+    code = f"import sys, {modules}; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

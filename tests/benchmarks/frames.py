@@ -52,7 +52,7 @@ def _script(window):
     from glviewer.core.draw.picking import extent_of_row
     from glviewer.core.model.vocabulary import Role
 
-    trace, timeline = window.trace, window.timeline
+    trace, timeline = window.trace, window.context.timeline
     actors, whole = trace.rows_of(Role.ACTOR), timeline.camera.whole
     totals = np.diff(trace.rows.first_span[actors.start : actors.stop + 1])
     busiest = actors.start + int(np.convolve(np.minimum(totals, np.sort(totals)[-30]), np.ones(30), "valid").argmax())
@@ -68,16 +68,16 @@ def _script(window):
 
 def _frame_times(window):
     """In ms: the script's 95th percentile, and the medians of the first and third empty frame after each."""
-    from glviewer.viewer.gui import glfw
+    from glviewer.viewer.platform.gui import glfw
 
     def timed(draw):
         began = time.perf_counter()
         draw()
-        window.surface.canvas.context.finish()
+        window.canvas.context.finish()
         return (time.perf_counter() - began) * 1000
 
     def empty():
-        window.surface.canvas.target.clear(0.1, 0.1, 0.1, 1.0)
+        window.canvas.target.clear(0.1, 0.1, 0.1, 1.0)
         window.surface.present()
 
     full, blank = [], []
@@ -93,7 +93,7 @@ def _frame_times(window):
 def _idle_cost(app):
     import threading
 
-    from glviewer.viewer.desktop import run_until_closed
+    from glviewer.viewer.shell.main_loop import run_until_closed
 
     window, frames, readings = app.windows[0], [], []
     draw = window.frame
@@ -111,9 +111,9 @@ def _idle_cost(app):
 
 
 def _main(path):
-    from glviewer.viewer.app import App
-    from glviewer.viewer.desktop import DesktopSurface, start_desktop
-    from glviewer.viewer.settings import SettingsFile
+    from glviewer.viewer.platform.desktop import DesktopSurface, start_desktop
+    from glviewer.viewer.session.settings import SettingsFile
+    from glviewer.viewer.shell.app import App
 
     def quiet():
         app.settle()

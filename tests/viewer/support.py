@@ -1,6 +1,6 @@
 """What the tests of the window share."""
 
-from glviewer.viewer.timeline.explainer import Explainer
+from glviewer.viewer.features.explain.explainer import Explainer
 from tests.support import TRACES
 
 HEALTHY, CONVOY = TRACES / "planted" / "healthy.trace", TRACES / "planted" / "convoy.trace"
@@ -16,4 +16,4 @@ def listed(driver):
 
 
 def explained(window):
-    return window.feature(Explainer).explanation
+    return window.context.extension(Explainer).explanation

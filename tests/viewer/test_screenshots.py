@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from glviewer.viewer import theme
+from glviewer.viewer.widgets.theme import THEMES
 from tests.support import DEMO, TRACES
 
 REFERENCES = Path(__file__).with_name("screenshots")
@@ -22,13 +22,13 @@ VIEWS = {
 }
 
 
-@pytest.mark.parametrize("colours", theme.THEMES)
+@pytest.mark.parametrize("colours", THEMES)
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_view_looks_like_its_reference(drive, monkeypatch, tmp_path, view, colours):
-    monkeypatch.setattr(theme, "_CJK_FONTS", ())  # Machines differ in which they have.
+    monkeypatch.setattr("glviewer.viewer.widgets.style._CJK_FONTS", ())  # Machines differ in which they have.
     (trace, script), name = VIEWS[view], f"{view}-{colours}.png"
     driver = drive(trace, SIZE)
-    if "llvmpipe" not in driver.window.surface.canvas.context.info["GL_RENDERER"]:
+    if "llvmpipe" not in driver.window.canvas.context.info["GL_RENDERER"]:
         pytest.skip("needs Mesa's software renderer")
     driver.do(f"set theme {colours}", *script.split("; "))
     picture = driver.picture()

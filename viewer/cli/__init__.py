@@ -9,7 +9,7 @@ import sys
 from importlib import import_module
 
 from glviewer.core.base.errors import TraceError
-from glviewer.viewer.jobs import describe_failure
+from glviewer.viewer.platform.failures import describe_failure
 
 # Only the chosen subcommand's module is imported.
 SUBCOMMANDS = {

@@ -6,7 +6,7 @@ import os
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable
-from glviewer.viewer.channel import known_instances, send
+from glviewer.viewer.platform.channel import known_instances, send
 
 _ANSWER_SECONDS, _LISTING_SECONDS = 600.0, 5.0
 

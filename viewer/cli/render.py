@@ -25,21 +25,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from glviewer.viewer.app import App
-    from glviewer.viewer.settings import SettingsFile
-    from glviewer.viewer.surfaces import OffscreenSurface
+    from glviewer.viewer.render.offscreen import OffscreenSurface
+    from glviewer.viewer.session.settings import SettingsFile
+    from glviewer.viewer.shell.app import App
 
     refuse_overwriting(arguments.file, arguments.output)
     app = App(lambda: OffscreenSurface(arguments.size), SettingsFile(writable=False))
-    app.animates = False
+    app.session.animates = False
     window = app.open(Path(arguments.file), None, arguments.start, arguments.end)
     try:
         app.settle()
-        if not window.has_trace:
+        if not window.trace:
             raise TraceError(window.error)
         print_warnings(filter(None, (window.error, *(damage.text for damage in window.trace.warnings))))
         for line in [*arguments.do, f'screenshot "{arguments.output}"']:
-            if not (window := app.focused or window).has_trace or window not in app.windows:
+            if not (window := app.focused or window).trace or window not in app.windows:
                 raise TraceError("The commands left no trace to draw.")
             window.error = None
             if (result := window.run(line)) is not None:

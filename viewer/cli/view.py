@@ -23,17 +23,19 @@ def _version() -> str:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from glviewer.viewer.app import App
-    from glviewer.viewer.commands.application import demo_path
-    from glviewer.viewer.desktop import DesktopSurface, run_until_closed, start_desktop
-    from glviewer.viewer.remote import serving
-    from glviewer.viewer.settings import SettingsFile
+    from glviewer.viewer.platform.desktop import DesktopSurface, start_desktop
+    from glviewer.viewer.session.document import demo_path
+    from glviewer.viewer.session.settings import SettingsFile
+    from glviewer.viewer.shell.app import App
+    from glviewer.viewer.shell.main_loop import run_until_closed
+    from glviewer.viewer.shell.remote import serving
 
     gc.freeze()  # What is imported stays, and full collections over it would stall frames.
     start_desktop()
-    app = App(DesktopSurface, SettingsFile())
-    if app.settings_file.problem:
-        print_warnings([app.settings_file.problem])
+    settings_file = SettingsFile()
+    app = App(lambda: DesktopSurface(ui_scale=settings_file.settings.scale), settings_file)
+    if settings_file.problem:
+        print_warnings([settings_file.problem])
     paths = [*map(Path, arguments.files), *([demo_path()] if arguments.demo else [])]
     for path in paths:
         app.open(path, None, arguments.start, arguments.end)
@@ -44,4 +46,4 @@ def run(arguments: argparse.Namespace) -> None:
             run_until_closed(app)
     finally:
         for window in app.windows:  # After Ctrl+C, features still get to keep the user's work.
-            window.tell_features(lambda feature: feature.closed())
+            window.tell(window.extensions, lambda each: each.closed())

@@ -1,1 +1,1 @@
-"""The timeline: camera, layout, scene and input."""
+"""The timeline: `state/`, then `paint/` and `input/`, which `timeline.py` wires together."""

@@ -1,1 +1,0 @@
-"""Named commands, by topic. Menus, keys, the palette, `render --do`, `ctl` and tests all run these."""

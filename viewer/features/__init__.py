@@ -1,0 +1,1 @@
+"""One folder for each capability. shell/features.py lists them; none imports another."""

@@ -1,0 +1,74 @@
+"""Commands that explain."""
+
+from glviewer.core.analysis.explain import subjects
+from glviewer.core.analysis.explain.subjects import Subject
+from glviewer.core.base.errors import TraceError
+from glviewer.core.model.vocabulary import Role
+from glviewer.viewer.features.explain.explainer import PANEL, Explainer
+from glviewer.viewer.session.arguments import time_range
+from glviewer.viewer.session.commands import CommandTable
+from glviewer.viewer.toolkit.arguments import row_named
+from glviewer.viewer.toolkit.context import Context
+
+commands = CommandTable()
+
+
+@commands.add("explain [ROW] [START END]")
+def explain(
+    context: Context, name: str = "", start: str = "", end: str = "", *, subject: Subject | None = None, width: int = 0
+) -> None:
+    """Show the critical path of a task or a goroutine, or of what is selected."""
+    if start and not end:
+        raise TraceError("Usage: explain [ROW] [START END]")
+    if name:
+        times = time_range(start, end) if start else (None, None)
+        subject = subjects.of_row(context.trace, row_named(context, name), *times)
+    elif not subject and context.timeline.subject:
+        subject = _selected(context, context.timeline.range)
+    if subject:
+        context.extension(Explainer).explain(subject, width or None)
+    else:
+        context.panels.set_shown(PANEL, True)  # It says what can be explained.
+
+
+def _selected(context: Context, times: tuple[int, int] | None) -> Subject:
+    trace, hit = context.trace, context.timeline.subject
+    if hit is None:
+        raise TraceError("Select a span to explain.")
+    if times and hit.row in trace.rows_of(Role.ACTOR):
+        return subjects.of_row(trace, hit.row, *times)
+    if hit.span is not None:
+        return subjects.of_span(trace, hit.span)
+    return subjects.of_row(trace, hit.row, *hit.extent(trace))
+
+
+@commands.add("explain span")
+def explain_span(context: Context) -> None:
+    """Explain the selected span or region, whatever range is selected."""
+    context.extension(Explainer).explain(_selected(context, None))
+
+
+@commands.add("explain task ID")
+def explain_task(context: Context, number: str) -> None:
+    """Show why a task took as long as it did."""
+    if not number.isdecimal():
+        raise TraceError(f"{number!r} is not a task's ID. For a name, use `explain slowest NAME`.")
+    context.extension(Explainer).explain(
+        subjects.of_task(context.trace, subjects.find_task(context.trace, int(number)))
+    )
+
+
+@commands.add("explain slowest NAME")
+def explain_slowest(context: Context, name: str) -> None:
+    """Explain the slowest task or region of a name, and contrast the slow ones with the median."""
+    context.extension(Explainer).explain(subjects.instances_named(context.trace, name).subject(context.trace, -1))
+
+
+@commands.add("explain off")
+def explain_off(context: Context) -> None:
+    """Remove the critical path and show all rows again."""
+    context.extension(Explainer).dismiss()
+
+
+commands.action("Explain why it was slow", "explain", "Analyze", 10, "Y")
+commands.action("Remove the critical path", "explain off", group=49)

@@ -1,0 +1,170 @@
+"""A window's current explanation: works it out, brings its rows together, and draws its path."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from glviewer.core.analysis.explain import subjects
+from glviewer.core.analysis.explain.subjects import Subject
+from glviewer.core.base.progress import Progress
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import NO_ROW, NO_TASK, Activity, Role
+from glviewer.viewer.features.explain.path_overlay import draw_path
+from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.session.jobs import Job
+from glviewer.viewer.timeline.paint.painter import Painter
+from glviewer.viewer.timeline.state.camera import View
+from glviewer.viewer.timeline.state.geometry import Viewport
+from glviewer.viewer.timeline.state.hit import Hit
+from glviewer.viewer.toolkit.context import Context, Extension
+from glviewer.viewer.toolkit.menus import command_item
+from glviewer.viewer.widgets.text import ellipsized
+
+if TYPE_CHECKING:
+    from glviewer.core.analysis.explain.explanation import Contrast, Explanation
+
+PANEL = "explanation"
+_ROWS_IN_PATH_ORDER = 40  # With more, those that hold most of the time come first.
+_MARGIN = 0.04
+
+
+class Explainer(Extension):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.explanation: Explanation | None = None
+        self.contrast: Contrast | None = None
+        self.pointed_cause: int | None = None  # The panel sets it in each frame.
+        self.job: Job | None = None
+        self._title = ""
+
+    @property
+    def is_shown(self) -> bool:
+        """The path goes away with its rows."""
+        rows = self.context.timeline.rows
+        return self.explanation is not None and rows.focus is not None and rows.focus_title == self._title
+
+    def explain(self, subject: Subject, width: int | None = None) -> None:
+        """`width` is how much time to show, for a view that is to match another window's."""
+        trace, known = self.context.trace, self.contrast
+
+        def work(progress: Progress) -> "tuple[Explanation, Contrast | None]":
+            from glviewer.core.analysis.explain.explanation import contrast, explain
+
+            explanation = explain(trace, subject)
+            _ = explanation.rows  # Slow for a long path, so not left to the first frame.
+            progress.report(0.5)
+            if subject.family is None:
+                return explanation, None
+            if known and known.slowest[0].subject.family == subject.family:
+                return explanation, known
+            instances = subjects.instances_of(trace, *subject.family)
+            return explanation, contrast(trace, instances) if len(instances.indices) > 1 else None
+
+        def done(result: "tuple[Explanation, Contrast | None]") -> None:
+            self.job, (self.explanation, self.contrast) = None, result
+            self.context.panels.set_shown(PANEL, True)
+            self.show_path(width)
+
+        def failed(message: str) -> None:
+            self.job = None
+            self.context.report_error(message)
+
+        self._cancel()
+        self.job = self.context.jobs.start("Explaining", work, done, failed)
+
+    def show_path(self, width: int | None = None) -> None:
+        if self.explanation is None:
+            return
+        timeline, subject, path = self.context.timeline, self.explanation.subject, self.explanation.path
+        rows = self.explanation.rows
+        if len(rows) <= _ROWS_IN_PATH_ORDER:
+            rows = np.array(sorted(rows, key=lambda row: (path.row == row).argmax()), np.int32)
+        first = [row for row in (subject.task_row, subject.row) if row != NO_ROW]
+        self._title = f"Critical path of {subject.title}"
+        timeline.history.remember()
+        timeline.rows.show_only([*first, *rows[rows != subject.row].tolist()], self._title)
+        timeline.scroll.go_to_fraction(0)
+        timeline.selection = None
+        view = View.of(subject.start, subject.start + (width or subject.duration), _MARGIN)
+        timeline.camera.go(view, announce=width is None)
+        self.context.redraw()
+
+    def show_segment(self, segment: int) -> None:
+        if self.explanation is None:
+            return
+        if not self.is_shown:
+            self.show_path()
+        path, timeline = self.explanation.path, self.context.timeline
+        start, end = int(path.start[segment]), int(path.end[segment])
+        timeline.show_row(int(path.row[segment]), extent=(start - (end - start) // 4, end + (end - start) // 4))
+
+    def dismiss(self) -> None:
+        self._cancel()
+        if self.is_shown:
+            self.context.timeline.rows.show_only(None)
+        self.explanation = self.contrast = None
+        self.context.panels.set_shown(PANEL, False)
+        self.context.redraw()
+
+    def _cancel(self) -> None:
+        if self.job:
+            self.job.cancel()
+        self.job = None
+
+    def frame(self) -> None:
+        if self.explanation and not self.job and PANEL not in self.context.panels.shown:
+            self.dismiss()
+
+    def closed(self) -> None:
+        self._cancel()
+
+    def overlay(self, painter: Painter, viewport: Viewport) -> None:
+        if self.explanation and self.is_shown:
+            draw_path(painter, viewport, self.explanation, self.pointed_cause)
+        self.pointed_cause = None
+
+    def tooltip(self, hit: Hit) -> list[tuple[str, str]]:
+        if self.explanation is None or not self.is_shown:
+            return []
+        path = self.explanation.path
+        segment = int(np.searchsorted(path.end, hit.time, "right"))
+        if segment == len(path) or hit.time < path.start[segment] or hit.row != path.row[segment]:
+            return []
+        cause = self.explanation.causes[self.explanation.cause_of_segment[segment]]
+        return [("Critical path", f"{self.explanation.segment_time(self.context.trace, segment)} {cause.phrase}")]
+
+    def context_menu(self, hit: Hit) -> None:
+        if entries := list(_menu_entries(self.context, hit)):
+            imgui.separator()
+        for title, line in entries:
+            command_item(self.context, ellipsized(title, 420 * self.context.scale), line)
+
+
+def _menu_entries(context: Context, hit: Hit) -> list[tuple[str, str]]:
+    trace, span = context.trace, hit.span
+    row = hit.row if span is None else trace.owner_of(span)
+    tasks, entries = trace.rows_of(Role.TASK), []
+    task = row - tasks.start if row in tasks else NO_TASK
+    if row in trace.rows_of(Role.ACTOR):
+        if span is not None and (region := trace.region_of(span)) is not None:
+            entries.append((f"Explain this “{trace.strings[trace.regions.name[region]]}” region", "explain span"))
+        elif span is not None and trace.spans.state[span]:
+            waits = trace.state_of(span).activity == Activity.WAITING
+            entries.append((f"Explain this {'wait' if waits else 'span'}", "explain span"))
+        name, task = trace.row_name(row), task_at(trace, row, hit.time)
+        if times := context.timeline.range:
+            entries.append((f"Explain {name} in the selected range", f"explain {name} {times[0]} {times[1]}"))
+        else:
+            entries.append((f"Explain all of {name}", f"explain {name}"))
+    if task != NO_TASK:
+        number, name = trace.tasks.id[task], trace.strings[trace.tasks.name[task]]
+        entries.insert(0, (f"Explain task {number}{f', “{name}”' if name else ''}", f"explain task {number}"))
+    return entries
+
+
+def task_at(trace: Trace, row: int, time: int) -> int:
+    """The innermost task that an actor began or ended and that is open at a time, or NO_TASK."""
+    tasks = trace.tasks
+    own = np.flatnonzero((tasks.row == row) | (tasks.end_row == row))
+    own = own[(tasks.start[own] <= time) & (tasks.end[own] > time)]
+    return int(own[tasks.start[own].argmax()]) if len(own) else NO_TASK

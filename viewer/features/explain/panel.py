@@ -1,0 +1,195 @@
+"""The causes on a critical path, ranked and in words."""
+
+import math
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from glviewer.core.analysis.explain import subjects
+from glviewer.core.analysis.wording import percent
+from glviewer.core.base.units import counted, format_duration, format_time
+from glviewer.core.index.actors import actor_noun
+from glviewer.core.model.trace import Trace
+from glviewer.viewer.features.explain.explainer import PANEL, Explainer
+from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.toolkit.context import Context, Panel
+from glviewer.viewer.widgets import tooltips
+from glviewer.viewer.widgets.cards import card, figure, meter, paragraph, section, small_print, wrapped_heading
+from glviewer.viewer.widgets.layout import fitted_text
+from glviewer.viewer.widgets.style import FONT_SIZE
+from glviewer.viewer.widgets.text import swatch, text
+from glviewer.viewer.widgets.theme import with_opacity
+
+if TYPE_CHECKING:
+    from glviewer.core.analysis.explain.causes import Cause
+    from glviewer.core.analysis.explain.explanation import Contrast, Explanation
+
+_CAUSES_SHOWN, _MOST_CAUSES, _DIFFERENCES_SHOWN, _NAMES_OFFERED = 5, 100, 3, 12
+_FIGURE_WIDTH = 56
+_STRIP_STEP, _TREMOR = 2, 3  # pixels
+
+
+class ExplanationPanel(Panel):
+    name, title, side = PANEL, "Explanation", "right"
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._unfolded: Explanation | None = None
+        self._drawn: Explanation | None = None
+        self._resting_at: tuple[float, float] | None = None  # the pointer, if it has not moved since `_drawn` appeared
+
+    def draw(self) -> None:
+        context, explainer = self.context, self.context.extension(Explainer)
+        if (explanation := explainer.explanation) is None:
+            self._draw_invitation()
+            return
+        subject, style = explanation.subject, context.settings.numbers
+        wrapped_heading(
+            context.style, f"{subject.title} took {format_duration(subject.duration, style)}", FONT_SIZE + 3
+        )
+        actors = counted(len(explanation.rows), actor_noun(context.trace))
+        small_print(context.style, f"From {format_time(subject.start, 1000)}. Its critical path runs through {actors}.")
+        if explanation.damage:
+            paragraph(explanation.damage, context.theme.warning)
+        self._draw_strip(explainer, explanation)
+        if not explainer.is_shown and imgui.button("Show the path again"):
+            explainer.show_path()
+        self._draw_causes(explainer, explanation)
+        if self._pointer_rests(explanation):
+            explainer.pointed_cause = None
+        if explainer.contrast:
+            self._draw_contrast(explainer.contrast)
+        if caveats := [caveat for caveat in explanation.caveats if caveat != explanation.damage]:
+            section(context.style, "What the trace cannot tell")
+            for caveat in caveats:
+                small_print(context.style, caveat)
+        if explainer.contrast:
+            self._draw_slowest(explainer, explainer.contrast)
+
+    def _pointer_rests(self, explanation: "Explanation") -> bool:
+        """What appears under a resting pointer has not been pointed at."""
+        pointer = imgui.get_mouse_pos().x, imgui.get_mouse_pos().y
+        if explanation is not self._drawn:
+            self._drawn, self._resting_at = explanation, pointer
+        elif self._resting_at and math.dist(pointer, self._resting_at) > _TREMOR * self.context.scale:
+            self._resting_at = None
+        return self._resting_at is not None
+
+    def _draw_invitation(self) -> None:
+        context, trace = self.context, self.context.trace
+        wrapped_heading(context.style, "Why was it slow?", FONT_SIZE + 3)
+        noun = actor_noun(trace)
+        paragraph(f"Right-click a task, region, wait or {noun} and choose Explain, or point at it and press Y.")
+        self._draw_offers("Or explain the slowest of a name", trace.derived(_slowest_of_each_name))
+        if main := trace.derived(subjects.main_actor):
+            self._draw_offers("Or explain the whole run", [main])
+
+    def _draw_offers(self, title: str, offers: list[subjects.Subject]) -> None:
+        context = self.context
+        if offers:
+            section(context.style, title)
+        for subject in offers:
+            with card(context.style, padding=2) as offer:
+                figure(context.style, format_duration(subject.duration), _FIGURE_WIDTH, bold=True)
+                paragraph(subject.title, context.theme.accent)
+            if offer.clicked:
+                context.extension(Explainer).explain(subject)
+
+    def _draw_strip(self, explainer: Explainer, explanation: "Explanation") -> None:
+        """The whole path in time order, on one line."""
+        context, path, subject = self.context, explanation.path, explanation.subject
+        (left, top), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+        height, steps = round(16 * context.scale), int(width // _STRIP_STEP)
+        if not len(path) or steps < 1:
+            return
+        times = subject.start + ((np.arange(steps) + 0.5) * (subject.duration / steps)).astype(np.int64)
+        segments = np.minimum(np.searchsorted(path.end, times, "right"), len(path) - 1)
+        categories, draw = path.category[segments], imgui.get_window_draw_list()
+        changes = [0, *(np.flatnonzero(np.diff(categories)) + 1).tolist(), steps]
+        for first, stop in pairwise(changes):
+            corners = (left + first * _STRIP_STEP, top), (left + stop * _STRIP_STEP, top + height)
+            draw.add_rect_filled(*corners, context.theme.as_cause(categories[first]))
+        draw.add_rect((left, top), (left + steps * _STRIP_STEP, top + height), with_opacity(context.theme.muted, 0.5))
+        clicked = imgui.invisible_button("strip", (width, height))
+        segment = int(segments[min(max(int((imgui.get_mouse_pos().x - left) // _STRIP_STEP), 0), steps - 1)])
+        if imgui.is_item_hovered():
+            explainer.pointed_cause = int(explanation.cause_of_segment[segment])
+            tooltips.show_text(explanation.causes[explainer.pointed_cause].text)
+        if clicked:
+            explainer.show_segment(segment)
+
+    def _draw_causes(self, explainer: Explainer, explanation: "Explanation") -> None:
+        context, whole = self.context, explanation.subject.duration
+        count = _MOST_CAUSES if self._unfolded is explanation else _CAUSES_SHOWN
+        for number, cause in enumerate(explanation.causes[:count]):
+            with card(context.style) as entry:
+                self._draw_cause(cause, whole)
+            if entry.hovered:
+                explainer.pointed_cause = number
+            if entry.clicked:
+                explainer.show_segment(cause.longest)
+        if rest := explanation.causes[count:]:
+            with card(context.style, padding=2) as more:
+                figure(
+                    context.style,
+                    format_duration(sum(cause.time for cause in rest)),
+                    _FIGURE_WIDTH,
+                    context.theme.muted,
+                )
+                text(counted(len(rest), "smaller cause"), context.theme.accent)
+            if more.clicked:
+                self._unfolded = explanation
+
+    def _draw_cause(self, cause: "Cause", whole: int) -> None:
+        context = self.context
+        figure(context.style, format_duration(cause.time), _FIGURE_WIDTH, bold=True)
+        imgui.begin_group()
+        paragraph(cause.text)
+        meter(context.style, cause.time / whole, context.theme.as_cause(cause.category))
+        small_print(context.style, " · ".join(filter(None, (percent(cause.time, whole), cause.call_sites))))
+        imgui.end_group()
+
+    def _draw_contrast(self, compared: "Contrast") -> None:
+        context, muted, instances = self.context, self.context.theme.muted, compared.instances
+        everything = counted(len(instances.indices), f"“{instances.name}” {instances.noun}")
+        section(context.style, f"The slowest {len(compared.slowest)} of {everything} against the median")
+        figure(context.style, "slowest", _FIGURE_WIDTH, muted)
+        figure(context.style, "median", _FIGURE_WIDTH, muted)
+        text("on average", muted)
+        figure(context.style, format_duration(compared.slow_mean), _FIGURE_WIDTH, bold=True)
+        figure(context.style, format_duration(compared.typical_mean), _FIGURE_WIDTH, bold=True)
+        text("in all")
+        for each in compared.differences[:_DIFFERENCES_SHOWN]:
+            for time in (each.slow, each.typical):
+                figure(context.style, format_duration(time) if time else "–", _FIGURE_WIDTH, None if time else muted)
+            swatch(context.theme.as_cause(each.category))
+            paragraph(each.text)
+
+    def _draw_slowest(self, explainer: Explainer, compared: "Contrast") -> None:
+        context, instances = self.context, compared.instances
+        section(context.style, "Explain another")
+        median = instances.subject(context.trace, len(instances.indices) // 2)
+        entries = [(each.subject, each.causes[0].brief if each.causes else "") for each in compared.slowest]
+        for subject, about in (*entries, (median, "the median")):
+            row = subject.task_row if subject.task_row >= 0 else subject.row
+            current = explainer.explanation is not None and subject == explainer.explanation.subject
+            with card(context.style, chosen=current, padding=1) as entry:
+                figure(context.style, format_duration(subject.duration), _FIGURE_WIDTH)
+                text(context.trace.row_name(row), context.theme.accent)
+                imgui.same_line()
+                fitted_text(about, context.theme.muted)
+            if entry.clicked:
+                explainer.explain(subject)
+
+
+def _slowest_of_each_name(trace: Trace) -> list[subjects.Subject]:
+    found = []
+    for table, make in ((trace.tasks, subjects.of_task), (trace.regions, subjects.of_region)):
+        durations = np.where(subjects.finished(trace, table), table.end - table.start, 0)
+        longest = np.zeros(len(trace.strings), np.int64)
+        np.maximum.at(longest, table.name, durations)
+        peaks = np.flatnonzero((durations == longest[table.name]) & (durations > 0))
+        peaks = peaks[np.unique(table.name[peaks], return_index=True)[1]]
+        found += [make(trace, index) for index in peaks[np.argsort(-durations[peaks])][:_NAMES_OFFERED].tolist()]
+    return sorted(found, key=lambda subject: -subject.duration)[:_NAMES_OFFERED]

@@ -1,0 +1,227 @@
+"""A window's filter: evaluated in a job, handed to the timeline, and stepped through."""
+
+from collections import deque
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.progress import Progress
+from glviewer.core.draw.category_index import CategoryIndex, build_category_index
+from glviewer.core.filters import FilterError, check, language_of, matches, scope_of
+from glviewer.core.model.scope import Scope
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Role
+from glviewer.core.tables.metadata import Mapping
+from glviewer.viewer.session.filter_file import FilterFile
+from glviewer.viewer.session.jobs import Job
+from glviewer.viewer.timeline.state.camera import View
+from glviewer.viewer.timeline.state.hit import Hit
+from glviewer.viewer.toolkit.context import Context, Extension
+
+if TYPE_CHECKING:
+    from glviewer.core.filters.language import Language
+
+_SMALLEST_SHARE_SHOWN = 1 / 200  # of the view: a shorter match is zoomed to
+_VIEW_AROUND_MATCH = 20  # times its length
+_MARGIN = 0.05  # of its length, at each end of a match that is zoomed out to
+
+
+class _Outcome(NamedTuple):
+    scope: Scope
+    mix: CategoryIndex | None
+    summary: str
+
+
+def _with_bands(trace: Trace, spans: Array) -> Array:
+    """Collections and pauses stay in sight, as matches are read against them."""
+    shown, first_span = spans.copy(), trace.rows.first_span
+    for rows in map(trace.rows_of, (Role.GC, Role.STOP_THE_WORLD)):
+        shown[first_span[rows.start] : first_span[rows.stop]] = True
+    return shown
+
+
+def _view_of_match(view: View, start: int, end: int) -> View:
+    """The least change that shows all of it."""
+    if end - start < view.span * _SMALLEST_SHARE_SHOWN:
+        return view.holding((start + end) // 2, 0.5, max(end - start, 10) * _VIEW_AROUND_MATCH)
+    if view.start <= start and end <= view.end:
+        return view
+    return view.holding((start + end) // 2, 0.5, max(view.span, View.of(start, end, _MARGIN).span))
+
+
+def in_one_line(error: FilterError) -> str:
+    return f"In the filter, at character {error.start + 1}: {error.problem}"
+
+
+class Filtering(Extension):
+    state_key = "filter"
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.source, self.hides = "", True
+        self.summary = ""  # "12 spans"; empty while there is no filter or it is being evaluated
+        self.problem: FilterError | None = None  # Why `source` is not in force.
+        self._file = FilterFile(context.may_store)
+        self._named: dict[str, str] = {}  # Those saved or used with this trace. They travel with the user's work.
+        self._language: Language | None = None
+        self._evaluated_with: tuple[Mapping, ...] = ()
+        self._job: Job | None = None
+        self._steps: deque[bool] = deque()  # Whether each goes forward. The first is being looked for.
+
+    @property
+    def language(self) -> "Language":
+        mappings = self.context.timeline.mappings.chosen
+        if self._language is None or self._language.mappings != mappings:
+            self._language = language_of(self.context.trace, mappings)
+        return self._language
+
+    def apply(self, source: str) -> None:
+        """A wrong filter raises `FilterError` and leaves the present one in force."""
+        check(self.language, source)
+        self.source = source.strip()
+        if self.source:
+            self.context.timeline.mappings.keep_with_work()
+            self._end_focus()
+        self._evaluate()
+
+    def named(self) -> dict[str, str]:
+        return self._named | self._file.read("filters")
+
+    def source_of(self, name: str) -> str:
+        named = self.named()
+        if name not in named:
+            choices = f"Choose from: {', '.join(named)}." if named else "None has been saved yet."
+            raise TraceError(f"There is no saved filter {name!r}. {choices}")
+        return named[name]
+
+    def load(self, name: str) -> None:
+        self.apply(self.source_of(name))
+        self._named[name] = self.source
+
+    def save(self, name: str, source: str) -> None:
+        self._file.write("filters", name, source)
+        self._named[name] = source
+
+    def delete(self, name: str) -> None:
+        self.source_of(name)
+        self._file.write("filters", name, None)
+        self._named.pop(name, None)
+
+    def set_hiding(self, hides: bool) -> None:
+        if hides != self.hides:
+            self.hides = hides
+            if hides and self.source:
+                self._end_focus()
+            self._evaluate()
+
+    def _end_focus(self) -> None:
+        """A focused list ignores the filter's rows, so the filter would seem to do nothing."""
+        if (rows := self.context.timeline.rows).focus is not None:
+            rows.show_only(None)
+
+    def frame(self) -> None:
+        if self.source and self._evaluated_with != self.context.timeline.mappings.chosen:
+            self._evaluate()
+
+    def _evaluate(self) -> None:
+        trace, source, hides = self.context.trace, self.source, self.hides
+        mappings = self._evaluated_with = self.context.timeline.mappings.chosen
+        self._cancel_job()
+        self.summary, self.problem = "", None
+        if not source:
+            self.context.timeline.set_filter(None, None, None, hides)
+            return
+
+        def work(progress: Progress) -> _Outcome | FilterError:
+            try:
+                scope = scope_of(trace, source, mappings, progress)
+            except FilterError as error:
+                return error
+            progress.report(1)
+            index = None if scope.spans is None else build_category_index(trace, _with_bands(trace, scope.spans), hides)
+            return _Outcome(scope, index, matches.describe(trace, scope))
+
+        self._job = self.context.jobs.start("Filtering", work, self._show, self._fail)
+
+    def _show(self, outcome: _Outcome | FilterError) -> None:
+        if isinstance(outcome, FilterError):
+            self._fail(in_one_line(outcome))
+            self.source, self.problem = outcome.source, outcome
+            return
+        self._job, self.summary = None, outcome.summary
+        self.context.timeline.set_filter(outcome.scope.rows, outcome.scope.spans, outcome.mix, self.hides)
+        if outcome.scope.rows is not None:
+            self._unfold(outcome.scope.rows)
+        self._take_steps()
+
+    def _unfold(self, matching: Array) -> None:
+        """A filter whose matches all lie in folded groups would seem to match nothing."""
+        trace, rows = self.context.trace, self.context.timeline.rows
+        kinds = {kind for kind, each in enumerate(trace.rows_by_kind) if matching[each.start : each.stop].any()}
+        for kind in kinds if kinds <= set(rows.collapsed) else ():
+            rows.set_collapsed(kind, False)
+
+    def _fail(self, message: str) -> None:
+        self.source = ""
+        self._steps.clear()
+        self._evaluate()
+        self.context.report_error(message)
+
+    def closed(self) -> None:
+        self._cancel_job()
+
+    def _cancel_job(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._job = None
+
+    def step(self, forward: bool) -> None:
+        """Go to the next or previous match, from the selection or else the view."""
+        if not self.source or self.problem:
+            raise TraceError("There is no filter whose matches to step through. Press / to write one.")
+        self._steps.append(forward)
+        if self._job is None:
+            self._take_steps()
+
+    def _take_steps(self) -> None:
+        if not self._steps:
+            return
+        trace, timeline, forward = self.context.trace, self.context.timeline, self._steps.popleft()
+        scope, selection, view = timeline.scope, timeline.selection, timeline.camera.target
+
+        def find(_: Progress) -> Hit | None:
+            if scope.spans is None:
+                assert scope.rows is not None
+                row = matches.next_row(scope.rows, selection.row if selection else -1, forward)
+                return None if row is None else Hit(row)
+            if selection and selection.span is not None:
+                span = matches.next_span(trace, scope.spans, selection.extent(trace)[0], selection.span, forward)
+            else:
+                span = matches.next_span(trace, scope.spans, view.start if forward else view.end, -1, forward)
+            return None if span is None else Hit.of_span(trace, span)
+
+        self._job = self.context.jobs.start("", find, self._arrive, self._fail)
+
+    def _arrive(self, hit: Hit | None) -> None:
+        timeline, self._job = self.context.timeline, None
+        if hit is None:
+            self._steps.clear()
+            self.context.report_error("Nothing matches the filter.")
+            return
+        if hit.span is None:
+            timeline.show_row(hit.row)
+        else:
+            start, end = hit.extent(self.context.trace)
+            view = _view_of_match(timeline.camera.target, start, end)
+            timeline.show_row(hit.row, start)
+            timeline.camera.go(view)
+        timeline.select(hit)
+        self._take_steps()
+
+    def saved_state(self) -> dict[str, Any]:
+        return {"source": self.source, "hides": self.hides, "named": dict(self._named)}
+
+    def restore_state(self, state: Any) -> None:
+        self._named = {name: str(source) for name, source in state.get("named", {}).items()}
+        self.source, self.hides = str(state.get("source", "")), bool(state.get("hides", True))
+        self._evaluate()  # If it is wrong, it stays in the bar to be mended.

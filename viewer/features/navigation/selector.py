@@ -1,0 +1,40 @@
+"""The fuzzy selector over every kind of row."""
+
+from glviewer.core.base.fuzzy import matched_positions
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import counted
+from glviewer.core.index.row_search import RowSearch
+from glviewer.viewer.timeline.state.hit import Hit
+from glviewer.viewer.toolkit.context import Context
+from glviewer.viewer.widgets.popups import ChoicePopup
+
+_LISTED = 300
+
+
+class RowSelector(ChoicePopup):
+    name, hint, width = "goto", "Go to a row: an ID, a function, a task's name…", 620
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context.popups)
+        self.context = context
+        self._rows: list[int] = []
+        self._total = 0
+
+    def search(self, query: str) -> int:
+        self._rows, self._total = self.context.trace.derived(RowSearch).find(query, _LISTED)
+        return len(self._rows)
+
+    def describe(self, choice: int) -> tuple[str, str, set[int]]:
+        trace, row = self.context.trace, self._rows[choice]
+        title = printable(trace.row_title(row))
+        return title, trace.kind_of(row).noun, matched_positions(self.text, title)
+
+    def footer(self) -> str:
+        more = f"; the best {len(self._rows)} are listed" if self._total > len(self._rows) else ""
+        return counted(self._total, "row") + more if self._total else "No row matches."
+
+    def choose(self, choice: int | None) -> None:
+        if choice is not None:
+            self.close()
+            self.context.attempt(f"goto {self.context.trace.row_name(self._rows[choice])}")
+            self.context.timeline.select(Hit(self._rows[choice]), announce=False)

@@ -1,0 +1,242 @@
+"""Profiles as flame graphs."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from glviewer.core.analysis.availability import has_regions, has_tasks
+from glviewer.core.analysis.options import KINDS, Focus
+from glviewer.core.base.files import atomic_write, refuse_overwriting
+from glviewer.core.base.progress import Progress
+from glviewer.core.base.text import printable, without_package_path
+from glviewer.core.base.units import counted
+from glviewer.core.model.scope import Scope
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Category, Role
+from glviewer.core.tables.columns import Table
+from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.session.jobs import Background
+from glviewer.viewer.timeline.state.hit import Hit
+from glviewer.viewer.toolkit.captions import pending, scope_words
+from glviewer.viewer.toolkit.context import Context, Panel
+from glviewer.viewer.toolkit.linked_table import LinkedTable
+from glviewer.viewer.toolkit.menus import command_item, open_flame_menu
+from glviewer.viewer.toolkit.profile_menus import HINTS, SHORT_TITLES, draw_kind_entries, short_titles, show_profile
+from glviewer.viewer.widgets.controls import option, option_width, search_field, segments, segments_width
+from glviewer.viewer.widgets.flame_graph import FlameGraph
+from glviewer.viewer.widgets.layout import button_width, flow, folded, folded_width
+from glviewer.viewer.widgets.text import ellipsized, label, swatch, text, text_width
+from glviewer.viewer.widgets.theme import CATEGORY_NAMES
+from glviewer.viewer.widgets.tooltips import hint
+
+if TYPE_CHECKING:
+    from glviewer.core.analysis.profiles.flame import FlameTree
+    from glviewer.core.analysis.profiles.stack_times import Profile
+
+OPTIONS = {
+    "inverted": ("Inverted", "Start from the innermost frames, to see who calls what takes the time."),
+    "table": ("Table", "List the functions instead."),
+    "all-waits": (
+        "All waits",
+        "Also count what go tool trace leaves out: waits before a goroutine first runs, and those that never end.",
+    ),
+}
+
+
+class Request(NamedTuple):
+    kind: str
+    focus: Focus | None
+    scope: Scope
+    all_waits: bool
+
+    def profile(self, trace: Trace) -> "Profile":
+        from glviewer.core.analysis.profiles import focus, stack_times
+
+        within = focus.intervals_of(trace, self.focus) if self.focus else None
+        return stack_times.profile(trace, self.scope, self.kind, within, all_waits=self.all_waits)
+
+
+class Found(NamedTuple):
+    profile: "Profile"
+    tree: "FlameTree"
+    functions: Table
+    time_by_category: dict[Category, int]
+    why_empty: str
+
+
+def _work_out(trace: Trace, request: Request, inverted: bool, progress: Progress) -> Found:
+    from glviewer.core.analysis.profiles import flame, stack_times
+    from glviewer.core.catalog.analyses import hot_function_table
+
+    profile = request.profile(trace)
+    progress.report(0.6)
+    stacks = flame.named_stacks(trace, profile)
+    times = {Category(each): int(stacks.weight[stacks.category == each].sum()) for each in np.unique(stacks.category)}
+    tree, why_empty = flame.flame_tree(stacks, inverted=inverted), stack_times.why_empty(trace, request.kind)
+    return Found(profile, tree, hot_function_table(trace, stacks), times, why_empty)
+
+
+def focuses_of(trace: Trace, hit: Hit) -> Iterator[Focus]:
+    """What a profile could cover, of what is at a place in the timeline."""
+    row = hit.row if hit.span is None else trace.owner_of(hit.span)
+    role, name = trace.kind_of(row).role, trace.strings[trace.rows.name[row]]
+    if hit.span is not None and (region := trace.region_of(hit.span)) is not None:
+        yield Focus("region", trace.strings[trace.regions.name[region]])
+    if role in (Role.ACTOR, Role.TASK):
+        yield Focus("row", trace.row_name(row))
+        yield Focus("function" if role == Role.ACTOR else "task", name)
+
+
+def describe(context: Context, focus: Focus | None) -> str:
+    if focus is None:
+        return "Everything"
+    if focus.by == "row":
+        return printable(context.trace.row_title(context.trace.find_row(focus.name)))
+    name = printable(without_package_path(focus.name) if focus.by == "function" else focus.name)[:200] or "unnamed"
+    words = f"All {name}" if focus.by == "function" else f"{focus.by.capitalize()}s “{name}”"
+    if focus.longest is None:
+        return words
+    return f"{words} of {context.style.duration(focus.shortest)} to {context.style.duration(focus.longest)}"
+
+
+class ProfilePanel(Panel):
+    name, title = "profile", "Flame graph"
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.kind, self.search = "sync", ""
+        self.focus: Focus | None = None
+        self.options = dict.fromkeys(OPTIONS, False)
+        self.graph, self.table = FlameGraph(context.style), LinkedTable(context, sort="self")
+        self.found: Background[Found] = Background(context.jobs, "Making the profile")
+        self._matching: Background[Table] = Background(context.jobs)
+
+    @property
+    def request(self) -> Request:
+        return Request(self.kind, self.focus, self.context.timeline.scope, self.options["all-waits"])
+
+    def save(self, path: Path) -> None:
+        context, trace, request = self.context, self.context.trace, self.request
+        refuse_overwriting(context.document.path, path)
+
+        def work(_: Progress) -> None:
+            from glviewer.core.export.pprof import encode
+
+            encoded = encode(trace, request.profile(trace), request.scope.end - request.scope.start)
+            with atomic_write(path) as file:
+                file.write(encoded)
+
+        context.jobs.start("Saving the profile", work, lambda _: None, context.report_error)
+
+    def draw(self) -> None:
+        context, trace = self.context, self.context.trace
+        self._draw_toolbar()
+        request, inverted = self.request, self.options["inverted"]
+        fresh = self.found.get((request, inverted), lambda progress: _work_out(trace, request, inverted, progress))
+        found = fresh or self.found.latest
+        if found is None or (fresh is None and not found.profile.total):
+            pending(context, self.found)
+        elif not found.profile.total:
+            text(found.why_empty, context.theme.muted, wrap=True)
+        else:
+            self._draw_summary(found)
+            if self.options["table"]:
+                self._draw_table(found.functions)
+            elif (node := self.graph.draw(found.tree, self.search, found.profile.kind == "wall")) is not None:
+                open_flame_menu(context, self.graph, node, self._function_entries)
+
+    def _draw_toolbar(self) -> None:
+        context, scale = self.context, self.context.scale
+        folded(
+            SHORT_TITLES[self.kind],
+            segments_width(context.style, short_titles(context.trace, self.kind)),
+            self._draw_kinds,
+        )
+        focus = describe(context, self.focus)
+        width = min(max(folded_width(focus), 110 * scale), 230 * scale)
+        flow(width, 12 * scale)
+        imgui.set_next_item_width(width)
+        if imgui.begin_combo("##focus", label(ellipsized(focus, 190 * scale))):
+            self._draw_focus_choices()
+            imgui.end_combo()
+        flow(150 * scale)
+        self.search = search_field("find", self.search, 150 * scale, "Find a function")
+        flow(folded_width("Options"), 12 * scale)
+        width = sum(option_width(title) for title, _ in OPTIONS.values()) + button_width("Save…")
+        folded("Options", width, self._draw_options)
+
+    def _draw_kinds(self, listed: bool) -> None:
+        if listed:
+            draw_kind_entries(self.context, self.focus)
+        elif kind := segments(self.context.style, short_titles(self.context.trace, self.kind), self.kind, HINTS):
+            show_profile(self.context, kind, self.focus)
+
+    def _draw_options(self, listed: bool) -> None:
+        context = self.context
+        for number, (name, (title, explanation)) in enumerate(OPTIONS.items()):
+            applies = name != "all-waits" or self.kind not in ("cpu", "wall")
+            if applies and option(title, self.options[name], explanation, number > 0 and not listed):
+                context.attempt(f"profile option {name}")
+        if not listed:
+            imgui.same_line(0, 16 * context.scale)
+        if imgui.button("Save…"):
+            context.attempt("profile save")
+        hint("Write a file that go tool pprof opens.")
+
+    def _draw_focus_choices(self) -> None:
+        context, selection = self.context, self.context.timeline.selection
+        offered = dict.fromkeys([None, self.focus, *(focuses_of(context.trace, selection) if selection else ())])
+        for number, focus in enumerate(offered):
+            if imgui.selectable(f"{label(describe(context, focus))}##{number}", focus == self.focus)[0]:
+                show_profile(context, self.kind, focus)
+        imgui.separator()
+        command_item(context, "Choose a function…", "panel functions")
+        command_item(context, "Choose a task…", "panel task-names", has_tasks(context.trace))
+        command_item(context, "Choose a region…", "panel region-names", has_regions(context.trace))
+
+    def _draw_summary(self, found: Found) -> None:
+        context, profile = self.context, found.profile
+        events = "" if profile.kind == "wall" else f" in {counted(int(profile.count.sum()), KINDS[profile.kind].event)}"
+        text(f"{context.style.duration(profile.total)}{events}, over {scope_words(context)}", context.theme.muted)
+        if self.options["table"]:
+            return
+        self.graph.show(found.tree, self.search)
+        if self.search:
+            matched = self.graph.matched_weight
+            note = f"Found in {context.style.duration(matched)}, {matched / profile.total:.1%}"
+            flow(text_width(note), 12 * context.scale)
+            text(note)
+        if profile.kind == "wall":
+            self._draw_legend(found)
+        if self.graph.is_zoomed:
+            flow(text_width("Show all"), 12 * context.scale)
+            if imgui.text_link("Show all"):
+                context.attempt("profile zoom")
+
+    def _draw_legend(self, found: Found) -> None:
+        context = self.context
+        for category, time in found.time_by_category.items():
+            if (share := time / found.profile.total) >= 0.005:
+                caption = f"{CATEGORY_NAMES[category]} {share:.0%}"
+                flow(text_width(caption) + imgui.get_text_line_height(), 12 * context.scale)
+                swatch(context.theme.categories[category])
+                text(caption, context.theme.muted)
+
+    def _draw_table(self, functions: Table) -> None:
+        search = self.search.lower()
+
+        def matching(_: Progress) -> Table:
+            names = functions.column("function").cells(np.arange(len(functions.column("function").values)))
+            return functions.keeping(np.array([search in str(name).lower() for name in names]))
+
+        self._matching.get((functions, search), matching)
+        if self._matching.latest is not None:
+            self.table.draw(self._matching.latest, empty="No function has that in its name.")
+
+    def _function_entries(self, function: str) -> None:
+        if imgui.menu_item_simple("Find it everywhere"):
+            self.search = function
+        if not function.startswith("["):
+            command_item(self.context, "Open the function", f"open function {printable(function)}")

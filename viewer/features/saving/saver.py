@@ -1,0 +1,216 @@
+"""The work done on a document: whether it is saved, where it goes, and the jobs that write it."""
+
+import os
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import refuse_overwriting
+from glviewer.core.base.progress import Progress
+from glviewer.core.formats.catz.origin import Copy, copy_of
+from glviewer.viewer.features.saving.recovery import Leftover, Recovery
+from glviewer.viewer.session.document import Document
+from glviewer.viewer.session.recent import remember_file
+from glviewer.viewer.toolkit.context import Context
+
+
+def _fingerprints(context: Context, per_document: bool) -> list[object]:
+    return [
+        each.fingerprint() for each in context.extensions if each.state_key and each.is_per_document == per_document
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Arrangement:
+    """What counts as work in a window, cheap enough to take in every frame. The view is saved, but is no work."""
+
+    order: Array
+    rest: object
+
+    @staticmethod
+    def of(context: Context) -> "Arrangement":
+        rows = context.timeline.rows
+        return Arrangement(rows.order, (tuple(rows.pinned), context.timeline.zero, _fingerprints(context, False)))
+
+    def equals(self, other: "Arrangement") -> bool:
+        return self.rest == other.rest and (self.order is other.order or np.array_equal(self.order, other.order))
+
+
+def _stamp(path: Path | None) -> object:
+    try:
+        return path and (path.stat().st_mtime_ns, path.stat().st_size)
+    except OSError:
+        return None
+
+
+def _overlaid(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """Keys that only a later release knows are kept, also those within a part."""
+    shared = [key for key in new if isinstance(new[key], dict) and isinstance(old.get(key), dict)]
+    return old | new | {key: old[key] | new[key] for key in shared}
+
+
+class Saver:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._copy = copy_of(document.trace, document.path)
+        is_catz = self._copy and document.path.suffix.lower() == ".catz"
+        self.target = document.path if is_catz else None  # Where a plain `save` writes.
+        self._target_stamp = _stamp(self.target)
+        self._original = None if self._copy else document.path
+        self.is_unsaved = False
+        self.leftovers: list[Leftover] = []
+        self._shared: object = None  # The fingerprints of what all its windows share, such as notes.
+        self._saved_shared: object = None
+        self._arrangement: Arrangement | None = None  # of the window that changed last
+        self._arranger: Context | None = None
+        self._saved_arrangement: Arrangement | None = None
+        self._recovery: Recovery | None = None
+        self._is_flushing = False
+        self._saves: deque[Callable[[], None]] = deque()  # The first is running.
+
+    @property
+    def is_saving(self) -> bool:
+        return bool(self._saves)
+
+    def windows_beside(self, context: Context) -> list[Context]:
+        return [each for each in context.others() if each.document is self._document]
+
+    def is_lost_with(self, context: Context) -> bool:
+        """Whether closing the window takes unsaved work with it. Notes last as long as any window does."""
+        if not self.windows_beside(context):
+            return self.is_unsaved
+        return context is self._arranger and self._is_rearranged
+
+    @property
+    def _is_rearranged(self) -> bool:
+        now, saved = self._arrangement, self._saved_arrangement
+        return bool(now and saved and not now.equals(saved))
+
+    def begin_in(self, context: Context) -> None:
+        """The first window takes up the work that came with the file; a further one takes up the first's."""
+        if self._arrangement:
+            for other in self.windows_beside(context)[:1]:  # Else saving from here would drop its filters.
+                own = (each for each in other.extensions if each.state_key and not each.is_per_document)
+                context.restore_state({each.state_key: each.saved_state() for each in own})
+            return
+        context.restore_state(self._document.stored_work)
+        self._arrangement = self._saved_arrangement = Arrangement.of(context)
+        self._shared = self._saved_shared = _fingerprints(context, True)
+        if context.may_store:
+            self._recovery = Recovery(context.trace)
+            self.leftovers = self._recovery.leftovers()
+            remember_file(self._document.path)
+
+    def update(self, context: Context, changed: Arrangement | None = None) -> None:
+        """Take note of a change in what the windows share, or of the window's `changed` arrangement."""
+        if changed:
+            self._arrangement, self._arranger = changed, context
+        if changed or self._shared != _fingerprints(context, True):
+            self._reconsider(context)
+
+    def _reconsider(self, context: Context) -> None:
+        self._shared = _fingerprints(context, True)
+        self.is_unsaved = self._shared != self._saved_shared or self._is_rearranged
+        context.redraw_all()
+        if self._recovery:
+            self._recovery.keep(self._as_json(context) if self.is_unsaved else None)
+            self._flush(context, self._recovery)
+
+    def _flush(self, context: Context, recovery: Recovery) -> None:
+        def finish(failure: str | None) -> None:
+            self._is_flushing = False
+            if failure:
+                context.report_error(failure)
+            else:
+                self._flush(context, recovery)
+
+        if recovery.is_behind and not self._is_flushing:
+            self._is_flushing = True
+            context.jobs.start("", lambda _: recovery.flush(), finish, finish)
+
+    def _as_json(self, context: Context) -> dict[str, Any]:
+        return _overlaid(self._document.stored_work, context.saved_state())
+
+    def recover(self, context: Context) -> None:
+        """Take up the newest leftover."""
+        leftover = self.leftovers.pop(0)
+        context.restore_state(leftover.work)
+        self.update(context, Arrangement.of(context))
+        if self._recovery:
+            self._recovery.flush()  # The old file goes only once the new one holds its work.
+        leftover.discard()
+
+    def discard(self, context: Context) -> None:
+        """Give up what `is_lost_with` the window."""
+        if others := self.windows_beside(context):
+            self.update(others[0], Arrangement.of(others[0]))
+            return
+        if self._recovery:
+            self._recovery.keep(None)
+        self.close()
+
+    def close(self) -> None:
+        recovery, self._recovery = self._recovery, None
+        if recovery:
+            recovery.release()
+
+    def save(self, context: Context, path: Path | None, then: Callable[[], object] = lambda: None) -> None:
+        """Write what `window` shows now, to `path` or else the target. `then` is called if that succeeds."""
+        if path is None:
+            if not self.is_saving and _stamp(self.target) not in (None, self._target_stamp):
+                raise TraceError(f"{self.target} has changed since it was opened. Use Save As, also to replace it.")
+            path = self.target
+        assert path is not None
+        if self._original:
+            refuse_overwriting(self._original, path)
+        if path.suffix.lower() != ".catz" and os.path.isfile(path) and path != self.target and path.stat().st_size:
+            raise TraceError(f"{path} exists and is no .catz file. Choose a name that ends in .catz.")
+        self._queue_save(context, path.absolute(), then)
+
+    def _queue_save(self, context: Context, path: Path, then: Callable[[], object]) -> None:
+        work, shared, arrangement = self._as_json(context), _fingerprints(context, True), Arrangement.of(context)
+        latest = self._arrangement
+
+        def write(progress: Progress) -> Copy:
+            from glviewer.core.formats.catz.writer import save
+
+            return save(path, self._document.trace, work, self._copy, progress)
+
+        def succeed(copy: Copy) -> None:
+            if self._arrangement is latest:
+                self._arrangement = arrangement
+            self._record(context, copy, shared, arrangement)
+            go_on()
+            then()
+
+        def fail(message: str) -> None:
+            go_on()
+            for each in (context, *self.windows_beside(context)):
+                each.report_error(f"Not saved. {message}")
+
+        def go_on() -> None:
+            if self._saves and self._saves[0] is start:
+                self._saves.popleft()
+                if self._saves:
+                    self._saves[0]()
+
+        def start() -> None:
+            context.jobs.start(f"Saving {path.name}", write, succeed, fail)
+
+        self._saves.append(start)
+        if len(self._saves) == 1:
+            start()
+
+    def _record(self, context: Context, copy: Copy, shared: object, arrangement: Arrangement) -> None:
+        self._copy, self._saved_shared, self._saved_arrangement = copy, shared, arrangement
+        self.target = self._document.path = copy.path
+        self._target_stamp = _stamp(copy.path)
+        if context.may_store:
+            remember_file(copy.path)
+        self._reconsider(context)

@@ -1,0 +1,1 @@
+"""What the desktop and the libraries under the window provide."""

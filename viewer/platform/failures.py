@@ -1,0 +1,17 @@
+"""Turns an exception into words."""
+
+import os
+import traceback
+
+from glviewer.core.base.errors import TraceError
+
+
+def describe_failure(error: BaseException) -> str:
+    """What to tell the user. With GLVIEWER_DEBUG set, a bug also prints its traceback."""
+    if isinstance(error, TraceError | OSError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "Out of memory. Load a part of the trace with --from and --to."
+    if os.environ.get("GLVIEWER_DEBUG"):
+        traceback.print_exception(error)
+    return f"Internal error: {type(error).__name__}: {error}"

@@ -1,0 +1,71 @@
+"""Where a window's pixels go and its input comes from. See desktop.py, and render/offscreen.py."""
+
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from glviewer.viewer.platform.gui import ImVec2, imgui, implot
+
+_MESA_PACKAGES = " (Debian: apt install libgl1-mesa-dri libegl1)" if sys.platform == "linux" else ""
+GL_ADVICE = f"Update the graphics driver, or install Mesa's software renderer{_MESA_PACKAGES}."
+_GLSL_VERSION = "#version 330 core"
+
+
+class Surface:
+    """A GL context with its own ImGui context. Subclasses make their GL context current before `__init__`."""
+
+    size: tuple[int, int]  # in framebuffer pixels
+    density = 1.0  # framebuffer pixels for each of ImGui's: 2 on a Retina display
+    content_scale = 1.0  # how much larger than at 96 DPI the desktop wants things, in ImGui's pixels
+    has_display = False
+
+    def __init__(self) -> None:
+        self.on_input: Callable[[], None] = lambda: None
+        self.on_focus: Callable[[], None] = lambda: None
+        self.on_close: Callable[[], None] = lambda: None
+        self.on_blocked: Callable[[], None] = lambda: None  # It needs a frame, but the desktop holds up our loop.
+        self.on_drop: Callable[[Path], None] = lambda path: None
+        self._imgui = imgui.create_context()
+        imgui.set_current_context(self._imgui)
+        self._implot = implot.create_context()
+        implot.set_current_context(self._implot)
+        io = self.io = imgui.get_io()
+        io.set_ini_filename(None)
+        io.config_flags |= imgui.ConfigFlags_.docking_enable
+        io.config_input_text_cursor_blink = False  # Blinking would keep an idle window awake.
+        io.config_error_recovery_enable_assert = io.config_error_recovery_enable_debug_log = False
+        imgui.backends.opengl3_init(_GLSL_VERSION)
+        self._last_frame, self._is_destroyed = time.monotonic(), False
+
+    def activate(self) -> None:
+        imgui.set_current_context(self._imgui)
+        implot.set_current_context(self._implot)
+
+    def begin_frame(self) -> None:
+        imgui.backends.opengl3_new_frame()
+        self.io.display_size = ImVec2(self.size[0] / self.density, self.size[1] / self.density)
+        self.io.display_framebuffer_scale = ImVec2(self.density, self.density)
+        now = time.monotonic()
+        self.io.delta_time, self._last_frame = max(now - self._last_frame, 1e-4), now
+
+    def flush(self) -> None:
+        """Let the renderer start on what it has been given so far."""
+
+    def present(self) -> None:
+        raise NotImplementedError
+
+    def set_title(self, title: str) -> None:
+        pass
+
+    def set_clipboard(self, text: str) -> None:
+        """It is glfw's clipboard where there is a display."""
+        if not self._is_destroyed:
+            self.activate()
+            imgui.set_clipboard_text(text)
+
+    def destroy(self) -> None:
+        self._is_destroyed = True
+        imgui.backends.opengl3_shutdown()
+        implot.destroy_context(self._implot)
+        imgui.destroy_context(self._imgui)

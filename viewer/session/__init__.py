@@ -1,0 +1,1 @@
+"""What a running viewer holds: documents, jobs, settings and commands."""

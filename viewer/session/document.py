@@ -1,0 +1,45 @@
+"""A loaded trace, shared by every window that shows it."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib import resources
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from glviewer.core.draw.category_index import CategoryIndex
+    from glviewer.core.draw.counters import CounterIndex
+    from glviewer.core.model.trace import Trace
+
+Shared = TypeVar("Shared")
+
+
+@dataclass(eq=False)
+class Document:
+    path: Path
+    trace: "Trace"
+    index: "CategoryIndex"
+    counters: "list[CounterIndex]"
+    _shared: dict[object, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return "standard input" if str(self.path) == "-" else self.path.name
+
+    @functools.cached_property
+    def stored_work(self) -> dict[str, Any]:
+        """What the file held of the user's work when it was opened. Its values may be anything."""
+        from glviewer.core.formats.catz.origin import work_of
+
+        return work_of(self.trace)
+
+    def shared(self, make: Callable[["Document"], Shared]) -> Shared:
+        """The one `make(self)` of this document, for state that belongs to the trace and not to a window."""
+        if make not in self._shared:
+            self._shared[make] = make(self)
+        return self._shared[make]
+
+
+def demo_path() -> Path:
+    return Path(str(resources.files("glviewer.assets") / "demo.trace"))

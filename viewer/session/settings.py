@@ -1,0 +1,142 @@
+"""The user's settings, and the hand-editable file that keeps them."""
+
+import math
+import tomllib
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple
+
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import atomic_write
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import NumberFormat
+from glviewer.viewer.platform.folders import config_folder
+
+
+class Option(NamedTuple):
+    label: str
+    section: str
+    choices: tuple[str, ...] = ()
+    limits: tuple[float, float] = (0, 0)
+    per_window: bool = False  # Keys change it for one window; the file holds what new windows start with.
+
+
+def _option(default: Any, label: str, section: str, **details: Any) -> Any:
+    return field(default=default, metadata={"option": Option(label, section, **details)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    scale: float = _option(1.0, "UI scale", "Appearance", limits=(0.5, 3.0))  # First, so that it stays in sight.
+    theme: str = _option("dark", "Theme", "Appearance", choices=("dark", "light"))
+    numbers: NumberFormat = _option("si", "Numbers", "Appearance", choices=("si", "scientific", "exact"))  # noqa: RUF009
+    labels: bool = _option(True, "Row labels", "Timeline", per_window=True)
+    span_labels: bool = _option(True, "Span labels", "Timeline", per_window=True)
+    compact: bool = _option(False, "Compact rows", "Timeline", per_window=True)
+    tooltips: bool = _option(True, "Tooltips", "Timeline", per_window=True)
+    overlays: bool = _option(False, "GC overlays", "Timeline", per_window=True)
+    stacks: bool = _option(False, "Stack flame lanes", "Timeline", per_window=True)
+    plots: bool = _option(True, "Counter plots", "Timeline", per_window=True)
+    axis: str = _option("absolute", "Time axis", "Timeline", choices=("absolute", "origin", "zero"), per_window=True)
+    animation_ms: int = _option(250, "Animation (ms)", "Moving about", limits=(0, 1000))
+    w_and_s: str = _option("pan", "W and S keys", "Moving about", choices=("pan", "zoom"))
+    magnifier: str = _option("auto", "Magnifier", "Moving about", choices=("auto", "follow", "roam"))
+    magnifier_power: int = _option(16, "Magnifier power", "Moving about", limits=(2, 1024))
+
+    def having(self, name: str, value: object) -> "Settings":
+        return replace(self, **{name: checked_value(name, value)})
+
+
+OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(Settings)}
+_SWITCH = {"on": True, "true": True, "off": False, "false": False}
+
+
+def allowed_values(name: str) -> str:
+    option = OPTIONS[name]
+    if isinstance(getattr(Settings, name), bool):
+        return "true or false"
+    return ", ".join(option.choices) or f"a number from {option.limits[0]:g} to {option.limits[1]:g}"
+
+
+def checked_value(name: str, value: object) -> Any:
+    """`value`, from the file or as a command's word, in the setting's own type."""
+    if name not in OPTIONS:
+        raise TraceError(f"There is no setting {name!r}. Choose from: {', '.join(OPTIONS)}.")
+    option, kind, word = OPTIONS[name], type(getattr(Settings, name)), str(value).strip().lower()
+    if kind is bool and word in _SWITCH:
+        return _SWITCH[word]
+    if word in option.choices:
+        return word
+    if kind in (int, float):
+        try:
+            number = float(word)
+        except ValueError:
+            number = math.nan
+        if option.limits[0] <= number <= option.limits[1]:
+            return kind(number)
+    raise TraceError(f"The setting {name} must be {allowed_values(name)}, not {value!r}.")
+
+
+class SettingsFile:
+    """`problem` says why the file is broken. Then the defaults apply, and only `reset` writes to it."""
+
+    def __init__(self, writable: bool = True) -> None:
+        self.path = config_folder() / "settings.toml"
+        self.writable = writable
+        self.settings = Settings()
+        self.problem: str | None = None
+        try:
+            stored = tomllib.loads(self._text())
+            # A name that a later release added is left alone; a near miss of ours is a typing error.
+            self.settings = Settings(**{name: checked_value(name, stored[name]) for name in stored if _is_ours(name)})
+        except (OSError, ValueError, RecursionError, TraceError) as error:
+            self._note_problem(error)
+
+    def _text(self) -> str:
+        return self.path.read_text("utf-8-sig") if self.path.exists() else ""
+
+    def _note_problem(self, error: Exception) -> None:
+        cause = "it is not UTF-8 text" if isinstance(error, UnicodeError) else printable(str(error)).rstrip(".")
+        self.problem = f"{self.path} is broken, so it is neither used nor changed: {cause}."
+
+    def store(self, name: str, value: Any) -> None:
+        """Changes one line of the file, and keeps the user's comments and other edits."""
+        import tomlkit
+
+        self.settings = self.settings.having(name, value)
+        if self.problem or not self.writable:
+            return
+        try:
+            document = tomlkit.parse(self._text() or _template())
+        except (OSError, ValueError) as error:
+            self._note_problem(error)
+            raise TraceError(self.problem) from error
+        document[name] = value
+        self._write(tomlkit.dumps(document))
+
+    def reset(self) -> None:
+        """Back to the defaults. The old file is kept beside the new one."""
+        if self.writable:
+            if self.path.is_file():
+                self.path.replace(self.path.with_suffix(".toml.old"))
+            self._write(_template())
+        self.settings, self.problem = Settings(), None
+
+    def _write(self, text: str) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_write(self.path) as file:
+            file.write(text.encode())
+
+
+def _is_ours(name: str) -> bool:
+    import difflib
+
+    return name in OPTIONS or bool(difflib.get_close_matches(name.strip().lower(), OPTIONS, 1, 0.85))
+
+
+def _template() -> str:
+    lines = ["# glviewer's settings. Edit them here, or press the comma key in the viewer.", ""]
+    for name, option in OPTIONS.items():
+        default = getattr(Settings, name)
+        text = f'"{default}"' if option.choices else str(default).lower()
+        lines.append(f"{name} = {text}  # {option.label}: {allowed_values(name)}")
+    return "\n".join(lines) + "\n"

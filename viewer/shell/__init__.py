@@ -1,0 +1,1 @@
+"""The windows, their bars and dialogs, and the list of features."""

@@ -1,0 +1,173 @@
+"""Commands that need no trace: files, windows, settings, help, and reports for scripts."""
+
+from typing import TYPE_CHECKING, Any
+
+from glviewer.viewer.session.arguments import number, switch
+from glviewer.viewer.session.commands import CommandTable
+from glviewer.viewer.session.document import Document, demo_path
+from glviewer.viewer.session.settings import OPTIONS, checked_value
+from glviewer.viewer.shell.help import HelpPopup
+from glviewer.viewer.shell.palette import Palette
+from glviewer.viewer.shell.settings_popup import SettingsPopup
+from glviewer.viewer.shell.window import Window
+
+if TYPE_CHECKING:
+    from glviewer.viewer.toolkit.context import Context
+
+commands, trace_commands = CommandTable(needs_trace=False), CommandTable()
+
+
+@commands.add("file open [PATH]")
+def open_file(window: Window, path: str = "") -> None:
+    """Open a trace: here if this window is empty, else in a new one."""
+    if path:
+        window.app.open(window.session.resolve(path), window)
+    else:
+        window.ask_path("Open a trace", lambda chosen: window.app.open(chosen, window))
+
+
+@commands.add("file demo")
+def open_demo(window: Window) -> None:
+    """Open the bundled trace."""
+    window.app.open(demo_path(), window)
+
+
+@commands.add("cancel")
+def cancel(window: Window) -> None:
+    """Stop loading, or drop the selection, the range and the magnifier."""
+    window.popups.dialog = None
+    if window.context:
+        window.error = None
+        window.context.timeline.clear_selection()
+    else:
+        window.cancel_loading()
+
+
+@commands.add("screenshot PATH")
+def screenshot(window: Window, path: str) -> None:
+    """Save the window as a PNG."""
+    window.screenshot(window.session.resolve(path))
+
+
+@commands.add("quit")
+def quit_viewer(window: Window) -> None:
+    """Close every window."""
+    for each in list(window.app.windows):
+        each.close()
+
+
+@commands.add("window new")
+def new_window(window: Window, *, document: Document | None = None) -> None:
+    """Open another window on the same trace."""
+    fresh = window.app.new_window()
+    if document:
+        fresh.show(document)
+        window.app.focus(window)
+    elif window.context:
+        fresh.show(window.context.document).restore_state({"timeline": window.context.saved_state()["timeline"]})
+
+
+@commands.add("window close")
+def close_window(window: Window, *, force: bool = False) -> None:
+    """Close this window."""
+    window.close(force)
+
+
+@commands.add("window link [on|off]")
+def link_windows(window: Window, state: str = "") -> None:
+    """Mirror pans and zooms in the other windows."""
+    window.session.linked = switch(state, window.session.linked)
+    window.session.redraw()
+
+
+@commands.add("windows")
+def list_windows(window: Window) -> list[dict[str, Any]]:
+    """List the windows."""
+    return [{"id": each.id, "file": str(each.path) if each.path else None} for each in window.app.open_windows]
+
+
+@commands.add("commands")
+def list_commands(window: Window) -> list[dict[str, str]]:
+    """List the commands."""
+    listed = sorted(window.session.commands.by_name.items())
+    return [{"name": name, "usage": each.usage, "summary": each.summary} for name, each in listed]
+
+
+@commands.add("state")
+def report_state(window: Window) -> dict[str, Any]:
+    """Report what the window shows."""
+    return {
+        "view": None,
+        "rows": [],
+        "magnifier": False,
+        "compact": window.settings.compact,
+        "stacks": window.settings.stacks,
+        "popup": window.popups.dialog.name if window.popups.dialog else None,
+        "typed": window.popups.dialog.text if window.popups.dialog else None,
+        "error": window.error,
+        "linked": window.session.linked,
+        "panels": window.panels.shown,
+        **(window.context.timeline.report() if window.context else {}),
+        **{name: value for each in window.extensions for name, value in each.report().items()},
+    }
+
+
+@commands.add("pointer X Y")
+def move_pointer(window: Window, x: str, y: str) -> None:
+    """Act as if the pointer had moved to a place in the window."""
+    window.move_pointer(number(x), number(y))
+
+
+@commands.add("set NAME VALUE")
+def change_setting(window: Window, name: str, value: str) -> None:
+    """Change a setting and save it."""
+    checked = checked_value(name, value)
+    for each in [window] if OPTIONS[name].per_window else window.app.windows:
+        each.settings = each.settings.having(name, checked)
+    window.session.redraw()
+    window.session.settings_file.store(name, checked)
+
+
+@commands.add("settings reset")
+def reset_settings(window: Window) -> None:
+    """Go back to the default settings; the old file is kept as settings.toml.old."""
+    window.session.settings_file.reset()
+    for each in window.app.windows:
+        each.settings, each.error = window.session.settings_file.settings, None
+    window.session.redraw()
+
+
+@commands.add("settings")
+def show_settings(window: Window) -> None:
+    """Open the settings."""
+    SettingsPopup(window).open()
+
+
+@commands.add("palette")
+def show_palette(window: Window) -> None:
+    """Open the command palette."""
+    Palette(window).open()
+
+
+@commands.add("help")
+def show_help(window: Window) -> None:
+    """List the keys."""
+    HelpPopup(window).open()
+
+
+@trace_commands.add("panel NAME [on|off]")
+def show_panel(context: "Context", name: str, state: str = "on") -> None:
+    """Show or hide a panel."""
+    context.panels.set_shown(name, switch(state, False))
+
+
+commands.action("Open…", "file open", "File", 10, "Ctrl+O")
+commands.action("Open the demo trace", "file demo", "File", 11)
+commands.action("Settings…", "settings", "File", 80, ",")
+commands.action("Quit", "quit", "File", 90, "Ctrl+Q")
+commands.action("New window", "window new", "Window", 10, "Ctrl+N")
+commands.action("Link pan and zoom", "window link", "Window", 11, checked=lambda window: window.session.linked)
+commands.action("Close window", "window close", "Window", 20, "Ctrl+W")
+commands.action("Command palette…", "palette", "Help", 10, "Ctrl+P")
+commands.action("Mouse and keys", "help", "Help", 11, "?")
+commands.action("Cancel, or clear the selection", "cancel", group=47, keys="Escape")

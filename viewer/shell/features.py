@@ -1,0 +1,35 @@
+"""The one list of features."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from glviewer.viewer.toolkit.context import Feature
+
+# Folders of viewer/features/, in the order of their entries in context menus, tooltips and the menu bar.
+FEATURES = (
+    "navigation",
+    "rows",
+    "display",
+    "metadata",
+    "mmu",
+    "explain",
+    "copying",
+    "details",
+    "filters",
+    "findings",
+    "notes",
+    "profiles",
+    "compare",
+    "functions",
+    "latency",
+    "utilization",
+    "tables",
+    "saving",
+    "warnings",
+)
+
+
+def load_features() -> "list[Feature]":
+    """By name, so that a window can appear before they and numba are imported."""
+    return [import_module(f"glviewer.viewer.features.{name}").FEATURE for name in FEATURES]

@@ -1,0 +1,77 @@
+"""The settings popup."""
+
+from itertools import groupby
+from typing import Any
+
+from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.session.settings import OPTIONS, Option
+from glviewer.viewer.shell.window import Window
+from glviewer.viewer.widgets.popups import Popup
+from glviewer.viewer.widgets.text import heading, text
+from glviewer.viewer.widgets.tooltips import hint
+
+_CHOICE_TITLES = {"si": "SI", "origin": "From origin", "zero": "From zero"}
+_HINTS = {
+    "magnifier": "Follow: the lens moves with the pointer. Roam: the pointer moves inside it. Auto: roam when latched."
+}
+
+
+class SettingsPopup(Popup):
+    name, width = "settings", 520
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window.popups)
+        self.window = window
+        self._dragged: dict[str, Any] = {}  # A slider is applied on release: the scale would move it under the pointer.
+
+    def draw(self) -> None:
+        window, file = self.window, self.window.session.settings_file
+        heading(window.style, "Settings", 18)
+        for section, options in groupby(OPTIONS.items(), lambda item: item[1].section):
+            imgui.separator_text(section)
+            for position, (name, option) in enumerate(options):
+                self._draw_option(name, option, position)
+        imgui.separator()
+        text(
+            file.problem or f"Kept in {file.path}",
+            window.style.theme.warning if file.problem else window.style.theme.muted,
+            True,
+        )
+        if imgui.button("Replace the broken file with defaults" if file.problem else "Reset to defaults"):
+            window.attempt("settings reset")
+
+    def _draw_option(self, name: str, option: Option, position: int) -> None:
+        window, value = self.window, getattr(self.window.settings, name)
+        column = min(170 * window.style.scale, imgui.get_window_width() / 3)
+        if isinstance(value, bool):
+            if position % 3:
+                imgui.same_line(column * (position % 3))
+            if imgui.checkbox(option.label, value)[0]:
+                window.attempt(f"set {name} {not value}")
+            return
+        imgui.align_text_to_frame_padding()
+        text(option.label)
+        if name in _HINTS:
+            hint(_HINTS[name])
+        imgui.same_line(column)
+        for number, choice in enumerate(option.choices):
+            if number:
+                imgui.same_line()
+            if imgui.radio_button(f"{_CHOICE_TITLES.get(choice, choice.capitalize())}##{name}", value == choice):
+                window.attempt(f"set {name} {choice}")
+        if not option.choices:
+            self._draw_slider(name, option, self._dragged.get(name, value))
+
+    def _draw_slider(self, name: str, option: Option, value: Any) -> None:
+        low, high = option.limits
+        flags = imgui.SliderFlags_.always_clamp | (imgui.SliderFlags_.logarithmic if high > 100 * low > 0 else 0)
+        imgui.set_next_item_width(-1)
+        if isinstance(value, int):
+            value = imgui.slider_int(f"##{name}", value, int(low), int(high), "%d" if value else "off", flags)[1]
+        else:
+            value = round(imgui.slider_float(f"##{name}", value, low, high, "%.1f×", flags)[1], 1)
+        self._dragged.pop(name, None)
+        if imgui.is_item_active():
+            self._dragged[name] = value
+        elif imgui.is_item_deactivated_after_edit():
+            self.window.attempt(f"set {name} {value}")

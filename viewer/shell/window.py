@@ -1,0 +1,209 @@
+"""A main window, and the list of them. It wires a trace, its timeline and the features together."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from glviewer.core.base.files import atomic_write
+from glviewer.core.base.progress import Progress
+from glviewer.viewer.platform import internals
+from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.platform.surface import Surface
+from glviewer.viewer.session.document import Document
+from glviewer.viewer.session.jobs import Job
+from glviewer.viewer.session.session import Session
+from glviewer.viewer.session.window_state import WindowState
+from glviewer.viewer.shell.features import load_features
+from glviewer.viewer.timeline.opening import open_document
+from glviewer.viewer.widgets.theme import THEMES
+
+if TYPE_CHECKING:
+    from glviewer.core.model.trace import Trace
+    from glviewer.viewer.timeline.timeline import Timeline
+    from glviewer.viewer.toolkit.context import Context, Extension
+
+_FIRST_CJK_BYTE = 0xE3
+
+
+class Window(WindowState):
+    def __init__(self, app: "Windows", identifier: int, surface: Surface) -> None:
+        super().__init__(app.session, surface)
+        self.app, self.id = app, identifier
+        self.loading: Job | None = None
+        self.context: Context | None = None  # Both are there once it has a trace.
+        self.timeline: Timeline | None = None
+        self._loading_path: Path | None = None
+        self._between_frames: list[Callable[[], None]] = []
+        self._screenshots: list[Path] = []
+        self.session.redrawers.append(self.redraw)
+        surface.on_input = self.redraw
+        surface.on_focus = lambda: app.focus(self)
+        surface.on_close = lambda: app.jobs.post(self.close)
+        surface.on_drop = lambda path: app.jobs.post(lambda: self.attempt(f'file open "{path}"'))
+
+    @property
+    def trace(self) -> "Trace | None":
+        return self.context.trace if self.context else None
+
+    @property
+    def path(self) -> Path | None:
+        return self.context.document.path if self.context else self._loading_path if self.loading else None
+
+    @property
+    def extensions(self) -> "list[Extension]":
+        return self.context.extensions if self.context else []
+
+    def receiver(self, needs_trace: bool) -> object:
+        return self.context if needs_trace else self
+
+    def load(self, path: Path, start: int | None = None, end: int | None = None) -> None:
+        def work(progress: Progress) -> Document:
+            document = open_document(path, start, end, progress)
+            load_features()  # So that no frame waits for their imports.
+            return document
+
+        def fail(message: str) -> None:
+            self.loading, self.error = None, message
+
+        self._loading_path, self.error = path, self.session.settings_file.problem
+        self.loading = self.app.jobs.start(f"Opening {path.name}", work, self.show, fail)
+
+    def cancel_loading(self) -> None:
+        if self.loading:
+            self.loading.cancel()
+            self.loading.awaited = False
+            self.loading = None
+
+    def show(self, document: Document) -> "Context":
+        from glviewer.viewer.timeline.state.timeline_state import TimelineState
+        from glviewer.viewer.timeline.timeline import Timeline
+        from glviewer.viewer.toolkit.context import Context
+
+        state = TimelineState(document, self)
+        state.camera.on_move = partial(self.app.mirror_move, self)
+        context = Context(self, state, partial(self.app.contexts_beside, self))
+        for feature in load_features():
+            context.install(feature)
+        self.context, self.timeline, self.loading = context, Timeline(self, state, context.extensions), None
+        if document.trace.strings.data.max(initial=0) >= _FIRST_CJK_BYTE:
+            self.before_next_frame(self.style.fonts.add_cjk)
+        self.tell(self.extensions, lambda each: each.opened())
+        self.redraw()
+        return context
+
+    def close(self, force: bool = False) -> None:
+        """Features may object, to ask about unsaved work first."""
+        self.closing = self.closing or force or all(each.may_close() for each in self.extensions)
+        self.redraw()
+
+    def destroy(self) -> None:
+        self.cancel_loading()
+        self.tell(self.extensions, lambda each: each.closed())
+        self.session.redrawers.remove(self.redraw)
+        self.surface.activate()
+        self.canvas.renderer.release()
+        self.surface.destroy()
+
+    def screenshot(self, path: Path) -> None:
+        """Saved once the window has settled."""
+        self._screenshots.append(path)
+
+    def before_next_frame(self, call: Callable[[], None]) -> None:
+        self._between_frames.append(call)
+        self.redraw()
+
+    def move_pointer(self, x: float, y: float) -> None:
+        self.before_next_frame(lambda: imgui.get_io().add_mouse_pos_event(x, y))
+
+    @property
+    def wants_frame(self) -> bool:
+        return self.frames_owed > 0 or (bool(self._screenshots) and not self.app.jobs.awaited)
+
+    @property
+    def is_changing(self) -> bool:
+        return self.wants_frame or self.closing
+
+    def frame(self, paint: bool = True) -> None:
+        self.frames_owed = max(0, self.frames_owed - 1)
+        shoots = bool(self._screenshots) and not self.frames_owed and not self.app.jobs.awaited
+        with self._imgui_frame(paint or shoots):
+            self.app.compose(self)
+        if internals.has_queued_input():
+            self.redraw()
+        if paint or shoots:
+            self.canvas.finish()
+            if shoots and not self.frames_owed and not self.app.jobs.awaited:
+                paths, self._screenshots = self._screenshots, []
+                self.tell(paths, self._save_picture)
+            self.surface.present()
+
+    @contextlib.contextmanager
+    def _imgui_frame(self, paints: bool = False) -> Iterator[None]:
+        surface, settings = self.surface, self.settings
+        surface.activate()
+        while self._between_frames:
+            self._between_frames.pop(0)()
+        scale = settings.scale * surface.content_scale
+        self.style.update(THEMES[settings.theme], scale, surface.density, settings.numbers)
+        self.canvas.begin(self.style.theme.background if paints else None)
+        surface.begin_frame()
+        imgui.new_frame()
+        try:
+            yield
+        finally:
+            imgui.render()
+
+    def _save_picture(self, path: Path) -> None:
+        with atomic_write(path) as file:
+            self.canvas.picture().save(file, "PNG", compress_level=1)
+
+
+class Windows:
+    """Those of one process."""
+
+    def __init__(
+        self, session: Session, make_surface: Callable[[], Surface], compose: Callable[[Window], None]
+    ) -> None:
+        self.session, self.jobs, self.compose = session, session.jobs, compose
+        self.windows: list[Window] = []
+        self.focused: Window | None = None
+        self.on_focus: Callable[[], None] = lambda: None
+        self._make_surface = make_surface
+        self._ids = itertools.count(1)
+
+    @property
+    def open_windows(self) -> list[Window]:
+        return [window for window in self.windows if not window.closing]
+
+    def contexts_beside(self, window: Window) -> "list[Context]":
+        return [each.context for each in self.open_windows if each is not window and each.context]
+
+    def new_window(self) -> Window:
+        window = Window(self, next(self._ids), self._make_surface())
+        self.windows.append(window)
+        self.focus(window)
+        return window
+
+    def open(
+        self, path: Path, window: Window | None = None, start: int | None = None, end: int | None = None
+    ) -> Window:
+        """Load a trace in `window` if that is still open and empty, else in a new one."""
+        if window is None or window not in self.open_windows or window.context or window.loading:
+            window = self.new_window()
+        window.load(path, start, end)
+        return window
+
+    def focus(self, window: Window) -> None:
+        self.focused = window
+        window.redraw()
+        self.on_focus()
+
+    def mirror_move(self, source: Window, shift: float, scale: float, animate: bool) -> None:
+        """Repeat a window's pan and zoom in the others, relative to their own views."""
+        for window in self.windows if self.session.linked else ():
+            if window is not source and window.context:
+                window.context.timeline.follow_move(shift, scale, animate)
+                window.redraw()

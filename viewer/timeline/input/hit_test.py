@@ -1,0 +1,46 @@
+"""From a place on a viewport to what is drawn there."""
+
+import numpy as np
+
+from glviewer.core.draw.marks import visible_marks
+from glviewer.core.draw.picking import pick
+from glviewer.viewer.timeline.paint.flame_boxes import flames_in
+from glviewer.viewer.timeline.paint.mark_boxes import MARK_SIZE
+from glviewer.viewer.timeline.state.geometry import Viewport
+from glviewer.viewer.timeline.state.hit import Hit
+from glviewer.viewer.timeline.state.timeline_state import TimelineState
+
+
+def find_hover(timeline: TimelineState, scale: float) -> None:
+    main, lens, areas = timeline.viewport, timeline.magnifier.viewport, timeline.areas
+    timeline.hover = timeline.menu[0] if timeline.menu else None
+    if main and timeline.pointer and not timeline.drag.is_active and timeline.pointer[0] < main.box.right:
+        x, y = timeline.pointer
+        if any(box.top <= y < box.bottom for box in (areas.bands, areas.pinned, areas.rows)):
+            timeline.hover = _hit_at(timeline, lens if lens and lens.box.holds(x, y) else main, x, y, scale)
+
+
+def _hit_at(timeline: TimelineState, viewport: Viewport, x: float, y: float, scale: float) -> Hit | None:
+    placed = viewport.at(y)
+    if placed is None or placed.entry < 0:
+        return None
+    row, shape, trace, time = placed.entry, placed.shape, timeline.trace, viewport.time_at(x + 0.5)
+    if x < viewport.box.left:
+        return Hit(row, viewport.view.start)
+    x, y, mark_size = x - viewport.box.left, y - placed.top, round(MARK_SIZE * scale)
+    if y < mark_size:
+        marks = visible_marks(
+            trace, np.array([row], np.int32), viewport.view.columns(int(viewport.box.width)), 2 * mark_size
+        )
+        if len(near := marks[abs(marks["x"] - x) <= mark_size / 2]):
+            return Hit(row, int(trace.instants.time[near["instant"][0]]), instant=int(near["instant"][0]))
+    if shape.flames is not None and y >= shape.flames_top:
+        found, depth = (
+            flames_in(timeline, viewport, placed),
+            (y - shape.flames_top) // (timeline.areas.sizes.nested + 1),
+        )
+        found = found[(found["depth"] == depth) & (found["left"] <= x) & (x < found["right"])]
+        return Hit(row, time, flame=found[0] if len(found) else None)
+    lane = next(lane for lane in reversed(shape.lanes) if lane.top <= y)
+    spans = pick(trace, lane.number, time, viewport.view.span / viewport.box.width, timeline.index.state)
+    return Hit(row, time, lane.number, spans)

@@ -1,0 +1,110 @@
+"""Row names and group headers."""
+
+from functools import partial
+
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import counted
+from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.render.box import Box
+from glviewer.viewer.timeline.paint.painter import Painter
+from glviewer.viewer.timeline.state.geometry import Placed, Viewport
+from glviewer.viewer.timeline.state.rows import FOCUS_HEADER, kind_under
+from glviewer.viewer.widgets import icons
+from glviewer.viewer.widgets.text import ellipsized, text_width
+from glviewer.viewer.widgets.theme import with_opacity
+
+Text = tuple[imgui.ImFont, float, tuple[float, float], int, str]  # The arguments of `add_text`.
+
+
+def draw_gutter(painter: Painter, viewport: Viewport) -> None:
+    theme, left, draw = painter.theme, painter.areas.whole.left, painter.draw
+    draw.push_clip_rect((left, viewport.box.top), viewport.box[2:], True)
+    marked = {
+        hit.row: opacity for hit, opacity in ((painter.timeline.hover, 0.12), (painter.timeline.selection, 0.28)) if hit
+    }
+    for row, top, shape in viewport.placed if marked else ():
+        if row in marked:
+            colour = with_opacity(theme.accent, marked[row])
+            draw.add_rect_filled((left, top - 1), (viewport.box.left, top + shape.height - 1), colour)
+    key = "gutter", left, viewport.box, painter.timeline.rows.version, *viewport.placed
+    add_text = draw.add_text
+    for text in painter.reuse.get(key, partial(_texts_of, painter, viewport)):
+        add_text(*text)
+    if (lit := painter.timeline.lit_rows) is not None:
+        for row, top, shape in viewport.placed:
+            if row >= 0 and not lit[row] and row not in painter.timeline.rows.bands:
+                veil = with_opacity(theme.background, 0.72)
+                draw.add_rect_filled((left, top - 1), (viewport.box.right, top + shape.height - 1), veil)
+    draw.pop_clip_rect()
+
+
+def _texts_of(painter: Painter, viewport: Viewport) -> list[Text]:
+    return [
+        text for each in viewport.placed for text in (_header if each.entry < 0 else _name)(painter, viewport, each)
+    ]
+
+
+def _name(painter: Painter, viewport: Viewport, placed: Placed) -> list[Text]:
+    row, height = placed.entry, placed.shape.lanes[0].height
+    size, font = min(imgui.get_font_size(), height + 1.0), painter.style.fonts.regular
+    # The name of a tall row stays in sight while any of the row is.
+    top = min(max(placed.top, viewport.box.top), placed.top + placed.shape.height - height - painter.areas.sizes.gap)
+    y, left, right = round(top + (height - size) / 2), painter.areas.whole.left, viewport.box.left
+    key = "name", row, left, right, size, row in painter.timeline.rows.pinned
+    parts = painter.reuse.get(key, partial(_fit_name, painter, row, left, right, size / imgui.get_font_size()))
+    return [(font, size, (round(x), y), colour, text) for x, colour, text in parts]
+
+
+def _fit_name(painter: Painter, row: int, left: float, right: float, shrink: float) -> list[tuple[float, int, str]]:
+    """A row's name and as much of its function as fits, each with its place and colour."""
+    trace, theme, scale = painter.trace, painter.theme, painter.scale
+    left += 10 * scale
+    if row in painter.timeline.rows.bands:
+        return [(left, theme.text, ellipsized(trace.kind_of(row).title, right - left))]
+    parts = [(left, theme.accent, icons.PIN)] if row in painter.timeline.rows.pinned else []
+    is_roomy = right - left > 150 * scale
+    left += (16 if is_roomy else 12 * bool(parts)) * scale
+    name, function, room = trace.row_name(row), trace.strings[trace.rows.name[row]], right - 6 * scale - left
+    parts.append((left, theme.text, ellipsized(name, room / shrink)))
+    indent = max(text_width(name) * shrink + 8 * scale, 36 * scale * is_roomy)
+    if function and painter.settings.labels and room - indent > 20:
+        parts.append((left + indent, theme.muted, painter.function_fitter.fit(function, (room - indent) / shrink)))
+    return parts
+
+
+def _header_edges(placed: Placed, scale: float) -> tuple[float, float]:
+    return placed.top + round(2 * scale), placed.top + placed.shape.height - round(3 * scale)
+
+
+def fill_headers(painter: Painter, viewport: Viewport) -> None:
+    area = viewport.box
+    for placed in viewport.placed:
+        if placed.entry < 0:
+            top, bottom = _header_edges(placed, painter.scale)
+            shown = Box(painter.areas.whole.left, max(top, area.top), area.right, min(bottom, area.bottom))
+            if shown.height > 0:
+                painter.canvas.fill(shown, painter.theme.surface)
+
+
+def _header(painter: Painter, viewport: Viewport, placed: Placed) -> list[Text]:
+    rows, left = painter.timeline.rows, painter.areas.whole.left
+    theme, scale, size = painter.theme, painter.scale, imgui.get_font_size()
+    if placed.entry == FOCUS_HEADER:
+        icon, title = icons.DISMISS, printable(rows.focus_title)
+        note = f"{counted(len(rows.entries), 'row')}; click to show all again"
+    else:
+        kind = kind_under(placed.entry)
+        icon, title = icons.CLOSED if kind in rows.collapsed else icons.OPEN, painter.trace.row_kinds[kind].title
+        listed, total = rows.listed[kind], len(painter.trace.rows_by_kind[kind])
+        note = f"{total:,}" if listed == total else f"{listed:,} of {total:,}"
+    y, x = round((sum(_header_edges(placed, scale)) - size) / 2), left + round(26 * scale)
+    room = viewport.box.right - x - text_width(note) - 16 * scale
+    imgui.push_font(painter.style.fonts.bold, 0.0)
+    title = ellipsized(title, room)
+    after = x + round(text_width(title) + 8 * scale)
+    imgui.pop_font()
+    return [
+        (painter.style.fonts.regular, size, (left + round(10 * scale), y), theme.muted, icon),
+        (painter.style.fonts.bold, size, (x, y), theme.text, title),
+        (painter.style.fonts.regular, size, (after, y), theme.muted, note),
+    ]

@@ -1,0 +1,106 @@
+"""Measures the rows and places the parts of the timeline."""
+
+from dataclasses import replace
+
+from glviewer.core.draw.flames import stack_flames
+from glviewer.core.draw.picking import spans_between
+from glviewer.core.model.vocabulary import LaneKind
+from glviewer.viewer.render.box import Box
+from glviewer.viewer.timeline.paint.painter import Painter
+from glviewer.viewer.timeline.state.geometry import Areas, Lane, Placed, RowShape, Sizes, Viewport
+from glviewer.viewer.timeline.state.rows import FOCUS_HEADER
+
+_ALWAYS_SHOWN_REGION_LANES = 3  # Deeper lanes take room only while they have something in view.
+_LEAST_FOR_PLOTS, _LEAST_FOR_OVERVIEW = 330, 220  # In a lower timeline they give way to the rows.
+
+
+class Layout:
+    """Made anew in each frame."""
+
+    def __init__(self, painter: Painter, whole: Box) -> None:
+        self._painter, self._scale = painter, painter.scale
+        self.sizes = Sizes.of(painter.settings.compact, painter.scale)
+        self._shapes: dict[int, RowShape] = {}
+        self._header = painter.reuse.get("header", lambda: RowShape(self.sizes.header))
+        gutter = min((250 if painter.settings.labels else 84) * painter.scale, whole.width * 0.3)
+        left = whole.left + round(gutter)
+        right = max(whole.right - round(12 * painter.scale), left + 1)
+        self._columns = painter.timeline.camera.view.columns(int(right - left))
+        plots = (
+            len(painter.timeline.plots)
+            if painter.settings.plots and whole.height >= _LEAST_FOR_PLOTS * self._scale
+            else 0
+        )
+        room = whole.height * 0.2
+        plot_height = round(min(max(room // max(plots, 1), 22 * painter.scale), 34 * painter.scale))
+        plot_count = min(plots, int(room // plot_height))
+
+        top, boxes = whole.top, []
+        overview = round(32 * self._scale) if whole.height >= _LEAST_FOR_OVERVIEW * self._scale else 0
+        bands = sum(self.shape_of(row).height for row in painter.timeline.rows.bands)
+        pinned = min(sum(self.shape_of(row).height for row in painter.timeline.rows.pinned), whole.height // 2)
+        for height in (overview, round(24 * self._scale), bands, plot_count * plot_height, pinned):
+            boxes.append(Box(left, top, right, top + height))
+            top += height + (round(3 * self._scale) if height and len(boxes) > 1 else 0)
+        boxes.append(Box(left, top, right, top + self.sizes.header * (painter.timeline.rows.focus is not None)))
+        top = boxes[-1].bottom
+        self.areas = Areas(self.sizes, plot_height, *[whole, *boxes, Box(left, top, right, max(whole.bottom, top + 1))])
+
+    def place_rows(self) -> Viewport:
+        """Scroll, and return the bands, the pinned rows and the rest as one."""
+        state, areas = self._painter.timeline, self.areas
+        state.scroll.origin_moved(areas.rows.top - state.areas.rows.top)
+        pointer = state.pointer[1] - areas.rows.top if state.pointer and not state.drag.is_active else None
+        state.scroll.arrange(areas.rows.height, lambda entry: self.shape_of(entry).height, pointer)
+        scrolled = [Placed(entry, areas.rows.top + top, self.shape_of(entry)) for entry, top in state.scroll.shown]
+        fixed = (areas.bands, state.rows.bands), (areas.pinned, state.rows.pinned), (areas.focus, [FOCUS_HEADER])
+        parts = [Viewport(box, state.camera.view, self._stacked(rows, box)) for box, rows in fixed]
+        parts.append(Viewport(areas.rows, state.camera.view, scrolled))
+        return Viewport(areas.canvas, state.camera.view, [each for part in parts for each in part.placed], parts)
+
+    def _stacked(self, rows: list[int], box: Box) -> list[Placed]:
+        placed, top = [], box.top
+        for row in rows:
+            if top < box.bottom:
+                placed.append(Placed(row, top, self.shape_of(row)))
+                top += placed[-1].shape.height
+        return placed
+
+    def shape_of(self, entry: int) -> RowShape:
+        if entry not in self._shapes:
+            self._shapes[entry] = self._header if entry < 0 else self._measure(entry)
+        return self._shapes[entry]
+
+    def _measure(self, row: int) -> RowShape:
+        """The same object as in the last frame, unless it changed or has flames."""
+        trace, sizes = self._painter.trace, self.sizes
+        numbers = trace.lanes_of(row)
+        while len(numbers) > 1 + _ALWAYS_SHOWN_REGION_LANES and not self._has_spans_in_view(numbers[-1]):
+            numbers = numbers[:-1]
+        shape = self._painter.reuse.get(numbers, lambda: self._stack_lanes(row, numbers))
+        if not self._has_stacks(row):
+            return shape
+        flames = stack_flames(trace, row, self._columns)
+        below = (int(flames["depth"].max()) + 1) * (sizes.nested + 1) + sizes.gap if len(flames) else 0
+        return replace(shape, height=shape.height + below, flames=flames, flames_top=shape.height + 1 - sizes.gap)
+
+    def _stack_lanes(self, row: int, numbers: range) -> RowShape:
+        painter, sizes = self._painter, self.sizes
+        trace, top, lanes = painter.trace, 0, []
+        for number in numbers:
+            kind = int(trace.lanes.kind[number])
+            height = round(15 * self._scale) if row in painter.timeline.rows.bands else sizes[kind]
+            lanes.append(Lane(number, kind, top, height))
+            top += height + 1
+        return RowShape(top - 1 + sizes.gap, tuple(lanes), trace.kind_of(row).role)
+
+    def _has_stacks(self, row: int) -> bool:
+        painter, rows = self._painter, self._painter.timeline.rows
+        wanted = row not in rows.bands and (painter.settings.stacks or row in rows.with_stacks)
+        return wanted and painter.can_draw_stacks()
+
+    def _has_spans_in_view(self, lane: int) -> bool:
+        trace, view = self._painter.trace, self._painter.timeline.camera.view
+        return trace.lanes.kind[lane] != LaneKind.REGIONS or bool(
+            len(spans_between(trace, lane, view.start, view.end, 4))
+        )

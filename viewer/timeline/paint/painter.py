@@ -1,0 +1,43 @@
+"""What every part of the timeline, and a feature's overlay, is drawn with."""
+
+from functools import partial
+
+from glviewer.core.base.arrays import Array
+from glviewer.core.draw.flames import stack_flames
+from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.render.canvas import Canvas
+from glviewer.viewer.session.jobs import Background, Jobs
+from glviewer.viewer.timeline.paint.names import Fitter, function_names, subject_names
+from glviewer.viewer.timeline.paint.reuse import Reuse
+from glviewer.viewer.timeline.state.geometry import Areas
+from glviewer.viewer.timeline.state.timeline_state import TimelineState
+from glviewer.viewer.timeline.state.wakeups import Wakeups
+from glviewer.viewer.widgets.style import Style
+
+
+class Painter:
+    def __init__(self, timeline: TimelineState, style: Style, canvas: Canvas, jobs: Jobs) -> None:
+        self.timeline, self.style, self.canvas = timeline, style, canvas
+        self.reuse = Reuse()
+        self.wakeups = Wakeups(jobs), Wakeups(jobs)  # of what is hovered, and of what is selected
+        self._first_flames: Background[Array] = Background(jobs, "Preparing stack lanes")
+        self._fitted_for: object = None
+
+    def begin_frame(self) -> None:
+        """Inside the timeline's ImGui window. What is set here holds for the frame."""
+        self.trace, self.settings, self.draw = self.timeline.trace, self.timeline.settings, imgui.get_window_draw_list()
+        self.theme, self.scale, self.density = self.style.theme, self.style.scale, self.style.density
+        look = self.trace, self.theme, self.scale, self.density, self.settings.compact, self.settings.labels
+        self.reuse.begin_frame(look)
+        if self._fitted_for != (self.trace, self.scale):
+            self._fitted_for = self.trace, self.scale
+            self.span_fitter, self.function_fitter = Fitter(partial(subject_names, self.trace)), Fitter(function_names)
+
+    @property
+    def areas(self) -> Areas:
+        return self.timeline.areas
+
+    def can_draw_stacks(self) -> bool:
+        """The first call of their kernel may have to compile it, so a job makes that one."""
+        columns = self.timeline.camera.whole.columns(1)
+        return self._first_flames.get(0, lambda _: stack_flames(self.trace, 0, columns)) is not None

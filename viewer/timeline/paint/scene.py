@@ -1,0 +1,85 @@
+"""One viewport in one frame: a layer for the GPU, and labels for ImGui."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array
+from glviewer.core.draw.detail import detail
+from glviewer.core.model.vocabulary import CUT_END, CUT_START
+from glviewer.viewer.render.layers import SHAPE, Layer, Shape
+from glviewer.viewer.timeline.paint.flame_boxes import add_flames
+from glviewer.viewer.timeline.paint.labels import draw_labels
+from glviewer.viewer.timeline.paint.mark_boxes import add_marks
+from glviewer.viewer.timeline.paint.painter import Painter
+from glviewer.viewer.timeline.paint.span_boxes import LANE, span_boxes
+from glviewer.viewer.timeline.state.geometry import Viewport
+
+
+class _Shown(NamedTuple):
+    """What a viewport shows, whatever the time in view."""
+
+    lanes: Array  # LANE
+    first: Array  # each lane's slots
+    stop: Array
+    marked_rows: Array  # those that have instants
+    mark_tops: Array
+
+
+class Scene:
+    def __init__(self, painter: Painter, viewport: Viewport) -> None:
+        self._painter, self._viewport = painter, viewport
+        self.layer = Layer.within(viewport.box, self._painter.density)
+        self._columns = viewport.view.columns(self.layer.width)
+        self._labelled: list[tuple[Array, Array]] = []  # Rectangles, and the subjects of their labels.
+        shown = painter.reuse.get(("shown", viewport.box, *viewport.placed), self._find_shown)
+        if len(shown.lanes):
+            self._add_spans(shown)
+        if len(shown.marked_rows):
+            add_marks(painter, viewport, shown.marked_rows, shown.mark_tops, self.layer)
+        if stacked := [row for row in viewport.placed if row.shape.flames is not None and len(row.shape.flames)]:
+            self._labelled.append(add_flames(painter, viewport, stacked, self.layer))
+
+    def draw_labels(self) -> None:
+        if self._labelled and self._painter.settings.span_labels:
+            draw_labels(self._painter, self._viewport, self._labelled)
+
+    def _find_shown(self) -> _Shown:
+        trace, box, density = self._painter.trace, self._viewport.box, self._painter.density
+        rows = [each for each in self._viewport.placed if each.entry >= 0]
+        numbers, lanes, legible_height = [], [], 12 * self._painter.scale
+        for row, row_top, shape in rows:
+            for number, kind, top, height in shape.lanes:
+                if box.top - height < row_top + top < box.bottom:
+                    edges = round((row_top + top) * density), round((row_top + top + height) * density)
+                    lanes.append((*edges, row, kind, shape.role, height >= legible_height))
+                    numbers.append(number)
+        entries = np.array([row.entry for row in rows], np.int32)
+        marked = trace.instants.row.searchsorted(entries) < trace.instants.row.searchsorted(entries, "right")
+        tops = np.array([row.top for row in rows])[marked] * density
+        first, stop = trace.lanes.first[numbers], trace.lanes.stop[numbers]
+        return _Shown(np.array(lanes, LANE), first, stop, entries[marked], tops)
+
+    def _add_spans(self, shown: _Shown) -> None:
+        painter, layer, theme = self._painter, self.layer, self._painter.theme
+        pieces, texels = detail(painter.timeline.index, shown.first, shown.stop, self._columns, theme.palette)
+        if not len(pieces):
+            return
+        boxes = span_boxes(painter.trace, pieces, shown.lanes, layer.clip[0], theme.palette, theme.named_palette)
+        layer.strips.append((boxes.runs, texels))
+        if len(boxes.rectangles):
+            layer.rectangles.append(boxes.rectangles)
+            self._labelled.append((boxes.rectangles, boxes.subjects))
+            if len(cut := boxes.cuts.nonzero()[0]):
+                self._tear_edges(boxes.rectangles["box"][cut].tolist(), boxes.cuts[cut].tolist())
+
+    def _tear_edges(self, boxes: list[list[float]], cuts: list[int]) -> None:
+        """Of the spans that the trace does not hold whole."""
+        painter, (first, _, last, _) = self._painter, self.layer.clip
+        tooth, colour, teeth = 5 * painter.scale * painter.density, painter.theme.background, []
+        for (left, top, right, bottom), cut in zip(boxes, cuts, strict=True):
+            if cut & CUT_START and left + tooth > first:
+                teeth.append(((left, top, left + tooth, bottom), colour, Shape.TORN_LEFT))
+            if cut & CUT_END and right - tooth < last:
+                teeth.append(((right - tooth, top, right, bottom), colour, Shape.TORN_RIGHT))
+        self.layer.shapes.append(np.array(teeth, SHAPE))

@@ -1,0 +1,75 @@
+"""Draws the timeline's tooltip."""
+
+from collections.abc import Callable
+
+from glviewer.core.base.text import printable
+from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.timeline.paint.lens import lens_frame
+from glviewer.viewer.timeline.paint.painter import Painter
+from glviewer.viewer.timeline.paint.span_boxes import colour_for
+from glviewer.viewer.timeline.state.geometry import Viewport
+from glviewer.viewer.timeline.state.hit import Hit
+from glviewer.viewer.timeline.state.tips import Tip, describe, describe_plot, describe_row
+from glviewer.viewer.widgets.style import FONT_SIZE
+from glviewer.viewer.widgets.text import ellipsized, text_width
+
+MoreLines = Callable[[Hit], list[tuple[str, str]]]
+
+
+def draw_tooltip(painter: Painter, viewport: Viewport, more_lines: MoreLines) -> None:
+    state = painter.timeline
+    if not (painter.settings.tooltips and state.pointer and state.is_steady) or state.drag.is_active:
+        return
+    (x, y), lens = state.pointer, lens_frame(painter)
+    if tip := _tip(painter, viewport, x, y, more_lines):
+        above, below = (lens.top - 6, lens.bottom + 6) if lens else (y - 10 * painter.scale, y + 20 * painter.scale)
+        imgui.push_font(None, FONT_SIZE - 1)
+        _draw_box(painter, tip, x, above, below)
+        imgui.pop_font()
+
+
+def _tip(painter: Painter, viewport: Viewport, x: float, y: float, more_lines: MoreLines) -> Tip | None:
+    state, trace, areas = painter.timeline, painter.trace, painter.areas
+    if areas.plots.holds(x, y):
+        return describe_plot(
+            trace, list(state.plots)[int(y - areas.plots.top) // areas.plot_height], viewport.time_at(x)
+        )
+    if not (hit := state.hover):
+        return None
+    numbers, further, magnified = painter.settings.numbers, more_lines(hit), state.magnifier.is_on
+    tip = describe_row(trace, hit.row, numbers) if x < viewport.box.left else describe(trace, hit, numbers, magnified)
+    if tip is None:
+        return Tip(trace.row_title(hit.row), further) if further else None
+    return tip._replace(lines=tip.lines + further)
+
+
+def _draw_box(painter: Painter, tip: Tip, x: float, above: float, below: float) -> None:
+    """Right of `x` and under `below`, or on the other side where the window ends."""
+    theme, scale = painter.theme, painter.scale
+    size, draw = imgui.get_main_viewport().size, imgui.get_foreground_draw_list()
+    pad, pitch = round(9 * scale), round(imgui.get_text_line_height() + 4 * scale)
+    widest = min(620 * scale, size.x - 4 * pad)
+    lines = tip.lines[: max(0, int(size.y - 4 * pad) // pitch - 1)]
+    labels = [ellipsized(printable(label), widest / 3) for label, _ in lines]
+    column = round(max(map(text_width, labels), default=0) + 12 * scale)
+    texts = [ellipsized(printable(text[:400]), widest - column) for _, text in lines]
+    indent = 0 if tip.category is None else round(16 * scale)
+    imgui.push_font(painter.style.fonts.bold, 0.0)
+    title = ellipsized(printable(tip.title[:400]), widest - indent)
+    title_width = text_width(title) + indent
+    imgui.pop_font()
+    width = max(title_width, column + max(map(text_width, texts), default=0)) + 2 * pad
+    height = (len(lines) + 1) * pitch + 2 * pad - round(2 * scale)
+    left = round(max(0, x + 2 * pad if x + 2 * pad + width <= size.x else x - pad - width))
+    top = round(below if below + height <= size.y else max(0, above - height))
+    draw.add_rect_filled((left, top), (left + width, top + height), theme.raised, 5 * scale)
+    draw.add_rect((left, top), (left + width, top + height), theme.line, 5 * scale)
+    left, top = left + pad, top + pad
+    if tip.category is not None:
+        colour = theme.categories[tip.category] if tip.name is None else int(colour_for(tip.name, theme.named_palette))
+        draw.add_rect_filled((left, top + 2 * scale), (left + 10 * scale, top + 12 * scale), colour, 2)
+    draw.add_text(painter.style.fonts.bold, imgui.get_font_size(), (left + indent, top), theme.text, title)
+    for label, text in zip(labels, texts, strict=True):
+        top += pitch
+        draw.add_text((left, top + 2 * scale), theme.muted, label)
+        draw.add_text((left + column, top + 2 * scale), theme.text, text)

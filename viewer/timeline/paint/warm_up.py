@@ -1,0 +1,62 @@
+"""Compiles the kernels that drawing needs while the trace loads, so that no frame waits for the compiler."""
+
+import contextlib
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from glviewer.core.base.jit import is_cached
+from glviewer.core.base.progress import Progress
+from glviewer.core.draw import detail
+from glviewer.core.draw.category_index import CategoryIndex, build_category_index
+from glviewer.core.draw.counters import CounterIndex, plot_strip
+from glviewer.core.draw.marks import visible_marks
+from glviewer.core.model.trace import Counter, Trace
+from glviewer.viewer.session.jobs import COMPILING
+from glviewer.viewer.timeline.paint.span_boxes import LANE, span_boxes
+
+
+def warm_up(trace: Trace, index: CategoryIndex) -> None:
+    nothing, columns, palette = np.zeros(0, np.int32), detail.Columns(0, 0.0, 1.0, 1), np.zeros(0, np.uint32)
+    pieces, _ = detail.detail(index, nothing, nothing, columns, palette)
+    span_boxes(trace, pieces, np.zeros(0, LANE), 0, palette, palette)
+    visible_marks(trace, nothing, columns, 1)
+    counter = CounterIndex(Counter("", "", "count", np.zeros(1, np.int64), np.zeros(1, np.int64)))
+    plot_strip(counter.extremes(columns, 0), 1, 1, 0, 0, np.zeros((1, detail.BANDS), np.uint32))
+
+
+@contextlib.contextmanager
+def compiling_alongside(progress: Progress) -> Iterator[None]:
+    """On the first run, a second process compiles what every format needs while this one compiles its reader."""
+    if is_cached(detail._detail):
+        yield
+        return
+    quiet = subprocess.DEVNULL
+    helper = subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=quiet, stdout=quiet, stderr=quiet)
+    try:
+        yield
+        while helper.poll() is None:
+            progress.report(1, COMPILING)
+            time.sleep(0.02)
+    finally:
+        helper.kill()
+        helper.wait()
+
+
+def _empty_trace() -> Trace:
+    from glviewer.core.model.assemble import Description, assemble
+    from glviewer.core.model.draft import Draft
+    from glviewer.core.model.interner import finished_symbols, new_symbols
+    from glviewer.core.model.vocabulary import GAP_STATE, Role, RowKind
+
+    kinds, one = [RowKind(Role.OTHER, "", "", "", numbered=False)], np.zeros(1, np.int64)
+    about = Description("", "", 0, 1, [GAP_STATE], kinds, one, one, one[:0], finished_symbols(new_symbols()))
+    return assemble(Draft(0), about, Progress())
+
+
+if __name__ == "__main__":
+    _trace = _empty_trace()
+    warm_up(_trace, build_category_index(_trace))

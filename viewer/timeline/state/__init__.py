@@ -1,0 +1,1 @@
+"""What the timeline shows. Nothing here imports ImGui or GL."""

@@ -1,0 +1,212 @@
+"""One window's view of a trace, and the ways to change it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from glviewer.core.base.arrays import Array
+from glviewer.core.draw.category_index import CategoryIndex
+from glviewer.core.draw.counters import CounterIndex
+from glviewer.core.draw.picking import extent_of_row
+from glviewer.core.model.scope import Scope
+from glviewer.core.model.trace import Trace
+from glviewer.core.tables.metadata import Mapping
+from glviewer.viewer.session.document import Document
+from glviewer.viewer.session.session import Session
+from glviewer.viewer.session.settings import Settings
+from glviewer.viewer.timeline.state.camera import Animation, Camera, View
+from glviewer.viewer.timeline.state.geometry import Areas, Sizes, Viewport
+from glviewer.viewer.timeline.state.history import History
+from glviewer.viewer.timeline.state.hit import Hit
+from glviewer.viewer.timeline.state.magnifier import Magnifier
+from glviewer.viewer.timeline.state.rows import RowList
+from glviewer.viewer.timeline.state.scroll import Scroll
+
+
+class Host(Protocol):
+    """What the state needs of its window."""
+
+    settings: Settings
+    session: Session
+
+    def redraw(self) -> None: ...
+
+
+@dataclass
+class Drag:
+    is_active: bool = False
+    rubber_band: tuple[int, int] | None = None  # The range being dragged out.
+    drop_line: float | None = None  # Where a dragged row would land.
+    holds_thumb: bool = False
+
+
+@dataclass
+class LogMappings:
+    """The log categories that are metadata of tasks and regions, for filters and tables."""
+
+    chosen: tuple[Mapping, ...] = ()  # Jobs use these.
+    ready: tuple[Mapping, ...] = ()  # Code that draws uses these, whose values have been read, so that no frame waits.
+    kept: tuple[Mapping, ...] = ()  # Saved with the user's work. Those that only came from filters.toml are not.
+
+    def keep_with_work(self) -> None:
+        self.kept = self.chosen
+
+
+class TimelineState:
+    def __init__(self, document: Document, host: Host) -> None:
+        self.document, self._host, session = document, host, host.session
+
+        def animation() -> Animation:
+            return Animation(lambda: session.clock(), lambda: host.settings.animation_ms / 1000 * session.animates)
+
+        self.camera = Camera(self.trace.start, self.trace.end, animation())
+        self.rows = RowList(self.trace)
+        self.scroll = Scroll(self.rows, animation())
+        self.history = History(self.camera, self.scroll, lambda: session.clock())
+        self.magnifier = Magnifier(lambda: host.settings)
+        self.plots: dict[str, list[CounterIndex]] = {}
+        for counter in document.counters:
+            self.plots.setdefault(counter.counter.plot, []).append(counter)
+        self.zero = 0
+        self.origin = 0.5  # of the view's width
+
+        self.selection: Hit | None = None
+        self.range: tuple[int, int] | None = None
+        self.on_select: Callable[[Hit], None] = lambda hit: None
+        self.on_range: Callable[[], None] = lambda: None
+
+        self.scope = Scope.whole(self.trace)  # What analyses obey. A new object whenever the range or filter changes.
+        self.index = document.index  # The filter's own, while that leaves spans out.
+        self.lit_rows: Array | None = None  # The others are dimmed.
+        self.mappings = LogMappings()
+
+        # Of the latest frame.
+        self.areas = Areas(Sizes.of(False, 1))
+        self.viewport: Viewport | None = None  # The bands, the pinned rows and the rest, as one.
+        self.is_steady = True  # The view is that of the frame before.
+        self.pointer: tuple[float, float] | None = None  # While it is over the timeline.
+        self.hover: Hit | None = None
+        self.drag = Drag()
+        self.menu: tuple[Hit, float] | None = None  # What the context menu is about, and the height it was opened at.
+
+    @property
+    def trace(self) -> Trace:
+        return self.document.trace
+
+    @property
+    def settings(self) -> Settings:
+        return self._host.settings
+
+    def change_setting(self, name: str, value: object) -> None:
+        """In this window alone."""
+        self._host.settings = self.settings.having(name, value)
+
+    @property
+    def axis_base(self) -> int:
+        """The time that the axis counts from."""
+        mode = self.settings.axis
+        return self.zero if mode == "zero" else self.camera.view.time_at(self.origin) if mode == "origin" else 0
+
+    @property
+    def subject(self) -> Hit | None:
+        """What a command acts on."""
+        return self.menu[0] if self.menu else self.selection or self.hover
+
+    def select(self, hit: Hit, announce: bool = True) -> None:
+        """Features hear of it, and so show its details, if it is announced."""
+        self.selection = hit
+        self._host.redraw()
+        if announce:
+            self.on_select(hit)
+
+    def select_range(self, times: tuple[int, int] | None) -> None:
+        start, end = (min(max(time, self.trace.start), self.trace.end) for time in times or (-1, 2**62))
+        self.range = (start, end) if times and start < end else None
+        start, end = self.range or (self.trace.start, self.trace.end)
+        if (start, end) != (self.scope.start, self.scope.end):
+            self.scope = Scope(start, end, self.scope.rows, self.scope.spans)
+        if self.range:
+            self.on_range()
+
+    def clear_selection(self) -> None:
+        self.selection, self.magnifier.latched = None, False
+        self.select_range(None)
+
+    def set_filter(self, rows: Array | None, spans: Array | None, index: CategoryIndex | None, hide: bool) -> None:
+        """Hide or dim what the masks leave out. With `spans`, pass their `build_category_index` from a job."""
+        self.scope = Scope(self.scope.start, self.scope.end, rows, spans)
+        self.index, self.lit_rows = index or self.document.index, None if hide else rows
+        self.rows.set_mask("filter", rows if hide else None)
+        self._host.redraw()
+
+    def show_range(self, start: int, end: int, margin: float = 0.05) -> None:
+        self.history.remember()
+        self.camera.go(View.of(start, end, margin))
+        self._host.redraw()
+
+    def show_time(self, time: int) -> None:
+        self.history.remember()
+        self.camera.go(self.camera.target.holding(time, 0.5))
+        self._host.redraw()
+
+    def show_row(
+        self, row: int, time: int | None = None, extent: tuple[int, int] | None = None, at_pointer: bool = False
+    ) -> None:
+        """Scroll to a row. The view zooms to `extent`, or pans if `time`, or else all of the row, lies outside it."""
+        self.history.remember()
+        self.rows.reveal(row)
+        view, area = self.camera.target, self.areas.rows
+        first, last = extent_of_row(self.trace, row) if time is None else (time, time)
+        if extent:
+            self.camera.go(View.of(*extent, 0.05))
+        elif last < view.start or first > view.end:
+            self.camera.go(view.holding(first if first > view.end else last, 0.5))
+        y = self.menu[1] if self.menu else self.pointer[1] if self.pointer else None
+        if self.rows.index_of(row) is not None:
+            if at_pointer and y is not None:
+                top = min(max(y - area.top - self.areas.sizes.main // 2, 0), area.height - self.areas.sizes.main)
+                self.scroll.place(row, top)
+            else:
+                self.scroll.place(row, round(self.scroll.height / 3), may_leave_gap=False)
+        self._host.redraw()
+
+    def zoom_at_pointer(self, factor: float) -> None:
+        area = self.areas.rows
+        self.history.remember("zoom")
+        over = self.pointer and area.left <= self.pointer[0] < area.right
+        self.camera.zoom(factor, (self.pointer[0] + 0.5 - area.left) / area.width if self.pointer and over else 0.5)
+
+    def follow_move(self, shift: float, scale: float, animate: bool) -> None:
+        """Repeat another window's move: `shift` is in widths of the view."""
+        view = self.camera.target
+        self.history.remember("linked")
+        self.camera.go(view.shifted(shift * view.span, view.span * scale), animate, announce=False)
+
+    def report(self) -> dict[str, Any]:
+        """For `ctl state`. A row's `y` is the middle of its main lane."""
+
+        def described(hit: Hit | None) -> dict[str, Any] | None:
+            if hit is None:
+                return None
+            start, end = hit.extent(self.trace)
+            state = None if hit.span is None else self.trace.state_of(hit.span).name
+            name = self.trace.row_name(hit.row)
+            return {"row": name, "spans": len(hit.spans), "state": state, "start_ns": start, "end_ns": end}
+
+        view, placed = self.camera.view, self.viewport.placed if self.viewport else []
+        middles = {row: round(top + shape.lanes[0].height // 2) for row, top, shape in placed if row >= 0}
+        fixed, area = {*self.rows.bands, *self.rows.pinned}, self.areas.rows
+        return {
+            "view": {"start_ns": view.start, "end_ns": view.end},
+            "rows": [
+                {"id": self.trace.row_name(row), "y": y}
+                for row, y in middles.items()
+                if row in fixed or area.top <= y < area.bottom
+            ],
+            "magnifier": self.magnifier.is_on,
+            "magnifier_power": self.magnifier.power,
+            "canvas": self.areas.canvas._asdict(),
+            "range": self.range and {"start_ns": self.range[0], "end_ns": self.range[1]},
+            "hover": described(self.hover),
+            "selection": described(self.selection),
+        }

@@ -1,0 +1,1 @@
+"""What features are made of: their `Context`, and widgets that are tied to it."""

@@ -1,0 +1,30 @@
+"""Turns the words of a command into the rows and spans that they name."""
+
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import parse_time
+from glviewer.core.draw.picking import span_at
+from glviewer.core.model.vocabulary import NO_ROW
+from glviewer.viewer.timeline.state.hit import Hit
+from glviewer.viewer.toolkit.context import Context
+
+
+def row_named(context: Context, name: str) -> int:
+    row = context.trace.find_row(name)
+    if row == NO_ROW:
+        example = context.trace.row_name(len(context.trace.rows.id) // 2)
+        raise TraceError(f"This trace has no row {name!r}. Rows have names like {example}.")
+    return row
+
+
+def selected(context: Context) -> Hit:
+    if not (hit := context.timeline.subject):
+        raise TraceError("Nothing is selected.")
+    return hit
+
+
+def span_of_row(context: Context, name: str, time: str) -> Hit:
+    trace, row = context.trace, row_named(context, name)
+    span = span_at(trace, trace.lanes_of(row)[0], parse_time(time))
+    if span is None:
+        raise TraceError(f"{trace.row_name(row)} has no span at {time}.")
+    return Hit.of_span(trace, span, row, parse_time(time))

@@ -1,0 +1,148 @@
+"""What a feature is handed, and how it adds to a window."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+from glviewer.core.model.trace import Trace
+from glviewer.viewer.session.commands import CommandTable
+from glviewer.viewer.session.settings import Settings
+from glviewer.viewer.session.window_state import WindowState
+from glviewer.viewer.timeline.state import saved_state
+from glviewer.viewer.timeline.state.timeline_state import TimelineState
+from glviewer.viewer.timeline.timeline import TimelineHooks
+from glviewer.viewer.widgets.docking import Dockable
+from glviewer.viewer.widgets.theme import Theme
+
+
+class Context:
+    """All that a feature may touch. There is one for each window that has a trace."""
+
+    def __init__(self, window: WindowState, timeline: TimelineState, others: Callable[[], list["Context"]]) -> None:
+        self._window, session = window, window.session
+        self.timeline, self.document = timeline, timeline.document
+        self.style, self.panels, self.popups, self.jobs = window.style, window.panels, window.popups, session.jobs
+        self.run, self.attempt, self.report_error = window.run, window.attempt, window.report_error
+        self.copy, self.ask_path, self.resolve = window.copy, window.ask_path, session.resolve
+        self.redraw, self.redraw_all = window.redraw, session.redraw
+        self.others = others  # The contexts of the other windows.
+        self.has_display = window.surface.has_display
+        self.may_store = session.settings_file.writable  # `render` leaves nothing in the user's folders.
+        self.extensions: list[Extension] = []
+
+    @property
+    def trace(self) -> Trace:
+        return self.document.trace
+
+    @property
+    def settings(self) -> Settings:
+        return self._window.settings
+
+    @property
+    def theme(self) -> Theme:
+        return self.style.theme
+
+    @property
+    def scale(self) -> float:
+        return self.style.scale
+
+    @property
+    def may_ask(self) -> bool:
+        """`render` and `ctl` have nobody to answer."""
+        return self.may_store and not self._window.session.scripted
+
+    @property
+    def is_closing(self) -> bool:
+        return self._window.closing
+
+    def install(self, feature: "Feature") -> None:
+        self._window.session.commands.include(feature.commands)
+        for panel in feature.panels:
+            self.panels.offer(panel.name, partial(panel, self))
+        for extension in feature.extensions:
+            self.extensions.append(extension(self))
+
+    def extension(self, kind: "type[Kind]") -> "Kind":
+        """This window's instance of one of the feature's own extensions."""
+        return next(each for each in self.extensions if isinstance(each, kind))
+
+    def saved_state(self) -> dict[str, Any]:
+        """The user's work in this window, as JSON data."""
+        states = {each.state_key: each.saved_state() for each in self.extensions if each.state_key}
+        return {"timeline": saved_state.save(self.timeline), **states}
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        """What no feature knows is left alone."""
+        restorers: dict[str, Callable[[Any], None]] = {"timeline": partial(saved_state.restore, self.timeline)}
+        restorers |= {each.state_key: each.restore_state for each in self.extensions if each.state_key}
+        for key, restore in restorers.items():
+            try:
+                if key in state:
+                    restore(state[key])
+            except Exception as error:
+                self.report_error(f"The saved {key} state could not be restored: {error}")
+        self.redraw()
+
+
+class Panel(Dockable):
+    """Each window makes its own when it is first needed; `context.panels` gets and shows it."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+
+class Extension(TimelineHooks):
+    """A feature's state in one window, with hooks that the window calls in the order of the list of features."""
+
+    state_key: ClassVar[str] = ""  # where `saved_state` goes among the user's work; empty to save nothing
+    is_per_document: ClassVar[bool] = False  # All windows on a trace share that state.
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    def opened(self) -> None:
+        """The window has its trace and all its features."""
+
+    def frame(self) -> None:
+        """Called in every frame, outside any ImGui window: poll jobs and draw dialogs here."""
+
+    def toolbar(self) -> None:
+        """Draw in the menu bar, after the menus."""
+
+    def status_bar(self) -> None:
+        """Draw at the start of the status bar, ending with `same_line`."""
+
+    def report(self) -> dict[str, Any]:
+        """Further fields for the command `state`."""
+        return {}
+
+    def has_unsaved_work(self) -> bool:
+        return False
+
+    def may_close(self) -> bool:
+        """Return False to keep the window open, ask the user, and then run `window close` with `force=True`."""
+        return True
+
+    def closed(self) -> None:
+        """The window is going away."""
+
+    def saved_state(self) -> Any:
+        """Plain JSON data."""
+
+    def fingerprint(self) -> object:
+        """Changes when `saved_state` does. It is taken in every frame, so replace it for a large state."""
+        return repr(self.saved_state())
+
+    def restore_state(self, state: Any) -> None:
+        """`state` comes from a file and may be anything. An exception becomes a warning."""
+
+
+Kind = TypeVar("Kind", bound=Extension)
+
+
+class Feature(NamedTuple):
+    """What a feature's package gives as `FEATURE`."""
+
+    commands: CommandTable
+    panels: Sequence[type[Panel]] = ()
+    extensions: Sequence[type[Extension]] = ()

@@ -1,1 +1,0 @@
-"""The window's chrome and the widgets that panels share."""

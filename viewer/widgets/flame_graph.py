@@ -1,0 +1,195 @@
+"""A zoomable flame graph, drawn from the root downwards. With a baseline it is coloured by the difference."""
+
+import zlib
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.text import printable, short_function, without_package_path
+from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.render.box import Box
+from glviewer.viewer.widgets import tooltips
+from glviewer.viewer.widgets.keys import display_name
+from glviewer.viewer.widgets.style import SMALL_FONT_SIZE, Style
+from glviewer.viewer.widgets.text import ellipsized, text_width
+from glviewer.viewer.widgets.theme import blend, ink_on
+
+if TYPE_CHECKING:
+    from glviewer.core.analysis.profiles.flame import FlameTree
+
+_LEVEL_HEIGHT = 19
+_NARROWEST, _NARROWEST_LABELLED = 1.0, 26  # pixels
+_MOST_BOXES = 3000
+_ZOOM_PER_NOTCH = 0.75
+_FULL_CHANGE = 0.5  # of both weights together: a threefold change gets the strongest colour
+
+
+class FlameGraph:
+    def __init__(self, style: Style) -> None:
+        self.style = style
+        self.tree: FlameTree | None = None
+        self.view = (0.0, 1.0)  # in the units of the tree's widths
+        self.zoomed = 0  # the node that was last zoomed to
+        self.boxes: dict[int, Box] = {}  # of the latest frame, by node
+        self.matched_weight = 0  # of the stacks that hold what is searched for
+        self._search, self._matches = "", np.zeros(0, np.bool_)
+        self._colours: dict[int, tuple[int, int]] = {}
+        self._coloured_for: object = None
+        self._scroll_to: int | None = None
+
+    def show(self, tree: "FlameTree", search: str = "") -> None:
+        """A new tree keeps as much of the zoom as it has frames for."""
+        if tree is not self.tree:
+            names = list(map(self.tree.name_of, self.tree.path(self.zoomed))) if self.tree else []
+            self.tree, self._search, self._coloured_for = tree, "", None
+            self.zoom_to(tree.find(names))
+        self._find(tree, search)
+
+    def zoom_to(self, node: int) -> None:
+        if self.tree is not None:
+            left = float(self.tree.left[node])
+            self.view, self.zoomed = (left, left + max(float(self.tree.width[node]), 1.0)), node
+            self._scroll_to = int(self.tree.depth[node])
+
+    @property
+    def is_zoomed(self) -> bool:
+        return self.tree is not None and self.view[1] - self.view[0] < int(self.tree.width[0])
+
+    def draw(self, tree: "FlameTree", search: str = "", by_category: bool = False) -> int | None:
+        """Fills the rest of the panel. Returns the node that was right-clicked."""
+        self.show(tree, search)
+        if self._coloured_for != (wanted := (self.style.theme, by_category, search)):
+            self._coloured_for, self._colours = wanted, {}
+        hovered = None
+        if imgui.begin_child("flames", window_flags=imgui.WindowFlags_.no_nav):
+            imgui.push_font(None, SMALL_FONT_SIZE)
+            hovered = self._draw_boxes(tree, by_category)
+            imgui.pop_font()
+            if hovered is not None:
+                self._draw_tooltip(tree, hovered)
+        imgui.end_child()
+        return hovered if imgui.is_mouse_released(1) else None
+
+    def _find(self, tree: "FlameTree", search: str) -> None:
+        if search != self._search and search:
+            self._matches = np.array([search.lower() in name.lower() for name in tree.names])[tree.name]
+            self._matches[0] = False
+            self.matched_weight = tree.weight_under(self._matches)
+        self._search = search
+
+    def _draw_boxes(self, tree: "FlameTree", by_category: bool) -> int | None:
+        """Returns the node under the pointer."""
+        level = round(_LEVEL_HEIGHT * self.style.scale)
+        origin, room = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
+        width, (start, end) = max(room.x, 1.0), self.view
+        left = ((tree.left - start) * (width / (end - start))).clip(0, width)
+        right = ((tree.left + tree.width - start) * (width / (end - start))).clip(0, width)
+        visible = np.flatnonzero(right - left >= _NARROWEST)
+        levels = int(tree.depth[visible].max(initial=0)) + 1
+        imgui.invisible_button("graph", (width, max(levels * level, imgui.get_window_height())))
+        top, bottom = imgui.get_scroll_y(), imgui.get_scroll_y() + imgui.get_window_height()
+        if self._scroll_to is not None:
+            imgui.set_scroll_y(max(self._scroll_to - 2, 0) * level)
+            self._scroll_to = None
+        visible = visible[(tree.depth[visible] * level < bottom) & ((tree.depth[visible] + 1) * level > top)]
+        if len(visible) > _MOST_BOXES:
+            visible = visible[np.argsort((left - right)[visible])[:_MOST_BOXES]]
+
+        def rounded(values: Array) -> list[float]:
+            return np.rint(values).tolist()
+
+        xs, ends = rounded(origin.x + left[visible]), rounded(origin.x + right[visible])
+        places = zip(visible.tolist(), xs, ends, rounded(origin.y + tree.depth[visible] * level), strict=True)
+        self.boxes = {node: Box(x, y, max(end - 1, x + 1), y + level - 1) for node, x, end, y in places}
+        hovered = self._read_mouse(tree, origin.x, width)
+        self._draw_slivers(tree, visible, origin.x + left, origin.x + right, level)
+        draw, pad = imgui.get_window_draw_list(), round(4 * self.style.scale)
+        for node, (x, y, end_x, end_y) in self.boxes.items():
+            fill, ink = self._colours.get(node) or self._colour(tree, node, by_category)
+            draw.add_rect_filled((x, y), (end_x, end_y), fill, 2.0 if end_x - x > 8 else 0.0)
+            if end_x - x >= _NARROWEST_LABELLED * self.style.scale:
+                caption = self._caption(tree, node, end_x - x - 2 * pad)
+                draw.add_text((x + pad, y + (level - 1 - imgui.get_font_size()) // 2), ink, caption)
+        if hovered is not None:
+            x, y, end_x, end_y = self.boxes[hovered]
+            draw.add_rect((x, y), (end_x, end_y), self.style.theme.text, 2.0)
+        return hovered
+
+    def _draw_slivers(self, tree: "FlameTree", drawn: Array, left: Array, right: Array, level: int) -> None:
+        """Children too narrow to draw become one plain box, or their time would look like their parent's own."""
+        is_drawn = np.zeros(len(tree), np.bool_)
+        is_drawn[drawn] = True
+        slivers = np.flatnonzero(is_drawn[tree.parent] & (right - left < _NARROWEST) & (right > left))
+        parents, first, count = np.unique(tree.parent[slivers], return_index=True, return_counts=True)
+        starts, ends = left[slivers[first]], right[slivers[first + count - 1]]
+        draw, wide = imgui.get_window_draw_list(), ends - starts >= 2
+        for parent, x, end in zip(parents[wide].tolist(), starts[wide].tolist(), ends[wide].tolist(), strict=True):
+            y = self.boxes[parent][1] + level
+            draw.add_rect_filled((round(x), y), (round(end) - 1, y + level - 1), self.style.theme.line)
+
+    def _read_mouse(self, tree: "FlameTree", left: float, width: float) -> int | None:
+        io, (start, end), whole = imgui.get_io(), self.view, max(float(tree.width[0]), 1.0)
+        x, y, span = io.mouse_pos.x, io.mouse_pos.y, end - start
+        if imgui.is_item_active() and imgui.is_mouse_dragging(0):
+            start -= io.mouse_delta.x / width * span
+        elif imgui.is_item_hovered() and io.mouse_wheel and (io.key_ctrl or io.key_super):
+            narrower = min(max(span * _ZOOM_PER_NOTCH**io.mouse_wheel, 1.0), whole)
+            start, span = start + (span - narrower) * (x - left) / width, narrower
+        elif imgui.is_item_hovered():
+            inside = (
+                node for node, box in self.boxes.items() if box.left <= x <= box.right and box.top <= y <= box.bottom
+            )
+            node = next(inside, None)
+            dragged = io.mouse_drag_max_distance_sqr[0] > io.mouse_drag_threshold**2
+            if node is not None and imgui.is_item_deactivated() and not dragged:
+                self.zoom_to(node)
+            return node
+        else:
+            return None
+        start = min(max(start, 0.0), whole - span)
+        self.view = start, start + span
+        return None
+
+    def _colour(self, tree: "FlameTree", node: int, by_category: bool) -> tuple[int, int]:
+        theme = self.style.theme
+        neutral = blend(theme.line, theme.muted, 0.15)
+        if tree.baseline is not None:
+            change = float(tree.weight[node] - tree.baseline[node]) / max(int(tree.width[node]), 1)
+            fill = blend(neutral, theme.error if change > 0 else theme.accent, min(abs(change) / _FULL_CHANGE, 1.0))
+        elif node == 0:
+            fill = neutral
+        elif by_category:
+            fill = blend(theme.categories[tree.category[node]], theme.muted, 0.12)
+        else:
+            name = tree.name_of(node)
+            package = name[: len(name) - len(without_package_path(name))] + without_package_path(name).split(".")[0]
+            fill = theme.named[zlib.crc32(package.encode(errors="replace")) % len(theme.named)]
+        faded = bool(self._search) and not self._matches[node]
+        fill = blend(fill, theme.surface, 0.8) if faded else fill
+        self._colours[node] = fill, theme.muted if faded else ink_on(fill)
+        return self._colours[node]
+
+    def _caption(self, tree: "FlameTree", node: int, room: float) -> str:
+        name = printable(tree.name_of(node))
+        shorter = without_package_path(name) if name[:1] != "[" else name
+        for caption in (f"{shorter}  {self.style.duration(int(tree.weight[node]))}", shorter):
+            if text_width(caption) <= room:
+                return caption
+        caption = ellipsized(short_function(name) if name[:1] != "[" else name, room)
+        return caption if caption.strip(".…") else ""
+
+    def _draw_tooltip(self, tree: "FlameTree", node: int) -> None:
+        weight = int(tree.weight[node])
+        lines = [("Total", f"{self.style.duration(weight)}, {weight / max(int(tree.weight[0]), 1):.1%} of all")]
+        if tree.baseline is not None:
+            before = int(tree.baseline[node])
+            change = f"{'+' if weight >= before else '−'}{self.style.duration(abs(weight - before))}"
+            lines = [("Before", self.style.duration(before)), ("After", self.style.duration(weight))]
+            lines.append(("Change", f"{change}, {weight / before - 1:+.0%}" if before else f"{change}, new"))
+        elif tree.own[node]:
+            lines.append(("Self", self.style.duration(int(tree.own[node]))))
+        name = ellipsized(printable(tree.name_of(node)), 700 * self.style.scale)
+        tooltips.show_figures(
+            self.style, name, lines, f"Click to zoom · {display_name('Ctrl+wheel')} zooms and a drag pans"
+        )
