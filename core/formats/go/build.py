@@ -12,6 +12,8 @@ from glviewer.core.formats.go import states
 from glviewer.core.formats.go.events import CHUNKS_IN_FLIGHT, UNKNOWN, Chunk
 from glviewer.core.formats.go.flaws import condensed
 from glviewer.core.formats.go.patterns import refine
+from glviewer.core.formats.go.regions import drop_stray_ends
+from glviewer.core.formats.go.samples import weigh_samples
 from glviewer.core.formats.go.spans import MAX_CHANGES_PER_EVENT, TOTALS, TRACKED, Build, build_spans
 from glviewer.core.formats.memory import MemoryWatch
 from glviewer.core.model.assemble import Description, assemble
@@ -47,7 +49,7 @@ def build_trace(decoder: EventSource, version: str, warnings: list[Damage], prog
     draft, about = builder.draft, builder.describe(decoder, version, warnings)
     del builder
     decoder.close()
-    return refine(assemble(draft, about, progress))
+    return weigh_samples(refine(assemble(draft, about, progress)))
 
 
 def _watched(chunks: Iterator[Chunk], progress: Progress) -> Iterator[Chunk]:
@@ -96,6 +98,7 @@ class _Builder:
         entry, last = root[tracked["entry_stack"]], root[tracked["last_stack"]]
         names = np.where(entry > UNKNOWN, entry, np.maximum(entry, last))
         self.draft.reserve(rows=len(keys)).rows["name"][: len(keys)] = names
+        warnings += drop_stray_ends(self.draft.sink, (strings, frames, stacks), warnings)
         named = build.state_names[: totals["named_states"]].tolist()
         return Description(
             format="go",

@@ -62,7 +62,7 @@ def cut(stream: io.BufferedReader, out: BinaryIO, start: int | None, end: int | 
     header = read_header(head)
     if header.is_legacy:
         raise TraceError(
-            f"A Go 1.{header.minor} trace has no generations to cut at. Load a part of it with --from and --to, "
+            f"A trace of {header.releases} has no generations to cut at. Load a part of it with --from and --to, "
             "which `glviewer convert` can save as a .catz file."
         )
     warnings = [Damage(text) for text in header.warnings]

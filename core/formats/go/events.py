@@ -13,6 +13,7 @@ NOBODY. Strings and stacks have the trace's numbers. Times never run backwards, 
     GO_START, ASSIST_ACTIVE         subject
     GO_UNBLOCK                      subject; stack
     GO_STOP, GO_BLOCK, STW_BEGIN    name: the reason; stack
+    GO_SWITCH                       none: the goroutine waits, having handed over to a coroutine
     SYSCALL_BEGIN, GC_BEGIN, SWEEP_BEGIN, ASSIST_BEGIN, CPU_SAMPLE      stack
     SWEEP_END                       value: bytes swept; extra: bytes reclaimed
     PROCS_CHANGE, HEAP_ALLOC, HEAP_GOAL     value

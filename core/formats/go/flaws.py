@@ -14,8 +14,9 @@ from glviewer.core.model.trace import Damage
 TEXT = re.compile(rb"(?:[\t\n\r\x1b -~]++|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2,3})*+")
 MISSING_NAMES = "some names and stacks are missing and show as unknown"
 NO_EVENTS = (
-    "The trace has a header but no events. The program ended before any were written: "
-    "call trace.Stop before it exits, and note that os.Exit and log.Fatal skip deferred calls."
+    "The trace has a header but no events. The program may be still running: wait until it stops tracing. "
+    "Or it ended before any were written: call trace.Stop before it exits, "
+    "and note that os.Exit and log.Fatal skip deferred calls."
 )
 _MAX_WARNINGS = 24
 _MAX_CLAUSES = 4

@@ -10,6 +10,7 @@ from glviewer.core.formats.mistakes import quoted
 
 HEADER = re.compile(rb"go 1\.(\d{1,4}) trace\0")
 _OLDEST, _FIRST_WITH_GENERATIONS = 11, 22
+_LAST_WITH_HEADER = {11: 18, 19: 20, 23: 24}  # A release that leaves the format alone keeps the header too.
 
 
 class Header(NamedTuple):
@@ -20,6 +21,11 @@ class Header(NamedTuple):
     @property
     def end(self) -> int:
         return self.begin + spec.HEADER_SIZE
+
+    @property
+    def releases(self) -> str:
+        last = _LAST_WITH_HEADER.get(self.minor)
+        return f"Go 1.{self.minor} to 1.{last}" if last else f"Go 1.{self.minor}"
 
     @property
     def is_legacy(self) -> bool:
@@ -33,7 +39,7 @@ def read_header(head: bytes) -> Header:
     minor, warnings = int(found[1]), []
     if minor < _OLDEST:
         raise TraceError(
-            f"This trace is from Go 1.{minor}, and only Go 1.{_OLDEST} and later are read. Record it again with a "
+            f"This trace has the format of Go 1.{minor}, and only Go 1.{_OLDEST} and later are read. Record it again with a "
             "newer Go, or open it with the `go tool trace` of its own release."
         )
     if found.start():

@@ -160,7 +160,7 @@ def _apply_to_lifetime(scheduler: Scheduler, cursor: Record, event: Record) -> N
     else:
         # A coroutine switch wakes the other side, blocks or ends this one, and starts the other, all at once.
         event["kind"] = spec.GO_UNBLOCK
-        _next_event(scheduler, spec.GO_BLOCK if kind == spec.GO_SWITCH else spec.GO_DESTROY, cursor["owner"], NOBODY)
+        _next_event(scheduler, kind if kind == spec.GO_SWITCH else spec.GO_DESTROY, cursor["owner"], NOBODY)
         _leave(scheduler, thread, spec.WAITING if kind == spec.GO_SWITCH else 0)
         _next_event(scheduler, spec.GO_START, cursor["owner"], row)
         _advance(scheduler, row, spec.RUNNING, cursor["b"])

@@ -32,7 +32,7 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
         from glviewer.core.formats.go.decode import Decoder
 
         decoder = Decoder(source, _generations_to_load(source, header, start, end, warnings, progress), warnings)
-    return build_trace(decoder, f"Go 1.{header.minor}", warnings, progress)
+    return build_trace(decoder, header.releases, warnings, progress)
 
 
 def _generations_to_load(

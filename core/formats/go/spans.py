@@ -37,7 +37,6 @@ TOTALS = record_type(
     reclaimed_name="i8",
 )
 MAX_CHANGES_PER_EVENT = 3
-SAMPLE_PERIOD = 10_000_000  # The trace does not record the profiler's rate; runtime/pprof fixes it at 100 Hz.
 _MOST_REGIONS_SEARCHED = 64
 _EVICTED = spec.WAITING + 1  # A status that no event has, so that the goroutine's next one starts a span.
 _ON_SUBJECT = sum(
@@ -63,7 +62,7 @@ def build_spans(events: Annotated[Array, EVENT], build: Build) -> None:
             _add_sample(build, event)
             continue
         build.totals[0]["end"] = event["time"]
-        if kind >= spec.TASK_BEGIN:
+        if spec.TASK_BEGIN <= kind <= spec.LOG:
             _annotate(build, event)
         elif kind <= spec.PROC_STATUS or kind in (spec.HEAP_ALLOC, spec.HEAP_GOAL):
             _update_runtime(build, event)
@@ -104,6 +103,8 @@ def _update_goroutine(build: Build, event: Record) -> None:
         status = spec.WAITING if blocks else spec.RUNNABLE
         state = _named_state(build, states.BLOCK_REASON if blocks else states.STOP_REASON, event["name"])
         goroutine["label"] = 0
+    elif kind == spec.GO_SWITCH:
+        status, state = spec.WAITING, states.COROUTINE
     elif kind == spec.SYSCALL_BEGIN:
         status = spec.IN_SYSCALL
     elif kind == spec.SYSCALL_END_BLOCKED:
@@ -116,8 +117,8 @@ def _update_goroutine(build: Build, event: Record) -> None:
         _record_creation(build, event)
         if status == spec.RUNNABLE:
             link, flags = event["goroutine"], WOKEN
-        else:
-            stack = 0
+        else:  # Only a coroutine is created waiting.
+            stack, state = 0, states.COROUTINE if status == spec.WAITING else 0
     elif kind == spec.GO_STATUS:
         status = event["value"]
         if goroutine["status"] == status:
@@ -283,7 +284,7 @@ def _row_for_marks(event: Record) -> int:
 @helper
 def _add_sample(build: Build, event: Record) -> None:
     sample = add_instant(build.sink, _row_for_marks(event), event["time"], InstantKind.SAMPLE, 0, event["stack"])
-    sample["value"] = SAMPLE_PERIOD
+    sample["value"] = spec.USUAL_SAMPLE_PERIOD
 
 
 @helper
@@ -326,4 +327,5 @@ def _update_region(build: Build, event: Record, row: int, task: int) -> None:
                 build.sink.regions[inner]["outer"] = region["outer"]
             return
         inner, index = index, region["outer"] - 1
-    add_region(build.sink, row, goroutine["born"], time, name, task, event["stack"], CUT_START)
+    index = add_region(build.sink, row, goroutine["born"], time, name, task, event["stack"], CUT_START)
+    build.sink.regions[index]["outer"] = goroutine["region"]  # for `drop_stray_ends`

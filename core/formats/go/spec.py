@@ -2,6 +2,7 @@
 
 import numpy as np
 
+USUAL_SAMPLE_PERIOD = 10_000_000  # runtime/pprof asks for 100 Hz.
 HEADER_SIZE = 16
 NEWEST_VERSION = 26
 FIRST_WITH_END_MARKS = 26  # From this version on, END_OF_GENERATION follows each generation.

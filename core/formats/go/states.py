@@ -24,8 +24,9 @@ FIXED_STATES = (
     State("stop the world", Category.STOP_THE_WORLD),
     State("held by a thread", Category.SCHEDULER),
     State("unknown", Category.IDLE),
+    State("coroutine", Category.WAIT, Activity.WAITING),
 )
-RUNNING, RUNNABLE, SYSCALL, WAITING, ASSIST, SWEEP, GC_MARK, STOPPED, HELD, UNKNOWN = range(1, len(FIXED_STATES))
+RUNNING, RUNNABLE, SYSCALL, WAITING, ASSIST, SWEEP, GC_MARK, STOPPED, HELD, UNKNOWN, COROUTINE = range(1, 12)
 
 # Further states are named by the trace's own strings. Each use of a string has a plain state to fall back on.
 BLOCK_REASON, STOP_REASON, LABEL, STW_REASON = range(4)

@@ -1,6 +1,7 @@
 """Merges the processors' events of Go 1.11 to 1.21 by each goroutine's sequence numbers, and translates them.
 
-A processor's party holds its thread and goroutine. A goroutine's holds its entry stack, and in a syscall its thread.
+A processor's party holds its thread and goroutine, and `has_blocked` once a syscall has taken that thread away.
+A goroutine's holds its entry stack, and in a syscall its thread.
 """
 
 from typing import Annotated, NamedTuple
@@ -161,6 +162,7 @@ def _apply(data: UInt8, scheduler: Scheduler, streams: Streams, cursor: Record) 
     if not ordered:
         if kind == spec.SYSCALL_BLOCK:
             scheduler.parties[processor["goroutine"]]["has_blocked"], processor["goroutine"] = True, NOBODY
+            processor["has_blocked"] = True
         return
     event, place = _event_on(scheduler, ordered, cursor), spec.STACK_ARGUMENT[kind]
     if place:
@@ -178,6 +180,7 @@ def _apply(data: UInt8, scheduler: Scheduler, streams: Streams, cursor: Record) 
     elif kind == spec.PROC_START or kind == spec.PROC_STOP:
         thread = row_of(scheduler.rows, modern.THREAD, cursor["a"] if kind == spec.PROC_START else modern.NO_ID)
         event["subject"], event["thread"], processor["thread"] = cursor["owner"], thread, thread
+        processor["has_blocked"] = False
     elif kind == spec.GC_START:
         scheduler.parties[GC_ROW]["sequence"] = cursor["a"] + 1
     elif kind == spec.STW_START and 0 <= cursor["a"] < len(streams.names) - FIRST_STW_NAME:
@@ -210,13 +213,22 @@ def _apply_to_subject(scheduler: Scheduler, cursor: Record, event: Record) -> No
     elif ordered == modern.SYSCALL_END_BLOCKED:
         event["goroutine"] = cursor["subject"]
         scheduler.clock[0]["written"] -= goroutine["status"] == status  # `_exit_syscall` has written it.
-        processor, thread = scheduler.parties[cursor["owner"]], goroutine["thread"]
-        if kind == spec.SYSCALL_EXIT and not cursor["c"] and thread != NOBODY and thread != processor["thread"]:
-            # Its thread took the processor back from another that is in a syscall, which no event tells.
-            _event_on(scheduler, modern.PROC_STOP, cursor)["subject"] = cursor["owner"]
-            processor["thread"] = thread
-            _event_on(scheduler, modern.PROC_START, cursor)["subject"] = cursor["owner"]
+        _take_processor(scheduler, cursor, goroutine["thread"])
     goroutine["status"], goroutine["has_blocked"] = status, status == modern.IN_SYSCALL
+
+
+@helper
+def _take_processor(scheduler: Scheduler, cursor: Record, thread: int) -> None:
+    """A thread that leaves a syscall may take the processor from another that is in one, which no event tells.
+
+    `thread` is NOBODY if the syscall is older than the trace, or a callback's thread is not Go's own.
+    """
+    processor = scheduler.parties[cursor["owner"]]
+    if processor["has_blocked"] and thread != processor["thread"]:
+        _event_on(scheduler, modern.PROC_STOP, cursor)["subject"] = cursor["owner"]
+        processor["thread"] = thread
+        _event_on(scheduler, modern.PROC_START, cursor)["subject"] = cursor["owner"]
+    processor["has_blocked"] = False
 
 
 @helper

@@ -71,8 +71,8 @@ def losses_of(survey: Survey, timing: Timing) -> list[Damage]:
         lasts = timed[(successor[timed] < 0) & (batches["processor"][timed] != NO_ID)]
         has_all = len(lasts) == batches["processor"][timed].max() + 1 > 0 and batches["has_preamble"].any()
         text = (
-            "The trace was cut or never stopped, so it lacks its last events, its stacks and its clock rate. "
-            "The time scale is estimated and may be off by a factor of 1.5."
+            "The trace was cut, never stopped or is still being written, so it lacks its last events, its stacks and "
+            "its clock rate. The time scale is estimated and may be off by a factor of 1.5."
         )
         warnings.append(Damage(text, timing.time_of(batches["last_ticks"][lasts].min()) if has_all else 0, MAX_TIME))
     return warnings
