@@ -3,6 +3,7 @@
 import numpy as np
 
 from glviewer.core.base.arrays import Array
+from glviewer.core.model.processors import existing_time
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.totals import time_by_group
 from glviewer.core.model.trace import Trace
@@ -58,7 +59,7 @@ def state_statistics(trace: Trace, spans: Array, start: int, end: int) -> Table:
 
 
 def processor_time(trace: Trace, scope: Scope) -> Table:
-    """Each processor's parts add up to the scope's range. A part that this trace cannot have is left out."""
+    """Each processor's parts add up to the time that it existed. A part that this trace cannot have is left out."""
     rows, names = trace.rows_of(Role.PROCESSOR), list(PROCESSOR_PARTS)
     part_of_category = np.full(len(Category), names.index("idle_ns"), np.uint8)
     part_of_category[list(PROCESSOR_PARTS.values())] = range(len(names))
@@ -68,7 +69,7 @@ def processor_time(trace: Trace, scope: Scope) -> Table:
     lost = (trace.category_of_state == Category.IDLE) & (trace.activity_of_state == Activity.NONE)
     part_of_state[lost] = names.index("unknown_ns")
     spent = time_by_group(trace, rows, part_of_state, len(names), scope.start, scope.end)
-    spent[-1] = scope.end - scope.start - spent[:-1].sum(axis=0)
+    spent[-1] = np.maximum(existing_time(trace, scope.start, scope.end) - spent[:-1].sum(axis=0), 0)
     absent = {"flush_ns": Category.FLUSH not in trace.category_of_state}
     absent |= {name: not spent[names.index(name)].any() for name in ("syscall_ns", "unknown_ns")}
     indices = np.arange(rows.start, rows.stop, dtype=np.int32)

@@ -5,6 +5,7 @@ import numpy as np
 from glviewer.core.base.arrays import Array
 from glviewer.core.draw.category_index import CATEGORIES, CategoryIndex
 from glviewer.core.draw.detail import BANDS, STRIP, Columns, detail
+from glviewer.core.model.processors import processor_counts
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category, Role
 
@@ -26,7 +27,10 @@ def processor_load(trace: Trace, index: CategoryIndex, columns: Columns, palette
         heights = np.diff((strips >> 24).astype(np.int32), prepend=0).clip(0) / 255
         for category in _SHOWN:
             load[category] += (heights * (strips & 0xFF == category)).sum(axis=(0, 2))
-    tops = np.ceil(load[_SHOWN].cumsum(axis=0) * 255 / max(len(rows), 1)).clip(0, 255).astype(np.uint32)
+    times, counts = processor_counts(trace)
+    middles = columns.origin + columns.offset + (np.arange(columns.width) + 0.5) * columns.step
+    existing = np.maximum(counts[np.searchsorted(times[1:], middles)], 1)
+    tops = np.ceil(load[_SHOWN].cumsum(axis=0) * 255 / existing).clip(0, 255).astype(np.uint32)
     texels = np.zeros((columns.width, BANDS), np.uint32)
     texels[:, : len(_SHOWN)] = np.where(load[_SHOWN] > 0, tops << 24 | palette[_SHOWN, np.newaxis], 0).T
     return texels

@@ -5,7 +5,7 @@ import sys
 
 from glviewer.core.analysis.options import BY, KINDS, Focus
 from glviewer.core.analysis.profiles import flame, focus
-from glviewer.core.analysis.profiles.stack_times import profile, why_empty
+from glviewer.core.analysis.profiles.stack_times import assumption, profile, why_empty
 from glviewer.core.base.files import atomic_write, refuse_overwriting
 from glviewer.core.base.units import counted, format_duration
 from glviewer.core.catalog import analyses
@@ -44,6 +44,8 @@ def run(arguments: argparse.Namespace) -> None:
     found = profile(trace, scope, arguments.kind, within, all_waits=arguments.all_waits)
     if not found.total:
         print_warnings([f"The profile is empty. {why_empty(trace, arguments.kind)}"])
+    elif note := assumption(trace, found.kind):
+        print_warnings([note])
     if arguments.output:
         with atomic_write(arguments.output) as file:
             file.write(pprof.encode(trace, found, scope.end - scope.start))

@@ -13,6 +13,8 @@ _NAMES_SHOWN = 20
 # Lines that go before a figure, and notes that go after it.
 _HEADINGS = {"gc_elapsed_ns": "by the wall clock", "mutator_ns": "summed over all capabilities"}
 _NOTES = {
+    "cpu_sample_ns": "each, to judge by their spacing",
+    "assumed_cpu_sample_ns": "each, as runtime/pprof sets it: the trace does not tell",
     "gc_elapsed_ns": "collecting, as +RTS -s reports it",
     "gc_sync_ns": "waiting for all capabilities to stop, which +RTS -s counts as MUT",
     "gc_ns": "with the time that they waited for each other",
@@ -33,7 +35,9 @@ def run(arguments: argparse.Namespace) -> None:
 def _describe(figures: dict[str, Any]) -> list[str]:
     lines = [f"{figures['version']} trace"]
     for key, value in figures.items():
-        label = key.removesuffix("_ns").replace("_", " ").replace("gc", "GC").replace("cpu", "CPU")
+        label = (
+            key.removesuffix("_ns").removeprefix("assumed_").replace("_", " ").replace("gc", "GC").replace("cpu", "CPU")
+        )
         if isinstance(value, int):
             if key in _HEADINGS:
                 lines += ["", f"  {_HEADINGS[key]}"]

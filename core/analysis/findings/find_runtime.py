@@ -15,6 +15,7 @@ from glviewer.core.base.units import counted, format_duration
 from glviewer.core.index.actors import actor_noun, pool_name, processor_noun
 from glviewer.core.index.pauses import Pauses, are_collections, flushes_by_processor, starters, world_stops
 from glviewer.core.index.span_search import actor_time_by_state, durations_of, is_whole, rows_concerned, spans_lasting
+from glviewer.core.model.processors import existing_time
 from glviewer.core.model.stack_labels import user_functions
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, Activity, Category, Role
@@ -83,7 +84,8 @@ def _what_ran(trace: Trace, start: int, end: int) -> str:
     members = heaviest_groups(trace.rows.name[rows], time, 1)[0]
     name = without_package_path(trace.strings[trace.rows.name[rows[members[0]]]]) or f"unnamed {actor_noun(trace)}s"
     kind = trace.kind_of(processors.start)
-    busy, share = percent(time.sum(), len(processors) * (end - start)), percent(time[members].sum(), time.sum())
+    busy = percent(time.sum(), existing_time(trace, start, end).sum())
+    share = percent(time[members].sum(), time.sum())
     return f"During the longest, the {kind.title.lower()} were {busy} busy, {share} of that with {name}."
 
 
@@ -200,7 +202,7 @@ def flush_overhead(trace: Trace) -> Iterator[Finding]:
     flushes = trace.derived(flushes_by_processor)
     spans = np.concatenate([np.zeros(0, np.int32), *(each.spans for each in flushes.values())])
     durations, processors = durations_of(trace, spans), trace.rows_of(Role.PROCESSOR)
-    total, available = int(durations.sum()), trace.duration * len(processors)
+    total, available = int(durations.sum()), int(existing_time(trace, trace.start, trace.end).sum())
     if not total or (total < _FLUSH_SHARE * available and durations.max() < _LONG_FLUSH):
         return
     yield Finding(

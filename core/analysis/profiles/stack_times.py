@@ -111,3 +111,11 @@ def why_empty(trace: Trace, kind: str) -> str:
     if kind == "cpu" and not trace.derived(has_samples):
         return lacking(trace, "CPU samples")
     return f"No {KINDS[kind].event} lies in the chosen part of the trace."
+
+
+def assumption(trace: Trace, kind: str) -> str:
+    """What a profile's times rest on that the trace does not tell, if anything."""
+    period = trace.facts.get("assumed_cpu_sample_ns")
+    if kind != "cpu" or not period:
+        return ""
+    return f"The trace does not tell the profiler's rate, so {10**9 / period:.0f} Hz is assumed."

@@ -13,6 +13,7 @@ from glviewer.core.base.indexing import runs
 from glviewer.core.base.progress import Progress
 from glviewer.core.index.pauses import are_collections, world_stops
 from glviewer.core.index.span_search import owners_of
+from glviewer.core.model.processors import exists, processor_counts
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import MAX_STATES, Activity, Role
@@ -67,12 +68,12 @@ def _miscounted(trace: Trace, working: Array) -> list[Array]:
     after = all_work[first] + 1
     later = runs(after, np.maximum(trace.lanes.stop[trace.rows.first_lane[workers]] - after, 0))
     later = later[trace.activity_of_state[trace.spans.state[later]] == Activity.RUNNING]
-    changed, in_use = _processors_in_use(trace)
+    changed, in_use = processor_counts(trace)
     added = []
     for row in processors:
         own = later[trace.spans.link[later] == row]
         extents, twice = _extents(trace, own), working[trace.spans.state[own]]
-        removed = changed[~_exists(trace, row, in_use)]
+        removed = changed[~exists(trace, row, in_use)]
         extents[1, twice] = np.append(removed, trace.end)[np.searchsorted(removed, extents[0, twice])]
         added.append(extents)
     return added
@@ -112,20 +113,6 @@ def _covering(extents: Array, times: Array) -> Array:
     return np.searchsorted(starts, times, "right") - np.searchsorted(ends, times, "right")
 
 
-def _processors_in_use(trace: Trace) -> tuple[Array, Array]:
-    """The times at which their number changes, and the numbers."""
-    counter = next((counter for counter in trace.counters if counter.name == "GOMAXPROCS" and len(counter.time)), None)
-    if counter is None:
-        return np.array([trace.start]), np.array([len(trace.rows_of(Role.PROCESSOR))])
-    changes = np.flatnonzero(np.diff(counter.value, prepend=-1))
-    return counter.time[changes], np.maximum(counter.value[changes], 1)
-
-
-def _exists(trace: Trace, processor: int, in_use: Array) -> Array:
-    """Those in use have the lowest IDs. An ID beyond any count says nothing."""
-    return (in_use > trace.rows.id[processor]) | (in_use.max() <= trace.rows.id[processor])
-
-
 def _changes(start: int, end: int, *times: Array) -> Array:
     joined = np.sort(np.concatenate([[start, end], *(each.ravel() for each in times)]).clip(start, end), kind="stable")
     return joined[np.append(True, joined[1:] != joined[:-1])]
@@ -142,7 +129,7 @@ def utilization(trace: Trace, scope: Scope, options: Options) -> list[Steps]:
 
 def _series(trace: Trace, scope: Scope, options: Options) -> list[Steps]:
     processors = trace.rows_of(Role.PROCESSOR)
-    changed, in_use = _processors_in_use(trace)
+    changed, in_use = processor_counts(trace)
     if not options.like_go:  # Go starts where it learns the number, which in old traces is at the first collection.
         changed[0] = trace.start
     start, end = max(scope.start, trace.start, int(changed[0])), min(scope.end, trace.end)
@@ -157,8 +144,8 @@ def _series(trace: Trace, scope: Scope, options: Options) -> list[Steps]:
     series = []
     for row, extents in zip(processors, taken, strict=True):
         extents = np.hstack([extents, pauses])
-        exists = np.stack([changed, np.append(changed[1:], end)])[:, _exists(trace, row, in_use)]
-        for first, last in _union(exists).clip(start, end).T.tolist():
+        alive = np.stack([changed, np.append(changed[1:], end)])[:, exists(trace, row, in_use)]
+        for first, last in _union(alive).clip(start, end).T.tolist():
             if first < last:
                 times = _changes(first, last, extents)
                 series.append(steps_of(times, (_covering(extents, times) == 0).astype(np.float64)))

@@ -7,6 +7,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, Bools, Int8, Int32, Int64, UInt8
 from glviewer.core.base.jit import kernel
+from glviewer.core.model.processors import existing_time
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Activity, Category, Role, State
@@ -20,6 +21,7 @@ class Utilization:
     edges: Int64  # bin `i` lasts from `edges[i]` to `edges[i + 1]`
     program: Int64  # nanoseconds [processor, bin]
     collector: Array
+    existing: float  # how many processors there were, on average
 
     @property
     def busy(self) -> Array:
@@ -59,7 +61,8 @@ def utilization(trace: Trace, scope: Scope, bins: int) -> Utilization:
         spans = trace.spans_in(trace.lanes_of(row).start)
         listed = np.arange(spans.start, spans.stop, dtype=np.int32) if isinstance(spans, range) else spans
         _fill_bins(listed, trace.spans.start, trace.spans.state, use, wanted, edges, time[number])
-    return Utilization(rows, edges, time[:, _PROGRAM], time[:, _COLLECTOR])
+    existing = int(existing_time(trace, scope.start, scope.end).sum()) / max(duration, 1)
+    return Utilization(rows, edges, time[:, _PROGRAM], time[:, _COLLECTOR], existing)
 
 
 @kernel

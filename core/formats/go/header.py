@@ -39,8 +39,8 @@ def read_header(head: bytes) -> Header:
     minor, warnings = int(found[1]), []
     if minor < _OLDEST:
         raise TraceError(
-            f"This trace has the format of Go 1.{minor}, and only Go 1.{_OLDEST} and later are read. Record it again with a "
-            "newer Go, or open it with the `go tool trace` of its own release."
+            f"This trace has the format of Go 1.{minor}, and only Go 1.{_OLDEST} and later are read. "
+            "Record it again with a newer Go, or open it with the `go tool trace` of its own release."
         )
     if found.start():
         text = quoted(head[: found.start()].decode(errors="replace"))

@@ -98,7 +98,7 @@ def test_a_goroutine_first_mentioned_late_was_there_from_the_start(run):
 
 def test_coroutines_switch_at_once(run):
     trace = run((10, go.GO_CREATE_BLOCKED, 2, 0, 0), (20, go.GO_SWITCH, 2, 1), (30, go.GO_SWITCH_DESTROY, 1, 1))
-    assert timeline(trace, "g2") == [("waiting", 10, 20), ("runnable", 20, 20), ("running", 20, 30)]
+    assert timeline(trace, "g2") == [("coroutine", 10, 20), ("runnable", 20, 20), ("running", 20, 30)]
     assert guests(trace, "p0") == [("g1", 0, 20), ("g2", 20, 30), ("g1", 30, 100)]
 
 
