@@ -1,56 +1,53 @@
-"""An index of time by colour category, so that a pixel over a million spans costs no more than one over a few."""
+"""An index of time by colour category, so that a pixel over a million spans costs no more than one over a few.
+
+Slots are summed up in blocks of 32, those in blocks of 128, and so on, as a map has tiles. Each level lies together, so
+a view reads a few thousand neighbouring entries for a lane, however long the trace is.
+"""
 
 from functools import partial
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8, UInt32
-from glviewer.core.base.gallop import count_up_to
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.base.parallel import in_parallel
+from glviewer.core.draw.mixes import CATEGORIES, add_packed, add_time, packed
 from glviewer.core.model.slots import span_in_slot
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category
 
-BLOCK_BITS = 5
-BLOCK = 1 << BLOCK_BITS
-CATEGORIES = len(Category)
-_EXACT_BITS = 36  # Totals wrap at 32 bits. Only differences across one pixel are taken, and those fit.
+_BLOCK_BITS, _LEVEL_BITS = 5, 2
+_BLOCK, _PARTS = 1 << _BLOCK_BITS, 1 << _LEVEL_BITS
+_BLUR, _FINEST_BLUR = 1.5, 3.0  # A block within this many pixels is drawn as one even mix.
 
 
 class CategoryIndex(NamedTuple):
-    """A trace's lanes as the drawing kernels see them. Entry `k` of the last two describes slot `k * BLOCK`."""
+    """A trace's lanes as the drawing kernels see them."""
 
     start: Int64
     state: UInt8  # 0 for a span that is not drawn. Under a filter, each category is a state.
     hosted: Int32
     category: UInt8  # of each state
     duration: int  # of the trace
-    shift: int  # `totals` counts in units of 2**shift nanoseconds
+    levels: Int64  # Where each level's blocks begin in the next two. Block `k` of size `n` begins at slot `k * n`.
     block_start: Int64
-    totals: Annotated[UInt32, "2D"]  # [block, category]: the lane's time before that slot
+    block_mix: Int64  # Packed. Only of a block that lies in one lane, with a slot to spare.
 
 
 def build_category_index(trace: Trace, wanted: Array | None = None, hide: bool = False) -> CategoryIndex:
     """Spans that are not `wanted` count as DIMMED, or with `hide` as gaps."""
     spans, lanes = trace.spans, trace.lanes
-    blocks = (len(spans.start) + len(lanes.hosted)) // BLOCK + 1
+    slots = len(spans.start) + len(lanes.hosted)
+    sizes = [(slots >> bits) + 1 for bits in range(_BLOCK_BITS, max(slots, _BLOCK).bit_length(), _LEVEL_BITS)]
     state, category = spans.state, trace.category_of_state
     if wanted is not None:
         state, category = np.empty_like(state), np.arange(CATEGORIES, dtype=np.uint8)
         _mask(spans.state, trace.category_of_state, wanted, int(Category.NONE if hide else Category.DIMMED), state)
-    index = CategoryIndex(
-        spans.start,
-        state,
-        lanes.hosted,
-        category,
-        trace.duration,
-        max(0, trace.duration.bit_length() - _EXACT_BITS),
-        np.empty(blocks, np.int64),
-        np.empty((blocks, CATEGORIES), np.uint32),
-    )
-    long_lanes = np.flatnonzero(lanes.stop - lanes.first > BLOCK)
+    levels = np.cumsum([0, *sizes[:-1]], dtype=np.int64)
+    block_start, block_mix = np.empty((2, sum(sizes)), np.int64)
+    index = CategoryIndex(spans.start, state, lanes.hosted, category, trace.duration, levels, block_start, block_mix)
+    long_lanes = np.flatnonzero(lanes.stop - lanes.first > _BLOCK)
     one, other = (
         partial(_index_lanes, index, lanes.first[half], lanes.stop[half], np.zeros(CATEGORIES, np.int64))
         for half in (long_lanes[::2], long_lanes[1::2])
@@ -90,51 +87,73 @@ def first_ending_after(index: CategoryIndex, first: int, stop: int, time: int) -
     return first
 
 
+@helper
+def _blocks_from(first: int, stop: int, bits: int) -> range:
+    """Those that begin in the slots `first` to `stop`."""
+    return range(-(-first >> bits), -(-stop >> bits))
+
+
 @kernel
-def _index_lanes(index: CategoryIndex, first: Int32, stop: Int32, totals: Int64) -> None:
+def _index_lanes(index: CategoryIndex, first: Int32, stop: Int32, mix: Int64) -> None:
+    starts = index.block_start
     for lane in range(len(first)):
-        for slot in range(first[lane], stop[lane]):
-            start, end, category = read_slot(index, slot)
-            if slot & (BLOCK - 1) == 0:
-                index.block_start[slot >> BLOCK_BITS] = start
-                for each in range(CATEGORIES):
-                    index.totals[slot >> BLOCK_BITS, each] = totals[each] >> index.shift
-            totals[np.uint64(category)] += end - start
+        for block in _blocks_from(first[lane] + 0, stop[lane] + 0, _BLOCK_BITS):
+            slot, present = block << _BLOCK_BITS, 0
+            starts[block] = read_slot(index, slot)[0]
+            if slot + _BLOCK < stop[lane]:
+                for each in range(slot, slot + _BLOCK):
+                    start, end, category = read_slot(index, each)
+                    present = add_time(mix, present, category, end - start)
+                index.block_mix[block] = packed(mix, present, read_slot(index, slot + _BLOCK)[0] - starts[block])
+        for level in range(1, len(index.levels)):
+            bits = _BLOCK_BITS + level * _LEVEL_BITS
+            for block in _blocks_from(first[lane] + 0, stop[lane] + 0, bits):
+                at, below, present = index.levels[level] + block, index.levels[level - 1] + block * _PARTS, 0
+                starts[at] = starts[below]
+                if block + 1 << bits < stop[lane]:
+                    for part in range(below, below + _PARTS):
+                        present = add_packed(mix, present, index.block_mix[part], starts[part + 1] - starts[part])
+                    index.block_mix[at] = packed(mix, present, starts[below + _PARTS] - starts[at])
 
 
 @helper
-def last_block_by(index: CategoryIndex, block: int, last: int, time: int) -> int:
-    """The last block from `block` to `last` that starts by `time`."""
-    return count_up_to(index.block_start, block + 1, last + 1, time) - 1
+def block_at(index: CategoryIndex, slot: int, stop: int, pixel: float) -> tuple[int, int, int, int]:
+    """The largest block that begins at `slot` and is too short to show its parts, where a pixel is `pixel` ns.
+
+    Returns how many slots it has (0 if there is none), its start, its end and its packed mix.
+    """
+    level, bits = -1, _BLOCK_BITS - _LEVEL_BITS
+    while slot & (_PARTS << bits) - 1 == 0 and slot + (_PARTS << bits) < stop:
+        level, bits = level + 1, bits + _LEVEL_BITS
+    while level >= 0:  # From the coarsest down, so that the finer levels' memory is never touched.
+        at = index.levels[np.uint64(level)] + (slot >> bits)
+        start, end = index.block_start[np.uint64(at)], index.block_start[np.uint64(at + 1)]
+        if end - start <= (_BLUR if level else _FINEST_BLUR) * pixel:
+            return 1 << bits, start, end, index.block_mix[np.uint64(at)]
+        level, bits = level - 1, bits - _LEVEL_BITS
+    return 0, 0, 0, 0
 
 
 @helper
 def add_category_times(
-    index: CategoryIndex, slot: int, stop: int, since: int, until: int, slack: int, mix: Int64
-) -> tuple[int, int]:
-    """Add to `mix` the time by category from `since` to `until`; `slot` is the first that ends after `since`.
+    index: CategoryIndex, slot: int, stop: int, since: int, until: int, pixel: float, mix: Int64, present: int
+) -> tuple[int, int, int]:
+    """Add to a mix the time from `since` to `until`; `slot` is the first that ends after `since`.
 
-    A block no longer than `slack` is taken whole though it passes `until`. Returns the slot and the time reached.
+    A block is taken whole though it passes `until`. Returns the slot and the time reached, and what is `present`.
     """
-    last = (stop - 1) >> BLOCK_BITS
     while slot < stop:
-        block = slot >> BLOCK_BITS
-        if slot & (BLOCK - 1) == 0 and block < last and since <= index.block_start[block] < until:
-            reached = last_block_by(index, block, last, until - 1)
-            if reached < last and index.block_start[reached + 1] - index.block_start[reached] <= slack:
-                reached += 1
-            if reached > block:
-                for each in range(CATEGORIES):
-                    elapsed = (index.totals[reached, each] - index.totals[block, each]) & np.uint64(0xFFFFFFFF)
-                    mix[each] += np.int64(elapsed) << index.shift
-                slot = reached << BLOCK_BITS
-                if index.block_start[reached] >= until:
-                    return slot, index.block_start[reached]
-        start, end, category = read_slot(index, slot)
-        if start >= until:
-            break
-        mix[np.uint64(category)] += min(end, until) - max(start, since)
-        if end > until:
-            break
-        slot += 1
-    return slot, until
+        size, start, end, shares = block_at(index, slot, stop, pixel)
+        if size and since <= start < until:
+            slot, present = slot + size, add_packed(mix, present, shares, end - start)
+            if end >= until:
+                return slot, end, present
+            continue
+        next_block = min((slot | _BLOCK - 1) + 1, stop)
+        while slot < next_block:
+            start, end, category = read_slot(index, slot)
+            present = add_time(mix, present, category, max(0, min(end, until) - max(start, since)))
+            if end > until or start >= until:
+                return slot, until, present
+            slot += 1
+    return slot, until, present

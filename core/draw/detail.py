@@ -14,25 +14,22 @@ import numpy as np
 from glviewer.core.base.arrays import Array, Int32, Int64, UInt32, record_type
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.draw.category_index import (
-    BLOCK,
-    BLOCK_BITS,
-    CATEGORIES,
     CategoryIndex,
     add_category_times,
+    block_at,
     first_ending_after,
-    last_block_by,
     read_slot,
     span_in,
 )
+from glviewer.core.draw.mixes import BANDS as BANDS
+from glviewer.core.draw.mixes import CATEGORIES, add_time, keep_largest, lowest_category
 
 WIDE, RESOLVED = 16, 2
-BANDS = 4
 THINNEST_BAND = 30  # Of 255: keeps a rare state visible.
 STRIP = -1  # In a piece, in place of a span.
 PIECE = record_type(left="f4", right="f4", lane="i4", span="i4", category="i4")
 _ALONE = 4  # Merged spans with this many clear pixels on both sides fill their column, as a mark.
 _BRIDGED = 64  # Runs of strip columns closer than this are one piece: quads cost more than empty pixels.
-_BLUR = 3  # A whole block of spans within this many pixels is drawn as one even mix.
 _WORTH_TWO_CORES = 200_000  # spans in view
 _second_core = ThreadPoolExecutor(1)
 
@@ -85,29 +82,14 @@ def _add_piece(pieces: Array, count: int, left: float, right: float, lane: int, 
 
 
 @helper
-def _stack_bands(mix: Int64, total: int, palette: UInt32, thinnest: int, texel: Array) -> None:
-    """Write `mix` as bands, and clear it. Beyond four categories, the smallest are left out."""
-    mix[0] = present = busy = 0
-    for category in range(1, CATEGORIES):
-        present += mix[category] > 0
-        busy += mix[category]
-    kept = busy
-    for _ in range(present - BANDS):
-        smallest = 0
-        for category in range(1, CATEGORIES):
-            if mix[category] and (not smallest or mix[category] < mix[smallest]):
-                smallest = category
-        kept -= mix[smallest]
-        mix[smallest] = 0
-    scale = 255.0 * busy / (max(total, busy) * float(kept)) if kept else 0.0
-    band, top, above = 0, 0.5, min(present, BANDS)
-    for category in range(1, CATEGORIES):
-        if mix[category]:
-            above -= 1
-            top = min(top + max(mix[category] * scale, thinnest), 255.5 - above * thinnest)
-            texel[band] = int(top) << 24 | palette[category]
-            band += 1
-            mix[category] = 0
+def _stack_bands(mix: Int64, present: int, total: int, palette: UInt32, thinnest: int, texel: Array) -> None:
+    """Write a mix as bands, and clear it."""
+    present, count, scale = keep_largest(mix, present, total)
+    top = 0.5
+    for band in range(count):
+        category, present = np.uint64(lowest_category(present)), present & present - 1
+        top = min(top + max(mix[category] * scale * 255, thinnest), 255.5 - (count - 1 - band) * thinnest)
+        texel[band], mix[category] = int(top) << 24 | palette[category], 0
 
 
 @helper
@@ -147,22 +129,19 @@ def _detail(
     pieces: Annotated[Array, PIECE],
     strips: Annotated[UInt32, "3D"],
 ) -> int:
-    count, slack = 0, int(_BLUR * columns.step)
+    count = 0
     for lane in lanes:
         strip, last = strips[lane], stop[lane] + 0
         reached = time_of(columns, 0.0)
         slot = first_ending_after(index, first[lane] + 0, last, reached)
         run_left = run_right = merged_until = -_BRIDGED - 1
         while slot < last:
-            block = slot >> BLOCK_BITS
-            at_whole_block = slot & (BLOCK - 1) == 0 and slot + BLOCK < last
-            if at_whole_block and index.block_start[block + 1] == index.block_start[block]:
-                # Repaired clocks can leave millions of spans of no length at one time.
-                slot = last_block_by(index, block, (last - 1) >> BLOCK_BITS, index.block_start[block]) << BLOCK_BITS
+            size, start, end, _ = block_at(index, slot, last, columns.step)
+            if size and start == end:  # Repaired clocks can leave millions of spans of no length at one time.
+                slot += size
                 continue
-            if at_whole_block and index.block_start[block + 1] - index.block_start[block] <= slack:
-                # The block is merged whatever it holds, so its spans' own memory is never touched.
-                start, end, category = index.block_start[block], index.block_start[block] + 1, 1
+            if size:  # The block is merged whatever it holds, so its spans' own memory is never touched.
+                end, category = start + 1, 1
             else:
                 start, end, category = read_slot(index, slot)
             left, right = x_of(columns, start), x_of(columns, end)
@@ -186,13 +165,15 @@ def _detail(
                 alone_until = (
                     _stands_alone(index, slot, last, columns, x) if thinnest and x >= merged_until + _ALONE else -1
                 )
+                present = 0
                 if alone_until >= 0:
                     since, until = start, alone_until
                 elif since < start and slot > first[lane]:
                     before_start, before_end, before = read_slot(index, slot - 1)
-                    mix[before] += max(0, before_end - max(before_start, since))
-                slot, reached = add_category_times(index, slot, last, since, max(until, since + 1), slack, mix)
-                _stack_bands(mix, 0 if alone_until >= 0 else reached - since, palette, thinnest, strip[x])
+                    present = add_time(mix, 0, before, max(0, before_end - max(before_start, since)))
+                until = max(until, since + 1)
+                slot, reached, present = add_category_times(index, slot, last, since, until, columns.step, mix, present)
+                _stack_bands(mix, present, 0 if alone_until >= 0 else reached - since, palette, thinnest, strip[x])
                 beyond = merged_until = min(max(x + 1, int(x_of(columns, reached))), columns.width)
                 for further in range(x + 1, beyond):
                     for band in range(BANDS):

@@ -3,8 +3,9 @@
 import numpy as np
 
 from glviewer.core.base.arrays import Array
-from glviewer.core.draw.category_index import CATEGORIES, CategoryIndex
+from glviewer.core.draw.category_index import CategoryIndex
 from glviewer.core.draw.detail import BANDS, STRIP, Columns, detail
+from glviewer.core.draw.mixes import CATEGORIES
 from glviewer.core.model.processors import processor_counts
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category, Role

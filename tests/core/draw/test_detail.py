@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from glviewer.core.draw.category_index import CATEGORIES, build_category_index
+from glviewer.core.draw.category_index import build_category_index
 from glviewer.core.draw.counters import CounterIndex
 from glviewer.core.draw.detail import RESOLVED, STRIP, WIDE, Columns, detail
 from glviewer.core.draw.marks import visible_marks
+from glviewer.core.draw.mixes import CATEGORIES
 from glviewer.core.draw.overview import processor_load
 from glviewer.core.draw.picking import REACH, pick
 from glviewer.core.model.vocabulary import Category, InstantKind, Role
