@@ -11,8 +11,10 @@ from typing import Any, BinaryIO
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable
+from glviewer.core.formats.spoilage import refuse_spoiled
 
 HEAD_SIZE = 4096
+MAX_RATIO, ALWAYS_UNPACKED = 500, 32 * 10**6  # A real trace shrinks to between a half and a twentieth.
 _PIECE_SIZE = 1 << 18
 _MAX_LAYERS = 3  # A download may be compressed again on the way.
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # A frame, or a skippable one as pzstd writes first.
@@ -26,7 +28,7 @@ class Stream(io.BufferedReader):
     def __init__(self, pieces: Iterator[bytes], warnings: list[str], plain_file: BinaryIO | None) -> None:
         super().__init__(_Pieces(pieces), _PIECE_SIZE)
         self.warnings = warnings
-        self.plain_file = plain_file  # The file itself, if its bytes are the stream's and it can be mapped.
+        self.plain_file = plain_file  # The file itself, if its bytes are the stream's and it can seek.
 
 
 class _Pieces(io.RawIOBase):
@@ -59,13 +61,13 @@ def open_stream(path: str | os.PathLike[str]) -> Iterator[Stream]:
     """Read `path`, or standard input for "-", decompressed and in constant memory."""
     with _open(path) as file:
         warnings: list[str] = []
-        can_map = os.fspath(path) != "-" and os.path.isfile(path)
-        stream = Stream(_read(file), warnings, file if can_map else None)
-        for _ in range(_MAX_LAYERS):
-            head = stream.peek()
-            if not _GZIP.match(head) and not _ZSTD.match(head):
+        is_file = os.fspath(path) != "-" and os.path.isfile(path)
+        stream = stored = Stream(_read(file), warnings, file if is_file else None)
+        for layer in range(_MAX_LAYERS + 1):
+            refuse_spoiled(head := stream.peek(), HEAD_SIZE)
+            if layer == _MAX_LAYERS or not (_GZIP.match(head) or _ZSTD.match(head)):
                 break
-            stream = Stream(_decompress(stream, warnings), warnings, None)
+            stream = Stream(_in_proportion(_decompress(stream, warnings), stored), warnings, None)
             if not stream.peek() and warnings:
                 raise TraceError(f"{warnings[0].partition(';')[0]}, before any data. Copy the file again.")
         yield stream
@@ -90,6 +92,18 @@ def _read(file: BinaryIO) -> Iterator[bytes]:
             yield piece
     except OSError as error:
         raise TraceError(f"Cannot read it: {error.strerror or error}.") from error
+
+
+def _in_proportion(pieces: Iterator[bytes], stored: Stream) -> Iterator[bytes]:
+    size = 0
+    for piece in pieces:
+        size += len(piece)
+        if size > ALWAYS_UNPACKED + MAX_RATIO * stored.tell():
+            raise TraceError(
+                f"It unpacks to over {MAX_RATIO} times its size, which is the limit, and far more than a trace does. "
+                "If you trust it, unpack it first."
+            )
+        yield piece
 
 
 class _Broken(Exception):

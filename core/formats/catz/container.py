@@ -11,33 +11,35 @@ from typing import IO, Any
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable
+from glviewer.core.base.units import format_bytes
 from glviewer.core.formats.catz import spec
-from glviewer.core.formats.catz.spec import Corrupt
+from glviewer.core.formats.catz.spec import Corrupt, PastLimit
+from glviewer.core.formats.source import Source
 
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, RuntimeError, OverflowError, OSError)
 _FIRST_NAME_AT = 30
 _PIECE_SIZE = 4 << 20
 
 
-class MemoryFile(io.BytesIO):
-    """A file over a buffer, without the copy that `BytesIO` makes."""
+class SourceFile(io.BytesIO):
+    """A source as the file that `zipfile` wants."""
 
-    def __init__(self, data: memoryview) -> None:
-        self._data, self._at = data, 0
+    def __init__(self, source: Source) -> None:
+        self._source, self._at = source, 0
 
     def tell(self) -> int:
         return self._at
 
     def seek(self, offset: int, whence: int = 0) -> int:
-        if (at := offset + (0, self._at, len(self._data))[whence]) < 0:
+        if (at := offset + (0, self._at, self._source.size)[whence]) < 0:
             raise OSError("seek before the start")
         self._at = at
         return at
 
     def read(self, size: int | None = -1) -> bytes:
-        piece = self._data[self._at : None if size is None or size < 0 else self._at + size]
+        piece = self._source.read(self._at, self._source.size if size is None or size < 0 else size)
         self._at += len(piece)
-        return piece.tobytes()
+        return piece
 
 
 class Archive:
@@ -52,6 +54,8 @@ class Archive:
                 raise Corrupt("its end is missing or garbled") from error
             raise TraceError("This is a damaged or incomplete zip archive. Copy the file again.") from error
         self.names = self._zip.namelist()
+        if len(self.names) > spec.MAX_PARTS:
+            raise PastLimit(f"it has over {spec.MAX_PARTS:,} parts")
         if spec.VERSION_MEMBER not in self.names and not is_ours:
             raise TraceError("This is a zip archive, but no .catz file. Unpack it and open the trace inside.")
         version = self.read(spec.VERSION_MEMBER, 16).strip()
@@ -66,9 +70,10 @@ class Archive:
             raise Corrupt("two of its parts have one name")
 
     def size_of(self, name: str) -> int:
-        if name not in self.names:
-            raise Corrupt(f"{printable(name)} is missing")
-        return self._zip.getinfo(name).file_size
+        try:
+            return self._zip.getinfo(name).file_size
+        except KeyError:
+            raise Corrupt(f"{printable(name)} is missing") from None
 
     def pieces(self, name: str) -> Iterator[bytes]:
         """The checksum is tested with the last."""
@@ -90,6 +95,14 @@ class Archive:
             raise Corrupt(f"{printable(name)} is too long")
         return b"".join(self.pieces(name))
 
+    def read_json(self, name: str, rows: int = 0) -> bytes:
+        """Its text, if that is cheap to parse."""
+        if not (excess := json_excess(self.size_of(name), b"", rows)):
+            text = b"".join(self.pieces(name))
+            if not (excess := json_excess(len(text), text, rows)):
+                return text
+        raise PastLimit(f"{name} has {excess}")
+
     @property
     def fingerprint(self) -> bytes:
         return fingerprint_of(self._zip)
@@ -99,6 +112,15 @@ def fingerprint_of(archive: zipfile.ZipFile) -> bytes:
     """The same for two archives that differ only in their work."""
     members = [(each.filename, each.file_size, each.CRC) for each in archive.infolist()]
     return hashlib.sha256(json.dumps(sorted(each for each in members if each[0] != spec.WORK_MEMBER)).encode()).digest()
+
+
+def json_excess(size: int, text: bytes, rows: int) -> str:
+    """The limit that it passes, if any. Parsed, a value takes up to 30 times the bytes of its text."""
+    if size > (most := spec.MAX_JSON_BYTES + spec.JSON_BYTES_PER_ROW * rows):
+        return f"over {format_bytes(most)}"
+    if sum(map(text.count, (b"[", b"{", b","))) > (most := spec.MAX_JSON_MARKS + rows):
+        return f"over {most:,} commas and brackets"
+    return ""
 
 
 def parse_object(name: str, text: bytes) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from glviewer.core.model.symbols import StackLabels
 from glviewer.core.model.trace import Trace
 
 _TAG_SETS, _EVENTLOG = "meaning.tag_sets", "eventlog"
+_MOST_TAG_BYTES = 10**6
 _LABEL_COLUMNS = ("meaning.tag_set_of_stack", "meaning.depth_of_user_frame", "base_state")
 
 
@@ -29,7 +30,7 @@ def with_extras(trace: Trace, extras: dict[str, Array]) -> Trace:
         return found.astype(plain.dtype, copy=False) if fits else plain
 
     labels, log = None, extras.get(_EVENTLOG)
-    if _TAG_SETS in extras:
+    if _TAG_SETS in extras and extras[_TAG_SETS].nbytes <= _MOST_TAG_BYTES:
         tag_sets = [line.split() for line in extras[_TAG_SETS].tobytes().decode(errors="replace").split("\n")]
         stops: list[Any] = [len(tag_sets), np.maximum(np.diff(trace.stacks.offsets), 1), len(trace.states)]
         plain = stack_labels(trace)

@@ -14,12 +14,13 @@ from glviewer.core.base.arrays import Array
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable
 from glviewer.core.formats.catz import spec
-from glviewer.core.formats.catz.container import Archive, MemoryFile, parse_object
+from glviewer.core.formats.catz.container import Archive, SourceFile, parse_object
 from glviewer.core.formats.catz.extras import with_extras
 from glviewer.core.formats.catz.manifest import stored_columns, trace_of
-from glviewer.core.formats.catz.spec import Column, Corrupt
+from glviewer.core.formats.catz.spec import Column, Corrupt, PastLimit
 from glviewer.core.formats.memory import require_memory
 from glviewer.core.formats.source import Source
+from glviewer.core.formats.streams import ALWAYS_UNPACKED
 from glviewer.core.model.trace import Damage, SavedFile, Trace
 
 _PAGING_STEP = 64 << 20
@@ -29,17 +30,13 @@ _TOO_LARGE = "A .catz file is loaded whole. Convert a part of the original trace
 
 def read(source: Source, start: int | None, end: int | None, progress: Progress) -> Trace:
     progress.report(0, "Unpacking")
-    archive = Archive(MemoryFile(source.data.data))
-    manifest = parse_object(spec.MANIFEST_MEMBER, archive.read(spec.MANIFEST_MEMBER, spec.MAX_JSON_BYTES))
-    work = archive.read(spec.WORK_MEMBER, spec.MAX_JSON_BYTES)
+    archive = Archive(SourceFile(source))
+    manifest = parse_object(spec.MANIFEST_MEMBER, archive.read_json(spec.MANIFEST_MEMBER))
+    stored = stored_columns(manifest)
+    require_memory(_checked_size(archive, stored, source.size), _TOO_LARGE)
+    work = archive.read_json(spec.WORK_MEMBER, stored["rows/id"].length)
     parse_object(spec.WORK_MEMBER, work)
 
-    stored = stored_columns(manifest)
-    for name, column in stored.items():
-        if archive.size_of(spec.COLUMN_FOLDER + name) != sum(column.chunk_bytes):
-            raise Corrupt(f"the column {printable(name)} has the wrong size")
-    sizes = (each.length * np.dtype(each.type).itemsize + sum(each.chunk_bytes) for each in stored.values())
-    require_memory(sum(sizes), _TOO_LARGE)
     columns = {name: np.empty(column.length, column.type) for name, column in stored.items()}
     trace = trace_of(manifest, columns)
     with _paging_in(columns.values()):
@@ -48,7 +45,6 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
 
         warm_up()
     _unpack(archive, stored, columns, progress)
-    source.release(len(source.data))
 
     progress.report(1, "Checking")
     if claim := first_violation(trace):
@@ -57,6 +53,20 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
     wanted_a_part = (start or 0) > trace.start or (end is not None and end < trace.end)
     warnings = (*trace.warnings, *[Damage(_WHOLE)] * wanted_a_part)
     return replace(trace, saved_in=SavedFile(archive.fingerprint, work), warnings=warnings)
+
+
+def _checked_size(archive: Archive, stored: dict[str, Column], file_size: int) -> int:
+    """The bytes that unpacking the columns takes."""
+    for name, column in stored.items():
+        if archive.size_of(spec.COLUMN_FOLDER + name) != sum(column.chunk_bytes):
+            raise Corrupt(f"the column {printable(name)} has the wrong size")
+    size = sum(each.length * np.dtype(each.type).itemsize + sum(each.chunk_bytes) for each in stored.values())
+    if size > ALWAYS_UNPACKED + spec.MAX_RATIO * file_size:
+        raise PastLimit(f"it unpacks to over {spec.MAX_RATIO:,} times its size")
+    small = sum(len(each.chunk_bytes) - each.length // spec.VALUES_PER_CHUNK for each in stored.values())
+    if small > spec.MAX_SMALL_CHUNKS:
+        raise PastLimit(f"it has over {spec.MAX_SMALL_CHUNKS:,} small chunks")
+    return size
 
 
 @contextlib.contextmanager

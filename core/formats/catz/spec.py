@@ -7,7 +7,10 @@ from glviewer.core.model.vocabulary import Activity, Category, Role
 
 VERSION = 1
 VERSION_MEMBER, MANIFEST_MEMBER, WORK_MEMBER, COLUMN_FOLDER = "catz-version", "trace.json", "work.json", "columns/"
-MAX_JSON_BYTES = 256 << 20
+# Of trace.json and work.json. The work may also list every row.
+MAX_JSON_BYTES, MAX_JSON_MARKS, JSON_BYTES_PER_ROW = 32 * 10**6, 10**6, 24
+MAX_PARTS, MAX_RATIO = 10_000, 2000
+MAX_SMALL_CHUNKS, VALUES_PER_CHUNK = 10_000, 1 << 16
 MAX_CHUNK_LENGTH = 1 << 22
 
 FORMATS = ("go", "ghc")
@@ -74,3 +77,8 @@ class Column(NamedTuple):
 class Corrupt(TraceError):
     def __init__(self, detail: str) -> None:
         super().__init__(f"This .catz file is damaged: {detail}. Copy it again, or convert the original trace again.")
+
+
+class PastLimit(TraceError):
+    def __init__(self, detail: str) -> None:
+        super().__init__(f"This .catz file is past a limit that none from glviewer reaches: {detail}.")

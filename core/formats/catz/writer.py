@@ -14,7 +14,7 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import atomic_write
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.catz import chunks, spec
-from glviewer.core.formats.catz.container import Archive, fingerprint_of, new_member
+from glviewer.core.formats.catz.container import Archive, fingerprint_of, json_excess, new_member
 from glviewer.core.formats.catz.manifest import columns_of, describe
 from glviewer.core.formats.catz.origin import Copy
 from glviewer.core.formats.catz.spec import Column, Corrupt
@@ -34,8 +34,8 @@ def save(
     """The trace is copied from `earlier`, which may be `path` itself, unless that has since changed or gone."""
     progress = progress or Progress()
     text = json.dumps(work).encode()
-    if len(text) > spec.MAX_JSON_BYTES:
-        raise TraceError("The notes and row order are too large to save.")
+    if excess := json_excess(len(text), text, len(trace.rows.id)):
+        raise TraceError(f"The notes and row order are too large to save: they have {excess}.")
     if earlier:
         with contextlib.suppress(Corrupt):
             return _write(path, _copied(earlier, progress), text)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from glviewer.core.base.errors import TraceError
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.flaws import TEXT, Flaw, foreign_text, second_trace
 from glviewer.core.formats.go.header import HEADER
@@ -18,6 +19,9 @@ _RUNTIME_HEADER = re.compile(rb"\x01" + _VARINT * 3 + rb"(?:[\x80-\xff]{2}[\x80-
 _CLOCK_RATE = re.compile(rb"(?:\x32(?:\x33" + _VARINT * 4 + rb")?)?\x08" + _VARINT)
 _LONGEST_HEADER = 42
 _VIEW_SIZE = spec.MAX_BATCH_SIZE + 3 * _LONGEST_HEADER
+# Each costs time whatever its size. On average, what the runtime writes is well above these.
+_LEAST_BYTES_OF_BATCH, _LEAST_BYTES_OF_SCRAP, _LEAST_BYTES_OF_GENERATION = 32, 128, 256
+_BYTES_FORGIVEN = 10**6
 _TABLES = (spec.STACKS, spec.STRINGS, spec.CPU_SAMPLES, spec.FREQUENCY, spec.SYNC)
 
 
@@ -62,6 +66,22 @@ def _header_at(view: memoryview, at: int, by_runtime: bool) -> Batch | None:
 
 def scan(look: Look, at: int) -> Iterator[tuple[Batch, memoryview] | Flaw]:
     """Each batch with its bytes, header included, and what is wrong between them."""
+    cost, generation, reached = 0, -1, at
+    for item in _scan(look, at):
+        if isinstance(item, Flaw):
+            cost += _LEAST_BYTES_OF_SCRAP
+        else:
+            cost += _LEAST_BYTES_OF_BATCH if item[0].end > item[0].at else _LEAST_BYTES_OF_SCRAP
+            cost += _LEAST_BYTES_OF_GENERATION * (item[0].generation != generation)
+            generation, reached = item[0].generation, item[0].end
+        if cost > reached - at + _BYTES_FORGIVEN:
+            raise TraceError(
+                f"By byte {reached:,} it has passed the limit on empty and tiny batches. No Go program writes so many."
+            )
+        yield item
+
+
+def _scan(look: Look, at: int) -> Iterator[tuple[Batch, memoryview] | Flaw]:
     by_runtime, generation = bool(_RUNTIME_HEADER.search(look(at, _VIEW_SIZE))), -1
     while view := look(at, _VIEW_SIZE):
         batch = _header_at(view, 0, by_runtime)

@@ -24,11 +24,12 @@ _TOLERATED_OVERLAP = 10_000_000
 
 class Decoder(Merger):
     def __init__(self, source: Source, generations: list[Generation], warnings: list[Damage]) -> None:
-        super().__init__(len(source.data))
+        super().__init__(source.size)
         self._source, self._generations, self._warnings = source, generations, warnings
         self.start, self.end = generations[0].start, generations[-1].end
         self.size = sum(generation.size for generation in generations)
         self._batches = generations[0].batches
+        self._bytes = np.empty(max(each.size for each in generations) + 1, np.uint8)  # one generation at a time
         self._unconfirmed = np.zeros(0, np.int64)  # goroutines that may have ended in what was lost
         self._lost_at = 0
 
@@ -62,7 +63,11 @@ class Decoder(Merger):
         yield from self._made_up(LOST, np.array([GC_ROW, STW_ROW]), value=self._lost_at)
 
     def _events_of(self, generation: Generation) -> Iterator[Chunk]:
-        data, batches = self._source.data, generation.batches
+        # Positions count from just before the generation, so that a `broken_at` of 0 still means none.
+        data, batches, origin = self._bytes, generation.batches.copy(), int(generation.batches["at"][0]) - 1
+        self._source.read_into(data[: generation.size + 1], origin)
+        batches["at"] -= origin
+        batches["end"] -= origin
         self._tables, self.symbols = read_tables(data, batches, self.symbols)
         if generation.by_runtime:
             self.symbols = restore_first_strings(self._tables, self.symbols)
@@ -73,7 +78,9 @@ class Decoder(Merger):
         first, last = int(self._generations[0].batches["at"][0]), int(self._generations[-1].batches["end"][-1])
         while self._clock["streams"][0]:
             events = self._merged_events()
-            self._fraction = max(self._fraction, (int(self._cursors["at"].max()) - first) / max(1, last - first))
+            self._fraction = max(
+                self._fraction, (origin + int(self._cursors["at"].max()) - first) / max(1, last - first)
+            )
             yield self._chunk(events)
         batches[order] = self._batches
         for index in np.flatnonzero(batches["kind"] == spec.CPU_SAMPLES):
@@ -81,11 +88,12 @@ class Decoder(Merger):
             if (stop := read_samples(data, batch["at"] + 1, batch["end"], scheduler)) < batch["end"]:
                 batch["broken_at"] = stop
             yield self._chunk(scheduler.events[: self._clock["written"][0]])
-        self._source.release(int(batches["end"][-1]))
+        generation.batches["broken_at"] = np.where(batches["broken_at"], batches["broken_at"] + origin, 0)
+        generation.batches["broken_ticks"] = batches["broken_ticks"]
         self._report(generation)
 
     def _merge(self, scheduler: Scheduler) -> None:
-        merge_threads(self._source.data, self._batches, self._cursors, self._heap, scheduler)
+        merge_threads(self._bytes, self._batches, self._cursors, self._heap, scheduler)
 
     def _report(self, generation: Generation) -> None:
         clock = self._clock[0]

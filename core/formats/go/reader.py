@@ -8,7 +8,7 @@ from glviewer.core.formats.go.flaws import NO_EVENTS
 from glviewer.core.formats.go.generations import Generation, covering, find_generations
 from glviewer.core.formats.go.header import Header, read_header
 from glviewer.core.formats.memory import require_memory
-from glviewer.core.formats.source import Source
+from glviewer.core.formats.source import Source, Window
 from glviewer.core.model.trace import Damage, Trace
 
 _LEAST_MEMORY_PER_BYTE = 4
@@ -20,7 +20,7 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
     warnings = [Damage(text) for text in header.warnings]
     if not start and end is None:
         cure = "Load a part of it with --from and --to." if header.is_legacy else ""
-        require_memory(_LEAST_MEMORY_PER_BYTE * len(source.data), cure)
+        require_memory(_LEAST_MEMORY_PER_BYTE * source.size, cure)
     # Each decoder is imported only for its own format.
     decoder: EventSource
     if header.is_legacy:
@@ -38,12 +38,11 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
 def _generations_to_load(
     source: Source, header: Header, start: int | None, end: int | None, warnings: list[Damage], progress: Progress
 ) -> list[Generation]:
-    whole = memoryview(source.data.data)
+    window = Window(source)
 
     def look(at: int, size: int) -> memoryview:
-        progress.report(at / len(whole), "Finding generations")
-        source.release_behind(at)
-        return whole[at : at + size]
+        progress.report(at / source.size, "Finding generations")
+        return window.look(at, size)
 
     found = find_generations(scan(look, header.end), warnings, lambda raw: None)
     generations: list[Generation] = []

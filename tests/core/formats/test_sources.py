@@ -1,8 +1,10 @@
 """Wrappers around a trace, and files that are no trace."""
 
 import bz2
+import functools
 import gzip
 import io
+import itertools
 import os
 import subprocess
 import sys
@@ -12,6 +14,7 @@ import pytest
 import zstandard
 
 from glviewer.core import TraceError, load, summary
+from glviewer.core.base.progress import Progress
 from glviewer.core.formats import source
 from tests.support import TRACES, cached_load, glviewer
 
@@ -111,3 +114,93 @@ def test_a_folder_or_missing_file(tmp_path):
 def test_opening_a_file_needs_no_compiler():
     modules = "glviewer.viewer.cli.inputs, glviewer.viewer.cli.cut"
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; sys.exit('numba' in sys.modules)"], check=True)
+
+
+def _chunked(data):
+    pieces = [data[at : at + 2048] for at in range(0, len(data), 2048)]
+    return b"".join(b"%x\r\n%b\r\n" % (len(piece), piece) for piece in [*pieces, b""])
+
+
+HTTP = b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n"
+SPOILERS = {
+    "line endings were changed to CRLF.*kubectl": lambda data: data.replace(b"\n", b"\r\n"),
+    "changed to CRLF": lambda data: (b"Defaulted container\n" + data).replace(b"\n", b"\r\n"),
+    "re-encoded as UTF-8": lambda data: data.decode(errors="replace").encode(),
+    "UTF-8 text": lambda data: data.decode("latin-1").encode("utf-8-sig"),
+    "re-encoded as ASCII": lambda data: data.decode("latin-1").encode("ascii", "replace"),
+    "chunked encoding.*curl": _chunked,
+    "chunked": lambda data: HTTP + _chunked(data),
+    r'after 6,000 bytes of text: "hello hello.*tail -c \+6001': lambda data: b"hello\n" * 1000 + data,
+}
+
+
+@pytest.mark.parametrize("cause", SPOILERS)
+@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
+@pytest.mark.parametrize("name", ["generations.trace", "callbacks-go1.21.trace", "workers.eventlog"])
+def test_a_file_spoiled_on_the_way_is_refused_with_the_cause(tmp_path, name, pack, cause):
+    spoiled = SPOILERS[cause](pack((TRACES / name).read_bytes()))
+    for data in (spoiled, zstandard.compress(spoiled)):
+        with pytest.raises(TraceError, match=cause):
+            load_bytes(tmp_path, data)
+
+
+def test_what_curl_raw_really_saves():
+    assert "chunked encoding" in glviewer("cut", TRACES / "faults" / "chunked-a.trace", os.devnull, "--to", "1s").err
+
+
+def test_text_in_front_is_skipped_or_quoted(tmp_path):
+    assert load_bytes(tmp_path, b"42\r\n" + DATA).end == cached_load(SOURCE).end
+    with pytest.raises(TraceError, match=r'"HTTP/1.1 200 OK Content-Encoding: gzip".*tail -c \+44'):
+        load_bytes(tmp_path, HTTP + gzip.compress(DATA))
+
+
+@pytest.mark.parametrize(
+    ("filler", "limit"),
+    [
+        (b"\1\1\1\1\0" * 4_000_000, "empty and tiny batches"),
+        (b"\1\1\1\1\2\x0b\1\1\2\1\1\2\x0b\1" * 500_000, "empty and tiny batches"),
+        (bytes(50_000_000), "500 times its size"),
+    ],
+    ids=["batches", "generations", "zeros"],
+)
+def test_a_small_file_cannot_ask_for_much_work(tmp_path, filler, limit):
+    with pytest.raises(TraceError, match=limit):
+        load_bytes(tmp_path, zstandard.compress(DATA[:16] + filler))
+
+
+class Interrupting(Progress):
+    """Does something to the file at the loader's `step`th report."""
+
+    def __init__(self, step, action):
+        super().__init__()
+        self.left, self.action = step, action
+
+    def report(self, *_):
+        self.left -= 1
+        if self.left == 0:
+            self.action()
+
+
+@pytest.mark.parametrize("name", ["generations.trace", "callbacks-go1.21.trace", "workers.eventlog", "version1.catz"])
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_file_that_is_rewritten_while_it_loads_gives_a_message_or_the_old_trace(
+    tmp_path, monkeypatch, name, is_large
+):
+    monkeypatch.setattr(source, "_COPIED_TO_MEMORY", 0 if is_large else 10**9)
+    path, data, refusals = tmp_path / name, (TRACES / name).read_bytes(), 0
+    for step, rewritten in itertools.product((1, 3), (b"", data[:16] + bytes(len(data)))):
+        path.write_bytes(data)
+        try:
+            trace = load(path, progress=Interrupting(step, functools.partial(path.write_bytes, rewritten)))
+        except TraceError as error:
+            assert "cut or rewritten while it was being read" in str(error)
+            refusals += 1
+        else:
+            assert summary(trace) == summary(cached_load(TRACES / name))
+    assert refusals or "go1.21" in name  # That is copied before the first report.
+
+
+def test_a_file_may_grow_while_it_loads(tmp_path):
+    (path := tmp_path / "growing").write_bytes(DATA)
+    with path.open("ab", buffering=0) as file:
+        assert load(path, progress=Interrupting(1, lambda: file.write(b"more"))).end == cached_load(SOURCE).end
