@@ -18,6 +18,7 @@ from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.units import format_bytes
+from glviewer.core.formats.memory import require_memory
 from glviewer.core.formats.streams import HEAD_SIZE, Stream, open_stream
 
 MAX_SPOOLED_BYTES = 64 * 10**9
@@ -25,6 +26,7 @@ _COPIED_TO_MEMORY = 16 << 20
 _DISK_LEFT_FREE = 100 * 10**6
 _READ_STEP = 1 << 20
 _RELEASE_STEP = 16 << 20
+_CUT_IT = "Keep a part of it with `glviewer cut`, which needs no such room."
 _CHANGED = (
     "The file was cut or rewritten while it was being read, as happens when the traced program is run again. "
     "Open it again once that has finished."
@@ -103,9 +105,12 @@ class Source:
     @cached_property
     def data(self) -> Array:
         """All of it, read-only. This copies a plain file, so that nothing can change under a kernel."""
-        if self.size <= _COPIED_TO_MEMORY:
-            return np.frombuffer(self.read(0, self.size), np.uint8)
-        if not self._is_private and self.size < _room():  # With no room, the small risk beats a refusal.
+        if self.size <= _COPIED_TO_MEMORY or (not self._is_private and self.size > _room()):
+            require_memory(self.size, _CUT_IT if self.size > _COPIED_TO_MEMORY else "")
+            self.read_into(copy := np.empty(self.size, np.uint8), 0)
+            copy.flags.writeable = False
+            return copy
+        if not self._is_private:
             self._take(_spooled(self.stream(), self._progress, "Copying"))
         try:
             self._mapping = mmap.mmap(self._file.fileno(), self.size, access=mmap.ACCESS_READ)
@@ -152,16 +157,16 @@ def _room() -> int:
 
 
 def _spooled(stream: Stream, progress: Progress, doing: str) -> IO[bytes]:
-    cure, room = "Keep a part of it with `glviewer cut`, which needs no such room", _room()
+    room = _room()
     try:
         with tempfile.TemporaryFile() as spool:
             while piece := stream.read(_READ_STEP):
                 progress.report(0, f"{doing}: {format_bytes(spool.tell())}")
                 if spool.tell() + len(piece) > room:
                     limit = "the limit" if room == MAX_SPOOLED_BYTES else "all the room in the temporary folder"
-                    raise TraceError(f"Unpacked, it takes over {format_bytes(room)}, which is {limit}. {cure}.")
+                    raise TraceError(f"Unpacked, it takes over {format_bytes(room)}, which is {limit}. {_CUT_IT}")
                 spool.write(piece)
             spool.flush()
             return os.fdopen(os.dup(spool.fileno()), "rb", buffering=0)
     except OSError as error:
-        raise TraceError(f"Cannot unpack it to a temporary file: {error.strerror or error}. {cure}.") from error
+        raise TraceError(f"Cannot unpack it to a temporary file: {error.strerror or error}. {_CUT_IT}") from error

@@ -9,7 +9,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.parallel import in_parallel, run_pipeline
+from glviewer.core.base.parallel import run_pipeline
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.units import format_time
 from glviewer.core.formats.ghc import edges, states
@@ -25,7 +25,6 @@ from glviewer.core.model.totals import time_by_group
 from glviewer.core.model.trace import Damage, Trace
 from glviewer.core.model.vocabulary import MAX_STATES, Category, InstantKind, Role
 
-_COPY_STEP = 8 << 20
 _STEPS_IN_FLIGHT = 4
 _EVENTS_PER_RELEASE = 1 << 20
 
@@ -59,9 +58,9 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
     trace = assemble(draft, about, progress)
     refine_waits(trace)
 
-    # The events table decodes from the log. It takes a copy, because the next run of the program rewrites the file.
+    # The events table decodes from the log.
     if is_whole:
-        log = _copy_of(source)
+        log = source.data
     else:
         log = _part_of(source, start, until)
         index = LogIndex(log)
@@ -89,20 +88,6 @@ def _with_implied_events(index: LogIndex, holes: Array, first: int, end: int) ->
         yield (edges.joined(implied.take(slice(due)), events) if due else events).by_time()
         implied = implied.take(slice(due, None))
     yield implied
-
-
-def _copy_of(source: Source) -> Array:
-    copy = np.empty_like(source.data)
-    pieces = iter(range(0, len(copy), _COPY_STEP))
-
-    def copy_pieces() -> None:
-        for at in pieces:
-            copy[at : at + _COPY_STEP] = source.data[at : at + _COPY_STEP]
-            source.release(at)
-
-    in_parallel(copy_pieces, copy_pieces)
-    copy.flags.writeable = False
-    return copy
 
 
 def _part_of(source: Source, start: int, end: int) -> Array:

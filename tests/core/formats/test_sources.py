@@ -181,7 +181,7 @@ class Interrupting(Progress):
             self.action()
 
 
-@pytest.mark.parametrize("name", ["generations.trace", "callbacks-go1.21.trace", "workers.eventlog", "version1.catz"])
+@pytest.mark.parametrize("name", [SOURCE.name, "callbacks-go1.21.trace", "workers.eventlog", "version1-go.catz"])
 @pytest.mark.parametrize("is_large", [False, True])
 def test_a_file_that_is_rewritten_while_it_loads_gives_a_message_or_the_old_trace(
     tmp_path, monkeypatch, name, is_large

@@ -117,7 +117,7 @@ def test_a_declared_size_is_checked_before_it_is_allocated(tmp_path, monkeypatch
     manifest = json.loads(members["trace.json"])
     manifest["columns"]["spans/start"] |= {"length": 2**36, "chunk_length": 2**22, "chunk_bytes": [1] * 2**14}
     monkeypatch.setenv("GLVIEWER_MEMORY_MB", "1000")
-    with pytest.raises(TraceError, match="at least 550 GB of memory"):
+    with pytest.raises(TraceError, match="past a limit"):
         load(
             write_members(tmp_path / "t.catz", members | {"trace.json": manifest, "columns/spans/start": bytes(2**14)})
         )

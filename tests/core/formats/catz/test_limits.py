@@ -29,7 +29,7 @@ CHANGES = {
 
 @pytest.mark.parametrize("limit", CHANGES)
 def test_each_part_has_a_limit(tmp_path, limit):
-    members = members_of(TRACES / "version1.catz")
+    members = members_of(TRACES / "version1-go.catz")
     path = write_members(tmp_path / "a.catz", members | CHANGES[limit](members), zipfile.ZIP_DEFLATED)
     with pytest.raises(TraceError, match=f"past a limit.*{limit}"):
         load(path)
