@@ -4,6 +4,7 @@ import numpy as np
 
 from glviewer.core.analysis.options import COSTS, KINDS
 from glviewer.core.formats.loading import FORMATS
+from glviewer.core.index.requests import requests_of
 from glviewer.core.model.stack_labels import stack_labels
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Activity, Category, InstantKind, Role, State
@@ -22,6 +23,10 @@ def has_tasks(trace: Trace) -> bool:
 
 def has_regions(trace: Trace) -> bool:
     return len(trace.regions.row) > 0
+
+
+def has_requests(trace: Trace) -> bool:
+    return len(requests_of(trace).row) > 0
 
 
 def has_samples(trace: Trace) -> bool:

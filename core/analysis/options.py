@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-Annotation = Literal["task", "region"]
-By = Literal["function", "row", "region", "task"]
-BY: tuple[By, ...] = ("function", "row", "region", "task")
+Annotation = Literal["task", "region", "request"]
+By = Literal["function", "row", "region", "task", "request"]
+BY: tuple[By, ...] = ("function", "row", "region", "task", "request")
 
 
 class Focus(NamedTuple):
     by: By
-    name: str  # of the function, the regions or the tasks; or a row's, such as g17 or task4
+    name: str  # of the function, regions, tasks or requests; or a row's, such as g17 or task4
     shortest: int = 0  # With `longest`: only the finished regions or tasks whose duration is in this half-open range.
     longest: int | None = None
 

@@ -27,6 +27,7 @@ from glviewer.core.tables.columns import Column, Subject, Table, Unit
 _CATEGORIES = (Category.GC, Category.LOCK, Category.CHANNEL, Category.NETWORK, Category.SLEEP, Category.IDLE)
 _RANKS = {"min": 0, "p50": 50, "p90": 90, "p99": 99, "max": 100}
 _UTILIZATION_BINS = 100
+_INSTANCES = {"task": common.tasks, "region": common.regions, "request": common.requests}
 
 
 def _duration(name: str, values: Array, missing: Array | None = None) -> Column:
@@ -96,11 +97,10 @@ def instance_table(
     """Some tasks or regions, each with its own time, the longest first."""
     covered = groups.intervals_of(trace, annotation, instances)
     time = breakdown(trace, Scope.whole(trace), covered, np.arange(len(instances)), len(instances))
-    listed = metadata.with_metadata(trace, (common.tasks if annotation == "task" else common.regions)(trace), mappings)
+    listed = metadata.with_metadata(trace, _INSTANCES[annotation](trace), mappings)
     columns = [column.taken(instances) for column in listed.columns if column.name != "name"]
     columns.sort(key=lambda column: column.name != "duration_ns")
-    subject = Subject.TASK if annotation == "task" else Subject.REGION
-    table = Table.of(*columns, *_time_columns(time)).about(subject, instances)
+    table = Table.of(*columns, *_time_columns(time)).about(Subject[annotation.upper()], instances)
     return table.sorted_by("duration", descending=True), time
 
 
@@ -180,8 +180,10 @@ TABLES: dict[str, Callable[..., Table]] = {
     "functions": functions,
     "task-names": partial(names, "task"),
     "region-names": partial(names, "region"),
+    "request-names": partial(names, "request"),
     "task-latencies": partial(latencies, "task"),
     "region-latencies": partial(latencies, "region"),
+    "request-latencies": partial(latencies, "request"),
     "mmu": mmu,
     "utilization": processor_use,
 }

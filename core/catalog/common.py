@@ -4,6 +4,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.index import scoping
+from glviewer.core.index.requests import requests_of
 from glviewer.core.index.span_search import owners_of
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.stack_labels import stack_labels, user_functions
@@ -59,6 +60,12 @@ def tasks(trace: Trace, scope: Scope | None = None) -> Table:
 def regions(trace: Trace, scope: Scope | None = None) -> Table:
     table = Table.of(*trace_columns.region_columns(trace)).about(Subject.REGION)
     return table if scope is None else table.keeping(scoping.regions_in(trace, scope))
+
+
+def requests(trace: Trace, scope: Scope | None = None) -> Table:
+    in_time = np.argsort(requests_of(trace).start, kind="stable").astype(np.int32)
+    table = Table(trace_columns.request_columns(trace), in_time, Subject.REQUEST)
+    return table if scope is None else table.keeping(scoping.requests_in(trace, scope))
 
 
 def logs(trace: Trace, scope: Scope | None = None) -> Table:

@@ -15,6 +15,7 @@ TableMaker = Callable[..., Table]  # of a trace and, optionally, a scope
 _COMMON: dict[str, TableMaker] = {
     "tasks": common.tasks,
     "regions": common.regions,
+    "requests": common.requests,
     "logs": common.logs,
     "spans": common.spans,
 }

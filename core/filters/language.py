@@ -32,6 +32,7 @@ from glviewer.core.filters.syntax import HAS, Comparison, FilterError, Joined, N
 from glviewer.core.filters.timeline_fields import is_row_name, lifting, row_fields, span_fields
 from glviewer.core.index import overlaps, scoping
 from glviewer.core.index.coverage import Coverage
+from glviewer.core.index.requests import requests_of
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, InstantKind, Role
@@ -48,6 +49,7 @@ _COLUMN_HELP = {
     "cut": "which of its ends the trace lacks",
     "row": "the row that it belongs to",
     "task": "its own task",
+    "queued": "how long it waited for a processor before it began",
     "time": "when it was written",
     "category": "its category",
     "message": "its text",
@@ -70,11 +72,15 @@ class Language:
         self.spans: Callable[[], Domain] = functools.cache(self._spans)
         self.tasks: Callable[[], Domain] = functools.cache(self._tasks)
         self.regions: Callable[[], Domain] = functools.cache(self._regions)
+        self.requests: Callable[[], Domain] = functools.cache(self._requests)
         self.logs: Callable[[], Domain] = functools.cache(self._logs)
         self.span_target = Target(self.spans, lambda node: on_field("state", node))
-        self.task_target = Target(self.tasks, self._task_named, lambda: self.tasks().fields["name"].examples())
+        self.task_target = Target(self.tasks, self._by_id_or_name, lambda: self.tasks().fields["name"].examples())
         self.region_target = Target(
             self.regions, lambda node: on_field("name", node), lambda: self.regions().fields["name"].examples()
+        )
+        self.request_target = Target(
+            self.requests, self._by_id_or_name, lambda: self.requests().fields["name"].examples()
         )
         self.log_target = Target(
             self.logs,
@@ -95,7 +101,7 @@ class Language:
 
         return Target(self.rows, spell_out, lambda: map(self.trace.row_name, rows[:256]))
 
-    def _task_named(self, node: Comparison) -> Node:
+    def _by_id_or_name(self, node: Comparison) -> Node:
         return on_field("id" if _is_integer(node.value) and node.operator.text != "~" else "name", node)
 
     def during(self, start: Array, end: Array) -> Field:
@@ -118,6 +124,7 @@ class Language:
             Subject.SPAN: self.spans,
             Subject.TASK: self.tasks,
             Subject.REGION: self.regions,
+            Subject.REQUEST: self.requests,
             Subject.INSTANT: self.logs,
         }
         domain.fields = self._column_fields(table.columns)
@@ -159,7 +166,7 @@ class Language:
         self,
         columns: Sequence[Column],
         times: tuple[Array, Array],
-        stacks: Array,
+        stacks: Array | None,
         in_scope: Callable[[Trace, Scope], Array],
     ) -> Domain:
         """What tasks, regions and logs share. A field of spans asks for such a span inside them."""
@@ -168,8 +175,9 @@ class Language:
         fields = domain.fields = self._column_fields(columns)
         fields["end"] = number_field("when it ends", Unit.TIME, end.__getitem__)
         fields["during"] = self.during(start, end)
-        fields |= stack_fields(trace, stacks.__getitem__)
-        del fields["tag"]  # Tags say what a wait was for, so the spans' are meant.
+        if stacks is not None:
+            fields |= stack_fields(trace, stacks.__getitem__)
+            del fields["tag"]  # Tags say what a wait was for, so the spans' are meant.
 
         def of_its_row(node: Comparison | Nested) -> Test:
             return fields["row"].compile(Nested(node.field, node))
@@ -223,6 +231,12 @@ class Language:
         domain.fields["log"] = relation("a log written directly in it", self.log_target, lift)
         domain.fields["region"] = relation("the region itself", self.region_target, sliced)
         self._add_metadata(domain, Subject.REGION)
+        return domain
+
+    def _requests(self) -> Domain:
+        requests, columns = requests_of(self.trace), trace_columns.request_columns(self.trace)
+        domain = self._annotations(columns, (requests.start, requests.end), None, scoping.requests_in)
+        domain.fields["request"] = relation("the request itself", self.request_target, sliced)
         return domain
 
     def _logs(self) -> Domain:

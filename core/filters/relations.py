@@ -5,6 +5,7 @@ import numpy as np
 from glviewer.core.base.arrays import Array, Bools, Int32, UInt8
 from glviewer.core.base.jit import kernel
 from glviewer.core.index import overlaps
+from glviewer.core.index.requests import requests_of
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, NO_TASK, WOKEN, InstantKind, Role
 
@@ -47,6 +48,16 @@ def rows_of_tasks(trace: Trace, mask: Array) -> Array:
 
 def rows_of_regions(trace: Trace, mask: Array) -> Array:
     return marked(len(trace.rows.id), trace.regions.row[mask])
+
+
+def rows_of_requests(trace: Trace, mask: Array) -> Array:
+    return marked(len(trace.rows.id), requests_of(trace).row[mask])
+
+
+def spans_of_requests(trace: Trace, mask: Array) -> Array:
+    spans, requests = np.zeros(len(trace.spans.start), bool), requests_of(trace)
+    overlaps.mark(trace, requests.row[mask], requests.start[mask], requests.end[mask], spans)
+    return spans
 
 
 def rows_of_logs(trace: Trace, mask: Array) -> Array:

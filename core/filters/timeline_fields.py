@@ -60,6 +60,7 @@ class Domains(Protocol):
     span_target: Target
     task_target: Target
     region_target: Target
+    request_target: Target
     log_target: Target
     rows: Callable[[], Domain]
     spans: Callable[[], Domain]
@@ -125,6 +126,7 @@ def _has_field(language: Domains) -> Field:
     direct = {
         "task": (language.task_target, relations.rows_of_tasks),
         "region": (language.region_target, relations.rows_of_regions),
+        "request": (language.request_target, relations.rows_of_requests),
         "log": (language.log_target, relations.rows_of_logs),
     }
 
@@ -174,6 +176,7 @@ def span_fields(language: Domains) -> dict[str, Field]:
         **stack_fields(trace, lambda part: spans.stack[part] * (spans.flags[part] & WOKEN == 0)),
         "task": relation("in a task or its subtasks", language.task_target, lifting(trace, relations.spans_of_tasks)),
         "region": relation("in a region", language.region_target, lifting(trace, relations.spans_of_regions)),
+        "request": relation("in a request", language.request_target, lifting(trace, relations.spans_of_requests)),
         "log": relation("it wrote a log", language.log_target, lifting(trace, relations.spans_of_logs)),
         "during": language.during(spans.start, spans.start[1:]),
         "start": number_field("when it starts", Unit.TIME, starts),

@@ -9,7 +9,9 @@ from glviewer.core.base.text import without_package_path
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
 
-_RUNTIME_ACTOR = re.compile(r"runtime[./](?!main$)|IOManager on cap |TimerManager$")
+_RUNTIME_ACTOR = re.compile(
+    r"runtime[./](?!main$|pprof\.Do$|trace\.WithRegion$|corostart$)|IOManager on cap |TimerManager$"
+)
 _SERIAL_NUMBER = re.compile(r"(?<=\w[-_ #:])\d+$")
 
 

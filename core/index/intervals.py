@@ -7,7 +7,7 @@ import numpy as np
 from glviewer.core.base.arrays import Array, Int32, Int64
 from glviewer.core.index.interval_sums import trim_overlaps
 from glviewer.core.model.scope import Scope
-from glviewer.core.model.trace import Trace
+from glviewer.core.model.trace import Regions, Trace
 from glviewer.core.model.vocabulary import NO_ROW, Role
 
 
@@ -56,8 +56,7 @@ def of_rows(trace: Trace, rows: Array) -> Intervals:
     return Intervals(np.asarray(rows, np.int32), start, end, np.arange(len(rows), dtype=np.int32))
 
 
-def of_regions(trace: Trace, regions: Array) -> Intervals:
-    table = trace.regions
+def of_regions(table: Regions, regions: Array) -> Intervals:
     return Intervals(table.row[regions], table.start[regions], table.end[regions], np.arange(len(regions), dtype="i4"))
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.index import overlaps
+from glviewer.core.index.requests import requests_of
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, NO_ROW, WOKEN, Activity, Role
@@ -63,6 +64,16 @@ def _passing_regions(trace: Trace, scope: Scope) -> Array:
         held[trace.spans.link[drawn[scope.spans[drawn]]]] = True
         passes &= held
     return passes
+
+
+def requests_in(trace: Trace, scope: Scope) -> Array:
+    requests = requests_of(trace)
+    inside = _meets(requests.start, requests.end, scope)
+    if scope.rows is not None:
+        inside &= scope.rows[requests.row]
+    if scope.spans is not None:
+        inside &= overlaps.holding(trace, requests.row, requests.start, requests.end, scope.spans)
+    return inside
 
 
 def tasks_in(trace: Trace, scope: Scope) -> Array:

@@ -153,6 +153,7 @@ class Trace:
     labels: StackLabels | None = None  # Read them through `stack_labels`.
     eventlog: UInt8 | None = None  # The GHC eventlog that it was read from, for the tables of events and blocks.
     saved_in: SavedFile | None = None
+    request_functions: tuple[str, ...] = ()  # Set through `treating_as_requests`.
     _derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __repr__(self) -> str:

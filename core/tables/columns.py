@@ -28,6 +28,7 @@ class Subject(Enum):
     ROW = auto()
     TASK = auto()
     REGION = auto()
+    REQUEST = auto()
     INSTANT = auto()
     SPAN = auto()
     FUNCTION = auto()  # the string that names it

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from glviewer.core.base.arrays import Array
+from glviewer.core.index.requests import requests_of
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, NO_TASK, Activity, InstantKind
 from glviewer.core.tables.columns import Column, Subject, Unit, computed
@@ -83,4 +84,16 @@ def region_columns(trace: Trace) -> tuple[Column, ...]:
         text_column(trace, "name", regions.name),
         task_column(trace, "task", regions.task),
         *timing_columns(regions.start, regions.end, regions.flags),
+    )
+
+
+def request_columns(trace: Trace) -> tuple[Column, ...]:
+    requests = requests_of(trace)
+    indices = np.arange(len(requests.row), dtype=np.int32)
+    return (
+        Column("id", Unit.ID, indices + 1, link=Subject.REQUEST, targets=indices),
+        function_column(trace, "name", requests.name),
+        row_column(trace, "row", requests.row),
+        *timing_columns(requests.start, requests.end, requests.flags),
+        Column("queued_ns", Unit.DURATION, requests.start - requests.arrived),
     )

@@ -9,7 +9,7 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable, without_package_path
 from glviewer.core.base.units import format_duration
 from glviewer.core.formats.loading import load
-from glviewer.viewer.cli.inputs import print_warnings
+from glviewer.viewer.cli.inputs import add_request_argument, print_warnings, with_requests
 
 _NAMES_SHOWN, _FUNCTIONS_SHOWN, _STATES_SHOWN = 8, 8, 3
 
@@ -17,6 +17,7 @@ _NAMES_SHOWN, _FUNCTIONS_SHOWN, _STATES_SHOWN = 8, 8, 3
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("before", metavar="BEFORE", help="the earlier trace")
     parser.add_argument("after", metavar="AFTER", help="the later trace")
+    add_request_argument(parser)
     parser.add_argument("--json", action="store_true", help="print JSON, with every name and function")
 
 
@@ -25,7 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise TraceError("Only one of the traces can come from standard input.")
     traces = []
     for path in (arguments.before, arguments.after):
-        traces.append(load(path))
+        traces.append(with_requests(arguments, load(path)))
         print_warnings(f"{path}: {warning.text}" for warning in traces[-1].warnings)
     comparison = compare(traces[0], traces[1])
     print(json.dumps(comparison_json(comparison)) if arguments.json else "\n".join(_describe(comparison)))

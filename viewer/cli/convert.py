@@ -10,7 +10,7 @@ from glviewer.core.base.files import atomic_write, refuse_overwriting
 from glviewer.core.base.text import printable
 from glviewer.core.formats.loading import format_of, load
 from glviewer.core.formats.streams import HEAD_SIZE, errors_named, open_stream
-from glviewer.viewer.cli.inputs import add_range_arguments, load_trace, print_warnings
+from glviewer.viewer.cli.inputs import add_range_arguments, add_request_argument, load_trace, print_warnings
 
 _NO_EVENTLOG = "Only a GHC eventlog, or a .catz file made from one, can be written as .eventlog. Try .catz."
 
@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="IN", help="a trace, plain or compressed; - for standard input")
     parser.add_argument("output", metavar="OUT", help="the file to write; its name ends in .catz or .eventlog")
     add_range_arguments(parser, "for .catz, keep")
+    add_request_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:

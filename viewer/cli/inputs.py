@@ -36,9 +36,23 @@ def add_range_arguments(parser: argparse.ArgumentParser, verb: str = "load") -> 
         parser.add_argument(f"--{option}", dest=edge, metavar="TIME", action=_RangeEdge, help=purpose)
 
 
+def add_request_argument(parser: argparse.ArgumentParser) -> None:
+    purpose = "count each goroutine that starts in this function, or each turn of its receive loop, as a request"
+    parser.add_argument("--request", metavar="FUNCTION", action="append", default=[], help=purpose)
+
+
+def with_requests(arguments: argparse.Namespace, trace: "Trace") -> "Trace":
+    if not arguments.request:
+        return trace
+    from glviewer.core.index.requests import treating_as_requests
+
+    return treating_as_requests(trace, arguments.request)
+
+
 def add_trace_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a trace, plain or compressed; - for standard input")
     add_range_arguments(parser)
+    add_request_argument(parser)
 
 
 def print_warnings(texts: Iterable[str]) -> None:
@@ -49,7 +63,7 @@ def print_warnings(texts: Iterable[str]) -> None:
 def load_trace(arguments: argparse.Namespace) -> "Trace":
     trace = load(arguments.file, start=arguments.start, end=arguments.end)
     print_warnings(warning.text for warning in trace.warnings)
-    return trace
+    return with_requests(arguments, trace)
 
 
 def scope_from(arguments: argparse.Namespace, trace: "Trace", where: str | None = None) -> "Scope":

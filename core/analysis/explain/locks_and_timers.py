@@ -8,14 +8,14 @@ import numpy as np
 from glviewer.core.analysis.explain.wake_walk import HANDOFF, STACK_ROLE
 from glviewer.core.base.arrays import Array, in_range
 from glviewer.core.index.span_search import owners_of, spans_lasting
-from glviewer.core.index.stack_search import frame_functions, stacks_holding
+from glviewer.core.index.stack_search import frame_functions, stacks_matching
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, WOKEN, Category, Role
 
 _TIMER = re.compile(
-    r"time\.(sendTime|goFunc)$|runtime\.(timerproc|runOneTimer|goroutineReady|\(\*timers?\)\.\w*[rR]un)"
+    r"^time\.(sendTime|goFunc)$|^runtime\.(timerproc|runOneTimer|goroutineReady|\(\*timers?\)\.\w*[rR]un)"
 )
-_MUTEX = re.compile(r"(internal/)?sync\.\(\*(RW)?Mutex\)\.")
+_MUTEX = re.compile(r"^(internal/)?sync\.\(\*(RW)?Mutex\)\.")
 _BELOW_THE_CALLER = ("sync.", "internal/sync.", "runtime.")
 
 Site = tuple[int, int]  # a function's string, and a line
@@ -35,9 +35,9 @@ def locks_and_timers(trace: Trace) -> LocksAndTimers:
     """Call it through `Trace.derived`."""
     spans, actors = trace.spans, trace.rows_of(Role.ACTOR)
     by_stack = np.zeros(len(trace.stacks), STACK_ROLE)
-    by_stack["timer"] = _stacks_with(trace, _TIMER)
+    by_stack["timer"] = stacks_matching(trace, _TIMER)
     lock_waits = spans_lasting(trace, Category.LOCK)
-    has_mutex = _stacks_with(trace, _MUTEX)
+    has_mutex = stacks_matching(trace, _MUTEX)
     waits = lock_waits[has_mutex[spans.stack[lock_waits]]]
     woken = waits[(spans.flags[waits + 1] & WOKEN != 0) & (spans.state[waits + 1] != GAP)] + 1
     woken = woken[in_range(spans.link[woken], actors)]
@@ -55,12 +55,6 @@ def locks_and_timers(trace: Trace) -> LocksAndTimers:
     handoffs = np.zeros(len(woken), HANDOFF)
     handoffs["span"], handoffs["row"] = woken[order], owners_of(trace, woken[order])
     return LocksAndTimers(by_stack, lock_waits, handoffs, np.searchsorted(lock[order], np.arange(len(locks) + 2)))
-
-
-def _stacks_with(trace: Trace, pattern: re.Pattern[str]) -> Array:
-    functions = frame_functions(trace)
-    matching = set(filter(pattern.match, set(functions)))
-    return stacks_holding(trace, np.fromiter(map(matching.__contains__, functions), bool, len(functions)))
 
 
 def _mutex_caller(trace: Trace, stack: int) -> Site | None:

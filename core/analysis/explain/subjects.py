@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from glviewer.core.analysis.options import Annotation
 from glviewer.core.base.arrays import Array, in_range
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.text import without_package_path
 from glviewer.core.base.units import format_time
 from glviewer.core.index.actors import actor_noun, of_the_runtime
+from glviewer.core.index.requests import Requests, requests_of
 from glviewer.core.index.span_search import is_whole
 from glviewer.core.model.trace import Regions, Tasks, Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, Role
@@ -34,7 +37,7 @@ class Subject:
 
 @dataclass(frozen=True, eq=False)
 class Instances:
-    """The finished tasks, or regions, of one name."""
+    """The finished tasks, regions or requests of one name."""
 
     name: str
     table: Tasks | Regions
@@ -42,7 +45,7 @@ class Instances:
 
     @property
     def noun(self) -> str:
-        return "task" if isinstance(self.table, Tasks) else "region"
+        return noun_of(self.table)
 
     @property
     def durations(self) -> Array:
@@ -50,10 +53,32 @@ class Instances:
 
     def subject(self, trace: Trace, rank: int) -> Subject:
         """Rank 0 is the quickest and -1 the slowest."""
-        return (of_task if isinstance(self.table, Tasks) else of_region)(trace, int(self.indices[rank]))
+        return of_instance(trace, self.table, int(self.indices[rank]))
 
     def around_median(self, trace: Trace, count: int) -> list[Subject]:
         return [self.subject(trace, (len(self.indices) - count) // 2 + rank) for rank in range(count)]
+
+
+def noun_of(table: Tasks | Regions) -> Annotation:
+    return "task" if isinstance(table, Tasks) else "request" if isinstance(table, Requests) else "region"
+
+
+def of_instance(trace: Trace, table: Tasks | Regions, index: int) -> Subject:
+    return {"task": of_task, "region": of_region, "request": of_request}[noun_of(table)](trace, index)
+
+
+def find_request(trace: Trace, request_id: int) -> int:
+    if not 1 <= request_id <= len(requests_of(trace).row):
+        raise TraceError(f"This trace has no request {request_id}. `glviewer list FILE requests` shows those it has.")
+    return request_id - 1
+
+
+def of_request(trace: Trace, request: int, from_arrival: bool = False) -> Subject:
+    requests = requests_of(trace)
+    name, row = int(requests.name[request]), int(requests.row[request])
+    start, end = int((requests.arrived if from_arrival else requests.start)[request]), int(requests.end[request])
+    title = f"{without_package_path(trace.strings[name])} (inferred request {request + 1})"
+    return Subject(title, row, start, end, int(requests.flags[request]), family=(requests, name))
 
 
 def find_task(trace: Trace, task_id: int) -> int:
@@ -149,18 +174,18 @@ def instances_of(trace: Trace, table: Tasks | Regions, name: int) -> Instances:
 
 
 def instances_named(trace: Trace, name: str, among: Tasks | Regions | None = None) -> Instances:
-    """Unless `among` says which, the tasks of that name or, if there are none, the regions."""
+    """Unless `among` says which, the tasks of that name or, if there are none, the regions, or the requests."""
     known: dict[str, None] = {}
-    for table in (trace.tasks, trace.regions) if among is None else (among,):
+    for table in (trace.tasks, trace.regions, requests_of(trace)) if among is None else (among,):
         strings = {trace.strings[string]: string for string in np.flatnonzero(np.bincount(table.name)).tolist()}
         if name in strings and len((found := instances_of(trace, table, strings[name])).indices):
             return found
         known |= dict.fromkeys(filter(None, strings))
     if name in known:
-        raise TraceError(f"No task or region named {name!r} both begins and ends in this trace.")
+        raise TraceError(f"No task, region or request named {name!r} both begins and ends in this trace.")
     if not known:
-        raise TraceError(f"This trace has no named tasks or regions. Explain a {actor_noun(trace)} instead.")
+        raise TraceError(f"This trace has no named tasks, regions or requests. Explain a {actor_noun(trace)} instead.")
     from difflib import get_close_matches
 
-    similar = get_close_matches(name, list(known)[:10_000], 8, cutoff=0)
-    raise TraceError(f"No task or region is named {name!r}. Names here include: {', '.join(map(repr, similar))}.")
+    similar = ", ".join(map(repr, get_close_matches(name, list(known)[:10_000], 8, cutoff=0)))
+    raise TraceError(f"No task, region or request is named {name!r}. Names here include: {similar}.")

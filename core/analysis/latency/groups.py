@@ -1,4 +1,4 @@
-"""Actors grouped by function, and tasks and regions grouped by name."""
+"""Actors grouped by function, and tasks, regions and requests grouped by name."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ from glviewer.core.analysis.options import Annotation
 from glviewer.core.base.arrays import Array, Int32, Int64, offsets_of
 from glviewer.core.index import intervals, scoping
 from glviewer.core.index.breakdown import Breakdown, breakdown
+from glviewer.core.index.requests import requests_of
 from glviewer.core.index.scoping import actors_in
 from glviewer.core.index.span_search import is_whole
 from glviewer.core.model.scope import Scope
@@ -15,6 +16,7 @@ from glviewer.core.model.trace import Regions, Tasks, Trace
 
 _BINS_IN_A_DECADE = (50, 20, 10, 5, 2)
 _MOST_BINS = 64
+_IN_SCOPE = {"task": scoping.tasks_in, "region": scoping.regions_in, "request": scoping.requests_in}
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,17 +84,17 @@ def by_function(trace: Trace, scope: Scope) -> FunctionGroups:
 
 
 def annotations(trace: Trace, annotation: Annotation) -> Tasks | Regions:
-    return trace.tasks if annotation == "task" else trace.regions
+    return requests_of(trace) if annotation == "request" else trace.tasks if annotation == "task" else trace.regions
 
 
 def intervals_of(trace: Trace, annotation: Annotation, instances: Array) -> intervals.Intervals:
-    return (intervals.of_tasks if annotation == "task" else intervals.of_regions)(trace, instances)
+    table = annotations(trace, annotation)
+    return intervals.of_tasks(trace, instances) if isinstance(table, Tasks) else intervals.of_regions(table, instances)
 
 
 def by_name(trace: Trace, scope: Scope, annotation: Annotation) -> NameGroups:
     """The scope chooses instances but does not cut them, so that their times add up to their durations."""
-    table, in_scope = annotations(trace, annotation), scoping.tasks_in if annotation == "task" else scoping.regions_in
-    instances = np.flatnonzero(in_scope(trace, scope))
+    table, instances = annotations(trace, annotation), np.flatnonzero(_IN_SCOPE[annotation](trace, scope))
     name, count, group = grouped(trace, table.name[instances])
     whole = is_whole(table.flags[instances])
     done, done_group = instances[whole], group[whole]

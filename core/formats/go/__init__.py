@@ -11,6 +11,8 @@ FORMAT = Format(
     how_to_record={
         "tasks": "A program marks them with runtime/trace.NewTask.",
         "regions": "A program marks them with runtime/trace.WithRegion.",
+        "requests": "Those of net/http and gRPC are inferred. For others, name their function with --request or "
+        "“Treat as request”.",
         "logs": "A program writes them with runtime/trace.Log.",
         "CPU samples": "Run the CPU profiler while tracing, as in `go test -trace trace.out -cpuprofile cpu.out`.",
     },

@@ -11,6 +11,7 @@ from glviewer.core.base.progress import Progress
 from glviewer.core.formats.go import states
 from glviewer.core.formats.go.events import CHUNKS_IN_FLIGHT, UNKNOWN, Chunk
 from glviewer.core.formats.go.flaws import condensed
+from glviewer.core.formats.go.naming import with_better_names
 from glviewer.core.formats.go.patterns import refine
 from glviewer.core.formats.go.regions import drop_stray_ends
 from glviewer.core.formats.go.samples import weigh_samples
@@ -49,7 +50,7 @@ def build_trace(decoder: EventSource, version: str, warnings: list[Damage], prog
     draft, about = builder.draft, builder.describe(decoder, version, warnings)
     del builder
     decoder.close()
-    return weigh_samples(refine(assemble(draft, about, progress)))
+    return weigh_samples(refine(with_better_names(assemble(draft, about, progress))))
 
 
 def _watched(chunks: Iterator[Chunk], progress: Progress) -> Iterator[Chunk]:

@@ -91,7 +91,7 @@ def test_samples_against_a_plain_loop(demo, seed):
         anywhere += bool(wanted)
         in_regions += bool(wanted) and ((regions.row == row) & (regions.start <= time) & (regions.end >= time)).any()
     assert profile(demo, scope, "cpu").count.sum() == anywhere > 0
-    within = intervals.of_regions(demo, np.arange(len(regions.row)))
+    within = intervals.of_regions(regions, np.arange(len(regions.row)))
     assert profile(demo, scope, "cpu", within).total == in_regions * 10_000_000
 
 
