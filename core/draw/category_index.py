@@ -38,18 +38,24 @@ class CategoryIndex(NamedTuple):
 def build_category_index(trace: Trace, wanted: Array | None = None, hide: bool = False) -> CategoryIndex:
     """Spans that are not `wanted` count as DIMMED, or with `hide` as gaps."""
     spans, lanes = trace.spans, trace.lanes
-    slots = len(spans.start) + len(lanes.hosted)
-    sizes = [(slots >> bits) + 1 for bits in range(_BLOCK_BITS, max(slots, _BLOCK).bit_length(), _LEVEL_BITS)]
     state, category = spans.state, trace.category_of_state
     if wanted is not None:
         state, category = np.empty_like(state), np.arange(CATEGORIES, dtype=np.uint8)
         _mask(spans.state, trace.category_of_state, wanted, int(Category.NONE if hide else Category.DIMMED), state)
+    return index_lanes(spans.start, state, lanes.hosted, category, trace.duration, lanes.first, lanes.stop)
+
+
+def index_lanes(
+    start: Int64, state: UInt8, hosted: Int32, category: UInt8, duration: int, first: Int32, stop: Int32
+) -> CategoryIndex:
+    """Of the lanes `first` to `stop`. Only their blocks take memory, as the others are never touched."""
+    slots = len(start) + len(hosted)
+    sizes = [(slots >> bits) + 1 for bits in range(_BLOCK_BITS, max(slots, _BLOCK).bit_length(), _LEVEL_BITS)]
     levels = np.cumsum([0, *sizes[:-1]], dtype=np.int64)
-    block_start, block_mix = np.empty((2, sum(sizes)), np.int64)
-    index = CategoryIndex(spans.start, state, lanes.hosted, category, trace.duration, levels, block_start, block_mix)
-    long_lanes = np.flatnonzero(lanes.stop - lanes.first > _BLOCK)
+    index = CategoryIndex(start, state, hosted, category, duration, levels, *np.zeros((2, sum(sizes)), np.int64))
+    long_lanes = np.flatnonzero(stop - first > _BLOCK)
     one, other = (
-        partial(_index_lanes, index, lanes.first[half], lanes.stop[half], np.zeros(CATEGORIES, np.int64))
+        partial(_index_lanes, index, first[half], stop[half], np.zeros(CATEGORIES, np.int64))
         for half in (long_lanes[::2], long_lanes[1::2])
     )
     in_parallel(one, other)

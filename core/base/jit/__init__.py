@@ -6,6 +6,7 @@ Its code comes from the user's cache, else from the wheel, else from the compile
 
 import contextlib
 import functools
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -100,17 +101,19 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function, targetoptions={"nopython": True, "nogil": True, "boundscheck": None, **OPTIONS})
         self._cache = _Cache(function)
-        self._met: dict[Signature, object] = {}
+        self._aliases: set[Signature] = set()
+        self._aliasing = threading.Lock()
 
     def compile(self, given: Signature) -> object:
         """numba calls this for argument types that it has not met. All that fit one signature share its code."""
-        with global_compiler_lock:
-            if given not in self._met:
-                signature = signatures.to_compile(self.py_func, given)
-                code = self._met[given] = super().compile(signature)
-                if signature != given:
-                    self._insert([each._code for each in given], code, False)
-            return self._met[given]
+        signature = signatures.to_compile(self.py_func, given)
+        loaded = self.overloads.get(signature)  # Then a frame does not wait while a job holds the compiler's lock.
+        code = loaded.entry_point if loaded else super().compile(signature)
+        with self._aliasing:
+            if signature != given and given not in self._aliases:
+                self._aliases.add(given)
+                self._insert([each._code for each in given], code, False)
+        return code
 
     def build(self) -> None:
         """Load or compile every declared signature."""
