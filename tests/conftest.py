@@ -1,3 +1,5 @@
+import mmap
+
 import pytest
 
 from glviewer.core.base.jit.signatures import UNDECLARED_CALLS
@@ -9,6 +11,7 @@ from tests.support import DEMO, cached_load
 def private_folders(tmp_path_factory, monkeypatch):
     """No test reads or writes the user's settings, recent files, recovery files or sockets."""
     monkeypatch.setenv("GLVIEWER_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("GLVIEWER_INDEX", str(tmp_path_factory.mktemp("index")))
 
 
 @pytest.fixture(autouse=True)
@@ -43,3 +46,15 @@ def drive():
     for driver in drivers:
         driver.close()
     assert not [text for text in shown if text.startswith("Internal error")]
+
+
+@pytest.fixture
+def on_disk(monkeypatch):
+    """A budget that no trace fits in. Gives the folder of indexes."""
+    from glviewer.core.base.spilling import spill_above
+    from glviewer.core.model.storage import budget, column_file, folder
+
+    monkeypatch.setattr(budget, "memory_budget", lambda: 1)
+    monkeypatch.setattr(column_file, "_HUGE_PAGE", mmap.ALLOCATIONGRANULARITY)
+    yield folder.index_folder()
+    spill_above(1 << 62, folder.index_folder())

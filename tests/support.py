@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from glviewer.core import load
+from glviewer.core.formats.catz.manifest import columns_of, describe
 from glviewer.viewer.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -31,3 +32,8 @@ def glviewer(*arguments) -> Outcome:
         except SystemExit as stop:
             status = stop.code
     return Outcome(status, out.getvalue(), err.getvalue())
+
+
+def contents(trace):
+    """All of a trace, in a form that `==` compares."""
+    return describe(trace, {}), {name: column.tobytes() for name, column in columns_of(trace).items()}

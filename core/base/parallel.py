@@ -1,16 +1,47 @@
 """Work on more than one core. Only worth it for kernels and numpy calls, which release the GIL."""
 
+import contextlib
+import math
+import os
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
+THREAD_PREPARATIONS: list[Callable[[], object]] = []  # What each new worker thread does first.
+_CPU_QUOTAS = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])  # in versions 2 and 1 of cgroups
+
+
+def cores() -> int:
+    """How many threads the process may run at once, or GLVIEWER_THREADS."""
+    if (asked := os.environ.get("GLVIEWER_THREADS", "")).isdecimal() and int(asked):
+        return min(int(asked), 256)
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for names in _CPU_QUOTAS:
+        with contextlib.suppress(OSError, ValueError):
+            quota, period = map(int, " ".join(Path("/sys/fs/cgroup", name).read_text() for name in names).split())
+            count = min(count, math.ceil(quota / period)) if quota > 0 else count
+    return count
+
+
+def prepare_thread() -> None:
+    for prepare in THREAD_PREPARATIONS:
+        prepare()
+
+
+def thread_pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, initializer=prepare_thread)
+
 
 def run_pipeline(items: Iterable[Item], consume: Callable[[Item], None], in_flight: int) -> None:
     """Make the items on this thread and consume them, in order, on another. At most `in_flight` are in use at once."""
-    with ThreadPoolExecutor(1) as pool:
+    if cores() == 1:
+        deque(map(consume, items), maxlen=0)
+        return
+    with thread_pool(1) as pool:
         pending: deque[Future[None]] = deque()
         for item in items:
             pending.append(pool.submit(consume, item))
@@ -20,8 +51,34 @@ def run_pipeline(items: Iterable[Item], consume: Callable[[Item], None], in_flig
             future.result()
 
 
-def in_parallel(first: Callable[[], object], second: Callable[[], object]) -> None:
-    with ThreadPoolExecutor(1) as pool:
-        other = pool.submit(second)
-        first()
-        other.result()
+def on_every_core(work: Callable[[Item], object], items: Iterable[Item]) -> None:
+    """Items are begun in order, and let go of when done. After a failure no more are begun."""
+    waiting = deque(items)
+    del items
+
+    def keep_working() -> None:
+        while True:
+            try:
+                item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                work(item)
+            except BaseException:
+                waiting.clear()
+                raise
+
+    helpers = min(cores(), len(waiting)) - 1
+    with thread_pool(max(helpers, 1)) as pool:
+        others = [pool.submit(keep_working) for _ in range(helpers)]
+        keep_working()
+        for other in others:
+            other.result()
+
+
+def in_parallel(*calls: Callable[[], object]) -> None:
+    on_every_core(lambda call: call(), calls)
+
+
+def slices(length: int, step: int) -> list[slice]:
+    return [slice(at, min(at + step, length)) for at in range(0, length, step)]

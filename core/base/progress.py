@@ -21,3 +21,17 @@ class Progress:
 
     def cancel(self) -> None:
         self.cancelled = True
+
+    def aside(self) -> "Progress":
+        """For a detour: it is cancelled with this work, but does not move its bar."""
+        return _Aside(self)
+
+
+class _Aside(Progress):
+    def __init__(self, whole: Progress) -> None:
+        super().__init__()
+        self._whole = whole
+
+    def report(self, fraction: float, stage: str | None = None) -> None:
+        self.cancelled = self._whole.cancelled
+        super().report(fraction, stage)

@@ -4,16 +4,16 @@ Slots are summed up in blocks of 32, those in blocks of 128, and so on, as a map
 a view reads a few thousand neighbouring entries for a lane, however long the trace is.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8
 from glviewer.core.base.jit import helper, kernel
-from glviewer.core.base.parallel import in_parallel
+from glviewer.core.base.parallel import cores, on_every_core
 from glviewer.core.draw.mixes import CATEGORIES, add_packed, add_time, packed
 from glviewer.core.model.slots import span_in_slot
+from glviewer.core.model.storage.store import IN_MEMORY, Columns, Store
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category
 
@@ -42,24 +42,36 @@ def build_category_index(trace: Trace, wanted: Array | None = None, hide: bool =
     if wanted is not None:
         state, category = np.empty_like(state), np.arange(CATEGORIES, dtype=np.uint8)
         _mask(spans.state, trace.category_of_state, wanted, int(Category.NONE if hide else Category.DIMMED), state)
-    return index_lanes(spans.start, state, lanes.hosted, category, trace.duration, lanes.first, lanes.stop)
+    store = trace.store if wanted is None else IN_MEMORY
+    return index_lanes(spans.start, state, lanes.hosted, category, trace.duration, lanes.first, lanes.stop, store)
 
 
 def index_lanes(
-    start: Int64, state: UInt8, hosted: Int32, category: UInt8, duration: int, first: Int32, stop: Int32
+    start: Int64,
+    state: UInt8,
+    hosted: Int32,
+    category: UInt8,
+    duration: int,
+    first: Int32,
+    stop: Int32,
+    store: Store = IN_MEMORY,
 ) -> CategoryIndex:
     """Of the lanes `first` to `stop`. Only their blocks take memory, as the others are never touched."""
     slots = len(start) + len(hosted)
     sizes = [(slots >> bits) + 1 for bits in range(_BLOCK_BITS, max(slots, _BLOCK).bit_length(), _LEVEL_BITS)]
     levels = np.cumsum([0, *sizes[:-1]], dtype=np.int64)
-    index = CategoryIndex(start, state, hosted, category, duration, levels, *np.zeros((2, sum(sizes)), np.int64))
-    long_lanes = np.flatnonzero(stop - first > _BLOCK)
-    one, other = (
-        partial(_index_lanes, index, first[half], stop[half], np.zeros(CATEGORIES, np.int64))
-        for half in (long_lanes[::2], long_lanes[1::2])
-    )
-    in_parallel(one, other)
-    return index
+
+    def make() -> Columns:
+        blocks = {name: store.zeros(sum(sizes), np.int64) for name in ("block_start", "block_mix")}
+        index = CategoryIndex(start, state, hosted, category, duration, levels, **blocks)
+        long_lanes = np.flatnonzero(stop - first > _BLOCK)
+        on_every_core(
+            lambda part: _index_lanes(index, first[part], stop[part], np.zeros(CATEGORIES, np.int64)),
+            np.array_split(long_lanes, min(len(long_lanes) + 1, 32 * cores())),
+        )
+        return blocks
+
+    return CategoryIndex(start, state, hosted, category, duration, levels, **store.kept("drawing", make))
 
 
 @kernel

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 from glviewer.core.base.progress import Progress
+from glviewer.core.formats.previews import Show
 from glviewer.core.formats.source import Source
 from glviewer.core.formats.streams import Stream
+from glviewer.core.model.storage.store import Store
 from glviewer.core.model.trace import Trace
 
 
@@ -17,7 +19,7 @@ class Format:
 
     name: str
     magic: bytes  # a regular expression for a file's first bytes
-    read: Callable[[Source, int | None, int | None, Progress], Trace]
+    read: Callable[[Source, int | None, int | None, Progress, Store, Show | None], Trace]
     cut: Callable[[Stream, BinaryIO, int | None, int | None], list[str]] | None = None
     merge: Callable[[Sequence[str], BinaryIO, bool], list[str]] | None = None  # True aligns by the wall clock.
     tables: Mapping[str, str] = field(default_factory=dict)  # by name in `list`: a key of `catalog.named.OWN_TABLES`

@@ -1,14 +1,18 @@
 """The readers, chosen by a file's content."""
 
+import contextlib
 import dataclasses
 import os
 import re
+from typing import IO
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats import catz, ghc, go
 from glviewer.core.formats.format import Format
 from glviewer.core.formats.mistakes import diagnose
+from glviewer.core.formats.previews import Show
+from glviewer.core.formats.reopening import Reopening
 from glviewer.core.formats.source import Source
 from glviewer.core.formats.streams import errors_named
 from glviewer.core.model.trace import Damage, Trace
@@ -32,10 +36,29 @@ def load(
     `start` and `end` are nanoseconds from the trace's start. With them, only as much as covers that range is loaded,
     and it keeps its times. Raises `TraceError`, naming the file and the cause, if nothing can be saved.
     """
-    progress = progress or Progress()
-    with errors_named(path):
+    return load_showing(path, start, end, progress or Progress(), None)
+
+
+def load_showing(
+    path: str | os.PathLike[str], start: int | None, end: int | None, progress: Progress, show: Show | None
+) -> Trace:
+    """`load`, which calls `show` a few times with what it has of a large trace."""
+    with errors_named(path), _regular_file(path) as file:
         if end is not None and end <= max(start or 0, 0):
             raise TraceError("The range to load must end after it starts.")
+        reopening = Reopening(file, start, end)
+        if trace := reopening.find():
+            return trace
         source = Source(path, progress, format_of)
-        trace = format_of(source.head).read(source, start, end, progress)
-    return dataclasses.replace(trace, warnings=(*map(Damage, source.warnings), *trace.warnings))
+        with reopening.store.errors_explained():
+            trace = format_of(source.head).read(source, start, end, progress, reopening.store, show)
+            trace = dataclasses.replace(trace, warnings=(*map(Damage, source.warnings), *trace.warnings))
+            return reopening.keep(trace, progress)
+
+
+def _regular_file(path: str | os.PathLike[str]) -> contextlib.AbstractContextManager[IO[bytes] | None]:
+    """`Source` says what is wrong with one that does not open."""
+    with contextlib.suppress(OSError):
+        if os.fspath(path) != "-" and os.path.isfile(path):
+            return open(path, "rb")
+    return contextlib.nullcontext()

@@ -18,8 +18,8 @@ from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.units import format_bytes
-from glviewer.core.formats.memory import require_memory
 from glviewer.core.formats.streams import HEAD_SIZE, Stream, open_stream
+from glviewer.core.model.storage.budget import memory_budget
 
 MAX_SPOOLED_BYTES = 64 * 10**9
 _COPIED_TO_MEMORY = 16 << 20
@@ -105,8 +105,7 @@ class Source:
     @cached_property
     def data(self) -> Array:
         """All of it, read-only. This copies a plain file, so that nothing can change under a kernel."""
-        if self.size <= _COPIED_TO_MEMORY or (not self._is_private and self.size > _room()):
-            require_memory(self.size, _CUT_IT if self.size > _COPIED_TO_MEMORY else "")
+        if self.size <= _COPIED_TO_MEMORY or (not self._is_private and _room() < self.size <= memory_budget()):
             self.read_into(copy := np.empty(self.size, np.uint8), 0)
             copy.flags.writeable = False
             return copy

@@ -11,6 +11,7 @@ from glviewer.core.base.progress import Progress
 from glviewer.core.model import layout
 from glviewer.core.model.annotations import renumbering, sorted_instants, sorted_regions, sorted_tasks
 from glviewer.core.model.draft import MAX_ROWS, MAX_TIME, Draft
+from glviewer.core.model.storage.store import IN_MEMORY, Store
 from glviewer.core.model.symbols import Frames, Stacks, Strings
 from glviewer.core.model.trace import Counter, Damage, Rows, Trace
 from glviewer.core.model.vocabulary import GAP, NO_ROW, NO_TASK, REGION_STATE, TASK_KIND, TASK_STATE, RowKind, State
@@ -35,7 +36,7 @@ class Description:
     facts: dict[str, int] = field(default_factory=dict)
 
 
-def assemble(draft: Draft, about: Description, progress: Progress) -> Trace:
+def assemble(draft: Draft, about: Description, progress: Progress, store: Store = IN_MEMORY) -> Trace:
     """Uses the draft up."""
     if len(about.row_id) > MAX_ROWS:
         raise TraceError("This trace has over 500 million rows. Load a part of it with --from and --to.")
@@ -56,7 +57,7 @@ def assemble(draft: Draft, about: Description, progress: Progress) -> Trace:
 
     drafted = sink.rows.take(order)
     still_open = drafted["state"] != GAP
-    places = layout.plan(column(drafted["changes"] + still_open, 2), column(drafted["hosted"], 0), regions)
+    places = layout.plan(column(drafted["changes"] + still_open, 2), column(drafted["hosted"], 0), regions, store)
     task_parents = np.where(tasks.parent == NO_TASK, NO_ROW, tasks.parent + len(order))
     rows = Rows(
         kind=column(about.row_kind[order], len(about.row_kinds), np.uint8),
@@ -68,7 +69,7 @@ def assemble(draft: Draft, about: Description, progress: Progress) -> Trace:
         first_span=places.first_span,
     )
     del sink, drafted, region_drafts, instant_drafts
-    spans = layout.fill_states(places, draft.take_changes(), final_row, end, progress)
+    spans = layout.fill_states(places, draft.take_changes(), final_row, end, store, progress)
     layout.close_open_rows(spans, places, np.flatnonzero(still_open), end)
     layout.fill_regions(spans, places, regions, len(about.states))
     layout.fill_tasks(spans, places, tasks, len(about.states) + 1)

@@ -4,23 +4,26 @@ Rows and tasks have provisional numbers here, in whatever order the reader met t
 reader works in bounded steps and calls `Draft.reserve` before each.
 """
 
-from typing import Annotated, NamedTuple
+import copy
+from typing import Annotated, NamedTuple, TypeVar
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int32, Int64, Record, grown, record_type
+from glviewer.core.base.arrays import Array, Int32, Int64, Record, UInt16, grown, record_type
+from glviewer.core.base.errors import TraceError
 from glviewer.core.base.jit import helper
+from glviewer.core.model import changes as packing
+from glviewer.core.model.changes import put_number
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK
 
-MAX_TIME = 2**51 - 1  # 26 days: a change packs its time, state and flags into one word.
-ON_LINK = 8  # A flag for `change_state`: the linked row hosts this span.
-TIME_SHIFT, STATE_SHIFT = 12, 4
+Owner = TypeVar("Owner")
 
-# Most changes lack one or two of a stack, a link and a host. So those go to a stream of their own, and the low bits of
-# `owner` say which are there. The rest of `owner` is the row.
-CHANGE = np.dtype([("packed", "i8"), ("owner", "u4")])
-HAS_STACK, HAS_LINK, HAS_HOST, ROW_SHIFT = 1, 2, 4, 3
-MAX_ROWS = 1 << 32 - ROW_SHIFT
+MAX_TIME = 2**51 - 1  # 26 days, which a float64 holds exactly.
+MAX_ROWS = 1 << 29
+MAX_SLOTS = 2**31 - 1
+TOO_MANY_SPANS = "This trace has over two billion spans. Load a part of it with --from and --to."
+ON_LINK = 8  # A flag for `change_state`: the linked row hosts this span.
+
 # `creator` and `end_row` hold a row + 1, and a task's `parent` a task + 1, so that fresh zeros mean none.
 ROW = record_type(since="i8", changes="i4", hosted="i4", name="i4", creator="i4", stack="i4", state="u1")
 REGION = record_type(start="i8", end="i8", row="i4", name="i4", task="i4", stack="i4", outer="i4", flags="u1")
@@ -29,15 +32,24 @@ TASK = record_type(
 )
 INSTANT = record_type(time="i8", value="i8", row="i4", name="i4", text="i4", stack="i4", task="i4", kind="u1")
 POINT = record_type(time="i8", value="i8")
-_USED = record_type(changes="i8", details="i8", regions="i8", instants="i8", resolution="i8")
-_CHANGES_PER_BLOCK = 3 << 20  # Over 32 MB, so that freeing a block returns it to the system.
+_USED = record_type(words="i8", time="i8", regions="i8", instants="i8", resolution="i8")
+_WORDS_PER_BLOCK = 17 << 20  # Over 32 MB, so that freeing a block returns it to the system.
+_WORDS_PER_STRETCH = 2 << 20
+_STRETCH_WORDS_PER_ROW = 8  # A stretch begins with a count for every row, which must stay a small part of it.
+
+
+class Stretch(NamedTuple):
+    """Changes that can be laid out without reading those before them."""
+
+    pieces: list[UInt16]  # In each, times count from 0.
+    changes_before: Int32  # by row; later rows had none
+    hosted_before: Int32
 
 
 class Sink(NamedTuple):
     """The draft's arrays as kernels see them."""
 
-    changes: Annotated[Array, CHANGE]  # the current block
-    details: Int32  # their stacks, links and hosts
+    words: UInt16  # what is left of the current block of changes
     rows: Annotated[Array, ROW]
     regions: Annotated[Array, REGION]
     tasks: Annotated[Array, TASK]
@@ -48,7 +60,7 @@ class Sink(NamedTuple):
 
 
 def _empty_sink(counters: int) -> Sink:
-    tables = (np.zeros(0, dtype) for dtype in (CHANGE, np.int32, ROW, REGION, TASK, INSTANT))
+    tables = (np.zeros(0, dtype) for dtype in (np.uint16, ROW, REGION, TASK, INSTANT))
     return Sink._make([*tables, np.zeros((counters, 0), POINT), np.zeros(counters, np.int64), np.zeros(1, _USED)])
 
 
@@ -57,22 +69,18 @@ class Draft:
         """Points of a counter closer together than `counter_resolution` nanoseconds are merged into their peak."""
         self.sink = _empty_sink(counters)
         self.sink.used["resolution"] = counter_resolution
-        self._full_blocks: list[tuple[Array, Array]] = []
+        self._stretches = [Stretch([], np.zeros(0, np.int32), np.zeros(0, np.int32))]
 
     def reserve(
         self, *, rows: int = 0, tasks: int = 0, changes: int = 0, regions: int = 0, instants: int = 0, points: int = 0
     ) -> Sink:
         """Room for `rows` rows and `tasks` tasks in all, and for so many more of the others."""
-        sink, used = self.sink, self.sink.used[0]
-        block, details = sink.changes, sink.details
-        if used["changes"] + changes > len(block):
-            self._full_blocks.append((block[: used["changes"]], details))
-            block = np.empty(max(changes, _CHANGES_PER_BLOCK if len(block) else 2 * changes), CHANGE)
-            details = np.empty(3 * len(block), np.int32)
-            used["changes"] = used["details"] = 0
+        words, used = packing.MOST_WORDS * changes, self.sink.used[0]
+        if used["words"] >= _WORDS_PER_STRETCH or used["words"] + words > len(self.sink.words):
+            self._close_piece()
+        sink, usual = self.sink, _WORDS_PER_BLOCK if self._stretches[0].pieces else 0
         self.sink = sink._replace(
-            changes=block,
-            details=details,
+            words=sink.words if words <= len(sink.words) else np.empty(max(usual, 2 * words), np.uint16),
             rows=grown(sink.rows, rows),
             tasks=grown(sink.tasks, tasks),
             regions=grown(sink.regions, used["regions"] + regions),
@@ -80,6 +88,18 @@ class Draft:
             points=self._points_with_room(points),
         )
         return self.sink
+
+    def _close_piece(self) -> None:
+        sink, used, pieces = self.sink, self.sink.used[0], self._stretches[-1].pieces
+        if used["words"]:
+            pieces.append(sink.words[: used["words"]])
+        self.sink = sink._replace(words=sink.words[used["words"] :])
+        used["words"] = used["time"] = 0
+        if sum(map(len, pieces)) >= max(_WORDS_PER_STRETCH, _STRETCH_WORDS_PER_ROW * len(sink.rows)):
+            counts = (np.trim_zeros(sink.rows[name], "b").copy() for name in ("changes", "hosted"))
+            self._stretches.append(stretch := Stretch([], *counts))
+            if stretch.changes_before.sum(dtype=np.int64) + stretch.hosted_before.sum(dtype=np.int64) >= MAX_SLOTS:
+                raise TraceError(TOO_MANY_SPANS)
 
     def _points_with_room(self, more: int) -> Array:
         points, used = self.sink.points, self.sink.points_used
@@ -91,12 +111,23 @@ class Draft:
             larger[counter, :count].view(np.int64)[:] = points[counter, :count].view(np.int64)
         return larger
 
-    def take_changes(self) -> list[tuple[Array, Array]]:
-        """Hand over every block with its details, so that the taker can free them one by one, and drop all the rest."""
-        blocks = [*self._full_blocks, (self.sink.changes[: self.sink.used["changes"][0]], self.sink.details)]
-        self._full_blocks = []
-        self.sink = _empty_sink(0)
-        return blocks
+    def take_changes(self) -> list[Stretch]:
+        """Hand them over, so that the taker can free them one by one, and drop all the rest."""
+        self._close_piece()
+        stretches, self._stretches, self.sink = self._stretches, [], _empty_sink(0)
+        return stretches
+
+    def fork(self, owner: Owner, *shared: object) -> Owner:
+        """A copy of whatever holds this draft, which can be finished while the original goes on.
+
+        The changes so far are not copied, and nor are the objects in `shared`.
+        """
+        unwritten = [self.sink.words]
+        self._close_piece()
+        unwritten.append(self.sink.words)
+        written = (each for stretch in self._stretches for each in (*stretch.pieces, *stretch[1:]))
+        stand_ins = {id(each): each for each in (*shared, *written)} | {id(each): each[:0] for each in unwritten}
+        return copy.deepcopy(owner, stand_ins)
 
     def points_of(self, counter: int) -> tuple[Array, Array]:
         points = self.sink.points[counter, : self.sink.points_used[counter]]
@@ -114,19 +145,22 @@ def change_state(sink: Sink, row: int, time: int, state: int, stack: int, link: 
     owner["since"] = min(max(time, owner["since"]), MAX_TIME)
     owner["state"] = state
     owner["changes"] += 1
-    change = sink.changes[used["changes"]]
-    used["changes"] += 1
-    change["packed"] = owner["since"] << TIME_SHIFT | state << STATE_SHIFT | flags
-    change["owner"] = (
-        row << ROW_SHIFT | (stack != 0) * HAS_STACK | (link != NO_ROW) * HAS_LINK | (host != NO_ROW) * HAS_HOST
-    )
-    at = np.uint64(used["details"])
-    sink.details[at] = stack
-    at += np.uint64(stack != 0)
-    sink.details[at] = link
-    at += np.uint64(link != NO_ROW)
-    sink.details[at] = host
-    used["details"] = at + np.uint64(host != NO_ROW)
+    words, passed = sink.words, owner["since"] - used["time"]
+    head = flags | state << packing.STATE_SHIFT
+    at = put_number(words, used["words"] + 1, row)
+    if passed >> packing.NUMBER_BITS:
+        head |= packing.WHOLE_TIME
+        at = put_number(words, at, owner["since"] >> packing.NUMBER_BITS)
+        passed = owner["since"] & (1 << packing.NUMBER_BITS) - 1
+    at = put_number(words, at, passed)
+    if stack:
+        head, at = head | packing.HAS_STACK, put_number(words, at, stack)
+    if link != NO_ROW:
+        head, at = head | packing.HAS_LINK, put_number(words, at, link)
+    if host != NO_ROW:
+        head, at = head | packing.HAS_HOST, put_number(words, at, host)
+    words[used["words"]] = head
+    used["words"], used["time"] = at, owner["since"]
     if flags & ON_LINK:
         sink.rows[link]["hosted"] += 1
     if host != NO_ROW:

@@ -1,21 +1,22 @@
 """Lays a draft's spans out lane by lane: count, allocate once, fill."""
 
-from functools import partial
-from typing import Annotated, NamedTuple
+import itertools
+from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, offsets_of
+from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, UInt16, offsets_of
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.jit import kernel
-from glviewer.core.base.parallel import in_parallel
+from glviewer.core.base.parallel import on_every_core
 from glviewer.core.base.progress import Progress
+from glviewer.core.model import changes as packing
 from glviewer.core.model.annotations import MAX_REGION_DEPTH
-from glviewer.core.model.draft import CHANGE, HAS_HOST, HAS_LINK, HAS_STACK, ON_LINK, ROW_SHIFT, STATE_SHIFT, TIME_SHIFT
+from glviewer.core.model.changes import take_number
+from glviewer.core.model.draft import MAX_SLOTS, ON_LINK, TOO_MANY_SPANS, Stretch
+from glviewer.core.model.storage.store import Store
 from glviewer.core.model.trace import Lanes, Regions, Spans, Tasks
 from glviewer.core.model.vocabulary import CUT_END, GAP, NO_ROW, LaneKind
-
-MAX_SLOTS = 2**31 - 1
 
 
 class Layout(NamedTuple):
@@ -29,12 +30,12 @@ class Layout(NamedTuple):
     region_span: Array  # for each region, or -1 if it is too deep to have one
 
 
-def plan(own_spans: Array, hosted: Array, regions: Regions) -> Layout:
+def plan(own_spans: Array, hosted: Array, regions: Regions, store: Store) -> Layout:
     row_count = len(own_spans)
     drawn = np.flatnonzero(regions.depth < MAX_REGION_DEPTH)
     region_row, depth = regions.row[drawn], regions.depth[drawn]
     if int(own_spans.sum(dtype=np.int64)) + int(hosted.sum(dtype=np.int64)) + 2 * len(drawn) >= MAX_SLOTS:
-        raise TraceError("This trace has over two billion spans. Load a part of it with --from and --to.")
+        raise TraceError(TOO_MANY_SPANS)
 
     depths = np.zeros(row_count, np.int32)
     np.maximum.at(depths, region_row, depth + 1)
@@ -60,7 +61,7 @@ def plan(own_spans: Array, hosted: Array, regions: Regions) -> Layout:
     kind[first_lane[:-1]] = LaneKind.MAIN
     region_span = np.full(len(regions.row), -1, np.int32)
     _place_regions(drawn, region_lane, offsets.copy(), region_span)
-    lanes = Lanes(first, stop, kind, np.empty(first_hosted[-1], np.int32))
+    lanes = Lanes(first, stop, kind, store.zeros(int(first_hosted[-1]), np.int32))
     return Layout(lanes, first_lane, offsets[first_lane], first_hosted, own_spans, region_span)
 
 
@@ -72,75 +73,64 @@ def _place_regions(drawn: Int64, lane: Int32, next_span: Int32, region_span: Int
 
 
 def fill_states(
-    layout: Layout, blocks: list[tuple[Array, Array]], final_row: Array, end: int, progress: Progress
+    layout: Layout, stretches: list[Stretch], final_row: Array, end: int, store: Store, progress: Progress
 ) -> Spans:
-    """Allocate the spans and move the changes into them. Empties `blocks` as it goes, to keep the peak low."""
-    count = int(layout.first_span[-1])
-    spans = Spans(*(np.zeros(count, dtype) for dtype in ("i8", "u1", "u1", "i4", "i4")))
-    next_time, next_link = layout.first_span[final_row], layout.first_span[final_row]
-    next_hosted = layout.first_hosted[final_row]
-    total = len(blocks)
-    while blocks:
-        progress.report(1 - len(blocks) / total, "Laying out spans")
-        block, details = blocks.pop(0)
-        in_parallel(
-            partial(_scatter_times, block, next_time, end, spans.start, spans.state, spans.flags),
-            partial(
-                _scatter_links,
-                block,
-                details,
-                next_link,
-                next_hosted,
-                final_row,
-                spans.stack,
-                spans.link,
-                layout.lanes.hosted,
-            ),
-        )
+    """Allocate the spans and move the changes into them. Frees the pieces as it goes, to keep the peak low."""
+    count, begun = int(layout.first_span[-1]), itertools.count()
+    spans = Spans(*(store.zeros(count, dtype) for dtype in ("i8", "u1", "u1", "i4", "i4")))
+    columns = spans.start, spans.state, spans.flags, spans.stack, spans.link, layout.lanes.hosted
+
+    def fill(stretch: Stretch) -> None:
+        progress.report(next(begun) / len(stretches), "Laying out spans")
+        next_span, next_hosted = layout.first_span[final_row], layout.first_hosted[final_row]
+        next_span[: len(stretch.changes_before)] += stretch.changes_before
+        next_hosted[: len(stretch.hosted_before)] += stretch.hosted_before
+        while stretch.pieces:
+            _scatter(stretch.pieces.pop(0), next_span, next_hosted, final_row, end, *columns)
+
+    on_every_core(fill, stretches)
     return spans
 
 
 @kernel
-def _scatter_times(
-    changes: Annotated[Array, CHANGE], next_span: Int32, end: int, start: Int64, state: UInt8, flags: UInt8
-) -> None:
-    for change in changes:
-        row = np.uint64(change["owner"] >> ROW_SHIFT)
-        span = np.uint32(next_span[row])
-        next_span[row] = span + 1
-        start[span] = min(change["packed"] >> TIME_SHIFT, end)
-        state[span] = change["packed"] >> STATE_SHIFT & 0xFF
-        flags[span] = change["packed"] & (ON_LINK - 1)
-
-
-@kernel
-def _scatter_links(
-    changes: Annotated[Array, CHANGE],
-    details: Int32,
+def _scatter(
+    words: UInt16,
     next_span: Int32,
     next_hosted: Int32,
     final_row: Int32,
+    end: int,
+    start: Int64,
+    state: UInt8,
+    flags: UInt8,
     stack: Int32,
     link: Int32,
     hosted: Int32,
 ) -> None:
-    at = 0
-    for change in changes:
-        owner = np.int64(change["owner"])
-        span = np.uint32(next_span[owner >> ROW_SHIFT])
-        next_span[owner >> ROW_SHIFT] = span + 1
-        stack[span] = details[at] if owner & HAS_STACK else 0
-        at += (owner & HAS_STACK) != 0
-        linked = details[at] if owner & HAS_LINK else NO_ROW
-        at += (owner & HAS_LINK) != 0
-        link[span] = final_row[linked]
-        if change["packed"] & ON_LINK:
-            hosted[next_hosted[linked]] = span
-            next_hosted[linked] += 1
-        if owner & HAS_HOST:
-            hosted[next_hosted[details[at]]] = span
-            next_hosted[details[at]] += 1
-            at += 1
+    at = time = 0
+    while at < len(words):
+        head = words[np.uint64(at)] + 0
+        row, at = take_number(words, at + 1)
+        if head & packing.WHOLE_TIME:
+            time, at = take_number(words, at)
+            time <<= packing.NUMBER_BITS
+        passed, at = take_number(words, at)
+        time += passed
+        span = np.uint32(next_span[np.uint64(row)])
+        next_span[np.uint64(row)] = span + 1
+        start[span], state[span], flags[span] = min(time, end), head >> packing.STATE_SHIFT, head & (ON_LINK - 1)
+        stack[span], link[span] = 0, NO_ROW
+        if head & packing.HAS_STACK:
+            stack[span], at = take_number(words, at)
+        if head & packing.HAS_LINK:
+            row, at = take_number(words, at)
+            link[span] = final_row[np.uint64(row)]
+            if head & ON_LINK:
+                hosted[np.uint32(next_hosted[np.uint64(row)])] = span
+                next_hosted[np.uint64(row)] += 1
+        if head & packing.HAS_HOST:
+            row, at = take_number(words, at)
+            hosted[np.uint32(next_hosted[np.uint64(row)])] = span
+            next_hosted[np.uint64(row)] += 1
 
 
 def close_open_rows(spans: Spans, layout: Layout, rows: Array, end: int) -> None:

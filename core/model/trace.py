@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, cast
 import numpy as np
 
 from glviewer.core.base.arrays import Array, Int32, Int64, UInt8
+from glviewer.core.model.storage.store import IN_MEMORY, Store
 from glviewer.core.model.symbols import Frame, Frames, StackLabels, Stacks, Strings
 from glviewer.core.model.vocabulary import MAX_STATES, NO_ROW, WOKEN, Activity, LaneKind, Role, RowKind, State
 
@@ -154,6 +155,7 @@ class Trace:
     eventlog: UInt8 | None = None  # The GHC eventlog that it was read from, for the tables of events and blocks.
     saved_in: SavedFile | None = None
     request_functions: tuple[str, ...] = ()  # Set through `treating_as_requests`.
+    store: Store = IN_MEMORY  # where its columns live, and its indexes may
     _derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __repr__(self) -> str:

@@ -2,15 +2,14 @@
 
 import contextlib
 import mmap
-import os
 import threading
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 
 from glviewer.core.base.arrays import Array
+from glviewer.core.base.parallel import cores, thread_pool
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable
 from glviewer.core.formats.catz import spec
@@ -18,9 +17,10 @@ from glviewer.core.formats.catz.container import Archive, SourceFile, parse_obje
 from glviewer.core.formats.catz.extras import with_extras
 from glviewer.core.formats.catz.manifest import stored_columns, trace_of
 from glviewer.core.formats.catz.spec import Column, Corrupt, PastLimit
-from glviewer.core.formats.memory import require_memory
+from glviewer.core.formats.previews import Show
 from glviewer.core.formats.source import Source
 from glviewer.core.formats.streams import ALWAYS_UNPACKED
+from glviewer.core.model.storage.store import Store
 from glviewer.core.model.trace import Damage, SavedFile, Trace
 
 _PAGING_STEP = 64 << 20
@@ -28,16 +28,18 @@ _WHOLE = "A .catz file is always loaded whole, so --from and --to were ignored."
 _TOO_LARGE = "A .catz file is loaded whole. Convert a part of the original trace with --from and --to."
 
 
-def read(source: Source, start: int | None, end: int | None, progress: Progress) -> Trace:
+def read(
+    source: Source, start: int | None, end: int | None, progress: Progress, store: Store, show: Show | None
+) -> Trace:
     progress.report(0, "Unpacking")
     archive = Archive(SourceFile(source))
     manifest = parse_object(spec.MANIFEST_MEMBER, archive.read_json(spec.MANIFEST_MEMBER))
     stored = stored_columns(manifest)
-    require_memory(_checked_size(archive, stored, source.size), _TOO_LARGE)
+    store.expect(_checked_size(archive, stored, source.size), _TOO_LARGE)
     work = archive.read_json(spec.WORK_MEMBER, stored["rows/id"].length)
     parse_object(spec.WORK_MEMBER, work)
 
-    columns = {name: np.empty(column.length, column.type) for name, column in stored.items()}
+    columns = {name: store.zeros(column.length, column.type) for name, column in stored.items()}
     trace = trace_of(manifest, columns)
     with _paging_in(columns.values()):
         from glviewer.core.formats.catz.chunks import warm_up
@@ -93,7 +95,7 @@ def _paging_in(columns: Iterable[Array]) -> Iterator[None]:
 def _unpack(archive: Archive, stored: dict[str, Column], columns: dict[str, Array], progress: Progress) -> None:
     from glviewer.core.formats.catz import chunks
 
-    pool, pending = ThreadPoolExecutor(min(8, os.cpu_count() or 1)), []
+    pool, pending = thread_pool(cores()), []
     try:
         for name, column in stored.items():
             packed, at = memoryview(archive.read(spec.COLUMN_FOLDER + name, sum(column.chunk_bytes))), 0

@@ -5,13 +5,13 @@ import json
 import os
 import zipfile
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import atomic_write
+from glviewer.core.base.parallel import cores, thread_pool
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.catz import chunks, spec
 from glviewer.core.formats.catz.container import Archive, fingerprint_of, json_excess, new_member
@@ -73,7 +73,7 @@ def _compressed(trace: Trace, progress: Progress) -> Iterator[tuple[str, int, It
     yield spec.VERSION_MEMBER, 0, [b"%d\n" % spec.VERSION]
     columns, stored = columns_of(trace), {}
     done, total = 0, sum(map(len, columns.values()))
-    pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
+    pool = thread_pool(cores())
     try:
         for name, values in columns.items():
             if values.dtype.name not in spec.TYPES:

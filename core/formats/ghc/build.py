@@ -52,6 +52,7 @@ class Builder:
     def __init__(self, index: LogIndex, start: int) -> None:
         self._index, self._start = index, start
         self.draft = Draft(0)
+        self.reached = start  # the time of the last event added
         self._counters = counters.Counters(index.data, index.header)
         self._cost_centres: dict[int, int] = {}  # where each is defined
         self._versions: list[str] = []
@@ -111,6 +112,7 @@ class Builder:
         changes = MAX_CHANGES_PER_EVENT * count + 2 * int(self._build.totals["capabilities_stop"][0])
         changes += int(self._build.rows.used[0]) if LOST in step.events.kind else 0
         build_spans(*step.events, self._with_room(2 * count, changes, step.texts, step.instants))
+        self.reached = max(self.reached, int(step.events.time[-1]))
 
     def _show(self) -> None:
         if not self._build.totals["showing"][0]:

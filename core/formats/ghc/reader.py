@@ -9,27 +9,38 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.parallel import run_pipeline
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.units import format_time
+from glviewer.core.formats import previews
 from glviewer.core.formats.ghc import edges, states
 from glviewer.core.formats.ghc.build import Builder
 from glviewer.core.formats.ghc.framing import NEVER
 from glviewer.core.formats.ghc.holes import damage_of, holes_in
 from glviewer.core.formats.ghc.index import Events, LogIndex
 from glviewer.core.formats.ghc.managers import refine_waits
-from glviewer.core.formats.memory import require_memory
+from glviewer.core.formats.previews import Preview, Show, due_fractions, run_with_stops
 from glviewer.core.formats.source import Source
 from glviewer.core.model.assemble import assemble
+from glviewer.core.model.draft import MAX_TIME
+from glviewer.core.model.storage.store import IN_MEMORY, Store
 from glviewer.core.model.totals import time_by_group
 from glviewer.core.model.trace import Damage, Trace
 from glviewer.core.model.vocabulary import MAX_STATES, Category, InstantKind, Role
 
+_MEMORY_PER_BYTE = 3
+_FIRST_BLOCKS_BYTES = 16 << 20  # A capability writes 2 MB at a time.
 _STEPS_IN_FLIGHT = 4
 _EVENTS_PER_RELEASE = 1 << 20
 
 
-def read(source: Source, start: int | None, end: int | None, progress: Progress) -> Trace:
+def read(
+    source: Source, start: int | None, end: int | None, progress: Progress, store: Store, show: Show | None
+) -> Trace:
+    shown = 0.0
+    if not start and end is None:
+        store.expect(_MEMORY_PER_BYTE * source.size)
+        if show and source.size > previews.SLOW_TO_SURVEY:
+            shown = _show_first_blocks(source, progress, show)
     progress.report(0, "Finding blocks")
     index = LogIndex(source.data)
     if not len(index.runs):
@@ -42,12 +53,17 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
         raise TraceError(f"The range ends before the eventlog starts, at {format_time(first)}.")
     start, end = max(first, start or 0), last if end is None else min(last, end)
     until, is_whole = end if end < last else NEVER, (start, end) == (first, last)
-    if is_whole:
-        require_memory(2 * len(source.data))
+    size = len(index.data) * (end - start + 1) // (last - first + 1)
+    if not store.is_on_disk:
+        store.expect(_MEMORY_PER_BYTE * size)
 
     builder, holes = Builder(index, start), holes_in(index, last)
     chunks = _watched(_with_implied_events(index, holes, first, until), index.event_count, source, progress)
-    run_pipeline(chain.from_iterable(map(builder.prepare, chunks)), builder.add, _STEPS_IN_FLIGHT)
+    steps = chain.from_iterable(map(builder.prepare, chunks))
+    stops = due_fractions(size, shown) if show and is_whole else []
+    for loaded in run_with_stops(steps, builder.add, _STEPS_IN_FLIGHT, lambda: progress.fraction, stops):
+        if show:
+            show(Preview(_so_far(builder, index, progress.aside()), loaded, end))
     source.release(len(source.data))
     if until != NEVER and InstantKind.SAMPLE in builder.draft.sink.instants["kind"]:
         for events, _ in index.in_chunks(until):  # The samples' cost centres may be defined after the range.
@@ -55,7 +71,7 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
     draft, about = builder.draft, builder.describe(end)
     del builder
     about.warnings = [*map(Damage, index.warnings), *damage_of(holes, start, end)]
-    trace = assemble(draft, about, progress)
+    trace = assemble(draft, about, progress, store)
     refine_waits(trace)
 
     # The events table decodes from the log.
@@ -67,6 +83,25 @@ def read(source: Source, start: int | None, end: int | None, progress: Progress)
     facts = {"blocks": len(index.blocks), "events": index.event_count, **trace.facts}
     facts |= _time_collecting(trace) | _time_split(trace)
     return replace(trace, facts=facts, eventlog=log)
+
+
+def _show_first_blocks(source: Source, progress: Progress, show: Show) -> float:
+    """They are read as a log that was cut. Returns their share of the file."""
+    head = source.read(0, min(_FIRST_BLOCKS_BYTES, source.size // 4))
+    try:
+        trace = read(Source.of_bytes(head), None, None, progress.aside(), IN_MEMORY, None)
+    except TraceError:
+        return 0.0
+    loaded = len(head) / source.size
+    show(Preview(replace(trace, warnings=()), loaded, min(trace.start + round(trace.duration / loaded), MAX_TIME)))
+    return loaded
+
+
+def _so_far(builder: Builder, index: LogIndex, progress: Progress) -> Trace:
+    fork = builder.draft.fork(builder, index, index.data)
+    trace = assemble(fork.draft, fork.describe(fork.reached), progress)
+    refine_waits(trace)
+    return trace
 
 
 def _watched(chunks: Iterator[Events], total: int, source: Source, progress: Progress) -> Iterator[Events]:

@@ -64,6 +64,11 @@ def _header_at(view: memoryview, at: int, by_runtime: bool) -> Batch | None:
     return Batch(min(generation, 2**62), thread, ticks, at, at + size, kind, False, len(found[5]) == 10)
 
 
+def latest_ticks(tail: bytes) -> int:
+    """A quick estimate of when a trace ends, from its last few batches."""
+    return max((unsigned(header[3]) for header in _RUNTIME_HEADER.finditer(tail)), default=0)
+
+
 def scan(look: Look, at: int) -> Iterator[tuple[Batch, memoryview] | Flaw]:
     """Each batch with its bytes, header included, and what is wrong between them."""
     cost, generation, reached = 0, -1, at

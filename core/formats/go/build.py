@@ -1,12 +1,11 @@
 """Builds the model from the ordered events of any Go format, while the decoder works ahead on another core."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 import numpy as np
 
 from glviewer.core.base.arrays import Array, grown
-from glviewer.core.base.parallel import run_pipeline
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.go import states
 from glviewer.core.formats.go.events import CHUNKS_IN_FLIGHT, UNKNOWN, Chunk
@@ -16,17 +15,17 @@ from glviewer.core.formats.go.patterns import refine
 from glviewer.core.formats.go.regions import drop_stray_ends
 from glviewer.core.formats.go.samples import weigh_samples
 from glviewer.core.formats.go.spans import MAX_CHANGES_PER_EVENT, TOTALS, TRACKED, Build, build_spans
-from glviewer.core.formats.memory import MemoryWatch
+from glviewer.core.formats.previews import Preview, Show, due_fractions, run_with_stops
 from glviewer.core.model.assemble import Description, assemble
 from glviewer.core.model.draft import MAX_TIME, Draft
 from glviewer.core.model.id_table import IdTable, new_id_table, with_room_for_ids
 from glviewer.core.model.interner import Symbols, finished_symbols, with_string
+from glviewer.core.model.storage.store import IN_MEMORY, Store
 from glviewer.core.model.symbols import Frames, Stacks
 from glviewer.core.model.trace import Counter, Damage, Trace
 
 _EXACT_COUNTER_BYTES = 16 << 20
 _COUNTER_BUCKETS = 200_000
-_CHUNKS_BETWEEN_MEMORY_CHECKS = 32
 # CPU samples keep 64 frames and other stacks 128, some of which the runtime then drops as its own.
 _SHALLOWEST_CUT_STACK = 56
 
@@ -43,23 +42,37 @@ class EventSource(Protocol):
     def close(self) -> None: ...
 
 
-def build_trace(decoder: EventSource, version: str, warnings: list[Damage], progress: Progress) -> Trace:
-    """`warnings` is read last, so the decoder may still add to it."""
+def build_trace(
+    decoder: EventSource,
+    version: str,
+    warnings: list[Damage],
+    progress: Progress,
+    store: Store,
+    show: Show | None,
+    shown: float,
+) -> Trace:
+    """`warnings` is read last, so the decoder may still add to it. `shown` is the share that `show` has had."""
     builder = _Builder(decoder)
-    run_pipeline(_watched(decoder.chunks(), progress), builder.add, CHUNKS_IN_FLIGHT)
+    for loaded in builder.read(decoder, due_fractions(decoder.size, shown) if show else [], progress):
+        if show:
+            fork = builder.draft.fork(builder)
+            about = fork.describe(decoder, version, list(warnings))
+            show(Preview(_finished(fork.draft, about, progress.aside(), IN_MEMORY), loaded, decoder.end))
+            del fork, about
     draft, about = builder.draft, builder.describe(decoder, version, warnings)
     del builder
     decoder.close()
-    return weigh_samples(refine(with_better_names(assemble(draft, about, progress))))
+    return _finished(draft, about, progress, store)
 
 
-def _watched(chunks: Iterator[Chunk], progress: Progress) -> Iterator[Chunk]:
-    memory = MemoryWatch()
-    for number, chunk in enumerate(chunks, 1):
-        if number % _CHUNKS_BETWEEN_MEMORY_CHECKS == 0:
-            memory.check(chunk.fraction)
-        progress.report(chunk.fraction, "Reading events")
-        yield chunk
+def build_first_stretch(decoder: EventSource, version: str, share: float, progress: Progress) -> Trace:
+    builder = _Builder(decoder)
+    next(builder.read(decoder, [share], progress.aside()), None)
+    return _finished(builder.draft, builder.describe(decoder, version, []), progress.aside(), IN_MEMORY)
+
+
+def _finished(draft: Draft, about: Description, progress: Progress, store: Store) -> Trace:
+    return weigh_samples(refine(with_better_names(assemble(draft, about, progress, store))))
 
 
 class _Builder:
@@ -74,6 +87,16 @@ class _Builder:
         state_of = np.zeros((0, len(states.PLAIN_STATE)), np.uint8)
         state_names = np.zeros((states.MAX_NAMED_STATES, 2), np.int32)
         self._build = Build(self.draft.sink, np.zeros(0, TRACKED), new_id_table(), state_of, state_names, totals)
+
+    def read(self, decoder: EventSource, stops: Iterable[float], progress: Progress) -> Iterator[float]:
+        """Comes to rest at each of `stops`, and yields how far it is."""
+
+        def watched() -> Iterator[Chunk]:
+            for chunk in decoder.chunks():
+                progress.report(chunk.fraction, "Reading events")
+                yield chunk
+
+        return run_with_stops(watched(), self.add, CHUNKS_IN_FLIGHT, lambda: progress.fraction, stops)
 
     def add(self, chunk: Chunk) -> None:
         count, build = len(chunk.events), self._build

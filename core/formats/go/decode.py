@@ -31,7 +31,7 @@ class Decoder(Merger):
         self._batches = generations[0].batches
         self._bytes = np.empty(max(each.size for each in generations) + 1, np.uint8)  # one generation at a time
         self._unconfirmed = np.zeros(0, np.int64)  # goroutines that may have ended in what was lost
-        self._lost_at = 0
+        self._lost_at = self._bytes_read = 0
 
     def chunks(self) -> Iterator[Chunk]:
         clock, was_damaged = self._clock[0], False
@@ -75,14 +75,13 @@ class Decoder(Merger):
         order = order[np.argsort(batches["thread"][order], kind="stable")]
         self._batches = batches[order]
         self._open_streams(self._batches["thread"], spec.THREAD, bool(generation.flaws))
-        first, last = int(self._generations[0].batches["at"][0]), int(self._generations[-1].batches["end"][-1])
         while self._clock["streams"][0]:
             events = self._merged_events()
-            self._fraction = max(
-                self._fraction, (origin + int(self._cursors["at"].max()) - first) / max(1, last - first)
-            )
+            share = (int(self._clock["now"][0]) - generation.start) / max(1, generation.end - generation.start)
+            self._fraction = (self._bytes_read + min(max(share, 0), 1) * generation.size) / max(1, self.size)
             yield self._chunk(events)
         batches[order] = self._batches
+        self._bytes_read += generation.size
         for index in np.flatnonzero(batches["kind"] == spec.CPU_SAMPLES):
             batch, scheduler = batches[index], self._scheduler(self._buffer)
             if (stop := read_samples(data, batch["at"] + 1, batch["end"], scheduler)) < batch["end"]:

@@ -1,13 +1,12 @@
 """Applies `pattern_table` to a loaded trace: once for each function, then for each stack, then to the spans."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from glviewer.core.base.arrays import Array, Int32, UInt8
 from glviewer.core.base.jit import kernel
-from glviewer.core.base.parallel import in_parallel
+from glviewer.core.base.parallel import on_every_core, slices
 from glviewer.core.formats.go import pattern_table as table
 from glviewer.core.formats.go.pattern_table import Place
 from glviewer.core.model.symbols import StackLabels
@@ -18,6 +17,7 @@ _BIT = {mark: 1 << number for number, mark in enumerate([*table.MARKS, table.RUN
 _ANYWHERE = sum(_BIT[mark] for mark, (place, _) in table.MARKS.items() if place == Place.ANYWHERE)
 _ANY_MARK = tuple(prefix for _, prefixes in table.MARKS.values() for prefix in prefixes)
 _SYSCALL_SHIFT = len(_BIT)  # A stack's signature holds its marks, and above them its syscall.
+_SPANS_PER_PART = 1 << 21
 _BLOCKED = (Activity.WAITING, Activity.SYSCALL)
 _OWN, _DEPENDENCY, _LIBRARY, _PLUMBING = range(4)  # Whose code a frame is, the most telling first.
 
@@ -31,12 +31,10 @@ def refine(trace: Trace) -> Trace:
 
     states = _States(trace.states)
     refined = np.array([states.refinements(each) for each in marks])
-    state, stack, half = trace.spans.state, trace.spans.stack, len(trace.spans.state) // 2
+    state, stack = trace.spans.state, trace.spans.stack
     row_of_stack = (kind_of_stack * MAX_STATES).astype(np.int32)
-    in_parallel(
-        partial(_refine_spans, state[:half], stack[:half], row_of_stack, refined.ravel()),
-        partial(_refine_spans, state[half:], stack[half:], row_of_stack, refined.ravel()),
-    )
+    parts = slices(len(state), _SPANS_PER_PART)
+    on_every_core(lambda part: _refine_spans(state[part], stack[part], row_of_stack, refined.ravel()), parts)
     if len(parked := _stackless_runtime_waits(trace)):
         state[parked] = states.refinements({table.RUNTIME, "_note"})[state[parked]]
     columns = kind_of_stack.astype(np.int32), user_depth.astype(np.int32), np.array(states.reported, np.uint8)

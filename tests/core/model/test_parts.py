@@ -61,7 +61,8 @@ def test_each_string_and_stack_is_stored_once():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_changes_are_laid_out_by_row_and_hosted_in_order(seed, monkeypatch):
-    monkeypatch.setattr(drafting, "_CHANGES_PER_BLOCK", 16)
+    for name, words in (("_WORDS_PER_BLOCK", 100), ("_WORDS_PER_STRETCH", 30), ("_STRETCH_WORDS_PER_ROW", 4)):
+        monkeypatch.setattr(drafting, name, words)
     chance, draft = random.Random(seed), Draft(0)
     ids = [0, *chance.sample(range(100), 8)]  # Row 0 is the processor, and the last actor does nothing.
     changes, guest, hosted = {row: [] for row in range(1, 8)}, None, []

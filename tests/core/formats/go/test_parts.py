@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import json
 import os
 import random
 import re
@@ -13,8 +12,7 @@ import tracemalloc
 
 import pytest
 
-from glviewer.core import TraceError, load
-from glviewer.core.formats import memory
+from glviewer.core import load
 from glviewer.core.formats.go import spec as go
 from glviewer.core.formats.go.cut import cut
 from glviewer.core.formats.streams import open_stream
@@ -183,28 +181,6 @@ def test_cut_works_in_a_pipeline():
 def test_cut_will_not_overwrite_its_input(tmp_path):
     path = shutil.copy(SOURCE, tmp_path)
     assert "being read" in glviewer("cut", path, path, "--to", "1ms").err
-
-
-def test_a_trace_that_cannot_fit_is_refused_and_a_part_loads(tmp_path, monkeypatch):
-    monkeypatch.setenv("GLVIEWER_MEMORY_MB", "1")
-    parts = list(generations(0, 1, 2))
-    for generation in parts:
-        generation.batches += [generation.batch(8, generation.start, bytes([go.STW_END, 0]) * 30_000)] * 3
-    (tmp_path / "large").write_bytes(modern(*parts))
-    for options in ([], ["--from", "1"]):
-        outcome = glviewer("summary", tmp_path / "large", *options)
-        assert (outcome.status, "--from and --to" in outcome.err) == (1, True)
-    assert json.loads(glviewer("summary", tmp_path / "large", "--json", "--from", "210").out)["duration_ns"] == 100
-
-
-def test_a_load_stops_once_its_growth_shows_that_it_cannot_fit(monkeypatch):
-    monkeypatch.setenv("GLVIEWER_MEMORY_MB", "2000")
-    readings = iter([10**8, 11 * 10**8, 11 * 10**8])
-    monkeypatch.setattr(memory, "_private_bytes", lambda: next(readings))
-    watch = memory.MemoryWatch()
-    watch.check(0.5)
-    with pytest.raises(TraceError, match=r"another 3\.00 GB.*--from and --to"):
-        watch.check(0.25)
 
 
 def test_a_huge_file_is_refused_without_being_read(tmp_path):

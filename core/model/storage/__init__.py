@@ -1,0 +1,1 @@
+"""Where a trace's columns live: in memory, or above the memory budget in mapped files."""

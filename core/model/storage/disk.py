@@ -1,0 +1,137 @@
+"""A store that moves to the folder of indexes when a trace is over the memory budget."""
+
+import contextlib
+import errno
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import format_bytes
+from glviewer.core.model.storage import budget, folder
+from glviewer.core.model.storage.column_file import ColumnWriter, read_part, write_contents
+from glviewer.core.model.storage.store import Columns, Store
+
+MODEL = "model"
+_LOAD_LESS = "Load a part of it with --from and --to, or write a part to a file with `glviewer cut`."
+_SCRATCH_SHARE = 0.5  # of the model's size: the draft, beside it for a while
+
+
+class DiskStore(Store):
+    """With a `key`, what it holds is kept for the next time."""
+
+    def __init__(self, key: str | None) -> None:
+        self.key = key
+        self._folder, self._budget = folder.index_folder(), budget.memory_budget()
+        self._model_file = ""  # Further parts belong to this very model.
+        self._part = MODEL
+        self._writer: ColumnWriter | None = None
+        self._lock = threading.Lock()
+
+    def expect(self, size: int, cure: str = "") -> None:
+        if size <= self._budget:
+            return
+        needed = size + max(0, round(size * _SCRATCH_SHARE) - self._budget)
+        with self.errors_explained():
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if size > budget.index_budget():
+                self.key = None
+            if needed <= folder.free_bytes() + folder.indexed_bytes():
+                folder.make_room(budget.index_budget() - size * bool(self.key), needed)
+            if needed > folder.free_bytes():
+                room = f"needs {format_bytes(needed)} there, and the disk has {format_bytes(folder.free_bytes())} free"
+                raise self._failure(room, cure)
+            ColumnWriter(self._folder, None).close()  # A folder that cannot be written to is told of at once.
+        self._move_to_disk()
+
+    def _move_to_disk(self) -> None:
+        from glviewer.core.base.spilling import spill_above
+
+        self.is_on_disk = True
+        spill_above(self._budget, self._folder)
+
+    def _failure(self, cause: str, cure: str = "") -> TraceError:
+        return TraceError(
+            f"This trace is over the memory budget of {format_bytes(self._budget)}, so it goes to files in "
+            f"{printable(str(self._folder))}. But it {cause}. Make room, name another folder in GLVIEWER_INDEX, or "
+            f"raise the budget in Settings or GLVIEWER_MEMORY_MB. {cure or _LOAD_LESS}"
+        )
+
+    @contextlib.contextmanager
+    def errors_explained(self) -> Iterator[None]:
+        """Around all that writes to the store. After a failure, what it wrote is removed."""
+        try:
+            yield
+        except BaseException as error:
+            self._finish(discard=True)
+            is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            if is_full or (isinstance(error, MemoryError) and self.is_on_disk):
+                raise self._failure("found no room there: the disk is full, or a quota is used up") from error
+            if isinstance(error, OSError):
+                raise self._failure(f"cannot be written there: {error.strerror or error}") from error
+            raise
+
+    def _open_writer(self) -> ColumnWriter:
+        self._writer = self._writer or ColumnWriter(self._folder, self.key and f"{self.key}.{self._part}")
+        return self._writer
+
+    def _finish(self, discard: bool) -> None:
+        if self._writer:
+            (self._writer.discard if discard else self._writer.close)()
+        self._writer = None
+
+    def _contents_path(self, part: str) -> Path:
+        return self._folder / f"{self.key}.{part}.json"
+
+    def zeros(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
+        return self._open_writer().zeros(shape, dtype) if self.is_on_disk else super().zeros(shape, dtype)
+
+    def forget(self) -> None:
+        """Keep nothing for the next time."""
+        self.key = None
+        self._finish(discard=True)
+
+    def _publish(self, columns: Columns, about: Any) -> tuple[dict[str, Any], Columns] | None:
+        self._open_writer().publish(columns, about, self._contents_path(self._part))
+        published = read_part(self._contents_path(self._part))
+        folder.make_room(budget.index_budget())
+        self._finish(discard=False)
+        return published
+
+    def keep_model(self, columns: Columns, about: Any) -> None:
+        published = self._publish(columns, about)
+        self._model_file = published[0]["file"] if published else ""
+
+    def find_model(self, is_current: Callable[[Any], bool]) -> tuple[Any, Columns] | None:
+        """What `keep_model` was given, if `is_current` accepts the description. It may also bring that up to date."""
+        found = read_part(self._contents_path(MODEL)) if self.key else None
+        if not found:
+            return None
+        contents, before = found[0], dict(found[0]["about"])
+        if not is_current(contents["about"]):
+            return None
+        if contents["about"] != before:
+            with contextlib.suppress(TraceError):
+                write_contents(self._contents_path(MODEL), contents)
+        self._model_file = contents["file"]
+        self._move_to_disk()
+        return contents["about"], found[1]
+
+    def kept(self, name: str, make: Callable[[], Columns]) -> Columns:
+        with self._lock, self.errors_explained():
+            self._part = name
+            if not (self.is_on_disk and self.key):
+                columns = make()
+                self._finish(discard=True)
+                return columns
+            found = read_part(self._contents_path(name))
+            if found and found[0]["about"] == self._model_file:
+                return found[1]
+            columns = make()
+            self._publish(columns, self._model_file)
+            return columns

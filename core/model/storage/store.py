@@ -1,0 +1,30 @@
+"""All that readers and indexes know of where a trace's columns live."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from glviewer.core.base.arrays import Array
+
+Columns = dict[str, Array]
+
+
+class Store:
+    """This one is memory. `disk.DiskStore` moves to files above the budget."""
+
+    is_on_disk = False
+
+    def expect(self, size: int, cure: str = "") -> None:
+        """A reader tells how many bytes its model will take, before it builds it. Raises if they fit nowhere."""
+
+    def zeros(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
+        """For a large column that is to stay."""
+        return np.zeros(shape, dtype)
+
+    def kept(self, name: str, make: Callable[[], Columns]) -> Columns:
+        """`make()`, or what it gave when this file was last open. It must depend on nothing but the trace."""
+        return make()
+
+
+IN_MEMORY = Store()
