@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from glviewer.core.base.indexing import summed
+from glviewer.core.base.time_of_day import rfc3339
 from glviewer.core.index.span_search import is_whole
 from glviewer.core.model.trace import Regions, Tasks, Trace
 from glviewer.core.model.vocabulary import InstantKind, Role
@@ -17,6 +18,7 @@ def summary(trace: Trace) -> dict[str, Any]:
         "format": trace.format,
         "version": trace.version,
         "duration_ns": trace.duration,
+        "wall_start": None if trace.wall_origin is None else rfc3339(trace.wall_origin + trace.start),
         **{kind.title.lower(): len(rows) for kind, rows in kinds if kind.numbered and kind.role != Role.TASK},
         "logs": int(np.count_nonzero(trace.instants.kind == InstantKind.LOG)),
         "cpu_samples": int(np.count_nonzero(trace.instants.kind == InstantKind.SAMPLE)),

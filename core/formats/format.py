@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.previews import Show
+from glviewer.core.formats.held import Held
 from glviewer.core.formats.source import Source
 from glviewer.core.formats.streams import Stream
 from glviewer.core.model.storage.store import Store
@@ -21,7 +22,9 @@ class Format:
     magic: bytes  # a regular expression for a file's first bytes
     read: Callable[[Source, int | None, int | None, Progress, Store, Show | None], Trace]
     cut: Callable[[Stream, BinaryIO, int | None, int | None], list[str]] | None = None
-    merge: Callable[[Sequence[str], BinaryIO, bool], list[str]] | None = None  # True aligns by the wall clock.
+    # Of sources with their names. True aligns by the wall clock.
+    merge: Callable[[Sequence[tuple[str, Source]], BinaryIO, bool], list[str]] | None = None
+    follow: Callable[[int, int], Held] | None = None  # with the most nanoseconds and bytes to hold
     tables: Mapping[str, str] = field(default_factory=dict)  # by name in `list`: a key of `catalog.named.OWN_TABLES`
     how_to_record: Mapping[str, str] = field(default_factory=dict)  # for what a trace may lack, such as "regions"
 

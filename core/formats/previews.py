@@ -5,6 +5,7 @@ one before, so together they cost a fixed share of the load.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from glviewer.core.base.parallel import run_pipeline
@@ -25,6 +26,12 @@ class Preview(NamedTuple):
 
 
 Show = Callable[[Preview], None]
+
+
+def with_clock(show: Show | None, wall_origin: int | None) -> Show | None:
+    if not show:
+        return None
+    return lambda preview: show(preview._replace(trace=replace(preview.trace, wall_origin=wall_origin)))
 
 
 def due_fractions(size: int, after: float = 0.0) -> list[float]:

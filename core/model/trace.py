@@ -156,6 +156,7 @@ class Trace:
     saved_in: SavedFile | None = None
     request_functions: tuple[str, ...] = ()  # Set through `treating_as_requests`.
     store: Store = IN_MEMORY  # where its columns live, and its indexes may
+    wall_origin: int | None = None  # time 0 on the wall clock, in nanoseconds since 1970
     _derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __repr__(self) -> str:

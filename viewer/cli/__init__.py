@@ -13,6 +13,7 @@ from glviewer.viewer.platform.failures import describe_failure
 
 # Only the chosen subcommand's module is imported.
 SUBCOMMANDS = {
+    "record": "record a trace from a Go server",
     "render": "draw the whole window to a PNG, with no display",
     "summary": "print a trace's headline figures",
     "list": "print or export a table",
@@ -23,7 +24,7 @@ SUBCOMMANDS = {
     "compare": "show what changed between two traces",
     "convert": "write a trace as .catz or .eventlog",
     "cut": "keep a time range of a trace",
-    "merge": "join eventlogs",
+    "merge": "join eventlogs, or Go traces of one process",
     "ctl": "send a command to a running viewer",
     "compile": "build every kernel now, so that no later run waits for the compiler",
 }

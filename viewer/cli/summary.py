@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _describe(figures: dict[str, Any]) -> list[str]:
-    lines = [f"{figures['version']} trace"]
+    lines = [f"{figures['version']} trace" + (f", from {figures['wall_start']}" if figures["wall_start"] else "")]
     for key, value in figures.items():
         label = (
             key.removesuffix("_ns").removeprefix("assumed_").replace("_", " ").replace("gc", "GC").replace("cpu", "CPU")

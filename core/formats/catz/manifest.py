@@ -37,6 +37,7 @@ def describe(trace: Trace, columns: dict[str, Column]) -> dict[str, Any]:
         "producer": trace.version,
         "start_ns": int(trace.start),
         "end_ns": int(trace.end),
+        "wall_origin_ns": trace.wall_origin,
         "states": [
             {
                 "name": state.name,
@@ -171,4 +172,5 @@ def trace_of(manifest: dict[str, Any], columns: dict[str, Array]) -> Trace:
         stacks=Stacks(**table("stacks")),
         warnings=tuple(map(warning, _field(manifest, "warnings", list))),
         facts=_facts(manifest),
+        wall_origin=None if manifest.get("wall_origin_ns") is None else _number(manifest, "wall_origin_ns", 0, 2**63),
     )

@@ -8,6 +8,7 @@ FORMAT = Format(
     read=on_first_call(f"{__name__}.reader:read"),
     cut=on_first_call(f"{__name__}.cut:cut"),
     merge=on_first_call(f"{__name__}.merge:merge"),
+    follow=on_first_call(f"{__name__}.held:HeldBlocks"),
     tables={"capabilities": "capabilities", "threads": "Haskell threads", "blocks": "blocks", "events": "log events"},
     how_to_record={
         "tasks": "Eventlogs never do.",

@@ -1,6 +1,5 @@
 """Joins logs. One pass over each finds its clock and the numbers it uses; a second writes it with new ones."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import BinaryIO
@@ -38,9 +37,9 @@ class _Log:
     added: dict[str, int] = field(default_factory=dict)  # to each sort of number
 
 
-def merge(paths: Sequence[str | os.PathLike[str]], out: BinaryIO, by_wall_clock: bool = True) -> list[str]:
+def merge(inputs: Sequence[tuple[str, Source]], out: BinaryIO, by_wall_clock: bool = True) -> list[str]:
     """The first log keeps its numbers, and each other one continues after those before it. Returns warnings."""
-    logs = [_survey(path) for path in paths]
+    logs = [_survey(*each) for each in inputs]
     header = _joint_header(logs)
     warnings = [f"{log.name}: {warning}" for log in logs for warning in log.warnings]
     capabilities = _renumber(logs)
@@ -53,11 +52,10 @@ def merge(paths: Sequence[str | os.PathLike[str]], out: BinaryIO, by_wall_clock:
     return warnings
 
 
-def _survey(path: str | os.PathLike[str]) -> _Log:
-    with errors_named(path):
-        source = Source(path)
+def _survey(name: str, source: Source) -> _Log:
+    with errors_named(name):
         reader = BlockReader(source.stream())
-    log = _Log(printable(os.fspath(path)), source, reader.header)
+    log = _Log(name, source, reader.header)
     for block in reader:
         data, events = np.frombuffer(block.data, np.uint8), listed_events(block)
         log.latest = max(log.latest, int(events.time.max(initial=0)), block.closed or 0)

@@ -19,6 +19,7 @@ from glviewer.core.formats.ghc.holes import damage_of, holes_in
 from glviewer.core.formats.ghc.index import Events, LogIndex
 from glviewer.core.formats.ghc.managers import refine_waits
 from glviewer.core.formats.previews import Preview, Show, due_fractions, run_with_stops
+from glviewer.core.formats.ghc.wall_clock import wall_origin
 from glviewer.core.formats.source import Source
 from glviewer.core.model.assemble import assemble
 from glviewer.core.model.draft import MAX_TIME
@@ -82,7 +83,7 @@ def read(
         index = LogIndex(log)
     facts = {"blocks": len(index.blocks), "events": index.event_count, **trace.facts}
     facts |= _time_collecting(trace) | _time_split(trace)
-    return replace(trace, facts=facts, eventlog=log)
+    return replace(trace, facts=facts, eventlog=log, wall_origin=wall_origin(index))
 
 
 def _show_first_blocks(source: Source, progress: Progress, show: Show) -> float:
@@ -101,7 +102,7 @@ def _so_far(builder: Builder, index: LogIndex, progress: Progress) -> Trace:
     fork = builder.draft.fork(builder, index, index.data)
     trace = assemble(fork.draft, fork.describe(fork.reached), progress)
     refine_waits(trace)
-    return trace
+    return replace(trace, wall_origin=wall_origin(index))
 
 
 def _watched(chunks: Iterator[Events], total: int, source: Source, progress: Progress) -> Iterator[Events]:

@@ -7,6 +7,8 @@ FORMAT = Format(
     magic=rb"[^\0]*go 1\.\d{1,4} trace\0",  # A program that traces to its standard output may print text first.
     read=on_first_call(f"{__name__}.reader:read"),
     cut=on_first_call(f"{__name__}.cut:cut"),
+    merge=on_first_call(f"{__name__}.snapshots:merge"),
+    follow=on_first_call(f"{__name__}.held:HeldGenerations"),
     tables={"goroutines": "actors", "processors": "processors", "threads": "OS threads", "events": "model events"},
     how_to_record={
         "tasks": "A program marks them with runtime/trace.NewTask.",

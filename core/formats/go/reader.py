@@ -1,5 +1,7 @@
 """Reads a Go trace of any version."""
 
+from dataclasses import replace
+
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats import previews
@@ -9,6 +11,7 @@ from glviewer.core.formats.go.flaws import NO_EVENTS
 from glviewer.core.formats.go.generations import Generation, covering, find_generations
 from glviewer.core.formats.go.header import Header, read_header
 from glviewer.core.formats.previews import Preview, Show
+from glviewer.core.formats.go.wall_clock import wall_origin
 from glviewer.core.formats.source import Source, Window
 from glviewer.core.model.draft import MAX_TIME
 from glviewer.core.model.storage.store import Store
@@ -30,6 +33,7 @@ def read(
         store.expect(_MEMORY_PER_BYTE * source.size, cure)
     # Each decoder is imported only for its own format.
     decoder: EventSource
+    origin = None
     if header.is_legacy:
         from glviewer.core.formats.go.legacy.decode import LegacyDecoder
 
@@ -39,10 +43,12 @@ def read(
 
         if show and is_whole and source.size > previews.SLOW_TO_SURVEY:
             shown = _show_first_stretch(source, header, progress, show)
-        decoder = Decoder(source, _generations_to_load(source, header, start, end, warnings, progress), warnings)
+        generations = _generations_to_load(source, header, start, end, warnings, progress)
+        decoder, origin = Decoder(source, generations, warnings), wall_origin(source, generations)
     if not is_whole:
         store.expect(_MEMORY_PER_BYTE * decoder.size, _LOAD_LESS)
-    return build_trace(decoder, header.releases, warnings, progress, store, show, shown)
+    trace = build_trace(decoder, header.releases, warnings, progress, store, previews.with_clock(show, origin), shown)
+    return replace(trace, wall_origin=origin)
 
 
 def _show_first_stretch(source: Source, header: Header, progress: Progress, show: Show) -> float:
@@ -57,6 +63,7 @@ def _show_first_stretch(source: Source, header: Header, progress: Progress, show
     trace = build_first_stretch(Decoder(source, [first], []), header.releases, share, progress)
     loaded = share * first.size / source.size
     last_tick = latest_ticks(source.read(max(0, source.size - _TAIL_BYTES), _TAIL_BYTES))
+    trace = replace(trace, wall_origin=wall_origin(source, [first]))
     show(Preview(trace, loaded, max(min(first.time_of(last_tick), MAX_TIME), first.end)))
     return loaded
 

@@ -191,7 +191,7 @@ def test_merge_refusals(tmp_path):
     outcome, path = merged(tmp_path, log(), log(sizes=logs.SIZES | {53: 50}))
     assert (outcome.status, path.exists()) == (1, False)
     assert "type 53 (GC statistics) has 58 bytes" in outcome.err and "50 bytes in" in outcome.err
-    assert "in1.eventlog: This is not a GHC eventlog" in merged(tmp_path, log(), b"go 1.26 trace\0\0\0")[0].err
+    assert "one is a Go trace, the other an eventlog" in merged(tmp_path, log(), b"go 1.26 trace\0\0\0")[0].err
     assert "more threads" in merged(tmp_path, *[log(run(1, 2**31 + 1))] * 2)[0].err
     assert glviewer("merge", WORKERS, tmp_path / "in0.eventlog", "-o", tmp_path / "in0.eventlog").status == 1
     assert glviewer("merge", WORKERS, "-o", path).status == 2

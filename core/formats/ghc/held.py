@@ -1,0 +1,164 @@
+"""The newest blocks of an eventlog that is still being written, and the definitions of those that were dropped."""
+
+import io
+import struct
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
+from glviewer.core.formats.ghc import spec
+from glviewer.core.formats.ghc.blocks import BlockReader
+from glviewer.core.formats.ghc.cut import write_range
+from glviewer.core.formats.ghc.framing import IS_DEFINITION, NEVER, RUN
+from glviewer.core.formats.ghc.header import CLOSING, Header
+from glviewer.core.formats.ghc.index import Framer, events_in
+from glviewer.core.formats.ghc.read_header import MAX_HEADER_SIZE, read_header
+from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
+from glviewer.core.formats.held import Excerpt
+from glviewer.core.model.draft import MAX_TIME
+
+_MARKER = struct.Struct(">HQIQH")
+_MARKER_TYPE, _END = spec.BLOCK_MARKER.to_bytes(2), spec.END_OF_LOG.to_bytes(2)
+_LARGEST_BLOCK = 64 << 20  # GHC's buffers hold 2 MiB.
+_FINISHED_STATUS = 5
+_ANY_THREAD = -1
+
+
+class _Block(NamedTuple):
+    data: bytes  # with its marker
+    closed: int
+    definitions: tuple[tuple[int, bytes], ...]  # events, each with the thread that it labels or _ANY_THREAD
+    finished: Array  # threads
+
+
+class HeldBlocks:
+    suffix, can_resume = ".eventlog", False  # Another run has its own header, and counts its time from 0.
+    advice = (
+        "An eventlog arrives only when GHC flushes a capability's 2 MB buffer. "
+        "To flush every second, run with +RTS -l --eventlog-flush-interval=1 (GHC 9.2 and later)."
+    )
+
+    def __init__(self, keep: int, most_bytes: int) -> None:
+        self._keep, self._most_bytes = keep, most_bytes
+        self._header: Header | None = None
+        self._pending = bytearray()
+        self._held: tuple[_Block, ...] = ()
+        self._definitions: tuple[bytes, ...] = ()
+        self._labels: dict[int, bytes] = {}  # of dropped blocks, by thread; replaced, never changed
+        self._start = self._end = 0
+        self._has_events = self.is_squeezed = self.has_ended = False
+
+    @property
+    def size(self) -> int:
+        return sum(len(block.data) for block in self._held)
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        return self._start, self._end
+
+    def add(self, data: bytes) -> bool:
+        self._pending += data
+        if not self._header:
+            if CLOSING not in self._pending and len(self._pending) < MAX_HEADER_SIZE:
+                return False
+            self._header, first, _ = read_header(bytes(self._pending[:MAX_HEADER_SIZE]))
+            if not self._header.marker_size:
+                raise TraceError("This eventlog is from a GHC too old to write blocks. Open it instead.")
+            del self._pending[:first]
+        arrived = tuple(self._whole_blocks(self._header))
+        self._held += arrived
+        self._end = max([self._end, *(block.closed for block in arrived)])
+        has_just_ended = not self.has_ended and self._pending == _END
+        self.has_ended |= has_just_ended
+        if arrived:
+            self._drop_old()
+        return self._has_events and (bool(arrived) or has_just_ended)
+
+    def interrupt(self) -> bool:
+        self._pending = bytearray()
+        return False
+
+    def _whole_blocks(self, header: Header) -> Iterator[_Block]:
+        pending = self._pending
+        while len(pending) >= header.marker_size:
+            kind, opened, size, closed, capability = _MARKER.unpack_from(pending)
+            is_marker = kind == spec.BLOCK_MARKER and opened <= closed <= MAX_TIME
+            if not is_marker or not header.marker_size <= size <= _LARGEST_BLOCK:
+                found = pending.find(_MARKER_TYPE, 1)
+                del pending[: found if found > 0 else -1]
+            elif size <= len(pending):
+                self._has_events |= capability != spec.NO_CAPABILITY and size > header.marker_size
+                yield self._surveyed(header, bytes(pending[:size]), closed)
+                del pending[:size]
+            else:
+                return
+
+    def _surveyed(self, header: Header, raw: bytes, closed: int) -> _Block:
+        data, framer = np.frombuffer(raw, np.uint8), Framer(header, 0)
+        events = events_in(data, header, np.concatenate(list(framer.runs_in(data, True)), dtype=RUN))
+        if framer.ended:  # Since GHC 9.2, the last block counts the end marker as its own.
+            self.has_ended, raw = True, raw[:10] + (len(raw) - len(_END)).to_bytes(4) + raw[14 : -len(_END)]
+        defining = events.take(IS_DEFINITION[events.kind])
+        payloads, sizes = payloads_of(data, header.sizes, defining.offset)
+        definitions = tuple(
+            (int.from_bytes(raw[payload : payload + 4]) if kind == spec.THREAD_LABEL else _ANY_THREAD, raw[at:stop])
+            for kind, at, payload, stop in np.stack(
+                [defining.kind, defining.offset, payloads, payloads + sizes], 1
+            ).tolist()
+        )
+        payloads, sizes = payloads_of(data, header.sizes, events.offset[events.kind == spec.STOP_THREAD])
+        stops = payloads[sizes >= 6]
+        finished = numbers_in(data, 4)[stops[numbers_in(data, 2)[stops + 4] == _FINISHED_STATUS]]
+        return _Block(raw, closed, definitions, finished.astype(np.int64))
+
+    def _start_for(self, most_bytes: int) -> int:
+        """The earliest time from which the blocks fit. Those of one flush stay together."""
+        newest_first = sorted(self._held, key=lambda block: -block.closed)
+        totals = accumulate(len(block.data) for block in newest_first)
+        beyond = (block.closed + 1 for block, total in zip(newest_first, totals, strict=True) if total > most_bytes)
+        return next((start for start in beyond if start < self._end), 0)
+
+    def _drop_old(self) -> None:
+        recent, fitting = self._end - self._keep, self._start_for(self._most_bytes)
+        self._start, self.is_squeezed = max(self._start, recent, fitting), fitting > max(recent, 0)
+        dropped = [block for block in self._held if block.closed < self._start]
+        if not dropped:
+            return
+        labels, others = dict(self._labels), []
+        for thread, event in (each for block in dropped for each in block.definitions):
+            if thread == _ANY_THREAD:
+                others.append(event)
+            else:
+                labels[thread] = event
+        self._held = tuple(block for block in self._held if block.closed >= self._start)
+        finished = np.concatenate([block.finished for block in dropped])
+        for thread in np.intersect1d(finished, np.fromiter(labels, np.int64)).tolist():
+            del labels[thread]
+        self._labels, self._definitions = labels, (*self._definitions, *others)
+
+    def excerpt(self, most_bytes: int) -> Excerpt:
+        assert self._header
+        start = max(self._start, self._start_for(most_bytes))
+        passed = (event for block in self._held if block.closed < start for _, event in block.definitions)
+        pieces = [bytes(self._header)]
+        if definitions := [*self._definitions, *self._labels.values(), *passed]:
+            times = [int.from_bytes(event[2 : spec.EVENT_HEAD]) for event in definitions]
+            body, marker_size = b"".join(definitions), self._header.marker_size
+            marker = _MARKER.pack(
+                spec.BLOCK_MARKER, min(times), marker_size + len(body), max(times), spec.NO_CAPABILITY
+            )
+            pieces += [marker.ljust(marker_size, b"\0"), body]
+        pieces += [block.data for block in self._held if block.closed >= start]
+        return Excerpt([*pieces, _END] if self.has_ended else pieces, start or None, start == self._start)
+
+    def is_expected(self, warning: str) -> bool:
+        return warning.startswith("The eventlog has no end")
+
+    def write(self, out: BinaryIO) -> list[str]:
+        log = io.BytesIO(b"".join(self.excerpt(NEVER).pieces))
+        write_range(BlockReader(log), out, self._start, NEVER)
+        return []

@@ -1,0 +1,131 @@
+"""Joins traces of one process, such as a flight recorder's snapshots, holding one generation of each at a time.
+
+A trace does not name its process. Those of different ones give themselves away by generations that overlap or count
+backwards, by clocks that disagree, or by having no thread in common.
+"""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO
+
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import counted, format_duration
+from glviewer.core.formats.go import spec
+from glviewer.core.formats.go.flaws import NO_EVENTS
+from glviewer.core.formats.go.header import read_header
+from glviewer.core.formats.go.splitting import Placed, RawGeneration, Splitter
+from glviewer.core.formats.source import Source
+from glviewer.core.formats.streams import errors_named
+
+_READ_SIZE = 1 << 20
+_MOST_CLOCK_DISAGREEMENT = 60 * 10**9
+_MAX_GAPS_NAMED = 8
+
+
+class _Snapshot:
+    def __init__(self, name: str, source: Source) -> None:
+        self.name, self._source = name, source
+        with errors_named(name):
+            self.header = read_header(source.head)
+            if self.header.is_legacy:
+                raise TraceError("Only traces from Go 1.22 on have generations to merge. Try `glviewer compare`.")
+        self.opening = source.head[self.header.begin : self.header.end]
+        self.warnings = [*source.warnings, *self.header.warnings]
+        self.threads: set[int] = set()
+
+    def generations(self) -> Iterator[tuple[RawGeneration, int, "_Snapshot"]]:
+        """Each whole one, with the least that its own number can have been: an earlier merge may have raised it."""
+        least = None
+        for generation in self._split():
+            if not generation.has_tables:
+                self.warnings.append(f"Generation {generation.number} is cut short, and was left out.")
+                continue
+            least = generation.number if least is None else least + 1
+            self.threads.update(batch.thread for batch in generation.batches if batch.thread != spec.NO_ID)
+            yield generation, least, self
+        if least is None:
+            raise TraceError(f"{self.name}: {self.warnings[-1] if self.warnings else NO_EVENTS}")
+
+    def _split(self) -> Iterator[RawGeneration]:
+        splitter, stream = Splitter(), self._source.stream()
+        stream.read(self.header.end)
+        while piece := stream.read(_READ_SIZE):
+            yield from splitter.feed(piece)
+        yield from splitter.finish()
+        if splitter.skipped:
+            self.warnings.append(f"Skipped {counted(splitter.skipped, 'byte')} that belong to no batch.")
+
+
+def merge(inputs: Sequence[tuple[str, Source]], out: BinaryIO, by_wall_clock: bool = True) -> list[str]:
+    """Returns warnings."""
+    if not by_wall_clock:
+        raise TraceError("Go traces of one process share its clock, so --align start is only for eventlogs.")
+    first, *others = snapshots = [_Snapshot(*each) for each in inputs]
+    for other in others:
+        if other.header.minor != first.header.minor:
+            raise _different(first, other, f"their formats are Go 1.{first.header.minor} and 1.{other.header.minor}")
+    out.write(first.opening)
+    gaps, origin, previous = [], None, None
+    for placed in _joined(snapshots):
+        out.writelines(placed.pieces(first.header.minor))
+        origin = placed.first_tick if origin is None else origin
+        if previous and placed.number > previous.number + 1:
+            edges = (placed.generation.nanoseconds(tick - origin) for tick in (previous.last_tick, placed.first_tick))
+            gaps.append("from {} to {}".format(*map(format_duration, edges)))
+        previous = placed
+    _require_common_threads(snapshots)
+    warnings = [f"{snapshot.name}: {text}" for snapshot in snapshots for text in snapshot.warnings]
+    if gaps:
+        more = f", and {len(gaps) - _MAX_GAPS_NAMED:,} more" if len(gaps) > _MAX_GAPS_NAMED else ""
+        warnings.append(
+            f"There is a gap {', '.join(gaps[:_MAX_GAPS_NAMED])}{more}, which none of the traces covers. "
+            "glviewer marks it; `go tool trace` refuses a trace with a gap."
+        )
+    return warnings
+
+
+def _joined(snapshots: list[_Snapshot]) -> Iterator[Placed]:
+    """Each generation once. Its first tick tells it from all others."""
+    in_order = heapq.merge(*(each.generations() for each in snapshots), key=lambda item: item[0].first_tick)
+    generation, least_before, before = next(in_order)
+    placed = Placed(generation, generation.number, 0)
+    for generation, least, snapshot in in_order:
+        if generation.first_tick == placed.first_tick:
+            if generation.size > placed.generation.size:  # The other copy is damaged.
+                placed = placed._replace(generation=generation)
+            least_before = max(least_before, least)
+            continue
+        if snapshot is not before and (reason := _conflict(placed.generation, least_before, generation)):
+            raise _different(before, snapshot, reason)
+        yield placed
+        placed, least_before, before = placed.then(generation, 0), least, snapshot
+    yield placed
+
+
+def _conflict(earlier: RawGeneration, least_number: int, later: RawGeneration) -> str:
+    """Why one process cannot have written both, if it cannot."""
+    if later.number <= least_number:
+        return f"generation {later.number} of one begins after generation {earlier.number} of the other"
+    if later.last_tick <= earlier.last_tick:
+        return "they hold different events for the same time"
+    if earlier.wall_start is not None and later.wall_start is not None:
+        ticked = earlier.nanoseconds(later.first_tick - earlier.first_tick)
+        if abs(later.wall_start - earlier.wall_start - ticked) > _MOST_CLOCK_DISAGREEMENT + ticked // 1000:
+            return "their clocks disagree, as those of two machines do"
+    return ""
+
+
+def _require_common_threads(snapshots: list[_Snapshot]) -> None:
+    known, rest = set(snapshots[0].threads), snapshots[1:]
+    while related := [each for each in rest if each.threads & known]:
+        known.update(*(each.threads for each in related))
+        rest = [each for each in rest if each not in related]
+    if rest:
+        raise _different(snapshots[0], rest[0], "they have no thread in common")
+
+
+def _different(one: _Snapshot, other: _Snapshot, reason: str) -> TraceError:
+    return TraceError(
+        f"{one.name} and {other.name} are traces of different processes: {reason}. Only those of one process can be "
+        "merged. Open both and link their windows, or use `glviewer compare`."
+    )

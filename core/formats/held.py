@@ -1,0 +1,44 @@
+"""The newest part of a trace that is still being written, held as the bytes that arrived."""
+
+from typing import BinaryIO, NamedTuple, Protocol
+
+
+class Excerpt(NamedTuple):
+    """A file to load. Its times count from the first data that was ever held, whatever has been dropped since."""
+
+    pieces: list[bytes]
+    start: int | None  # to load it from
+    is_all: bool  # of what is held
+
+
+class Held(Protocol):
+    """One thread adds to it. `copy.copy` gives another thread a moment of it to read or write out."""
+
+    suffix: str  # of a file's name
+    is_squeezed: bool  # The limit on bytes, not that on time, has dropped something.
+    can_resume: bool  # after `interrupt`, with a gap
+    has_ended: bool  # by the trace's own word
+    advice: str  # on why data may be slow to come
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """From when to when, in the times of an excerpt."""
+
+    def add(self, data: bytes) -> bool:
+        """Take the next bytes, the header included. Returns whether there is more to show."""
+
+    def interrupt(self) -> bool:
+        """The bytes have ended, and any more begin with a header. Returns whether there is more to show."""
+
+    def excerpt(self, most_bytes: int) -> Excerpt:
+        """As much of the newest data as fits, but at least what came last."""
+
+    def is_expected(self, warning: str) -> bool:
+        """Whether a reader's warning about an excerpt says only that the trace goes on."""
+
+    def write(self, out: BinaryIO) -> list[str]:
+        """All of it, as a file of its format. Returns warnings."""

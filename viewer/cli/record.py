@@ -1,0 +1,54 @@
+"""glviewer record"""
+
+import argparse
+import contextlib
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+
+from glviewer.core.base.errors import TraceError
+from glviewer.core.capture.recording import Recording
+from glviewer.viewer.cli.inputs import print_warnings
+from glviewer.viewer.cli.servers import add_server_arguments, seconds_from, server_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("url", metavar="URL", help="a server with net/http/pprof, or the address of its trace handler")
+    parser.add_argument(
+        "-o", "--output", metavar="OUT", required=True, help="the trace to write; - for standard output"
+    )
+    add_server_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    server = server_from(arguments.url, arguments)
+    recording = Recording(server, seconds_from(server, arguments))
+    if arguments.output == "-" and sys.stdout.isatty():
+        raise TraceError("A trace is not for the terminal. Name a file, or pipe the output.")
+
+    def show(line: str) -> None:
+        if sys.stderr.isatty():
+            print(f"\r{line:<79}\r", end="", file=sys.stderr, flush=True)
+
+    def tick() -> None:
+        show(f"{recording.describe()}. Ctrl+C ends it.")
+
+    with _stopped_by_signals(recording):
+        try:
+            to_pipe = arguments.output == "-"
+            warnings = recording.write(sys.stdout.buffer, tick) if to_pipe else recording.save(arguments.output, tick)
+        finally:
+            show("")
+    print_warnings(warnings)
+
+
+@contextlib.contextmanager
+def _stopped_by_signals(recording: Recording) -> Iterator[None]:
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, lambda *_: recording.stop()) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
