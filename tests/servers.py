@@ -87,7 +87,7 @@ def go_server(folder, *options):
     """Yields the address of tests/workloads/server.go."""
     if not shutil.which("go"):
         pytest.skip("Go is not installed.")
-    program = folder / "server.exe"
+    program = folder.parent / "server.exe"
     if not program.exists():
         subprocess.run(["go", "build", "-o", program, ROOT / "tests" / "workloads" / "server.go"], check=True)
     with subprocess.Popen([program, *options], stdout=subprocess.PIPE, text=True) as process:

@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+import functools
 import math
 import socket
 import ssl
 import time
 from collections.abc import AsyncIterator, Callable
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -61,15 +63,7 @@ class Download:
                         raise
 
     def _client(self) -> httpx.AsyncClient:
-        try:
-            trust = httpx.create_ssl_context()
-            trust.load_default_certs()
-            if self._server.ca_file:
-                trust.load_verify_locations(self._server.ca_file)
-        except OSError as error:
-            name = printable(str(self._server.ca_file or "SSL_CERT_FILE"))
-            cause = "it holds no certificate in PEM form" if isinstance(error, ssl.SSLError) else error.strerror
-            raise TraceError(f"Cannot use the CA file {name}: {cause}.") from None
+        trust = _trusted(self._server.ca_file)
         try:
             # A connection of its own for each request, so that `_hang_up` ends them all.
             limits, timeout = httpx.Limits(max_keepalive_connections=0), httpx.Timeout(None, connect=_CONNECT_SECONDS)
@@ -200,6 +194,19 @@ class Download:
                 self._hang_up()
 
         return watch
+
+
+@functools.lru_cache(1)  # Reading the certificates is slow, and a live view tries again twice a second.
+def _trusted(ca_file: Path | None) -> ssl.SSLContext:
+    try:
+        trust = httpx.create_ssl_context()
+        trust.load_default_certs()
+        if ca_file:
+            trust.load_verify_locations(ca_file)
+    except OSError as error:
+        cause = "it holds no certificate in PEM form" if isinstance(error, ssl.SSLError) else error.strerror
+        raise TraceError(f"Cannot use the CA file {printable(str(ca_file or 'SSL_CERT_FILE'))}: {cause}.") from None
+    return trust
 
 
 def dropped(seconds: float) -> str:

@@ -8,8 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable
@@ -20,11 +18,12 @@ from glviewer.core.formats.held import Held
 from glviewer.core.formats.loading import FORMATS, format_of
 from glviewer.core.formats.source import Source
 from glviewer.core.formats.streams import HEAD_SIZE
+from glviewer.core.model.storage.budget import memory_budget
 from glviewer.core.model.storage.store import IN_MEMORY
 from glviewer.core.model.trace import Damage, Trace
 
 DEFAULT_KEEP = 60 * 10**9
-_SHARE_OF_MEMORY = 16  # Reading takes several times the bytes, and two readings overlap.
+_SHARE_OF_MEMORY = 10  # Reading takes several times the bytes, and two readings overlap.
 _COMPRESSED = re.compile(rb"\x1f\x8b|\x28\xb5\x2f\xfd")
 _MAX_NOTES = 8
 
@@ -126,7 +125,7 @@ class Follower:
         if not (self._held and self._held.can_resume and kind is self._format):
             if self.latest:
                 self.note("The program started again, and what came before was dropped.")
-            most_bytes = psutil.virtual_memory().available // _SHARE_OF_MEMORY
+            most_bytes = memory_budget() // _SHARE_OF_MEMORY
             self._format, self._held = kind, kind.follow(self.keep, most_bytes)
 
     def interrupt(self, cause: str) -> None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 from glviewer.core.base.progress import Progress
-from glviewer.core.formats.previews import Show
 from glviewer.core.formats.held import Held
+from glviewer.core.formats.previews import Show
 from glviewer.core.formats.source import Source
 from glviewer.core.formats.streams import Stream
 from glviewer.core.model.storage.store import Store

@@ -18,8 +18,8 @@ from glviewer.core.formats.ghc.framing import NEVER
 from glviewer.core.formats.ghc.holes import damage_of, holes_in
 from glviewer.core.formats.ghc.index import Events, LogIndex
 from glviewer.core.formats.ghc.managers import refine_waits
-from glviewer.core.formats.previews import Preview, Show, due_fractions, run_with_stops
 from glviewer.core.formats.ghc.wall_clock import wall_origin
+from glviewer.core.formats.previews import Preview, Show, due_fractions, run_with_stops
 from glviewer.core.formats.source import Source
 from glviewer.core.model.assemble import assemble
 from glviewer.core.model.draft import MAX_TIME

@@ -15,10 +15,10 @@ Look = Callable[[int, int], memoryview]
 _VARINT = rb"([\x80-\xff]{0,9}[\0-\x7f])"
 _HEADER = re.compile(rb"(?:\x01|(\x31.))" + _VARINT * 4, re.DOTALL)
 # The runtime pads a batch's size, which is at most 64 kB, to ten bytes. Nothing else in a trace looks like that.
-_RUNTIME_HEADER = re.compile(rb"\x01" + _VARINT * 3 + rb"(?:[\x80-\xff]{2}[\x80-\x83]|\x80\x80\x84)\x80{6}\0")
+RUNTIME_HEADER = re.compile(rb"\x01" + _VARINT * 3 + rb"(?:[\x80-\xff]{2}[\x80-\x83]|\x80\x80\x84)\x80{6}\0")
 _CLOCK_RATE = re.compile(rb"(?:\x32(?:\x33" + _VARINT * 4 + rb")?)?\x08" + _VARINT)
-_LONGEST_HEADER = 42
-_VIEW_SIZE = spec.MAX_BATCH_SIZE + 3 * _LONGEST_HEADER
+LONGEST_HEADER = 42
+_VIEW_SIZE = spec.MAX_BATCH_SIZE + 3 * LONGEST_HEADER
 # Each costs time whatever its size. On average, what the runtime writes is well above these.
 _LEAST_BYTES_OF_BATCH, _LEAST_BYTES_OF_SCRAP, _LEAST_BYTES_OF_GENERATION = 32, 128, 256
 _BYTES_FORGIVEN = 10**6
@@ -49,7 +49,7 @@ def clock_rate(contents: memoryview) -> int:
     return unsigned(found[5]) if found else 0
 
 
-def _header_at(view: memoryview, at: int, by_runtime: bool) -> Batch | None:
+def header_at(view: memoryview, at: int, by_runtime: bool) -> Batch | None:
     """With positions in `view`."""
     found = _HEADER.match(view, at)
     if not found or (by_runtime and len(found[5]) < 10):
@@ -87,11 +87,11 @@ def scan(look: Look, at: int) -> Iterator[tuple[Batch, memoryview] | Flaw]:
 
 
 def _scan(look: Look, at: int) -> Iterator[tuple[Batch, memoryview] | Flaw]:
-    by_runtime, generation = bool(_RUNTIME_HEADER.search(look(at, _VIEW_SIZE))), -1
+    by_runtime, generation = bool(RUNTIME_HEADER.search(look(at, _VIEW_SIZE))), -1
     while view := look(at, _VIEW_SIZE):
-        batch = _header_at(view, 0, by_runtime)
+        batch = header_at(view, 0, by_runtime)
         if not batch:
-            if view[0] == spec.END_OF_GENERATION and (len(view) == 1 or _header_at(view, 1, by_runtime)):
+            if view[0] == spec.END_OF_GENERATION and (len(view) == 1 or header_at(view, 1, by_runtime)):
                 at += 1
                 continue
             flaw, at = _skip_to_batch(look, at)
@@ -101,9 +101,9 @@ def _scan(look: Look, at: int) -> Iterator[tuple[Batch, memoryview] | Flaw]:
             continue
         by_runtime, end = batch.by_runtime, batch.end
         after = end + (end < len(view) and view[end] == spec.END_OF_GENERATION)
-        following = _header_at(view, after, by_runtime)
+        following = header_at(view, after, by_runtime)
         if not following and after != len(view):
-            inside = _RUNTIME_HEADER.search(view, batch.at) or HEADER.search(view, batch.at)
+            inside = RUNTIME_HEADER.search(view, batch.at) or HEADER.search(view, batch.at)
             if (stop := inside.start() if inside else len(view)) < end:
                 end = after = stop
         if by_runtime and following and batch.generation not in (generation, following.generation):
@@ -123,9 +123,9 @@ def _skip_to_batch(look: Look, begin: int) -> tuple[Flaw, int]:
     at, is_text, excerpt = begin, True, bytes(look(begin, 256))
     while True:
         view = look(at, _VIEW_SIZE)
-        found = _RUNTIME_HEADER.search(view)
+        found = RUNTIME_HEADER.search(view)
         is_last = len(view) < _VIEW_SIZE
-        size = found.start() if found else len(view) if is_last else len(view) - _LONGEST_HEADER
+        size = found.start() if found else len(view) if is_last else len(view) - LONGEST_HEADER
         if other := HEADER.search(view, 0, size + (0 if found else spec.HEADER_SIZE)):
             return second_trace(at + other.start()), -1
         is_text = is_text and bool(TEXT.fullmatch(view, 0, size))
@@ -134,7 +134,7 @@ def _skip_to_batch(look: Look, begin: int) -> tuple[Flaw, int]:
             break
     if is_text:
         flaw = foreign_text(begin, at, excerpt)
-    elif not found and at - begin < _LONGEST_HEADER:
+    elif not found and at - begin < LONGEST_HEADER:
         flaw = Flaw(f"the file is cut at byte {at:,}")
     else:
         flaw = Flaw(f"bytes {begin:,} to {at:,} are unreadable")

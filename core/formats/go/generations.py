@@ -20,7 +20,7 @@ BATCH = record_type(
     thread="i8", ticks="i8", at="i8", end="i8", kind="i8", is_short="i8", broken_at="i8", broken_ticks="i8"
 )
 UNTIMED = -1
-_USUAL_RATE = 15_625_000  # Everywhere but on Windows, the clock counts nanoseconds in units of 64.
+USUAL_RATE = 15_625_000  # Everywhere but on Windows, the clock counts nanoseconds in units of 64.
 _POSSIBLE_RATES = range(10**4, 10**9 + 1)
 _SLACK_SECONDS = 0.01
 _LONGEST_CUT_SECONDS = 10  # A generation lasts about one second.
@@ -147,10 +147,10 @@ def _closed(generation: Generation, fields: "array[int]", flaws: list[Flaw]) -> 
 
 def _set_rate(generation: Generation, previous: Generation | None) -> None:
     is_possible = generation.rate in _POSSIBLE_RATES if generation.by_runtime else 0 < generation.rate < _LATEST
-    if previous and (not is_possible or (generation.by_runtime and previous.rate == _USUAL_RATE)):
+    if previous and (not is_possible or (generation.by_runtime and previous.rate == USUAL_RATE)):
         generation.rate = previous.rate
     elif not is_possible:
-        generation.rate = _USUAL_RATE
+        generation.rate = USUAL_RATE
         generation.flaws.append("its clock rate is lost, so times are estimated: exactly, unless it ran on Windows")
 
 

@@ -10,8 +10,8 @@ from glviewer.core.formats.go.build import EventSource, build_first_stretch, bui
 from glviewer.core.formats.go.flaws import NO_EVENTS
 from glviewer.core.formats.go.generations import Generation, covering, find_generations
 from glviewer.core.formats.go.header import Header, read_header
-from glviewer.core.formats.previews import Preview, Show
 from glviewer.core.formats.go.wall_clock import wall_origin
+from glviewer.core.formats.previews import Preview, Show
 from glviewer.core.formats.source import Source, Window
 from glviewer.core.model.draft import MAX_TIME
 from glviewer.core.model.storage.store import Store

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from glviewer.core.formats.go import spec
-from glviewer.core.formats.go.batches import _LONGEST_HEADER, _RUNTIME_HEADER, _header_at, clock_rate, unsigned
-from glviewer.core.formats.go.generations import _USUAL_RATE
+from glviewer.core.formats.go.batches import LONGEST_HEADER, RUNTIME_HEADER, clock_rate, header_at, unsigned
+from glviewer.core.formats.go.generations import USUAL_RATE
 from glviewer.core.formats.go.wall_clock import clock_reading
 
-_LONGEST_STRING_ENTRY = 1024 + 2 * _LONGEST_HEADER
+_LONGEST_STRING_ENTRY = 1024 + 2 * LONGEST_HEADER
 _LATE_START_SECONDS = 0.01
 
 
@@ -28,13 +28,13 @@ class RawGeneration:
     size: int = 0
     first_tick: int = spec.MAX_TICKS
     last_tick: int = 0  # as far as the batches' headers tell
-    rate: int = _USUAL_RATE
+    rate: int = USUAL_RATE
     wall_start: int | None = None
     kinds: set[int] = field(default_factory=set)  # of the batches that hold anything
 
     def add(self, batch: RawBatch) -> None:
         self.batches.append(batch)
-        self.size += len(batch.contents) + _LONGEST_HEADER
+        self.size += len(batch.contents) + LONGEST_HEADER
         self.first_tick, self.last_tick = min(self.first_tick, batch.ticks), max(self.last_tick, batch.ticks)
         if batch.contents:
             self.kinds.add(batch.kind)
@@ -86,7 +86,7 @@ class Splitter:
         while at < len(view):
             if view[at] == spec.END_OF_GENERATION:
                 at += 1
-            elif batch := _header_at(view, at, True):
+            elif batch := header_at(view, at, True):
                 if batch.end > len(view):
                     break
                 opening = bytes(view[at : at + 1 + (batch.kind == spec.EXPERIMENTAL_BATCH)])
@@ -94,8 +94,8 @@ class Splitter:
                 yield from self._add(batch.generation, raw)
                 at = batch.end
             else:
-                found = _RUNTIME_HEADER.search(view, at + 1)
-                resume = found.start() if found else len(view) - _LONGEST_HEADER
+                found = RUNTIME_HEADER.search(view, at + 1)
+                resume = found.start() if found else len(view) - LONGEST_HEADER
                 if resume <= at:
                     break
                 self.skipped, at = self.skipped + resume - at, resume
