@@ -66,7 +66,7 @@ def header_at(view: memoryview, at: int, by_runtime: bool) -> Batch | None:
 
 def latest_ticks(tail: bytes) -> int:
     """A quick estimate of when a trace ends, from its last few batches."""
-    return max((unsigned(header[3]) for header in _RUNTIME_HEADER.finditer(tail)), default=0)
+    return max((unsigned(header[3]) for header in RUNTIME_HEADER.finditer(tail)), default=0)
 
 
 def scan(look: Look, at: int) -> Iterator[tuple[Batch, memoryview] | Flaw]:
