@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.summary import summary
+    from glviewer.core.api import compare, explain, findings, profile
     from glviewer.core.base.errors import TraceError
     from glviewer.core.catalog.named import table
     from glviewer.core.formats.loading import load
@@ -16,7 +17,11 @@ if TYPE_CHECKING:
 __all__ = [
     "Trace",
     "TraceError",
+    "compare",
+    "explain",
+    "findings",
     "load",
+    "profile",
     "summary",
     "table",
 ]
@@ -24,7 +29,11 @@ __all__ = [
 _HOMES = {
     "Trace": "model.trace",
     "TraceError": "base.errors",
+    "compare": "api",
+    "explain": "api",
+    "findings": "api",
     "load": "formats.loading",
+    "profile": "api",
     "summary": "analysis.summary",
     "table": "catalog.named",
 }

@@ -27,3 +27,13 @@ def heaviest_groups(keys: Array, weights: Array, most: int) -> list[Array]:
     _, group = np.unique(keys, return_inverse=True)
     heaviest = np.argsort(-np.bincount(group, weights), kind="stable")[:most]
     return [np.flatnonzero(group == each) for each in heaviest]
+
+
+def distinct_values(values: Array) -> tuple[Array, Array]:
+    """The distinct values, and each one's place among them. Values that lie close together need no sort."""
+    if not len(values) or int(values.max()) - int(least := values.min()) > 8 * len(values):
+        return np.unique(values, return_inverse=True)
+    offsets = (values - least).astype(np.intp)
+    occurs = np.zeros(offsets.max() + 1, bool)
+    occurs[offsets] = True
+    return np.flatnonzero(occurs) + int(least), (np.cumsum(occurs) - 1).take(offsets)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.catalog import common, events
+from glviewer.core.catalog.listing import Listing
 from glviewer.core.formats.format import on_first_call
 from glviewer.core.formats.loading import FORMATS
 from glviewer.core.model.scope import Scope
@@ -42,9 +43,16 @@ def table_makers(trace: Trace) -> dict[str, TableMaker]:
     return TABLES | _plain_makers(trace)
 
 
-def table(trace: Trace, name: str, scope: Scope | None = None) -> Table:
+def all_table_names() -> list[str]:
+    """Of any format."""
+    from glviewer.core.catalog.analyses import TABLES
+
+    return sorted({*TABLES, *_COMMON, *(name for each in FORMATS.values() for name in each.tables)})
+
+
+def table(trace: Trace, name: str, scope: Scope | None = None) -> Listing:
     """One of the tables that `glviewer list` prints."""
     maker = _plain_makers(trace).get(name) or table_makers(trace).get(name)  # Only an analysis imports the analyses.
     if maker is None:
         raise TraceError(f"This trace has no table {name!r}. Choose from: {', '.join(sorted(table_makers(trace)))}.")
-    return maker(trace) if scope is None else maker(trace, scope)
+    return Listing.from_table(trace, maker(trace) if scope is None else maker(trace, scope))

@@ -5,6 +5,7 @@ import gzip
 
 from glviewer.core.analysis.options import KINDS
 from glviewer.core.analysis.profiles.stack_times import Profile, state_name
+from glviewer.core.export.protobuf import field, message, varint
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 
@@ -14,27 +15,6 @@ _DURATION, _PERIOD_TYPE, _PERIOD, _COMMENT = range(10, 14)
 _VALUE_NAMES = {"cpu": ("samples", "cpu"), "wall": ("events", "wall")}
 
 
-def _varint(value: int) -> bytes:
-    value &= 2**64 - 1
-    encoded = bytearray()
-    while value > 0x7F:
-        encoded.append(value & 0x7F | 0x80)
-        value >>= 7
-    encoded.append(value)
-    return bytes(encoded)
-
-
-def _field(number: int, value: int | bytes) -> bytes:
-    if isinstance(value, bytes):
-        return _varint(number << 3 | 2) + _varint(len(value)) + value
-    return _varint(number << 3) + _varint(value)
-
-
-def _message(*values: int | bytes) -> bytes:
-    """Its fields are numbered from 1."""
-    return b"".join(_field(number, value) for number, value in enumerate(values, 1))
-
-
 def encode(trace: Trace, profile: Profile, duration: int) -> bytes:
     strings = {"": 0}
 
@@ -42,14 +22,14 @@ def encode(trace: Trace, profile: Profile, duration: int) -> bytes:
         return strings.setdefault(text, len(strings))
 
     counted, timed = _VALUE_NAMES.get(profile.kind, ("contentions", "delay"))
-    types = _message(string(counted), string("count")), _message(string(timed), string("nanoseconds"))
-    parts = [_field(_SAMPLE_TYPE, each) for each in types]
+    types = message(string(counted), string("count")), message(string(timed), string("nanoseconds"))
+    parts = [field(_SAMPLE_TYPE, each) for each in types]
 
     functions: dict[tuple[int, int], int] = {}
     locations: dict[tuple[Frame, int], int] = {}
 
     def location(frame: Frame, address: int = 0) -> bytes:
-        return _varint(locations.setdefault((frame, address), len(locations) + 1))
+        return varint(locations.setdefault((frame, address), len(locations) + 1))
 
     located = functools.cache(lambda frame: location(trace.frame(frame), int(trace.frames.address[frame])))
     columns = (profile.stack, profile.row_name, profile.state, profile.count, profile.time)
@@ -57,19 +37,19 @@ def encode(trace: Trace, profile: Profile, duration: int) -> bytes:
         name = state_name(trace, state)
         stand_ins = () if stack else filter(None, (f"[{name}]", trace.strings[row_name]))
         frames = [*map(located, trace.stacks[stack].tolist()), *(location(Frame(each, "", 0)) for each in stand_ins)]
-        label = _message(string("state"), string(name))
-        parts.append(_field(_SAMPLE, _message(b"".join(frames), _varint(count) + _varint(time), label)))
+        label = message(string("state"), string(name))
+        parts.append(field(_SAMPLE, message(b"".join(frames), varint(count) + varint(time), label)))
 
     # One mapping that claims to have its symbols keeps pprof from looking for the program.
-    parts.append(_field(_MAPPING, _message(1, 0, 0, 0, 0, 0, True, True, True, True)))
+    parts.append(field(_MAPPING, message(1, 0, 0, 0, 0, 0, True, True, True, True)))
     for (frame, address), number in locations.items():
         function = functions.setdefault((string(frame.function), string(frame.file)), len(functions) + 1)
-        parts.append(_field(_LOCATION, _message(number, 1, address, _message(function, frame.line))))
-    parts += [_field(_FUNCTION, _message(number, name, name, file)) for (name, file), number in functions.items()]
+        parts.append(field(_LOCATION, message(number, 1, address, message(function, frame.line))))
+    parts += [field(_FUNCTION, message(number, name, name, file)) for (name, file), number in functions.items()]
 
     sampled = profile.kind == "cpu"
     period = profile.total // max(int(profile.count.sum()), 1) if sampled else 1
-    parts += [_field(_DURATION, duration), _field(_PERIOD_TYPE, types[sampled]), _field(_PERIOD, period)]
-    parts.append(_field(_COMMENT, string(KINDS[profile.kind].about)))
-    parts += [_field(_STRING, text.encode()) for text in strings]
+    parts += [field(_DURATION, duration), field(_PERIOD_TYPE, types[sampled]), field(_PERIOD, period)]
+    parts.append(field(_COMMENT, string(KINDS[profile.kind].about)))
+    parts += [field(_STRING, text.encode()) for text in strings]
     return gzip.compress(b"".join(parts), compresslevel=6, mtime=0)

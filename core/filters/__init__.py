@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from glviewer.core.base.progress import Progress
 from glviewer.core.filters.syntax import FilterError, fields_in, parse
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from glviewer.core.filters.language import Language
 
 __all__ = ["FilterError", "check", "language_of", "scope_of", "where"]
+
+AnyTable = TypeVar("AnyTable", bound=Table)
 
 
 def language_of(trace: Trace, mappings: Sequence[Mapping] = (), progress: Progress | None = None) -> "Language":
@@ -58,8 +60,8 @@ def scope_of(trace: Trace, source: str, mappings: Sequence[Mapping] = (), progre
 
 
 def where(
-    trace: Trace, table: Table, source: str, mappings: Sequence[Mapping] = (), progress: Progress | None = None
-) -> Table:
+    trace: Trace, table: AnyTable, source: str, mappings: Sequence[Mapping] = (), progress: Progress | None = None
+) -> AnyTable:
     """The lines of a table that match."""
     with _pointing_into(source):
         node = parse(source)

@@ -33,7 +33,7 @@ def spread(trace: Trace, of_rows: Array, part: slice) -> Array:
     return np.repeat(of_rows[low - 1 : high], np.diff(first_span[low - 1 : high + 1].clip(part.start, part.stop)))
 
 
-def _meets(start: Array, end: Array, scope: Scope) -> Array:
+def meets(start: Array, end: Array, scope: Scope) -> Array:
     """What only touches the range is outside it, unless it has no length."""
     return ((start < scope.end) & (end > scope.start)) | ((start == end) & (start >= scope.start) & (end <= scope.end))
 
@@ -45,13 +45,13 @@ def rows_in(trace: Trace, rows: range, scope: Scope) -> Array:
         lanes = trace.rows.first_lane[rows.start : rows.stop]
         first, stop, times = trace.lanes.first[lanes], trace.lanes.stop[lanes], trace.spans.start
         own = np.flatnonzero((first < stop) & (first < len(times)))
-        inside[own] &= _meets(times[first[own]], times[stop[own]], scope)
+        inside[own] &= meets(times[first[own]], times[stop[own]], scope)
     return inside
 
 
 def regions_in(trace: Trace, scope: Scope) -> Array:
     regions = trace.regions
-    return _meets(regions.start, regions.end, scope) & _passing_regions(trace, scope)
+    return meets(regions.start, regions.end, scope) & _passing_regions(trace, scope)
 
 
 def _passing_regions(trace: Trace, scope: Scope) -> Array:
@@ -68,7 +68,7 @@ def _passing_regions(trace: Trace, scope: Scope) -> Array:
 
 def requests_in(trace: Trace, scope: Scope) -> Array:
     requests = requests_of(trace)
-    inside = _meets(requests.start, requests.end, scope)
+    inside = meets(requests.start, requests.end, scope)
     if scope.rows is not None:
         inside &= scope.rows[requests.row]
     if scope.spans is not None:
@@ -79,7 +79,7 @@ def requests_in(trace: Trace, scope: Scope) -> Array:
 def tasks_in(trace: Trace, scope: Scope) -> Array:
     """A task passes the filter if its own row does, one of its regions, or the row that began it while it lasts."""
     tasks, rows = trace.tasks, trace.rows_of(Role.TASK)
-    inside = _meets(tasks.start, tasks.end, scope)
+    inside = meets(tasks.start, tasks.end, scope)
     if scope.rows is None and scope.spans is None:
         return inside
     passes = np.ones(len(rows), bool) if scope.rows is None else scope.rows[rows.start : rows.stop].copy()
@@ -117,7 +117,7 @@ def spans_in(trace: Trace, scope: Scope) -> Array:
         if scope.spans is not None:
             inside &= scope.spans[part]
         if (scope.start > trace.start or scope.end < trace.end) and inside.any():
-            inside &= _meets(spans.start[part], spans.start[first + 1 : part.stop + 1], scope)
+            inside &= meets(spans.start[part], spans.start[first + 1 : part.stop + 1], scope)
         found.append(np.flatnonzero(inside).astype(np.int32) + first)
     return np.concatenate(found)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -132,7 +132,7 @@ class Table:
                 return column
         raise TraceError(f"There is no column {name!r}. Choose from: {', '.join(c.name for c in self.columns)}.")
 
-    def sorted_by(self, name: str, descending: bool = False) -> "Table":
+    def sorted_by(self, name: str, descending: bool = False) -> Self:
         """Stable. Lines with no value come last."""
         column = self.column(name)
         keys = column.sort_keys(self.lines)
@@ -149,12 +149,12 @@ class Table:
         """The row, task, region, instant or span that a line stands for."""
         return int(position if self.indices is None else self.indices[position])
 
-    def keeping(self, wanted: Array) -> "Table":
+    def keeping(self, wanted: Array) -> Self:
         """Only the lines whose position is true in `wanted`."""
         return replace(self, lines=self.lines[wanted[self.lines]])
 
     def with_columns(self, *columns: Column) -> "Table":
         return replace(self, columns=self.columns + columns)
 
-    def head(self, count: int) -> "Table":
+    def head(self, count: int) -> Self:
         return replace(self, lines=self.lines[:count])

@@ -1,10 +1,10 @@
-"""Writes a table as text for people, or as CSV or JSON for programs."""
+"""Writes a table as text for people, or as CSV or JSON for programs. `more` are further parts of the same table."""
 
 import csv
 import itertools
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TextIO
 
 from glviewer.core.base.arrays import Array
@@ -28,7 +28,7 @@ def format_cell(cell: Cell, unit: Unit, style: NumberFormat = "si") -> str:
     return str(cell) if unit == Unit.ID else f"{cell:,}"
 
 
-def _written(table: Table, write: Callable[[Cell, Column], str]) -> Iterator[list[list[str]]]:
+def _written(table: Table, more: Iterable[Table], write: Callable[[Cell, Column], str]) -> Iterator[list[list[str]]]:
     """Some lines at a time, as a list for each column. Each distinct text is written once."""
 
     def cells(column: Column, lines: Array) -> list[str]:
@@ -37,14 +37,15 @@ def _written(table: Table, write: Callable[[Cell, Column], str]) -> Iterator[lis
             return [write(cell, column) for cell in cells]
         return list(map({cell: write(cell, column) for cell in set(cells)}.__getitem__, cells))
 
-    for at in range(0, len(table), _LINES_AT_ONCE):
-        yield [cells(column, table.lines[at : at + _LINES_AT_ONCE]) for column in table.columns]
+    for part in itertools.chain([table], more):
+        for at in range(0, len(part), _LINES_AT_ONCE):
+            yield [cells(column, part.lines[at : at + _LINES_AT_ONCE]) for column in part.columns]
 
 
-def write_text(table: Table, out: TextIO) -> None:
+def write_text(table: Table, out: TextIO, more: Iterable[Table] = ()) -> None:
     """The first lines set the widths of the columns."""
     header = [printable(column.name.removesuffix("_ns")) for column in table.columns]
-    blocks = _written(table, lambda cell, column: format_cell(cell, column.unit))
+    blocks = _written(table, more, lambda cell, column: format_cell(cell, column.unit))
     first: list[list[str]] = next(blocks, [[] for _ in header])
     first = [[name, *cells] for name, cells in zip(header, first, strict=True)]
     widths = [min(max(map(len, cells)), _WIDEST) for cells in first]
@@ -56,25 +57,25 @@ def write_text(table: Table, out: TextIO) -> None:
         out.write("".join(line.rstrip() + "\n" for line in map(layout.format, *block)))
 
 
-def write_csv(table: Table, out: TextIO) -> None:
+def write_csv(table: Table, out: TextIO, more: Iterable[Table] = ()) -> None:
     def written(cell: Cell, _: Column) -> str:
         return spreadsheet_safe(cell) if isinstance(cell, str) else "" if cell is None else str(cell)
 
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(spreadsheet_safe(column.name) for column in table.columns)
-    for block in _written(table, written):
+    for block in _written(table, more, written):
         writer.writerows(zip(*block, strict=True))
 
 
-def write_json(table: Table, out: TextIO) -> None:
+def write_json(table: Table, out: TextIO, more: Iterable[Table] = ()) -> None:
     def written(cell: Cell, _: Column) -> str:
-        if isinstance(cell, str):
+        if not isinstance(cell, int | float | None):
             return json.dumps(cell)
         return "null" if cell is None or not math.isfinite(cell) else str(cell).lower()
 
     layout = ", ".join(json.dumps(column.name).replace("%", "%%") + ": %s" for column in table.columns)
     out.write("[")
-    for number, block in enumerate(_written(table, written)):
+    for number, block in enumerate(_written(table, more, written)):
         lines = map(f"{{{layout}}}".__mod__, zip(*block, strict=True))
         out.write((",\n" if number else "") + ",\n".join(lines))
     out.write("]\n")

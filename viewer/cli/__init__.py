@@ -9,6 +9,7 @@ import sys
 from importlib import import_module
 
 from glviewer.core.base.errors import TraceError
+from glviewer.viewer.cli.examples import examples_of
 from glviewer.viewer.platform.failures import describe_failure
 
 # Only the chosen subcommand's module is imported.
@@ -22,11 +23,13 @@ SUBCOMMANDS = {
     "explain": "show why a task was slow",
     "findings": "print what looks wrong in a trace",
     "compare": "show what changed between two traces",
-    "convert": "write a trace as .catz or .eventlog",
+    "sql": "query the tables of one trace or of many",
+    "convert": "write a trace as .catz or .eventlog, for Perfetto, or into a Parquet dataset",
     "cut": "keep a time range of a trace",
     "merge": "join eventlogs, or Go traces of one process",
     "ctl": "send a command to a running viewer",
     "compile": "build every kernel now, so that no later run waits for the compiler",
+    "completion": "print the script that completes these commands in a shell",
 }
 
 
@@ -34,13 +37,18 @@ def main(argv: list[str]) -> int:
     name = argv[0] if argv and argv[0] in SUBCOMMANDS else None
     if name:
         purpose = SUBCOMMANDS[name]
-        parser = argparse.ArgumentParser(prog=f"glviewer {name}", description=f"{purpose[0].upper()}{purpose[1:]}.")
+        parser = argparse.ArgumentParser(
+            prog=f"glviewer {name}",
+            description=f"{purpose[0].upper()}{purpose[1:]}.",
+            epilog=examples_of(name),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
     else:
-        listing = "\n".join(f"  {command:10}{purpose}" for command, purpose in SUBCOMMANDS.items())
+        listing = "\n".join(f"  {command:12}{purpose}" for command, purpose in SUBCOMMANDS.items())
         parser = argparse.ArgumentParser(
             prog="glviewer",
             description="Open Go execution traces and GHC eventlogs in a window.",
-            epilog=f"subcommands (see glviewer SUBCOMMAND --help):\n{listing}",
+            epilog=f"subcommands (see glviewer SUBCOMMAND --help):\n{listing}\n\n{examples_of('view')}",
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
     module = import_module(f"{__name__}.{name or 'view'}")

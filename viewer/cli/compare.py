@@ -8,8 +8,7 @@ from glviewer.core.analysis.compare.comparison import Change, Comparison, compar
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable, without_package_path
 from glviewer.core.base.units import format_duration
-from glviewer.core.formats.loading import load
-from glviewer.viewer.cli.inputs import add_request_argument, print_warnings, with_requests
+from glviewer.viewer.cli.inputs import add_request_argument, load_one_of_many
 
 _NAMES_SHOWN, _FUNCTIONS_SHOWN, _STATES_SHOWN = 8, 8, 3
 
@@ -24,11 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if arguments.before == arguments.after == "-":
         raise TraceError("Only one of the traces can come from standard input.")
-    traces = []
-    for path in (arguments.before, arguments.after):
-        traces.append(with_requests(arguments, load(path)))
-        print_warnings(f"{path}: {warning.text}" for warning in traces[-1].warnings)
-    comparison = compare(traces[0], traces[1])
+    comparison = compare(load_one_of_many(arguments, arguments.before), load_one_of_many(arguments, arguments.after))
     print(json.dumps(comparison_json(comparison)) if arguments.json else "\n".join(_describe(comparison)))
 
 

@@ -10,24 +10,32 @@ from glviewer.core.base.files import atomic_write, refuse_overwriting
 from glviewer.core.base.text import printable
 from glviewer.core.formats.loading import format_of, load
 from glviewer.core.formats.streams import HEAD_SIZE, errors_named, open_stream
-from glviewer.viewer.cli.inputs import add_range_arguments, add_request_argument, load_trace, print_warnings
+from glviewer.viewer.cli.inputs import add_range_arguments, add_request_argument, load_trace, print_warnings, scope_from
 
+_ENDINGS = ".catz or .eventlog, .pftrace for Perfetto, or .parquet for a dataset's folder"
 _NO_EVENTLOG = "Only a GHC eventlog, or a .catz file made from one, can be written as .eventlog. Try .catz."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="IN", help="a trace, plain or compressed; - for standard input")
-    parser.add_argument("output", metavar="OUT", help="the file to write; its name ends in .catz or .eventlog")
-    add_range_arguments(parser, "for .catz, keep")
+    parser.add_argument("output", metavar="OUT", help=f"what to write; its name ends in {_ENDINGS}")
+    parser.add_argument("--name", help="in a .parquet dataset, the value of the column `trace`; by default IN")
+    add_range_arguments(parser, "except for .eventlog, keep")
     add_request_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    write = {".catz": _write_catz, ".eventlog": _write_eventlog}.get(Path(arguments.output).suffix.lower())
+    writers = {
+        ".catz": _write_catz,
+        ".eventlog": _write_eventlog,
+        ".pftrace": _write_perfetto,
+        ".parquet": _add_to_dataset,
+    }
+    write = writers.get(Path(arguments.output).suffix.lower())
     if write is None:
-        raise TraceError(
-            f"Cannot tell what to write: the name {printable(arguments.output)} must end in .catz or .eventlog."
-        )
+        raise TraceError(f"Cannot tell what to write: the name {printable(arguments.output)} must end in {_ENDINGS}.")
+    if arguments.name is not None and write is not _add_to_dataset:
+        raise TraceError("--name is only for a dataset, whose name ends in .parquet.")
     refuse_overwriting(arguments.file, arguments.output)
     write(arguments)
 
@@ -38,6 +46,22 @@ def _write_catz(arguments: argparse.Namespace) -> None:
 
     trace = load_trace(arguments)
     save(arguments.output, trace, work_of(trace), copy_of(trace, Path(arguments.file)))
+
+
+def _write_perfetto(arguments: argparse.Namespace) -> None:
+    from glviewer.core.export.perfetto.writer import write_perfetto
+
+    trace = load_trace(arguments)
+    with atomic_write(arguments.output) as out:
+        write_perfetto(trace, scope_from(arguments, trace), out)
+
+
+def _add_to_dataset(arguments: argparse.Namespace) -> None:
+    from glviewer.core.export.dataset import add_to_dataset
+    from glviewer.core.tables.parquet import require_pyarrow
+
+    require_pyarrow()
+    add_to_dataset(load_trace(arguments), arguments.name or arguments.file, Path(arguments.output))
 
 
 def _write_eventlog(arguments: argparse.Namespace) -> None:

@@ -3,13 +3,13 @@
 import argparse
 import sys
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import parse_time
 from glviewer.core.formats.loading import load
+from glviewer.core.formats.streams import errors_named
 
 if TYPE_CHECKING:
     from glviewer.core.model.scope import Scope
@@ -66,10 +66,16 @@ def load_trace(arguments: argparse.Namespace) -> "Trace":
     return with_requests(arguments, trace)
 
 
+def load_one_of_many(arguments: argparse.Namespace, path: str) -> "Trace":
+    """Its warnings say which file they are about."""
+    trace = load(path)
+    print_warnings(f"{path}: {warning.text}" for warning in trace.warnings)
+    with errors_named(path):
+        return with_requests(arguments, trace)
+
+
 def scope_from(arguments: argparse.Namespace, trace: "Trace", where: str | None = None) -> "Scope":
     """--from and --to load whole generations, so the exact range is applied here."""
     from glviewer.core.filters import scope_of
 
-    scope = scope_of(trace, where or "")
-    start, end = max(arguments.start or 0, scope.start), min(arguments.end or scope.end, scope.end)
-    return replace(scope, start=start, end=max(start, end))
+    return scope_of(trace, where or "").between(arguments.start, arguments.end)

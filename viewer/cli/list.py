@@ -1,23 +1,19 @@
 """glviewer list"""
 
 import argparse
-import io
-import sys
-from pathlib import Path
 
 from glviewer.core.analysis.availability import has_regions, has_tasks, lacking
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.files import atomic_write, refuse_overwriting
+from glviewer.core.base.files import atomic_write
 from glviewer.core.base.units import counted
 from glviewer.core.catalog.named import table
 from glviewer.core.filters import scope_of, where
 from glviewer.core.model.trace import Trace
-from glviewer.core.tables import export, parquet
+from glviewer.core.tables import parquet
 from glviewer.core.tables.columns import Table
 from glviewer.core.tables.metadata import TYPES, Mapping, log_categories, with_metadata
 from glviewer.viewer.cli.inputs import add_trace_argument, load_trace, print_warnings
-
-_FORMATS = (*export.TEXT_WRITERS, "parquet")
+from glviewer.viewer.cli.outputs import add_output_arguments, checked_format, write_as_text
 
 
 def _count(text: str) -> int:
@@ -53,30 +49,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--sort", metavar="COLUMN", help="ascending; COLUMN:desc for descending")
     parser.add_argument("--limit", metavar="N", type=_count, help="at most this many lines")
-    parser.add_argument("--format", choices=_FORMATS, help="by default OUT's extension, or else table")
-    parser.add_argument("-o", "--output", metavar="OUT", help="a file to write in place of standard output")
+    add_output_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    extension = Path(arguments.output or "").suffix.lower()[1:]
-    format = arguments.format or (extension if extension in _FORMATS else "table")
-    if arguments.output:
-        refuse_overwriting(arguments.file, arguments.output)
-    if format == "parquet":
-        parquet.require_pyarrow()
-        if not arguments.output:
-            raise TraceError("Parquet is not text. Name a file for it with -o.")
+    format = checked_format(arguments, arguments.file)
     listed = _chosen_lines(arguments)
-    if not arguments.output:
-        export.TEXT_WRITERS[format](listed, sys.stdout)
-        return
-    with atomic_write(arguments.output) as file:
-        if format == "parquet":
+    if format == "parquet":
+        with atomic_write(arguments.output) as file:
             parquet.write_parquet(listed, file)
-        else:
-            text = io.TextIOWrapper(file, "utf-8", errors="backslashreplace", newline="")
-            export.TEXT_WRITERS[format](listed, text)
-            text.detach()
+    else:
+        write_as_text(format, arguments.output, listed)
 
 
 def _chosen_lines(arguments: argparse.Namespace) -> Table:

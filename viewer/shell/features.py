@@ -25,6 +25,7 @@ FEATURES = (
     "latency",
     "utilization",
     "tables",
+    "sql",
     "saving",
     "warnings",
 )

@@ -1,0 +1,1 @@
+"""Writes a trace in Perfetto's protocol buffer format, as track events."""

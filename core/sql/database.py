@@ -1,0 +1,113 @@
+"""Runs one query. A single trace is streamed to DuckDB; each of many leaves what is needed in a temporary file."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.extras import require
+from glviewer.core.base.text import printable
+from glviewer.core.catalog.relations import relations
+from glviewer.core.model.trace import Trace
+from glviewer.core.sql.needs import needs_of, quoted, spellings
+from glviewer.core.tables.arrow import arrow_reader
+from glviewer.core.tables.columns import Table
+from glviewer.core.tables.parquet import write_parquet
+
+_LINES_IN_A_BATCH = 1 << 16
+_SETTINGS = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
+
+
+class _Stream:
+    """DuckDB asks for a new stream at each scan."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return arrow_reader(self._table).__arrow_c_stream__(requested_schema)
+
+
+class Database:
+    """Give it traces with `attach` or `add`, then `run` it."""
+
+    def __init__(self, connection: Any, query: str, folder: Path) -> None:
+        self._connection, self._query, self._folder = connection, query, folder
+        self._needs = needs_of(connection, query)
+        self._files: dict[str, list[Path]] = {}
+        self._known: set[str] = set()  # The names of all tables, and the columns of those in the query, for errors.
+        self._columns: dict[str, dict[str, None]] = {}
+
+    def _needed(self, trace: Trace, name: str) -> Iterator[tuple[str, Table]]:
+        for title, make in relations(trace, name).items():
+            self._known.add(title.replace("-", "_"))
+            if self._needs.includes(title):
+                table = make()
+                self._columns.setdefault(title, {}).update(dict.fromkeys(column.name for column in table.columns))
+                yield title, self._needs.narrowed(table)
+
+    def attach(self, trace: Trace, name: str) -> None:
+        """The only trace. It is read in place."""
+        for title, table in self._needed(trace, name):
+            self._create_views(title, self._connection.from_arrow(_Stream(table)))
+
+    def add(self, trace: Trace, name: str) -> None:
+        """One of many, which need not stay in memory. A table or column that it lacks gets no lines, or nulls."""
+        for title, table in self._needed(trace, name):
+            files = self._files.setdefault(title, [])
+            files.append(self._folder / f"{title}-{len(files)}.parquet")
+            with open(files[-1], "wb") as out:
+                write_parquet(table, out)
+
+    def _create_views(self, title: str, relation: Any) -> None:
+        for spelling in spellings(title):
+            relation.create_view(spelling)
+
+    def run(self) -> Any:
+        """The last statement's result, as a `pyarrow.RecordBatchReader`."""
+        for title, files in self._files.items():
+            paths = ", ".join(quoted(str(path)) for path in files)
+            source = f"FROM read_parquet([{paths}], union_by_name = true, hive_partitioning = false)"
+            self._create_views(title, self._connection.sql(source))
+        if (result := self._connection.sql(self._query)) is None:  # Such as COPY, whose work is done.
+            result = self._connection.sql("SELECT true AS done")
+        return result.to_arrow_reader(_LINES_IN_A_BATCH)
+
+    def interrupt(self) -> None:
+        """From any thread."""
+        self._connection.interrupt()
+
+    def hint(self, message: str) -> str:
+        """DuckDB's own suggestions know only the tables and columns that the query names."""
+        if message.startswith("Catalog Error: Table"):
+            return f"The tables are: {', '.join(sorted(self._known))}."
+        if message.startswith("Binder Error") and ("not found" in message or "does not have a column" in message):
+            return "\n".join(f"{title} has: {', '.join(names)}." for title, names in self._columns.items())
+        return ""
+
+
+@contextlib.contextmanager
+def database(query: str, *, sealed: bool = False) -> Iterator[Database]:
+    """Whatever DuckDB refuses inside the block becomes a `TraceError`. A `sealed` query can touch no file."""
+    duckdb, pyarrow = require("duckdb", "SQL", "sql"), require("pyarrow", "SQL", "sql")
+    query, made = query.encode(errors="backslashreplace").decode(), None
+    with tempfile.TemporaryDirectory(prefix="glviewer-sql-") as folder:
+        settings = _SETTINGS | {"temp_directory": str(Path(folder) / "spill")}
+        try:
+            with duckdb.connect(config=settings) as connection:
+                connection.sql("SET enable_progress_bar = false")
+                if sealed:
+                    connection.sql("SET enable_external_access = false")
+                if not connection.extract_statements(query):
+                    raise TraceError("The query is empty. Try: SELECT * FROM spans LIMIT 10")
+                yield (made := Database(connection, query, Path(folder)))
+        except (duckdb.Error, pyarrow.ArrowException) as error:
+            raise TraceError(_described(str(error), made)) from error
+
+
+def _described(message: str, made: Database | None) -> str:
+    hint = made.hint(message) if made else ""
+    lines = [line for line in message.splitlines() if not (hint and line.startswith(("Did you mean", "Candidate")))]
+    return "\n".join(map(printable, filter(str.strip, [*lines, *hint.splitlines()])))

@@ -1,0 +1,37 @@
+"""glviewer sql"""
+
+import argparse
+import gc
+
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import atomic_write
+from glviewer.core.sql.database import database
+from glviewer.core.sql.results import tables_of, with_plain_numbers
+from glviewer.core.tables.parquet import write_batches
+from glviewer.viewer.cli.inputs import add_request_argument, load_one_of_many
+from glviewer.viewer.cli.outputs import add_output_arguments, checked_format, write_as_text
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("query", metavar="QUERY", help="in DuckDB's SQL; try 'SHOW TABLES' or 'DESCRIBE spans'")
+    parser.add_argument("files", metavar="FILE", nargs="+", help="traces; the column `trace` tells them apart")
+    add_request_argument(parser)
+    add_output_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    files = arguments.files
+    if files.count("-") > 1:
+        raise TraceError("Only one of the traces can come from standard input.")
+    format = checked_format(arguments, *files)
+    with database(arguments.query) as tables:
+        for path in files:
+            (tables.add if len(files) > 1 else tables.attach)(load_one_of_many(arguments, path), path)
+            gc.collect()  # A trace and its indexes refer to each other, and must go before the next one comes.
+        result = tables.run()
+        if format == "parquet":
+            with atomic_write(arguments.output) as file:
+                write_batches(with_plain_numbers(result), file)
+        else:
+            parts = tables_of(result, nested=format == "json")
+            write_as_text(format, arguments.output, next(parts), parts)
