@@ -19,7 +19,9 @@ _SHORTER_RECORDINGS = (1800, 300, 110, 55, 25, 12, 8, 4, 2, 0.9)  # each just be
 
 class Receiver(Protocol):
     stopped: threading.Event
-    has_data: bool
+
+    @property
+    def has_data(self) -> bool: ...
 
     def receive(self, data: bytes) -> None: ...
 

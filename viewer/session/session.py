@@ -15,6 +15,7 @@ class Session:
     def __init__(self, settings_file: SettingsFile) -> None:
         self.jobs, self.settings_file, self.commands = Jobs(), settings_file, CommandTable()
         self.linked = False  # Windows repeat each other's pans and zooms.
+        self.linked_by_clock = False  # Those with a wall clock then show the same times of day.
         self.animates = True
         self.clock: Callable[[], float] = time.monotonic
         self.folder = Path()  # What a command's relative paths start from.

@@ -36,7 +36,9 @@ class Settings:
     overlays: bool = _option(False, "GC overlays", "Timeline", per_window=True)
     stacks: bool = _option(False, "Stack flame lanes", "Timeline", per_window=True)
     plots: bool = _option(True, "Counter plots", "Timeline", per_window=True)
-    axis: str = _option("absolute", "Time axis", "Timeline", choices=("absolute", "origin", "zero"), per_window=True)
+    axis: str = _option(
+        "absolute", "Time axis", "Timeline", choices=("absolute", "origin", "zero", "clock", "utc"), per_window=True
+    )
     animation_ms: int = _option(250, "Animation (ms)", "Moving about", limits=(0, 1000))
     w_and_s: str = _option("pan", "W and S keys", "Moving about", choices=("pan", "zoom"))
     magnifier: str = _option("auto", "Magnifier", "Moving about", choices=("auto", "follow", "roam"))

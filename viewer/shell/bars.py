@@ -115,7 +115,9 @@ def draw_status_bar(window: Window) -> None:
     if _begin_bar(window, "status", imgui.Dir.down, imgui.get_text_line_height(), window.style.theme.surface):
         window.draw_each(window.extensions, lambda each: each.status_bar())
         busy = next((job.title for job in window.app.jobs.running if job.title and not job.cancelled), None)
-        linked = f"{icons.LINK} linked   " if window.session.linked else ""
+        linked = (
+            f"{icons.LINK} linked{' by the clock' * window.session.linked_by_clock}   " if window.session.linked else ""
+        )
         version = f"{trace.version}   ·   " if imgui.get_window_width() > 1100 * window.style.scale else ""
         note = f"{busy}…" if busy else f"{linked}{version}? for help"
         end = imgui.get_window_width() - text_width(note) - 12 * window.style.scale

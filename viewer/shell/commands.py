@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import format_duration
 from glviewer.viewer.session.arguments import number, switch
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.session.document import Document, demo_path
@@ -73,11 +75,32 @@ def close_window(window: Window, *, force: bool = False) -> None:
     window.close(force)
 
 
-@commands.add("window link [on|off]")
+@commands.add("window link [on|off|clock]")
 def link_windows(window: Window, state: str = "") -> None:
-    """Mirror pans and zooms in the other windows."""
-    window.session.linked = switch(state, window.session.linked)
-    window.session.redraw()
+    """Mirror pans and zooms in the other windows; with clock, show the same times of day in all."""
+    session = window.session
+    if state == "clock":
+        _require_common_times(window)
+    session.linked = state == "clock" or switch(state, session.linked)
+    session.linked_by_clock = state == "clock"
+    if session.linked_by_clock:
+        window.app.mirror_move(window, 0, 1, True)
+    session.redraw()
+
+
+def _require_common_times(window: Window) -> None:
+    def extent(context: "Context") -> tuple[int, int]:
+        if (origin := context.trace.wall_origin) is None:
+            raise TraceError(f"{context.document.name} has no wall clock to align by. Go records one from 1.25 on.")
+        return origin + context.trace.start, origin + context.trace.end
+
+    if not window.context:
+        raise TraceError("window link: no trace is open.")
+    start, end = extent(window.context)
+    for other in window.context.others():
+        if (apart := max(extent(other)[0] - end, start - extent(other)[1])) > 0:
+            names = f"{window.context.document.name} and {other.document.name}"
+            raise TraceError(f"{names} have no time in common: {format_duration(apart)} lie between them.")
 
 
 @commands.add("windows")
@@ -167,6 +190,9 @@ commands.action("Settings…", "settings", "File", 80, ",")
 commands.action("Quit", "quit", "File", 90, "Ctrl+Q")
 commands.action("New window", "window new", "Window", 10, "Ctrl+N")
 commands.action("Link pan and zoom", "window link", "Window", 11, checked=lambda window: window.session.linked)
+commands.action(
+    "Link by the time of day", "window link clock", "Window", 12, checked=lambda window: window.session.linked_by_clock
+)
 commands.action("Close window", "window close", "Window", 20, "Ctrl+W")
 commands.action("Command palette…", "palette", "Help", 10, "Ctrl+P")
 commands.action("Mouse and keys", "help", "Help", 11, "?")

@@ -11,6 +11,7 @@ FEATURES = (
     "navigation",
     "rows",
     "display",
+    "clock",
     "metadata",
     "mmu",
     "explain",

@@ -205,5 +205,7 @@ class Windows:
         """Repeat a window's pan and zoom in the others, relative to their own views."""
         for window in self.windows if self.session.linked else ():
             if window is not source and window.context:
-                window.context.timeline.follow_move(shift, scale, animate)
+                timeline, leader = window.context.timeline, source.context
+                if not (self.session.linked_by_clock and leader and timeline.align_with(leader.timeline, animate)):
+                    timeline.follow_move(shift, scale, animate)
                 window.redraw()

@@ -16,6 +16,12 @@ def row_named(context: Context, name: str) -> int:
     return row
 
 
+def wall_origin_of(context: Context) -> int:
+    if context.trace.wall_origin is None:
+        raise TraceError("This trace has no wall clock. Go records one from 1.25 on, and GHC once it flushes its log.")
+    return context.trace.wall_origin
+
+
 def selected(context: Context) -> Hit:
     if not (hit := context.timeline.subject):
         raise TraceError("Nothing is selected.")

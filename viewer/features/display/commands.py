@@ -8,7 +8,7 @@ from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.session.settings import OPTIONS
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.magnifier import MAX_POWER
-from glviewer.viewer.toolkit.arguments import row_named
+from glviewer.viewer.toolkit.arguments import row_named, wall_origin_of
 from glviewer.viewer.toolkit.context import Context, Extension
 from glviewer.viewer.toolkit.menus import command_item
 
@@ -68,9 +68,11 @@ def magnifier_power(context: Context, factor: str) -> None:
     context.timeline.magnifier.power = number(factor, 2, MAX_POWER)
 
 
-@commands.add("axis absolute|origin|zero")
+@commands.add("axis absolute|origin|zero|clock|utc")
 def axis_mode(context: Context, mode: str) -> None:
-    """Count the axis from the trace's start, from a movable origin, or from the zero time."""
+    """Count the axis from the trace's start, a movable origin or the zero time; or show the time of day."""
+    if mode in ("clock", "utc"):
+        wall_origin_of(context)
     context.timeline.change_setting("axis", mode)
 
 
@@ -100,11 +102,20 @@ class DisplayEntries(Extension):
 
 
 def _add_axis_mode(mode: str, title: str) -> None:
-    commands.action(title, f"axis {mode}", "View/Time axis", 40, checked=lambda context: context.settings.axis == mode)
+    commands.action(
+        title,
+        f"axis {mode}",
+        "View/Time axis",
+        40,
+        checked=lambda context: context.settings.axis == mode,
+        needs=lambda trace: mode not in ("clock", "utc") or trace.wall_origin is not None,
+    )
 
 
 commands.action("Magnifier", "magnifier", "View", 20, "M", checked=lambda context: context.timeline.magnifier.latched)
 _add_axis_mode("absolute", "Absolute")
 _add_axis_mode("origin", "Relative to a movable origin")
 _add_axis_mode("zero", "Relative to the zero time")
+_add_axis_mode("clock", "Time of day")
+_add_axis_mode("utc", "Time of day in UTC")
 commands.action("Set the zero time at the selection", "zero", "View/Time axis", 41)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.time_of_day import is_time_of_day
 from glviewer.core.base.units import parse_time
 from glviewer.core.draw.picking import extent_of_row, pick
 from glviewer.viewer.features.navigation.selector import RowSelector
@@ -69,9 +70,11 @@ def step(context: Context, direction: str) -> None:
 
 @commands.add("goto [ROW|TIME]")
 def goto(context: Context, place: str = "") -> None:
-    """Bring a row or a time into view; without one, open the row selector."""
+    """Bring a row, a time or a time of day into view; without one, open the row selector."""
     if not place:
         RowSelector(context).open()
+    elif is_time_of_day(place):
+        context.run(f"time-of-day {place}")
     elif place[0].isalpha():
         context.timeline.show_row(row_named(context, place))
     else:
@@ -172,7 +175,7 @@ commands.action("Zoom out", "zoom by 0.5", "View", 11, "Q", repeats=True)
 commands.action("Fit the whole trace", "fit", "View", 12, "Ctrl+Home")
 commands.action("Zoom to the selected range", "zoom range", "View", 13)
 commands.action("Zoom to the selected span", "zoom span", "View", 14, "Z")
-commands.action("Go to row…", "goto", "Go", 10, "G")
+commands.action("Go to row or time of day…", "goto", "Go", 10, "G")
 commands.action("Top", "scroll top", "Go", 11, "Home")
 commands.action("Bottom", "scroll bottom", "Go", 12, "End")
 commands.action("Previous view", "undo", "Go", 20, "Ctrl+Z", repeats=True)

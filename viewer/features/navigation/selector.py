@@ -2,6 +2,7 @@
 
 from glviewer.core.base.fuzzy import matched_positions
 from glviewer.core.base.text import printable
+from glviewer.core.base.time_of_day import is_time_of_day
 from glviewer.core.base.units import counted
 from glviewer.core.index.row_search import RowSearch
 from glviewer.viewer.timeline.state.hit import Hit
@@ -12,7 +13,7 @@ _LISTED = 300
 
 
 class RowSelector(ChoicePopup):
-    name, hint, width = "goto", "Go to a row: an ID, a function, a task's name…", 620
+    name, hint, width = "goto", "Go to a row: an ID, a function, a task's name; or to a time of day", 620
 
     def __init__(self, context: Context) -> None:
         super().__init__(context.popups)
@@ -30,6 +31,8 @@ class RowSelector(ChoicePopup):
         return title, trace.kind_of(row).noun, matched_positions(self.text, title)
 
     def footer(self) -> str:
+        if not self._total and is_time_of_day(self.text):
+            return "Enter goes to this time of day."
         more = f"; the best {len(self._rows)} are listed" if self._total > len(self._rows) else ""
         return counted(self._total, "row") + more if self._total else "No row matches."
 
@@ -38,3 +41,6 @@ class RowSelector(ChoicePopup):
             self.close()
             self.context.attempt(f"goto {self.context.trace.row_name(self._rows[choice])}")
             self.context.timeline.select(Hit(self._rows[choice]), announce=False)
+        elif is_time_of_day(self.text):
+            self.close()
+            self.context.attempt(f"goto {self.text}")

@@ -1,5 +1,11 @@
 """The time axis, and the range and zero markers that hang from it."""
 
+import functools
+import math
+from collections.abc import Callable
+from datetime import tzinfo
+
+from glviewer.core.base.time_of_day import format_date_and_zone, format_time_of_day
 from glviewer.core.base.units import format_duration, format_time
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
@@ -12,15 +18,30 @@ from glviewer.viewer.widgets.theme import ink_on, with_opacity
 
 Stretch = tuple[float, float]  # from left to right
 _BADGE_PADDING = 6
+_HOUR = 3600 * 10**9
+
+
+def _clock_step(least: float) -> int:
+    """From 20 seconds on, one that divides a minute or an hour."""
+    steps = (seconds * 10**9 for seconds in (30, 60, 120, 300, 600, 1800, 3600) if seconds * 10**9 >= least)
+    return tick_step(least) if least <= 20 * 10**9 else next(steps, math.ceil(least / _HOUR) * _HOUR)
+
+
+@functools.cache
+def _clock_labels(zone: tzinfo | None) -> Callable[[int, int, bool], str]:
+    return functools.lru_cache(256)(lambda moment, step, signed: format_time_of_day(moment, step, zone))
 
 
 def draw_ticks(painter: Painter, box: Box, view: View, base: int, signed: bool, taken: Stretch) -> None:
     """No label is written where something else has `taken` the axis."""
     theme, scale, per_nanosecond = painter.theme, painter.scale, box.width / view.span
     start, end, draw = view.start - base, view.end - base, painter.draw
-    farthest, step = max(abs(start), abs(end)), tick_step(80 * scale / per_nanosecond)
-    while step * per_nanosecond < text_width(tick_label(farthest // step * step, step, True)) + 24 * scale:
-        step = tick_step(step + 1)
+    is_clock = painter.timeline.shows_clock and not signed
+    step_for = _clock_step if is_clock else tick_step
+    label_for = _clock_labels(painter.timeline.zone) if is_clock else tick_label
+    farthest, step = max(abs(start), abs(end)), step_for(80 * scale / per_nanosecond)
+    while step * per_nanosecond < text_width(label_for(farthest // step * step, step, True)) + 24 * scale:
+        step = step_for(step + 1)
     first, minor = start // step * step, max(1, step // (4 if str(step)[0] == "2" else 5))
     left, bottom = box.left + view.fraction_of(base + first) * box.width, box.bottom
     short, long, indent, add_rect = bottom - 4 * scale, box.top + 6 * scale, round(5 * scale), draw.add_rect_filled
@@ -28,7 +49,7 @@ def draw_ticks(painter: Painter, box: Box, view: View, base: int, signed: bool, 
     for offset in range(first, end + 1, minor):
         x, tip = round(left + (offset - first) * per_nanosecond), short
         if offset % step == 0 and x >= box.left:
-            label = tick_label(offset, step, signed)
+            label = label_for(offset, step, signed)
             right = x + indent + text_width(label)
             if right <= taken[0] or x >= taken[1]:
                 tip = long
@@ -40,7 +61,7 @@ def draw_ticks(painter: Painter, box: Box, view: View, base: int, signed: bool, 
 def draw_axis(painter: Painter, viewport: Viewport, band: tuple[int, int] | None) -> None:
     """It leaves room for the length that `draw_range` writes for `band`."""
     box, view, draw = painter.areas.axis, viewport.view, painter.draw
-    relative, base = painter.settings.axis != "absolute", painter.timeline.axis_base
+    relative, base = painter.settings.axis in ("origin", "zero"), painter.timeline.axis_base
     badge = band and _badge(painter, viewport, *band)
     draw.push_clip_rect(box[:2], box[2:], True)
     draw_ticks(painter, box, view, base, relative, badge[1] if badge else (0, 0))
@@ -55,6 +76,8 @@ def draw_axis(painter: Painter, viewport: Viewport, band: tuple[int, int] | None
         if relative
         else f"{format_duration(view.span)} in view"
     )
+    if painter.timeline.shows_clock:
+        note = format_date_and_zone(view.start - base, painter.timeline.zone)
     left = painter.areas.whole.left + 10 * painter.scale
     if left + text_width(note) < box.left:
         draw.add_text(

@@ -92,11 +92,16 @@ class Camera:
         lead, reach = view.lead_over(self.whole), view.span * 0.9
         if not -reach <= lead <= self.whole.span - view.span + reach:
             view = self.whole.shifted(-reach if lead < 0 else self.whole.span - view.span + reach, view.span)
-        before, self._source, self.target = self.target, self.view, view
-        self._animation.start(animate)
-        self.advance()
+        before = self.target
+        self.travel(view, animate)
         if announce:
             self.on_move(view.lead_over(before) / before.span, view.span / before.span, animate)
+
+    def travel(self, view: View, animate: bool) -> None:
+        """To anywhere, unannounced."""
+        self._source, self.target = self.view, view
+        self._animation.start(animate)
+        self.advance()
 
     def zoom(self, factor: float, pivot: float) -> None:
         """Adds to a zoom that is under way, and keeps what is now drawn at `pivot` there."""

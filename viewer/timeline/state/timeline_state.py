@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, tzinfo
 from typing import Any, Protocol
 
 from glviewer.core.base.arrays import Array
@@ -102,8 +103,19 @@ class TimelineState:
         self._host.settings = self.settings.having(name, value)
 
     @property
+    def shows_clock(self) -> bool:
+        return self.settings.axis in ("clock", "utc") and self.trace.wall_origin is not None
+
+    @property
+    def zone(self) -> tzinfo | None:
+        """For times of day. None is this machine's."""
+        return UTC if self.settings.axis == "utc" else None
+
+    @property
     def axis_base(self) -> int:
         """The time that the axis counts from."""
+        if self.shows_clock:
+            return -(self.trace.wall_origin or 0)
         mode = self.settings.axis
         return self.zero if mode == "zero" else self.camera.view.time_at(self.origin) if mode == "origin" else 0
 
@@ -181,6 +193,16 @@ class TimelineState:
         view = self.camera.target
         self.history.remember("linked")
         self.camera.go(view.shifted(shift * view.span, view.span * scale), animate, announce=False)
+
+    def align_with(self, other: "TimelineState", animate: bool) -> bool:
+        """Show the times of day that another window does, whether or not this trace has them. False without clocks."""
+        if self.trace.wall_origin is None or other.trace.wall_origin is None:
+            return False
+        view = other.camera.target
+        self.history.remember("linked")
+        origin = view.origin + other.trace.wall_origin - self.trace.wall_origin
+        self.camera.travel(View(origin, view.offset, view.span), animate)
+        return True
 
     def report(self) -> dict[str, Any]:
         """For `ctl state`. A row's `y` is the middle of its main lane."""
