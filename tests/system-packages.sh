@@ -6,7 +6,7 @@ set -eu
 has_library() { PATH="$PATH:/sbin:/usr/sbin" ldconfig -p | grep -q "$1"; }
 missing=""
 has_library libEGL_mesa && has_library 'libEGL\.so' && has_library 'libGL\.so' && has_library 'libX11\.so' ||
-    missing="libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri libx11-6"
+    missing="libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri libx11-6 libxext6"
 if [ "$1" = testing ]; then
     has_library libGLX_mesa || missing="$missing libglx-mesa0"
     has_library libXcursor && has_library libXi.so && has_library libXrandr ||

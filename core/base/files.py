@@ -6,8 +6,9 @@ import re
 import secrets
 import shutil
 import sys
+import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,8 +19,11 @@ _GRACE_SECONDS = 60  # A writer holds no lock just after it creates its file, an
 
 
 @contextlib.contextmanager
-def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Yield a file that replaces `path` once the block ends without an error."""
+def atomic_write(path: str | os.PathLike[str], check: Callable[[], None] | None = None) -> Iterator[BinaryIO]:
+    """Yield a file that replaces `path` once the block ends without an error.
+
+    `check` may still raise. No other writer with a check comes between it and the replacement.
+    """
     target = Path(os.path.realpath(path))
     partial = target.parent / f".glviewer-{secrets.token_hex(8)}.partial"
     try:
@@ -39,7 +43,10 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
             with contextlib.suppress(OSError):
                 os.utime(partial)  # The grace must not have run out when the lock goes.
-        os.replace(partial, target)
+        with _turn_in(target.parent) if check else contextlib.nullcontext():
+            if check:
+                check()
+            os.replace(partial, target)
     except OSError as error:
         raise TraceError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
@@ -53,6 +60,29 @@ def _lock(file: BinaryIO) -> None:
         import fcntl
 
         fcntl.flock(file, (fcntl.LOCK_EX if file.writable() else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+
+
+@contextlib.contextmanager
+def _turn_in(folder: Path) -> Iterator[None]:
+    """Goes ahead anyway where there are no locks, or if some other program keeps the folder's."""
+    with contextlib.ExitStack() as held:
+        with contextlib.suppress(OSError):
+            if sys.platform == "win32":
+                import msvcrt
+
+                file = held.enter_context(open(Path(tempfile.gettempdir()) / "glviewer.lock", "wb"))
+                msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
+                held.callback(msvcrt.locking, file.fileno(), msvcrt.LK_UNLCK, 1)
+            else:
+                import fcntl
+
+                held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                for _ in range(500):
+                    with contextlib.suppress(BlockingIOError):
+                        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                        break
+                    time.sleep(0.01)
+        yield
 
 
 def _remove_abandoned(folder: Path) -> None:

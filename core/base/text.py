@@ -11,8 +11,8 @@ def printable(text: str) -> str:
 
 
 def spreadsheet_safe(text: str) -> str:
-    """`text` for a CSV cell: printable, and behind an apostrophe if it would start a formula."""
-    text = printable(text)
+    """`text` for a CSV cell: printable but for newlines and tabs, and behind an apostrophe if it starts a formula."""
+    text = _CONTROLS.sub(lambda found: found[0] if found[0] in "\n\r\t" else printable(found[0]), text)
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 

@@ -2,13 +2,13 @@
 
 import operator
 import re
-import warnings
 from collections.abc import Callable
 from decimal import Decimal
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.units import parse_time
+from glviewer.core.filters.patterns import searcher
 from glviewer.core.filters.syntax import Comparison, FilterError, Token
 from glviewer.core.tables.columns import Unit
 
@@ -17,7 +17,6 @@ Matches = Callable[[str], object]  # The result counts as true if the text match
 _ORDERINGS = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _NUMBER = re.compile(r"(-?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,2})?) ?([kMGT]?B)?")
 _BYTES_IN = {None: 1, "B": 1, "kB": 10**3, "MB": 10**6, "GB": 10**9, "TB": 10**12}
-_REGEX_PIECE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^]\\])*\]|\(\?|(?:[*+?]|\{\d*,?\d*\})[+?]?|.", re.DOTALL)
 
 
 def _operator_of(node: Comparison) -> str:
@@ -51,37 +50,4 @@ def text_test(node: Comparison) -> Matches:
         return node.value.text.__eq__
     if node.operator.text != "~":
         raise FilterError(f"`{node.field.text}` is text. Compare it with `=`, `!=`, `~` or `!~`.", node.operator)
-    return _regex(node.value).search
-
-
-def _regex(value: Token) -> re.Pattern[str]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            pattern = re.compile(value.text)
-    except (re.error, OverflowError, ValueError) as error:
-        at = getattr(error, "pos", None)
-        if at is not None and value.kind == "string" and value.end - value.start == len(value.text) + 2:
-            value = value._replace(start=value.start + 1 + at, end=value.start + 2 + at)
-        raise FilterError(f"Bad regular expression: {getattr(error, 'msg', error)}.", value) from None
-    except RecursionError:
-        raise FilterError("This regular expression is nested too deeply.", value) from None
-    if _repeats_a_choice(value.text):
-        problem = "Repeating a group that holds a repeat or `|` can take for ever. Simplify it, or use `*+` or `++`."
-        raise FilterError(problem, value)
-    return pattern
-
-
-def _repeats_a_choice(pattern: str) -> bool:
-    """Whether it is like `(a+)+` or `(a|aa)*`, on which Python may backtrack without end and cannot be stopped."""
-    has_choice, closed_a_choice = [False], False  # for each open group
-    for piece in _REGEX_PIECE.findall(pattern):
-        is_repeat = piece[0] in "*+?" or (piece[0] == "{" and len(piece) > 1)
-        gives_back = is_repeat and not (len(piece) > 1 and piece.endswith("+"))
-        if gives_back and closed_a_choice and piece[0] != "?":
-            return True
-        closed_a_choice = piece == ")" and len(has_choice) > 1 and has_choice.pop()
-        if piece.startswith("("):
-            has_choice.append(False)
-        elif closed_a_choice or piece == "|" or (gives_back and (piece[0] != "{" or "," in piece)):
-            has_choice[-1] = True
-    return False
+    return searcher(node.value)

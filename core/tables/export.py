@@ -5,6 +5,7 @@ import itertools
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator
+from types import SimpleNamespace
 from typing import TextIO
 
 from glviewer.core.base.arrays import Array
@@ -61,7 +62,8 @@ def write_csv(table: Table, out: TextIO, more: Iterable[Table] = ()) -> None:
     def written(cell: Cell, _: Column) -> str:
         return spreadsheet_safe(cell) if isinstance(cell, str) else "" if cell is None else str(cell)
 
-    writer = csv.writer(out, lineterminator="\n")
+    # Before Python 3.11.8, a cell with a carriage return is only quoted if lines end with one too.
+    writer = csv.writer(SimpleNamespace(write=lambda line: out.write(line[:-2] + "\n")), lineterminator="\r\n")
     writer.writerow(spreadsheet_safe(column.name) for column in table.columns)
     for block in _written(table, more, written):
         writer.writerows(zip(*block, strict=True))

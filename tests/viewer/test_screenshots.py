@@ -25,7 +25,7 @@ VIEWS = {
 @pytest.mark.parametrize("colours", THEMES)
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_view_looks_like_its_reference(drive, monkeypatch, tmp_path, view, colours):
-    monkeypatch.setattr("glviewer.viewer.widgets.style._CJK_FONTS", ())  # Machines differ in which they have.
+    monkeypatch.setattr("glviewer.viewer.platform.system_fonts._MOST_FONTS", 0)  # Machines differ in which they have.
     (trace, script), name = VIEWS[view], f"{view}-{colours}.png"
     driver = drive(trace, SIZE)
     if "llvmpipe" not in driver.window.canvas.context.info["GL_RENDERER"]:

@@ -2,14 +2,14 @@
 
 import argparse
 import contextlib
-import errno
-import io
+import glob
 import os
 import sys
 from importlib import import_module
 
 from glviewer.core.base.errors import TraceError
 from glviewer.viewer.cli.examples import examples_of
+from glviewer.viewer.cli.standard_streams import prepare_streams
 from glviewer.viewer.platform.failures import describe_failure
 
 # Only the chosen subcommand's module is imported.
@@ -57,9 +57,9 @@ def main(argv: list[str]) -> int:
     try:
         module.run(arguments)
         sys.stdout.flush()
+    except BrokenPipeError:
+        return 0  # The reader, such as `head`, has all it wants.
     except (TraceError, MemoryError, OSError) as error:
-        if _is_closed_pipe(error):
-            return 0  # The reader, such as `head`, has all it wants.
         print(f"glviewer: {describe_failure(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
@@ -67,18 +67,20 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-def _is_closed_pipe(error: Exception) -> bool:
-    on_windows = sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL
-    return isinstance(error, BrokenPipeError) or (on_windows and not getattr(error, "filename", None))
+def with_wildcards_expanded(words: list[str]) -> list[str]:
+    """The shells of Windows leave that to the program. A word that matches no file stays."""
+    expanded = []
+    for word in words:
+        is_pattern = words[0] != "ctl" and ("*" in word or "?" in word) and any(sign in word for sign in "./\\")
+        expanded += (is_pattern and sorted(glob.glob(word.replace("[", "[[]")))) or [word]
+    return expanded
 
 
 def run() -> None:
     """The `glviewer` program."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Nothing here needs BLAS, whose idle threads spin at import.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        redirected_on_windows = sys.platform == "win32" and not sys.stdout.isatty()  # It would get a legacy code page.
-        sys.stdout.reconfigure(encoding="utf-8" if redirected_on_windows else None, errors="backslashreplace")
-    status = main(sys.argv[1:])
+    prepare_streams()
+    status = main(with_wildcards_expanded(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:])
     with contextlib.suppress(OSError):
         sys.stderr.flush()
     os._exit(status)  # Skips tearing down LLVM, and waiting for a cancelled job to finish compiling.

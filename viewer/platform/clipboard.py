@@ -1,5 +1,8 @@
 """The desktop's clipboard."""
 
+import os
+import shutil
+import sys
 import threading
 from collections.abc import Callable
 
@@ -32,6 +35,11 @@ class Copying:
 def _copy_to_desktop(text: str) -> bool:
     import pyperclip
 
+    if sys.platform not in ("win32", "darwin"):  # Left to choose, pyperclip may start Qt, which crashes in a job.
+        programs = ["wl-copy"] * bool(os.environ.get("WAYLAND_DISPLAY")) + ["xclip", "xsel"]
+        if not (program := next(filter(shutil.which, programs), None)):
+            return False
+        pyperclip.set_clipboard("wl-clipboard" if program == "wl-copy" else program)
     try:
         pyperclip.copy(text)
     except (pyperclip.PyperclipException, OSError):

@@ -10,8 +10,9 @@ from typing import Any
 
 from glviewer.core.base.errors import TraceError
 from glviewer.viewer.platform import internals
+from glviewer.viewer.platform.failures import GL_ADVICE
 from glviewer.viewer.platform.gui import glfw, imgui
-from glviewer.viewer.platform.surface import GL_ADVICE, Surface
+from glviewer.viewer.platform.surface import Surface
 
 _NO_DISPLAY_ADVICE = (
     "Run it on a desktop (or over ssh -X), or use `glviewer render FILE -o OUT.png` or `glviewer summary FILE`."

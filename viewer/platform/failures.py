@@ -1,9 +1,13 @@
 """Turns an exception into words."""
 
 import os
+import sys
 import traceback
 
 from glviewer.core.base.errors import TraceError
+
+_PACKAGES = " (Debian: apt install libgl1 libegl1 libgl1-mesa-dri libx11-6 libxext6)" * (sys.platform == "linux")
+GL_ADVICE = f"Update the graphics driver, or install Mesa's software renderer and its libraries{_PACKAGES}."
 
 
 def describe_failure(error: BaseException) -> str:

@@ -1,14 +1,11 @@
 """Where a window's pixels go and its input comes from. See desktop.py, and render/offscreen.py."""
 
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from glviewer.viewer.platform.gui import ImVec2, imgui, implot
 
-_MESA_PACKAGES = " (Debian: apt install libgl1-mesa-dri libegl1)" if sys.platform == "linux" else ""
-GL_ADVICE = f"Update the graphics driver, or install Mesa's software renderer{_MESA_PACKAGES}."
 _GLSL_VERSION = "#version 330 core"
 
 
@@ -36,7 +33,7 @@ class Surface:
         io.config_input_text_cursor_blink = False  # Blinking would keep an idle window awake.
         io.config_error_recovery_enable_assert = io.config_error_recovery_enable_debug_log = False
         imgui.backends.opengl3_init(_GLSL_VERSION)
-        self._last_frame, self._is_destroyed = time.monotonic(), False
+        self._last_frame, self._is_destroyed = time.perf_counter(), False
 
     def activate(self) -> None:
         imgui.set_current_context(self._imgui)
@@ -46,7 +43,7 @@ class Surface:
         imgui.backends.opengl3_new_frame()
         self.io.display_size = ImVec2(self.size[0] / self.density, self.size[1] / self.density)
         self.io.display_framebuffer_scale = ImVec2(self.density, self.density)
-        now = time.monotonic()
+        now = time.perf_counter()
         self.io.delta_time, self._last_frame = max(now - self._last_frame, 1e-4), now
 
     def flush(self) -> None:

@@ -6,19 +6,32 @@ from typing import Any
 import moderngl
 
 from glviewer.core.base.errors import TraceError
-from glviewer.viewer.platform.surface import GL_ADVICE, Surface
+from glviewer.viewer.platform.failures import GL_ADVICE
+from glviewer.viewer.platform.surface import Surface
+
+_MOST_DEVICES = 32
+
+
+def _new_context() -> moderngl.Context:
+    """Linux's default, GLX, would need a display. EGL also lists devices that we may not use, or that lack a driver."""
+    devices = [{"backend": "egl", "device_index": index} for index in range(_MOST_DEVICES)]
+    ways: list[dict[str, Any]] = devices if sys.platform == "linux" else [{}]
+    causes = []
+    for options in ways:
+        try:
+            return moderngl.create_context(330, standalone=True, **options)
+        except Exception as error:
+            causes.append(error)
+            if "device index" in str(error) or "not loaded" in str(error):  # There are no more, or no library.
+                break
+    raise TraceError(f"Cannot draw: no OpenGL 3.3 context could be made ({causes[0]}). {GL_ADVICE}") from causes[0]
 
 
 class OffscreenSurface(Surface):
     """Input comes through `io.add_*_event`."""
 
     def __init__(self, size: tuple[int, int]) -> None:
-        # Linux's default, GLX, would need a display. The other systems have no EGL.
-        options: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
-        try:
-            context = moderngl.create_context(330, standalone=True, **options)
-        except Exception as error:
-            raise TraceError(f"Cannot draw: no OpenGL 3.3 context could be made ({error}). {GL_ADVICE}") from error
+        context = _new_context()
         largest = min(context.info["GL_MAX_RENDERBUFFER_SIZE"], context.info["GL_MAX_TEXTURE_SIZE"])
         if max(size) > largest:
             context.release()

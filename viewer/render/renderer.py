@@ -78,7 +78,9 @@ class Renderer:
         size = max(1, box[2] - box[0]), max(1, box[3] - box[1])
         if self._lens is None or self._lens.size != size:
             self._release_lens()
-            self._lens = self.context.framebuffer(self.context.texture(size, 3))
+            texture = self.context.texture(size, 4)  # GL 3.3 need not draw to three channels.
+            texture.swizzle = "RGB1"
+            self._lens = self.context.framebuffer(texture)
         _clear(self._lens, size, background)
         self._draw(self._lens, box[:2], size, background, layers)
         return int(self._lens.color_attachments[0].glo)

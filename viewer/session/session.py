@@ -17,7 +17,7 @@ class Session:
         self.linked = False  # Windows repeat each other's pans and zooms.
         self.linked_by_clock = False  # Those with a wall clock then show the same times of day.
         self.animates = True
-        self.clock: Callable[[], float] = time.monotonic
+        self.clock: Callable[[], float] = time.perf_counter  # On Windows, `monotonic` may tick only every 15.6 ms.
         self.folder = Path()  # What a command's relative paths start from.
         self.scripted = False  # The running command came from `ctl`, so nobody is there to answer a question.
         self.redrawers: list[Callable[[int], None]] = []  # One for each window.

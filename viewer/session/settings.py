@@ -1,8 +1,10 @@
 """The user's settings, and the hand-editable file that keeps them."""
 
+import contextlib
 import math
 import tomllib
 from dataclasses import dataclass, field, fields, replace
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from glviewer.core.base.errors import TraceError
@@ -79,41 +81,61 @@ def checked_value(name: str, value: object) -> Any:
 
 
 class SettingsFile:
-    """`problem` says why the file is broken. Then the defaults apply, and only `reset` writes to it."""
+    """`problem` says what is wrong in the file; the rest of it applies. Only `reset` writes to one that is no TOML."""
 
     def __init__(self, writable: bool = True) -> None:
         self.path = config_folder() / "settings.toml"
         self.writable = writable
         self.settings = Settings()
-        self.problem: str | None = None
-        try:
-            stored = tomllib.loads(self._text())
-            # A name that a later release added is left alone; a near miss of ours is a typing error.
-            self.settings = Settings(**{name: checked_value(name, stored[name]) for name in stored if _is_ours(name)})
-        except (OSError, ValueError, RecursionError, TraceError) as error:
-            self._note_problem(error)
+        self._breakage: str | None = None
+        self._mistakes: dict[str, str] = {}
+        # A name that a later release added is left alone; a near miss of ours is a typing error.
+        for name, value in self._stored().items():
+            try:
+                self.settings = self.settings.having(name, value) if _is_ours(name) else self.settings
+            except TraceError as error:
+                self._mistakes[name] = printable(str(error))
+
+    @property
+    def problem(self) -> str | None:
+        said = [self._breakage] if self._breakage else []
+        if self._mistakes:
+            said += [f"Left out of {self.path}:", *self._mistakes.values()]
+        return " ".join(said) or None
 
     def _text(self) -> str:
         return self.path.read_text("utf-8-sig") if self.path.exists() else ""
 
-    def _note_problem(self, error: Exception) -> None:
+    def _stored(self) -> dict[str, Any]:
+        text, stored = "", dict[str, Any]()
+        try:
+            return tomllib.loads(text := self._text())
+        except (OSError, ValueError, RecursionError) as error:
+            self._note_breakage(error)
+        for line in takewhile(lambda line: not line.lstrip().startswith("["), text.splitlines()):
+            with contextlib.suppress(ValueError, RecursionError):  # Each setting is a line, so one costs no other.
+                stored |= tomllib.loads(line)
+        return stored
+
+    def _note_breakage(self, error: Exception) -> None:
         cause = "it is not UTF-8 text" if isinstance(error, UnicodeError) else printable(str(error)).rstrip(".")
-        self.problem = f"{self.path} is broken, so it is neither used nor changed: {cause}."
+        self._breakage = f"{self.path} is broken: {cause}. Its sound lines are used, and it is not changed."
 
     def store(self, name: str, value: Any) -> None:
         """Changes one line of the file, and keeps the user's comments and other edits."""
         import tomlkit
 
         self.settings = self.settings.having(name, value)
-        if self.problem or not self.writable:
+        if self._breakage or not self.writable:
             return
         try:
             document = tomlkit.parse(self._text() or _template())
         except (OSError, ValueError) as error:
-            self._note_problem(error)
+            self._note_breakage(error)
             raise TraceError(self.problem) from error
         document[name] = value
         self._write(tomlkit.dumps(document))
+        self._mistakes.pop(name, None)
 
     def reset(self) -> None:
         """Back to the defaults. The old file is kept beside the new one."""
@@ -121,7 +143,7 @@ class SettingsFile:
             if self.path.is_file():
                 self.path.replace(self.path.with_suffix(".toml.old"))
             self._write(_template())
-        self.settings, self.problem = Settings(), None
+        self.settings, self._breakage, self._mistakes = Settings(), None, {}
 
     def _write(self, text: str) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)

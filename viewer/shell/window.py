@@ -12,6 +12,7 @@ from glviewer.core.base.progress import Progress
 from glviewer.viewer.platform import internals
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.platform.surface import Surface
+from glviewer.viewer.platform.system_fonts import FontFile, fonts_for
 from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.jobs import Job
 from glviewer.viewer.session.session import Session
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
     from glviewer.core.model.trace import Trace
     from glviewer.viewer.timeline.timeline import Timeline
     from glviewer.viewer.toolkit.context import Context, Extension
-
-_FIRST_CJK_BYTE = 0xE3
 
 
 class Window(WindowState):
@@ -88,11 +87,18 @@ class Window(WindowState):
         for feature in load_features():
             context.install(feature)
         self.context, self.timeline, self.loading = context, Timeline(self, state, context.extensions), None
-        if document.trace.strings.data.max(initial=0) >= _FIRST_CJK_BYTE:
-            self.before_next_frame(self.style.fonts.add_cjk)
+        self._find_fonts(document)
         self.tell(self.extensions, lambda each: each.opened())
         self.redraw()
         return context
+
+    def _find_fonts(self, document: Document) -> None:
+        def add(files: list[FontFile]) -> None:
+            if files:
+                self.before_next_frame(partial(self.style.fonts.add_fallbacks, files))
+
+        if (text := document.trace.strings.data).max(initial=0) >= 0x80:
+            self.app.jobs.start("", lambda _: fonts_for(text), add, self.report_error)
 
     def close(self, force: bool = False) -> None:
         """Features may object, to ask about unsaved work first."""

@@ -1,25 +1,17 @@
 """How a window looks: its theme, scale and fonts."""
 
+import contextlib
 from pathlib import Path
 
 import imgui_bundle
 
 from glviewer.core.base.units import NumberFormat, format_duration
 from glviewer.viewer.platform.gui import ImVec2, imgui
+from glviewer.viewer.platform.system_fonts import FontFile
 from glviewer.viewer.widgets.theme import THEMES, Theme, blend, rgb, with_opacity
 
 FONT_SIZE, SMALL_FONT_SIZE = 15.0, 13.0
 _FONTS = Path(imgui_bundle.__file__).parent / "assets" / "fonts"
-_CJK_FONTS = (
-    "/usr/share/fonts/opentype/noto/NotoSansCJK-Regular.ttc",
-    "/usr/share/fonts/noto-cjk/NotoSansCJK-Regular.ttc",
-    "/usr/share/fonts/google-noto-sans-cjk-fonts/NotoSansCJK-Regular.ttc",
-    "/usr/share/fonts/truetype/wqy/wqy-microhei.ttc",
-    "/usr/share/fonts/truetype/droid/DroidSansFallbackFull.ttf",
-    "/System/Library/Fonts/Hiragino Sans GB.ttc",
-    "C:/Windows/Fonts/msyh.ttc",
-    "C:/Windows/Fonts/msgothic.ttc",
-)
 
 
 class Fonts:
@@ -29,19 +21,24 @@ class Fonts:
         atlas = imgui.get_io().fonts
         self.bold = atlas.add_font_from_file_ttf(str(_FONTS / "Roboto" / "Roboto-Bold.ttf"), FONT_SIZE)
         self.regular = atlas.add_font_from_file_ttf(str(_FONTS / "Roboto" / "Roboto-Regular.ttf"), FONT_SIZE)
-        self._merge(str(_FONTS / "Font_Awesome_6_Free-Solid-900.otf"), FONT_SIZE * 0.8)
+        self._merge(self.regular, FontFile(str(_FONTS / "Font_Awesome_6_Free-Solid-900.otf")), FONT_SIZE * 0.8)
         imgui.get_io().font_default = self.regular
+        self._fallbacks: set[FontFile] = set()
 
-    def add_cjk(self) -> None:
-        """These fonts are large, so one is only loaded for a trace that needs it. Call between frames."""
-        if path := next((path for path in _CJK_FONTS if Path(path).is_file()), None):
-            self._merge(path, FONT_SIZE)
+    def add_fallbacks(self, files: list[FontFile]) -> None:
+        """For the characters that a trace needs. Call between frames."""
+        for file in files:
+            if file not in self._fallbacks:
+                self._fallbacks.add(file)
+                with contextlib.suppress(RuntimeError):  # ImGui cannot read every font.
+                    self._merge(self.regular, file, FONT_SIZE)
+                    self._merge(self.bold, file, FONT_SIZE)
 
     @staticmethod
-    def _merge(path: str, size: float) -> None:
+    def _merge(font: imgui.ImFont, file: FontFile, size: float) -> None:
         config = imgui.ImFontConfig()
-        config.merge_mode = True
-        imgui.get_io().fonts.add_font_from_file_ttf(path, size, config)
+        config.merge_mode, config.dst_font, config.font_no = True, font, file.number
+        imgui.get_io().fonts.add_font_from_file_ttf(file.path, size, config)
 
 
 class Style:

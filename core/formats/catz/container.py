@@ -16,7 +16,7 @@ from glviewer.core.formats.catz import spec
 from glviewer.core.formats.catz.spec import Corrupt, PastLimit
 from glviewer.core.formats.source import Source
 
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, RuntimeError, OverflowError, OSError)
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, RuntimeError, OverflowError, OSError)
 _FIRST_NAME_AT = 30
 _PIECE_SIZE = 4 << 20
 
@@ -49,7 +49,7 @@ class Archive:
         is_ours = file.read(_FIRST_NAME_AT + len(spec.VERSION_MEMBER)).endswith(spec.VERSION_MEMBER.encode())
         try:
             self._zip = zipfile.ZipFile(file)
-        except _ZIP_ERRORS as error:
+        except ZIP_ERRORS as error:
             if is_ours:
                 raise Corrupt("its end is missing or garbled") from error
             raise TraceError("This is a damaged or incomplete zip archive. Copy the file again.") from error
@@ -85,7 +85,7 @@ class Archive:
                 while piece := member.read(_PIECE_SIZE):
                     left -= len(piece)
                     yield piece
-        except _ZIP_ERRORS as error:
+        except ZIP_ERRORS as error:
             raise Corrupt(f"{printable(name)} is garbled") from error
         if left:
             raise Corrupt(f"{printable(name)} is cut short")

@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,29 +30,38 @@ def save(
     work: dict[str, Any],
     earlier: Copy | None = None,
     progress: Progress | None = None,
+    check: Callable[[], None] | None = None,
 ) -> Copy:
-    """The trace is copied from `earlier`, which may be `path` itself, unless that has since changed or gone."""
+    """The trace is copied from `earlier`, which may be `path` itself, unless that has since changed or gone.
+
+    `check` may refuse at the last moment, as for `atomic_write`.
+    """
     progress = progress or Progress()
     text = json.dumps(work).encode()
     if excess := json_excess(len(text), text, len(trace.rows.id)):
         raise TraceError(f"The notes and row order are too large to save: they have {excess}.")
     if earlier:
         with contextlib.suppress(Corrupt):
-            return _write(path, _copied(earlier, progress), text)
+            return _write(path, _copied(earlier, progress), text, check)
     if claim := first_violation(trace):  # Better no file than one that holds the user's work and will not open.
         raise TraceError(f"This trace cannot be saved, because of a fault in glviewer: it is not true that {claim}.")
-    return _write(path, _compressed(trace, progress), text)
+    return _write(path, _compressed(trace, progress), text, check)
 
 
-def _write(path: str | os.PathLike[str], members: Iterable[tuple[str, int, Iterable[bytes]]], work: bytes) -> Copy:
+def _write(
+    path: str | os.PathLike[str],
+    members: Iterable[tuple[str, int, Iterable[bytes]]],
+    work: bytes,
+    check: Callable[[], None] | None,
+) -> Copy:
     """Each member is a name, the most that its size can be, and its content."""
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with atomic_write(path, check) as file, zipfile.ZipFile(file, "w") as archive:
         for name, most, pieces in members:
             with archive.open(new_member(name), "w", force_zip64=most > zipfile.ZIP64_LIMIT // 2) as member:
                 for piece in pieces:
                     member.write(piece)
         archive.writestr(new_member(spec.WORK_MEMBER), work)
-    return Copy(Path(path), fingerprint_of(archive))
+    return Copy(Path(path), fingerprint_of(archive), archive.getinfo(spec.WORK_MEMBER).CRC)
 
 
 def _copied(earlier: Copy, progress: Progress) -> Iterator[tuple[str, int, Iterable[bytes]]]:

@@ -1,8 +1,10 @@
 import json
+import os
 import shutil
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -212,3 +214,20 @@ def test_recent_files_open_from_the_menu_of_an_empty_window(drive, catz):
     for place in ((25, 14), (60, 64), (300, 66)):
         driver.click(*place)
     assert driver.window.path == catz
+
+
+@pytest.mark.parametrize("names_it", [False, True])
+def test_of_two_viewers_that_save_at_once_one_is_refused_and_keeps_its_work(drive, catz, monkeypatch, names_it):
+    drivers, both_have_written, fsync = {"one": drive(catz), "two": drive(catz)}, threading.Barrier(2), os.fsync
+    for text, driver in drivers.items():
+        driver.window.surface.activate()
+        driver.do(f"annotate 1ms {text}")
+    monkeypatch.setattr(os, "fsync", lambda file: (fsync(file), both_have_written.wait(30)))
+    for driver in drivers.values():
+        driver.window.run(f"save {catz}" if names_it else "save")
+    for driver in drivers.values():
+        driver.app.settle()
+    monkeypatch.setattr(os, "fsync", fsync)
+    (lost,) = drivers.keys() - set(saved_texts(catz))
+    assert "has changed since it was opened" in drivers[lost].window.error
+    assert title_of(drivers[lost])[0] == "•" and [lost in path.read_text() for path in recovery_files()] == [True]

@@ -38,7 +38,9 @@ def eventually(condition, seconds=30):
 class Viewer:
     def __init__(self, display, *arguments):
         self.environment = os.environ | {"DISPLAY": display}
+        inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # A script's background job ignores it.
         self.process = subprocess.Popen([*PROGRAM, *arguments], env=self.environment, stderr=subprocess.PIPE, text=True)
+        signal.signal(signal.SIGINT, inherited)
         eventually(lambda: address_file(self.process.pid).exists() or self.process.poll() is not None)
         self.state()
         self.focus()

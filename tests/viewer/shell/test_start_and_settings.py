@@ -150,9 +150,20 @@ def test_a_setting_is_changed_by_clicking(drive):
     assert SettingsFile().settings.labels is driver.window.settings.labels is False
 
 
-@pytest.mark.parametrize(
-    "content", [b"theme = ", b"scale = 99", b'theme = "pink"', b"compcat = true", "theme = 'light'".encode("utf-16")]
-)
+@pytest.mark.parametrize("line", ["scale = 99", 'theme = "pink"', "compcat = true", "theme = light", "axis = [", "x"])
+def test_one_bad_setting_costs_only_itself(line):
+    SettingsFile().path.write_text(f"animation_ms = 100\n{line}\nlabels = false\n")
+    file = SettingsFile()
+    assert file.settings == Settings(animation_ms=100, labels=False) and str(file.path) in file.problem
+
+
+def test_a_bad_value_is_mended_by_setting_it():
+    SettingsFile().path.write_text("scale = 99 # mine\n")
+    (file := SettingsFile()).store("scale", 2.0)
+    assert (file.problem, file.path.read_text()) == (None, "scale = 2.0 # mine\n")
+
+
+@pytest.mark.parametrize("content", [b"theme = ", "theme = 'light'".encode("utf-16")])
 def test_a_broken_file_warns_and_is_only_replaced_when_asked(drive, content):
     path = SettingsFile().path
     path.write_bytes(content)

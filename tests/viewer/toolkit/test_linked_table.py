@@ -1,5 +1,6 @@
 import csv
 import io
+import sys
 
 import numpy as np
 import pyperclip
@@ -101,8 +102,21 @@ def test_the_clipboard_falls_back_when_pyperclip_fails(drive, monkeypatch):
         raise pyperclip.PyperclipException
 
     monkeypatch.setattr(driver.window.surface, "has_display", True)
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    monkeypatch.setattr(pyperclip, "set_clipboard", lambda name: None)
     for text, attempt in (("first", copied.append), ("second", refuse)):
         monkeypatch.setattr(pyperclip, "copy", attempt)
         driver.context.copy(text)
         driver.app.settle()
     assert copied == ["first"] and imgui.get_clipboard_text() == "second"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only there does pyperclip turn to Qt.")
+def test_without_a_clipboard_program_pyperclip_gets_no_chance_to_start_qt(drive, monkeypatch):
+    driver, copied = drive(), []
+    monkeypatch.setattr(driver.window.surface, "has_display", True)
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr(pyperclip, "copy", copied.append)
+    driver.context.copy("text")
+    driver.app.settle()
+    assert not copied and imgui.get_clipboard_text() == "text"

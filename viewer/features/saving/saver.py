@@ -13,7 +13,7 @@ from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import refuse_overwriting
 from glviewer.core.base.progress import Progress
-from glviewer.core.formats.catz.origin import Copy, copy_of
+from glviewer.core.formats.catz.origin import Copy, copy_of, edition_at
 from glviewer.viewer.features.saving.recovery import Leftover, Recovery
 from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.recent import remember_file
@@ -42,11 +42,12 @@ class Arrangement:
         return self.rest == other.rest and (self.order is other.order or np.array_equal(self.order, other.order))
 
 
-def _stamp(path: Path | None) -> object:
-    try:
-        return path and (path.stat().st_mtime_ns, path.stat().st_size)
-    except OSError:
-        return None
+def _refuse_if_changed(path: Path, known: object) -> None:
+    if edition_at(path) not in (None, known):
+        raise TraceError(
+            f"{path} has changed since it was opened, perhaps by another viewer. "
+            "Save under another name, or use Save As to replace it."
+        )
 
 
 def _overlaid(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
@@ -61,7 +62,6 @@ class Saver:
         self._copy = copy_of(document.trace, document.path)
         is_catz = self._copy and document.path.suffix.lower() == ".catz"
         self.target = document.path if is_catz else None  # Where a plain `save` writes.
-        self._target_stamp = _stamp(self.target)
         self._original = None if self._copy else document.path
         self.is_unsaved = False
         self.leftovers: list[Leftover] = []
@@ -160,27 +160,35 @@ class Saver:
         if recovery:
             recovery.release()
 
-    def save(self, context: Context, path: Path | None, then: Callable[[], object] = lambda: None) -> None:
-        """Write what `window` shows now, to `path` or else the target. `then` is called if that succeeds."""
-        if path is None:
-            if not self.is_saving and _stamp(self.target) not in (None, self._target_stamp):
-                raise TraceError(f"{self.target} has changed since it was opened. Use Save As, also to replace it.")
-            path = self.target
+    def save(self, context: Context, path: Path | None, then: Callable[[], object], replaces: bool = False) -> None:
+        """Write what `window` shows now, to `path` or else the target. `then` is called if that succeeds.
+
+        What someone else has saved to the target is only given up if the user chose that: `replaces`.
+        """
+        path = path or self.target
         assert path is not None
+        if not (self.is_saving or replaces):
+            _refuse_if_changed(path, self._known_edition(path))
         if self._original:
             refuse_overwriting(self._original, path)
         if path.suffix.lower() != ".catz" and os.path.isfile(path) and path != self.target and path.stat().st_size:
             raise TraceError(f"{path} exists and is no .catz file. Choose a name that ends in .catz.")
-        self._queue_save(context, path.absolute(), then)
+        self._queue_save(context, path.absolute(), then, replaces)
 
-    def _queue_save(self, context: Context, path: Path, then: Callable[[], object]) -> None:
+    def _known_edition(self, path: Path) -> object:
+        if self._copy and self.target and os.path.realpath(path) == os.path.realpath(self.target):
+            return self._copy._replace(path=path)
+        return edition_at(path)
+
+    def _queue_save(self, context: Context, path: Path, then: Callable[[], object], replaces: bool) -> None:
         work, shared, arrangement = self._as_json(context), _fingerprints(context, True), Arrangement.of(context)
         latest = self._arrangement
 
         def write(progress: Progress) -> Copy:
+            known = edition_at(path) if replaces else self._known_edition(path)
             from glviewer.core.formats.catz.writer import save
 
-            return save(path, self._document.trace, work, self._copy, progress)
+            return save(path, self._document.trace, work, self._copy, progress, lambda: _refuse_if_changed(path, known))
 
         def succeed(copy: Copy) -> None:
             if self._arrangement is latest:
@@ -210,7 +218,6 @@ class Saver:
     def _record(self, context: Context, copy: Copy, shared: object, arrangement: Arrangement) -> None:
         self._copy, self._saved_shared, self._saved_arrangement = copy, shared, arrangement
         self.target = self._document.path = copy.path
-        self._target_stamp = _stamp(copy.path)
         if context.may_store:
             remember_file(copy.path)
         self._reconsider(context)

@@ -49,10 +49,10 @@ class Saving(Extension):
     def has_unsaved_work(self) -> bool:
         return self.saver.is_unsaved
 
-    def save(self, path: Path | None = None, then: Callable[[], object] = lambda: None) -> None:
+    def save(self, path: Path | None = None, then: Callable[[], object] = lambda: None, replaces: bool = False) -> None:
         self._notice_changes()
         if path or self.saver.target:
-            self.saver.save(self.context, path, then)
+            self.saver.save(self.context, path, then, replaces)
         else:
             self.save_as(then)
 
@@ -65,7 +65,7 @@ class Saving(Extension):
                 path = path.with_name(f"{path.name}.catz")
                 if path.exists():
                     raise TraceError(f"{path} exists. To replace it, give its full name.")
-            self.save(path, then)
+            self.save(path, then, replaces=True)
 
         source = self.context.document.path
         is_usable = source.is_file() and source != demo_path()

@@ -42,7 +42,7 @@ def _frame_names(kind: int, function: str) -> Names:
 def subject_names(trace: Trace, subject: int) -> Names:
     number, state, kind = subject >> 10, subject >> 2 & 255, subject & 3
     if kind == NAME:
-        return (trace.strings[number] or "unknown",)
+        return (trace.strings[number] or "(no name)",)
     if kind == ROW:
         return row_names(trace, number)
     return _state_names(trace, state, number) if kind == STATE else _frame_names(state, trace.strings[number])
