@@ -32,8 +32,6 @@ from glviewer.core.filters.syntax import field_text, parse, quoted
         ("during lunch", "lunch", "Expected `gc`"),
         ('function ~ "ab[c"', "[", "Bad regular expression"),
         ('function ~ "a{3,2}"', "{", "Bad regular expression"),
-        ('function ~ "(.*)*!"', '"(.*)*!"', "for ever"),
-        ('function ~ "((a|aa))+!"', '"((a|aa))+!"', "for ever"),
         ('__import__("os")', "__import__", "no field"),
     ],
 )

@@ -60,5 +60,5 @@ def test_csv_keeps_a_newline_apart_from_its_escape():
     path = TRACES / "faults" / "newlines.trace"
     messages = [line["message"] for line in table(load(path), "logs")]
     written = csv.DictReader(io.StringIO(glviewer("list", path, "logs", "--format", "csv").out, newline=""))
-    assert [line["message"] for line in written] == messages
+    assert [line["message"].removeprefix("'") for line in written] == messages
     assert any("\n" in each for each in messages) and any("\\n" in each for each in messages)
