@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
         refuse_overwriting(arguments.file, arguments.output)
     trace = load_trace(arguments)
     scope = scope_from(arguments, trace, arguments.where)
-    chosen = [Focus(by, getattr(arguments, by)) for by in BY if getattr(arguments, by) is not None]
+    chosen = [Focus(by, getattr(arguments, by)) for by in BY if isinstance(getattr(arguments, by), str)]
     within = focus.intervals_of(trace, chosen[0]) if chosen else None
     found = profile(trace, scope, arguments.kind, within, all_waits=arguments.all_waits)
     if not found.total:

@@ -145,7 +145,11 @@ def test_saving_never_destroys_a_trace_or_anothers_work(drive, catz, tmp_path):
     driver, colleague = drive(catz), drive(catz)
     colleague.do("annotate 1ms theirs", "save")
     with pytest.raises(TraceError, match="has changed since it was opened"):
+        driver.do(f"save {catz}")
+    with pytest.raises(TraceError, match="has changed since it was opened"):
         driver.do("save")
+    driver.do(f"save {catz}")
+    assert "theirs" not in saved_texts(catz)
     with pytest.raises(TraceError, match=r"no \.catz file"):
         driver.do(f"save {shutil.copy(DEMO, tmp_path / 'other.trace')}")
     with pytest.raises(TraceError, match="the trace being read"):

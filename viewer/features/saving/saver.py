@@ -42,14 +42,6 @@ class Arrangement:
         return self.rest == other.rest and (self.order is other.order or np.array_equal(self.order, other.order))
 
 
-def _refuse_if_changed(path: Path, known: object) -> None:
-    if edition_at(path) not in (None, known):
-        raise TraceError(
-            f"{path} has changed since it was opened, perhaps by another viewer. "
-            "Save under another name, or use Save As to replace it."
-        )
-
-
 def _overlaid(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
     """Keys that only a later release knows are kept, also those within a part."""
     shared = [key for key in new if isinstance(new[key], dict) and isinstance(old.get(key), dict)]
@@ -62,6 +54,7 @@ class Saver:
         self._copy = copy_of(document.trace, document.path)
         is_catz = self._copy and document.path.suffix.lower() == ".catz"
         self.target = document.path if is_catz else None  # Where a plain `save` writes.
+        self._refused_edition: object = None
         self._original = None if self._copy else document.path
         self.is_unsaved = False
         self.leftovers: list[Leftover] = []
@@ -163,17 +156,27 @@ class Saver:
     def save(self, context: Context, path: Path | None, then: Callable[[], object], replaces: bool = False) -> None:
         """Write what `window` shows now, to `path` or else the target. `then` is called if that succeeds.
 
-        What someone else has saved to the target is only given up if the user chose that: `replaces`.
+        What someone else has saved to the target is only given up if the user chose that in a dialog (`replaces`),
+        or names the file after being told.
         """
+        replaces = replaces or bool(path and self._refused_edition and edition_at(path) == self._refused_edition)
         path = path or self.target
         assert path is not None
         if not (self.is_saving or replaces):
-            _refuse_if_changed(path, self._known_edition(path))
+            self._refuse_if_changed(path, self._known_edition(path))
         if self._original:
             refuse_overwriting(self._original, path)
         if path.suffix.lower() != ".catz" and os.path.isfile(path) and path != self.target and path.stat().st_size:
             raise TraceError(f"{path} exists and is no .catz file. Choose a name that ends in .catz.")
         self._queue_save(context, path.absolute(), then, replaces)
+
+    def _refuse_if_changed(self, path: Path, known: object) -> None:
+        if (edition := edition_at(path)) not in (None, known):
+            self._refused_edition = edition
+            raise TraceError(
+                f"{path} has changed since it was opened, perhaps by another viewer. "
+                "Save under another name, or now give this one to replace it."
+            )
 
     def _known_edition(self, path: Path) -> object:
         if self._copy and self.target and os.path.realpath(path) == os.path.realpath(self.target):
@@ -188,7 +191,9 @@ class Saver:
             known = edition_at(path) if replaces else self._known_edition(path)
             from glviewer.core.formats.catz.writer import save
 
-            return save(path, self._document.trace, work, self._copy, progress, lambda: _refuse_if_changed(path, known))
+            return save(
+                path, self._document.trace, work, self._copy, progress, lambda: self._refuse_if_changed(path, known)
+            )
 
         def succeed(copy: Copy) -> None:
             if self._arrangement is latest:
