@@ -37,6 +37,25 @@ def has_processors(trace: Trace) -> bool:
     return len(trace.rows_of(Role.PROCESSOR)) > 0
 
 
+def has_rts_figures(trace: Trace) -> bool:
+    """Whether it has what `analysis.rts` works on."""
+    return "flush_ns" in trace.facts
+
+
+def not_logged(trace: Trace) -> list[str]:
+    """The classes of events that the program was told to leave out."""
+    needs = {"scheduler events": "mutator_ns", "GC events": "gc_cycles"}
+    return [events for events, fact in needs.items() if fact not in trace.facts] if has_rts_figures(trace) else []
+
+
+def has_heap_profile(trace: Trace) -> bool:
+    return trace.eventlog is not None and any(counter.name == "heap profile" for counter in trace.counters)
+
+
+def has_sparks(trace: Trace) -> bool:
+    return trace.eventlog is not None and any(counter.plot == "Sparks" for counter in trace.counters)
+
+
 def unrefined_states(trace: Trace) -> list[State]:
     """For each state, the one that the runtime reported, before stacks refined it."""
     return [trace.states[base] for base in stack_labels(trace).reported_state]

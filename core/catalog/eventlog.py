@@ -6,16 +6,16 @@ from functools import partial
 import numpy as np
 
 from glviewer.core.base.arrays import Array
-from glviewer.core.base.errors import TraceError
 from glviewer.core.catalog.common import rows_table
 from glviewer.core.formats.ghc import fields, spec, states
 from glviewer.core.formats.ghc.framing import NO_TIME
-from glviewer.core.formats.ghc.index import LogIndex
+from glviewer.core.formats.ghc.stored import index_of
+from glviewer.core.formats.ghc.time_split import TimeSplit
 from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.totals import time_by_activity, time_by_group
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import MAX_STATES, NO_ROW, Activity, Category, Role
+from glviewer.core.model.vocabulary import NO_ROW, Activity, Category, Role
 from glviewer.core.tables.columns import Column, Subject, Table, Unit, computed
 from glviewer.core.tables.trace_columns import row_column, text_column
 
@@ -31,22 +31,16 @@ def _time_in(trace: Trace, role: Role, scope: Scope | None, wanted: Array) -> Ar
 
 
 def capabilities(trace: Trace, scope: Scope | None = None) -> Table:
-    time_in, category = partial(_time_in, trace, Role.PROCESSOR, scope), trace.category_of_state
-    names = np.array([state.name for state in trace.states] + [""] * (MAX_STATES - len(trace.states)))
-    in_run, in_gc, gc_idle, unknown = (
-        time_in(names == states.STATES[state].name)
-        for state in (states.FLUSH_IN_RUN, states.FLUSH_IN_GC, states.GC_IDLE, states.UNKNOWN)
-    )
-    mutator, gc, flush = (time_in(category == each) for each in (Category.RUNNING, Category.GC, Category.FLUSH))
-    duration = trace.duration if scope is None else max(0, min(scope.end, trace.end) - max(scope.start, trace.start))
+    within = scope or Scope.whole(trace)
+    split = TimeSplit(trace, Role.PROCESSOR, within.start, within.end)
+    parts = split.parts()
     times = {
-        "running_ns": mutator + in_run,
-        "gc_ns": gc + gc_idle + in_gc,
-        "flush_ns": flush,
-        "mutator_ns": mutator,
-        "gc_idle_ns": gc_idle,
-        "idle_ns": duration - mutator - gc - gc_idle - flush - unknown,
-        "unknown_ns": unknown,
+        "running_ns": split.time_in(states.RUNNING, states.FLUSH_IN_RUN),
+        "gc_ns": parts["gc_ns"] + split.time_in(states.FLUSH_IN_GC),
+        "flush_ns": parts["flush_ns"],
+        "mutator_ns": parts["mutator_ns"],
+        "gc_idle_ns": split.time_in(states.GC_IDLE),
+        **{name: parts[name] for name in ("idle_ns", "unknown_ns", "sync_ns", "unused_ns")},
     }
     return rows_table(trace, Role.PROCESSOR, scope, *(Column(name, Unit.DURATION, times[name]) for name in times))
 
@@ -70,15 +64,6 @@ def threads(trace: Trace, scope: Scope | None = None) -> Table:
         *(Column(name, Unit.DURATION, times[name]) for name in times),
         row_column(trace, "parent", trace.rows.parent[rows.start : rows.stop]),
     )
-
-
-def _index_of(trace: Trace) -> LogIndex:
-    """A saved trace's copy of the log is as untrusted as a file, so it is framed again."""
-    if trace.eventlog is None:
-        raise TraceError("This trace was saved without its eventlog, so it has no events or blocks to list.")
-    log = trace.eventlog.view()
-    log.flags.writeable = False
-    return LogIndex(log)
 
 
 def _rows_with_ids(trace: Trace, role: Role, ids: Array) -> Array:
@@ -109,7 +94,7 @@ def _of_rows_in(scope: Scope | None, table: Table, *names: str) -> Table:
 
 
 def blocks(trace: Trace, scope: Scope | None = None) -> Table:
-    found = trace.derived(_index_of).blocks
+    found = index_of(trace).blocks
     opened, closed, flush = (found[name].copy() for name in ("opened", "closed", "flush"))
     table = Table.of(
         Column("id", Unit.ID, np.arange(len(found))),
@@ -128,7 +113,7 @@ def blocks(trace: Trace, scope: Scope | None = None) -> Table:
 
 def _ordered_events(trace: Trace) -> tuple[Array, Array]:
     """Each event's offset and capability. The other columns are read from the log as they are needed."""
-    index = trace.derived(_index_of)
+    index = index_of(trace)
     offsets = np.empty(index.event_count, np.min_scalar_type(len(index.data)))
     capabilities, count = np.empty(index.event_count, np.uint16), 0
     for chunk in index.in_time_order():
@@ -138,7 +123,7 @@ def _ordered_events(trace: Trace) -> tuple[Array, Array]:
 
 
 def events(trace: Trace, scope: Scope | None = None) -> Table:
-    index, (offsets, capabilities) = trace.derived(_index_of), trace.derived(_ordered_events)
+    index, (offsets, capabilities) = index_of(trace), trace.derived(_ordered_events)
     data, count = index.data, len(offsets)
 
     def kinds(at: Array) -> Array:

@@ -30,6 +30,7 @@ OWN_TABLES: dict[str, TableMaker] = {
     "Haskell threads": on_first_call(f"{__package__}.eventlog:threads"),
     "blocks": on_first_call(f"{__package__}.eventlog:blocks"),
     "log events": on_first_call(f"{__package__}.eventlog:events"),
+    **{name: on_first_call(f"{__package__}.rts:{name}") for name in ("collections", "census", "bands", "sparks")},
 }
 
 

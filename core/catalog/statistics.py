@@ -15,6 +15,7 @@ from glviewer.core.tables.trace_columns import row_column, state_column
 PROCESSOR_PARTS = {
     "mutator_ns": Category.RUNNING,
     "gc_ns": Category.GC,
+    "sync_ns": Category.STOP_THE_WORLD,
     "flush_ns": Category.FLUSH,
     "syscall_ns": Category.SYSCALL,
     "unknown_ns": Category.IDLE,
@@ -66,12 +67,13 @@ def processor_time(trace: Trace, scope: Scope) -> Table:
     part_of_category[Category.STOP_THE_WORLD] = names.index("gc_ns")  # A processor that waits for a collection.
     part_of_category[Category.IDLE] = names.index("idle_ns")
     part_of_state = part_of_category[trace.category_of_state]
+    part_of_state[[at for at, state in enumerate(trace.states) if state.name.endswith("GC sync")]] = names.index("sync_ns")
     lost = (trace.category_of_state == Category.IDLE) & (trace.activity_of_state == Activity.NONE)
     part_of_state[lost] = names.index("unknown_ns")
     spent = time_by_group(trace, rows, part_of_state, len(names), scope.start, scope.end)
     spent[-1] = np.maximum(existing_time(trace, scope.start, scope.end) - spent[:-1].sum(axis=0), 0)
     absent = {"flush_ns": Category.FLUSH not in trace.category_of_state}
-    absent |= {name: not spent[names.index(name)].any() for name in ("syscall_ns", "unknown_ns")}
+    absent |= {name: not spent[names.index(name)].any() for name in ("sync_ns", "syscall_ns", "unknown_ns")}
     indices = np.arange(rows.start, rows.stop, dtype=np.int32)
     times = (Column(name, Unit.DURATION, time) for name, time in zip(names, spent, strict=True) if not absent.get(name))
     return Table.of(row_column(trace, "row", indices), *times).about(Subject.ROW, indices)

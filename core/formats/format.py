@@ -25,6 +25,7 @@ class Format:
     # Of sources with their names. True aligns by the wall clock.
     merge: Callable[[Sequence[tuple[str, Source]], BinaryIO, bool], list[str]] | None = None
     follow: Callable[[int, int], Held] | None = None  # with the most nanoseconds and bytes to hold
+    renew: Callable[[Trace, Progress], Trace] | None = None  # corrects a trace that an earlier release saved
     tables: Mapping[str, str] = field(default_factory=dict)  # by name in `list`: a key of `catalog.named.OWN_TABLES`
     how_to_record: Mapping[str, str] = field(default_factory=dict)  # for what a trace may lack, such as "regions"
 

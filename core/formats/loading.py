@@ -52,6 +52,8 @@ def load_showing(
         source = Source(path, progress, format_of)
         with reopening.store.errors_explained():
             trace = format_of(source.head).read(source, start, end, progress, reopening.store, show)
+            if trace.saved_in and (renew := FORMATS[trace.format].renew):
+                trace = renew(trace, progress)
             trace = dataclasses.replace(trace, warnings=(*map(Damage, source.warnings), *trace.warnings))
             return reopening.keep(trace, progress)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glviewer.core.base.arrays import grown
-from glviewer.core.formats.ghc import counters, spec, states
+from glviewer.core.formats.ghc import counters, edges, spec, states
 from glviewer.core.formats.ghc.index import Events, LogIndex
 from glviewer.core.formats.ghc.marks import WITH_TEXT, finish_regions
 from glviewer.core.formats.ghc.spans import (
@@ -18,10 +18,11 @@ from glviewer.core.formats.ghc.spans import (
     build_spans,
     finish_spans,
 )
-from glviewer.core.formats.ghc.tracking import LOST, TOTALS, TRACKED, WORDS, Build
+from glviewer.core.formats.ghc.survey import survey
+from glviewer.core.formats.ghc.tracking import LOST, MAIN, TOTALS, TRACKED, WORDS, Build
 from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
 from glviewer.core.model.assemble import Description
-from glviewer.core.model.draft import Draft, change_state
+from glviewer.core.model.draft import Draft, Sink, change_state
 from glviewer.core.model.id_table import new_id_table, number_of, with_room_for_ids
 from glviewer.core.model.interner import finished_symbols, new_symbols, with_room_for_symbols, with_string
 from glviewer.core.model.symbols import Frames, Stacks, Strings
@@ -31,9 +32,14 @@ _DEFAULT_SAMPLE_PERIOD = 10**6
 _DEFAULT_GENERATIONS = 2
 _DEEPEST_STACK = 255
 _LOCATION = re.compile(r"(.+?):\(?(\d{1,9})[:,][\d(),-]*")
+_BUILT_IN = "<built-in>"
+_MOST_HELD = 256  # Further capabilities show a collection only through their own events.
+_REQUESTS = (spec.REQUEST_SEQUENTIAL_GC, spec.REQUEST_PARALLEL_GC)
 _NOTED, _INTERNED = 1, 2
 _INTEREST = np.zeros(1 << 16, np.uint8)  # by type
-_INTEREST[[*counters.KINDS, spec.COST_CENTRE, spec.RUNTIME_NAME, spec.TIME_SAMPLE, spec.GC_STATISTICS]] = _NOTED
+_INTEREST[[*counters.KINDS, *_REQUESTS, spec.COST_CENTRE, spec.RUNTIME_NAME, spec.TIME_SAMPLE, spec.GC_STATISTICS]] = (
+    _NOTED
+)
 _INTEREST[[*WITH_TEXT, spec.THREAD_LABEL]] = _INTERNED
 
 
@@ -46,11 +52,12 @@ class Step(NamedTuple):
     stacks: int
     frames: int
     instants: int
+    requests: int  # for a collection
 
 
 class Builder:
     def __init__(self, index: LogIndex, start: int) -> None:
-        self._index, self._start = index, start
+        self._index, self._start, self._survey = index, start, survey(index)
         self.draft = Draft(0)
         self.reached = start  # the time of the last event added
         self._counters = counters.Counters(index.data, index.header)
@@ -61,18 +68,26 @@ class Builder:
             symbols, _ = with_string(symbols, word)
         for kind in (states.GC_ROW, states.CONCURRENT_ROW, states.RUNTIME_ROW):
             number_of(rows, kind, 0)
-        for capability in np.setdiff1d(index.blocks["capability"], spec.NO_CAPABILITY).tolist():
+        for capability in self._survey.capabilities.tolist():
             rows = with_room_for_ids(rows, 1)
             number_of(rows, states.CAPABILITY, capability)
         totals["start"], totals["sample_period"] = start, _DEFAULT_SAMPLE_PERIOD
-        totals["generations"], totals["capabilities_stop"] = _DEFAULT_GENERATIONS, rows.used[0]
+        totals["generations"], totals["capabilities_stop"] = _DEFAULT_GENERATIONS, min(rows.used[0], _MOST_HELD)
+        totals["first_time"], totals["has_runs"] = edges.extent_of(index)[0], self._survey.logs_scheduler
+        totals["state_at_rest"] = (
+            GAP if self._survey.logs_scheduler and self._survey.logs_collector else states.NOT_LOGGED
+        )
+        tracked = np.zeros(rows.used[0], TRACKED)
+        capabilities = tracked[states.CAPABILITY :]
+        capabilities["unused"] = np.isin(self._survey.capabilities, self._survey.late)
+        capabilities["state"] = np.where(capabilities["unused"], states.UNUSED, totals["state_at_rest"])
         self._build = Build(
             index.data,
             index.header.sizes,
             states.states_after_stop(index.header),
             self.draft.sink,
             rows,
-            np.zeros(0, TRACKED),
+            tracked,
             totals,
             symbols,
             new_id_table(),
@@ -99,19 +114,20 @@ class Builder:
         for offset in noted.offset[noted.kind == spec.RUNTIME_NAME].tolist():
             self._versions += re.findall(r"^GHC-(\d[\d.]*)", str(self._index.fields_at(offset).get("text")))
         instants = len(texts) + MAX_INSTANTS_PER_EVENT * len(noted.time)
-        return Step(events, len(texts), int(texts.sum()), len(samples), int(samples.sum()) // 4, instants)
+        requests = int(np.isin(noted.kind, _REQUESTS).sum())
+        return Step(events, len(texts), int(texts.sum()), len(samples), int(samples.sum()) // 4, instants, requests)
 
     def add(self, step: Step) -> None:
         if step.events.time[0] >= self._start:
             self._show()
-        if not self._build.totals["has_runs"][0]:
-            self._build.totals["has_runs"] = spec.RUN_THREAD in step.events.kind
-        symbols = with_room_for_symbols(self._build.symbols, step.texts, step.text_bytes, step.stacks, step.frames)
+        texts, text_bytes = 2 * step.texts, 2 * step.text_bytes  # A region has its own name and its instance's.
+        symbols = with_room_for_symbols(self._build.symbols, texts, text_bytes, step.stacks, step.frames)
         self._build, count = self._build._replace(symbols=symbols), len(step.events.time)
-        # Threads that stopped in earlier steps change too: one for each capability in a collection, or all in a hole.
-        changes = MAX_CHANGES_PER_EVENT * count + 2 * int(self._build.totals["capabilities_stop"][0])
+        # A collection's leader may change every capability and a thread on each, three times. A hole changes all threads.
+        leaders = int(self._build.totals["leaders"][0]) + step.requests
+        changes = MAX_CHANGES_PER_EVENT * count + 6 * leaders * int(self._build.totals["capabilities_stop"][0])
         changes += int(self._build.rows.used[0]) if LOST in step.events.kind else 0
-        build_spans(*step.events, self._with_room(2 * count, changes, step.texts, step.instants))
+        build_spans(*step.events, self._with_room(3 * count, changes, step.texts, step.instants))
         self.reached = max(self.reached, int(step.events.time[-1]))
 
     def _show(self) -> None:
@@ -145,6 +161,11 @@ class Builder:
         finish_spans(build, end)
         scratch = np.zeros(build.symbols.strings.used[0], np.int32)
         finish_regions(sink, self._start, keys["kind"] == states.THREAD, scratch)
+        symbols = self._named_symbols()
+        _drop_idle_samples(sink, *symbols)
+        facts = {"gc_cycles": int(build.totals["cycles_shown"][0])} if self._survey.logs_collector else {}
+        if main := _main_thread(build, symbols[0]):
+            sink.rows["name"][main], facts["main_thread"] = sink.rows["name"][main] or MAIN, int(keys["id"][main])
         with_instants = sink.instants["row"][: sink.used["instants"][0]]
         with_regions = sink.regions["row"][: sink.used["regions"][0]]
         # A capability keeps its row though it did nothing, and region lanes need a main lane above them.
@@ -167,9 +188,12 @@ class Builder:
             row_kind=final_kind[keys["kind"]].astype(np.uint8),
             row_id=keys["id"].copy(),
             task_id=np.zeros(0, np.int64),
-            symbols=self._named_symbols(),
-            counters=self._counters.finished(self._start, end),
-            facts={"gc_cycles": int(build.totals["cycles_shown"][0])},
+            symbols=symbols,
+            counters=[
+                *self._counters.finished(self._start, end),
+                counters.within(self._survey.in_use, self._start, end),
+            ],
+            facts=facts,
         )
 
     def _named_symbols(self) -> tuple[Strings, Frames, Stacks]:
@@ -181,6 +205,8 @@ class Builder:
             defined = self._index.fields_at(self._cost_centres[centre]) if centre in self._cost_centres else {}
             name = f"{defined['module']!s}.{defined['label']!s}" if "module" in defined else f"cost centre {centre}"
             location = str(defined.get("location", ""))
+            if location == _BUILT_IN and defined["module"] == defined["label"]:
+                name = str(defined["label"])  # GC, SYSTEM and the like
             place = _LOCATION.fullmatch(location)
             symbols, function[frame] = with_string(symbols, name)
             symbols, file[frame] = with_string(symbols, place[1] if place else location)
@@ -188,3 +214,24 @@ class Builder:
         strings, frames, stacks = finished_symbols(symbols)
         stacks.incomplete[:] = np.diff(stacks.offsets) == _DEEPEST_STACK
         return strings, replace(frames, function=function, file=file, line=line), stacks
+
+
+def _drop_idle_samples(sink: Sink, strings: Strings, frames: Frames, stacks: Stacks) -> None:
+    """The profiler samples every capability at every tick, but one that is idle uses no CPU."""
+    places = zip(frames.function.tolist(), frames.file.tolist(), strict=True)
+    is_idle = np.array([(strings[function], strings[file]) == ("IDLE", _BUILT_IN) for function, file in places], bool)
+    if is_idle.any():
+        idle_stacks = (np.diff(stacks.offsets) > 0) & is_idle[stacks.frames.take(stacks.offsets[:-1], mode="clip")]
+        instants = sink.instants[: sink.used["instants"][0]]
+        kept = instants[~idle_stacks[instants["stack"]]]
+        sink.instants[: len(kept)], sink.used["instants"] = kept, len(kept)
+
+
+def _main_thread(build: Build, strings: Strings) -> int | None:
+    """The runtime's first thread runs `main`, unless it starts the I/O managers: then the next one does."""
+    roots, drafted = np.flatnonzero(build.tracked["from_outside"])[:2].tolist(), build.sink.rows
+    if not roots or build.rows.keys["id"][roots[0]] != 1:
+        return None
+    children = drafted["name"][drafted["creator"] == roots[0] + 1][:1]
+    starts_managers = any(strings[name].startswith("IOManager") for name in children)
+    return next(iter(roots[starts_managers:]), None)

@@ -7,13 +7,16 @@ earlier, as each comes to a halt, and end later, as each gets going again.
 from glviewer.core.base.jit import helper
 from glviewer.core.formats.ghc import spec, states
 from glviewer.core.formats.ghc.tracking import (
+    BALANCE_DETAIL,
     FIRST_GC_DETAIL,
     HEAP_DETAIL,
     LIVE_DETAIL,
     NOBODY,
     STILL_COLLECTING,
     Build,
+    awaits_turn,
     enter,
+    show_capability,
 )
 from glviewer.core.formats.ghc.wire import i64, u16, u32
 from glviewer.core.model.draft import add_instant, change_state
@@ -58,7 +61,7 @@ def leave_collection(build: Build, time: int, row: int) -> None:
         totals["leading"] -= capability["leads"]
         is_over = not totals["leading"] if capability["leads"] else not (totals["collectors"] or totals["syncing"])
     if is_over and totals["under_way"]:
-        totals["under_way"], totals["cycle_end"] = False, time
+        totals["under_way"], totals["syncing"], totals["cycle_end"] = False, False, time
     led = capability["leads"]
     totals["leaders"] -= led
     capability["collecting"], capability["leads"] = GAP, False
@@ -72,15 +75,25 @@ def _hold_threads(build: Build, time: int, changed: int, is_leader: bool) -> Non
     first, stop = (states.CAPABILITY, totals["capabilities_stop"]) if is_leader else (changed, changed + 1)
     for row in range(first, stop):
         capability = build.tracked[row]
-        thread = capability["interrupted"]
-        if thread != NOBODY and build.tracked[thread]["home"] == build.rows.keys[row]["id"]:
-            state = build.tracked[thread]["state"]
-            halted = capability["collecting"] != GAP or capability["leads"] or totals["leading"] > 0
-            if state == states.STOPPED_FOR_GC and not halted:
-                capability["interrupted"] = NOBODY
-                enter(build, thread, time, states.RUNNABLE, NOBODY, 0)
-            elif halted and state in (states.NURSERY_FULL, states.YIELDED):
+        if awaits_turn(build, row):
+            thread, is_stopping = capability["interrupted"], totals["syncing"] or totals["leading"] > 0
+            if capability["collecting"] or capability["leads"] or is_stopping:
                 enter(build, thread, time, states.STOPPED_FOR_GC, NOBODY, 0)
+            elif build.tracked[thread]["state"] == states.STOPPED_FOR_GC:
+                enter(build, thread, time, states.RUNNABLE, NOBODY, 0)
+            if row != changed:
+                show_capability(build, row, time, False)
+        elif capability["state"] == states.HANDSHAKE and row != changed:
+            show_capability(build, row, time, False)
+
+
+@helper
+def note_stop(build: Build, thread: int, state: int) -> int:
+    """Returns the thread's next state. One that could go on while a collection is asked for stops for that."""
+    if not build.totals[0]["syncing"]:
+        return state
+    build.totals[0]["last_to_stop"] = thread
+    return states.STOPPED_FOR_GC if state == states.YIELDED else state
 
 
 @helper
@@ -95,7 +108,7 @@ def _begin_cycle(build: Build, time: int, flags: int) -> None:
     totals = build.totals[0]
     totals["cycle"] += 1
     totals["sync_start"] = totals["cycle_start"] = time
-    totals["cycle_state"], totals["cycle_flags"] = states.GC, flags
+    totals["cycle_state"], totals["cycle_flags"], totals["last_to_stop"] = states.GC, flags, NO_ROW
     totals["under_way"], totals["syncing"], totals["collectors"], totals["leading"] = True, False, 0, 0
 
 
@@ -107,7 +120,8 @@ def show_cycle(build: Build, time: int, flags_if_open: int) -> None:
         end, last_flags = (time, flags_if_open) if totals["under_way"] else (totals["cycle_end"], 0)
         flags, link = totals["cycle_flags"], totals["cause"]
         if totals["sync_start"] < totals["cycle_start"]:
-            change_state(sink, states.GC_ROW, totals["sync_start"], states.STOPPING, 0, link, flags, NO_ROW)
+            awaited = totals["last_to_stop"]
+            change_state(sink, states.GC_ROW, totals["sync_start"], states.STOPPING, 0, awaited, flags, NO_ROW)
             flags = 0
         state = states.STOPPING if totals["syncing"] else totals["cycle_state"]
         change_state(sink, states.GC_ROW, totals["cycle_start"], state, 0, link, flags | last_flags, NO_ROW)
@@ -134,6 +148,10 @@ def describe_cycle(build: Build, kind: int, time: int, at: int, size: int) -> No
     values = (u16(data, at + 4), i64(data, at + 6), i64(data, at + 14), i64(data, at + 22), u32(data, at + 30))
     for place, value in enumerate(values):
         add_instant(build.sink, states.GC_ROW, time, InstantKind.DETAIL, FIRST_GC_DETAIL + place, 0)["value"] = value
+    if size >= 58 and u32(data, at + 30) > 1:
+        add_instant(build.sink, states.GC_ROW, time, InstantKind.DETAIL, BALANCE_DETAIL, 0)["value"] = i64(
+            data, at + 50
+        )
 
 
 @helper

@@ -36,9 +36,11 @@ _SERIES = (
         for fate in ("fizzled", "collected", "dud", "overflowed")
     ),
 )
+SPARKS_SEEN = "sparks dud"  # It is kept though all zero, to tell a log with no sparks from one with no spark counters.
 _CENSUS_BEGINS = (spec.CENSUS_BEGIN, spec.BIOGRAPHY_BEGIN)
 _CENSUS_ENTRIES = (spec.CENSUS_BY_STACK, spec.CENSUS_BY_LABEL)
-KINDS = (*{series.kind for series in _SERIES}, *_CENSUS_BEGINS, *_CENSUS_ENTRIES)
+CENSUS_KINDS = (*_CENSUS_BEGINS, *_CENSUS_ENTRIES)
+KINDS = (*{series.kind for series in _SERIES}, *CENSUS_KINDS)
 _LARGEST = 1 << 48  # Keeps the sums of garbled figures from overflowing.
 
 
@@ -55,33 +57,47 @@ class Counters:
             at = next(at for at, field in placed_fields(series.kind) if field.name == series.field)
             which = np.flatnonzero((events.kind == series.kind) & (size >= at + 8))
             owner = events.capability[which] if series.per_capability else numbers_in(self._data, 4)[payload[which]]
-            self._points[series].append(np.stack([events.time[which], owner, self._figures(payload[which] + at)]))
-        begins, entries = np.isin(events.kind, _CENSUS_BEGINS), np.isin(events.kind, _CENSUS_ENTRIES) & (size >= 9)
-        time, residency = events.time.copy(), np.zeros(len(size), np.int64)
-        residency[entries] = self._figures(payload[entries] + 1)
-        # A biographical profile is written at exit, and says when each census was taken.
-        dated = (events.kind == spec.BIOGRAPHY_BEGIN) & (size >= 16)
-        time[dated] = np.minimum(self._figures(payload[dated] + 8), time[dated])
-        self._census.append(np.stack([time, begins, residency])[:, begins | entries])
-
-    def _figures(self, offsets: Array) -> Array:
-        return np.minimum(numbers_in(self._data, 8)[offsets], _LARGEST).astype(np.int64)
+            self._points[series].append(
+                np.stack([events.time[which], owner, figures_at(self._data, payload[which] + at)])
+            )
+        self._census.append(
+            census_columns(self._data, self._header, events.take(np.isin(events.kind, CENSUS_KINDS)))[:3]
+        )
 
     def finished(self, start: int, end: int) -> list[Counter]:
         counters = []
         for series, pieces in self._points.items():
             time, owner, value = np.concatenate(pieces, axis=1)
-            counters.append(Counter(series.name, series.plot, series.unit, time, _sum_of_latest(owner, value)))
+            counters.append(Counter(series.name, series.plot, series.unit, time, sum_of_latest(owner, value)))
         if self._census:
             time, begins, residency = np.concatenate(self._census, axis=1)
             firsts = np.flatnonzero(begins)
             order = np.argsort(time[firsts], kind="stable")
             total = np.add.reduceat(residency, firsts)[order] if len(firsts) else firsts
             counters.append(Counter("heap profile", "Live data", "bytes", time[firsts][order], total))
-        return [_within(counter, start, end) for counter in counters if counter.value.any()]
+        return [
+            within(counter, start, end) for counter in counters if counter.value.any() or counter.name == SPARKS_SEEN
+        ]
 
 
-def _sum_of_latest(owner: Array, value: Array) -> Array:
+def figures_at(data: Array, offsets: Array) -> Array:
+    return np.minimum(numbers_in(data, 8)[offsets], _LARGEST).astype(np.int64)
+
+
+def census_columns(data: Array, header: Header, events: Events) -> Array:
+    """For events of CENSUS_KINDS: the time, whether it begins a census, a band's bytes, and the event's offset."""
+    payload, size = payloads_of(data, header.sizes, events.offset)
+    begins, entries = np.isin(events.kind, _CENSUS_BEGINS), np.isin(events.kind, _CENSUS_ENTRIES) & (size >= 9)
+    time, residency = events.time.copy(), np.zeros(len(size), np.int64)
+    residency[entries] = figures_at(data, payload[entries] + 1)
+    # A biographical profile is written at exit, and says when each census was taken.
+    dated = (events.kind == spec.BIOGRAPHY_BEGIN) & (size >= 16)
+    time[dated] = np.minimum(figures_at(data, payload[dated] + 8), time[dated])
+    return np.stack([time, begins, residency, events.offset])[:, begins | entries]
+
+
+def sum_of_latest(owner: Array, value: Array) -> Array:
+    """After each figure, the sum of every owner's latest."""
     order = np.argsort(owner, kind="stable")
     same = owner[order[1:]] == owner[order[:-1]]
     change = value.copy()
@@ -89,7 +105,7 @@ def _sum_of_latest(owner: Array, value: Array) -> Array:
     return np.cumsum(change)
 
 
-def _within(counter: Counter, start: int, end: int) -> Counter:
+def within(counter: Counter, start: int, end: int) -> Counter:
     first = max(0, int(np.searchsorted(counter.time, start, "right")) - 1)
     time, value = counter.time[first:].clip(start, end), counter.value[first:].copy()
     return Counter(counter.name, counter.plot, counter.unit, time, value)

@@ -10,7 +10,9 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.units import format_time
 from glviewer.core.formats.ghc import spec
 from glviewer.core.formats.ghc.blocks import Block, BlockReader, Writer, listed_events
+from glviewer.core.formats.ghc.earlier_threads import EarlierThreads
 from glviewer.core.formats.ghc.framing import IS_DEFINITION, NEVER
+from glviewer.core.formats.ghc.header import Header
 from glviewer.core.formats.ghc.index import Events
 
 
@@ -34,6 +36,7 @@ def write_range(reader: BlockReader, out: BinaryIO, start: int, end: int) -> tup
         cutter = _Cutter(writer, start, end)
         for block in reader:
             cutter.add(block)
+        cutter.finish(reader.header)
     return cutter.kept, cutter.earliest, cutter.latest
 
 
@@ -41,6 +44,7 @@ class _Cutter:
     def __init__(self, writer: Writer, start: int, end: int) -> None:
         self._writer, self._start, self._end = writer, start, end
         self._before: dict[int | None, tuple[int, bool]] = {}  # Each capability's last block: closed when, and kept?
+        self._threads = EarlierThreads(start)
         self.kept, self.earliest, self.latest = 0, NEVER, 0
 
     def add(self, block: Block) -> None:
@@ -49,7 +53,7 @@ class _Cutter:
         self.kept += int(inside.sum())
         self.latest = max(self.latest, int(events.time.max(initial=0)), block.closed or 0)
         self._write_definitions(block, events, IS_DEFINITION[events.kind] & (events.time < self._start))
-        part = replace(block, data=_bytes_of(block, events, inside))
+        part = replace(block, data=self._threads.follow(block, events, inside) + _bytes_of(block, events, inside))
         if block.opened is None or block.closed is None:
             self._writer.write(part)
         else:
@@ -57,6 +61,11 @@ class _Cutter:
             self._write_range(part, block.opened, block.closed)
         is_timeless = np.isin(events.kind, spec.TIMELESS_DEFINITIONS)
         self._write_definitions(block, events, is_timeless & (events.time >= self._end))
+
+    def finish(self, header: Header) -> None:
+        if creations := self._threads.creations():
+            time = self._start if header.marker_size else None
+            self._writer.write(Block(None, time, time, creations, header))
 
     def _write_definitions(self, block: Block, events: Events, wanted: Array) -> None:
         """They go in a block of no capability, so that the time between it and the next is no flush pause."""

@@ -5,7 +5,7 @@ import numpy as np
 from glviewer.core.base.arrays import Array
 from glviewer.core.formats.ghc import spec
 from glviewer.core.formats.ghc.framing import LOOSE, NEVER
-from glviewer.core.formats.ghc.index import Events, LogIndex, events_in
+from glviewer.core.formats.ghc.index import Events, LogIndex, events_in, joined
 from glviewer.core.formats.ghc.tracking import FLUSH_BEGIN, FLUSH_END, FOUND, LOST, STILL_COLLECTING, STILL_RUNNING
 
 _LONGEST_STARTUP = 100 * 10**6
@@ -38,10 +38,6 @@ def _added(kind: int, time: Array, capability: Array, offset: int = -1) -> Event
     return Events(
         time.astype(np.int64), np.full(count, offset), np.full(count, kind, np.int32), capability.astype("i4")
     )
-
-
-def joined(*parts: Events) -> Events:
-    return Events._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _under_way(index: LogIndex, start: int) -> list[Events]:

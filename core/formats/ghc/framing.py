@@ -11,11 +11,13 @@ import numpy as np
 from glviewer.core.base.arrays import Array, Bools, Int32, Int64, Record, UInt8, record_type
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.ghc import spec
+from glviewer.core.formats.ghc.header import OPENING
 from glviewer.core.formats.ghc.wire import i64, payload_of, u16, u32
 from glviewer.core.model.draft import MAX_TIME
 
 # `marker` is the offset of the block's marker, or LOOSE. `opened` and `closed` are the marker's, or NO_TIME if absurd.
-# `earliest` and `latest` cover all events, and `began` and `ended` those that are no definitions.
+# `earliest` and `latest` cover all events, and `began` and `ended` those that are no definitions, and that `cut` has not
+# carried over from before its range.
 RUN = record_type(
     first="i8",
     stop="i8",
@@ -44,6 +46,8 @@ CURSOR = record_type(
     skipped="i8",
     gaps="i8",
     bad_markers="i8",
+    passed="i8",  # bytes of the file before the window
+    next_log="i8",  # where in the file another log begins, or 0
     in_block="?",
     sized="?",  # `limit` is believed.
     intact="?",
@@ -59,6 +63,8 @@ _EVENTS_PER_RUN, _BYTES_PER_RUN = 4096, 1 << 18
 _EVENTS_TO_RESUME = 3
 LOOKAHEAD = (_EVENTS_TO_RESUME + 2) << 16  # No decision looks further ahead than this.
 _CLOCK_SLACK = 10**9
+_USUAL_EVENT_SIZE = 256  # at most
+_OPENING = int.from_bytes(OPENING)
 
 
 class Window(NamedTuple):
@@ -77,18 +83,20 @@ IS_DEFINITION[list(spec.DEFINITIONS)] = True
 def find_runs(window: Window, cursors: Annotated[Array, CURSOR], runs: Annotated[Array, RUN]) -> int:
     """Fill `runs` from the cursor on, until they are full or the horizon is reached. Returns how many there are."""
     cursor, data, count = cursors[0], window.data, 0
-    while count < len(runs) and cursor["at"] < window.horizon:
+    while count < len(runs) and cursor["at"] < window.horizon and not cursor["next_log"]:
         at = cursor["at"]
         if cursor["lost"]:
             _search(window, cursor)
             continue
         marks, ends = _has_marker(window, at), _is_last_word(data, at)
+        last = at + spec.END_SIZE
         if cursor["in_block"] and (marks or ends or (cursor["sized"] and at == cursor["limit"])):
-            cursor["end_in_block"] = ends and cursor["limit"] == len(data)
+            cursor["end_in_block"] = ends and cursor["limit"] == last
             cursor["bad_markers"] += cursor["intact"] and at != cursor["limit"] and not cursor["end_in_block"]
             cursor["in_block"] = False
         if ends:
-            cursor["at"], cursor["ended"] = len(data), True
+            cursor["at"], cursor["ended"] = last, True
+            cursor["next_log"] = 0 if last == len(data) else cursor["passed"] + last
             continue
         if marks:
             _enter_block(window, cursor)
@@ -109,7 +117,13 @@ def _has_marker(window: Window, at: int) -> bool:
 
 @helper
 def _is_last_word(data: UInt8, at: int) -> bool:
-    return at + 2 == len(data) and u16(data, at) == spec.END_OF_LOG
+    is_end = at + 2 <= len(data) and u16(data, at) == spec.END_OF_LOG
+    return is_end and (at + 2 == len(data) or _has_word(data, at + 2, _OPENING))
+
+
+@helper
+def _has_word(data: UInt8, at: int, word: int) -> bool:
+    return at + 8 <= len(data) and i64(data, at) == word
 
 
 @helper
@@ -170,7 +184,8 @@ def _walk(window: Window, cursor: Record, run: Record) -> None:
             break
         time = i64(data, at + 2)
         earliest, latest = min(earliest, time), max(latest, time)
-        if not window.is_definition[u16(data, at)]:
+        is_carried = u16(data, at) <= spec.RUN_THREAD and in_block and time < cursor["opened"] <= cursor["closed"]
+        if not (window.is_definition[u16(data, at)] or is_carried):
             began, ended = min(began, time), max(ended, time)
         cursor["previous"], at, events = time, end, events + 1
     run["earliest"], run["latest"], run["began"], run["ended"] = earliest, latest, began, ended
@@ -182,7 +197,14 @@ def _search(window: Window, cursor: Record) -> None:
     """Pass garbage, up to a block marker or to more events of the same block."""
     first = cursor["at"]
     at = first + (cursor["skipping"] == 0)
+    for start in range(max(first - _USUAL_EVENT_SIZE, 1), at):  # An event that was cut short may cover a header.
+        if _has_word(window.data, start, _OPENING):
+            at = start
+            break
     while at < window.horizon:
+        if _has_word(window.data, at, _OPENING):
+            cursor["next_log"], cursor["skipping"] = cursor["passed"] + at, 0
+            return
         if cursor["in_block"] and cursor["sized"] and at >= cursor["limit"]:
             if at == cursor["limit"] and _has_marker(window, at):
                 break

@@ -10,7 +10,7 @@ from glviewer.core.base.units import counted, format_time
 from glviewer.core.formats.ghc import spec
 from glviewer.core.formats.ghc.fields import SIZE_OF_SORT, placed_fields
 from glviewer.core.formats.ghc.framing import NEVER
-from glviewer.core.formats.ghc.index import LogIndex, events_in
+from glviewer.core.formats.ghc.index import LogIndex
 from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
 from glviewer.core.model.trace import Damage
 
@@ -18,7 +18,6 @@ from glviewer.core.model.trace import Damage
 HOLE = record_type(capability="i8", since="i8", until="i8")
 _BEGINNING = -1
 _MAX_NAMED = 8
-_RUNS_PER_STEP = 32
 _LONGEST_JOINT_FLUSH = 50 * 10**6
 _MOST_CAPABILITIES = 1024  # A higher count is taken for garbage.
 # The fields that name a capability, and those that count them.
@@ -68,8 +67,7 @@ def _holes(index: LogIndex, end: int) -> Iterator[tuple[int, int, int]]:
 def _capabilities_mentioned(index: LogIndex) -> set[int]:
     """The events that create them are written last of all, so a cut log has only the others' word for them."""
     found: set[int] = set()
-    for first in range(0, len(index.runs), _RUNS_PER_STEP):
-        events = events_in(index.data, index.header, index.runs[first : first + _RUNS_PER_STEP])
+    for events in index.in_steps(index.runs):
         for kind, name in (_NAMING | _COUNTING).items():
             at, size = next((at, SIZE_OF_SORT[field.sort]) for at, field in placed_fields(kind) if field.name == name)
             payload, sizes = payloads_of(index.data, index.header.sizes, events.offset[events.kind == kind])

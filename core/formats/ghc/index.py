@@ -1,6 +1,6 @@
 """A whole log's blocks, and its events in time order. Only the runs that overlap in time are sorted together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +45,10 @@ class Events(NamedTuple):
         return self.take(np.argsort(self.time, kind="stable"))
 
 
+def joined(*parts: Events) -> Events:
+    return Events._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
 def events_in(data: Array, header: Header, runs: Array, start: int = 0, end: int = NEVER) -> Events:
     """In the order of `runs`."""
     room = int(runs["events"].sum())
@@ -64,15 +68,18 @@ class Framer:
     def runs_in(self, data: Array, is_all: bool) -> Iterator[Array]:
         horizon = len(data) if is_all else len(data) - LOOKAHEAD
         window = Window(data, horizon, self._header.sizes, self._header.marker_size, IS_DEFINITION)
-        while self._cursors["at"][0] < horizon:
+        while self._cursors["at"][0] < horizon and not self._cursors["next_log"][0]:
             runs = np.zeros(_RUNS_PER_CALL, RUN)
             yield runs[: find_runs(window, self._cursors, runs)]
+        if self._cursors["next_log"][0]:
+            self._cursors["at"] = len(data)
 
     def slide(self) -> int:
         """Returns how many bytes are done with. The next data must begin after them."""
         done = int(self._cursors["at"][0])
         self._cursors["at"] -= done
         self._cursors["limit"] -= done
+        self._cursors["passed"] += done
         return done
 
     @property
@@ -87,7 +94,8 @@ class Framer:
     @property
     def stopped_in_block(self) -> bool:
         cursor = self._cursors[0]
-        return bool(cursor["in_block"] and cursor["at"] != cursor["limit"])
+        at = cursor["next_log"] - cursor["passed"] if cursor["next_log"] else cursor["at"]
+        return bool(cursor["in_block"] and at != cursor["limit"])
 
     def warnings(self) -> list[str]:
         cursor, found = self._cursors[0], []
@@ -97,9 +105,14 @@ class Framer:
         if cursor["bad_markers"]:
             markers = counted(int(cursor["bad_markers"]), "block marker")
             found.append(f"The size or time in {markers} is wrong. The events were trusted instead.")
-        if cursor["past_end"]:
+        if cursor["next_log"]:
+            found.append(
+                f"Another eventlog begins at byte {int(cursor['next_log']):,}, and only the first was read. "
+                f"`tail -c +{int(cursor['next_log']) + 1}` gives the rest."
+            )
+        if cursor["past_end"] and not cursor["next_log"]:
             found.append(f"The eventlog's end is followed by {counted(int(cursor['skipping']) - 2, 'byte')} more.")
-        elif not cursor["ended"]:
+        elif not self.ended:
             tail = f", and its last {counted(int(cursor['skipping']), 'byte')} could not be read"
             found.append(
                 f"The eventlog has no end{tail if cursor['skipping'] else ''}: the program was killed or is still "
@@ -125,6 +138,18 @@ class LogIndex:
         """Decodes the event at an offset that `events_in` gave."""
         at, size = payload_of(self.data, self.header.sizes, offset)
         return fields.decode(self.header, u16(self.data, offset), self.data[at : at + size].tobytes())
+
+    def in_steps(self, runs: Array) -> Iterator[Events]:
+        """The events of some runs, in their order, a bounded number at a time."""
+        for first in range(0, len(runs), _RUNS_PER_STEP):
+            yield events_in(self.data, self.header, runs[first : first + _RUNS_PER_STEP])
+
+    def of_kinds(self, kinds: Sequence[int], runs: Array) -> Events:
+        """In time order."""
+        wanted = np.zeros(1 << 16, np.bool_)
+        wanted[list(kinds)] = True
+        found = (events.take(np.flatnonzero(wanted[events.kind])) for events in self.in_steps(runs))
+        return joined(events_in(self.data, self.header, runs[:0]), *found).by_time()
 
     def in_time_order(self) -> Iterator[Events]:
         """Ties keep the file's order."""

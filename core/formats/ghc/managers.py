@@ -1,4 +1,4 @@
-"""Tells sleeps and waits for I/O from waits for a lock.
+"""Tells sleeps and waits for I/O from waits for a lock, and long waits for GC sync from brief ones.
 
 In the threaded runtime both block on an MVar, which one of the runtime's own threads fills. So only a wait's end shows
 what it was, and those threads may get their labels late: this runs on the finished spans.
@@ -28,6 +28,10 @@ def refine_waits(trace: Trace) -> None:
     for row in np.flatnonzero(wait_ended_by).tolist():
         state = spans.state[first_span[row] : first_span[row + 1]]
         state[state == states.FOREIGN_CALL] = states.POLLING  # That is where a manager sits with nothing to do.
+    capabilities = trace.rows_of(Role.PROCESSOR)
+    first = first_span[capabilities.start]
+    syncs = first + np.flatnonzero(spans.state[first : first_span[capabilities.stop]] == states.HANDSHAKE)
+    spans.state[syncs[spans.start[syncs + 1] - spans.start[syncs] >= states.LONG_SYNC]] = states.SYNC_WAIT
     own = slice(first_span[threads.start], first_span[threads.stop])
     _rename_waits(spans.state[own], spans.flags[own], spans.link[own], wait_ended_by)
 

@@ -11,7 +11,7 @@ from glviewer.core.model.interner import intern, intern_frame, intern_stack
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_TASK, InstantKind
 
 WITH_TEXT = (spec.USER_MESSAGE, spec.USER_MARKER, spec.RUNTIME_MESSAGE, spec.BINARY_MESSAGE)
-_STAR, _T_SPACE, _STOP, _SPACE = (int.from_bytes(word) for word in (b"STAR", b"T ", b"STOP", b" "))
+_STAR, _T_SPACE, _STOP, _SPACE, _ZERO = (int.from_bytes(word) for word in (b"STAR", b"T ", b"STOP", b" ", b"0"))
 _OPEN = 1 << 62
 _DROPPED = -1  # as a region's row
 _BESIDE_HOLE = -1  # as a region's `outer`: its other end is among the missing events
@@ -31,7 +31,10 @@ def add_mark(build: Build, kind: int, time: int, capability: int, at: int, size:
         skipped = 6 if starts else 5 if stops else 0
         text = intern(build.symbols.strings, data, at + skipped, size - skipped)
         if skipped:
-            _update_region(build, row, time, text, starts)
+            number, name = _instance_number(data, at + skipped, size - skipped), text
+            if number:
+                name = intern(build.symbols.strings, data, at + skipped + number, size - skipped - number)
+            _update_region(build, row, time, text, name, starts)
         elif kind == spec.USER_MARKER:
             add_instant(build.sink, row, time, InstantKind.MARKER, MARKER, 0)["text"] = text
         else:
@@ -43,9 +46,20 @@ def add_mark(build: Build, kind: int, time: int, capability: int, at: int, size:
         totals["generations"] = u16(data, at + 4)
     elif kind == spec.TIME_SAMPLE and size >= _SAMPLE_HEAD and totals["showing"]:
         return _add_sample(build, time, at, size)
-    elif kind == spec.CREATE_CAPABILITY and size >= 2 and u16(data, at) != spec.NO_CAPABILITY:
-        number_of(build.rows, states.CAPABILITY, u16(data, at))
+    elif kind in spec.CAPABILITY_CHANGES and size >= 2 and u16(data, at) != spec.NO_CAPABILITY:
+        row = number_of(build.rows, states.CAPABILITY, u16(data, at))
+        build.tracked[row]["unused"] = kind == spec.DISABLE_CAPABILITY
+        return row
     return NOBODY
+
+
+@helper
+def _instance_number(data: Array, at: int, size: int) -> int:
+    """The size of the `7 ` in `7 request`, which tells one instance of a region from others. Without one, 0."""
+    digits = 0
+    while digits < size and _ZERO <= data[at + digits] <= _ZERO + 9:
+        digits += 1
+    return digits + 1 if 0 < digits < size - 1 and data[at + digits] == _SPACE else 0
 
 
 @helper
@@ -72,15 +86,16 @@ def _add_sample(build: Build, time: int, at: int, size: int) -> int:
 
 
 @helper
-def _update_region(build: Build, row: int, time: int, name: int, starts: bool) -> None:
-    nest, used, owner = number_of(build.nests, name, row), build.sink.used[0], build.tracked[row]
+def _update_region(build: Build, row: int, time: int, instance: int, name: int, starts: bool) -> None:
+    """Until `finish_regions`, a region is named for its instance, and has its real name in place of a stack."""
+    nest, used, owner = number_of(build.nests, instance, row), build.sink.used[0], build.tracked[row]
     index = build.innermost[nest] - 1
     if starts:
-        added = add_region(build.sink, row, time, _OPEN, name, NO_TASK, 0, CUT_END)
+        added = add_region(build.sink, row, time, _OPEN, instance, NO_TASK, name, CUT_END)
         build.sink.regions[added]["outer"], build.earlier_region[added] = index + 1, owner["last_region"]
         build.innermost[nest] = owner["last_region"] = added + 1
     elif index < 0 or build.sink.regions[index]["end"] != _OPEN:
-        added = add_region(build.sink, row, owner["known_since"], time, name, NO_TASK, 0, CUT_START)
+        added = add_region(build.sink, row, owner["known_since"], time, instance, NO_TASK, name, CUT_START)
         build.sink.regions[added]["outer"] = _BESIDE_HOLE if owner["known_since"] else 0
     else:
         region = build.sink.regions[index]
@@ -129,6 +144,7 @@ def finish_regions(sink: Sink, start: int, is_thread: Bools, latest_open: Int32)
         if region["start"] < start:
             region["start"] = start
             region["flags"] |= CUT_START
+        region["name"], region["stack"] = region["stack"], 0
         regions[kept] = regions[index]
         kept += 1
     sink.used[0]["regions"] = kept

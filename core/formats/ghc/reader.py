@@ -12,21 +12,21 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.units import format_time
 from glviewer.core.formats import previews
-from glviewer.core.formats.ghc import edges, states
+from glviewer.core.formats.ghc import edges
 from glviewer.core.formats.ghc.build import Builder
 from glviewer.core.formats.ghc.framing import NEVER
 from glviewer.core.formats.ghc.holes import damage_of, holes_in
-from glviewer.core.formats.ghc.index import Events, LogIndex
+from glviewer.core.formats.ghc.index import Events, LogIndex, joined
 from glviewer.core.formats.ghc.managers import refine_waits
+from glviewer.core.formats.ghc.time_split import time_facts
 from glviewer.core.formats.ghc.wall_clock import wall_origin
 from glviewer.core.formats.previews import Preview, Show, due_fractions, run_with_stops
 from glviewer.core.formats.source import Source
 from glviewer.core.model.assemble import assemble
 from glviewer.core.model.draft import MAX_TIME
 from glviewer.core.model.storage.store import IN_MEMORY, Store
-from glviewer.core.model.totals import time_by_group
 from glviewer.core.model.trace import Damage, Trace
-from glviewer.core.model.vocabulary import MAX_STATES, Category, InstantKind, Role
+from glviewer.core.model.vocabulary import InstantKind
 
 _MEMORY_PER_BYTE = 3
 _FIRST_BLOCKS_BYTES = 16 << 20  # A capability writes 2 MB at a time.
@@ -82,7 +82,7 @@ def read(
         log = _part_of(source, start, until)
         index = LogIndex(log)
     facts = {"blocks": len(index.blocks), "events": index.event_count, **trace.facts}
-    facts |= _time_collecting(trace) | _time_split(trace)
+    facts |= time_facts(trace)
     return replace(trace, facts=facts, eventlog=log, wall_origin=wall_origin(index))
 
 
@@ -121,7 +121,7 @@ def _with_implied_events(index: LogIndex, holes: Array, first: int, end: int) ->
     implied = implied.take(implied.time < end)
     for events, until in index.in_chunks(0, end):
         due = int(np.searchsorted(implied.time, until))
-        yield (edges.joined(implied.take(slice(due)), events) if due else events).by_time()
+        yield (joined(implied.take(slice(due)), events) if due else events).by_time()
         implied = implied.take(slice(due, None))
     yield implied
 
@@ -133,33 +133,3 @@ def _part_of(source: Source, start: int, end: int) -> Array:
     out = io.BytesIO()
     write_range(BlockReader(source.stream()), out, start, end)
     return np.frombuffer(out.getvalue(), np.uint8)
-
-
-def _time_by_state(trace: Trace, role: Role) -> Array:
-    """As Python's integers, since a sum over many rows can overflow."""
-    each_state = np.arange(MAX_STATES, dtype=np.uint8)
-    spent = time_by_group(trace, trace.rows_of(role), each_state, len(trace.states), trace.start, trace.end)
-    return np.array([sum(row) for row in spent.tolist()], object)
-
-
-def _time_in(trace: Trace, time_by_state: Array, *categories: Category) -> int:
-    return int(time_by_state[np.isin(trace.category_of_state[: len(trace.states)], categories)].sum())
-
-
-def _time_collecting(trace: Trace) -> dict[str, int]:
-    """By the wall clock. The first is the elapsed GC time of `+RTS -s`, which counts the second as the mutator's."""
-    spent = _time_by_state(trace, Role.GC)
-    return {"gc_elapsed_ns": _time_in(trace, spent, Category.GC), "gc_sync_ns": spent[states.STOPPING]}
-
-
-def _time_split(trace: Trace) -> dict[str, int]:
-    """Over all capabilities. The parts add up to their number times the duration."""
-    spent = _time_by_state(trace, Role.PROCESSOR)
-    busy = {
-        "mutator_ns": _time_in(trace, spent, Category.RUNNING),
-        "gc_ns": _time_in(trace, spent, Category.GC, Category.STOP_THE_WORLD),
-        "flush_ns": _time_in(trace, spent, Category.FLUSH),
-    }
-    unknown = spent[states.UNKNOWN]
-    idle = len(trace.rows_of(Role.PROCESSOR)) * trace.duration - sum(busy.values()) - unknown
-    return busy | {"idle_ns": idle} | ({"unknown_ns": unknown} if unknown else {})

@@ -9,6 +9,7 @@ from glviewer.core.formats.ghc import spec, states
 from glviewer.core.formats.ghc.collector import (
     describe_cycle,
     leave_collection,
+    note_stop,
     show_cycle,
     update_collection,
     update_concurrent_collector,
@@ -25,6 +26,7 @@ from glviewer.core.formats.ghc.tracking import (
     STILL_RUNNING,
     Build,
     enter,
+    show_capability,
 )
 from glviewer.core.formats.ghc.wire import payload_of, u16, u32
 from glviewer.core.model.draft import change_state
@@ -34,7 +36,7 @@ from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, WOKE
 
 # With the changes that a later collection or hole makes to the thread that the event stopped.
 MAX_CHANGES_PER_EVENT = 7
-MAX_INSTANTS_PER_EVENT = 5
+MAX_INSTANTS_PER_EVENT = 6
 _ABOUT_A_THREAD = (
     spec.RUN_THREAD,
     spec.STOP_THREAD,
@@ -71,7 +73,7 @@ def build_spans(times: Int64, offsets: Int64, kinds: Int32, capabilities: Int32,
         else:
             changed = add_mark(build, kind, time, capability, at, size)
         if changed != NOBODY:
-            _show_capability(build, changed, time, kind in (STILL_RUNNING, STILL_COLLECTING))
+            show_capability(build, changed, time, kind in (STILL_RUNNING, STILL_COLLECTING))
 
 
 @kernel
@@ -97,28 +99,6 @@ def finish_spans(build: Build, end: int) -> None:
 
 
 @helper
-def _show_capability(build: Build, row: int, time: int, began_earlier: bool) -> None:
-    """A flush hides a collection, which hides a thread."""
-    capability = build.tracked[row]
-    state, link = GAP, capability["partner"]
-    if capability["collecting"]:
-        state, link = states.FLUSH_IN_GC if capability["flushes"] else capability["collecting"], NOBODY
-    elif link != NOBODY:
-        state = states.FLUSH_IN_RUN if capability["flushes"] else states.RUNNING
-    elif capability["flushes"]:
-        state = states.FLUSH
-    elif capability["lost"]:
-        state = states.UNKNOWN
-    elif capability["sampled"] and not build.totals[0]["has_runs"]:
-        state = states.SAMPLED
-    flags = CUT_START if began_earlier else 0
-    enter(build, row, time, state, link, flags)
-    thread = capability["partner"]
-    if thread != NOBODY and build.tracked[thread]["partner"] == row:
-        enter(build, thread, time, states.HELD if capability["flushes"] else states.RUNNING, row, flags)
-
-
-@helper
 def _vacate(build: Build, capability: int, time: int) -> None:
     """If its thread is still there, the event that stopped it is missing."""
     thread = build.tracked[capability]["partner"]
@@ -136,6 +116,8 @@ def _update_thread(build: Build, kind: int, time: int, capability: int, number: 
     if kind == spec.THREAD_LABEL:
         drafted["name"] = intern(build.symbols.strings, build.data, at + 4, size - 4)
         return
+    if kind == spec.CREATE_THREAD and time < build.totals[0]["first_time"]:
+        return  # `cut` kept it, but not what the thread did between then and the range.
     thread["seen"] = True
     if kind in (spec.RUN_THREAD, STILL_RUNNING):
         if current != row:
@@ -150,6 +132,9 @@ def _update_thread(build: Build, kind: int, time: int, capability: int, number: 
         if thread["partner"] in (capability, NOBODY):
             thread["partner"], build.tracked[capability]["interrupted"] = NOBODY, row
             state = build.state_after_stop[min(u16(build.data, at + 4), len(build.state_after_stop) - 1)]
+            if state == states.BLACK_HOLE and size >= 10 and u32(build.data, at + 6):
+                link = number_of(build.rows, states.THREAD, u32(build.data, at + 6))  # It evaluates the thunk.
+            state = note_stop(build, row, state)
         _vacate(build, capability, time)
     elif kind == spec.CREATE_SPARK_THREAD:
         drafted["name"] = drafted["name"] or SPARK_EVALUATOR
@@ -157,8 +142,8 @@ def _update_thread(build: Build, kind: int, time: int, capability: int, number: 
         state = states.RUNNABLE
         if kind not in (spec.THREAD_RUNNABLE, spec.MIGRATE_THREAD):
             link, flags = current if thread["waker"] == NOBODY else thread["waker"], WOKEN
-        if kind == spec.CREATE_THREAD and is_new and current != NOBODY:
-            drafted["creator"] = current + 1
+        if kind == spec.CREATE_THREAD and is_new:
+            drafted["creator"], thread["from_outside"] = 0 if current == NOBODY else current + 1, current == NOBODY
     elif kind == spec.WAKE_THREAD and thread["partner"] not in (capability, NOBODY):
         thread["waker"] = current  # Its own capability will log the wake-up again, once it has the message.
     if thread["partner"] == NOBODY:

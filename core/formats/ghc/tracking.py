@@ -4,10 +4,11 @@ from typing import Annotated, NamedTuple
 
 from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, record_type
 from glviewer.core.base.jit import helper
+from glviewer.core.formats.ghc import states
 from glviewer.core.model.draft import Sink, change_state
 from glviewer.core.model.id_table import IdTable
 from glviewer.core.model.interner import Symbols
-from glviewer.core.model.vocabulary import NO_ROW
+from glviewer.core.model.vocabulary import CUT_START, NO_ROW
 
 # Events that the reader adds to the log's own.
 FLUSH_BEGIN, FLUSH_END, LOST, FOUND, STILL_RUNNING, STILL_COLLECTING = range(-1, -7, -1)
@@ -32,9 +33,12 @@ TRACKED = record_type(
     seen="?",
     lost="?",  # It is in a hole.
     sampled="?",  # Only samples tell what the capability does.
+    unused="?",  # The capability is disabled, or yet to be created.
+    from_outside="?",  # The runtime or foreign code created the thread.
 )
 TOTALS = record_type(
-    start="i8",
+    start="i8",  # of the range to load
+    first_time="i8",  # of the log
     cycle="i8",
     sync_start="i8",
     cycle_start="i8",
@@ -42,23 +46,27 @@ TOTALS = record_type(
     cycle_state="i8",  # GAP once the cycle has its span
     cycle_flags="i8",
     cause="i8",  # the thread whose allocation brought the cycle on, or NO_ROW
+    last_to_stop="i8",  # the thread that the cycle's leader had to wait for longest, or NO_ROW
     cycles_shown="i8",
     collectors="i8",
     leaders="i8",  # Merged logs can have several at once.
     leading="i8",  # those of them that have started
     generations="i8",
-    capabilities_stop="i8",  # the row after the last capability that has blocks
+    capabilities_stop="i8",  # the row after the last capability that a collection's leader holds up
     sample_period="i8",
     under_way="?",  # The cycle has not ended.
     syncing="?",  # Its leader is waiting for the others to stop.
     has_runs="?",
+    state_at_rest="i8",  # of a capability that the log shows doing nothing: GAP, or NOT_LOGGED
     has_holes="?",  # so far
     showing="?",  # The range to load has begun.
 )
 # Strings that the kernels use, interned first and in this order.
 GC_DETAILS = ("generation", "bytes copied", "bytes of slop", "bytes of fragmentation", "GC threads")
-WORDS = ("", "message", "marker", "binary", "runtime", "spark evaluator", "bytes live", "bytes of heap", *GC_DETAILS)
-MESSAGE, MARKER, BINARY, RUNTIME, SPARK_EVALUATOR, LIVE_DETAIL, HEAP_DETAIL, FIRST_GC_DETAIL = range(1, 9)
+_OTHER_DETAILS = ("bytes live", "bytes of heap", "bytes copied in balance")
+WORDS = ("", "message", "marker", "binary", "runtime", "spark evaluator", "main", *_OTHER_DETAILS, *GC_DETAILS)
+MESSAGE, MARKER, BINARY, RUNTIME, SPARK_EVALUATOR, MAIN = range(1, 7)
+LIVE_DETAIL, HEAP_DETAIL, BALANCE_DETAIL, FIRST_GC_DETAIL = range(7, 11)
 
 
 class Build(NamedTuple):
@@ -83,3 +91,38 @@ def enter(build: Build, row: int, time: int, state: int, link: int, flags: int) 
         now["state"], now["link"] = state, link
         if build.totals[0]["showing"]:
             change_state(build.sink, row, time, state, 0, NO_ROW if link == NOBODY else link, flags, NO_ROW)
+
+
+@helper
+def awaits_turn(build: Build, row: int) -> bool:
+    """Whether the thread that a capability stopped last is still there, and could go on."""
+    thread = build.tracked[row]["interrupted"]
+    state = build.tracked[thread]["state"]
+    is_here = thread != NOBODY and build.tracked[thread]["home"] == build.rows.keys[row]["id"]
+    return bool(is_here and (states.RUNNABLE <= state <= states.YIELDED or state == states.STOPPED_FOR_GC))
+
+
+@helper
+def show_capability(build: Build, row: int, time: int, began_earlier: bool) -> None:
+    """A flush hides a collection, which hides a thread."""
+    capability, totals = build.tracked[row], build.totals[0]
+    state, link = totals["state_at_rest"], capability["partner"]
+    if capability["collecting"]:
+        state, link = states.FLUSH_IN_GC if capability["flushes"] else capability["collecting"], NOBODY
+    elif link != NOBODY:
+        state = states.FLUSH_IN_RUN if capability["flushes"] else states.RUNNING
+    elif capability["flushes"]:
+        state = states.FLUSH
+    elif capability["unused"]:
+        state = states.UNUSED
+    elif capability["lost"]:
+        state = states.UNKNOWN
+    elif totals["syncing"] and (capability["leads"] or awaits_turn(build, row)):
+        state = states.HANDSHAKE
+    elif capability["sampled"]:
+        state = states.SAMPLED
+    flags = CUT_START if began_earlier else 0
+    enter(build, row, time, state, link, flags)
+    thread = capability["partner"]
+    if thread != NOBODY and build.tracked[thread]["partner"] == row:
+        enter(build, thread, time, states.HELD if capability["flushes"] else states.RUNNING, row, flags)

@@ -39,7 +39,7 @@ def test_processor_time_agrees_with_an_eventlogs_own_table(times):
     scope = Scope(*times) if times else Scope.whole(trace)
     for ours, theirs in zip(statistics.processor_time(trace, scope), table(trace, "capabilities", scope), strict=True):
         assert ours.pop("row") == f"cap{theirs['id']}"
-        assert ours == {name: theirs[name] for name in ("mutator_ns", "gc_ns", "flush_ns", "idle_ns")}
+        assert ours == {name: theirs[name] for name in ("mutator_ns", "gc_ns", "sync_ns", "flush_ns", "idle_ns")}
 
 
 def test_processor_time_in_go_is_the_goroutines_running_time(demo):

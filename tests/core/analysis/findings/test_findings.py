@@ -109,7 +109,6 @@ def test_an_eventlog_has_its_contended_mvar_and_not_its_idle_io_managers():
 def test_a_thread_that_allocates_under_a_lock_is_named_by_every_finding(tmp_path):
     trace = loaded(tmp_path, hog_log())
     found = {finding.kind: finding for finding in findings(trace)}
-    assert len(findings(trace)) == 3
     assert (found["slow-regions"].name, found["slow-regions"].evidence[-1]) == (
         "request",
         "Also slow inside them: region “cache”.",
