@@ -1,0 +1,70 @@
+"""Finds sparks that come to nothing. Any program wastes some, so it counts only if cores idle or sparks are tiny."""
+
+from collections.abc import Iterator
+
+from glviewer.core.analysis.availability import not_logged
+from glviewer.core.analysis.findings.finding import Finding
+from glviewer.core.analysis.findings.haskell.run import MOMENTS, Run
+from glviewer.core.analysis.rts.figures import spark_fates
+from glviewer.core.analysis.wording import percent
+from glviewer.core.base.units import counted, format_duration
+from glviewer.core.model.vocabulary import Category, Role
+
+_FEWEST = 8
+_WASTED_SHARE = 0.75
+_IDLE_SHARE = 0.25  # of the capabilities' time
+_TINY = 5000  # nanoseconds of running for each spark
+_FATES = {
+    "fizzled": (
+        "fizzled: another thread evaluated them first",
+        "Do other work between sparking a value and needing it, as in a `par` b `pseq` (a + b), and make each spark "
+        "larger, with a depth threshold or `parListChunk`.",
+    ),
+    "overflowed": (
+        "overflowed: the pool was full",
+        "Make fewer and larger sparks with `parListChunk`, or a few at a time with `parBuffer`.",
+    ),
+    "collected": (
+        "were garbage collected: nothing needed them any more",
+        "Use the very value that was sparked, or the result that the strategy returns. If the sparks are tiny, stop "
+        "making them below a threshold.",
+    ),
+    "dud": ("were duds: already evaluated", "Spark a value before anything forces it: look for a bang or a `seq`."),
+}
+
+
+def wasted(run: Run) -> Iterator[Finding]:
+    sparks = spark_fates(run.trace, run.trace.start, run.trace.end)
+    if not sparks or sparks["created"] < _FEWEST or not run.capabilities:
+        return
+    created, lost, fate = sparks["created"], sum(sparks[fate] for fate in _FATES), max(_FATES, key=sparks.__getitem__)
+    if lost < _WASTED_SHARE * created and sparks["overflowed"] < created / 2:
+        return
+    knows_idle, is_alone = "scheduler events" not in not_logged(run.trace), run.existing.max() < 2
+    idle = float(run.idle.sum() / max(run.existing.sum(), 1))
+    each = (run.running_time if knows_idle else float(run.existing.mean()) * run.duration) / created
+    starves = is_alone or idle >= _IDLE_SHARE or (not knows_idle and sparks["converted"] == 0)
+    if not starves and each >= _TINY:
+        return
+    what, advice = _FATES[fate]
+    evidence = [f"Of {counted(created, 'spark')}, {sparks['converted']:,} were converted, and {sparks[fate]:,} {what}."]
+    if is_alone:
+        advice = f"With one capability no spark can run: build with `-threaded` and run with `+RTS -N`. {advice}"
+    elif idle >= _IDLE_SHARE:
+        evidence.append(f"The capabilities were idle for {percent(idle, 1)} of their time.")
+    if each < _TINY:
+        evidence.append(f"There is one for every {format_duration(each)} of work, too little to be worth sharing.")
+    yield Finding(
+        kind="wasted-sparks",
+        category=Category.RUNNABLE,
+        title=f"{percent(min(lost, created), created)} of the sparks were wasted",
+        evidence=evidence,
+        count=lost,
+        span=int(run.span[(run.thread >= 0).sum(axis=1).argmax(), MOMENTS // 2]),
+        is_problem=True,
+        cause="wasted-sparks",
+        share=idle if idle >= _IDLE_SHARE else None,
+        weight=0.5,
+        advice=advice,
+        context=Role.PROCESSOR,
+    )
