@@ -16,6 +16,7 @@ from glviewer.core.analysis.utilization.windows import Steps
 from glviewer.core.base.arrays import Array
 from glviewer.core.catalog import common
 from glviewer.core.index import intervals
+from glviewer.core.index.actors import group_title
 from glviewer.core.index.breakdown import Breakdown, breakdown, time_by_state
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
@@ -46,7 +47,7 @@ def _time_columns(time: Breakdown) -> list[Column]:
 def function_table(trace: Trace, found: FunctionGroups) -> Table:
     """A line's position is its group."""
     table = Table.of(
-        trace_columns.function_column(trace, "function", found.name),
+        Column("function", Unit.TEXT, found.name, partial(group_title, trace), link=Subject.FUNCTION),
         Column("count", Unit.COUNT, found.count),
         _duration("total", found.time.total()),
         *_time_columns(found.time),

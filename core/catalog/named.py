@@ -1,6 +1,7 @@
 """The tables of a trace, by name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.catalog import common, events
@@ -56,4 +57,11 @@ def table(trace: Trace, name: str, scope: Scope | None = None) -> Listing:
     maker = _plain_makers(trace).get(name) or table_makers(trace).get(name)  # Only an analysis imports the analyses.
     if maker is None:
         raise TraceError(f"This trace has no table {name!r}. Choose from: {', '.join(sorted(table_makers(trace)))}.")
-    return Listing.from_table(trace, maker(trace) if scope is None else maker(trace, scope))
+    made = maker(trace) if scope is None else maker(trace, scope)
+    return Listing.from_table(trace, _in_own_words(made, FORMATS[trace.format].column_names))
+
+
+def _in_own_words(made: Table, names: Mapping[str, str]) -> Table:
+    released = [replace(column, for_scripts=True) for column in made.columns if column.name in names]
+    own = [replace(column, name=names[column.name]) if column.name in names else column for column in made.columns]
+    return replace(made, columns=(*own, *released)) if released else made

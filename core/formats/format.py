@@ -12,6 +12,7 @@ from glviewer.core.formats.source import Source
 from glviewer.core.formats.streams import Stream
 from glviewer.core.model.storage.store import Store
 from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Category
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Format:
     renew: Callable[[Trace, Progress], Trace] | None = None  # corrects a trace that an earlier release saved
     tables: Mapping[str, str] = field(default_factory=dict)  # by name in `list`: a key of `catalog.named.OWN_TABLES`
     how_to_record: Mapping[str, str] = field(default_factory=dict)  # for what a trace may lack, such as "regions"
+    column_names: Mapping[str, str] = field(default_factory=dict)  # its own, for columns that all formats share
+    phrases: Mapping[Category, str] = field(default_factory=dict)  # its own, to complete "time ..."
 
 
 def on_first_call(target: str) -> Callable[..., Any]:

@@ -65,6 +65,7 @@ class Column:
     missing: Bools | None = None  # lines that have no value
     link: Subject | None = None  # What a cell leads to. The index is in `targets`, or else in `values`.
     targets: Array | None = None
+    for_scripts: bool = False  # It repeats another column under a released name, so people are not shown it.
 
     @property
     def linked(self) -> Array:

@@ -5,6 +5,7 @@ import itertools
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import TextIO
 
@@ -45,6 +46,7 @@ def _written(table: Table, more: Iterable[Table], write: Callable[[Cell, Column]
 
 def write_text(table: Table, out: TextIO, more: Iterable[Table] = ()) -> None:
     """The first lines set the widths of the columns."""
+    table = replace(table, columns=tuple(column for column in table.columns if not column.for_scripts))
     header = [printable(column.name.removesuffix("_ns")) for column in table.columns]
     blocks = _written(table, more, lambda cell, column: format_cell(cell, column.unit))
     first: list[list[str]] = next(blocks, [[] for _ in header])

@@ -4,7 +4,7 @@ import argparse
 import json
 from collections.abc import Iterator, Sequence
 
-from glviewer.core.analysis.compare.comparison import Change, Comparison, compare, comparison_json, state_phrase
+from glviewer.core.analysis.compare.comparison import Change, Comparison, compare, comparison_json
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable, without_package_path
 from glviewer.core.base.units import format_duration
@@ -41,8 +41,12 @@ def _describe(comparison: Comparison) -> Iterator[str]:
     for function in comparison.functions[:_FUNCTIONS_SHOWN]:
         states = function.by_size()
         lines += [(without_package_path(function.function) or "(unnamed)", None)] if states else []
-        lines += [(f"  {state_phrase(category)}", change) for category, change in states[:_STATES_SHOWN]]
-    yield from _table("Time by function", lines, len(comparison.functions) - _FUNCTIONS_SHOWN)
+        lines += [(f"  {comparison.phrase(category)}", change) for category, change in states[:_STATES_SHOWN]]
+    yield from _table(
+        f"Time by {comparison.format.column_names.get('function', 'function')}",
+        lines,
+        len(comparison.functions) - _FUNCTIONS_SHOWN,
+    )
     yield from _table("GC, locks and scheduler", [(each.title, each.change) for each in comparison.runtime], 0)
 
 

@@ -2,6 +2,7 @@
 
 from glviewer.core.base.text import printable, without_package_path
 from glviewer.core.base.units import format_time
+from glviewer.core.index.actors import group_title
 from glviewer.core.model.vocabulary import Role
 from glviewer.core.tables.columns import Subject, Unit
 from glviewer.core.tables.export import format_cell
@@ -61,7 +62,7 @@ def row(context: Context, index: int) -> None:
 
 
 def function(context: Context, string: int) -> None:
-    name = context.trace.strings[string]
+    name = group_title(context.trace, string)
     link = Link(Subject.FUNCTION, int(string)) if name else None
     copyable(context, without_package_path(name) or "unknown", link, whole=name)
 

@@ -77,7 +77,7 @@ class TableView:
         if not len(shown):
             text(empty, self.style.theme.muted, wrap=True)
             return None
-        self._columns = [column for column in shown.columns if column.name not in self.hidden]
+        self._columns = [column for column in shown.columns if not (column.name in self.hidden or column.for_scripts)]
         self._pitch, bar, room = self.height_for(0), imgui.get_style().scrollbar_size, imgui.get_content_region_avail()
         if most_lines:
             height = self.height_for(min(len(shown), most_lines))

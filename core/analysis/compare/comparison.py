@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from glviewer.core.analysis.compare.rts import BETTER_IF_HIGHER, HEADLINE_FIGURES, compared_figures
 from glviewer.core.analysis.explain.causes import words_for
 from glviewer.core.analysis.explain.locks_and_timers import locks_and_timers
 from glviewer.core.analysis.latency import groups
@@ -16,8 +17,10 @@ from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import without_package_path
-from glviewer.core.base.units import format_duration
-from glviewer.core.index.actors import actor_noun
+from glviewer.core.base.units import format_bytes, format_duration
+from glviewer.core.formats.format import Format
+from glviewer.core.formats.loading import FORMATS
+from glviewer.core.index.actors import actor_noun, group_title, processor_noun
 from glviewer.core.index.pauses import world_stops
 from glviewer.core.index.span_search import actor_time_by_state, durations_of, is_whole, spans_lasting
 from glviewer.core.model.scope import Scope
@@ -28,11 +31,13 @@ SECOND = 10**9
 PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "max": 100}
 # For each unit: the least change, as a difference and as a factor, that is worth pointing out.
 _NOTABLE = {"ns": (50_000, 1.25), "ns/s": (5_000_000, 1.25), "1/s": (0.5, 1.25)}
+_NOTABLE |= {"bytes": (1 << 20, 1.25), "bytes/s": (1 << 20, 1.25), "count": (10, 1.25), "share": (0.1, 1)}
+_JSON_SUFFIXES = {"ns": "_ns", "ns/s": "_ns_per_s", "1/s": "_per_s"}  # The other units are in their keys.
 _FEWEST_FOR = {"p50": 5, "p90": 20, "p99": 100}  # instances, for a percentile to be more than chance
 _HEADLINES = 6
 _NOT_WORK = (Category.IDLE, Category.SLEEP, Category.CHANNEL, Category.NETWORK, Category.WAIT)
 
-Unit = Literal["ns", "ns/s", "1/s"]
+Unit = Literal["ns", "ns/s", "1/s", "bytes", "bytes/s", "count", "share"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ class Change:
     before: float | None
     after: float | None
     unit: Unit
+    more_is_better: bool = False
 
     @property
     def difference(self) -> float:
@@ -57,6 +63,10 @@ class Change:
     def format(self, value: float | None) -> str:
         if value is None:
             return "-"
+        if self.unit in ("count", "share"):
+            return f"{value:,.0f}" if self.unit == "count" else f"{value:.1%}"
+        if self.unit in ("bytes", "bytes/s"):
+            return format_bytes(value) + self.unit.removeprefix("bytes")
         if self.unit == "1/s":
             return f"{value:,.0f}/s" if value >= 99.5 or not value else f"{value:.3g}/s"
         return format_duration(value) + ("/s" if self.unit == "ns/s" else "") if value else "0"
@@ -121,6 +131,12 @@ class Comparison:
     names: list[NameChange]  # the largest change first, here and in `functions`
     functions: list[FunctionChange]
     runtime: list[RuntimeChange]
+    format: Format
+
+    def phrase(self, category: Category) -> str:
+        """Completes "time ..."."""
+        usual = "on locks and wait groups" if category == Category.LOCK else words_for(category).phrase
+        return self.format.phrases.get(category, usual)
 
     def headlines(self) -> list[tuple[str, Change]]:
         """The few changes to read first."""
@@ -134,15 +150,16 @@ class Comparison:
         lines = lines[: _HEADLINES // 2]
         rates = [(each.title, each.change) for each in self.runtime if each.change.unit == "ns/s"]
         for function in self.functions:
-            name = without_package_path(function.function) or "unnamed functions"
+            name = (
+                without_package_path(function.function)
+                or f"those with no {self.format.column_names.get('function', 'name')}"
+            )
             work = (item for item in function.time.items() if item[0] not in (*_NOT_WORK, Category.LOCK))
-            rates += [(f"In {name}, time {state_phrase(category)}", change) for category, change in work]
+            rates += [(f"In {name}, time {self.phrase(category)}", change) for category, change in work]
         lines += sorted((rate for rate in rates if rate[1].is_notable), key=lambda rate: -abs(rate[1].difference))
+        overall = [(each.title, each.change) for each in self.runtime if each.key in HEADLINE_FIGURES]
+        lines = [line for line in overall if line[1].is_notable] + lines
         return [(f"{what} went {change.in_words()}.", change) for what, change in lines[:_HEADLINES]]
-
-
-def state_phrase(category: Category) -> str:
-    return "on locks and wait groups" if category == Category.LOCK else words_for(category).phrase
 
 
 def _factor(change: Change) -> float:
@@ -165,7 +182,9 @@ def compare(before: Trace, after: Trace, progress: Progress | None = None) -> Co
         for (key, _, _, old, old_span), (_, title, unit, new, new_span) in figures
         if old or new
     ]
-    return Comparison((before.duration, after.duration), names, functions, runtime)
+    for key, title, unit, old, new in compared_figures(before, after):
+        runtime.append(RuntimeChange(key, title, Change(old, new, unit, key in BETTER_IF_HIGHER), (-1, -1)))
+    return Comparison((before.duration, after.duration), names, functions, runtime, FORMATS[after.format])
 
 
 def _time_moved(each: NameChange) -> float:
@@ -196,7 +215,7 @@ def _functions(before: Trace, after: Trace) -> Iterator[FunctionChange]:
         side = {}
         for group, name in enumerate(found.name.tolist()):
             rates = {key: time * SECOND / trace.duration for key, time in found.time.by_category(group).items()}
-            side[trace.strings[name]] = (int(found.count[group]), rates, int(busiest[group] & 0xFFFFFFFF))
+            side[group_title(trace, name)] = (int(found.count[group]), rates, int(busiest[group] & 0xFFFFFFFF))
         sides.append(side)
     for name in sides[0] | sides[1]:
         (old_count, old, old_row), (new_count, new, new_row) = (side.get(name, (0, {}, -1)) for side in sides)
@@ -235,7 +254,7 @@ def _runtime(trace: Trace) -> Iterator[tuple[str, str, Unit, float | None, int]]
     yield "lock_wait", "Time waiting for locks", "ns/s", rate(durations.sum()), worst
     waits = spans_lasting(trace, Category.RUNNABLE)
     durations, worst = measured(waits[is_whole(trace.spans.flags[waits])])
-    yield "scheduler_wait", "Time waiting for a processor", "ns/s", rate(durations.sum()), worst
+    yield "scheduler_wait", f"Time waiting for a {processor_noun(trace)}", "ns/s", rate(durations.sum()), worst
     for key in ("p50", "p99", "max"):
         value = percentile(durations, PERCENTILES[key])
         yield f"scheduler_latency_{key}", f"Scheduler latency, {key}", "ns", value, worst
@@ -262,12 +281,17 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
         return {"before": before, "after": after}
 
     def figure(key: str, change: Change) -> dict[str, Any]:
-        digits = 3 if change.unit == "1/s" else None
+        digits = {"1/s": 3, "share": 4}.get(change.unit)
         values = (None if value is None else round(value, digits) for value in (change.before, change.after))
-        return {key + {"ns": "_ns", "ns/s": "_ns_per_s", "1/s": "_per_s"}[change.unit]: pair(*values)}
+        return {key + _JSON_SUFFIXES.get(change.unit, ""): pair(*values)}
 
     def figures(changes: dict[str, Change]) -> dict[str, Any]:
         return {name: value for key, change in changes.items() for name, value in figure(key, change).items()}
+
+    def keys_of(category: Category) -> list[str]:
+        """The one that all formats share, and the format's own."""
+        shared = category.name.lower()
+        return [shared, comparison.format.column_names.get(f"{shared}_ns", shared).removesuffix("_ns")]
 
     def names(annotation: str) -> list[dict[str, Any]]:
         return [
@@ -285,7 +309,7 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
             {
                 "function": each.function,
                 "count": pair(*each.actors),
-                **figures({category.name.lower(): change for category, change in each.time.items()}),
+                **figures({key: change for category, change in each.time.items() for key in keys_of(category)}),
             }
             for each in comparison.functions
         ],

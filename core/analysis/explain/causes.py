@@ -13,7 +13,8 @@ from glviewer.core.analysis.explain.segment_kinds import sort_into_kinds
 from glviewer.core.analysis.explain.wake_walk import NO_SPAN
 from glviewer.core.analysis.wording import call_site, shared_site, source_line
 from glviewer.core.base.arrays import Array
-from glviewer.core.index.actors import actor_noun, pool_name, processor_noun
+from glviewer.core.base.text import without_package_path
+from glviewer.core.index.actors import actor_noun, pooled, processor_noun
 from glviewer.core.index.pauses import are_collections, starters, world_stops
 from glviewer.core.model.stack_labels import tags_of
 from glviewer.core.model.symbols import Frame
@@ -157,10 +158,7 @@ def _descriptions(trace: Trace, path: CriticalPath, kinds: Array) -> Iterator[_D
     def phrase_of(span: int) -> str:
         return state_phrase(int(spans.state[span]), int(spans.stack[span]))
 
-    @cache
-    def name_of(row: int) -> str:
-        return pool_name(trace.strings[trace.rows.name[row]])
-
+    short_names = _short_names(trace, steps["row"])
     of_steps = steps[["category", "row", "span", "origin"]].tolist()
     of_kinds = kinds[["before", "stack", "wakes"]].tolist()
     pauses = _pause_phrases(trace, steps)
@@ -168,7 +166,7 @@ def _descriptions(trace: Trace, path: CriticalPath, kinds: Array) -> Iterator[_D
         zip(of_steps, of_kinds, strict=True)
     ):
         words, is_own = words_for(category), origin in (NO_SPAN, span)
-        name = "" if is_own or spans.stack[origin] else name_of(row)
+        name = "" if is_own or spans.stack[origin] else short_names[trace.strings[trace.rows.name[row]]]
         if kind in pauses:
             phrase = pauses[kind]
         elif span != NO_SPAN and trace.state_of(span).category == category:
@@ -182,7 +180,8 @@ def _descriptions(trace: Trace, path: CriticalPath, kinds: Array) -> Iterator[_D
             site = site_of(stack)
         place = ""
         if words.has_site and site:
-            place = f" {'from' if category == Category.SYSCALL else 'in'} {pool_name(site.function)}"
+            function = short_names.get(site.function) or without_package_path(site.function)
+            place = f" {'from' if category == Category.SYSCALL else 'in'} {function}"
         # A run with no stack has only the actor's name for a place.
         holder = f"{noun} “{name}” {phrase}{place.removesuffix(f' in {name}')}" if name else f"a {noun} {phrase}{place}"
         phrase += place
@@ -193,6 +192,10 @@ def _descriptions(trace: Trace, path: CriticalPath, kinds: Array) -> Iterator[_D
             yield _Description(f"{phrase_of(origin)}, behind {holder}", phrase, site, waited_at)
 
 
+def _short_names(trace: Trace, rows: Array) -> dict[str, str]:
+    return pooled(map(trace.strings.__getitem__, np.unique(trace.rows.name[rows[rows != NO_ROW]]).tolist()))
+
+
 def _pause_phrases(trace: Trace, steps: Array) -> dict[int, str]:
     """For the steps that a stopped world held up, by their position: what it was stopped for, and by whom."""
     world = trace.derived(world_stops)
@@ -200,6 +203,7 @@ def _pause_phrases(trace: Trace, steps: Array) -> dict[int, str]:
     paused = np.flatnonzero((steps["category"] == Category.STOP_THE_WORLD) & (pause >= 0))
     stops, phrases = world.spans[pause[paused]], {}
     columns = paused, stops, are_collections(trace, stops), starters(trace, stops)
+    short_names = _short_names(trace, columns[-1])
     for step, stop, collects, starter in zip(*(column.tolist() for column in columns), strict=True):
         phrase = "paused by garbage collection" if collects else words_for(Category.STOP_THE_WORLD).phrase
         if not collects and (reason := trace.state_of(stop).name) != "stop the world":
@@ -207,7 +211,7 @@ def _pause_phrases(trace: Trace, steps: Array) -> dict[int, str]:
         if starter == steps["row"][step]:
             phrase += " that it started"
         elif starter != NO_ROW and trace.rows.name[starter]:
-            phrase += f" that “{pool_name(trace.strings[trace.rows.name[starter]])}” started"
+            phrase += f" that “{short_names[trace.strings[trace.rows.name[starter]]]}” started"
         phrases[step] = phrase
     return phrases
 

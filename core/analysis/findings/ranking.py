@@ -5,11 +5,13 @@ from typing import Any
 
 from glviewer.core.analysis.findings import find_outliers, find_runtime, find_waits
 from glviewer.core.analysis.findings.finding import Finding
+from glviewer.core.analysis.findings.haskell import diagnosis as haskell
 from glviewer.core.analysis.wording import call_site, damage_caveat, function_names, site_json
 from glviewer.core.base.progress import Progress
 from glviewer.core.model.trace import Trace
 
 _FINDERS = (
+    haskell.diagnose,
     find_outliers.slow_outliers,
     find_waits.contended_locks,
     find_waits.blocked_to_end,

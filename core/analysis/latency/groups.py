@@ -7,6 +7,7 @@ import numpy as np
 from glviewer.core.analysis.options import Annotation
 from glviewer.core.base.arrays import Array, Int32, Int64, offsets_of
 from glviewer.core.index import intervals, scoping
+from glviewer.core.index.actors import pools_of
 from glviewer.core.index.breakdown import Breakdown, breakdown
 from glviewer.core.index.requests import requests_of
 from glviewer.core.index.scoping import actors_in
@@ -21,7 +22,7 @@ _IN_SCOPE = {"task": scoping.tasks_in, "region": scoping.regions_in, "request": 
 
 @dataclass(frozen=True, eq=False)
 class FunctionGroups:
-    name: Int32  # string for each group
+    name: Int32  # string for each group; `group_title` tells what to call it
     count: Array
     time: Breakdown
     rows: Int32  # the actors that live in the scope
@@ -78,7 +79,7 @@ def grouped(trace: Trace, names: Array) -> tuple[Array, Array, Array]:
 
 def by_function(trace: Trace, scope: Scope) -> FunctionGroups:
     rows = actors_in(trace, scope)
-    name, count, group = grouped(trace, trace.rows.name[rows])
+    name, count, group = grouped(trace, pools_of(trace).of_row[rows])
     time = breakdown(trace, scope, intervals.of_rows(trace, rows), group, len(name))
     return FunctionGroups(name, count, time, rows, group)
 

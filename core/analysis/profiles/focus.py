@@ -7,7 +7,7 @@ from glviewer.core.analysis.options import Annotation, Focus
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.index import intervals
-from glviewer.core.index.actors import actor_noun
+from glviewer.core.index.actors import actor_noun, pools_of
 from glviewer.core.index.intervals import Intervals
 from glviewer.core.index.span_search import is_whole
 from glviewer.core.model.trace import Trace
@@ -42,7 +42,9 @@ def chosen(trace: Trace, focus: Focus) -> Array:
         return np.array([row])
     if focus.by == "function":
         rows = intervals.actor_rows(trace)
-        rows = rows[_named(trace, trace.rows.name[rows], focus.name)]
+        pools = pools_of(trace)
+        pool = next((string for string, title in pools.titles.items() if title == focus.name), None)
+        rows = rows[_named(trace, trace.rows.name[rows], focus.name) if pool is None else pools.of_row[rows] == pool]
         if not len(rows):
             raise TraceError(f"No {noun} starts in {focus.name!r}. The table `functions` lists those that exist.")
         return rows

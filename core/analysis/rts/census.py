@@ -10,19 +10,28 @@ from glviewer.core.base.arrays import Array
 from glviewer.core.base.indexing import summed
 from glviewer.core.formats.ghc import spec
 from glviewer.core.formats.ghc.counters import CENSUS_KINDS, census_columns
-from glviewer.core.formats.ghc.fields import Value
+from glviewer.core.formats.ghc.fields import Value, place_in_source
 from glviewer.core.formats.ghc.index import LogIndex
 from glviewer.core.formats.ghc.stored import definition, index_of, shared_events
 from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
+from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 
 _BAND_AT = 9  # in an entry's payload: after the profile's number and the bytes
+# Closure types, by the names in a census and by the numbers in an info table.
+_THUNKS, _THUNK_NUMBERS = ("THUNK", "AP_STACK"), {str(number) for number in (*range(15, 23), 24, 26)}
 
 
 class Band(NamedTuple):
     label: str
     source: str = ""  # `Main.hs:12:3-40`
     details: str = ""  # of an info table: its type, and the binding that it is in
+    is_thunk: bool = False
+
+    @property
+    def site(self) -> Frame | None:
+        place = place_in_source(self.source)
+        return Frame(self.label, *place) if place[1] else None
 
 
 class Trends(NamedTuple):
@@ -125,9 +134,9 @@ def _band(entry: dict[str, Value], centres: _Definitions, tables: _Definitions) 
     label = str(entry.get("label", ""))
     is_address = label.startswith("0x") and len(label) > 2 and not label[2:].strip("0123456789abcdef")
     if not is_address or not (table := tables[int(label, 16)]):
-        return Band(label)
+        return Band(label, is_thunk=label.startswith(_THUNKS))
     details = " in ".join(filter(None, (table.get("type"), _qualified(table))))
-    return Band(table.get("name") or label, _place(table), details)
+    return Band(table.get("name") or label, _place(table), details, table.get("closure") in _THUNK_NUMBERS)
 
 
 def _qualified(defined: dict[str, str]) -> str:

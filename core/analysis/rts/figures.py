@@ -8,8 +8,9 @@ from glviewer.core.analysis.availability import not_logged
 from glviewer.core.analysis.rts.collections import MISSING, Collections, collections
 from glviewer.core.analysis.rts.sparks import FATES
 from glviewer.core.base.arrays import Array
-from glviewer.core.formats.ghc import states
+from glviewer.core.formats.ghc import spec, states
 from glviewer.core.formats.ghc.counters import SPARKS_SEEN
+from glviewer.core.formats.ghc.stored import definition
 from glviewer.core.index.span_search import durations_of
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, Role
@@ -33,7 +34,7 @@ def rts_figures(trace: Trace, start: int, end: int) -> dict[str, Any]:
         "generations": [_generation(cycles, number) for number in np.setdiff1d(cycles.generation, MISSING).tolist()],
         "nonmoving": _nonmoving(trace, start, end),
         "work_balance": _share(shared.balanced.sum(dtype=float), shared.copied.sum(dtype=float)),
-        "sparks": _sparks(trace, start, end),
+        "sparks": spark_fates(trace, start, end),
         "mutator_elapsed_ns": mutator,
         "productivity": None if mutator is None else _share(mutator, end - start),
     }
@@ -90,11 +91,17 @@ def _nonmoving(trace: Trace, start: int, end: int) -> dict[str, int] | None:
     }
 
 
-def _sparks(trace: Trace, start: int, end: int) -> dict[str, int] | None:
+def spark_fates(trace: Trace, start: int, end: int) -> dict[str, int] | None:
     if not any(counter.name in (SPARKS_SEEN, "created") for counter in trace.counters):
         return None
     fates = {fate: _rise(trace, fate if fate == "converted" else f"sparks {fate}", start, end) or 0 for fate in FATES}
     return {"created": (_rise(trace, "created", start, end) or 0) + fates["dud"] + fates["overflowed"], **fates}
+
+
+def nursery_size(trace: Trace) -> int | None:
+    """Of each capability: `+RTS -A`."""
+    size = definition(trace, spec.HEAP_PARAMETERS).get("nursery_size")
+    return size if isinstance(size, int) else None
 
 
 def program_extent(trace: Trace) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """GHC eventlogs."""
 
 from glviewer.core.formats.format import Format, on_first_call
+from glviewer.core.model.vocabulary import Category
 
 FORMAT = Format(
     name="ghc",
@@ -19,6 +20,16 @@ FORMAT = Format(
         "census": "census",
         "bands": "bands",
         "sparks": "sparks",
+    },
+    column_names={"function": "label", "syscall_ns": "foreign_ns", "channel_ns": "stm_ns", "network_ns": "io_ns"},
+    phrases={
+        Category.RUNNABLE: "waiting for a capability",
+        Category.GC: "stopped for GC",
+        Category.SYSCALL: "in a foreign call",
+        Category.LOCK: "on MVars and black holes",
+        Category.CHANNEL: "in STM retry",
+        Category.NETWORK: "waiting for I/O",
+        Category.SLEEP: "in threadDelay",
     },
     how_to_record={
         "tasks": "Eventlogs never do.",

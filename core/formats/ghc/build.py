@@ -9,6 +9,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import grown
 from glviewer.core.formats.ghc import counters, edges, spec, states
+from glviewer.core.formats.ghc.fields import place_in_source
 from glviewer.core.formats.ghc.index import Events, LogIndex
 from glviewer.core.formats.ghc.marks import WITH_TEXT, finish_regions
 from glviewer.core.formats.ghc.spans import (
@@ -31,7 +32,6 @@ from glviewer.core.model.vocabulary import GAP, NO_ROW
 _DEFAULT_SAMPLE_PERIOD = 10**6
 _DEFAULT_GENERATIONS = 2
 _DEEPEST_STACK = 255
-_LOCATION = re.compile(r"(.+?):\(?(\d{1,9})[:,][\d(),-]*")
 _BUILT_IN = "<built-in>"
 _MOST_HELD = 256  # Further capabilities show a collection only through their own events.
 _REQUESTS = (spec.REQUEST_SEQUENTIAL_GC, spec.REQUEST_PARALLEL_GC)
@@ -123,7 +123,7 @@ class Builder:
         texts, text_bytes = 2 * step.texts, 2 * step.text_bytes  # A region has its own name and its instance's.
         symbols = with_room_for_symbols(self._build.symbols, texts, text_bytes, step.stacks, step.frames)
         self._build, count = self._build._replace(symbols=symbols), len(step.events.time)
-        # A collection's leader may change every capability and a thread on each, three times. A hole changes all threads.
+        # A leader of GC may change every capability and a thread on each, three times. A hole changes all threads.
         leaders = int(self._build.totals["leaders"][0]) + step.requests
         changes = MAX_CHANGES_PER_EVENT * count + 6 * leaders * int(self._build.totals["capabilities_stop"][0])
         changes += int(self._build.rows.used[0]) if LOST in step.events.kind else 0
@@ -207,10 +207,9 @@ class Builder:
             location = str(defined.get("location", ""))
             if location == _BUILT_IN and defined["module"] == defined["label"]:
                 name = str(defined["label"])  # GC, SYSTEM and the like
-            place = _LOCATION.fullmatch(location)
+            path, line[frame] = place_in_source(location)
             symbols, function[frame] = with_string(symbols, name)
-            symbols, file[frame] = with_string(symbols, place[1] if place else location)
-            line[frame] = int(place[2]) if place else 0
+            symbols, file[frame] = with_string(symbols, path)
         strings, frames, stacks = finished_symbols(symbols)
         stacks.incomplete[:] = np.diff(stacks.offsets) == _DEEPEST_STACK
         return strings, replace(frames, function=function, file=file, line=line), stacks

@@ -1,6 +1,7 @@
 """What each known event is called and what its payload holds."""
 
 import json
+import re
 from typing import NamedTuple
 
 from glviewer.core.formats.ghc import spec
@@ -232,3 +233,9 @@ def _shown(name: str, value: Value) -> str:
     if isinstance(value, int):
         return hex(value) if name in ("task", "address") else str(value)
     return json.dumps(value, ensure_ascii=False)
+
+
+def place_in_source(location: str) -> tuple[str, int]:
+    """The file and first line of `Main.hs:12:3-40` or `Main.hs:(12,3)-(14,9)`. The line is 0 if there is none."""
+    place = re.fullmatch(r"(.+?):\(?(\d{1,9})[:,][\d(),-]*", location)
+    return (place[1], int(place[2])) if place else (location, 0)

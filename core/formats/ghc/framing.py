@@ -16,8 +16,8 @@ from glviewer.core.formats.ghc.wire import i64, payload_of, u16, u32
 from glviewer.core.model.draft import MAX_TIME
 
 # `marker` is the offset of the block's marker, or LOOSE. `opened` and `closed` are the marker's, or NO_TIME if absurd.
-# `earliest` and `latest` cover all events, and `began` and `ended` those that are no definitions, and that `cut` has not
-# carried over from before its range.
+# `earliest` and `latest` cover all events, and `began` and `ended` those that are no definitions, and that `cut` has
+# not carried over from before its range.
 RUN = record_type(
     first="i8",
     stop="i8",

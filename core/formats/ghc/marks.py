@@ -1,6 +1,6 @@
 """Turns messages and samples into instants, and `START x` with `STOP x` into regions."""
 
-from glviewer.core.base.arrays import Bools, Int32
+from glviewer.core.base.arrays import Bools, Int32, UInt8
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.ghc import spec, states
 from glviewer.core.formats.ghc.tracking import BINARY, MARKER, MESSAGE, NOBODY, RUNTIME, Build
@@ -54,7 +54,7 @@ def add_mark(build: Build, kind: int, time: int, capability: int, at: int, size:
 
 
 @helper
-def _instance_number(data: Array, at: int, size: int) -> int:
+def _instance_number(data: UInt8, at: int, size: int) -> int:
     """The size of the `7 ` in `7 request`, which tells one instance of a region from others. Without one, 0."""
     digits = 0
     while digits < size and _ZERO <= data[at + digits] <= _ZERO + 9:

@@ -73,9 +73,9 @@ POLLING, SAMPLED, STOPPING, STOPPED_FOR_GC, HANDSHAKE, SYNC_WAIT, UNUSED, NOT_LO
 MAJOR_GC = MINOR_GC + GENERATIONS
 BLOCKED = MAJOR_GC + GENERATIONS  # It and all later states are waits that a wake-up ends.
 _WAIT_CALLED = {name: BLOCKED + place for place, name in enumerate(_WAITS)}
-MVAR, BLACK_HOLE, STM_RETRY, DELAY, IO_WAIT, IO_OR_DELAY = (
+MVAR, MVAR_READ, BLACK_HOLE, STM_RETRY, DELAY, IO_WAIT, IO_OR_DELAY = (
     _WAIT_CALLED[name]
-    for name in ("MVar", "black hole", "STM retry", "threadDelay", "I/O wait", "I/O wait or threadDelay")
+    for name in ("MVar", "MVar read", "black hole", "STM retry", "threadDelay", "I/O wait", "I/O wait or threadDelay")
 )
 
 

@@ -56,12 +56,10 @@ def _name_lines(comparing: Comparing, comparison: "Comparison") -> Iterator[Line
 
 
 def _function_lines(comparing: Comparing, comparison: "Comparison") -> Iterator[Line]:
-    from glviewer.core.analysis.compare.comparison import state_phrase
-
     for each in comparison.functions:
         name, jump = without_package_path(each.function) or "(unnamed)", partial(comparing.jump_to_function, each)
         for place, (category, change) in enumerate(each.by_size()):
-            yield Line("" if place else name, (Swatched(category, state_phrase(category)), Figure(change)), jump)
+            yield Line("" if place else name, (Swatched(category, comparison.phrase(category)), Figure(change)), jump)
 
 
 def _runtime_lines(comparing: Comparing, comparison: "Comparison") -> Iterator[Line]:
@@ -74,7 +72,7 @@ LINES_OF = {"tasks": _name_lines, "functions": _function_lines, "runtime": _runt
 
 
 def colour_of_change(context: Context, change: "Change") -> int:
-    return context.theme.error if change.difference > 0 else context.theme.accent
+    return context.theme.error if (change.difference > 0) != change.more_is_better else context.theme.accent
 
 
 def draw_table(context: Context, name: str, lines: list[Line]) -> None:

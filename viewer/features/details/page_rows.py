@@ -12,6 +12,7 @@ from glviewer.core.base.text import without_package_path
 from glviewer.core.catalog import common, selections, statistics
 from glviewer.core.draw.picking import extent_of_row
 from glviewer.core.index import scoping
+from glviewer.core.index.actors import group_title, pools_of
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, LaneKind, Role
 from glviewer.core.tables.columns import Subject, Table, Unit
@@ -155,12 +156,13 @@ class FunctionPage(Page):
     def __init__(self, context: Context, function: int) -> None:
         super().__init__(context)
         trace, actors = self.trace, self.trace.rows_of(Role.ACTOR)
-        self.function = self.key = function
-        self.name, frames = trace.strings[function], np.flatnonzero(trace.frames.function == function)
+        pools, named = pools_of(trace).of_row, np.flatnonzero(trace.rows.name == function)
+        self.function = self.key = function = int(pools[named[0]]) if len(named) else function
+        self.name, frames = group_title(trace, function), np.flatnonzero(trace.frames.function == function)
         self.kind, self.title = ("Function", without_package_path(self.name)) if len(frames) else ("Label", self.name)
         self.file = trace.frame(frames[0]).file if len(frames) else ""
         self.in_stacks = bool(len(frames))
-        is_started_in_it = trace.rows.name[actors.start : actors.stop] == function
+        is_started_in_it = pools[actors.start : actors.stop] == function
         self.rows = actors.start + np.flatnonzero(is_started_in_it).astype(np.int32)
 
     def _actors(self, scope: Scope) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 
 from glviewer.core.analysis.options import Focus
 from glviewer.core.base.progress import Progress
+from glviewer.core.index.actors import group_title
 from glviewer.core.model.vocabulary import Role
 from glviewer.core.tables.columns import Table
 from glviewer.viewer.platform.gui import imgui
@@ -82,7 +83,7 @@ class FunctionsPanel(Panel):
         context, names = self.context, found.groups.name
 
         def menu(group: int) -> None:
-            profile_menu(context, Focus("function", context.trace.strings[names[group]]))
+            profile_menu(context, Focus("function", group_title(context.trace, names[group])))
 
         def mark_unnamed(group: int, cell: Box) -> float:
             if not names[group]:
@@ -114,7 +115,7 @@ class FunctionsPanel(Panel):
         if imgui.get_content_region_avail().x > _NARROWEST_WITH_NAME * context.scale:
             imgui.same_line()
             values.function(context, name)
-        profile_buttons(context, Focus("function", trace.strings[name]))
+        profile_buttons(context, Focus("function", group_title(trace, name)))
         members = self.members.get((found.table, group), work)
         if members is None:
             pending(context, self.members)

@@ -6,8 +6,8 @@ import numpy as np
 
 from glviewer.core.analysis.findings.finding import MILLISECOND, Finding
 from glviewer.core.analysis.findings.haskell.run import Run, heaviest
-from glviewer.core.analysis.rts.census import census_times
-from glviewer.core.analysis.rts.collections import MISSING, Collections, collections
+from glviewer.core.analysis.rts.census import heap_profile
+from glviewer.core.analysis.rts.collections import Collections, collections
 from glviewer.core.analysis.rts.figures import nursery_size, rts_figures
 from glviewer.core.analysis.wording import percent
 from glviewer.core.base.arrays import Array
@@ -25,7 +25,7 @@ _BEYOND_A_TIME_SLICE = 20 * MILLISECOND  # A busy machine delays a thread too, b
 
 def _for_a_census(run: Run, cycles: Collections) -> Array:
     """A heap census forces a major collection, which the program does not have otherwise."""
-    cycle = np.searchsorted(cycles.start, census_times(run.trace), "right") - 1
+    cycle = np.searchsorted(cycles.start, heap_profile(run.trace).time, "right") - 1
     return np.isin(np.arange(len(cycles.span)), cycle) & cycles.is_major
 
 
@@ -72,7 +72,7 @@ def pressure(run: Run) -> Iterator[Finding]:
 def _remedies(run: Run, cycles: Collections, balance: float | None) -> Iterator[str]:
     total, unasked = cycles.duration.sum(), cycles.is_major & (cycles.started_by == NO_ROW)
     if run.trace.rows_of(Role.ACTOR) and cycles.duration[unasked].sum() > total / 2:
-        yield "No full nursery brought these on: look for calls of `performGC`, or turn off idle collections with `-I0`."
+        yield "No full nursery brought these on: look for calls of `performGC`, or stop idle collections with `-I0`."
     elif cycles.duration[cycles.is_major].sum() > total / 2:
         yield (
             "Each major collection copies all live data. Have fewer with `+RTS -F4` or `-O`, keep lasting data in "
@@ -82,7 +82,7 @@ def _remedies(run: Run, cycles: Collections, balance: float | None) -> Iterator[
         yield "Give short-lived data time to die with a larger nursery, such as `+RTS -A64m`."
     else:
         yield "Much data outlives even this nursery. Keep less of it, with strict and unpacked fields or by streaming."
-    if balance is not None and balance < _POOR_BALANCE and (cycles.threads != MISSING).any():
+    if balance is not None and balance < _POOR_BALANCE:
         yield f"Parallel collection is only {balance:.0%} balanced, so try `-qg`, or fewer GC threads with `-qn`."
 
 

@@ -70,14 +70,15 @@ def _in_censuses(run: Run) -> Finding | None:
 
 
 def _advice(band: Band) -> str:
-    closure = band.closure or band.label
-    if closure.startswith(("THUNK", "AP", "SELECTOR")):
+    if band.is_thunk:
         advice = "Unevaluated thunks pile up. Force them as they are made: `modifyIORef'`, `foldl'`, a strict field."
-    elif closure in ("STACK", "TSO"):
+    elif band.label in ("STACK", "TSO"):
         advice = "Stacks grow: look for deep recursion, such as `mapM` over a long list, or for threads that never end."
     else:
         advice = "Look for a structure that is only added to, a list whose head is kept, or a lazy accumulator."
-    return advice if band.source else f"{advice} To find the place, profile by info table (`-hi`) or cost centre (`-hc`)."
+    return (
+        advice if band.source else f"{advice} To find the place, profile by info table (`-hi`) or cost centre (`-hc`)."
+    )
 
 
 def _in_major_collections(run: Run) -> Finding | None:

@@ -16,7 +16,7 @@ from glviewer.core.base.arrays import Array
 from glviewer.core.base.indexing import runs
 from glviewer.core.base.units import counted, format_duration
 from glviewer.core.formats.ghc import states
-from glviewer.core.index.actors import pool_names
+from glviewer.core.index.actors import pools_of
 from glviewer.core.index.span_search import durations_of, owners_of
 from glviewer.core.model.vocabulary import NO_ROW, Activity, Category
 
@@ -27,7 +27,10 @@ _PROBLEM_SHARE, _NOTABLE_SHARE = 0.3, 0.1
 _SEVERAL_HOLDERS = 1.7
 _HOLDS_EXAMINED = 2000
 _HOLDERS = {
-    Activity.RUNNING: ("computed", "Do the work before taking the MVar, force it there, and keep only the update inside."),
+    Activity.RUNNING: (
+        "computed",
+        "Do the work before taking the MVar, force it there, and keep only the update inside.",
+    ),
     Activity.RUNNABLE: (
         "waited for a capability",
         "An MVar goes to the next in line even if that cannot run yet. Take it less often, or use `atomicModifyIORef'` "
@@ -92,11 +95,13 @@ def _wakers_last_wait(waiter: Array, waker: Array, ended: Array) -> Array:
 
 def _between_peers(run: Run, waits: Array, waiter: Array, waker: Array, before: Array) -> Array:
     """A parent and its child are forking and joining. A thread that wakes its own waker may be replying to it."""
-    parent, pools = run.trace.rows.parent, pool_names(run.trace)
+    parent, pools = run.trace.rows.parent, pools_of(run.trace).of_row
     is_family = (parent[waiter] == waker) | (parent[waker] == waiter)
     is_return = (before != _NONE) & (waker[before] == waiter)
-    are_alike = pools.of_rows(waiter) == pools.of_rows(waker)
-    is_quick = is_return.mean() > 0.5 and np.median(durations_of(run.trace, waits)) < _PING_PONG if len(waits) else False
+    are_alike = pools[waiter] == pools[waker]
+    is_quick = (
+        is_return.mean() > 0.5 and np.median(durations_of(run.trace, waits)) < _PING_PONG if len(waits) else False
+    )
     return ~is_family & (~is_return | (are_alike & (not is_quick)))
 
 

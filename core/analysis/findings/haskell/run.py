@@ -6,7 +6,7 @@ from glviewer.core.analysis.findings.finding import of_the_program
 from glviewer.core.analysis.rts.figures import program_extent
 from glviewer.core.base.arrays import Array, in_range
 from glviewer.core.formats.ghc import states
-from glviewer.core.index.actors import of_the_runtime, pool_names
+from glviewer.core.index.actors import group_title, of_the_runtime, pools_of
 from glviewer.core.index.pauses import world_stops
 from glviewer.core.index.span_search import spans_lasting
 from glviewer.core.model.processors import processor_counts
@@ -75,9 +75,8 @@ class Run:
 
     def pool_note(self, rows: Array) -> str:
         """` (“worker-*”)` if most of these threads have that name."""
-        pools = pool_names(self.trace)
-        counts = np.bincount(pools.of_rows(rows))
-        name = pools.name(int(counts.argmax()))
+        counts = np.bincount(pools_of(self.trace).of_row[rows])
+        name = group_title(self.trace, int(counts.argmax())) if len(rows) > 1 else self.label(int(rows[0]))
         return f" (“{name}”)" if name and 2 * counts.max() > len(rows) else ""
 
 

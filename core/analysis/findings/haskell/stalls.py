@@ -64,7 +64,10 @@ def piling_up(run: Run) -> Iterator[Finding]:
     waits = waits[np.argsort(spans.start[waits], kind="stable")]
     rows = owners_of(trace, waits)
     born = np.sort(spans.start[trace.lanes.first[trace.rows.first_lane[rows]]])
-    if len(waits) < _PILE or min(np.ptp(np.percentile(at, (10, 90))) for at in (born, spans.start[waits])) < run.duration / 2:
+    if (
+        len(waits) < _PILE
+        or min(np.ptp(np.percentile(at, (10, 90))) for at in (born, spans.start[waits])) < run.duration / 2
+    ):
         return
     oldest, idle_workers = int(waits[0]), seen_before(trace, waits).mean() > 0.5
     yield Finding(
