@@ -180,7 +180,7 @@ def _descriptions(trace: Trace, path: CriticalPath, kinds: Array) -> Iterator[_D
             site = site_of(stack)
         place = ""
         if words.has_site and site:
-            function = short_names.get(site.function) or without_package_path(site.function)
+            function = (not is_own and short_names.get(site.function)) or without_package_path(site.function)
             place = f" {'from' if category == Category.SYSCALL else 'in'} {function}"
         # A run with no stack has only the actor's name for a place.
         holder = f"{noun} “{name}” {phrase}{place.removesuffix(f' in {name}')}" if name else f"a {noun} {phrase}{place}"
@@ -203,7 +203,7 @@ def _pause_phrases(trace: Trace, steps: Array) -> dict[int, str]:
     paused = np.flatnonzero((steps["category"] == Category.STOP_THE_WORLD) & (pause >= 0))
     stops, phrases = world.spans[pause[paused]], {}
     columns = paused, stops, are_collections(trace, stops), starters(trace, stops)
-    short_names = _short_names(trace, columns[-1])
+    short_names = _short_names(trace, columns[-1][columns[-1] != steps["row"][paused]])
     for step, stop, collects, starter in zip(*(column.tolist() for column in columns), strict=True):
         phrase = "paused by garbage collection" if collects else words_for(Category.STOP_THE_WORLD).phrase
         if not collects and (reason := trace.state_of(stop).name) != "stop the world":

@@ -11,7 +11,7 @@ from glviewer.core.base.arrays import grown
 from glviewer.core.formats.ghc import counters, edges, spec, states
 from glviewer.core.formats.ghc.fields import place_in_source
 from glviewer.core.formats.ghc.index import Events, LogIndex
-from glviewer.core.formats.ghc.marks import WITH_TEXT, finish_regions
+from glviewer.core.formats.ghc.marks import ROOT_CENTRE, WITH_TEXT, finish_regions
 from glviewer.core.formats.ghc.spans import (
     MAX_CHANGES_PER_EVENT,
     MAX_INSTANTS_PER_EVENT,
@@ -205,7 +205,9 @@ class Builder:
             defined = self._index.fields_at(self._cost_centres[centre]) if centre in self._cost_centres else {}
             name = f"{defined['module']!s}.{defined['label']!s}" if "module" in defined else f"cost centre {centre}"
             location = str(defined.get("location", ""))
-            if location == _BUILT_IN and defined["module"] == defined["label"]:
+            if centre == ROOT_CENTRE:
+                name, location = "MAIN", _BUILT_IN
+            elif location == _BUILT_IN and defined["module"] == defined["label"]:
                 name = str(defined["label"])  # GC, SYSTEM and the like
             path, line[frame] = place_in_source(location)
             symbols, function[frame] = with_string(symbols, name)

@@ -44,6 +44,7 @@ class _Cutter:
     def __init__(self, writer: Writer, start: int, end: int) -> None:
         self._writer, self._start, self._end = writer, start, end
         self._before: dict[int | None, tuple[int, bool]] = {}  # Each capability's last block: closed when, and kept?
+        self._last_written: dict[int, int] = {}  # when each capability's last block in the output closes
         self._threads = EarlierThreads(start)
         self.kept, self.earliest, self.latest = 0, NEVER, 0
 
@@ -63,9 +64,10 @@ class _Cutter:
         self._write_definitions(block, events, is_timeless & (events.time >= self._end))
 
     def finish(self, header: Header) -> None:
+        """The creations follow a capability's last block with no time between, so they add no flush pause."""
         if creations := self._threads.creations():
-            time = self._start if header.marker_size else None
-            self._writer.write(Block(None, time, time, creations, header))
+            capability, time = next(iter(self._last_written.items()), (None, self._start))
+            self._writer.write(Block(capability, *[time if header.marker_size else None] * 2, creations, header))
 
     def _write_definitions(self, block: Block, events: Events, wanted: Array) -> None:
         """They go in a block of no capability, so that the time between it and the next is no flush pause."""
@@ -84,6 +86,8 @@ class _Cutter:
         kept = bool(block.data) or follows_pause or (opened < end and closed >= start)
         if kept:
             self._writer.write(replace(block, opened=min(max(opened, start), end), closed=min(max(closed, start), end)))
+            if block.capability is not None:
+                self._last_written[block.capability] = min(max(closed, start), end)
         self._before[block.capability] = closed, kept
 
 

@@ -11,6 +11,7 @@ from glviewer.core.model.interner import intern, intern_frame, intern_stack
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_TASK, InstantKind
 
 WITH_TEXT = (spec.USER_MESSAGE, spec.USER_MARKER, spec.RUNTIME_MESSAGE, spec.BINARY_MESSAGE)
+ROOT_CENTRE = 1 << 32  # MAIN, which is left out of every stack
 _STAR, _T_SPACE, _STOP, _SPACE, _ZERO = (int.from_bytes(word) for word in (b"STAR", b"T ", b"STOP", b" ", b"0"))
 _OPEN = 1 << 62
 _DROPPED = -1  # as a region's row
@@ -78,7 +79,9 @@ def _add_sample(build: Build, time: int, at: int, size: int) -> int:
     depth = min(data[at + _SAMPLE_HEAD - 1], (size - _SAMPLE_HEAD) // 4)
     for level in range(depth):
         symbols.stack_frames[level] = intern_frame(symbols, 0, 0, 0, u32(data, at + _SAMPLE_HEAD + 4 * level))
-    stack = intern_stack(symbols, depth)
+    if not depth:
+        symbols.stack_frames[0] = intern_frame(symbols, 0, 0, 0, ROOT_CENTRE)
+    stack = intern_stack(symbols, max(depth, 1))
     sample = add_instant(build.sink, _row_at_work(build, capability), time, InstantKind.SAMPLE, 0, stack)
     sample["value"] = build.totals[0]["sample_period"]
     build.tracked[capability]["sampled"] = not build.totals[0]["has_runs"]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from glviewer.core.analysis.findings.finding import MILLISECOND, Finding, of_the_program
-from glviewer.core.analysis.findings.haskell.run import MOMENTS, Run, heaviest
+from glviewer.core.analysis.findings.haskell.run import FOR_A_THREAD, MOMENTS, Run, heaviest
 from glviewer.core.analysis.wording import percent
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.units import counted, format_duration
@@ -90,6 +90,6 @@ def idle_capabilities(run: Run) -> Iterator[Finding]:
 
 def _items_passed(run: Run, thread: int) -> int:
     """Its parent is more likely collecting results than a stage of the same pipeline."""
-    waits = np.append(run.spans_in(states.MVAR, states.MVAR_READ), run.spans_in(states.STM_RETRY))
+    waits = run.spans_in(*FOR_A_THREAD)
     waits = waits[run.wakers(waits) == thread]
     return int(np.count_nonzero(owners_of(run.trace, waits) != run.trace.rows.parent[thread]))

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from glviewer.core.analysis.availability import has_rts_figures, not_logged
+from glviewer.core.analysis.availability import has_rts_figures, lacking, not_logged
 from glviewer.core.analysis.findings.finding import Finding
 from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Category
 
 _SERIALIZING = ("wasted-sparks", "lock-contention", "pool-limit", "black-hole", "gc-sync", "wasted-wakeups")
 _SYMPTOM_OF = {"imbalance": _SERIALIZING, "slow-stage": _SERIALIZING}
@@ -27,6 +28,17 @@ def _ranked_below_causes(finding: Finding, found: list[Finding]) -> Finding:
     return finding
 
 
+def _not_logged(trace: Trace, missing: list[str], span: int) -> Finding:
+    return Finding(
+        kind="not-logged",
+        category=Category.IDLE,
+        title=f"Without {' or '.join(missing)}, most causes cannot be looked for",
+        evidence=[lacking(trace, events) for events in missing],
+        count=len(missing),
+        span=span,
+    )
+
+
 def _all_findings(trace: Trace) -> Iterator[Finding]:
     """None rests on a class of events that was not logged."""
     from glviewer.core.analysis.findings.haskell import balance, collector, heap, mvars, sparks, stalls, stm
@@ -35,6 +47,8 @@ def _all_findings(trace: Trace) -> Iterator[Finding]:
     run, missing = Run(trace), not_logged(trace)
     if not run.duration:
         return
+    if missing and run.capabilities:
+        yield _not_logged(trace, missing, int(run.span[0, 0]))
     yield from heap.growth(run)
     yield from sparks.wasted(run)
     if "GC events" not in missing:

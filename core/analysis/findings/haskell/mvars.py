@@ -1,7 +1,7 @@
 """Finds threads that queue for an MVar.
 
 A log does not say which MVar a thread waits for, so only its use tells a lock from a signal or a mailbox: a lock goes
-round. The thread that is given it hands it on to the next one, and waits for no other MVar in between.
+round. The thread that is given it hands it on to the next one, and waits for no other thread in between.
 """
 
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ import numpy as np
 
 from glviewer.core.analysis.explain.subjects import of_span
 from glviewer.core.analysis.findings.finding import MILLISECOND, Finding, owners_by_duration
-from glviewer.core.analysis.findings.haskell.run import Run
+from glviewer.core.analysis.findings.haskell.run import FOR_A_THREAD, Run
 from glviewer.core.analysis.wording import percent
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.indexing import runs
@@ -43,10 +43,11 @@ _HOLDERS = {
 
 def contention(run: Run) -> Iterator[Finding]:
     trace, times = run.trace, run.trace.spans.start
-    waits = run.spans_in(states.MVAR)
+    waits = run.spans_in(*FOR_A_THREAD)
     waiter, waker, ended = owners_of(trace, waits), run.wakers(waits), times[waits + 1]
     before = _wakers_last_wait(waiter, waker, ended)
-    before[~_between_peers(run, waits, waiter, waker, before)] = _NONE
+    takes = states.mask_of(trace, states.MVAR)[trace.spans.state[waits]]
+    before[~(takes & takes[before] & _between_peers(run, waits, waiter, waker, before))] = _NONE
     chain = _chain_lengths(before)
     handed = np.flatnonzero((before != _NONE) & (chain >= np.minimum(np.bincount(waiter)[waiter] + 2, _LONG_CHAIN)))
     if not len(handed):

@@ -11,9 +11,10 @@ from glviewer.core.index.pauses import world_stops
 from glviewer.core.index.span_search import spans_lasting
 from glviewer.core.model.processors import processor_counts
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import GAP, NO_ROW, WOKEN, Category, Role
+from glviewer.core.model.vocabulary import GAP, NO_ROW, WOKEN, Role
 
 MOMENTS = 1 << 14
+FOR_A_THREAD = (states.MVAR, states.MVAR_READ, states.STM_RETRY)  # the waits that another thread must end
 _CAPABILITIES_EXAMINED = 256
 
 
@@ -54,8 +55,9 @@ class Run:
         return float(self.running.mean()) * self.duration
 
     def spans_in(self, *wanted: int) -> Array:
-        """Those of the program's own threads, in states of one category. They are sorted by thread, then time."""
-        spans = spans_lasting(self.trace, Category(states.STATES[wanted[0]].category))
+        """Those of the program's own threads, sorted by thread, then time."""
+        categories = {states.STATES[state].category for state in wanted}
+        spans = np.sort(np.concatenate([spans_lasting(self.trace, each) for each in categories]), kind="stable")
         return of_the_program(self.trace, spans[states.mask_of(self.trace, *wanted)[self.trace.spans.state[spans]]])
 
     def wakers(self, waits: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from glviewer.core.analysis.explain.subjects import of_span
 from glviewer.core.analysis.findings.finding import MILLISECOND, Finding, of_the_program, owners_by_duration
-from glviewer.core.analysis.findings.haskell.run import Run, heaviest
+from glviewer.core.analysis.findings.haskell.run import FOR_A_THREAD, Run, heaviest
 from glviewer.core.analysis.wording import percent
 from glviewer.core.base.units import counted, format_duration
 from glviewer.core.formats.ghc import states
@@ -59,7 +59,7 @@ def black_holes(run: Run) -> Iterator[Finding]:
 def piling_up(run: Run) -> Iterator[Finding]:
     """Threads that block for good all through the run. A pool's workers start together, and have waited before."""
     trace, spans = run.trace, run.trace.spans
-    waits = np.append(run.spans_in(states.MVAR, states.MVAR_READ), run.spans_in(states.STM_RETRY))
+    waits = run.spans_in(*FOR_A_THREAD)
     waits = waits[(spans.start[waits + 1] >= run.end) & (spans.flags[waits] & CUT_START == 0)]
     waits = waits[np.argsort(spans.start[waits], kind="stable")]
     rows = owners_of(trace, waits)

@@ -24,22 +24,24 @@ def futile_retries(run: Run) -> Iterator[Finding]:
     trace, spans = run.trace, run.trace.spans
     waits = run.spans_in(states.STM_RETRY)
     wakers = run.wakers(waits)
-    waits, wakers = waits[wakers != NO_ROW], wakers[wakers != NO_ROW]
+    ran = (wakers != NO_ROW) & states.mask_of(trace, states.RUNNING)[spans.state.take(waits + 2, mode="clip")]
+    waits, wakers = waits[ran], wakers[ran]
     if len(waits) < _FEWEST:
         return
     # A futile wake-up is followed by the wait for a capability, one brief run that wakes nobody, and the same wait.
     herds = _herd_sizes(wakers, spans.start[waits + 1])
     again = states.mask_of(trace, states.STM_RETRY)[spans.state.take(waits + 3, mode="clip")]
     looks = waits[again & (herds >= _HERD)] + 2
-    looks = looks[states.mask_of(trace, states.RUNNING)[spans.state[looks]] & (durations_of(trace, looks) < _BRIEF)]
+    looks = looks[durations_of(trace, looks) < _BRIEF]
     looks = looks[~_wake_someone(run, looks, wakers, spans.start[waits + 1])]
     if len(looks) < max(_FEWEST, _FUTILE_SHARE * len(waits)):
         return
     durations = durations_of(trace, looks)
     cost = min(float(durations.sum()) / max(run.running_time, 1), 1)
-    if cost < _NOTABLE:
-        return
     rows = owners_by_duration(trace, looks, durations)
+    weight = max(cost, _typical_cost(run, looks, np.setdiff1d(waits + 2, looks), rows))
+    if weight < _NOTABLE:
+        return
     yield Finding(
         kind="wasted-wakeups",
         category=Category.CHANNEL,
@@ -52,13 +54,22 @@ def futile_retries(run: Run) -> Iterator[Finding]:
         ],
         count=len(looks),
         span=int(looks[len(looks) // 2]),
-        is_problem=cost >= _COSTLY or len(looks) >= _NEARLY_ALL * len(waits),
+        is_problem=weight >= _COSTLY or len(looks) >= _NEARLY_ALL * len(waits),
         cause="wasted-wakeups",
         culprit=run.label(int(rows[0])),
-        share=cost,
+        share=cost if cost >= _NOTABLE else None,
+        weight=weight,
         advice="Give each waiter a `TVar` or `TMVar` of its own, or let them queue on an `MVar`, which wakes just one.",
         rows=rows,
     )
+
+
+def _typical_cost(run: Run, looks: Array, useful: Array, rows: Array) -> float:
+    """By medians. On a busy machine a few transactions spin for a whole time slice, and swamp the sums."""
+    futile, rest = (
+        len(each) * np.median(durations_of(run.trace, each)) if len(each) else 0 for each in (looks, useful)
+    )
+    return float(futile / max(futile + rest, 1) * np.isin(run.thread, rows).sum() / max(run.running.sum(), 1))
 
 
 def _herd_sizes(wakers: Array, time: Array) -> Array:

@@ -28,9 +28,9 @@ def two_collections():
 def test_a_collection_is_its_leaders_and_the_wait_for_the_others_comes_before(tmp_path):
     trace = loaded(tmp_path, two_collections())
     assert lane(trace, "gc") == [
-        (12, 30, "stopping for GC", "t1"),
+        (12, 30, "stopping for GC", "t2"),
         (30, 50, "minor GC (gen 0)", "t1"),
-        (62, 80, "stopping for GC", "t1"),
+        (62, 80, "stopping for GC", None),
         (80, 90, "major GC (gen 1)", "t1"),
     ]
     assert [trace.facts[name] for name in ("gc_cycles", "gc_elapsed_ns", "gc_sync_ns", "gc_ns")] == [2, 30, 36, 99]
@@ -39,15 +39,15 @@ def test_a_collection_is_its_leaders_and_the_wait_for_the_others_comes_before(tm
 def test_an_interrupted_thread_is_stopped_for_as_long_as_its_capability(tmp_path):
     trace = loaded(tmp_path, two_collections())
     assert states(trace, "t1")[1:4] == [(10, 12, "nursery full"), (12, 50, "stopped for GC"), (50, 55, "runnable")]
-    assert states(trace, "t2")[1:3] == [(20, 22, "yielded"), (22, 70, "stopped for GC")]
-    assert [line["gc_ns"] for line in table(trace, "threads")] == [38 + 28, 48]
+    assert states(trace, "t2")[1:3] == [(20, 93, "stopped for GC"), (93, 97, "runnable")]
+    assert [line["gc_ns"] for line in table(trace, "threads")] == [38 + 28, 73]
 
 
 def test_a_sequential_collection_also_stops_the_capabilities_that_do_not_log_it(tmp_path):
     leader = [run(2, 1), stop(10, 1, logs.FOREIGN), *collection(12, 30, 50, request=ASK_ALONE)]
     trace = loaded(tmp_path, log(block(0, 1, 60, *leader), block(1, 1, 60, run(2, 2), stop(20, 2), run(55, 2))))
-    assert states(trace, "t2")[1:4] == [(20, 30, "yielded"), (30, 50, "stopped for GC"), (50, 55, "runnable")]
-    assert lane(trace, "gc") == [(12, 30, "stopping for GC", None), (30, 50, "minor GC (gen 0)", None)]
+    assert states(trace, "t2")[1:3] == [(20, 50, "stopped for GC"), (50, 55, "runnable")]
+    assert lane(trace, "gc") == [(12, 30, "stopping for GC", "t2"), (30, 50, "minor GC (gen 0)", None)]
 
 
 def test_a_thread_is_not_released_by_a_capability_that_it_has_left(tmp_path):

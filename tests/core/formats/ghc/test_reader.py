@@ -22,7 +22,7 @@ def test_a_recorded_log():
     assert (figures["blocks"], figures["events"]) == (len(blocks), len(events))
     assert figures["gc_cycles"] == sum(kind == 53 for _, _, kind, _ in events)
     assert figures["regions"]["step"]["finished"] == 1200
-    assert sum(figures[f"{part}_ns"] for part in ("mutator", "gc", "flush", "idle")) == 2 * trace.duration
+    assert sum(figures[f"{part}_ns"] for part in ("mutator", "gc", "sync", "flush", "idle")) == 2 * trace.duration
     assert {(f"worker {n}", "t5") for n in range(1, 5)} <= set(lines(trace, "threads", "label", "parent"))
     assert lines(trace, "logs", "category", "message") == [("marker", "workers"), ("marker", "sparks")]
     assert {counter.plot for counter in trace.counters} >= {"Heap", "Live data", "Sparks"}
@@ -128,7 +128,7 @@ def test_a_collection_with_its_generation_and_statistics(tmp_path):
     other = [event(9, 10), event(21, 16), event(20, 20), event(22, 35), event(10, 45)]
     trace = loaded(tmp_path, log(block(0, 1, 60, *leader, event(10, 40)), block(1, 1, 60, *other)))
     assert lane(trace, "gc") == [(5, 12, "stopping for GC", None), (12, 40, "major GC (gen 1)", None)]
-    assert [span[2] for span in lane(trace, "cap0")] == ["GC", "GC work", "GC idle", "GC"]
+    assert [span[2] for span in lane(trace, "cap0")] == ["GC handshake", "GC", "GC work", "GC idle", "GC"]
     assert [span[:3] for span in lane(trace, "cap1")] == [(10, 16, "GC idle"), (16, 20, "GC work"), (20, 45, "GC idle")]
     found = trace.instants
     details = {trace.strings[found.name[at]]: found.value[at] for at in trace.instants_of(trace.find_row("gc"))}
@@ -181,8 +181,8 @@ def test_time_samples_have_stacks(tmp_path, window):
 
 def test_samples_without_scheduler_events_go_on_their_capability(tmp_path):
     trace = loaded(tmp_path, log(block(0, 1, 99), block(NONE, 1, 99, logs.sample(20, 0, 1), logs.sample(30, 0, 1))))
-    assert lane(trace, "cap0") == [(20, 99, "sampled", None)]
-    assert (len(trace.instants_of(trace.find_row("cap0"))), trace.facts["mutator_ns"]) == (2, 0)
+    assert lane(trace, "cap0") == [(0, 20, "not logged", None), (20, 99, "sampled", None)]
+    assert (len(trace.instants_of(trace.find_row("cap0"))), summary(trace)["mutator_ns"]) == (2, None)
 
 
 def test_the_event_managers_recede():
@@ -223,6 +223,7 @@ def test_plots_add_up_capabilities_and_censuses(tmp_path):
     first = block(0, 1, 50, sparks(10, 5), sparks(30, 7), event(50, 35, "IQ", 0, 4096))
     trace = loaded(tmp_path, log(first, block(1, 1, 50, sparks(20, 100)), block(NONE, 1, 50, *census)))
     plots = {counter.name: (counter.time.tolist(), counter.value.tolist()) for counter in trace.counters}
+    assert (plots.pop("capabilities"), plots.pop("sparks dud")[1]) == (([0], [2]), [0, 0, 0])
     assert plots.pop("sparks fizzled") == ([10, 20, 30], [1, 2, 2])
     assert plots == {"size": ([35], [4096]), "created": ([10, 20, 30], [5, 105, 107]), "heap profile": ([40], [120])}
 

@@ -93,12 +93,16 @@ def test_cut_keeps_the_range_and_its_pauses(tmp_path, seed):
     kept_blocks, kept = logs.walk(out.getvalue())
     inside = [each for each in events if start <= each[0] < end]
     definitions = [(time, NONE, kind, payload) for time, _, kind, payload in events if kind in (43, 44, 45)]
-    assert Counter(kept) == Counter(inside + definitions)
+    last_before = {
+        each[1]: each for each in sorted(events, key=lambda each: each[0]) if each[0] < start and each[2] in (1, 2)
+    }
+    under_way = [each for each in last_before.values() if each[2] == 1]
+    assert Counter(kept) == Counter(inside + definitions + under_way)
     clipped = [(owner, max(a, start), min(b, end)) for owner, a, b in logs.pauses(blocks)]
     assert logs.pauses(kept_blocks) == [pause for pause in clipped if pause[1] < pause[2]]
     (tmp_path / "cut").write_bytes(out.getvalue())
     with eventlog.read_blocks(tmp_path / "cut") as reader:
-        assert all(each.opened <= e.time <= each.closed for each in reader for e in each.events())
+        assert all(each.opened <= e.time <= each.closed for each in reader for e in each.events() if e.type != 1)
     trace = load(tmp_path / "cut")
     assert (trace.start, trace.end, trace.warnings) == (start, end, ())
 
