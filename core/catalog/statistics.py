@@ -67,7 +67,9 @@ def processor_time(trace: Trace, scope: Scope) -> Table:
     part_of_category[Category.STOP_THE_WORLD] = names.index("gc_ns")  # A processor that waits for a collection.
     part_of_category[Category.IDLE] = names.index("idle_ns")
     part_of_state = part_of_category[trace.category_of_state]
-    part_of_state[[at for at, state in enumerate(trace.states) if state.name.endswith("GC sync")]] = names.index("sync_ns")
+    part_of_state[[at for at, state in enumerate(trace.states) if state.name.endswith("GC sync")]] = names.index(
+        "sync_ns"
+    )
     lost = (trace.category_of_state == Category.IDLE) & (trace.activity_of_state == Activity.NONE)
     part_of_state[lost] = names.index("unknown_ns")
     spent = time_by_group(trace, rows, part_of_state, len(names), scope.start, scope.end)

@@ -67,7 +67,8 @@ class _Cutter:
         """The creations follow a capability's last block with no time between, so they add no flush pause."""
         if creations := self._threads.creations():
             capability, time = next(iter(self._last_written.items()), (None, self._start))
-            self._writer.write(Block(capability, *[time if header.marker_size else None] * 2, creations, header))
+            at = time if header.marker_size else None
+            self._writer.write(Block(capability, at, at, creations, header))
 
     def _write_definitions(self, block: Block, events: Events, wanted: Array) -> None:
         """They go in a block of no capability, so that the time between it and the next is no flush pause."""
