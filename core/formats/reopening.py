@@ -72,4 +72,4 @@ class Reopening:
     def _digest(self) -> str:
         file: Any = self._file
         file.seek(0)
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()

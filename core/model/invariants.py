@@ -11,8 +11,7 @@ from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8
 from glviewer.core.base.jit import kernel
 from glviewer.core.base.parallel import in_parallel
 from glviewer.core.model.annotations import MAX_REGION_DEPTH
-from glviewer.core.model.draft import MAX_TIME
-from glviewer.core.model.layout import MAX_SLOTS
+from glviewer.core.model.draft import MAX_SLOTS, MAX_TIME
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import (
     CUT_END,

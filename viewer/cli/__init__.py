@@ -8,9 +8,11 @@ import sys
 from importlib import import_module
 
 from glviewer.core.base.errors import TraceError
+from glviewer.core.model.storage import budget
 from glviewer.viewer.cli.examples import examples_of
 from glviewer.viewer.cli.standard_streams import prepare_streams
 from glviewer.viewer.platform.failures import describe_failure
+from glviewer.viewer.session.settings import stored_limits
 
 # Only the chosen subcommand's module is imported.
 SUBCOMMANDS = {
@@ -54,6 +56,7 @@ def main(argv: list[str]) -> int:
     module = import_module(f"{__name__}.{name or 'view'}")
     module.add_arguments(parser)
     arguments = parser.parse_args(argv[1:] if name else argv)
+    budget.chosen_limits = stored_limits
     try:
         module.run(arguments)
         sys.stdout.flush()

@@ -34,6 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
     start_desktop()
     settings_file = SettingsFile()
     app = App(lambda: DesktopSurface(ui_scale=settings_file.settings.scale), settings_file)
+    app.loads_in_parts = True
     if settings_file.problem:
         print_warnings([settings_file.problem])
     paths = [*map(Path, arguments.files), *([demo_path()] if arguments.demo else [])]

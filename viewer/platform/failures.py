@@ -15,7 +15,7 @@ def describe_failure(error: BaseException) -> str:
     if isinstance(error, TraceError | OSError):
         return str(error)
     if isinstance(error, MemoryError):
-        return "Out of memory. Load a part of the trace with --from and --to."
+        return "Out of memory, or of disk space to stand in for it. Load a part of the trace with --from and --to."
     if os.environ.get("GLVIEWER_DEBUG"):
         traceback.print_exception(error)
     return f"Internal error: {type(error).__name__}: {error}"

@@ -7,6 +7,8 @@ from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from glviewer.core.base.units import format_duration
+
 if TYPE_CHECKING:
     from glviewer.core.draw.category_index import CategoryIndex
     from glviewer.core.draw.counters import CounterIndex
@@ -21,11 +23,31 @@ class Document:
     trace: "Trace"
     index: "CategoryIndex"
     counters: "list[CounterIndex]"
+    loaded: float = 1.0  # Below 1, the trace is the first part of one that is expected to last until `expected_end`.
+    expected_end: int = 0
+    is_stopped: bool = False  # The rest will not come.
     _shared: dict[object, Any] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
         return "standard input" if str(self.path) == "-" else self.path.name
+
+    @property
+    def end(self) -> int:
+        """Of the time axis."""
+        return max(self.trace.end, self.expected_end)
+
+    @property
+    def is_growing(self) -> bool:
+        return self.loaded < 1 and not self.is_stopped
+
+    @property
+    def coverage(self) -> str:
+        """Empty for a whole trace."""
+        part = (
+            f"the first {format_duration(self.trace.duration)} of about {format_duration(self.end - self.trace.start)}"
+        )
+        return part if self.loaded < 1 else ""
 
     @functools.cached_property
     def stored_work(self) -> dict[str, Any]:

@@ -11,7 +11,10 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import atomic_write
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import NumberFormat
+from glviewer.core.model.storage.budget import Limits
 from glviewer.viewer.platform.folders import config_folder
+
+LARGE_TRACES = "Large traces"
 
 
 class Option(NamedTuple):
@@ -20,6 +23,7 @@ class Option(NamedTuple):
     choices: tuple[str, ...] = ()
     limits: tuple[float, float] = (0, 0)
     per_window: bool = False  # Keys change it for one window; the file holds what new windows start with.
+    zero: str = "off"  # what 0 means
 
 
 def _option(default: Any, label: str, section: str, **details: Any) -> Any:
@@ -45,6 +49,10 @@ class Settings:
     w_and_s: str = _option("pan", "W and S keys", "Moving about", choices=("pan", "zoom"))
     magnifier: str = _option("auto", "Magnifier", "Moving about", choices=("auto", "follow", "roam"))
     magnifier_power: int = _option(16, "Magnifier power", "Moving about", limits=(2, 1024))
+    memory_mb: int = _option(
+        Limits().memory_mb, "Memory budget (MB)", LARGE_TRACES, limits=(0, 10**6), zero="half of what is free"
+    )
+    index_gb: int = _option(Limits().index_gb, "Indexes kept (GB)", LARGE_TRACES, limits=(0, 10**4), zero="none")
 
     def having(self, name: str, value: object) -> "Settings":
         return replace(self, **{name: checked_value(name, value)})
@@ -58,7 +66,7 @@ def allowed_values(name: str) -> str:
     option = OPTIONS[name]
     if isinstance(getattr(Settings, name), bool):
         return "true or false"
-    return ", ".join(option.choices) or f"a number from {option.limits[0]:g} to {option.limits[1]:g}"
+    return ", ".join(option.choices) or f"a number from {option.limits[0]:.10g} to {option.limits[1]:.10g}"
 
 
 def checked_value(name: str, value: object) -> Any:
@@ -149,6 +157,11 @@ class SettingsFile:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(self.path) as file:
             file.write(text.encode())
+
+
+def stored_limits() -> Limits:
+    settings = SettingsFile(writable=False).settings
+    return Limits(settings.memory_mb, settings.index_gb)
 
 
 def _is_ours(name: str) -> bool:

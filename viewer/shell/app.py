@@ -40,6 +40,8 @@ class App(Windows):
             if self.jobs.deliver():
                 self.session.redraw()
             for window in list(self.windows):
+                if not window.closing:
+                    window.catch_up()
                 if window.closing:
                     self._remove(window)
                 elif window.wants_frame:
@@ -80,6 +82,7 @@ class App(Windows):
             self.focused = self.windows[-1] if self.windows else None
         self.session.redraw()
         # A window is full of reference cycles, and may be all that holds gigabytes of trace.
+        gc.unfreeze()
         self.jobs.post(gc.collect)
 
 

@@ -115,6 +115,8 @@ def draw_status_bar(window: Window) -> None:
     if _begin_bar(window, "status", imgui.Dir.down, imgui.get_text_line_height(), window.style.theme.surface):
         window.draw_each(window.extensions, lambda each: each.status_bar())
         busy = next((job.title for job in window.app.jobs.running if job.title and not job.cancelled), None)
+        if window.loading:
+            busy = f"{window.loading.job.stage}: {window.loading.job.fraction:.0%}"
         linked = (
             f"{icons.LINK} linked{' by the clock' * window.session.linked_by_clock}   " if window.session.linked else ""
         )

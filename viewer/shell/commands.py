@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.units import format_duration
+from glviewer.core.model.storage import folder
 from glviewer.viewer.session.arguments import number, switch
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.session.document import Document, demo_path
@@ -37,12 +38,19 @@ def open_demo(window: Window) -> None:
 @commands.add("cancel")
 def cancel(window: Window) -> None:
     """Stop loading, or drop the selection, the range and the magnifier."""
-    window.popups.dialog = None
-    if window.context:
-        window.error = None
-        window.context.timeline.clear_selection()
-    else:
+    timeline = window.context and window.context.timeline
+    in_the_way = timeline and (timeline.selection or timeline.range or timeline.magnifier.latched or window.error)
+    if not (timeline and (in_the_way or window.popups.dialog)):
         window.cancel_loading()
+    window.popups.dialog = None
+    if timeline:
+        window.error = None
+        timeline.clear_selection()
+
+
+@commands.add("wait")
+def wait(window: Window) -> None:
+    """Answer a script once all of the trace is loaded."""
 
 
 @commands.add("screenshot PATH")
@@ -67,6 +75,7 @@ def new_window(window: Window, *, document: Document | None = None) -> None:
         window.app.focus(window)
     elif window.context:
         fresh.show(window.context.document).restore_state({"timeline": window.context.saved_state()["timeline"]})
+        fresh.loading = window.loading
 
 
 @commands.add("window close")
@@ -119,7 +128,10 @@ def list_commands(window: Window) -> list[dict[str, str]]:
 @commands.add("state")
 def report_state(window: Window) -> dict[str, Any]:
     """Report what the window shows."""
+    document = window.context and window.context.document
     return {
+        "loaded": document.loaded if document else 0,
+        "trace": document and {"start_ns": document.trace.start, "end_ns": document.trace.end},
         "view": None,
         "rows": [],
         "magnifier": False,
@@ -158,6 +170,12 @@ def reset_settings(window: Window) -> None:
     for each in window.app.windows:
         each.settings, each.error = window.session.settings_file.settings, None
     window.session.redraw()
+
+
+@commands.add("index clear")
+def clear_indexes(window: Window) -> dict[str, int]:
+    """Remove the indexes of large traces, except of those that are open."""
+    return {"remaining_bytes": folder.clear()}
 
 
 @commands.add("settings")

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 # Folders of viewer/features/, in the order of their entries in context menus, tooltips and the menu bar.
 FEATURES = (
     "navigation",
+    "loading",
     "rows",
     "display",
     "clock",

@@ -8,6 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from multiprocessing.connection import Listener
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ _RUN_WHILE_LOADING = ("quit", "cancel", "windows", "window close")
 _ANSWERED_AT_ONCE = ("windows", "cancel")
 
 
-@dataclass
+@dataclass(eq=False)
 class _Request:
     line: str
     window: int | None
@@ -97,16 +98,30 @@ class _Server:
                 request.reply = {"error": window.error}
             request.answered.set()
             self._running = None
-        while self._queue and not self._running:
-            urgent = self._queue[0].line in _RUN_WHILE_LOADING
-            if not (urgent or app.is_settled or overdue):
+        while not self._running and (ready := next(filterfalse(self._lacks_trace, self._queue), None)):
+            if not (ready.line in _RUN_WHILE_LOADING or app.is_settled or overdue):
                 return
-            self._start(self._queue.popleft())
+            self._queue.remove(ready)
+            self._start(ready)
+
+    def _window_for(self, request: _Request) -> Window | None:
+        app = self._app
+        return app.focused if request.window is None else {each.id: each for each in app.windows}.get(request.window)
+
+    def _lacks_trace(self, request: _Request) -> bool:
+        """What a script has written to a file must cover all of the trace."""
+        window = self._window_for(request)
+        if not (window and window.loading):
+            return False
+        with contextlib.suppress(TraceError):
+            command = self._app.session.commands.find(request.line)[0]
+            return command.name == "wait" or (command.needs_trace and "PATH" in command.usage)
+        return False
 
     def _start(self, request: _Request) -> None:
         app = self._app
         try:
-            window = app.focused if request.window is None else {w.id: w for w in app.windows}.get(request.window)
+            window = self._window_for(request)
             if window is None:
                 raise TraceError(f"There is no window {request.window}. The command `windows` lists them.")
             if request.line.partition(" ")[0] not in _ONLY_LOOKING and window.trace:

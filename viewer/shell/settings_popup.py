@@ -3,8 +3,11 @@
 from itertools import groupby
 from typing import Any
 
+from glviewer.core.base.text import printable
+from glviewer.core.base.units import format_bytes
+from glviewer.core.model.storage import folder
 from glviewer.viewer.platform.gui import imgui
-from glviewer.viewer.session.settings import OPTIONS, Option
+from glviewer.viewer.session.settings import LARGE_TRACES, OPTIONS, Option
 from glviewer.viewer.shell.window import Window
 from glviewer.viewer.widgets.popups import Popup
 from glviewer.viewer.widgets.text import heading, text
@@ -12,7 +15,9 @@ from glviewer.viewer.widgets.tooltips import hint
 
 _CHOICE_TITLES = {"si": "SI", "origin": "From origin", "zero": "From zero"}
 _HINTS = {
-    "magnifier": "Follow: the lens moves with the pointer. Roam: the pointer moves inside it. Auto: roam when latched."
+    "magnifier": "Follow: the lens moves with the pointer. Roam: the pointer moves inside it. Auto: roam when latched.",
+    "memory_mb": "A trace that needs more is kept in files, and reopens at once. GLVIEWER_MEMORY_MB overrides this.",
+    "index_gb": "Past this, the indexes that were opened longest ago are removed.",
 }
 
 
@@ -23,6 +28,7 @@ class SettingsPopup(Popup):
         super().__init__(window.popups)
         self.window = window
         self._dragged: dict[str, Any] = {}  # A slider is applied on release: the scale would move it under the pointer.
+        self._indexed = folder.indexed_bytes()
 
     def draw(self) -> None:
         window, file = self.window, self.window.session.settings_file
@@ -31,6 +37,8 @@ class SettingsPopup(Popup):
             imgui.separator_text(section)
             for position, (name, option) in enumerate(options):
                 self._draw_option(name, option, position)
+            if section == LARGE_TRACES:
+                self._draw_indexes()
         imgui.separator()
         text(
             file.problem or f"Kept in {file.path}",
@@ -39,6 +47,18 @@ class SettingsPopup(Popup):
         )
         if imgui.button("Replace the broken file with defaults" if file.problem else "Reset to defaults"):
             window.attempt("settings reset")
+
+    def _draw_indexes(self) -> None:
+        imgui.begin_disabled(not self._indexed)
+        if imgui.button("Clear the indexes"):
+            self.window.attempt("index clear")
+            self._indexed = folder.indexed_bytes()
+        imgui.end_disabled()
+        imgui.same_line()
+        text(
+            f"{format_bytes(self._indexed)} in use" if self._indexed else "None is kept", self.window.style.theme.muted
+        )
+        hint(f"In {printable(str(folder.index_folder()))}. Those of open traces stay.")
 
     def _draw_option(self, name: str, option: Option, position: int) -> None:
         window, value = self.window, getattr(self.window.settings, name)
@@ -64,10 +84,12 @@ class SettingsPopup(Popup):
 
     def _draw_slider(self, name: str, option: Option, value: Any) -> None:
         low, high = option.limits
-        flags = imgui.SliderFlags_.always_clamp | (imgui.SliderFlags_.logarithmic if high > 100 * low > 0 else 0)
+        flags = imgui.SliderFlags_.always_clamp | (
+            imgui.SliderFlags_.logarithmic if high > 100 * low > 0 or high > 1000 else 0
+        )
         imgui.set_next_item_width(-1)
         if isinstance(value, int):
-            value = imgui.slider_int(f"##{name}", value, int(low), int(high), "%d" if value else "off", flags)[1]
+            value = imgui.slider_int(f"##{name}", value, int(low), int(high), "%d" if value else option.zero, flags)[1]
         else:
             value = round(imgui.slider_float(f"##{name}", value, low, high, "%.1f×", flags)[1], 1)
         self._dragged.pop(name, None)

@@ -24,7 +24,7 @@ def draw(window: Window, area: Box) -> None:
         _draw_emblem(window)
         heading(window.style, "glviewer", FONT_SIZE * 2.2)
         if window.loading:
-            _draw_progress(window, window.loading)
+            _draw_progress(window, window.loading.job)
         else:
             _draw_choices(window)
 

@@ -1,6 +1,7 @@
 """A main window, and the list of them. It wires a trace, its timeline and the features together."""
 
 import contextlib
+import gc
 import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -8,17 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from glviewer.core.base.files import atomic_write
-from glviewer.core.base.progress import Progress
 from glviewer.viewer.platform import internals
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.platform.surface import Surface
 from glviewer.viewer.platform.system_fonts import FontFile, fonts_for
 from glviewer.viewer.session.document import Document
-from glviewer.viewer.session.jobs import Job
 from glviewer.viewer.session.session import Session
 from glviewer.viewer.session.window_state import WindowState
 from glviewer.viewer.shell.features import load_features
-from glviewer.viewer.timeline.opening import open_document
+from glviewer.viewer.shell.loading import Loading
 from glviewer.viewer.widgets.theme import THEMES
 
 if TYPE_CHECKING:
@@ -31,10 +30,11 @@ class Window(WindowState):
     def __init__(self, app: "Windows", identifier: int, surface: Surface) -> None:
         super().__init__(app.session, surface)
         self.app, self.id = app, identifier
-        self.loading: Job | None = None
+        self.loading: Loading | None = None
         self.context: Context | None = None  # Both are there once it has a trace.
         self.timeline: Timeline | None = None
-        self._loading_path: Path | None = None
+        self._replacement: Document | None = None
+        self._has_cjk = False
         self._between_frames: list[Callable[[], None]] = []
         self._screenshots: list[Path] = []
         self.session.redrawers.append(self.redraw)
@@ -49,7 +49,7 @@ class Window(WindowState):
 
     @property
     def path(self) -> Path | None:
-        return self.context.document.path if self.context else self._loading_path if self.loading else None
+        return self.context.document.path if self.context else self.loading.path if self.loading else None
 
     @property
     def extensions(self) -> "list[Extension]":
@@ -59,36 +59,72 @@ class Window(WindowState):
         return self.context if needs_trace else self
 
     def load(self, path: Path, start: int | None = None, end: int | None = None) -> None:
-        def work(progress: Progress) -> Document:
-            document = open_document(path, start, end, progress)
-            load_features()  # So that no frame waits for their imports.
-            return document
-
-        def fail(message: str) -> None:
-            self.loading, self.error = None, message
-
-        self._loading_path, self.error = path, self.session.settings_file.problem
-        self.loading = self.app.jobs.start(f"Opening {path.name}", work, self.show, fail)
+        self.error = self.session.settings_file.problem
+        self.loading = Loading(self.app.jobs, path, start, end, self.app.loads_in_parts)
 
     def cancel_loading(self) -> None:
         if self.loading:
-            self.loading.cancel()
-            self.loading.awaited = False
-            self.loading = None
+            self.loading.stop()
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        """Between frames: take up what has been loaded."""
+        if loading := self.loading:
+            document = loading.document
+            if loading.is_over:
+                self.loading, self.error = None, loading.error or self.error
+            if document and not (self.context and self.context.document is document):
+                self._replacement = document
+        if self._replacement and not (self.context and self._is_in_use()):
+            document, self._replacement = self._replacement, None
+            self.tell([document], self._replace_now)
+
+    def replace_trace(self, document: Document) -> None:
+        """Show a later trace of the same recording, and keep the view and the user's work. It waits for a gesture."""
+        self._replacement = document
+        self.redraw()
+
+    def _is_in_use(self) -> bool:
+        """Whether a drag, menu or dialog refers to the present trace's rows."""
+        self.surface.activate()
+        has_menu = bool(self.popups.has_menu or (self.context and self.context.timeline.menu))
+        return imgui.is_any_mouse_down() or has_menu or hasattr(self.popups.dialog, "context")
+
+    def _replace_now(self, document: Document) -> None:
+        earlier = self.context
+        if not earlier:
+            self.show(document)
+            return
+        context = self._build(document, earlier)
+        self.panels.renew()
+        pairs = zip(context.extensions, earlier.extensions, strict=True)
+        self.tell(pairs, lambda pair: pair[0].take_over(pair[1]))
+        self.tell(earlier.extensions, lambda each: each.closed())
+        self.app.jobs.post(gc.collect)  # Reference cycles hold the earlier trace.
 
     def show(self, document: Document) -> "Context":
+        if self.surface.has_display:
+            gc.freeze()  # What is imported stays, and collecting an earlier trace must not stall a frame over it.
+        context = self._build(document, None)
+        self.tell(self.extensions, lambda each: each.opened())
+        return context
+
+    def _build(self, document: Document, earlier: "Context | None") -> "Context":
+        from glviewer.viewer.timeline.state.carrying import carry_over
         from glviewer.viewer.timeline.state.timeline_state import TimelineState
         from glviewer.viewer.timeline.timeline import Timeline
         from glviewer.viewer.toolkit.context import Context
 
         state = TimelineState(document, self)
+        if earlier:
+            carry_over(earlier.timeline, state)
         state.camera.on_move = partial(self.app.mirror_move, self)
         context = Context(self, state, partial(self.app.contexts_beside, self))
         for feature in load_features():
             context.install(feature)
-        self.context, self.timeline, self.loading = context, Timeline(self, state, context.extensions), None
+        self.context, self.timeline = context, Timeline(self, state, context.extensions)
+        self.panels.notice = document.coverage and f"Covers only {document.coverage}."
         self._find_fonts(document)
-        self.tell(self.extensions, lambda each: each.opened())
         self.redraw()
         return context
 
@@ -106,7 +142,8 @@ class Window(WindowState):
         self.redraw()
 
     def destroy(self) -> None:
-        self.cancel_loading()
+        if self.loading and not any(each.loading is self.loading for each in self.app.windows):
+            self.loading.stop()
         self.tell(self.extensions, lambda each: each.closed())
         self.session.redrawers.remove(self.redraw)
         self.surface.activate()
@@ -176,6 +213,7 @@ class Windows:
         self.session, self.jobs, self.compose = session, session.jobs, compose
         self.windows: list[Window] = []
         self.focused: Window | None = None
+        self.loads_in_parts = False  # Whether a large trace shows before all of it is read.
         self.on_focus: Callable[[], None] = lambda: None
         self._make_surface = make_surface
         self._ids = itertools.count(1)

@@ -11,7 +11,7 @@ from glviewer.viewer.widgets.text import text
 def scope_words(context: Context, filtered: bool = True) -> str:
     """Such as "the whole trace, filtered"."""
     timeline = context.timeline
-    scope, words = timeline.scope, "the whole trace"
+    scope, words = timeline.scope, context.document.coverage or "the whole trace"
     if timeline.range:
         words = " to ".join(format_time(time, max((scope.end - scope.start) // 100, 1)) for time in timeline.range)
     return f"{words}, filtered" if filtered and (scope.rows is not None or scope.spans is not None) else words

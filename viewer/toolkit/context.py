@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from glviewer.core.model.trace import Trace
 from glviewer.viewer.session.commands import CommandTable
@@ -102,6 +102,14 @@ class Extension(TimelineHooks):
 
     def opened(self) -> None:
         """The window has its trace and all its features."""
+
+    def take_over(self, earlier: Self) -> None:
+        """In place of `opened`, when the trace replaces an earlier one of the same recording.
+
+        Rows and spans have other numbers now. `earlier` is closed afterwards.
+        """
+        if self.state_key:
+            self.restore_state(earlier.saved_state())
 
     def frame(self) -> None:
         """Called in every frame, outside any ImGui window: poll jobs and draw dialogs here."""

@@ -1,7 +1,7 @@
 """A window's panels, docked around the timeline. They take room only while they are shown."""
 
 from collections.abc import Callable
-from typing import ClassVar, Literal, TypeVar, cast
+from typing import ClassVar, Literal, Self, TypeVar, cast
 
 from glviewer.core.base.errors import TraceError
 from glviewer.viewer.platform import internals
@@ -30,6 +30,14 @@ class Dockable:
         """Draw the contents. An exception shows in the panel and harms nothing else."""
         raise NotImplementedError
 
+    def take_over(self, earlier: Self) -> None:
+        """The window's trace was replaced. Words and switches carry over; numbers of rows and spans would be wrong."""
+        for name, value in vars(earlier).items():
+            if isinstance(value, str | bool) and not name.startswith("_"):
+                setattr(self, name, value)
+            elif hasattr(own := getattr(self, name, None), "take_over"):
+                cast(Self, own).take_over(value)
+
 
 Kind = TypeVar("Kind", bound=Dockable)
 
@@ -47,6 +55,7 @@ class Panels:
     def __init__(self, style: Style, popups: Popups, redraw: Callable[[int], None]) -> None:
         self.shown: list[str] = []
         self.failures: dict[str, str] = {}
+        self.notice = ""  # It heads every panel.
         self._style, self._popups, self._redraw = style, popups, redraw
         self._makers: dict[str, Callable[[], Dockable]] = {}
         self._instances: dict[str, Dockable] = {}
@@ -70,6 +79,15 @@ class Panels:
         if name not in self._instances:
             self._instances[name] = self._makers[name]()
         return self._instances[name]
+
+    def renew(self) -> None:
+        """After new makers were offered: each panel is made again, in its place."""
+        earlier, self._instances = self._instances, {}
+        self.failures.clear()
+        for name in earlier:
+            self.named(name)
+        for name, panel in earlier.items():
+            self._instances[name].take_over(panel)
 
     def get(self, kind: type[Kind]) -> Kind:
         return cast(Kind, self.named(kind.name))
@@ -189,6 +207,8 @@ class Panels:
             self.failures[panel.name] = message
             self._redraw(3)
 
+        if self.notice:
+            text(self.notice, self._style.theme.warning, wrap=True)
         if panel.name not in self.failures:
             with Containment(fail):
                 panel.draw()

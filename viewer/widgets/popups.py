@@ -22,6 +22,10 @@ class Popups:
         """False while the user types in a field or has a dialog or menu open."""
         return not (imgui.get_io().want_text_input or self.dialog or is_any_menu_open())
 
+    @property
+    def has_menu(self) -> bool:
+        return self._menu is not None
+
     def open_menu(self, entries: Callable[[], None]) -> None:
         """Show a context menu at the pointer. Call it when the right button is released."""
         self._menu, self._menu_is_new = entries, True

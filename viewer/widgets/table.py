@@ -60,6 +60,10 @@ class TableView:
         self._edges: list[float] = []
         self._top = self._pitch = self._wheel = self._grip = 0.0
 
+    def take_over(self, earlier: "TableView") -> None:
+        self.sort, self.descending, self.first = earlier.sort, earlier.descending, earlier.first
+        self._dragged = earlier._dragged
+
     def height_for(self, lines: int) -> float:
         """Of a view that shows so many lines."""
         return (lines + 1) * (imgui.get_text_line_height() + round(6 * self.style.scale))

@@ -5,7 +5,6 @@ from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from glviewer.core.base.jit import KERNELS, Function, Kernel, signatures
@@ -28,10 +27,12 @@ def address_of(function: Callable[..., Any]) -> int:
 
 def _call_c(_: Any, name: Any, arguments: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        given = zip(cgutils.unpack_tuple(builder, values[1]), arguments, strict=True)
+        given = ((builder.extract_value(values[1], place), kind) for place, kind in enumerate(arguments))
         words = [context.cast(builder, value, kind, types.int64) for value, kind in given]
-        kind = ir.FunctionType(_WORD, [_WORD] * len(words))
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name.literal_value), words)
+        kind, module = ir.FunctionType(_WORD, [_WORD] * len(words)), builder.module
+        return builder.call(
+            module.globals.get(name.literal_value) or ir.Function(module, kind, name.literal_value), words
+        )
 
     return types.int64(name, arguments), generate
 

@@ -15,7 +15,7 @@ _CONTAINER_LIMITS = (("", "memory.max"), ("memory", "memory.limit_in_bytes"))  #
 
 class Limits(NamedTuple):
     memory_mb: int = 0  # 0 for a share of what is free
-    index_gb: float = 50
+    index_gb: int = 50
 
 
 # The program puts the user's settings here. It is a function, so that they are read when a trace is.
@@ -32,7 +32,7 @@ def memory_budget() -> int:
 
 
 def index_budget() -> int:
-    return int(chosen_limits().index_gb * 10**9)
+    return chosen_limits().index_gb * 10**9
 
 
 def _free_memory() -> Iterator[int]:
@@ -52,9 +52,9 @@ def container_limits(root: Path = Path("/")) -> Iterator[int]:
     groups = [Path()]
     with contextlib.suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
-            _, controllers, group = line.split(":", 2)
+            _, controllers, own = line.split(":", 2)
             if controllers in ("", "memory"):
-                groups += [Path(group.lstrip("/")), *Path(group.lstrip("/")).parents]
+                groups += [Path(own.lstrip("/")), *Path(own.lstrip("/")).parents]
     for group in set(groups):
         for controller, name in _CONTAINER_LIMITS:
             with contextlib.suppress(OSError, ValueError):

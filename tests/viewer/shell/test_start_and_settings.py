@@ -74,9 +74,11 @@ def test_the_file_dialog_lists_folders_and_then_traces_first(drive, tmp_path):
     assert listed == ["..", "work", "run.eventlog.gz", "trace.out", "Main.hi", "Main.o"]
 
 
-def test_the_progress_bar_is_not_full_while_code_compiles(drive):
+def test_the_progress_bar_is_not_full_while_code_compiles(drive, monkeypatch):
     driver = drive(None)
-    job = driver.window.loading = Job("Opening", awaited=False)
+    job = Job("Opening", awaited=False)
+    monkeypatch.setattr(driver.app.jobs, "start", lambda *_: job)
+    driver.window.load(DEMO)
     accent, lit = list(driver.window.style.theme.accent.to_bytes(4, "little")[:3]), []
     for stage in ("Indexing", COMPILING):
         job.report(1, stage)

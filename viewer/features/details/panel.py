@@ -45,6 +45,10 @@ class DetailsPanel(Panel):
             self.open(RangePage(self.context, self.context.timeline.range))
         return self.pages[self.at]
 
+    def take_over(self, earlier: "DetailsPanel") -> None:
+        if earlier.pages and not isinstance(earlier.page, RangePage) and (hit := self.context.timeline.selection):
+            self.open(page_for(self.context, hit))
+
     def open(self, page: Page) -> None:
         if self.pages and (type(page), page.key) == (type(self.page), self.page.key):
             return

@@ -85,6 +85,11 @@ class FilterField:
         self._cursor = len(self.text) if cursor is None else cursor
         self._wants_keyboard, self._frames_waited, self._choice = True, 0, None
 
+    def take_over(self, earlier: "FilterField") -> None:
+        """Typing goes on."""
+        self.text, self.is_editing, self._shown_source = earlier.text, earlier.is_editing, earlier._shown_source
+        self._cursor, self._scroll, self._choice = earlier._cursor, earlier._scroll, earlier._choice
+
     def reset(self) -> None:
         self.text = self._shown_source = self._filtering.source
 

@@ -69,7 +69,7 @@ class Findings(Extension):
     def frame(self) -> None:
         self._frames += 1
         # With no display, nobody would see the announcement, and a picture should not wait for it.
-        if self._frames == _FRAMES_BEFORE_SEARCH and self.context.has_display:
+        if self._frames == _FRAMES_BEFORE_SEARCH and self.context.has_display and not self.context.document.is_growing:
             self.start(awaited=False)
         if self._wanted is not None and (found := self.search.found) is not None:
             number, self._wanted = self._wanted, None

@@ -33,6 +33,12 @@ class LogMetadata(Extension):
 
         self.context.jobs.start("", lambda _: log_categories(trace), adopt, self.context.report_error)
 
+    def take_over(self, earlier: "LogMetadata") -> None:
+        self._mappings.kept = earlier._mappings.kept
+        if earlier._mappings.chosen:
+            self._use(*earlier._mappings.chosen)
+        self.opened()
+
     def set(self, mapping: Mapping) -> None:
         if mapping.category not in (categories := log_categories(self.context.trace)):
             choices = f"Choose from: {', '.join(list(categories)[:20])}." if categories else "This trace has no logs."

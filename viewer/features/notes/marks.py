@@ -44,6 +44,10 @@ class NoteMarks(Extension):
         if count := len(notebook.unreadable):
             self.context.report_error(f"{counted(count, 'note')} in this file cannot be shown. Saving keeps them.")
 
+    def take_over(self, earlier: "NoteMarks") -> None:
+        """Notes on what the trace no longer holds are kept, without complaint."""
+        self.context.document.shared(Notebook).load(earlier.saved_state())
+
     def overlay(self, painter: Painter, viewport: Viewport) -> None:
         start, end = viewport.view.start, viewport.view.end
         shown = [note for note in self._notes if note.start <= end and note.end >= start]

@@ -71,6 +71,17 @@ def sort(context: Context, key: str) -> None:
 
 
 class RowEntries(Extension):
+    def take_over(self, earlier: "RowEntries") -> None:
+        """New rows take their places in the order."""
+        context, rows, key = self.context, self.context.timeline.rows, self.context.timeline.rows.sort_key
+
+        def apply(order: Array) -> None:
+            if rows.sort_key == key:
+                rows.set_order(order)
+
+        if key != "id":
+            context.jobs.start("", lambda _: sorted_rows(context.trace, key), apply, context.report_error)
+
     def context_menu(self, hit: Hit) -> None:
         rows, name = self.context.timeline.rows, self.context.trace.row_name(hit.row)
         if hit.row not in rows.bands:

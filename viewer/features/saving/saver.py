@@ -95,10 +95,27 @@ class Saver:
         context.restore_state(self._document.stored_work)
         self._arrangement = self._saved_arrangement = Arrangement.of(context)
         self._shared = self._saved_shared = _fingerprints(context, True)
+        self._begin_recovery(context)
         if context.may_store:
+            remember_file(self._document.path)
+
+    def _begin_recovery(self, context: Context) -> None:
+        """Work is found again by the trace's content, which a part does not have."""
+        if context.may_store and self._document.loaded == 1:
             self._recovery = Recovery(context.trace)
             self.leftovers = self._recovery.leftovers()
-            remember_file(self._document.path)
+
+    def take_over(self, earlier: "Saver", context: Context) -> None:
+        """The document replaces an earlier one. Work that was unsaved there stays so until it is saved."""
+        if self._arrangement:
+            return
+        self._arrangement = self._saved_arrangement = Arrangement.of(context)
+        self._saved_shared = object() if earlier.is_unsaved else _fingerprints(context, True)
+        self.target, self._target_stamp, self._saves = earlier.target, earlier._target_stamp, earlier._saves
+        if earlier._recovery:
+            earlier._recovery.keep(None)
+        self._begin_recovery(context)
+        self._reconsider(context)
 
     def update(self, context: Context, changed: Arrangement | None = None) -> None:
         """Take note of a change in what the windows share, or of the window's `changed` arrangement."""

@@ -26,6 +26,11 @@ class Saving(Extension):
     def opened(self) -> None:
         self.context.jobs.post(self._begin)  # After every other feature has opened, and before the first frame.
 
+    def take_over(self, earlier: "Saving") -> None:
+        earlier._notice_changes()
+        self.saver.take_over(earlier.saver, self.context)
+        self._seen = Arrangement.of(self.context)
+
     def _begin(self) -> None:
         try:
             self.saver.begin_in(self.context)
@@ -49,14 +54,22 @@ class Saving(Extension):
     def has_unsaved_work(self) -> bool:
         return self.saver.is_unsaved
 
+    def _require_whole(self) -> None:
+        if self.context.document.is_growing:
+            raise TraceError(
+                "The trace is still loading. Save when it is done, or press Escape to keep this part only."
+            )
+
     def save(self, path: Path | None = None, then: Callable[[], object] = lambda: None, replaces: bool = False) -> None:
         self._notice_changes()
+        self._require_whole()
         if path or self.saver.target:
             self.saver.save(self.context, path, then, replaces)
         else:
             self.save_as(then)
 
     def save_as(self, then: Callable[[], object] = lambda: None) -> None:
+        self._require_whole()
         if not self.context.may_ask:
             raise TraceError("Name the file to write: save PATH")
 

@@ -31,6 +31,12 @@ class Warnings(Extension):
         if self.context.trace.warnings:
             self.context.panels.show(WarningsPanel)
 
+    def take_over(self, earlier: "Warnings") -> None:
+        if earlier.context.document.loaded < 1 and not (
+            earlier.context.trace.warnings or self.context.document.is_stopped
+        ):
+            self.opened()
+
     def status_bar(self) -> None:
         if warnings := self.context.trace.warnings:
             imgui.push_style_color(imgui.Col_.text, self.context.theme.warning)

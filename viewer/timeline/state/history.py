@@ -27,6 +27,11 @@ class History:
             self._past.append(self._here())
         self._future.clear()
 
+    def take_over(self, earlier: "History", same_row: Callable[[int], int]) -> None:
+        """Its steps. One whose row is not in this trace scrolls to the top."""
+        for own, steps in ((self._past, earlier._past), (self._future, earlier._future)):
+            own.extend((view, (same_row(entry), top if entry >= 0 else 0.0)) for view, (entry, top) in steps)
+
     def undo(self) -> None:
         self._travel(self._past, self._future)
 

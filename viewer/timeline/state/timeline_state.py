@@ -60,7 +60,7 @@ class TimelineState:
         def animation() -> Animation:
             return Animation(lambda: session.clock(), lambda: host.settings.animation_ms / 1000 * session.animates)
 
-        self.camera = Camera(self.trace.start, self.trace.end, animation())
+        self.camera = Camera(self.trace.start, document.end, animation())
         self.rows = RowList(self.trace)
         self.scroll = Scroll(self.rows, animation())
         self.history = History(self.camera, self.scroll, lambda: session.clock())

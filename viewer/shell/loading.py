@@ -1,0 +1,48 @@
+"""The load of one file, and the ever longer parts of it that windows show meanwhile."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from glviewer.core.base.progress import Progress
+from glviewer.core.model.trace import Damage
+from glviewer.viewer.session.document import Document
+from glviewer.viewer.session.jobs import Jobs
+from glviewer.viewer.shell.features import load_features
+from glviewer.viewer.timeline.opening import open_document
+
+
+class Loading:
+    """Windows take up `document` when it changes. `ctl` and `render` wait for the job only until there is one."""
+
+    def __init__(self, jobs: Jobs, path: Path, start: int | None, end: int | None, in_parts: bool) -> None:
+        self.path = path
+        self.document: Document | None = None
+        self.error: str | None = None
+        self.is_over = False
+
+        def post_part(part: Document) -> None:
+            load_features()
+            jobs.post(partial(self._take, part))
+
+        def work(progress: Progress) -> Document:
+            document = open_document(path, start, end, progress, post_part if in_parts else None)
+            load_features()  # So that no frame waits for their imports.
+            return document
+
+        self.job = jobs.start(f"Opening {path.name}", work, self._take, self.stop)
+
+    def _take(self, document: Document) -> None:
+        if not self.is_over:
+            self.document, self.job.awaited, self.is_over = document, False, document.loaded == 1
+
+    def stop(self, error: str | None = None) -> None:
+        """What was read stays, and says that it is only a part."""
+        if self.is_over:
+            return
+        self.job.cancel()
+        self.job.awaited, self.is_over, self.error = False, True, error
+        if part := self.document:
+            warning = Damage(f"Loading stopped, so this is only {part.coverage}.")
+            trace = replace(part.trace, warnings=(warning, *part.trace.warnings))
+            self.document = Document(part.path, trace, part.index, part.counters, part.loaded, part.expected_end, True)
