@@ -7,6 +7,7 @@ import weakref
 import pytest
 
 from glviewer.core import TraceError, load
+from glviewer.core.draw.row_order import sorted_rows
 from glviewer.core.formats import previews
 from glviewer.core.model.storage import budget
 from glviewer.viewer.shell import remote
@@ -53,11 +54,8 @@ def test_the_trace_fills_in_and_all_that_the_user_did_stays(loading, demo):
     first, trace = loading.state, loading.context.trace
     assert 0 < first["loaded"] < 0.3 and first["trace"]["end_ns"] < demo.end / 2
     assert first["view"]["end_ns"] == pytest.approx(demo.end, rel=0.02)
-    middle, row = (
-        trace.end // 2,
-        trace.row_name(int(trace.rows.first_span[1:].searchsorted(len(trace.spans.start) // 2))),
-    )
-    loading.do(f"zoom {middle // 2} {middle}", f"pin {row}", "sort cpu", "panel functions", f"note {middle} early")
+    middle, row = trace.end // 2, trace.row_name(trace.owner_of(len(trace.spans.start) // 2))
+    loading.do(f"view {middle // 2} {middle}", f"pin {row}", "sort cpu", "panel functions", f"annotate {middle} early")
     loading.click(*loading.place_of(row, middle * 3 // 4))
     before, earlier, part = loading.state, weakref.ref(trace), loading.context.document.coverage
     assert before["selection"]["spans"] and part in loading.window.panels.notice
@@ -74,9 +72,9 @@ def test_the_trace_fills_in_and_all_that_the_user_did_stays(loading, demo):
     assert not loading.window.panels.notice and earlier() is None
     assert any(each.has_unsaved_work() for each in loading.window.extensions)
     order = loading.timeline.rows.order.tolist()
-    assert loading.do("sort cpu") or loading.timeline.rows.order.tolist() == order
+    assert order == sorted_rows(demo, "cpu").tolist()
     loading.do("undo")
-    assert loading.state["view"] == first["view"] or loading.do("undo") or loading.state["view"] == first["view"]
+    assert loading.state["view"] == first["view"]
 
 
 def test_a_filter_and_its_typing_go_on(loading, drive):
