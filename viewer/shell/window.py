@@ -34,7 +34,6 @@ class Window(WindowState):
         self.context: Context | None = None  # Both are there once it has a trace.
         self.timeline: Timeline | None = None
         self._replacement: Document | None = None
-        self._has_cjk = False
         self._between_frames: list[Callable[[], None]] = []
         self._screenshots: list[Path] = []
         self.session.redrawers.append(self.redraw)
