@@ -1,5 +1,6 @@
 """What GL draws in a frame: layers, and then ImGui over them."""
 
+import time
 from typing import TYPE_CHECKING, Any, cast
 
 import moderngl
@@ -7,13 +8,17 @@ import numpy as np
 
 from glviewer.viewer.platform.gui import glfw, imgui
 from glviewer.viewer.platform.surface import Surface
+from glviewer.viewer.render.batches import split_into_batches
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.render.layers import RECTANGLE, Layer
 from glviewer.viewer.render.offscreen import OffscreenSurface
+from glviewer.viewer.render.pace import Pace
 from glviewer.viewer.render.renderer import Renderer
 
 if TYPE_CHECKING:
     from PIL import Image
+
+_SOFTWARE_RENDERERS = "llvmpipe", "softpipe", "SwiftShader", "Software Renderer", "Basic Render Driver"
 
 
 class _Loader:
@@ -44,6 +49,8 @@ class Canvas:
             self.context = moderngl.get_context()
             self.target = self.context.screen
         self.renderer, self._surface = Renderer(self.context), surface
+        self.is_software = any(name in self.context.info["GL_RENDERER"] for name in _SOFTWARE_RENDERERS)
+        self.pace, self._began = Pace(not (self.is_software and surface.has_display)), 0.0
         self._fills: list[tuple[list[int], int]] = []
         self._background: int | None = None
 
@@ -53,6 +60,7 @@ class Canvas:
         if background is not None:
             self.renderer.clear(self.target, self._surface.size, background)
             self._surface.flush()
+        self._began = time.perf_counter()  # Some drivers wait for the display in the clear.
 
     def fill(self, box: Box, colour: int) -> None:
         """A background, drawn before the next layers. A software renderer takes far longer over one of ImGui's."""
@@ -69,7 +77,13 @@ class Canvas:
     def finish(self) -> None:
         self.draw()
         self.target.use()
+        for drawn in imgui.get_draw_data().cmd_lists if self.is_software else ():
+            split_into_batches(drawn)
         imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
+        if self._surface.has_display:  # A picture for a file is always the full one.
+            if self.is_software:  # A GPU's share is small, and waiting for it could mean waiting for the display.
+                self.context.finish()
+            self.pace.note(time.perf_counter() - self._began)
 
     def picture(self) -> "Image.Image":
         from PIL import Image
