@@ -10,9 +10,11 @@ demo: $(VENV)/installed
 		$(BIN)/glviewer summary assets/demo.trace && sh tests/system-packages.sh drawing && \
 		$(BIN)/glviewer render assets/demo.trace -o demo.png; fi
 
+# Kernels are built first, or each worker would compile them for itself. A file's tests share what they load.
 test: $(VENV)/installed-for-development
 	@sh tests/system-packages.sh testing
-	$(BIN)/python -m pytest
+	$(BIN)/glviewer compile
+	$(BIN)/python -m pytest -n logical --maxprocesses 8 --dist loadfile --no-loadscope-reorder --durations 10
 
 # mypy finds the packages under their installed names through these links.
 lint: $(VENV)/installed-for-development
