@@ -18,11 +18,15 @@ _RUNTIME_ACTOR = re.compile(
 _SERIAL_NUMBER = re.compile(r"(?<=\w[-_ #:])\d+$")
 
 
+def is_runtime_name(name: str) -> bool:
+    return bool(_RUNTIME_ACTOR.match(name))
+
+
 def of_the_runtime(trace: Trace, rows: Array) -> Array:
     """Which of these actors are the runtime's own."""
     names = trace.rows.name[rows]
     distinct = np.flatnonzero(np.bincount(names)).tolist()
-    return np.isin(names, [name for name in distinct if _RUNTIME_ACTOR.match(trace.strings[name])])
+    return np.isin(names, [name for name in distinct if is_runtime_name(trace.strings[name])])
 
 
 def pooled(names: Iterable[str]) -> dict[str, str]:

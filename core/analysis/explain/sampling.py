@@ -27,7 +27,7 @@ def main_cause(
     """`usual` is the time of each cause that does not count, in one interval. The durations must not all be zero."""
     times, usual = Counter[str](), usual or {}
     explained = {}
-    for position, stands_for in _sample(durations).items():
+    for position, stands_for in sample_of(durations).items():
         explained[position] = explain(trace, subject_at(position)).causes
         for cause in explained[position]:
             times[cause.text] += round(stands_for * cause.time)
@@ -43,7 +43,7 @@ def main_cause(
     return Verdict(cause, excess[text], example)
 
 
-def _sample(durations: Array) -> dict[int, float]:
+def sample_of(durations: Array) -> dict[int, float]:
     """Positions, and how many intervals each stands for. They lie at even steps through the total time."""
     if len(durations) <= SAMPLE_SIZE:
         return dict.fromkeys(range(len(durations)), 1)

@@ -1,6 +1,7 @@
 """Applies `pattern_table` to a loaded trace: once for each function, then for each stack, then to the spans."""
 
 from dataclasses import replace
+from enum import IntEnum
 
 import numpy as np
 
@@ -19,7 +20,15 @@ _ANY_MARK = tuple(prefix for _, prefixes in table.MARKS.values() for prefix in p
 _SYSCALL_SHIFT = len(_BIT)  # A stack's signature holds its marks, and above them its syscall.
 _SPANS_PER_PART = 1 << 21
 _BLOCKED = (Activity.WAITING, Activity.SYSCALL)
-_OWN, _DEPENDENCY, _LIBRARY, _PLUMBING = range(4)  # Whose code a frame is, the most telling first.
+
+
+class Owner(IntEnum):
+    """Whose code a frame is, the most telling first."""
+
+    OWN = 0
+    DEPENDENCY = 1
+    LIBRARY = 2
+    PLUMBING = 3
 
 
 def refine(trace: Trace) -> Trace:
@@ -60,7 +69,7 @@ def _read_stacks(trace: Trace) -> tuple[Array, list[str], Array]:
     names = [trace.strings[function] + "\n" for function in functions.tolist()]  # A prefix can then ask for the end.
     files = [trace.strings[file] for file in trace.frames.file[first_frame].tolist()]
     syscalls, syscall = np.unique(["", *map(_syscall_name, names)], return_inverse=True)
-    owner = np.array(list(map(_owner, names, files)), np.int32)
+    owner = np.array(list(map(owner_of, names, files)), np.int32)
     housekeeping = np.array([name.startswith(table.HOUSEKEEPING) for name in names])
 
     function, tops = of_frame.astype(np.int32)[stacks.frames], stacks.offsets[filled]
@@ -70,7 +79,7 @@ def _read_stacks(trace: Trace) -> tuple[Array, list[str], Array]:
     def first_where(fits: Array) -> Array:
         return np.minimum.reduceat(np.where(fits, depth, deepest), tops)
 
-    caller = first_where((owner != _PLUMBING)[function])
+    caller = first_where((owner != Owner.PLUMBING)[function])
     on_top = depth <= np.repeat(caller, depths[filled])
     bits = np.array(list(map(_marks, names)), np.int64)[function]
     bits[~on_top] &= _ANYWHERE
@@ -100,15 +109,16 @@ def _syscall_name(function: str) -> str:
     return "" if bare.startswith(table.SYSCALL_GATES) else bare
 
 
-def _owner(function: str, file: str) -> int:
+def owner_of(function: str, file: str) -> Owner:
+    """`function` ends with a newline."""
     if function.startswith(table.PLUMBING) or function == "\n":
-        return _PLUMBING
+        return Owner.PLUMBING
     first_folder = function.partition("/")[0].partition("[")[0]
     # In a path, a dot before the first slash makes a domain, such as go.uber.org.
     package = first_folder if function.startswith(first_folder + "/") else first_folder.partition(".")[0]
     if package in table.STANDARD_LIBRARY and not file.endswith("_test.go"):
-        return _LIBRARY
-    return _DEPENDENCY if package != "main" and ("@v" in file or "vendor/" in file) else _OWN
+        return Owner.LIBRARY
+    return Owner.DEPENDENCY if package != "main" and ("@v" in file or "vendor/" in file) else Owner.OWN
 
 
 def _tags(marks: set[str], syscall: str) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.formats.go.spec import USUAL_SAMPLE_PERIOD
+from glviewer.core.model.bisection import spans_at
 from glviewer.core.model.totals import time_by_group
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Activity, InstantKind, Role
@@ -57,12 +58,4 @@ def _steady_gap(row: Array, time: Array) -> float:
 
 
 def _are_running(trace: Trace, row: Array, time: Array) -> Array:
-    lane = trace.rows.first_lane[row]
-    low, high = trace.lanes.first[lane].astype(np.int64), trace.lanes.stop[lane].astype(np.int64)
-    has_spans = low < high
-    low, high, time = low[has_spans], high[has_spans], time[has_spans]
-    while (high - low > 1).any():
-        middle = (low + high) // 2
-        has_begun = trace.spans.start[middle] <= time
-        low, high = np.where(has_begun, middle, low), np.where(has_begun, high, middle)
-    return trace.activity_of_state[trace.spans.state[low]] == Activity.RUNNING
+    return trace.activity_of_state[trace.spans.state[spans_at(trace, row, time)]] == Activity.RUNNING

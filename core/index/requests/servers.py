@@ -28,7 +28,7 @@ def handler_names(trace: Trace, extents: Array) -> Int32:
     names = extents["name"].copy()
     if not len(extents):
         return names
-    handler, depth = trace.derived(_handlers)
+    handler, depth = trace.derived(handlers_by_stack)
     request, stack = stacks_within(trace, extents["row"], extents["start"], extents["end"], handler != 0)
     order = np.argsort(depth[stack], kind="stable")
     names[request[order]] = handler[stack[order]]
@@ -48,7 +48,7 @@ def stacks_within(trace: Trace, row: Array, start: Array, end: Array, stacks: Ar
     return interval[inside], shown[sign[inside]]
 
 
-def _handlers(trace: Trace) -> tuple[Int32, Int32]:
+def handlers_by_stack(trace: Trace) -> tuple[Int32, Int32]:
     """For each stack, the function of its innermost handler or 0, and how many frames lie below that."""
     stacks, functions = trace.stacks, frame_functions(trace)
     dispatches, framework = frames_matching(trace, patterns.DISPATCHERS), frames_matching(trace, patterns.FRAMEWORK)
