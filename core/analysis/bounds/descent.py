@@ -19,7 +19,6 @@ from glviewer.core.model.stack_labels import user_functions
 
 _NEGLIGIBLE = 0.01
 _DEEP_RUN_QUEUE = 6  # actors waiting for each that runs
-_MOST_OF_IT = 0.5
 
 
 class Limit(Enum):
@@ -111,7 +110,7 @@ class Descent:
 
     def _spend(self, party: Party, use: Use, book: Book, share: float, above: tuple[Party, ...]) -> None:
         if use == Use.CPU:
-            self._add(party.name, Bound(Limit.CPU, share, party, book))
+            self._run(party, share)
         elif use == Use.GC:
             self._add(0, Bound(Limit.GC, share, party, book))
         elif share < _NEGLIGIBLE or use == Use.IDLE:
@@ -124,6 +123,11 @@ class Descent:
             self._add(self._lock(book), Bound(Limit.LOCK, share, party, book))
         else:
             self._add(self._site(book), Bound(_AT_A_SITE[use], share, party, book))
+
+    def _run(self, party: Party, share: float) -> None:
+        allocating = share * party.share_of_running("allocates") * party.has_samples
+        self._add(0, Bound(Limit.GC, allocating, party, party.book.using(Use.GC)))
+        self._add(party.name, Bound(Limit.CPU, share - allocating, party, party.book.using(Use.CPU)))
 
     def _wait_for_party(self, party: Party, waits: Book, share: float, above: tuple[Party, ...]) -> None:
         other, above = self.program.party(waits["waker"][0]), (*above, party)
@@ -142,9 +146,7 @@ class Descent:
         occupants = self._occupants_during(party)
         # While they are nearly all busy, a moment between two runs is not why the actor waited.
         whole = occupants.busy if occupants.busy >= SATURATED else 1
-        self._add(
-            0, Bound(Limit.GC, share * occupants.collector / whole, party, waits.where(np.zeros(len(waits), bool)))
-        )
+        self._add(0, Bound(Limit.GC, share * occupants.collector / whole, party, party.book.using(Use.GC)))
         if occupants.busy < SATURATED:
             self._add(0, Bound(Limit.WAKING, share * (1 - occupants.collector), party, waits, occupants=occupants))
             return
@@ -155,7 +157,7 @@ class Descent:
             elif herd := self._herd_of(hog):
                 self._add(name, Bound(Limit.HERD, part, hog, herd.waits, herd=herd))
             elif self._is_the_work(hog, (*above, party)):
-                self._add(name, Bound(Limit.CPU, part, hog, hog.book.using(Use.CPU)))
+                self._run(hog, part)
             else:
                 self._add(name, Bound(Limit.PROCESSORS, part, party, waits, hog=hog, occupants=occupants))
 

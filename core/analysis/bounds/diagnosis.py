@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glviewer.core.analysis.bounds.descent import Bound, Descent, Limit
-from glviewer.core.analysis.bounds.parties import Book, Party, Program
+from glviewer.core.analysis.bounds.parties import Party, Program
 from glviewer.core.analysis.bounds.uses import Use
 from glviewer.core.analysis.bounds.workload import Workload, workload_of
 from glviewer.core.model.trace import Trace
@@ -44,7 +44,7 @@ def diagnosis_of(trace: Trace) -> Diagnosis:
     program, workload = trace.derived(Program), trace.derived(workload_of)
     descent = Descent(program, workload is not None)
     if workload:
-        return Diagnosis(program, workload, None, descent.bounds_of(Book.of(trace, workload.covered)))
+        return Diagnosis(program, workload, None, descent.bounds_of(program.book_of(workload.covered)))
     best, most = Diagnosis(program, None, None, []), -1.0
     for party in _candidates(program):
         bounds = descent.bounds_of(party.book)
@@ -60,7 +60,11 @@ def _candidates(program: Program) -> list[Party]:
     """The main function, which a batch job's user waits for; then, in case it only waits for a signal, the busiest."""
     book, trace = program.book, program.trace
     active = book.where(~np.isin(book.use, (Use.IDLE, Use.SLEEP, Use.HANDOFF)) | program.traits["sends"][book["stack"]])
-    mains = [name for name in np.unique(book["party"]).tolist() if trace.strings[name] in ("main.main", "runtime.main")]
+    mains = [
+        name
+        for name in np.unique(book["party"]).tolist()
+        if program.party(name).function in ("main.main", "runtime.main")
+    ]
     parties = map(
         program.party, dict.fromkeys([*mains, *(int(each["party"][0]) for each in active.by(active["party"]))])
     )

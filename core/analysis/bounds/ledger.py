@@ -12,7 +12,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, WOKEN, Activity, Role
 
 NOBODY = -1
-# `party` and `waker` are the names of actors. `span` is the longest, which took `most`.
+# `party` and `waker` are as in `party_of_row`. `span` is the longest, which took `most`.
 ENTRY = record_type(
     time="i8",
     count="i8",
@@ -36,16 +36,16 @@ class _Columns(NamedTuple):
     stack: Int32
     link: Int32
     activity: UInt8  # by state
-    row_name: Int32
+    party: Int32
     first_actor: int
     stop_actor: int
 
 
-def ledger_of(trace: Trace, covered: Intervals) -> Array:
+def ledger_of(trace: Trace, party_of_row: Int32, covered: Intervals) -> Array:
     """ENTRYs, the longest first."""
     spans, actors = trace.spans, trace.rows_of(Role.ACTOR)
     of_spans = spans.start, spans.state, spans.flags, spans.stack, spans.link
-    columns = _Columns(*of_spans, trace.activity_of_state, trace.rows.name, actors.start, actors.stop)
+    columns = _Columns(*of_spans, trace.activity_of_state, party_of_row, actors.start, actors.stop)
     room = _FIRST_ROOM
     while True:
         table, entries = with_room_for_ids(new_id_table(), room), np.zeros(room, ENTRY)
@@ -68,7 +68,7 @@ def _enter(
 ) -> bool:
     """Returns whether there was room."""
     for at in range(len(rows)):
-        party, low, high = spans.row_name[rows[at]], firsts[at], stops[at]
+        party, low, high = spans.party[rows[at]], firsts[at], stops[at]
         while high - low > 1:
             middle = (low + high) // 2
             if spans.start[middle] <= starts[at]:
@@ -86,7 +86,7 @@ def _enter(
             stack, waker, waker_stack = 0 if flags & WOKEN else spans.stack[span], NOBODY, 0
             if spans.activity[state] == Activity.WAITING and spans.flags[span + 1] & WOKEN:
                 waker_stack, link = spans.stack[span + 1], spans.link[span + 1]
-                waker = spans.row_name[link] if spans.first_actor <= link < spans.stop_actor else NOBODY
+                waker = spans.party[link] if spans.first_actor <= link < spans.stop_actor else NOBODY
             cut = flags & (CUT_START | CUT_END)
             who = (np.int64(party) * _SCATTER + waker) << 10 | state << 2 | cut
             # The table places a key by its lowest bits, so those must depend on all the others.

@@ -24,6 +24,7 @@ from glviewer.core.model.vocabulary import NO_ROW, Activity, Category
 OFTEN = 10  # wake-ups, for two parties to count as working together
 _FEWEST_SAMPLES = 4
 _MOST_GROUPS = 24
+_MOST_STAGES, _UNLIKE = 24, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +33,6 @@ class Book:
 
     entries: Array
     use: Array
-
-    @staticmethod
-    def of(trace: Trace, covered: intervals.Intervals) -> "Book":
-        entries = ledger_of(trace, covered)
-        return Book(entries, uses_of(trace, entries))
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -76,9 +72,34 @@ class Program:
 
     def __init__(self, trace: Trace) -> None:
         self.trace, self.traits, self.code = trace, trace.derived(stack_traits), trace.derived(UserCode)
-        self.book = Book.of(trace, intervals.of_rows(trace, intervals.actor_rows(trace)))
+        self.party_of_row = trace.rows.name.copy()
+        everyone = intervals.of_rows(trace, intervals.actor_rows(trace))
+        self.book = self.book_of(everyone)
+        if self._split_unlike_members():
+            self.book = self.book_of(everyone)
         self.party = cache(lambda name: Party(self, int(name)))
         self.capacity = int(existing_time(trace, trace.start, trace.end).sum()) or trace.duration
+
+    def book_of(self, covered: intervals.Intervals) -> Book:
+        entries = ledger_of(self.trace, self.party_of_row, covered)
+        return Book(entries, uses_of(self.trace, entries))
+
+    def _split_unlike_members(self) -> bool:
+        """The stages of a pipeline may all start in one generic function. Then a few are busy, and the rest wait."""
+        trace, split = self.trace, False
+        among = self.book.where((self.book.use == Use.HANDOFF) & (self.book["party"] == self.book["waker"]))
+        for waits in among.by(among["party"]):
+            rows = actors_named(trace, [waits["party"][0]])
+            if waits.count < OFTEN or len(rows) > _MOST_STAGES:
+                continue
+            books = [self.book_of(intervals.of_rows(trace, rows[at : at + 1])) for at in range(len(rows))]
+            waiting = np.array([book.using(Use.HANDOFF, Use.IDLE).time / max(book.time, 1) for book in books])
+            lives = np.array([book.time for book in books])
+            is_busy = (waiting <= _UNLIKE) & (lives >= (1 - _UNLIKE) * lives.max())
+            if is_busy.any() and 2 * (waiting >= 1 - _UNLIKE).sum() >= len(rows):
+                self.party_of_row[rows] = len(trace.strings) + np.where(is_busy, rows[is_busy.argmax()], rows)
+                split = True
+        return split
 
     @cached_property
     def busy(self) -> float:
@@ -102,11 +123,16 @@ class Program:
 @dataclass(frozen=True, eq=False)
 class Party:
     program: Program
-    name: int  # string
+    name: int  # A string or, for members that were split off, the number of strings plus the first one's row.
+
+    @property
+    def is_split_off(self) -> bool:
+        return self.name >= len(self.program.trace.strings)
 
     @property
     def function(self) -> str:
-        return self.program.trace.strings[self.name]
+        trace = self.program.trace
+        return trace.strings[trace.rows.name[self.name - len(trace.strings)] if self.is_split_off else self.name]
 
     @property
     def is_runtimes(self) -> bool:
@@ -114,7 +140,11 @@ class Party:
 
     @cached_property
     def rows(self) -> Array:
-        return actors_named(self.program.trace, [self.name])
+        return (
+            np.flatnonzero(self.program.party_of_row == self.name)
+            if self.is_split_off
+            else actors_named(self.program.trace, [self.name])
+        )
 
     @cached_property
     def book(self) -> Book:
@@ -134,7 +164,9 @@ class Party:
         listeners = everyone["party"][listens & (trace.category_of_state[everyone["state"]] == Category.NETWORK)]
         parents = trace.rows.parent[self.rows]
         is_older = (parents == NO_ROW) & (len(listeners) > 0) & (self.function != "main.main")
-        return bool((is_older | ((parents != NO_ROW) & np.isin(trace.rows.name[parents], listeners))).mean() >= 0.5)
+        return bool(
+            (is_older | ((parents != NO_ROW) & np.isin(self.program.party_of_row[parents], listeners))).mean() >= 0.5
+        )
 
     @cached_property
     def wakes(self) -> Book:
@@ -176,7 +208,7 @@ class Party:
     def _samples(self) -> Counter[int]:
         trace = self.program.trace
         samples = trace.derived(running_samples)
-        return Counter(samples.stack[trace.rows.name[samples.row] == self.name].tolist())
+        return Counter(samples.stack[self.program.party_of_row[samples.row] == self.name].tolist())
 
     @cached_property
     def running_stacks(self) -> Counter[int]:

@@ -46,13 +46,18 @@ def running_between(trace: Trace, start: int, end: int) -> Array:
 
 
 def occupants_during(party: Party) -> Occupants:
-    """Judged from a few of the party's waits for a processor."""
-    trace, parties, collector = party.program.trace, Counter[int](), 0.0
+    """For the party's waits for a processor."""
+    trace = party.program.trace
     first, sizes = trace.rows.first_span[party.rows], np.diff(trace.rows.first_span)[party.rows]
     every = 1 + int(sizes.sum()) // _SPANS_EXAMINED
     spans = runs(first[::every], sizes[::every]) if len(first) > every else runs(first, sizes // every)
     waits = spans[trace.activity_of_state[trace.spans.state[spans]] == Activity.RUNNABLE]
-    waits = np.append(waits, party.book.using(Use.QUEUED)["span"][:1])
+    return occupants_in(trace, party.program.party_of_row, np.append(waits, party.book.using(Use.QUEUED)["span"][:1]))
+
+
+def occupants_in(trace: Trace, party_of_row: Array, waits: Array) -> Occupants:
+    """Judged from a few of these spans."""
+    parties, collector = Counter[int](), 0.0
     durations, times = durations_of(trace, waits), trace.spans.start
     for position, stands_for in sample_of(durations).items() if durations.any() else ():
         start, end = trace.extent_of(int(waits[position]))
@@ -67,7 +72,7 @@ def occupants_during(party: Party) -> Occupants:
         shares = time * min(weight / room, weight * (1 - paused) / max(int(time.sum()), 1))
         collects = trace.category_of_state[trace.spans.state[running]] == Category.GC
         collector += weight * paused + shares[collects].sum()
-        names, which = np.unique(trace.rows.name[rows_concerned(trace, running[~collects])], return_inverse=True)
+        names, which = np.unique(party_of_row[rows_concerned(trace, running[~collects])], return_inverse=True)
         parties.update(
             dict(zip(names.tolist(), (np.bincount(which, shares[~collects]) * 1e6).astype(int).tolist(), strict=True))
         )

@@ -43,7 +43,6 @@ _TRAITS = {
     "joins": r"^sync\.\(\*WaitGroup\)\.Wait$",
     "broadcasts": r"^sync\.\(\*Cond\)\.Broadcast$|^runtime\.closechan$",
     "allocates": r"^runtime\.(mallocgc|gcAssistAlloc|wbBufFlush|gcWriteBarrier|bulkBarrier)",
-    "enters the kernel": r"^(internal/runtime/|runtime/internal/)?syscall\.|^runtime\.(cgocall|entersyscall|exitsyscall)",
 }
 
 

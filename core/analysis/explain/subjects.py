@@ -48,6 +48,10 @@ class Instances:
         return noun_of(self.table)
 
     @property
+    def title(self) -> str:
+        return without_package_path(self.name) if self.noun == "request" else self.name
+
+    @property
     def durations(self) -> Array:
         return self.table.end[self.indices] - self.table.start[self.indices]
 

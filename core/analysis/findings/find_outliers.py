@@ -12,6 +12,8 @@ from glviewer.core.analysis.findings.finding import MILLISECOND, Finding, satura
 from glviewer.core.analysis.wording import percent
 from glviewer.core.base.arrays import Array, offsets_of
 from glviewer.core.base.units import counted, format_duration
+from glviewer.core.index.requests import Requests, requests_of
+from glviewer.core.model.bisection import spans_at
 from glviewer.core.model.trace import Regions, Tasks, Trace
 from glviewer.core.model.vocabulary import NO_TASK, LaneKind, Role
 
@@ -38,7 +40,8 @@ class _Tail:
 
 def slow_outliers(trace: Trace) -> Iterator[Finding]:
     """A slow region of a slow task is one story, so it is told once: for the outer name, if that shows the delays."""
-    tails = sorted((*_tails(trace, trace.tasks), *_tails(trace, trace.regions)), key=lambda tail: -tail.excess)
+    tables = (trace.tasks, trace.regions) if len(trace.tasks.id) else (requests_of(trace), trace.regions)
+    tails = sorted((tail for table in tables for tail in _tails(trace, table)), key=lambda tail: -tail.excess)
     stories: dict[_Tail, list[_Tail]] = {}  # the parts of each
     for tail in tails[:_NAMES_EXAMINED]:
         if outer := next((head for head in stories if _is_part_of(trace, tail, head)), None):
@@ -109,7 +112,7 @@ def _finding(trace: Trace, tail: _Tail, *parts: _Tail) -> Finding:
     return Finding(
         kind=f"slow-{instances.noun}s",
         category=cause.category,
-        title=f"{tail.count:,} of {counted(len(instances.indices), f'“{instances.name}” {instances.noun}')} took over "
+        title=f"{tail.count:,} of {counted(len(instances.indices), f'“{instances.title}” {instances.noun}')} took over "
         f"{int(durations[0]) // max(tail.median, 1):,} times the median",
         evidence=evidence,
         count=tail.count,
@@ -126,6 +129,8 @@ def _span_of(trace: Trace, table: Tasks | Regions, index: int) -> int:
     if isinstance(table, Tasks):
         return int(trace.rows.first_span[trace.rows_of(Role.TASK)[index]])
     row = int(table.row[index])
+    if isinstance(table, Requests):
+        return int(spans_at(trace, np.array([row]), np.array([(table.start[index] + table.end[index]) // 2]))[0])
     for lane in trace.lanes_of(row):
         first, stop = int(trace.lanes.first[lane]), int(trace.lanes.stop[lane])
         if trace.lanes.kind[lane] == LaneKind.REGIONS:

@@ -1,96 +1,33 @@
-"""Finds time lost to the runtime: to its scheduler, its collector, and writing the log."""
+"""Finds time lost to the runtime: to stopping the world, and to writing the log."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
 
 import numpy as np
 
-from glviewer.core.analysis.availability import offered_costs
-from glviewer.core.analysis.findings.finding import MILLISECOND, Finding, of_the_program, owners_by_duration, saturating
-from glviewer.core.analysis.wording import at_site, percent
+from glviewer.core.analysis.bounds.processors import running_between
+from glviewer.core.analysis.findings.finding import MILLISECOND, Finding, saturating
+from glviewer.core.analysis.wording import percent
 from glviewer.core.base.arrays import Array
-from glviewer.core.base.indexing import heaviest_groups
-from glviewer.core.base.text import without_package_path
 from glviewer.core.base.units import counted, format_duration
 from glviewer.core.index.actors import actor_noun, pool_name, processor_noun
 from glviewer.core.index.pauses import Pauses, are_collections, flushes_by_processor, starters, world_stops
-from glviewer.core.index.span_search import actor_time_by_state, durations_of, is_whole, rows_concerned, spans_lasting
+from glviewer.core.index.span_search import durations_of, rows_concerned
 from glviewer.core.model.processors import existing_time
-from glviewer.core.model.stack_labels import user_functions
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import NO_ROW, Activity, Category, Role
+from glviewer.core.model.vocabulary import NO_ROW, Category, Role
 
-_LONG_QUEUE_WAIT, _WORST_QUEUE_WAIT = MILLISECOND, 5 * MILLISECOND
-_QUEUE_SHARE = 0.25  # of the trace's duration, in long waits summed over actors
 _LONG_PAUSE, _PAUSED_SHARE = 2 * MILLISECOND, 0.05
 _NAMES_EXAMINED = 1000
 _NOTABLE_SHARE = 0.25  # of a pause
-_ASSIST_SHARE = 0.1  # of the time that the program's own actors ran
 _FLUSH_SHARE = 0.005  # of the processors' time
 _LONG_FLUSH = MILLISECOND // 5
-_PROCESSORS_EXAMINED = 256
-
-
-def _time_outside_pauses(trace: Trace, spans: Array) -> Array:
-    start, end = trace.spans.start[spans], trace.spans.start[spans + 1]
-    return end - start - trace.derived(world_stops).time_within(start, end)
-
-
-def scheduler_latency(trace: Trace) -> Iterator[Finding]:
-    waits = of_the_program(trace, spans_lasting(trace, Category.RUNNABLE, _LONG_QUEUE_WAIT))
-    waits = waits[is_whole(trace.spans.flags[waits])]
-    durations = _time_outside_pauses(trace, waits)
-    waits, durations = waits[durations >= _LONG_QUEUE_WAIT], durations[durations >= _LONG_QUEUE_WAIT]
-    total = int(durations.sum())
-    if not len(waits) or durations.max() < _WORST_QUEUE_WAIT or total < _QUEUE_SHARE * trace.duration:
-        return
-    worst = int(waits[durations.argmax()])
-    yield Finding(
-        kind="scheduler-latency",
-        category=Category.RUNNABLE,
-        title=f"{actor_noun(trace).capitalize()}s waited up to {format_duration(durations.max())} for a "
-        + processor_noun(trace),
-        evidence=[
-            f"{counted(len(waits), 'wait')} of {format_duration(_LONG_QUEUE_WAIT)} or more took "
-            f"{format_duration(total)} in all, not counting stop-the-world pauses.",
-            _what_ran(trace, *trace.extent_of(worst)),
-        ],
-        count=len(waits),
-        weight=0.25 + 0.65 * saturating(total / trace.duration, 1),
-        span=worst,
-        rows=owners_by_duration(trace, waits, durations),
-        context=Role.PROCESSOR,
-    )
-
-
-def _running_between(trace: Trace, start: int, end: int) -> Array:
-    """The running spans on processors. The first of each may have ended by `start`."""
-    times, processors = trace.spans.start, trace.rows_of(Role.PROCESSOR)
-    found: list[Array] = [np.zeros(0, np.int32)]
-    for processor in processors[:_PROCESSORS_EXAMINED]:
-        lane = trace.spans_in(int(trace.rows.first_lane[processor]))
-        first, stop = (bisect_left(lane, time, key=times.__getitem__) for time in (start, end))
-        found.append(np.asarray(lane[max(first - 1, 0) : stop], np.int32))
-    spans = np.concatenate(found)
-    return spans[trace.activity_of_state[trace.spans.state[spans]] == Activity.RUNNING]
-
-
-def _what_ran(trace: Trace, start: int, end: int) -> str:
-    times, processors, spans = trace.spans.start, trace.rows_of(Role.PROCESSOR), _running_between(trace, start, end)
-    time = np.maximum(np.minimum(times[spans + 1], end) - np.maximum(times[spans], start), 0)
-    if not time.any():
-        return "During the longest, nothing ran: the operating system may have held the process back."
-    rows = np.maximum(rows_concerned(trace, spans), 0)
-    members = heaviest_groups(trace.rows.name[rows], time, 1)[0]
-    name = without_package_path(trace.strings[trace.rows.name[rows[members[0]]]]) or f"unnamed {actor_noun(trace)}s"
-    kind = trace.kind_of(processors.start)
-    busy = percent(time.sum(), existing_time(trace, start, end).sum())
-    share = percent(time[members].sum(), time.sum())
-    return f"During the longest, the {kind.title.lower()} were {busy} busy, {share} of that with {name}."
 
 
 def long_pauses(trace: Trace) -> Iterator[Finding]:
     pauses = trace.derived(world_stops)
+    of_tracer = np.array(["trace" in state.name for state in trace.states])  # Go stops the world to start tracing.
+    kept = ~of_tracer[trace.spans.state[pauses.spans]]
+    pauses = Pauses(pauses.spans[kept], pauses.start[kept], pauses.end[kept])
     durations = pauses.durations
     total, long = int(durations.sum()), int(np.count_nonzero(durations >= _LONG_PAUSE))
     if not long and total < max(_PAUSED_SHARE * trace.duration, 2 * MILLISECOND):
@@ -142,7 +79,7 @@ def _time_to_stop(trace: Trace, pauses: Pauses) -> Iterator[str]:
 def _still_running(trace: Trace, stop: int) -> Iterator[str]:
     """A sentence, if the timeline shows others running for much of a pause."""
     start, end = trace.extent_of(stop)
-    spans = _running_between(trace, start, end)
+    spans = running_between(trace, start, end)
     others = Pauses.of(trace, spans[rows_concerned(trace, spans) != trace.spans.link[stop]])
     time = int(others.time_within(np.array([start]), np.array([end]))[0])
     if time >= _NOTABLE_SHARE * (end - start):
@@ -165,37 +102,6 @@ def _main_starter(trace: Trace, stops: Array, durations: Array) -> Iterator[str]
         if name and 2 * time[members].sum() > durations.sum():
             share = percent(time[members].sum(), durations.sum())
             yield f"“{name}” started {count[members].sum():,} of the pauses, with {share} of their time."
-
-
-def heavy_assist(trace: Trace) -> Iterator[Finding]:
-    if "assist" not in offered_costs(trace):
-        return  # All that such a collector takes is in its pauses.
-    spans = of_the_program(trace, spans_lasting(trace, Category.GC))
-    durations = _time_outside_pauses(trace, spans)
-    total = int(durations.sum())
-    running = int(actor_time_by_state(trace)[trace.category_of_state == Category.RUNNING].sum())
-    if total < max(_ASSIST_SHARE * running, 0.02 * trace.duration, 2 * MILLISECOND):
-        return
-    members = heaviest_groups(user_functions(trace)[trace.spans.stack[spans]], durations, 1)[0]
-    worst = int(spans[members[durations[members].argmax()]])
-    stack, noun = int(trace.spans.stack[worst]), actor_noun(trace)
-    evidence = [
-        f"{noun.capitalize()}s that allocate spent {format_duration(total)} helping or waiting for the collector, "
-        f"against {format_duration(running)} running their own code."
-    ]
-    if stack:
-        evidence.append(f"{percent(durations[members].sum(), total)} of it fell on allocations{at_site(trace, stack)}.")
-    yield Finding(
-        kind="gc-assist",
-        category=Category.GC,
-        title=f"Garbage collection took {percent(total, total + running)} of the {noun}s' working time",
-        evidence=evidence,
-        count=len(spans),
-        weight=0.15 + 0.75 * total / (total + running),
-        span=worst,
-        stack=stack,
-        rows=owners_by_duration(trace, spans, durations),
-    )
 
 
 def flush_overhead(trace: Trace) -> Iterator[Finding]:

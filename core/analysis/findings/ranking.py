@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from glviewer.core.analysis.findings import find_outliers, find_runtime, find_waits
+from glviewer.core.analysis.findings import find_bounds, find_leaks, find_outliers, find_runtime, find_starvation
 from glviewer.core.analysis.findings.finding import Finding
 from glviewer.core.analysis.findings.haskell import diagnosis as haskell
 from glviewer.core.analysis.wording import call_site, damage_caveat, function_names, site_json
@@ -13,12 +13,10 @@ from glviewer.core.model.trace import Trace
 _FINDERS = (
     haskell.diagnose,
     find_outliers.slow_outliers,
-    find_waits.contended_locks,
-    find_waits.blocked_to_end,
-    find_waits.long_syscalls,
-    find_runtime.scheduler_latency,
+    find_bounds.bounds,
+    find_leaks.blocked_to_end,
+    find_starvation.starved_from_outside,
     find_runtime.long_pauses,
-    find_runtime.heavy_assist,
     find_runtime.flush_overhead,
 )
 _FEW, _MOST = 5, 10

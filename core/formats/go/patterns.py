@@ -111,7 +111,7 @@ def _syscall_name(function: str) -> str:
 
 def owner_of(function: str, file: str) -> Owner:
     """`function` ends with a newline."""
-    if function.startswith(table.PLUMBING) or function == "\n":
+    if function.startswith(table.PLUMBING) or function == "\n" or ("." not in function and file.endswith(".s")):
         return Owner.PLUMBING
     first_folder = function.partition("/")[0].partition("[")[0]
     # In a path, a dot before the first slash makes a domain, such as go.uber.org.
