@@ -45,15 +45,22 @@ class Stage:
     def _row(self, name):
         return self._rows.setdefault(name, len(self._rows))
 
-    def trace(self, end):
+    def trace(self, end, named=False):
+        """`named` rows get the root function of their last stack, and their first waker as their parent."""
         draft = Draft(0)
         sink = draft.reserve(rows=len(self._rows), changes=len(self._changes) + 1)
         for change in self._changes:
             change_state(sink, *change, NO_ROW)
+        symbols = self._symbols()
+        for row, _, _, stack, link, flags in self._changes if named else ():
+            if stack and not flags & WOKEN:
+                sink.rows[row]["name"] = symbols[1].function[symbols[2][stack][-1]]
+            if flags & WOKEN and not sink.rows[row]["name"]:
+                sink.rows[row]["creator"] = link + 1
         prefixes = [name.rstrip("0123456789") for name in self._rows]
         kinds = np.array([_KINDS[prefix] for prefix in prefixes], np.uint8)
         ids = np.array([int(name[len(prefix) :] or 0) for name, prefix in zip(self._rows, prefixes, strict=True)])
-        about = Description("go", "Go", 0, end, STATES, states.ROW_KINDS, kinds, ids, ids[:0], self._symbols())
+        about = Description("go", "Go", 0, end, STATES, states.ROW_KINDS, kinds, ids, ids[:0], symbols)
         trace = refine(assemble(draft, about, Progress()))
         assert first_violation(trace) is None
         return trace

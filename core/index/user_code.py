@@ -58,7 +58,7 @@ class UserCode:
         )
 
     def blamed(self, weighted: Iterable[tuple[int, float]], function: str) -> Frame | None:
-        """The heaviest line of a function in these stacks or, for a helper, of the caller that most of them come from."""
+        """The heaviest line of a function in these stacks or, for a helper, of the caller that most come from."""
         lines, by_caller = Counter[Frame](), defaultdict[str, list[tuple[int, float]]](list)
         for stack, weight in weighted:
             frames = self.frames(stack)

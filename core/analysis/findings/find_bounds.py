@@ -58,7 +58,12 @@ def bounds(trace: Trace) -> Iterator[Finding]:
         if bound.limit == Limit.CPU and bound.party.hot:
             bound = replace(bound, share=bound.share * bound.party.hot.share)
         time = bound.share * diagnosis.whole
-        if floor and bound.share >= _NOTE and time >= floor[diagnosis.workload is None] / 2:
+        if (
+            floor
+            and bound.share >= _NOTE
+            and _says_anything(diagnosis, bound)
+            and time >= floor[diagnosis.workload is None] / 2
+        ):
             is_large = bound.share >= _PROBLEM or (bound.limit == Limit.GC and _collects_heavily(diagnosis))
             is_felt = (
                 bound.share * diagnosis.total >= _STEADY * trace.duration or time >= _FELT or bound.limit == Limit.PEER
@@ -79,6 +84,12 @@ def _with_herds_aside(diagnosis: Diagnosis) -> Iterator[Bound]:
             herds[party] = Bound(Limit.HERD, load, party, herd.waits, herd=herd)
     yield from herds.values()
     yield from (bound for bound in diagnosis.bounds if bound.limit != Limit.HERD)
+
+
+def _says_anything(diagnosis: Diagnosis, bound: Bound) -> bool:
+    if bound.limit == Limit.GC:
+        return diagnosis.program.trace.facts.get("gc_cycles", 0) > 0
+    return bound.limit != Limit.CPU or bound.party.hot is not None or diagnosis.workload is not None
 
 
 def _collects_heavily(diagnosis: Diagnosis) -> bool:

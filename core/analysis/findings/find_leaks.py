@@ -75,7 +75,7 @@ def _leak(trace: Trace, waits: Array, connections: Array) -> Finding | None:
         f"{count * 1e9 / (trace.end - int(born[0])):,.0f} a second, and {len(ended) or 'no'} others of their "
         "function finished.",
         *_creator(trace, int(rows[0])),
-        f"The oldest has lived {format_duration(trace.end - born[0])}. A trace cannot tell whether they would end later.",
+        f"The oldest has lived {format_duration(trace.end - born[0])}. A trace cannot tell if they would end.",
     ]
     advice = "Give them a way out: a context that is cancelled, or a channel that is closed."
     if "send" in trace.state_of(oldest).name:
@@ -126,15 +126,14 @@ def _stuck(trace: Trace, waits: Array) -> Finding | None:
     if not len(waits):
         return None
     rows, count, site = owners_of(trace, waits), len(waits), call_site(trace, stack)
-    began = f"It began to wait at {_time(trace, since[0])}, and nothing woke it"
-    if count > 1:
-        began = f"They began to wait between {_time(trace, since[0])} and {_time(trace, since[count - 1])}, and nothing woke them"
+    first, last = _time(trace, since[0]), _time(trace, since[count - 1])
+    began = f"It began to wait at {first}" if count == 1 else f"They began to wait between {first} and {last}"
     return Finding(
         kind="blocked-to-end",
         category=trace.state_of(oldest).category,
         title=f"{counted(count, actor_noun(trace))} still {_phrase(trace, oldest)}{at_site(trace, stack)} at the end",
         evidence=[
-            f"{began} before the trace ended.",
+            f"{began}, and nothing woke {'it' if count == 1 else 'them'} before the trace ended.",
             *_creator(trace, int(rows[0])),
             "This may be a leak or a deadlock, but a trace cannot tell whether a wait would have ended.",
         ],

@@ -20,11 +20,17 @@ CAUSES = (
     *("wasted-wakeups", "goroutine-leak", "slow-dependency"),
     *("wasted-sparks", "heap-growth", "gc-sync", "imbalance", "black-hole"),
 )
+KINDS = (
+    *("contended-lock", "pool-limit", "slow-stage", "cpu-hotspot", "long-syscall", "many-syscalls", "gc-assist"),
+    *("scheduler-latency", "wasted-wakeups", "blocked-to-end", "slow-dependency", "sleep", "starved"),
+    *("slow-tasks", "slow-regions", "slow-requests", "stop-the-world", "flush-overhead"),
+    *("wasted-sparks", "heap-growth", "gc-sync", "idle-capabilities", "black-hole", "census-overhead", "not-logged"),
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    kind: str
+    kind: str  # one of KINDS
     category: Category  # its colour
     title: str
     evidence: list[str]  # sentences

@@ -22,14 +22,16 @@ _FINDERS = (
 _FEW, _MOST = 5, 10
 
 
-def findings(trace: Trace, progress: Progress | None = None) -> list[Finding]:
-    """The most important first."""
+def findings(trace: Trace, progress: Progress | None = None, every: bool = False) -> list[Finding]:
+    """The most important first; a short list, unless `every` one is wanted."""
     found: list[Finding] = []
     for number, finder in enumerate(_FINDERS if trace.duration else ()):
         if progress:
             progress.report(number / len(_FINDERS), "Looking for findings")
         found += finder(trace)
     found.sort(key=lambda finding: finding.rank, reverse=True)
+    if every:
+        return [_completed(trace, finding) for finding in found]
     # A list that is getting long loses the lesser repeats of a kind first.
     for place in range(len(found) - 1, 0, -1):
         repeat = any(finding.kind == found[place].kind for finding in found[:place])

@@ -23,7 +23,7 @@ def turns_of(trace: Trace, function: int) -> Array:
     signs = signs_at(trace, stacks_holding(trace, is_its))
     lives = lives_of(trace, np.union1d(actors_named(trace, [function]), signs["row"]).astype(np.int32))
     receives = _at_the_receive(trace, signs, is_its)
-    lives_long = len(lives) and np.median(lives["end"] - lives["start"]) >= _LONG_LIFE * trace.duration
+    lives_long = len(lives) and np.percentile(lives["end"] - lives["start"], 10) >= _LONG_LIFE * trace.duration
     found = lives
     if receives.any() and (lives_long or receives.sum() >= _MANY_TURNS * len(lives)):
         found = _turns(trace, signs, receives)
@@ -47,7 +47,7 @@ def _turns(trace: Trace, signs: Array, receives: Array) -> Array:
     activity = np.where(is_own, trace.activity_of_state[trace.spans.state[signs["span"]]], Activity.NONE)
     unfinished = is_own & (trace.spans.flags[signs["span"]] & CUT_END != 0)
     reads = (receives & (activity == Activity.SYSCALL)).any()
-    retried = np.roll(receives & (activity == Activity.WAITING), -1) if reads else False
+    retried = np.roll(receives & (activity == Activity.WAITING), -1) & reads
     took = activity == Activity.SYSCALL if reads else np.isin(activity, (Activity.WAITING, Activity.NONE))
     begins = receives & took & ~unfinished & ~retried
     doubled = np.repeat(signs, 1 + begins)

@@ -30,9 +30,9 @@ def planted(program):
         ("syscall", "long-syscall", "(nanosleep) from main.flush"),
     ],
 )
-def test_each_planted_cause_comes_right_after_the_slow_tasks_that_it_made(program, kind, words):
-    symptom, cause, *others = planted(program)
-    assert (symptom.kind, symptom.name, cause.kind) == ("slow-tasks", "request", kind)
+def test_the_cause_of_slow_tasks_comes_first_and_they_follow_as_a_note(program, kind, words):
+    cause, symptom, *others = planted(program)
+    assert (cause.kind, cause.severity, symptom.kind, symptom.severity) == (kind, "problem", "slow-tasks", "note")
     assert words in " ".join([cause.title, *cause.evidence])
     assert {finding.kind for finding in others} <= ({"stop-the-world"} if program == "pressure" else set())
 
@@ -54,24 +54,24 @@ def test_slow_regions_inside_slow_tasks_are_not_findings_of_their_own(demo):
     assert demo.extent_of(slow.span) == (slow.subject.start, slow.subject.end)
 
 
-def test_only_waits_that_began_in_the_trace_and_lasted_are_suspects():
-    stage = Stage().at(0, "g1", "chan receive", "main.older", flags=CUT_START)
-    stage.at(0, "g2", "running").at(99 * MS, "g2", "chan receive", "main.inflight")
-    stage.at(0, "g3", "running").at(10 * MS, "g3", "chan receive", "main.stuck")
-    assert [each.title for each in findings(stage.trace(100 * MS))] == [
-        "1 goroutine still waiting on a channel in main.stuck at the end"
+def test_only_sends_and_locks_that_began_in_the_trace_and_lasted_are_suspects():
+    stage, lock = Stage().at(0, "g1", "chan send", "main.older", flags=CUT_START), "sync.(*Mutex).Lock main.transfer"
+    stage.at(0, "g2", "running").at(99 * MS, "g2", "chan send", "main.inflight")
+    stage.at(0, "g3", "running").at(10 * MS, "g3", "chan receive", "main.background")
+    stage.at(0, "g4", "running").at(10 * MS, "g4", "chan send", "main.stuck")
+    stage.at(0, "g5", "sync", lock).wake(1, "g5", None).at(5 * MS, "g5", "sync", lock)
+    assert [each.title for each in findings(stage.trace(100 * MS)) if each.kind == "blocked-to-end"] == [
+        "1 goroutine still waiting for a lock in main.transfer at the end",
+        "1 goroutine still waiting to send on a channel in main.stuck at the end",
     ]
 
 
-def test_a_loop_is_no_excuse_for_a_deadlock_and_workers_that_pile_up_rank_below_it():
-    stage, lock = Stage(), "sync.(*Mutex).Lock main.transfer"
-    stage.at(0, "g1", "sync", lock).wake(1, "g1", None).at(5 * MS, "g1", "sync", lock)
-    for worker in range(10, 40):
-        row, born = f"g{worker}", 2 * worker * MS
-        stage.at(born, row, "select", "main.loop").wake(born + 1, row, "g1").at(born + 2, row, "select", "main.loop")
-    deadlock, pile = findings(stage.trace(100 * MS))
-    assert (deadlock.count, pile.count) == (1, 30)
-    assert "may be idle workers" in pile.evidence[-1]
+def test_the_tracers_own_pause_is_no_finding():
+    trace = Stage().at(0, "g1", "sleep").at(1, "stw", "stop the world").at(50 * MS, "stw", "").trace(100 * MS)
+    states = tuple(
+        replace(each, name="start trace") if each.name == "stop the world" else each for each in trace.states
+    )
+    assert findings(replace(trace, states=states)) == []
 
 
 def test_a_long_pause_is_not_also_scheduler_latency():
@@ -159,10 +159,10 @@ def test_a_pause_says_who_started_it_and_why_others_ran_in_it():
     assert any("to stop them all" in sentence for sentence in pauses.evidence)
 
 
-def test_one_call_that_fills_the_run_outranks_many_short_waits_for_a_processor():
+def test_one_call_that_fills_the_run_is_found_and_waits_that_delay_nothing_are_not():
     stage = (
         Stage().at(0, "g1", "running").at(MS, "g1", "syscall", "syscall.Wait main.main").at(70 * MS, "g1", "running")
     )
     for number in range(2, 50):
         stage.at(0, f"g{number}", "runnable").at(6 * MS, f"g{number}", "running")
-    assert [finding.kind for finding in findings(stage.trace(100 * MS))] == ["long-syscall", "scheduler-latency"]
+    assert [finding.kind for finding in findings(stage.trace(100 * MS, named=True))] == ["long-syscall"]
