@@ -42,6 +42,8 @@ class Decoder(Merger):
                 self._warnings.append(gap)
             if gap or was_damaged:
                 yield from self._start_afresh()
+            if gap:
+                yield from self._suspend_until(generation.start)
             clock["generation"], clock["start"], clock["tick"] = number, generation.start, 1e9 / generation.rate
             clock["first_tick"], clock["last_tick"] = generation.first_tick, generation.last_tick
             following = self._generations[number].start if number < len(self._generations) else MAX_TIME
@@ -61,6 +63,12 @@ class Decoder(Merger):
         self._lost_at = int(self._clock["now"][0])
         self._parties[: self.rows.used[0]].view(np.uint8)[:] = 0
         yield from self._made_up(LOST, np.array([GC_ROW, STW_ROW]), value=self._lost_at)
+
+    def _suspend_until(self, resumed: int) -> Iterator[Chunk]:
+        """Nothing is known of a gap, so no state may last through it."""
+        yield from self._made_up(LOST, self._unconfirmed, value=self._lost_at, extra=max(min(resumed, MAX_TIME), 1))
+        kinds = self.rows.keys["kind"][: self.rows.used[0]]
+        yield from self._made_up(spec.PROC_STOP, np.flatnonzero(kinds == spec.PROCESSOR))
 
     def _events_of(self, generation: Generation) -> Iterator[Chunk]:
         # Positions count from just before the generation, so that a `broken_at` of 0 still means none.

@@ -9,7 +9,8 @@ NOBODY. Strings and stacks have the trace's numbers. Times never run backwards, 
     GO_CREATE                       subject; value: its status; extra: the stack of its entry function; stack
     GO_STATUS                       subject; value: its status; extra: since when, at the earliest; stack;
                                     `thread` and `processor` are the subject's
-    LOST                            subject: a goroutine or band whose end was lost; value: when it was last known
+    LOST                            subject: a goroutine or band whose end was lost; value: when it was last known;
+                                    extra: if not 0, it may go on after a gap that ends then
     GO_START, ASSIST_ACTIVE         subject
     GO_UNBLOCK                      subject; stack
     GO_STOP, GO_BLOCK, STW_BEGIN    name: the reason; stack

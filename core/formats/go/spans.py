@@ -39,6 +39,7 @@ TOTALS = record_type(
 MAX_CHANGES_PER_EVENT = 3
 _MOST_REGIONS_SEARCHED = 64
 _EVICTED = spec.WAITING + 1  # A status that no event has, so that the goroutine's next one starts a span.
+_SUSPENDED = _EVICTED + 1  # As that, during a gap in the trace.
 _ON_SUBJECT = sum(
     1 << kind for kind in (spec.GO_START, spec.GO_UNBLOCK, spec.GO_CREATE, spec.GO_STATUS, spec.ASSIST_ACTIVE, LOST)
 )
@@ -112,6 +113,8 @@ def _update_goroutine(build: Build, event: Record) -> None:
     elif kind == spec.GO_DESTROY or kind == LOST:
         status, time = 0, event["value"] if kind == LOST else time
         _end_goroutine(build, goroutine, time)
+        if kind == LOST and event["extra"] and goroutine["status"]:
+            status, goroutine["born"] = _SUSPENDED, event["extra"]
     elif kind == spec.GO_CREATE:
         status = event["value"]
         _record_creation(build, event)
@@ -125,6 +128,8 @@ def _update_goroutine(build: Build, event: Record) -> None:
             return
         if not build.sink.rows[row]["changes"]:
             time, flags = _backdate(build, event), CUT_START
+        elif goroutine["status"] == _SUSPENDED:
+            time, flags = min(goroutine["born"], time) if status in (spec.RUNNABLE, spec.WAITING) else time, CUT_START
     else:
         status, state = spec.RUNNING, _running_state(build, event, row)
         if goroutine["status"] != spec.RUNNING or kind in (spec.ASSIST_ACTIVE, spec.SWEEP_ACTIVE):
@@ -143,6 +148,10 @@ def _enter(
     _count(build, event["time"], goroutine["status"], status)
     goroutine["status"] = status
     _vacate(build, goroutine)
+    if status in (0, _SUSPENDED) and event["kind"] == LOST:
+        if build.sink.rows[row]["state"] != GAP:
+            change_state(build.sink, row, time, GAP, 0, NOBODY, 0, NO_ROW)
+        return
     host = NO_ROW
     if status in (spec.RUNNING, spec.IN_SYSCALL):
         goroutine["thread"] = event["thread"]

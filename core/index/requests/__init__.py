@@ -13,7 +13,7 @@ from glviewer.core.index.requests.servers import handler_names, served
 from glviewer.core.index.requests.signs import EXTENT
 from glviewer.core.index.stack_search import frame_functions
 from glviewer.core.model.trace import Regions, Trace
-from glviewer.core.model.vocabulary import NO_TASK, Role
+from glviewer.core.model.vocabulary import CUT_END, NO_TASK, Role
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +61,11 @@ def _requests(trace: Trace) -> Requests:
     for part in (*parts, *by_servers):  # The first to claim a row keeps it.
         found = np.append(found, part[~np.isin(part["row"], found["row"])])
     found = found[np.lexsort((found["start"], found["row"]))]
+    for damage in (each for each in trace.warnings if each.start < each.end):
+        crossing = (found["start"] <= damage.start) & (
+            found["end"] >= damage.end
+        )  # It may be two, either side of a gap.
+        found["end"][crossing], found["flags"][crossing] = damage.start, found["flags"][crossing] | CUT_END
     zeros = np.zeros(len(found), np.int32)
     columns = {name: np.ascontiguousarray(found[name]) for name in ("row", "start", "end", "name", "flags", "arrived")}
     return Requests(task=zeros + NO_TASK, stack=zeros, depth=zeros, **columns)

@@ -143,11 +143,11 @@ def test_a_goroutine_whose_stop_was_lost_becomes_unknown(tmp_path):
 def test_what_ended_in_a_lost_generation_does_not_last_for_ever(tmp_path):
     first = working(1, status(0, 2, go.WAITING), status(0, 3, go.WAITING), (90, go.STW_BEGIN, "stop", 0))
     trace = loaded(tmp_path, modern(first, working(3, status(250, 3, go.WAITING), status(260, 4, go.WAITING))))
-    assert [timeline(trace, name)[0][1:] for name in ("g2", "g3", "g4", "stw")] == [
-        (0, 100),
-        (0, 300),
-        (200, 300),
-        (90, 100),
+    assert [[span[1:] for span in timeline(trace, name)] for name in ("g2", "g3", "g4", "stw")] == [
+        [(0, 100)],
+        [(0, 100), (200, 300)],
+        [(200, 300)],
+        [(90, 100)],
     ]
     assert hatched(trace) == [(100, 200)]
 

@@ -6,7 +6,9 @@ import pytest
 
 from glviewer.core import load
 from glviewer.core.formats.go import spec
-from tests.core.formats.go.builder import Generation, hatched, modern, running
+from glviewer.core.model.invariants import first_violation
+from glviewer.core.model.vocabulary import CUT_END, CUT_START
+from tests.core.formats.go.builder import Generation, counter, hatched, modern, regions, running, timeline
 from tests.support import DEMO, TRACES, glviewer
 
 WHOLE = TRACES / "generations.trace"
@@ -49,6 +51,20 @@ def test_numbers_that_run_on_do_not_hide_a_gap_and_merging_can_be_repeated(tmp_p
     first, second, third = (modern(generation(number, number * SECOND)) for number in (1, 2, 3))
     two = merged(tmp_path, first, second)[1].read_bytes()
     assert hatched(load(merged(tmp_path, two, third, second)[1])) == [(1000, SECOND), (SECOND + 1000, 2 * SECOND)]
+
+
+def test_nothing_lasts_through_a_gap(tmp_path):
+    def snapshot(number, start, edge):
+        made = Generation(number, start, start + 1000)
+        events = (start + 100, edge, 0, "job", ["main.f"]), (start + 1000, spec.GO_STATUS, 2, -1, spec.WAITING)
+        return modern(made.thread(7, *running(start, 0, 1, 7), *events))
+
+    trace = load(merged(tmp_path, snapshot(1, 0, spec.REGION_BEGIN), snapshot(4, SECOND, spec.REGION_END))[1])
+    assert first_violation(trace) is None
+    for row, lane in (("g1", 0), ("g2", 0), ("p0", 0), ("p0", 1)):
+        assert [span[1:] for span in timeline(trace, row, lane)] == [(0, 1000), (SECOND, SECOND + 1000)]
+    assert regions(trace) == [("job", 100, 1000, 0, CUT_END), ("job", SECOND, SECOND + 100, 0, CUT_START)]
+    assert {value for _, value in counter(trace, "alive")} == {2}
 
 
 def test_a_cut_generation_is_taken_from_the_other_snapshot(tmp_path):
