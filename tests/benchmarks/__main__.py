@@ -7,7 +7,7 @@ from importlib import import_module
 
 from tests.benchmarks.measure import FOLDER
 
-BENCHMARKS = "loading frames start old_format eventlog catz filters analyses panels insight"
+BENCHMARKS = "loading size frames start old_format eventlog catz filters analyses panels insight"
 
 names = sys.argv[1:] or BENCHMARKS.split()
 if unknown := set(names) - set(BENCHMARKS.split()):

@@ -16,6 +16,7 @@ GO_TRACES = {
     "dense": "swarm.go -pairs 32 -rounds 330000",
     "service": "shop.go -requests 160000",
     "wide": "swarm.go -pairs 500000 -rounds 1",
+    "vast": "swarm.go -pairs 32 -rounds 3300000",
     "dense-tenth": "swarm.go -pairs 32 -rounds 33000",
     "dense-hundredth": "swarm.go -pairs 32 -rounds 3300",
 }
