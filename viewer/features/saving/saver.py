@@ -111,7 +111,7 @@ class Saver:
             return
         self._arrangement = self._saved_arrangement = Arrangement.of(context)
         self._saved_shared = object() if earlier.is_unsaved else _fingerprints(context, True)
-        self.target, self._target_stamp, self._saves = earlier.target, earlier._target_stamp, earlier._saves
+        self._saves = earlier._saves
         if earlier._recovery:
             earlier._recovery.keep(None)
         self._begin_recovery(context)
