@@ -85,7 +85,9 @@ def run():
     one = _on_cores(1, dense)
     for count in (count for count in (2, 8, 16) if count <= len(os.sched_getaffinity(0))):
         gain = one / _on_cores(count, dense)
-        yield Result(f"dense, load on {count} cores", f"{gain:.2f}× faster than {one:.1f} s on one", "1.6×", gain >= 1.6)
+        yield Result(
+            f"dense, load on {count} cores", f"{gain:.2f}× faster than {one:.1f} s on one", "1.6×", gain >= 1.6
+        )
 
     os.environ["GLVIEWER_MEMORY_MB"] = str(BUDGET_MB)
     seconds, peak = seconds_and_anonymous_megabytes("render", vast, "-o", picture)
