@@ -3,6 +3,8 @@
 import re
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MAJOR_VERSION = re.compile(r"v([2-9]|[1-9]\d+)")  # A module's path ends so, but its package is named for what is before.
+_ESCAPED_VERSION = re.compile(r"%2ev\d+$")  # as in gopkg.in/yaml%2ev3
 
 
 def printable(text: str) -> str:
@@ -17,14 +19,26 @@ def spreadsheet_safe(text: str) -> str:
 
 
 def without_package_path(function: str) -> str:
-    """`net/http.(*conn).serve` becomes `http.(*conn).serve`."""
-    return function[function.split("[", 1)[0].rfind("/") + 1 :]
+    """`net/http.(*conn).serve` becomes `http.(*conn).serve`, and `example.com/caddy/v2.Run` becomes `caddy.Run`."""
+    cut = function.split("[", 1)[0].rfind("/")
+    package, dot, rest = function[cut + 1 :].partition(".")
+    if cut < 0 or not dot:
+        return function[cut + 1 :]
+    if _MAJOR_VERSION.fullmatch(package):
+        package = function[:cut].rpartition("/")[2]
+    return f"{_ESCAPED_VERSION.sub('', package)}.{rest}"
+
+
+def package_of(function: str) -> str:
+    """With its path: `net/http`."""
+    cut = function.split("[", 1)[0].rfind("/") + 1
+    return function[:cut] + function[cut:].partition(".")[0]
 
 
 def short_function(function: str) -> str:
-    """`pkg.(*T).fn.func1` becomes `.fn.func1`: the last real name, and the closures inside it."""
+    """`pkg.(*T).fn.func1` becomes `fn.func1`: the last real name, and the closures inside it."""
     parts = without_package_path(function.replace("[...]", "")).split(".")
     keep = len(parts) - 1
     while keep > 1 and re.fullmatch(r"(func|gowrap|deferwrap)?\d+", parts[keep]):
         keep -= 1
-    return "." + ".".join(parts[keep:]) if keep else function
+    return ".".join(parts[keep:]) if keep else function

@@ -1,0 +1,1 @@
+"""The source files that frames name: finding, reading and colouring them."""
