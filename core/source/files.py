@@ -10,8 +10,18 @@ from glviewer.core.model.symbols import Frame
 
 # By suffix, as Pygments names them.
 LANGUAGES = {
-    **{".go": "go", ".s": "gas", ".S": "gas", ".c": "c", ".h": "c", ".cc": "cpp", ".cpp": "cpp", ".y": "text"},
-    **{".hs": "haskell", ".hsc": "haskell", ".lhs": "literate-haskell", ".cmm": "c"},
+    ".go": "go",
+    ".s": "gas",
+    ".S": "gas",
+    ".c": "c",
+    ".h": "c",
+    ".cc": "cpp",
+    ".cpp": "cpp",
+    ".y": "text",
+    ".hs": "haskell",
+    ".hsc": "haskell",
+    ".lhs": "literate-haskell",
+    ".cmm": "c",
 }
 LARGEST_FILE = 4_000_000  # bytes
 _DECLARED = re.compile(r"func\s*(?:\([^)]*\)\s*)?(\w+)")
@@ -31,10 +41,14 @@ class SourceFile:
             return ""  # The last two stand for the initial values of variables.
         above = (_DECLARED.match(self.lines[at]) for at in reversed(range(frame.line)))
         declared = next((found[1] for found in above if found), None)
-        # The runtime gives some of its functions the names of other packages, as `sync_runtime_Semacquire`.
-        if declared and any(declared.lower().endswith(name.lower()) for name in names):
+        # The runtime links its functions under longer or shorter names: notifyListWait as sync.runtime_notifyListWait.
+        if declared and _last_word(declared) in map(_last_word, names):
             return ""
         return f"Line {frame.line:,} is not in {without_package_path(frame.function)}"
+
+
+def _last_word(name: str) -> str:
+    return name.rpartition("_")[2].lower()
 
 
 def read_source(path: Path) -> SourceFile | None:

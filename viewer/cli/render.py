@@ -8,6 +8,7 @@ from pathlib import Path
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import refuse_overwriting
 from glviewer.viewer.cli.inputs import add_trace_argument, print_warnings
+from glviewer.viewer.session.arguments import refuse_other_picture_formats
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -30,6 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
     from glviewer.viewer.shell.app import App
 
     refuse_overwriting(arguments.file, arguments.output)
+    refuse_other_picture_formats(arguments.output)
     app = App(lambda: OffscreenSurface(arguments.size), SettingsFile(writable=False))
     app.session.animates = False
     window = app.open(Path(arguments.file), None, arguments.start, arguments.end)

@@ -95,6 +95,13 @@ def choose_own_tab() -> None:
         node.tab_bar.next_selected_tab_id = imgui.internal.get_current_window().tab_id
 
 
+def add_to_tab_bar(draw: Callable[[], None]) -> None:
+    """Of the current window's dock, if it has one."""
+    if (node := imgui.internal.get_window_dock_node()) and imgui.internal.dock_node_begin_amend_tab_bar(node):
+        draw()
+        imgui.internal.dock_node_end_amend_tab_bar()
+
+
 def keep_tab_in_sight(before: object) -> tuple[object, bool]:
     """ImGui does not scroll to a tab that the focus chose, and scrolls over more frames than we would draw.
 

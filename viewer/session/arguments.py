@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Collection
+from pathlib import PurePath
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.units import parse_time
+
+_OTHER_PICTURES = (".svg", ".pdf", ".eps", ".html", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".tif", ".tiff")
 
 
 def time_range(start: str, end: str) -> tuple[int, int]:
@@ -29,6 +32,13 @@ def check_choice(noun: str, word: str, choices: Collection[str]) -> None:
     """An empty choice is for a word that may be left out."""
     if word not in choices:
         raise TraceError(f"There is no {noun} {word!r}. Choose from: {', '.join(filter(None, choices))}.")
+
+
+def refuse_other_picture_formats(path: str) -> None:
+    """A name with no suffix, such as /dev/stdout, promises none."""
+    name = PurePath(path.strip('"'))
+    if name.suffix.lower() in _OTHER_PICTURES:
+        raise TraceError(f"Pictures are written only as PNG, not as {name.suffix}. Name it {name.with_suffix('.png')}.")
 
 
 def switch(word: str, now: bool) -> bool:

@@ -49,6 +49,7 @@ class Settings:
     w_and_s: str = _option("pan", "W and S keys", "Moving about", choices=("pan", "zoom"))
     magnifier: str = _option("auto", "Magnifier", "Moving about", choices=("auto", "follow", "roam"))
     magnifier_power: int = _option(16, "Magnifier power", "Moving about", limits=(2, 1024))
+    editor: str = _option("", "Editor", "Source")
     memory_mb: int = _option(
         Limits().memory_mb, "Memory budget (MB)", LARGE_TRACES, limits=(0, 10**6), zero="half of what is free"
     )
@@ -66,6 +67,8 @@ def allowed_values(name: str) -> str:
     option = OPTIONS[name]
     if isinstance(getattr(Settings, name), bool):
         return "true or false"
+    if name == "editor":
+        return "a command in quotes, which may have {file} and {line}; if empty, $VISUAL or $EDITOR"
     return ", ".join(option.choices) or f"a number from {option.limits[0]:.10g} to {option.limits[1]:.10g}"
 
 
@@ -76,6 +79,8 @@ def checked_value(name: str, value: object) -> Any:
     option, kind, word = OPTIONS[name], type(getattr(Settings, name)), str(value).strip().lower()
     if kind is bool and word in _SWITCH:
         return _SWITCH[word]
+    if kind is str and not option.choices and isinstance(value, str):
+        return "" if word in ('""', "''") else value.strip()
     if word in option.choices:
         return word
     if kind in (int, float):
@@ -174,6 +179,6 @@ def _template() -> str:
     lines = ["# glviewer's settings. Edit them here, or press the comma key in the viewer.", ""]
     for name, option in OPTIONS.items():
         default = getattr(Settings, name)
-        text = f'"{default}"' if option.choices else str(default).lower()
+        text = f'"{default}"' if isinstance(default, str) else str(default).lower()
         lines.append(f"{name} = {text}  # {option.label}: {allowed_values(name)}")
     return "\n".join(lines) + "\n"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.units import format_duration
 from glviewer.core.model.storage import folder
-from glviewer.viewer.session.arguments import number, switch
+from glviewer.viewer.session.arguments import number, refuse_other_picture_formats, switch
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.session.document import Document, demo_path
 from glviewer.viewer.session.settings import OPTIONS, checked_value
@@ -37,7 +37,10 @@ def open_demo(window: Window) -> None:
 
 @commands.add("cancel")
 def cancel(window: Window) -> None:
-    """Stop loading, or drop the selection, the range and the magnifier."""
+    """Stop loading, restore a maximised panel, or drop the selection, the range and the magnifier."""
+    if window.panels.maximised and not window.popups.dialog:
+        window.panels.maximise(None)
+        return
     timeline = window.context and window.context.timeline
     in_the_way = timeline and (timeline.selection or timeline.range or timeline.magnifier.latched or window.error)
     if not (timeline and (in_the_way or window.popups.dialog)):
@@ -56,6 +59,7 @@ def wait(window: Window) -> None:
 @commands.add("screenshot PATH")
 def screenshot(window: Window, path: str) -> None:
     """Save the window as a PNG."""
+    refuse_other_picture_formats(path)
     window.screenshot(window.session.resolve(path))
 
 
@@ -140,8 +144,10 @@ def report_state(window: Window) -> dict[str, Any]:
         "popup": window.popups.dialog.name if window.popups.dialog else None,
         "typed": window.popups.dialog.text if window.popups.dialog else None,
         "error": window.error,
+        "source": None,
         "linked": window.session.linked,
         "panels": window.panels.shown,
+        "maximised": window.panels.maximised,
         **(window.context.timeline.report() if window.context else {}),
         **{name: value for each in window.extensions for name, value in each.report().items()},
     }
@@ -202,6 +208,18 @@ def show_panel(context: "Context", name: str, state: str = "on") -> None:
     context.panels.set_shown(name, switch(state, False))
 
 
+@trace_commands.add("maximise [NAME|off]")
+def maximise(context: "Context", name: str = "") -> None:
+    """Let a panel, or the one used last, fill the window; or give the room back."""
+    panels = context.panels
+    if not (name or panels.front):
+        raise TraceError("No panel is open to maximise. They are in the Analyze menu.")
+    panels.maximise(None if name == "off" or (not name and panels.maximised) else name or panels.front)
+
+
+trace_commands.action(
+    "Maximise the panel", "maximise", "Window", 12, "Shift+Space", checked=lambda it: bool(it.panels.maximised)
+)
 commands.action("Open…", "file open", "File", 10, "Ctrl+O")
 commands.action("Open the demo trace", "file demo", "File", 11)
 commands.action("Settings…", "settings", "File", 80, ",")

@@ -18,6 +18,7 @@ FEATURES = (
     "explain",
     "copying",
     "details",
+    "source",
     "filters",
     "findings",
     "notes",

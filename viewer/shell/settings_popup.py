@@ -18,6 +18,7 @@ _HINTS = {
     "magnifier": "Follow: the lens moves with the pointer. Roam: the pointer moves inside it. Auto: roam when latched.",
     "memory_mb": "A trace that needs more is kept in files, and reopens at once. GLVIEWER_MEMORY_MB overrides this.",
     "index_gb": "Past this, the indexes that were opened longest ago are removed.",
+    "editor": "A command such as code or nvim. For one that is not known, add its arguments with {file} and {line}.",
 }
 
 
@@ -79,8 +80,16 @@ class SettingsPopup(Popup):
                 imgui.same_line()
             if imgui.radio_button(f"{_CHOICE_TITLES.get(choice, choice.capitalize())}##{name}", value == choice):
                 window.attempt(f"set {name} {choice}")
-        if not option.choices:
+        if isinstance(value, str) and not option.choices:
+            self._draw_field(name, value)
+        elif not option.choices:
             self._draw_slider(name, option, self._dragged.get(name, value))
+
+    def _draw_field(self, name: str, value: str) -> None:
+        imgui.set_next_item_width(-1)
+        changed, typed = imgui.input_text_with_hint(f"##{name}", "$VISUAL or $EDITOR", value)
+        if changed:  # At once, as the popup may close while the field has the keyboard.
+            self.window.attempt(f"set {name}", value=typed)
 
     def _draw_slider(self, name: str, option: Option, value: Any) -> None:
         low, high = option.limits

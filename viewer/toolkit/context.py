@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
+from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.session.settings import Settings
@@ -28,6 +29,7 @@ class Context:
         self.others = others  # The contexts of the other windows.
         self.has_display = window.surface.has_display
         self.may_store = session.settings_file.writable  # `render` leaves nothing in the user's folders.
+        self.chosen_frame: Frame | None = None  # Set it when the user chooses a cause or the like, for the source pane.
         self.extensions: list[Extension] = []
 
     @property
@@ -69,11 +71,12 @@ class Context:
     def saved_state(self) -> dict[str, Any]:
         """The user's work in this window, as JSON data."""
         states = {each.state_key: each.saved_state() for each in self.extensions if each.state_key}
-        return {"timeline": saved_state.save(self.timeline), **states}
+        return {"timeline": saved_state.save(self.timeline), "panels": self.panels.saved_state(), **states}
 
     def restore_state(self, state: dict[str, Any]) -> None:
         """What no feature knows is left alone."""
         restorers: dict[str, Callable[[Any], None]] = {"timeline": partial(saved_state.restore, self.timeline)}
+        restorers["panels"] = self.panels.restore_state
         restorers |= {each.state_key: each.restore_state for each in self.extensions if each.state_key}
         for key, restore in restorers.items():
             try:

@@ -73,6 +73,8 @@ def menu_entries(context: Context, link: Link) -> None:
     if hit is None:
         if imgui.menu_item_simple("Open the function"):
             follow(context, link)
+        if link.target in trace.frames.function and imgui.menu_item_simple("Show the source"):
+            context.attempt("source function", name=trace.strings[link.target])
         return
     name = trace.row_name(hit.row)
     noun = name if _is_row(link) else "it" if hit.instant is not None else f"the {link.subject.name.lower()}"

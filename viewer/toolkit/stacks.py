@@ -7,10 +7,9 @@ from glviewer.core.model.trace import Trace
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.toolkit import values
 from glviewer.viewer.toolkit.context import Context
+from glviewer.viewer.toolkit.source_links import source_link, source_link_width
 from glviewer.viewer.widgets.layout import align_right, button_width
-from glviewer.viewer.widgets.text import heading, text, text_width
-
-_NARROWEST_SOURCE_LINE = 48
+from glviewer.viewer.widgets.text import heading, text
 
 
 def stack_text(trace: Trace, index: int) -> str:
@@ -38,21 +37,19 @@ def draw_stack(context: Context, index: int, title: str = "Stack") -> None:
         if not imgui.is_rect_visible((1, line)):
             imgui.dummy((1, line))
             continue
-        frame = trace.frame(number)
-        imgui.push_font(context.style.fonts.bold if depth == own else None, 0.0)
-        values.function(context, int(trace.frames.function[number]))
-        imgui.pop_font()
-        if frame.file:
-            _draw_source_line(context, frame.file, frame.line)
+        _draw_frame(context, number, depth == own)
     if trace.stacks.incomplete[index]:
         text("The tracer did not keep the outer frames.", theme.muted, wrap=True)
     imgui.pop_id()
 
 
-def _draw_source_line(context: Context, file: str, line: int) -> None:
-    """At the end of the function's line, if that has any room left."""
-    used = imgui.get_item_rect_size().x
-    if imgui.get_content_region_avail().x - used >= _NARROWEST_SOURCE_LINE * context.scale:
-        place = printable(f"{file.rpartition('/')[2]}:{line}")
-        align_right(text_width(place) + 1)
-        values.copyable(context, place, colour=context.theme.muted, whole=f"{file}:{line}")
+def _draw_frame(context: Context, number: int, is_own: bool) -> None:
+    """The function's name gives way to its file and line, which get up to half of the width."""
+    frame, room = context.trace.frame(number), imgui.get_content_region_avail().x
+    place = min(source_link_width(frame, icon=False) + 1, room / 2) if frame.line else 0
+    imgui.push_font(context.style.fonts.bold if is_own else None, 0.0)
+    values.function(context, int(context.trace.frames.function[number]), place + imgui.get_style().item_spacing.x)
+    imgui.pop_font()
+    if place:
+        align_right(source_link_width(frame, icon=False) + 1)
+        source_link(context, frame, icon=False)

@@ -24,13 +24,14 @@ def copyable(
     whole: str | None = None,
     number: int | float | None = None,
     wrap: bool = False,
+    reserve: float = 0,
 ) -> None:
     """Text that fits the room left and can be copied. `whole` is what is copied if `content` is only part of it."""
     whole, shown = whole or content, printable(content[: tooltips.LONGEST_TEXT])
     if colour is None:
         colour = context.theme.accent if link else context.theme.text
     if not wrap:
-        shown = ellipsized(shown, max(imgui.get_content_region_avail().x, 30))
+        shown = ellipsized(shown, max(imgui.get_content_region_avail().x - reserve, 30))
     text(shown, colour, wrap)
     if not imgui.is_item_hovered():
         return
@@ -61,10 +62,10 @@ def row(context: Context, index: int) -> None:
     copyable(context, f"{name} {title}".rstrip(), Link(Subject.ROW, int(index)), whole=trace.row_title(index))
 
 
-def function(context: Context, string: int) -> None:
+def function(context: Context, string: int, reserve: float = 0) -> None:
     name = group_title(context.trace, string)
     link = Link(Subject.FUNCTION, int(string)) if name else None
-    copyable(context, without_package_path(name) or "unknown", link, whole=name)
+    copyable(context, without_package_path(name) or "unknown", link, whole=name, reserve=reserve)
 
 
 def timestamp(context: Context, time: int) -> None:

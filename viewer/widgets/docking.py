@@ -1,16 +1,20 @@
 """A window's panels, docked around the timeline. They take room only while they are shown."""
 
 from collections.abc import Callable
-from typing import ClassVar, Literal, Self, TypeVar, cast
+from functools import partial
+from typing import Any, ClassVar, Literal, Self, TypeVar, cast
 
 from glviewer.core.base.errors import TraceError
 from glviewer.viewer.platform import internals
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.platform.internals import Containment
 from glviewer.viewer.render.box import Box
+from glviewer.viewer.widgets import icons
+from glviewer.viewer.widgets.layout import align_right, button_width, item_box
 from glviewer.viewer.widgets.popups import Popups
 from glviewer.viewer.widgets.style import Style
-from glviewer.viewer.widgets.text import text
+from glviewer.viewer.widgets.text import heading, text
+from glviewer.viewer.widgets.tooltips import hint
 
 # Sizes are in pixels at scale 1, and shares are of the room between the menu and status bars.
 _RIGHT_WIDTH, _RIGHT_MOST = 470, 0.45
@@ -19,6 +23,7 @@ _ONLY_DOCK_SHARE = 0.5
 _MOST_DRAGGED = 0.75
 _BARS_HEIGHT = 56  # Not measured, or an error bar that came and went could move the docks.
 _SHORT_ROOM, _NARROW_ROOM, _WIDE_ROOM = 500, 760, 1200
+_WITHIN = imgui.HoveredFlags_.child_windows | imgui.HoveredFlags_.allow_when_blocked_by_active_item
 
 
 class Dockable:
@@ -38,6 +43,12 @@ class Dockable:
             elif hasattr(own := getattr(self, name, None), "take_over"):
                 cast(Self, own).take_over(value)
 
+    def saved_state(self) -> Any:
+        """What it shows, as JSON data. It is saved while the panel is open, but does not count as work."""
+
+    def restore_state(self, state: Any) -> None:
+        """`state` comes from a file and may be anything but None. An exception becomes a warning."""
+
 
 Kind = TypeVar("Kind", bound=Dockable)
 
@@ -56,6 +67,8 @@ class Panels:
         self.shown: list[str] = []
         self.failures: dict[str, str] = {}
         self.notice = ""  # It heads every panel.
+        self.maximised: str | None = None  # It covers the timeline and the other panels.
+        self.size_buttons: dict[str, Box] = {}  # By panel, as last drawn.
         self._style, self._popups, self._redraw = style, popups, redraw
         self._makers: dict[str, Callable[[], Dockable]] = {}
         self._instances: dict[str, Dockable] = {}
@@ -66,6 +79,8 @@ class Panels:
         self._docked: set[str] = set()  # Panels that have had their place, from which the user may have moved them.
         self._in_front: list[str] = []  # By when they were last asked for, or their tab was chosen.
         self._visible: list[str] = []  # In the latest frame.
+        self._drawing: str | None = None
+        self._dock_of: dict[str, int] = {}  # By panel, in the latest frame; 0 if it floats.
         self._to_raise: dict[str, int] = {}  # For how many more frames.
         self._tab_bars: dict[str, object] = {}  # By visible panel: the measures of its tab bar in the latest frame.
 
@@ -99,6 +114,20 @@ class Panels:
             self.shown.append(kind.name)
         self.failures.pop(kind.name, None)
         self._raise(kind.name)
+        if self.maximised != kind.name:
+            self.maximised = None
+        return panel
+
+    def show_aside(self, kind: type[Kind]) -> Kind:
+        """Like `show`, but a panel in which the user just clicked stays in front."""
+        clicked, maximised = self._drawing, self.maximised
+        panel = self.show(kind)
+        if clicked:
+            self.maximised = maximised
+            dock = self._dock_of.get(kind.name, self._docks.get(self._side_of(kind.name)))
+            if dock == self._dock_of.get(clicked):
+                self._to_raise.pop(kind.name)
+                self._raise(clicked)
         return panel
 
     def show_without_covering(self, kind: type[Kind]) -> Kind:
@@ -115,7 +144,34 @@ class Panels:
             self.show(type(panel))
         elif name in self.shown:
             self.shown.remove(name)
+            self._dock_of.pop(name, None)
+            self.maximised = None if self.maximised == name else self.maximised
             self._redraw(3)
+
+    @property
+    def front(self) -> str | None:
+        """The open panel that was last asked for or clicked."""
+        return next((name for name in reversed(self._in_front) if name in self.shown), None)
+
+    def maximise(self, name: str | None) -> None:
+        """None gives the room back."""
+        if name:
+            self.set_shown(name, True)
+        self.maximised = name
+        self._redraw(5)
+
+    def saved_state(self) -> dict[str, Any]:
+        states = {name: self._instances[name].saved_state() for name in self.shown}
+        return {"open": states, "front": [name for name in self._in_front if name in self.shown]}
+
+    def restore_state(self, state: Any) -> None:
+        """The panels of a later release are left out."""
+        known = [name for name in state["open"] if name in self._makers]
+        for name in (*known, *(name for name in state["front"] if name in known)):
+            self.set_shown(name, True)
+        for name in known:
+            if state["open"][name] is not None:
+                self._instances[name].restore_state(state["open"][name])
 
     def _side_of(self, name: str) -> str:
         return self._sides[0] if len(self._sides) == 1 else self._instances[name].side
@@ -189,6 +245,7 @@ class Panels:
             visible, kept = imgui.begin(f"{panel.title}###{name}", True, imgui.WindowFlags_.no_focus_on_appearing)
             if raises:
                 internals.choose_own_tab()
+            self._dock_of[name] = imgui.get_window_dock_id()
             if visible:
                 self._visible.append(name)
                 if name not in was_visible and not is_raising:
@@ -197,10 +254,42 @@ class Panels:
                 self._tab_bars[name], moved = internals.keep_tab_in_sight(measures)
                 if moved:
                     self._redraw(3)
-                self._draw_contents(panel)
+                if not self.maximised:
+                    internals.add_to_tab_bar(partial(self._draw_size_button, name))
+                    self._draw_contents(panel)
             imgui.end()
             if not kept:
                 self.set_shown(name, False)
+        if self.maximised:
+            self._draw_maximised(self._instances[self.maximised])
+
+    def _draw_size_button(self, name: str) -> None:
+        if imgui.tab_item_button(icons.MAXIMISE, imgui.TabItemFlags_.trailing | imgui.TabItemFlags_.no_tooltip):
+            self.maximise(name)
+        self.size_buttons[name] = item_box()
+        hint("Maximise (Shift+Space)")
+
+    def _draw_maximised(self, panel: Dockable) -> None:
+        """In a window of its own, so that the docks stay as they are."""
+        viewport, flags = imgui.get_main_viewport(), imgui.WindowFlags_
+        imgui.set_next_window_pos(viewport.work_pos)
+        imgui.set_next_window_size(viewport.work_size)
+        if self._to_raise.get(panel.name) and not self._popups.dialog and not imgui.get_io().want_text_input:
+            imgui.set_next_window_focus()
+        imgui.push_style_var(imgui.StyleVar_.window_rounding, 0)
+        imgui.begin("maximised", None, flags.no_decoration | flags.no_move | flags.no_docking)
+        imgui.pop_style_var()
+        heading(self._style, panel.title)
+        title = f"{icons.RESTORE}  Restore (Esc)"
+        align_right(button_width(title))
+        if imgui.small_button(title):
+            self.maximise(None)
+        self.size_buttons[panel.name] = item_box()
+        imgui.separator()
+        if imgui.begin_child(panel.name):
+            self._draw_contents(panel)
+        imgui.end_child()
+        imgui.end()
 
     def _draw_contents(self, panel: Dockable) -> None:
         def fail(message: str) -> None:
@@ -210,8 +299,12 @@ class Panels:
         if self.notice:
             text(self.notice, self._style.theme.warning, wrap=True)
         if panel.name not in self.failures:
+            self._drawing = panel.name
             with Containment(fail):
                 panel.draw()
+            self._drawing = None
+            if imgui.is_mouse_clicked(0) and imgui.is_window_hovered(_WITHIN) and not any(self._to_raise.values()):
+                self._note_in_front(panel.name)
             return
         text(self.failures[panel.name], self._style.theme.error, wrap=True)
         if imgui.button("Try again"):

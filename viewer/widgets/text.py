@@ -1,5 +1,7 @@
 """Text, taken safely from a trace: ImGui's own labels hide what follows `##`."""
 
+import re
+
 from glviewer.core.base.text import printable
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.widgets.style import Style
@@ -43,6 +45,19 @@ def ellipsized(content: str, width: float) -> str:
     while 0 < low < len(content) and content[low].isdigit() and content[low - 1].isalnum():
         low -= 1
     return content[:low].rstrip() + "…"
+
+
+def ellipsized_path(content: str, width: float) -> str:
+    """Cut at the start, as the end has the file's name and the line."""
+    fits = (
+        at
+        for at in range(max(len(content) - int(width) // 2, 1), len(content))
+        if text_width("…" + content[at:]) <= width
+    )
+    if text_width(content) <= width:
+        return content
+    number = re.search(r":\d+$", content)
+    return "…" + content[min(next(fits, len(content)), number.start() if number else len(content)) :]
 
 
 def swatch(colour: int) -> None:

@@ -65,6 +65,12 @@ class Theme:
     categories: tuple[int, ...]  # by Category; the hues also differ in lightness, for colour-blind eyes
     named: tuple[int, ...]  # for things told apart by name: regions, tasks and stack frames
     flame_fades: tuple[float, float]  # how far traced and sampled stack frames fade into the background
+    code: tuple[int, ...]  # keywords, types, strings, numbers and functions
+
+    @functools.cached_property
+    def syntax(self) -> dict[str, int]:
+        named = zip(("keyword", "type", "string", "number", "function"), self.code, strict=True)
+        return {"plain": self.text, "comment": self.muted, **dict(named)}
 
     @property
     def marks(self) -> tuple[int, int, int]:
@@ -107,6 +113,7 @@ THEMES = {
         ),
         named=_colours("8fa3d9 c4a1d6 d6a58f 8fc4c9 c9c08f d68fa9 9fc79a a7a3e0"),
         flame_fades=(0.62, 0.1),
+        code=_colours("c79bf2 6fd0d6 9bd39a f0b27a 8fb8ff"),
     ),
     "light": Theme(
         background=rgb("fcfcfd"),
@@ -124,5 +131,6 @@ THEMES = {
         ),
         named=_colours("b6c5ee dcc2ea eec6b2 b2dde1 e3dbab eeb7ca bfe0ba c7c4f2"),
         flame_fades=(0.15, 0.65),
+        code=_colours("8a2fc0 0b6e78 22702f a34e00 1a56c4"),
     ),
 }

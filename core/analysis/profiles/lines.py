@@ -18,6 +18,7 @@ class LineTime(NamedTuple):
 
     running: int
     blocked: int  # waiting or in a system call
+    blocked_in: int  # the state with most of that
     by_state: dict[int, int]  # the longest first; GAP stands for running
 
 
@@ -42,10 +43,12 @@ def line_times(trace: Trace, profile: Profile, file: str) -> dict[int, LineTime]
     for key, time in zip(keys.tolist(), summed(which, profile.time[entry], len(keys)).tolist(), strict=True):
         states[key // MAX_STATES][key % MAX_STATES] = time
     blocks = np.isin(trace.activity_of_state, (Activity.WAITING, Activity.SYSCALL)).tolist()
-    return {
-        number: LineTime(times[GAP], sum(times[state] for state in times if blocks[state]), dict(times.most_common()))
-        for number, times in states.items()
-    }
+    found = {}
+    for number, times in states.items():
+        ranked = dict(times.most_common())
+        waits = [state for state in ranked if blocks[state]]
+        found[number] = LineTime(times[GAP], sum(map(times.__getitem__, waits)), waits[0] if waits else GAP, ranked)
+    return found
 
 
 def heaviest_frame(trace: Trace, function: str, profile: Profile | None = None) -> Frame | None:

@@ -1,22 +1,37 @@
 import pytest
 
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.text import printable, short_function, spreadsheet_safe
+from glviewer.core.base.text import package_of, printable, short_function, spreadsheet_safe, without_package_path
 from glviewer.core.base.units import format_duration, format_time, parse_time
 
 
 @pytest.mark.parametrize(
     ("function", "short"),
     [
-        ("pkg.(*T).fn.func1", ".fn.func1"),
-        ("net/http.(*conn).serve", ".serve"),
-        ("example.com/a.b/pkg.Run.func2.1", ".Run.func2.1"),
-        ("slices.Sort[...]", ".Sort"),
+        ("pkg.(*T).fn.func1", "fn.func1"),
+        ("net/http.(*conn).serve", "serve"),
+        ("example.com/a.b/pkg.Run.func2.1", "Run.func2.1"),
+        ("slices.Sort[...]", "Sort"),
         ("worker 3", "worker 3"),
     ],
 )
 def test_short_function(function, short):
     assert short_function(function) == short
+
+
+@pytest.mark.parametrize(
+    ("function", "short", "package"),
+    [
+        ("net/http.(*conn).serve", "http.(*conn).serve", "net/http"),
+        ("github.com/caddyserver/caddy/v2.Run", "caddy.Run", "github.com/caddyserver/caddy/v2"),
+        ("math/rand/v2.(*Rand).Int", "rand.(*Rand).Int", "math/rand/v2"),
+        ("k8s.io/api/core/v1.Add", "v1.Add", "k8s.io/api/core/v1"),
+        ("gopkg.in/yaml%2ev3.Unmarshal", "yaml.Unmarshal", "gopkg.in/yaml%2ev3"),
+        ("main.Map[a/b.T].Get", "main.Map[a/b.T].Get", "main"),
+    ],
+)
+def test_a_function_keeps_the_name_of_its_package(function, short, package):
+    assert (without_package_path(function), package_of(function)) == (short, package)
 
 
 def test_text_stays_text():

@@ -2,11 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from glviewer.core.analysis.latency.task_family import Family, family_of
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.text import without_package_path
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK, Role
 from glviewer.viewer.features.details.page_rows import FunctionPage
@@ -14,7 +11,7 @@ from glviewer.viewer.features.details.panel import DetailsPanel
 from glviewer.viewer.session.arguments import check_choice
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.timeline.state.hit import Hit
-from glviewer.viewer.toolkit.arguments import row_named
+from glviewer.viewer.toolkit.arguments import function_named, row_named
 from glviewer.viewer.toolkit.context import Context, Extension
 from glviewer.viewer.toolkit.menus import command_item
 
@@ -30,18 +27,8 @@ def open_row(context: Context, name: str) -> None:
 @commands.add("open function NAME")
 def open_function(context: Context, name: str | int) -> None:
     """Show a function's details. The path of its package may be left out."""
-    string = _function_named(context.trace, name) if isinstance(name, str) else name
-    context.panels.show(DetailsPanel).open(FunctionPage(context, string))
-
-
-def _function_named(trace: Trace, name: str) -> int:
-    actors = trace.rows_of(Role.ACTOR)
-    known = np.flatnonzero(np.bincount(np.append(trace.frames.function, trace.rows.name[actors.start : actors.stop])))
-    names = {trace.strings[string]: string for string in known.tolist()}
-    found = [name] if name in names else [each for each in names if without_package_path(each) == name]
-    if len(found) != 1:
-        raise TraceError(f"{name!r} may be {' or '.join(found)}." if found else f"This trace has no function {name!r}.")
-    return names[found[0]]
+    string = function_named(context.trace, name) if isinstance(name, str) else name
+    context.panels.show_aside(DetailsPanel).open(FunctionPage(context, string))
 
 
 @commands.add("details [back|forward]")

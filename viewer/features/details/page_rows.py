@@ -182,6 +182,7 @@ class FunctionPage(Page):
         self.actions(
             (f"Show only its {starts.title.lower()}", show_only) if starts else None,
             self.flame_button(Focus("function", self.name)) if starts else None,
+            ("Source", lambda: context.attempt("source function", name=self.name)) if self.file else None,
             ("Copy name", lambda: context.copy(self.name)),
         )
         self.text_fact("Full name", self.name if self.name != self.title else "")

@@ -19,6 +19,7 @@ from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.timeline.state.hit import Hit, related
 from glviewer.viewer.toolkit import values
 from glviewer.viewer.toolkit.context import Context
+from glviewer.viewer.toolkit.source_links import source_link
 from glviewer.viewer.widgets import icons
 from glviewer.viewer.widgets.table_cells import OPTIONAL_OF_SPANS, Link
 from glviewer.viewer.widgets.text import text
@@ -238,7 +239,9 @@ class FramePage(_HitPage):
             frame = trace.frame(self.frame)
             self.fact("Function")
             values.function(context, int(trace.frames.function[self.frame]))
-            self.text_fact("File", f"{frame.file}:{frame.line}" if frame.file else "")
+            if frame.file:
+                self.fact("File")
+                source_link(context, frame, whole_path=True)
         self.row_fact("", self.hit.row)
         self.fact("Time")
         values.timestamp(context, self.hit.time)

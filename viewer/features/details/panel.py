@@ -106,7 +106,7 @@ class DetailsPanel(Panel):
 
 class OpenOnSelection(Extension):
     def selected(self, hit: Hit) -> None:
-        self.context.panels.show(DetailsPanel).open(page_for(self.context, hit))
+        self.context.panels.show_aside(DetailsPanel).open(page_for(self.context, hit))
 
     def range_selected(self) -> None:
         # A range is often chosen to narrow an analysis, which then has to stay in sight.

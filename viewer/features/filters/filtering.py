@@ -12,7 +12,7 @@ from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
 from glviewer.core.tables.metadata import Mapping
-from glviewer.viewer.session.filter_file import FilterFile
+from glviewer.viewer.session.entry_file import EntryFile
 from glviewer.viewer.session.jobs import Job
 from glviewer.viewer.timeline.state.camera import View
 from glviewer.viewer.timeline.state.hit import Hit
@@ -61,7 +61,7 @@ class Filtering(Extension):
         self.source, self.hides = "", True
         self.summary = ""  # "12 spans"; empty while there is no filter or it is being evaluated
         self.problem: FilterError | None = None  # Why `source` is not in force.
-        self._file = FilterFile(context.may_store)
+        self._file = EntryFile("filters.toml", context.may_store)
         self._named: dict[str, str] = {}  # Those saved or used with this trace. They travel with the user's work.
         self._language: Language | None = None
         self._evaluated_with: tuple[Mapping, ...] = ()

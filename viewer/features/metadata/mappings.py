@@ -7,7 +7,7 @@ from glviewer.core.base.progress import Progress
 from glviewer.core.filters.building import subjects_at
 from glviewer.core.tables.columns import Subject
 from glviewer.core.tables.metadata import Mapping, column_of, log_categories, metadata_of
-from glviewer.viewer.session.filter_file import FilterFile
+from glviewer.viewer.session.entry_file import EntryFile
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.toolkit.context import Context, Extension
 
@@ -18,7 +18,7 @@ class LogMetadata(Extension):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._mappings = context.timeline.mappings
-        self._file = FilterFile(context.may_store)
+        self._file = EntryFile("filters.toml", context.may_store)
 
     def opened(self) -> None:
         """The user's mappings hold for each trace that has their category."""

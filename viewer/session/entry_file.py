@@ -1,4 +1,4 @@
-"""The hand-editable file that keeps the user's named filters and log mappings."""
+"""A hand-editable file of named texts in sections, such as the user's filters."""
 
 import tomllib
 from typing import Literal
@@ -8,14 +8,14 @@ from glviewer.core.base.files import atomic_write
 from glviewer.core.base.text import printable
 from glviewer.viewer.platform.folders import config_folder
 
-Section = Literal["filters", "metadata"]
+Section = Literal["filters", "metadata", "folders"]
 
 
-class FilterFile:
+class EntryFile:
     """It is read anew each time, as other windows and programs write to it too. A broken one is never overwritten."""
 
-    def __init__(self, writable: bool) -> None:
-        self.path = config_folder() / "filters.toml"
+    def __init__(self, name: str, writable: bool) -> None:
+        self.path = config_folder() / name
         self._writable = writable
         self._unwritten: str | None = None  # What the file would hold, if it were writable.
 

@@ -1,0 +1,21 @@
+"""The folders that the user has mapped to the paths in traces."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from glviewer.core.source.finder import SourceFinder
+from glviewer.viewer.session.entry_file import EntryFile
+
+
+class SourceFolders:
+    def __init__(self, writable: bool = False) -> None:
+        self._file = EntryFile("sources.toml", writable)
+
+    def read(self) -> Mapping[str, str]:
+        return self._file.read("folders")
+
+    def map(self, start: str, folder: str) -> None:
+        self._file.write("folders", start, folder)
+
+    def finder(self, trace_path: Path) -> SourceFinder:
+        return SourceFinder([trace_path.parent], self.read())
