@@ -3,9 +3,7 @@
 import re
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_MAJOR_VERSION = re.compile(
-    r"v([2-9]|[1-9]\d+)"
-)  # A module's path ends so, but its package is named for what is before.
+_MAJOR_VERSION = re.compile(r"v([2-9]|[1-9]\d+)")  # A package is named for the folder before this one.
 _ESCAPED_VERSION = re.compile(r"%2ev\d+$")  # as in gopkg.in/yaml%2ev3
 
 

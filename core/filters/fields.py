@@ -3,6 +3,7 @@
 Compiling a filter checks it and touches no column. The work is done when its test is called.
 """
 
+import contextvars
 import difflib
 import functools
 import re
@@ -23,6 +24,8 @@ Test = Callable[[slice], Array]  # Which of these elements of a domain pass. The
 LazyMask = Callable[[], Array]
 Lift = Callable[[LazyMask], Test]  # From the elements of one domain that pass, to those of another.
 
+_TEXTS_AT_ONCE = 64  # between two chances to cancel a slow regular expression
+_EVALUATING: contextvars.ContextVar[Progress] = contextvars.ContextVar("evaluating")
 _MOST_EXAMPLES = 20_000
 _SYNONYMS = {"label": "function", "foreign": "syscall"}  # An eventlog's tables have these headings.
 _NAMING_FIELDS = ("name", "label", "message", "function")
@@ -106,6 +109,7 @@ class Domain:
     def lazy_mask(self, test: Test) -> LazyMask:
         @functools.cache
         def evaluate() -> Array:
+            _EVALUATING.set(self._progress)
             mask = np.empty(self.size, bool)
             for first in range(0, self.size, CHUNK):
                 self._progress.report(first / self.size, "Filtering")
@@ -113,7 +117,7 @@ class Domain:
                 mask[part] = test(part) & self.exists(part) if self.exists else test(part)
             return mask
 
-        return evaluate
+        return lambda: contextvars.copy_context().run(evaluate)
 
     def compile(self, node: Node) -> Test:
         if self.fallback and self._is_foreign(node):
@@ -200,7 +204,13 @@ def _texts(values: Array, text: Callable[[int], str]) -> Iterable[str]:
 def verdicts(values: Array, text: Callable[[int], str], matches: Matches) -> Array:
     """Whether the text of each value matches. Each distinct one is looked at once."""
     distinct, which = np.unique(values, return_inverse=True)
-    return np.fromiter(map(bool, map(matches, _texts(distinct, text))), bool, len(distinct))[which]
+    found, passes = map(bool, map(matches, _texts(distinct, text))), np.empty(len(distinct), bool)
+    progress = _EVALUATING.get(None) or Progress()
+    for first in range(0, len(distinct), _TEXTS_AT_ONCE):
+        progress.report(progress.fraction)
+        batch = passes[first : first + _TEXTS_AT_ONCE]
+        batch[:] = np.fromiter(found, bool, len(batch))
+    return passes[which]
 
 
 def distinct_texts(values: Array, text: Callable[[int], str]) -> list[str]:

@@ -12,7 +12,7 @@ from glviewer.core.formats.source import Source
 from glviewer.core.formats.streams import Stream
 from glviewer.core.model.storage.store import Store
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import Category
+from glviewer.core.model.vocabulary import Category, Owner
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Format:
     follow: Callable[[int, int], Held] | None = None  # with the most nanoseconds and bytes to hold
     renew: Callable[[Trace, Progress], Trace] | None = None  # corrects a trace that an earlier release saved
     tables: Mapping[str, str] = field(default_factory=dict)  # by name in `list`: a key of `catalog.named.OWN_TABLES`
+    owner_of: Callable[[str, str], Owner] = lambda function, file: Owner.OWN
     how_to_record: Mapping[str, str] = field(default_factory=dict)  # for what a trace may lack, such as "regions"
     column_names: Mapping[str, str] = field(default_factory=dict)  # its own, for columns that all formats share
     phrases: Mapping[Category, str] = field(default_factory=dict)  # its own, to complete "time ..."

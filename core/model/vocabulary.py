@@ -44,6 +44,15 @@ class Activity(IntEnum):
     WAITING = 4
 
 
+class Owner(IntEnum):
+    """Whose code a function is, the nearest to the user first."""
+
+    OWN = 0
+    DEPENDENCY = 1
+    LIBRARY = 2  # the language's standard one
+    PLUMBING = 3  # the runtime, and locks and system calls
+
+
 class Role(IntEnum):
     """What a kind of row stands for."""
 

@@ -37,7 +37,9 @@ def open_demo(window: Window) -> None:
 
 @commands.add("cancel")
 def cancel(window: Window) -> None:
-    """Stop loading, restore a maximised panel, or drop the selection, the range and the magnifier."""
+    """Stop loading or filtering, restore a maximised panel, or drop the selection, the range and the magnifier."""
+    if any(each.cancel() for each in window.extensions):
+        return
     if window.panels.maximised and not window.popups.dialog:
         window.panels.maximise(None)
         return

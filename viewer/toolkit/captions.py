@@ -17,6 +17,13 @@ def scope_words(context: Context, filtered: bool = True) -> str:
     return f"{words}, filtered" if filtered and (scope.rows is not None or scope.spans is not None) else words
 
 
+def unfiltered_note(context: Context) -> None:
+    """For figures that the filter does not change. It draws nothing while there is no filter."""
+    scope = context.timeline.scope
+    if scope.rows is not None or scope.spans is not None:
+        text("The filter does not apply to these figures.", context.theme.warning, wrap=True)
+
+
 def scope_note(context: Context) -> str:
     """What limits a table now, or nothing."""
     scope = context.timeline.scope

@@ -127,6 +127,10 @@ class Extension(TimelineHooks):
         """Further fields for the command `state`."""
         return {}
 
+    def cancel(self) -> bool:
+        """Escape was pressed. Return True if that stopped some work, so that it does nothing else."""
+        return False
+
     def has_unsaved_work(self) -> bool:
         return False
 

@@ -1,12 +1,18 @@
 """Entries and whole context menus that features share."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from glviewer.core.base.text import printable
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.toolkit.context import Context
-from glviewer.viewer.widgets.flame_graph import FlameGraph
+from glviewer.viewer.widgets.flame_graph import ALL, FlameGraph
+from glviewer.viewer.widgets.keys import display_name
 from glviewer.viewer.widgets.text import ellipsized, label, text
+
+if TYPE_CHECKING:
+    from glviewer.core.analysis.profiles.flame import FlameTree
+    from glviewer.core.analysis.profiles.stack_times import Profile
 
 
 def command_item(context: Context, title: str, line: str, enabled: bool = True, checked: bool = False) -> None:
@@ -21,9 +27,25 @@ def copy_item(context: Context, title: str, content: str | Callable[[], str]) ->
         context.copy(content)
 
 
-def open_flame_menu(context: Context, graph: FlameGraph, node: int, more: Callable[[str], None] | None = None) -> None:
-    """`more` adds entries about the function that it is given."""
-    if (tree := graph.tree) is None:
+def flame_source_item(context: Context, function: str, profile: "Profile | None") -> None:
+    """It leads to the function's line with the most time in the profile. A name in brackets is no function."""
+    if not function.startswith("[") and imgui.menu_item_simple("Show the source", display_name("Ctrl+click")):
+        context.attempt("source function", name=function, profile=profile)
+
+
+def draw_flames(
+    context: Context,
+    graph: FlameGraph,
+    tree: "FlameTree",
+    search: str,
+    profile: "Profile | None" = None,
+    more: Callable[[str], None] | None = None,
+) -> None:
+    """With its menu, to which `more` adds entries about the function that it is given."""
+    node = graph.draw(tree, search, by_category=profile is not None and profile.kind == "wall")
+    if graph.opened:
+        context.attempt("source function", name=graph.opened, profile=profile)
+    if node is None:
         return
     name = tree.name_of(node)
 
@@ -34,8 +56,10 @@ def open_flame_menu(context: Context, graph: FlameGraph, node: int, more: Callab
             graph.zoom_to(node)
         if imgui.menu_item_simple("Show all", enabled=graph.is_zoomed):
             graph.zoom_to(0)
-        if more and node:
-            more(name)
+        if name != ALL:
+            flame_source_item(context, name, profile)
+            if more:
+                more(name)
         imgui.separator()
         copy_item(context, "Copy the name", printable(name))
         if node:

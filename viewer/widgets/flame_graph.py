@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from glviewer.core.base.arrays import Array
-from glviewer.core.base.text import printable, short_function, without_package_path
+from glviewer.core.base.text import package_of, printable, short_function, without_package_path
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.widgets import tooltips
@@ -18,6 +18,7 @@ from glviewer.viewer.widgets.theme import blend, ink_on
 if TYPE_CHECKING:
     from glviewer.core.analysis.profiles.flame import FlameTree
 
+ALL = "all"  # the name of a root that is no function
 _LEVEL_HEIGHT = 19
 _NARROWEST, _NARROWEST_LABELLED = 1.0, 26  # pixels
 _MOST_BOXES = 3000
@@ -32,6 +33,7 @@ class FlameGraph:
         self.view = (0.0, 1.0)  # in the units of the tree's widths
         self.zoomed = 0  # the node that was last zoomed to
         self.boxes: dict[int, Box] = {}  # of the latest frame, by node
+        self.opened = ""  # the function that was Ctrl-clicked in the latest frame
         self.matched_weight = 0  # of the stacks that hold what is searched for
         self._search, self._matches = "", np.zeros(0, np.bool_)
         self._colours: dict[int, tuple[int, int]] = {}
@@ -61,7 +63,7 @@ class FlameGraph:
         self.show(tree, search)
         if self._coloured_for != (wanted := (self.style.theme, by_category, search)):
             self._coloured_for, self._colours = wanted, {}
-        hovered = None
+        hovered, self.opened = None, ""
         if imgui.begin_child("flames", window_flags=imgui.WindowFlags_.no_nav):
             imgui.push_font(None, SMALL_FONT_SIZE)
             hovered = self._draw_boxes(tree, by_category)
@@ -143,7 +145,7 @@ class FlameGraph:
             node = next(inside, None)
             dragged = io.mouse_drag_max_distance_sqr[0] > io.mouse_drag_threshold**2
             if node is not None and imgui.is_item_deactivated() and not dragged:
-                self.zoom_to(node)
+                self._click(tree, node)
             return node
         else:
             return None
@@ -151,19 +153,24 @@ class FlameGraph:
         self.view = start, start + span
         return None
 
+    def _click(self, tree: "FlameTree", node: int) -> None:
+        if not imgui.get_io().key_ctrl:
+            self.zoom_to(node)
+        elif (name := tree.name_of(node)) != ALL and not name.startswith("["):
+            self.opened = name
+
     def _colour(self, tree: "FlameTree", node: int, by_category: bool) -> tuple[int, int]:
         theme = self.style.theme
         neutral = blend(theme.line, theme.muted, 0.15)
         if tree.baseline is not None:
             change = float(tree.weight[node] - tree.baseline[node]) / max(int(tree.width[node]), 1)
             fill = blend(neutral, theme.error if change > 0 else theme.accent, min(abs(change) / _FULL_CHANGE, 1.0))
-        elif node == 0:
+        elif tree.name_of(node) == ALL:
             fill = neutral
         elif by_category:
             fill = blend(theme.categories[tree.category[node]], theme.muted, 0.12)
         else:
-            name = tree.name_of(node)
-            package = name[: len(name) - len(without_package_path(name))] + without_package_path(name).split(".")[0]
+            package = package_of(tree.name_of(node))
             fill = theme.named[zlib.crc32(package.encode(errors="replace")) % len(theme.named)]
         faded = bool(self._search) and not self._matches[node]
         fill = blend(fill, theme.surface, 0.8) if faded else fill
@@ -181,7 +188,8 @@ class FlameGraph:
 
     def _draw_tooltip(self, tree: "FlameTree", node: int) -> None:
         weight = int(tree.weight[node])
-        lines = [("Total", f"{self.style.duration(weight)}, {weight / max(int(tree.weight[0]), 1):.1%} of all")]
+        root = short_function(printable(tree.name_of(0)))
+        lines = [("Total", f"{self.style.duration(weight)}, {weight / max(int(tree.weight[0]), 1):.1%} of {root}")]
         if tree.baseline is not None:
             before = int(tree.baseline[node])
             change = f"{'+' if weight >= before else '−'}{self.style.duration(abs(weight - before))}"
@@ -190,6 +198,5 @@ class FlameGraph:
         elif tree.own[node]:
             lines.append(("Self", self.style.duration(int(tree.own[node]))))
         name = ellipsized(printable(tree.name_of(node)), 700 * self.style.scale)
-        tooltips.show_figures(
-            self.style, name, lines, f"Click to zoom · {display_name('Ctrl+wheel')} zooms and a drag pans"
-        )
+        footer = display_name("Click to zoom · Ctrl+click for the source · Ctrl+wheel zooms and a drag pans")
+        tooltips.show_figures(self.style, name, lines, footer)

@@ -1,5 +1,6 @@
 """Text, taken safely from a trace: ImGui's own labels hide what follows `##`."""
 
+import bisect
 import re
 
 from glviewer.core.base.text import printable
@@ -49,15 +50,11 @@ def ellipsized(content: str, width: float) -> str:
 
 def ellipsized_path(content: str, width: float) -> str:
     """Cut at the start, as the end has the file's name and the line."""
-    fits = (
-        at
-        for at in range(max(len(content) - int(width) // 2, 1), len(content))
-        if text_width("…" + content[at:]) <= width
-    )
     if text_width(content) <= width:
         return content
     number = re.search(r":\d+$", content)
-    return "…" + content[min(next(fits, len(content)), number.start() if number else len(content)) :]
+    starts = range(1, number.start() if number else len(content))
+    return "…" + content[1 + bisect.bisect_left(starts, True, key=lambda at: text_width("…" + content[at:]) <= width) :]
 
 
 def swatch(colour: int) -> None:

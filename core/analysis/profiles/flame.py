@@ -113,7 +113,9 @@ def _joined(stacks: NamedStacks, more: NamedStacks) -> NamedStacks:
     )
 
 
-def flame_tree(stacks: NamedStacks, baseline: NamedStacks | None = None, *, inverted: bool = False) -> FlameTree:
+def flame_tree(
+    stacks: NamedStacks, baseline: NamedStacks | None = None, *, inverted: bool = False, root: str = "all"
+) -> FlameTree:
     """Merge the stacks from their outermost frames, or if `inverted` from their innermost."""
     both = stacks if baseline is None else _joined(stacks, baseline)
     weight = np.where(np.arange(len(both.weight)) < len(stacks.weight), both.weight, 0)
@@ -142,7 +144,7 @@ def flame_tree(stacks: NamedStacks, baseline: NamedStacks | None = None, *, inve
         key, node = np.unique(node * names + both.frames[frame], return_inverse=True)
     name, parent, depths, left, weight, own, width, category = map(np.concatenate, zip(*levels, strict=True))
     second = None if baseline is None else width - weight
-    return FlameTree((*both.names, "all"), name, parent, depths, left, weight, own, second, width, category)
+    return FlameTree((*both.names, root), name, parent, depths, left, weight, own, second, width, category)
 
 
 def by_function(stacks: NamedStacks) -> tuple[Array, Array]:

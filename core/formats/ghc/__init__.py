@@ -31,6 +31,7 @@ FORMAT = Format(
         Category.NETWORK: "waiting for I/O",
         Category.SLEEP: "in threadDelay",
     },
+    owner_of=on_first_call(f"{__name__}.owners:owner_of"),
     how_to_record={
         "tasks": "Eventlogs never do.",
         "regions": 'A program marks one with traceEventIO "START name" and "STOP name".',

@@ -10,6 +10,7 @@ FORMAT = Format(
     merge=on_first_call(f"{__name__}.snapshots:merge"),
     follow=on_first_call(f"{__name__}.held:HeldGenerations"),
     tables={"goroutines": "actors", "processors": "processors", "threads": "OS threads", "events": "model events"},
+    owner_of=on_first_call(f"{__name__}.patterns:owner_of"),
     how_to_record={
         "tasks": "A program marks them with runtime/trace.NewTask.",
         "regions": "A program marks them with runtime/trace.WithRegion.",

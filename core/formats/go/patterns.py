@@ -12,7 +12,7 @@ from glviewer.core.formats.go import pattern_table as table
 from glviewer.core.formats.go.pattern_table import Place
 from glviewer.core.model.symbols import StackLabels
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import MAX_STATES, Activity, Category, Role, State
+from glviewer.core.model.vocabulary import MAX_STATES, Activity, Category, Owner, Role, State
 
 _BIT = {mark: 1 << number for number, mark in enumerate([*table.MARKS, table.RUNTIME])}
 _ANYWHERE = sum(_BIT[mark] for mark, (place, _) in table.MARKS.items() if place == Place.ANYWHERE)
@@ -20,15 +20,6 @@ _ANY_MARK = tuple(prefix for _, prefixes in table.MARKS.values() for prefix in p
 _SYSCALL_SHIFT = len(_BIT)  # A stack's signature holds its marks, and above them its syscall.
 _SPANS_PER_PART = 1 << 21
 _BLOCKED = (Activity.WAITING, Activity.SYSCALL)
-
-
-class Owner(IntEnum):
-    """Whose code a frame is, the most telling first."""
-
-    OWN = 0
-    DEPENDENCY = 1
-    LIBRARY = 2
-    PLUMBING = 3
 
 
 def refine(trace: Trace) -> Trace:

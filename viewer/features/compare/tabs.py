@@ -9,7 +9,7 @@ from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.jobs import Background
 from glviewer.viewer.toolkit.captions import pending
 from glviewer.viewer.toolkit.context import Context
-from glviewer.viewer.toolkit.menus import open_flame_menu
+from glviewer.viewer.toolkit.menus import draw_flames
 from glviewer.viewer.widgets import icons
 from glviewer.viewer.widgets.cards import paragraph, small_print
 from glviewer.viewer.widgets.controls import search_field, tab_bar
@@ -105,8 +105,8 @@ class Tabs:
             pending(context, self._tree)
         elif not tree.width[0]:
             text("Neither trace has any time of this kind.", theme.muted)
-        elif (node := self.flames.draw(tree, self._search)) is not None:
-            open_flame_menu(context, self.flames, node)
+        else:
+            draw_flames(context, self.flames, tree, self._search)
 
     def _draw_table(self, tab: str, comparison: "Comparison") -> None:
         if tab not in self._lines:

@@ -11,6 +11,7 @@ from glviewer.core.model.vocabulary import Role
 from glviewer.core.tables.columns import Table
 from glviewer.viewer.features.details.page import Page, actors_time_by_state
 from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.toolkit.captions import unfiltered_note
 from glviewer.viewer.toolkit.context import Context
 from glviewer.viewer.widgets.table_cells import OPTIONAL_OF_ACTORS
 from glviewer.viewer.widgets.text import heading, text
@@ -51,6 +52,7 @@ class RangePage(Page):
         if processors and (count := len(trace.rows_of(Role.PROCESSOR))):
             imgui.spacing()
             heading(context.style, f"Time of {counted(count, processors.noun)}")
+            unfiltered_note(context)
             if table := self.result("split", None, lambda: statistics.processor_time(trace, self._unfiltered)):
                 self.share_facts({column.name: int(column.values.sum()) for column in table.columns[1:]})
         with self.tabs():

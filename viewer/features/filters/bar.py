@@ -103,6 +103,8 @@ class FilterBar(Extension):
         summary, colour = filtering.summary, theme.muted
         if self.field.text.strip() != filtering.source or filtering.problem:
             summary = "not applied"
+        elif filtering.is_evaluating:
+            summary = "Esc stops it"
         elif summary.startswith("0 "):
             summary, colour = "no match", theme.warning
         imgui.same_line(0, 8 * self.context.scale)

@@ -66,6 +66,7 @@ class Filtering(Extension):
         self._language: Language | None = None
         self._evaluated_with: tuple[Mapping, ...] = ()
         self._job: Job | None = None
+        self._in_force = self.source, self.hides  # as the timeline has them
         self._steps: deque[bool] = deque()  # Whether each goes forward. The first is being looked for.
 
     @property
@@ -129,6 +130,7 @@ class Filtering(Extension):
         self._cancel_job()
         self.summary, self.problem = "", None
         if not source:
+            self._in_force = source, hides
             self.context.timeline.set_filter(None, None, None, hides)
             return
 
@@ -148,7 +150,7 @@ class Filtering(Extension):
             self._fail(in_one_line(outcome))
             self.source, self.problem = outcome.source, outcome
             return
-        self._job, self.summary = None, outcome.summary
+        self._job, self.summary, self._in_force = None, outcome.summary, (self.source, self.hides)
         self.context.timeline.set_filter(outcome.scope.rows, outcome.scope.spans, outcome.mix, self.hides)
         if outcome.scope.rows is not None:
             self._unfold(outcome.scope.rows)
@@ -166,6 +168,19 @@ class Filtering(Extension):
         self._steps.clear()
         self._evaluate()
         self.context.report_error(message)
+
+    @property
+    def is_evaluating(self) -> bool:
+        return self._job is not None and not self.summary
+
+    def cancel(self) -> bool:
+        """Back to the filter that was in force, or to none if that is the one being worked out again."""
+        if not self.is_evaluating:
+            return False
+        self._steps.clear()
+        self.source, self.hides = ("", self.hides) if self._in_force == (self.source, self.hides) else self._in_force
+        self._evaluate()
+        return True
 
     def closed(self) -> None:
         self._cancel_job()

@@ -16,7 +16,7 @@ from glviewer.viewer.session.jobs import Background
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.state.geometry import Viewport
 from glviewer.viewer.toolkit import links
-from glviewer.viewer.toolkit.captions import pending, scope_words
+from glviewer.viewer.toolkit.captions import pending, scope_words, unfiltered_note
 from glviewer.viewer.toolkit.context import Context, Extension, Panel
 from glviewer.viewer.widgets import plots, tooltips
 from glviewer.viewer.widgets.controls import option, option_width
@@ -85,6 +85,7 @@ class MmuPanel(Panel):
         context, options, percentiles = self.context, self.options, self.percentiles
         trace, scope = context.trace, context.timeline.scope
         folded("Options", sum(option_width(title) for title, _ in self.offered.values()), self._draw_options)
+        unfiltered_note(context)
 
         def work(progress: Progress) -> Found:
             from glviewer.core.analysis.utilization import mutator

@@ -9,11 +9,12 @@ from glviewer.core.analysis.availability import offered_profiles
 from glviewer.core.analysis.options import BY, KINDS, Focus
 from glviewer.core.base.errors import TraceError
 from glviewer.core.model.trace import Trace
-from glviewer.viewer.features.profiles.panel import OPTIONS, ProfilePanel, describe, focuses_of
+from glviewer.viewer.features.profiles.panel import FOLDS, OPTIONS, ProfilePanel, describe, focuses_of
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.arguments import check_choice, switch
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.timeline.state.hit import Hit
+from glviewer.viewer.toolkit.arguments import function_named
 from glviewer.viewer.toolkit.context import Context, Extension
 from glviewer.viewer.toolkit.profile_menus import profile_menu
 from glviewer.viewer.widgets.text import ellipsized
@@ -38,10 +39,26 @@ def profile(context: Context, kind: str, by: str = "", name: str = "", *, focus:
 
 @commands.add("profile option NAME [on|off]")
 def set_option(context: Context, name: str, state: str = "") -> None:
-    """Switch inverted, table or all-waits for the flame graph."""
+    """Switch inverted, table, callers or all-waits for the flame graph."""
     check_choice("option", name, OPTIONS)
-    options = context.panels.show(ProfilePanel).options
-    options[name] = switch(state, options[name])
+    panel = context.panels.show(ProfilePanel)
+    panel.set_option(name, switch(state, panel.options[name]))
+
+
+@commands.add(f"profile fold {'|'.join(FOLDS)}")
+def fold(context: Context, what: str) -> None:
+    """Show each call into the runtime, also the standard library, or also dependencies as one frame."""
+    check_choice("fold", what, FOLDS)
+    context.panels.show(ProfilePanel).fold = what
+
+
+@commands.add("profile callers [FUNCTION]")
+def callers(context: Context, name: str = "", *, function: str = "") -> None:
+    """Show who calls a function, and what it calls. The path of its package may be left out."""
+    function = context.trace.strings[function_named(context.trace, name)] if name else function
+    panel = context.panels.show(ProfilePanel)
+    panel.callers.function = function
+    panel.set_option("callers", True)
 
 
 @commands.add("profile find [TEXT]")

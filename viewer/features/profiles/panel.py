@@ -1,8 +1,9 @@
 """Profiles as flame graphs."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,17 +13,18 @@ from glviewer.core.base.files import atomic_write, refuse_overwriting
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable, without_package_path
 from glviewer.core.base.units import counted
-from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import Category, Role
+from glviewer.core.model.vocabulary import Owner, Role
 from glviewer.core.tables.columns import Table
+from glviewer.viewer.features.profiles.callers import CallersView
+from glviewer.viewer.features.profiles.working import Found, Request, work_out
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.jobs import Background
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.toolkit.captions import pending, scope_words
 from glviewer.viewer.toolkit.context import Context, Panel
 from glviewer.viewer.toolkit.linked_table import LinkedTable
-from glviewer.viewer.toolkit.menus import command_item, open_flame_menu
+from glviewer.viewer.toolkit.menus import command_item, draw_flames, flame_source_item
 from glviewer.viewer.toolkit.profile_menus import HINTS, SHORT_TITLES, draw_kind_entries, short_titles, show_profile
 from glviewer.viewer.widgets.controls import option, option_width, search_field, segments, segments_width
 from glviewer.viewer.widgets.flame_graph import FlameGraph
@@ -33,49 +35,22 @@ from glviewer.viewer.widgets.tooltips import hint
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.profiles.flame import FlameTree
-    from glviewer.core.analysis.profiles.stack_times import Profile
 
 OPTIONS = {
     "inverted": ("Inverted", "Start from the innermost frames, to see who calls what takes the time."),
     "table": ("Table", "List the functions instead."),
+    "callers": ("Callers", "Show who calls one function, and what it calls."),
     "all-waits": (
         "All waits",
         "Also count what go tool trace leaves out: waits before a goroutine first runs, and those that never end.",
     ),
 }
-
-
-class Request(NamedTuple):
-    kind: str
-    focus: Focus | None
-    scope: Scope
-    all_waits: bool
-
-    def profile(self, trace: Trace) -> "Profile":
-        from glviewer.core.analysis.profiles import focus, stack_times
-
-        within = focus.intervals_of(trace, self.focus) if self.focus else None
-        return stack_times.profile(trace, self.scope, self.kind, within, all_waits=self.all_waits)
-
-
-class Found(NamedTuple):
-    profile: "Profile"
-    tree: "FlameTree"
-    functions: Table
-    time_by_category: dict[Category, int]
-    why_empty: str
-
-
-def _work_out(trace: Trace, request: Request, inverted: bool, progress: Progress) -> Found:
-    from glviewer.core.analysis.profiles import flame, stack_times
-    from glviewer.core.catalog.analyses import hot_function_table
-
-    profile = request.profile(trace)
-    progress.report(0.6)
-    stacks = flame.named_stacks(trace, profile)
-    times = {Category(each): int(stacks.weight[stacks.category == each].sum()) for each in np.unique(stacks.category)}
-    tree, why_empty = flame.flame_tree(stacks, inverted=inverted), stack_times.why_empty(trace, request.kind)
-    return Found(profile, tree, hot_function_table(trace, stacks), times, why_empty)
+FOLDS = {
+    "off": (None, "Fold nothing"),
+    "runtime": (Owner.PLUMBING, "Fold the runtime"),
+    "library": (Owner.LIBRARY, "Fold the standard library"),
+    "dependencies": (Owner.DEPENDENCY, "Fold all libraries"),
+}
 
 
 def focuses_of(trace: Trace, hit: Hit) -> Iterator[Focus]:
@@ -106,7 +81,8 @@ class ProfilePanel(Panel):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.kind, self.search = "sync", ""
+        self.kind, self.search, self.fold = "sync", "", "off"
+        self.callers = CallersView(context)
         self.focus: Focus | None = None
         self.options = dict.fromkeys(OPTIONS, False)
         self.graph, self.table = FlameGraph(context.style), LinkedTable(context, sort="self")
@@ -130,11 +106,26 @@ class ProfilePanel(Panel):
 
         context.jobs.start("Saving the profile", work, lambda _: None, context.report_error)
 
+    def set_option(self, name: str, on: bool) -> None:
+        self.options[name] = on
+        if on and name in ("table", "callers"):  # Each takes the graph's place.
+            self.options["callers" if name == "table" else "table"] = False
+
+    def saved_state(self) -> Any:
+        return {"kind": self.kind, "fold": self.fold, "options": dict(self.options), "function": self.callers.function}
+
+    def restore_state(self, state: Any) -> None:
+        self.kind = state["kind"] if state["kind"] in KINDS else self.kind
+        self.fold = state["fold"] if state["fold"] in FOLDS else self.fold
+        self.options = {name: bool(state["options"].get(name)) for name in OPTIONS}
+        self.callers.function = str(state["function"])
+
     def draw(self) -> None:
         context, trace = self.context, self.context.trace
         self._draw_toolbar()
         request, inverted = self.request, self.options["inverted"]
-        fresh = self.found.get((request, inverted), lambda progress: _work_out(trace, request, inverted, progress))
+        fold = FOLDS[self.fold][0]
+        fresh = self.found.get((request, inverted, fold), partial(work_out, trace, request, inverted, fold))
         found = fresh or self.found.latest
         if found is None or (fresh is None and not found.profile.total):
             pending(context, self.found)
@@ -142,10 +133,25 @@ class ProfilePanel(Panel):
             text(found.why_empty, context.theme.muted, wrap=True)
         else:
             self._draw_summary(found)
-            if self.options["table"]:
-                self._draw_table(found.functions)
-            elif (node := self.graph.draw(found.tree, self.search, found.profile.kind == "wall")) is not None:
-                open_flame_menu(context, self.graph, node, self._function_entries)
+            self._draw_view(found)
+
+    def _draw_view(self, found: Found) -> None:
+        def draw_graph(graph: FlameGraph, tree: "FlameTree") -> None:
+            draw_flames(self.context, graph, tree, self.search, found.profile, self._function_entries)
+
+        def choice_entries(function: str) -> None:
+            flame_source_item(self.context, function, found.profile)
+            self._function_entries(function)
+
+        if not (self.options["table"] or self.options["callers"]):
+            draw_graph(self.graph, found.tree)
+        elif (functions := self._matches(found.functions)) is None:
+            return
+        elif self.options["callers"]:
+            self.callers.draw(found, functions, draw_graph, choice_entries)
+        else:
+            names, empty = found.stacks.names, "No function has that in its name."
+            self.table.draw(functions, menu=lambda at: self._callers_entry(names[at]), empty=empty)
 
     def _draw_toolbar(self) -> None:
         context, scale = self.context, self.context.scale
@@ -163,9 +169,21 @@ class ProfilePanel(Panel):
             imgui.end_combo()
         flow(150 * scale)
         self.search = search_field("find", self.search, 150 * scale, "Find a function")
+        self._draw_fold()
         flow(folded_width("Options"), 12 * scale)
         width = sum(option_width(title) for title, _ in OPTIONS.values()) + button_width("Save…")
         folded("Options", width, self._draw_options)
+
+    def _draw_fold(self) -> None:
+        title = FOLDS[self.fold][1]
+        flow(folded_width(title))
+        imgui.set_next_item_width(folded_width(title))
+        if imgui.begin_combo("##fold", title):
+            for name, (_, choice) in FOLDS.items():
+                command_item(self.context, choice, f"profile fold {name}", checked=name == self.fold)
+            imgui.end_combo()
+        else:
+            hint("Show a call into such code as one frame.")
 
     def _draw_kinds(self, listed: bool) -> None:
         if listed:
@@ -200,7 +218,7 @@ class ProfilePanel(Panel):
         context, profile = self.context, found.profile
         events = "" if profile.kind == "wall" else f" in {counted(int(profile.count.sum()), KINDS[profile.kind].event)}"
         text(f"{context.style.duration(profile.total)}{events}, over {scope_words(context)}", context.theme.muted)
-        if self.options["table"]:
+        if self.options["table"] or self.options["callers"]:
             return
         self.graph.show(found.tree, self.search)
         if self.search:
@@ -224,7 +242,7 @@ class ProfilePanel(Panel):
                 swatch(context.theme.categories[category])
                 text(caption, context.theme.muted)
 
-    def _draw_table(self, functions: Table) -> None:
+    def _matches(self, functions: Table) -> Table | None:
         search = self.search.lower()
 
         def matching(_: Progress) -> Table:
@@ -232,10 +250,15 @@ class ProfilePanel(Panel):
             return functions.keeping(np.array([search in str(name).lower() for name in names]))
 
         self._matching.get((functions, search), matching)
-        if self._matching.latest is not None:
-            self.table.draw(self._matching.latest, empty="No function has that in its name.")
+        latest = self._matching.latest  # Its positions mean nothing in another profile.
+        return latest if latest is not None and latest.columns is functions.columns else None
+
+    def _callers_entry(self, function: str) -> None:
+        if imgui.menu_item_simple("Show its callers and callees"):
+            self.context.attempt("profile callers", function=function)
 
     def _function_entries(self, function: str) -> None:
+        self._callers_entry(function)
         if imgui.menu_item_simple("Find it everywhere"):
             self.search = function
         if not function.startswith("["):

@@ -1,6 +1,7 @@
 """Commands that show source, find it and edit it."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable
@@ -12,6 +13,9 @@ from glviewer.viewer.session.arguments import number
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.toolkit.arguments import function_named
 from glviewer.viewer.toolkit.context import Context
+
+if TYPE_CHECKING:
+    from glviewer.core.analysis.profiles.stack_times import Profile
 
 commands = CommandTable()
 
@@ -25,14 +29,16 @@ def source(context: Context, *, frame: Frame | None = None) -> None:
 
 
 @commands.add("source function NAME")
-def show_function(context: Context, name: str) -> None:
+def show_function(context: Context, name: str, *, profile: "Profile | None" = None) -> None:
     """Show the line of a function that has the most time. The path of its package may be left out."""
     from glviewer.core.analysis.profiles import lines, stack_times
 
     trace, scope, function = context.trace, context.timeline.scope, function_named(context.trace, name)
     context.jobs.start(
         "",
-        lambda _: lines.heaviest_frame(trace, trace.strings[function], stack_times.profile(trace, scope, "wall")),
+        lambda _: lines.heaviest_frame(
+            trace, trace.strings[function], profile or stack_times.profile(trace, scope, "wall")
+        ),
         lambda frame: source(context, frame=frame or Frame(name, "", 0)),
         context.report_error,
     )
