@@ -1,10 +1,13 @@
+import threading
+import time
 import tomllib
 
 import numpy as np
 import pytest
 
 from glviewer.core import TraceError
-from glviewer.core.filters import scope_of
+from glviewer.core.filters import fields, scope_of
+from glviewer.core.filters.values import text_test
 from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.features.filters.bar import FilterBar
 from glviewer.viewer.features.filters.filtering import Filtering
@@ -229,3 +232,21 @@ def test_letters_right_after_the_slash_are_no_shortcuts(drive, size):
         io.add_key_event(key, False)
     driver.type("")
     assert (driver.context.extension(FilterBar).field.text, driver.window.settings) == ("cot", settings)
+
+
+def test_escape_stops_a_slow_filter_and_keeps_the_one_before(app, monkeypatch):
+    app.do("filter g1")
+    before, begun, tried = listed(app), threading.Event(), []
+    filtering = app.context.extension(Filtering)
+
+    def slow(text):
+        begun.set()
+        tried.append(text)
+        time.sleep(0.1 if "slow" in filtering.source else 0)
+
+    monkeypatch.setattr(fields, "text_test", lambda node: slow if node.value.text == "slow" else text_test(node))
+    app.window.run('filter stack ~ "slow"')
+    assert begun.wait(60)
+    app.press("escape")
+    assert (filtering.source, listed(app)) == ("g1", before)
+    assert len(tried) < len(set(app.context.trace.frames.function.tolist()))

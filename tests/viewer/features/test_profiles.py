@@ -132,3 +132,28 @@ def test_every_analysis_panel_opens_on_a_sparse_trace(drive, name):
     app.do(*panels, *(f"profile {kind}" for kind in KINDS))
     assert (app.window.error, app.window.panels.failures) == (None, {})
     assert panel_of(app).found.latest.profile.total > 0
+
+
+def test_folding_leaves_the_time_and_drops_the_frames(app):
+    app.do("profile wall")
+    whole = panel_of(app).graph.tree
+    app.do("profile fold library")
+    tree = panel_of(app).graph.tree
+    assert tree.weight[0] == whole.weight[0] and len(tree) < len(whole) / 2
+
+
+def test_a_click_in_the_list_chooses_whose_callers_are_shown(app):
+    app.do("profile sync", "profile callers sync.(*Mutex).Lock")
+    view = panel_of(app).callers
+    assert [graph.tree.name_of(0) for graph in view.graphs] == ["sync.(*Mutex).Lock"] * 2
+    app.click(*view.table.place_of(0, "function"))
+    assert view.graphs[1].tree.weight[0] == next(iter(view.table.shown))["total_ns"]
+    assert view.graphs[1].tree.name_of(0) == view.function != "sync.(*Mutex).Lock"
+    assert app.state["panels"] == ["profile"]
+
+
+def test_ctrl_click_on_a_frame_opens_its_source(app):
+    app.do("profile sync")
+    app.click(*middle(app, panel_of(app).graph.tree.find([SERVE])), modifier="ctrl")
+    frame = app.window.panels.named("source").frame
+    assert (frame.function, frame.file) == (SERVE, "net/http/server.go") and "source" in app.state["panels"]

@@ -23,10 +23,10 @@ if TYPE_CHECKING:
 DrawGraph = Callable[[FlameGraph, "FlameTree"], None]
 
 
-def _as_choices(functions: Table) -> Table:
+def _as_choices(functions: Table, names: tuple[str, ...]) -> Table:
     """A click on a name has to choose it, where a link would open it."""
     column = functions.column("function")
-    plain = replace(column, link=None, targets=None, text=lambda at: without_package_path(str(column.cells([at])[0])))
+    plain = replace(column, link=None, targets=None, text=lambda at: without_package_path(names[at]))
     return replace(functions, columns=tuple(plain if each is column else each for each in functions.columns))
 
 
@@ -50,7 +50,7 @@ class CallersView:
             return callers_and_callees(found.stacks, function)
 
         if self._choices is None or self._choices[0] is not functions:
-            self._choices = functions, _as_choices(functions)
+            self._choices = functions, _as_choices(functions, names)
         choices, trees = self._choices[1], self.trees.get((found.stacks, function), work) or self.trees.latest
         self.table.selected = names.index(function) if function in names else None
 

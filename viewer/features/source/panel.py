@@ -184,7 +184,8 @@ class SourcePanel(Panel):
 
     def _figures(self, times: "dict[int, LineTime]") -> dict[int, tuple[Figure | None, Figure | None]]:
         trace, style = self.context.trace, self.context.style
-        most_running, most_blocked = (max((each[at] for each in times.values()), default=0) for at in (0, 1))
+        most_running = max((each.running for each in times.values()), default=0)
+        most_blocked = max((each.blocked for each in times.values()), default=0)
 
         def figure(time: int, most: int, category: int) -> Figure | None:
             return Figure(format_duration(time), time / most, style.theme.as_cause(category)) if time else None
@@ -231,7 +232,7 @@ class FollowSelection(Extension):
     def catch_up(self) -> None:
         if (hit := self.context.timeline.selection) is not self._selection:
             before, self._selection = self._selected_frame, hit
-            self._selected_frame = hit and frame_at(self.context.trace, hit)
+            self._selected_frame = frame_at(self.context.trace, hit) if hit else None
             if self._selected_frame not in (None, before):
                 self.context.panels.get(SourcePanel).go_to(self._selected_frame)
         if frame := self.context.chosen_frame:
