@@ -14,7 +14,7 @@ FOLDER = Path(os.environ.get("GLVIEWER_BENCH_DIR") or Path(tempfile.gettempdir()
 GLVIEWER = (sys.executable, "-m", "glviewer.viewer")
 GO_TRACES = {
     "dense": "swarm.go -pairs 32 -rounds 330000",
-    "service": "shop.go -requests 160000",
+    "service": "../../assets/shop.go -requests 160000",
     "wide": "swarm.go -pairs 500000 -rounds 1",
     "vast": "swarm.go -pairs 32 -rounds 3300000",
     "dense-tenth": "swarm.go -pairs 32 -rounds 33000",

@@ -6,8 +6,8 @@
 set -eu
 cd "$(dirname "$0")/../workloads"
 export GOMAXPROCS=4
-go run -trimpath shop.go -requests 300 -o ../../assets/demo.trace
-GODEBUG=traceadvanceperiod=10000000 go run -trimpath shop.go -requests 120 -o ../traces/generations.trace
+go run -trimpath ../../assets/shop.go -requests 300 -o ../../assets/demo.trace
+GODEBUG=traceadvanceperiod=10000000 go run -trimpath ../../assets/shop.go -requests 120 -o ../traces/generations.trace
 go run -trimpath swarm.go -pairs 3 -rounds 3000 -o ../traces/swarm.trace
 for mode in second coroutines procs; do
     go run -trimpath edges.go -mode "$mode" -o "../traces/$mode.trace"
@@ -16,4 +16,4 @@ CGO_ENABLED=1 go run -trimpath callbacks.go -o ../traces/callbacks.trace
 CGO_ENABLED=1 "$OLD_GO" run -trimpath callbacks.go -o ../traces/callbacks-go1.21.trace
 go run -trimpath waits.go -o ../traces/waits.trace
 "$OLD_GO" run -trimpath waits.go -o ../traces/waits-go1.21.trace
-"$OLD_GO" run -trimpath shop.go -requests 100 -o ../traces/shop-go1.21.trace
+"$OLD_GO" run -trimpath ../../assets/shop.go -requests 100 -o ../traces/shop-go1.21.trace
