@@ -7,9 +7,10 @@ from functools import cache
 
 import numpy as np
 
-from glviewer.core.formats.go.patterns import Owner, owner_of
+from glviewer.core.formats.go.patterns import owner_of
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Owner
 
 _CLOSURE = re.compile(r"(\.(func|gowrap|deferwrap)\d+(\.\d+)*|-range\d+)+$")
 _MOST_OF_IT = 0.8

@@ -1,7 +1,6 @@
 """Applies `pattern_table` to a loaded trace: once for each function, then for each stack, then to the spans."""
 
 from dataclasses import replace
-from enum import IntEnum
 
 import numpy as np
 

@@ -1,6 +1,6 @@
 """The source pane, and what makes it follow the selection."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from glviewer.core.analysis.availability import has_samples
 from glviewer.core.analysis.wording import call_site
@@ -92,8 +92,12 @@ class SourcePanel(Panel):
         found = self._found.get(self._requests, work)
         if found is not self.shown and (found or self._found.error):
             self.shown = found if isinstance(found, Found) else None
-            self.listing.centre()
+            if self._requests:  # Else only the trace is new, and the user may have scrolled.
+                self.listing.centre()
         return found or self.shown
+
+    def take_over(self, earlier: Self) -> None:
+        self.frame, self.shown, self.listing = earlier.frame, earlier.shown, earlier.listing
 
     def saved_state(self) -> Any:
         return self.frame and self.frame._asdict()
@@ -238,6 +242,9 @@ class FollowSelection(Extension):
         if frame := self.context.chosen_frame:
             self.context.chosen_frame = None
             self.context.panels.get(SourcePanel).go_to(frame)
+
+    def take_over(self, earlier: Self) -> None:
+        self._selected_frame = earlier._selected_frame
 
     def selected(self, hit: Hit) -> None:
         self._selection = self._selected_frame = None
