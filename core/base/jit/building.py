@@ -1,7 +1,6 @@
 """Builds kernels before their first call, in a process for each core."""
 
 import multiprocessing
-import os
 import re
 import signal
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from pathlib import Path
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.jit import KERNELS, Kernel
 from glviewer.core.base.jit.folders import cache_root, size_of
+from glviewer.core.base.parallel import cores
 
 _MOST_PROCESSES = 8  # Each takes 300 MB, and with more the largest kernel alone decides the time.
 
@@ -30,10 +30,13 @@ def all_kernels() -> list[Kernel]:
 
 def build(kernels: list[Kernel], processes: int | None = None) -> Iterator[Kernel]:
     """Yields each kernel once it is in the cache."""
-    cache_root().mkdir(parents=True, exist_ok=True)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    unwritable = TraceError(f"Cannot write compiled code in {cache_root()}. Set GLVIEWER_CACHE to another folder.")
+    try:
+        cache_root().mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise unwritable from error
     pool = ProcessPoolExecutor(
-        processes or min(cores, _MOST_PROCESSES),
+        processes or min(cores(), _MOST_PROCESSES),
         multiprocessing.get_context("spawn"),
         signal.signal,
         (signal.SIGINT, signal.SIG_DFL),  # So that Ctrl+C ends them with no traceback.
@@ -43,7 +46,7 @@ def build(kernels: list[Kernel], processes: int | None = None) -> Iterator[Kerne
         started = {pool.submit(_build, each.__module__, each.__name__): each for each in largest_first}
         for future in as_completed(started):
             if not future.result():
-                raise TraceError(f"Cannot write compiled code in {cache_root()}. GLVIEWER_CACHE names another folder.")
+                raise unwritable
             yield started[future]
     except BrokenProcessPool as error:
         raise TraceError("A compiler was killed, perhaps for lack of memory. Try fewer --jobs.") from error

@@ -16,6 +16,15 @@ from tests.declarations import advice, vague_parts
 
 POINT = record_type(x="i4", y="i8")
 
+LIST_KERNELS = """
+import sys
+from glviewer.core.base.jit.building import all_kernels
+
+for each in all_kernels():
+    print(each.__module__, each.__name__)
+print(*{"imgui_bundle", "glfw", "moderngl"} & set(sys.modules))
+"""
+
 
 class Pair(NamedTuple):
     values: Int64
@@ -44,10 +53,10 @@ def test_every_kernel_declares_its_types_and_is_found_by_the_builder():
     kernels = [each.py_func for each in KERNELS if each.__module__.startswith("glviewer.")]
     vague = [line for each in kernels for line in vague_parts(each)]
     assert not vague, "\n".join(["core/base/jit/signatures.py lists the types that a kernel may declare.", *vague])
-    script = "from glviewer.core.base.jit.building import *; [print(k.__module__, k.__name__) for k in all_kernels()]"
-    found = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    found = subprocess.run([sys.executable, "-c", LIST_KERNELS], capture_output=True, text=True, check=True).stdout
     missed = {f"{each.__module__} {each.__name__}" for each in kernels} - set(found.splitlines())
     assert not missed, "`glviewer compile` finds only functions of a module that are written under `@kernel`."
+    assert not found.splitlines()[-1], "A wheel is built where these cannot load: move the kernel to a plainer module."
 
 
 def test_read_only_and_mapped_arrays_and_narrow_numbers_share_one_build(tmp_path):
