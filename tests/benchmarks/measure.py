@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -57,6 +58,8 @@ def go_trace(name: str, command: str | None = None, go: str = "go") -> Path:
     """Recorded on first use, outside the repository."""
     path = FOLDER / f"{name}.trace"
     if not path.exists():
+        if not shutil.which(go):
+            raise SystemExit(f"Recording {path} needs Go on PATH. Or copy the trace there.")
         FOLDER.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(".partial")
         arguments = [go, "run", *(command or GO_TRACES[name]).split(), "-o", partial]

@@ -1,4 +1,4 @@
-"""Start-up on the demo trace, warm and on the first run ever."""
+"""Start-up on the demo trace, warm and on the first run ever of a source checkout, which compiles on demand."""
 
 import os
 import subprocess
