@@ -21,7 +21,7 @@ class Fonts:
         atlas = imgui.get_io().fonts
         self.bold = atlas.add_font_from_file_ttf(str(_FONTS / "Roboto" / "Roboto-Bold.ttf"), FONT_SIZE)
         self.code = atlas.add_font_from_file_ttf(str(_FONTS / "Inconsolata-Medium.ttf"), FONT_SIZE)
-        self._merge(str(_FONTS / "Roboto" / "Roboto-Regular.ttf"), FONT_SIZE)  # For Greek and Cyrillic.
+        self._merge(self.code, FontFile(str(_FONTS / "Roboto" / "Roboto-Regular.ttf")), FONT_SIZE)  # Greek, Cyrillic
         self.regular = atlas.add_font_from_file_ttf(str(_FONTS / "Roboto" / "Roboto-Regular.ttf"), FONT_SIZE)
         self._merge(self.regular, FontFile(str(_FONTS / "Font_Awesome_6_Free-Solid-900.otf")), FONT_SIZE * 0.8)
         imgui.get_io().font_default = self.regular
