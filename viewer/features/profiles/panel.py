@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -110,6 +110,10 @@ class ProfilePanel(Panel):
         self.options[name] = on
         if on and name in ("table", "callers"):  # Each takes the graph's place.
             self.options["callers" if name == "table" else "table"] = False
+
+    def take_over(self, earlier: Self) -> None:
+        super().take_over(earlier)
+        self.restore_state(earlier.saved_state())
 
     def saved_state(self) -> Any:
         return {"kind": self.kind, "fold": self.fold, "options": dict(self.options), "function": self.callers.function}

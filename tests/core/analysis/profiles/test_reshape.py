@@ -23,10 +23,10 @@ def leaves(tree):
     return {tuple(map(tree.name_of, tree.path(at))): own for at, own in enumerate(tree.own.tolist()) if own}
 
 
-@pytest.mark.parametrize("nearest", [Owner.RUNTIME, Owner.LIBRARY])
+@pytest.mark.parametrize("nearest", [Owner.PLUMBING, Owner.LIBRARY])
 def test_folding_keeps_the_users_frames_and_what_they_call(demo, stacks, nearest):
     known = owners(demo)
-    assert (known["main.main"], known["net/http.(*conn).serve"]) == (Owner.USER, Owner.LIBRARY)
+    assert (known["main.main"], known["net/http.(*conn).serve"]) == (Owner.OWN, Owner.LIBRARY)
     folds = {name for name, owner in known.items() if owner >= nearest}
     wanted = [
         tuple(name for caller, name in pairwise((None, *stack)) if not {caller, name} <= folds)
