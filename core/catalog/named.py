@@ -32,6 +32,7 @@ OWN_TABLES: dict[str, TableMaker] = {
     "blocks": on_first_call(f"{__package__}.eventlog:blocks"),
     "log events": on_first_call(f"{__package__}.eventlog:events"),
     **{name: on_first_call(f"{__package__}.rts:{name}") for name in ("collections", "census", "bands", "sparks")},
+    "spark fates": on_first_call(f"{__package__}.rts:spark_fates"),
 }
 
 

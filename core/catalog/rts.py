@@ -74,3 +74,10 @@ def sparks(trace: Trace, scope: Scope | None = None) -> Table:
         *(Column(name, Unit.COUNT, found.counts[name]) for name in ("created", *FATES, "remaining")),
     )
     return _within(table, found.time, scope)
+
+
+def spark_fates(trace: Trace, scope: Scope | None = None) -> Table:
+    found, scope = spark_readings(trace), scope or Scope.whole(trace)
+    rows = np.array([trace.find_row(f"cap{number}") for number in found.capabilities], np.int32)
+    counts = (Column(name, Unit.COUNT, values) for name, values in found.fates(scope.start, scope.end).items())
+    return Table.of(row_column(trace, "row", rows), *counts)

@@ -20,6 +20,14 @@ _DISPENSABLE = ("syscall_ns", "waiting_ns", "min_ns", "runnable_ns", "finished",
 _ONLY_IN_BARS = (Category.LOCK, Category.CHANNEL, Category.NETWORK, Category.SLEEP, Category.IDLE, Category.GC)
 
 
+def cell_swatch(context: Context, cell: Box, colour: int) -> float:
+    """For a decorator: returns how far to indent the cell's text."""
+    side = round(10 * context.scale)
+    left, top = cell.left + round(6 * context.scale), round(cell.top + (cell.height - side) / 2)
+    imgui.get_window_draw_list().add_rect_filled((left, top), (left + side, top + side), colour, side / 5)
+    return side + round(5 * context.scale)
+
+
 def mark_states(view: LinkedTable, table: Table, has_states: bool = False) -> None:
     """Put the timeline's colour before each state in a table of spans, or in another one that `has_states`."""
     context = view.context
@@ -29,11 +37,7 @@ def mark_states(view: LinkedTable, table: Table, has_states: bool = False) -> No
         return
 
     def draw_swatch(position: int, box: Box) -> float:
-        colour = context.theme.on_panel(context.trace.states[column.values[position]].category)
-        side = round(10 * context.scale)
-        left, top = box.left + round(6 * context.scale), round(box.top + (box.height - side) / 2)
-        imgui.get_window_draw_list().add_rect_filled((left, top), (left + side, top + side), colour, side / 5)
-        return side + round(5 * context.scale)
+        return cell_swatch(context, box, context.theme.on_panel(context.trace.states[column.values[position]].category))
 
     view.decorators["state"] = draw_swatch
 

@@ -1,6 +1,7 @@
 """Heap profiles: how many bytes each band of the live heap held at each census."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +54,11 @@ class HeapProfile:
     census: Array
     band: Array
     size: Array
+
+    @cached_property
+    def empty_fields(self) -> list[str]:
+        """Of `Band`: those that this kind of profile does not fill."""
+        return [field for field in ("source", "details") if not any(getattr(band, field) for band in self.bands)]
 
     def totals(self) -> Array:
         return summed(self.census, self.size, len(self.time))

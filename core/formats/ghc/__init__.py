@@ -20,6 +20,7 @@ FORMAT = Format(
         "census": "census",
         "bands": "bands",
         "sparks": "sparks",
+        "spark-fates": "spark fates",
     },
     column_names={"function": "label", "syscall_ns": "foreign_ns", "channel_ns": "stm_ns", "network_ns": "io_ns"},
     phrases={
