@@ -12,6 +12,7 @@ from glviewer.viewer.timeline.paint.layout import Layout
 from glviewer.viewer.timeline.paint.order import draw_timeline
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.tip_box import draw_tooltip
+from glviewer.viewer.timeline.paint.tracks import Track
 from glviewer.viewer.timeline.state.geometry import Viewport
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
@@ -23,6 +24,10 @@ from glviewer.viewer.widgets.text import ellipsized, text
 class TimelineHooks:
     def overlay(self, painter: Painter, viewport: Viewport) -> None:
         """Draw over the rows, with `painter.draw`."""
+
+    def tracks(self) -> Sequence[Track]:
+        """Strips of its own, under the plots."""
+        return ()
 
     def tooltip(self, hit: Hit) -> list[tuple[str, str]]:
         """Further lines of the tooltip, as (label, text)."""
@@ -49,20 +54,21 @@ class Timeline:
     def frame(self, box: Box) -> None:
         with bare_window("timeline", box):
             self._mouse.read()
-            viewport = self._lay_out(box)
+            tracks = [track for hook in self._hooks for track in hook.tracks()]
+            viewport = self._lay_out(box, tracks)
             imgui.push_font(None, SMALL_FONT_SIZE)
-            draw_timeline(self.painter, viewport, partial(self._draw_overlays, viewport))
+            draw_timeline(self.painter, viewport, tracks, partial(self._draw_overlays, viewport))
             if not self._window.popups.dialog:
-                draw_tooltip(self.painter, viewport, self._more_lines)
+                draw_tooltip(self.painter, viewport, tracks, self._more_lines)
             imgui.pop_font()
             self._draw_context_menu()
 
-    def _lay_out(self, box: Box) -> Viewport:
+    def _lay_out(self, box: Box, tracks: Sequence[Track]) -> Viewport:
         state, scale = self._state, self._window.style.scale
         moving = state.camera.advance()
         state.is_steady = state.viewport is None or state.viewport.view == state.camera.view
         self.painter.begin_frame()
-        layout = Layout(self.painter, box)
+        layout = Layout(self.painter, box, tracks)
         viewport = layout.place_rows()
         state.areas, state.viewport, state.hover = layout.areas, viewport, None
         state.magnifier.place(viewport, state.pointer, scale)

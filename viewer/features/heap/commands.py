@@ -36,5 +36,8 @@ def show_bands(context: Context, word: str = "") -> None:
 
 commands.action("Heap profile", "heap", "Analyze", 39, needs=has_rts_figures)
 commands.action(
-    "Heap profile on the timeline", "heap-bands", needs=has_heap_profile, checked=lambda it: it.extension(HeapBands).is_shown
+    "Heap profile on the timeline",
+    "heap-bands",
+    needs=has_heap_profile,
+    checked=lambda it: it.extension(HeapBands).is_shown,
 )

@@ -81,7 +81,10 @@ class SparkPlots(Extension, Track):
         counter, view = list(_PLOTS)[int((y - box.top) * len(_PLOTS) / box.height)], painter.timeline.camera.view
         time, pixel = view.time_at((x - box.left) / box.width), max(int(view.span / box.width), 1)
         values = _values(readings, counter, np.array([time, time + pixel], float))[:, 0]
-        lines = [(f"cap{number}", _figure(counter, value)) for number, value in zip(readings.capabilities, values, strict=True)]
+        lines = [
+            (f"cap{number}", _figure(counter, value))
+            for number, value in zip(readings.capabilities, values, strict=True)
+        ]
         return Tip(_PLOTS[counter], [*reversed(lines), ("at", format_time(time, pixel))])
 
     def click(self, painter: Painter, box: Box, x: float, y: float) -> None:

@@ -1,5 +1,6 @@
 """Measures the rows and places the parts of the timeline."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from glviewer.core.draw.flames import stack_flames
@@ -7,6 +8,7 @@ from glviewer.core.draw.picking import spans_between
 from glviewer.core.model.vocabulary import LaneKind
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.timeline.paint.painter import Painter
+from glviewer.viewer.timeline.paint.tracks import Track, track_heights
 from glviewer.viewer.timeline.state.geometry import Areas, Lane, Placed, RowShape, Sizes, Viewport
 from glviewer.viewer.timeline.state.rows import FOCUS_HEADER
 
@@ -17,7 +19,7 @@ _LEAST_FOR_PLOTS, _LEAST_FOR_OVERVIEW = 330, 220  # In a lower timeline they giv
 class Layout:
     """Made anew in each frame."""
 
-    def __init__(self, painter: Painter, whole: Box) -> None:
+    def __init__(self, painter: Painter, whole: Box, tracks: Sequence[Track] = ()) -> None:
         self._painter, self._scale = painter, painter.scale
         self.sizes = Sizes.of(painter.settings.compact, painter.scale)
         self._shapes: dict[int, RowShape] = {}
@@ -39,12 +41,16 @@ class Layout:
         overview = round(32 * self._scale) if whole.height >= _LEAST_FOR_OVERVIEW * self._scale else 0
         bands = sum(self.shape_of(row).height for row in painter.timeline.rows.bands)
         pinned = min(sum(self.shape_of(row).height for row in painter.timeline.rows.pinned), whole.height // 2)
-        for height in (overview, round(24 * self._scale), bands, plot_count * plot_height, pinned):
+        track_sizes = track_heights(tracks, whole.height, self._scale) if painter.settings.plots else []
+        for height in (overview, round(24 * self._scale), bands, plot_count * plot_height, *track_sizes, pinned):
             boxes.append(Box(left, top, right, top + height))
             top += height + (round(3 * self._scale) if height and len(boxes) > 1 else 0)
         boxes.append(Box(left, top, right, top + self.sizes.header * (painter.timeline.rows.focus is not None)))
         top = boxes[-1].bottom
-        self.areas = Areas(self.sizes, plot_height, *[whole, *boxes, Box(left, top, right, max(whole.bottom, top + 1))])
+        overview_box, axis, bands_box, plots_box, *track_boxes, pinned_box, focus = boxes
+        rows = Box(left, top, right, max(whole.bottom, top + 1))
+        fixed = overview_box, axis, bands_box, plots_box, pinned_box, focus
+        self.areas = Areas(self.sizes, plot_height, whole, *fixed, rows, tuple(track_boxes))
 
     def place_rows(self) -> Viewport:
         """Scroll, and return the bands, the pinned rows and the rest as one."""

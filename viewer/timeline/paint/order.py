@@ -1,6 +1,6 @@
 """The order in which the parts of the timeline are drawn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from glviewer.viewer.timeline.paint.arrows import draw_marked
 from glviewer.viewer.timeline.paint.axis import draw_axis, draw_range
@@ -13,10 +13,13 @@ from glviewer.viewer.timeline.paint.plots import draw_plots
 from glviewer.viewer.timeline.paint.scene import Scene
 from glviewer.viewer.timeline.paint.scrollbar import draw_scrollbar
 from glviewer.viewer.timeline.paint.tags import draw_tags
+from glviewer.viewer.timeline.paint.tracks import Track, draw_tracks
 from glviewer.viewer.timeline.state.geometry import Viewport
 
 
-def draw_timeline(painter: Painter, whole: Viewport, draw_overlays: Callable[[], None]) -> None:
+def draw_timeline(
+    painter: Painter, whole: Viewport, tracks: Sequence[Track], draw_overlays: Callable[[], None]
+) -> None:
     draw = painter.draw
     strips = (painter.areas.overview, draw_overview), (painter.areas.plots, draw_plots)
     painter.canvas.draw(*(draw_strip(painter) for box, draw_strip in strips if box.height))
@@ -24,6 +27,7 @@ def draw_timeline(painter: Painter, whole: Viewport, draw_overlays: Callable[[],
     for part in whole.parts:
         fill_headers(painter, part)
     painter.canvas.draw(*(scene.layer for _, scene in scenes), *overlays_of(painter))
+    draw_tracks(painter, tracks)
 
     band = painter.timeline.drag.rubber_band or painter.timeline.range
     draw_axis(painter, whole, band)

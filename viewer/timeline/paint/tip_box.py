@@ -1,12 +1,13 @@
 """Draws the timeline's tooltip."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from glviewer.core.base.text import printable
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.timeline.paint.lens import lens_frame
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.span_boxes import colour_for
+from glviewer.viewer.timeline.paint.tracks import Track, track_tip
 from glviewer.viewer.timeline.state.geometry import Viewport
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.tips import Tip, describe, describe_plot, describe_row
@@ -16,12 +17,12 @@ from glviewer.viewer.widgets.text import ellipsized, text_width
 MoreLines = Callable[[Hit], list[tuple[str, str]]]
 
 
-def draw_tooltip(painter: Painter, viewport: Viewport, more_lines: MoreLines) -> None:
+def draw_tooltip(painter: Painter, viewport: Viewport, tracks: Sequence[Track], more_lines: MoreLines) -> None:
     state = painter.timeline
     if not (painter.settings.tooltips and state.pointer and state.is_steady) or state.drag.is_active:
         return
     (x, y), lens = state.pointer, lens_frame(painter)
-    if tip := _tip(painter, viewport, x, y, more_lines):
+    if tip := track_tip(painter, tracks, x, y) or _tip(painter, viewport, x, y, more_lines):
         above, below = (lens.top - 6, lens.bottom + 6) if lens else (y - 10 * painter.scale, y + 20 * painter.scale)
         imgui.push_font(None, FONT_SIZE - 1)
         _draw_box(painter, tip, x, above, below)

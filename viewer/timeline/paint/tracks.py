@@ -71,11 +71,15 @@ def stacked_areas(painter: Painter, box: Box, shares: Array, colours: Sequence[i
         first = np.flatnonzero((np.diff(below, prepend=-1) != 0) | (np.diff(above, prepend=-1) != 0))
         stop, shown = np.append(first[1:], len(below)), above[first] < below[first]
         first, stop = first[shown], stop[shown]
-        layer.rectangles.append(instances(RECTANGLE, left + first, above[first], left + stop, below[first], colour=colour))
+        layer.rectangles.append(
+            instances(RECTANGLE, left + first, above[first], left + stop, below[first], colour=colour)
+        )
     return layer
 
 
-def gutter_line(painter: Painter, box: Box, y: float, title: str, figure: str, *, is_title: bool, indent: float = 0) -> None:
+def gutter_line(
+    painter: Painter, box: Box, y: float, title: str, figure: str, *, is_title: bool, indent: float = 0
+) -> None:
     """A title, and at the gutter's right edge a figure if there is room for both."""
     left, right = painter.areas.whole.left + (10 + indent) * painter.scale, box.left - 6 * painter.scale
     room = right - left - text_width(figure) - 8 * painter.scale

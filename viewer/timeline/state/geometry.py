@@ -37,6 +37,7 @@ class Areas:
     pinned: Box = _NOWHERE
     focus: Box = _NOWHERE  # the header of a list of chosen rows
     rows: Box = _NOWHERE
+    tracks: tuple[Box, ...] = ()  # the features', between the plots and the pinned rows
 
     @property
     def plot_count(self) -> int:
