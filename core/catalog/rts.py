@@ -63,7 +63,11 @@ def bands(trace: Trace, scope: Scope | None = None) -> Table:
         _band_column(profile, "source", each),
         _band_column(profile, "details", each),
     )
-    return table.keeping(trends.peak > 0).sorted_by("growth_bytes", descending=True)
+    return (
+        table.keeping(trends.peak > 0)
+        .sorted_by("peak_bytes", descending=True)
+        .sorted_by("growth_bytes", descending=True)
+    )
 
 
 def sparks(trace: Trace, scope: Scope | None = None) -> Table:

@@ -1,5 +1,6 @@
 """Heap profiles: how many bytes each band of the live heap held at each census."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -28,6 +29,11 @@ class Band(NamedTuple):
     source: str = ""  # `Main.hs:12:3-40`
     details: str = ""  # of an info table: its type, and the binding that it is in
     is_thunk: bool = False
+
+    @property
+    def short_label(self) -> str:
+        """Without the package in `containers-0.6.7:Data.Map.Internal.Bin`."""
+        return re.sub(r"^[a-z][\w.-]*:(?=[A-Z])", "", self.label)
 
     @property
     def site(self) -> Frame | None:

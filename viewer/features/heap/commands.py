@@ -20,7 +20,7 @@ def show_heap(context: Context, label: str = "") -> None:
 
         if not has_heap_profile(context.trace):
             raise TraceError(lacking(context.trace, "heap profile"))
-        bands.chosen = next((band for band in heap_profile(context.trace).bands if band.label == label), None)
+        bands.choose(next((band for band in heap_profile(context.trace).bands if band.label == label), None))
         if bands.chosen is None:
             raise TraceError(f"The heap profile has no band {label!r}. The table `bands` lists those that exist.")
     bands.is_shown = True

@@ -57,7 +57,7 @@ class HeapPanel(Panel):
     def _choose(self, stack: Stack, band: int) -> None:
         bands, named = self.context.extension(HeapBands), stack.profile.bands[band]
         opens_source = named.site and imgui.is_mouse_double_clicked(0)
-        bands.chosen = None if bands.chosen == named and not opens_source else named
+        bands.choose(None if bands.chosen == named and not opens_source else named)
         if opens_source:
             self.context.attempt("source", frame=named.site)
 

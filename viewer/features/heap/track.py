@@ -10,7 +10,6 @@ from glviewer.core.base.arrays import Array
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import format_bytes, format_time
-from glviewer.core.model.symbols import Frame
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.render.layers import Layer
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from glviewer.core.analysis.rts.census import Band, HeapProfile
 
 _HEADROOM = 6
+_VISIBLE_SHARE = 0.01  # of the largest band
 
 
 class Stack(NamedTuple):
@@ -57,8 +57,9 @@ class HeapBands(Extension, Track):
     def tracks(self) -> Sequence[Track]:
         return [self] if self._exists and self.is_shown else []
 
-    def chosen_frame(self) -> Frame | None:
-        return self.chosen.site if self.chosen else None
+    def choose(self, band: "Band | None") -> None:
+        self.chosen = band
+        self.context.chosen_frame = band.site if band else None
 
     def stack(self) -> Stack | None:
         trace, chosen, most = self.context.trace, self.chosen, len(self.context.theme.bands)
@@ -68,9 +69,10 @@ class HeapBands(Extension, Track):
 
             profile = heap_profile(trace)
             trends = profile.trends(range(len(profile.time)))
-            largest = np.argsort(-trends.peak, kind="stable")[:most].tolist()
+            largest = np.argsort(-trends.peak, kind="stable")[:most]
+            largest = largest[trends.peak[largest] >= _VISIBLE_SHARE * trends.peak.max(initial=0)].tolist()
             if chosen in profile.bands and profile.bands.index(chosen) not in largest:
-                largest[-1] = profile.bands.index(chosen)
+                largest[most - 1 :] = [profile.bands.index(chosen)]
             bands = sorted(largest, key=lambda band: abs(trends.growth[band]))  # What is steady stays level.
             return Stack(profile, bands, np.roll(profile.stacked(np.array(bands, np.int64)), 1, axis=0), largest)
 
@@ -90,7 +92,9 @@ class HeapBands(Extension, Track):
             top, named = round(y + (imgui.get_text_line_height() - side) / 2), stack.profile.bands[band]
             painter.draw.add_rect_filled((left, top), (left + side, top + side), self.colour_of(stack, band), 2)
             peak = format_bytes(stack.sizes[1 + stack.bands.index(band)].max())
-            gutter_line(painter, box, y, printable(named.label[:200]), peak, is_title=named == self.chosen, indent=15)
+            gutter_line(
+                painter, box, y, printable(named.short_label[:200]), peak, is_title=named == self.chosen, indent=15
+            )
         key = "heap bands", id(stack), self.chosen, box, painter.timeline.camera.view
         return [painter.reuse.get(key, lambda: self._areas(painter, self._plot(painter, box), stack))]
 
@@ -143,7 +147,7 @@ class HeapBands(Extension, Track):
     def click(self, painter: Painter, box: Box, x: float, y: float) -> None:
         if (stack := self.stacks.latest) and stack.bands:
             band = self._band_at(painter, box, stack, x, y)
-            self.chosen = None if band is None else stack.profile.bands[band]
+            self.choose(None if band is None else stack.profile.bands[band])
             if self.chosen:
                 self.context.attempt("heap")
 

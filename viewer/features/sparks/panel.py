@@ -49,7 +49,9 @@ class SparksPanel(Panel):
         if option("Plots", context.extension(SparkPlots).is_shown, "Plot the sparks on the timeline.", beside=False):
             context.attempt("spark-plots")
         imgui.same_line(0, 16 * context.scale)
-        fitted_text(f"Over {scope_words(context, filtered=False)}, as counted at each collection", context.theme.muted)
+        fitted_text(
+            f"Over {scope_words(context, filtered=False)}, as counted after each collection", context.theme.muted
+        )
         if (table := self.found.get(scope, work) or self.found.latest) is None:
             pending(context, self.found)
         else:
