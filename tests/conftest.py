@@ -36,8 +36,8 @@ def drive():
 
     drivers = []
 
-    def open_window(trace=DEMO, size=(1280, 720)):
-        drivers.append(Driver(trace, size))
+    def open_window(trace=DEMO, size=(1280, 720), grouped=False):
+        drivers.append(Driver(trace, size, grouped))
         return drivers[-1]
 
     yield open_window

@@ -15,8 +15,11 @@ _MODIFIERS = {"ctrl": imgui.Key.mod_ctrl, "shift": imgui.Key.mod_shift, "alt": i
 class Driver:
     """Every method returns once the window has settled. `window` is the focused one."""
 
-    def __init__(self, trace=None, size=(1280, 720)):
-        self.app = App(lambda: OffscreenSurface(size), SettingsFile())
+    def __init__(self, trace=None, size=(1280, 720), grouped=False):
+        """Unless it is `grouped`, every goroutine has its own row, for a test to point at."""
+        stored = SettingsFile()
+        stored.settings = stored.settings.having("group", grouped and stored.settings.group)
+        self.app = App(lambda: OffscreenSurface(size), stored)
         self.app.session.animates = False
         if trace is None:
             self.app.new_window()

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from glviewer.core.base.errors import TraceError
 from glviewer.viewer.platform.gui import imgui
-from glviewer.viewer.session.settings import OPTIONS
+from glviewer.viewer.session.settings import OPTIONS, Settings
 from glviewer.viewer.shell.features import load_features
 from tests.driver import Driver
 from tests.support import DEMO, TRACES
@@ -129,6 +129,7 @@ class Soak:
     def usage(self):
         """Measured with one fresh window, so that only what leaked can differ."""
         app = self.driver.app
+        app.session.settings_file.settings = Settings()
         app.open(DEMO)
         while len(app.windows) > 1:
             app.windows[0].close(force=True)

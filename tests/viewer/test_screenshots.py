@@ -15,6 +15,7 @@ SIZE = 1200, 640
 # Mesa's releases round edges and blends a little differently. A changed word is more pixels than this.
 CHANNEL_TOLERANCE, PIXEL_TOLERANCE = 24, 40
 VIEWS = {
+    "groups": (DEMO, "group on; collapse processors; collapse requests; collapse pricing; view 40ms 60ms; scroll 0.2"),
     "timeline": (DEMO, "view 42.8ms 43.8ms; pin g42; row stacks g42; annotate 43.5ms a note; pointer 600 250"),
     "explanation": (DEMO, "latency task checkout; findings 1"),
     "details": (DEMO, "filter-mode highlight; filter category = lock; profile sync; select g42 43ms"),

@@ -112,8 +112,8 @@ class Background(Generic[Result]):
         self._key = _NO_KEY
         self._fresh = False
 
-    def get(self, key: object, work: Callable[[Progress], Result]) -> Result | None:
-        """Call in every frame. None while it is pending, or if it failed with `error`."""
+    def get(self, key: object, work: Callable[[Progress], Result], at_once: bool = False) -> Result | None:
+        """Call in every frame. None while it is pending, or if it failed with `error`. Quick work can be `at_once`."""
         if key is not self._key and key != self._key:
             self._fresh = False
             if self._job and self._job in self._jobs.running:
@@ -121,7 +121,10 @@ class Background(Generic[Result]):
                 self._key = _NO_KEY
                 return None
             self._key, self.error = key, None
-            self._job = self._jobs.start(self._title, work, self._keep, self._fail)
+            if at_once:
+                self._keep(work(Progress()))
+            else:
+                self._job = self._jobs.start(self._title, work, self._keep, self._fail)
         return self.latest if self._fresh else None
 
     def _keep(self, result: Result) -> None:

@@ -42,6 +42,7 @@ class Settings:
     overlays: bool = _option(False, "GC overlays", "Timeline", per_window=True)
     stacks: bool = _option(False, "Stack flame lanes", "Timeline", per_window=True)
     plots: bool = _option(True, "Counter plots", "Timeline", per_window=True)
+    group: bool = _option(True, "Group by function", "Timeline", per_window=True)
     axis: str = _option(
         "absolute", "Time axis", "Timeline", choices=("absolute", "origin", "zero", "clock", "utc"), per_window=True
     )

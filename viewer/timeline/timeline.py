@@ -65,8 +65,7 @@ class Timeline:
 
     def _lay_out(self, box: Box, tracks: Sequence[Track]) -> Viewport:
         state, scale = self._state, self._window.style.scale
-        moving = state.camera.advance()
-        state.is_steady = state.viewport is None or state.viewport.view == state.camera.view
+        moving = state.advance()
         self.painter.begin_frame()
         layout = Layout(self.painter, box, tracks)
         viewport = layout.place_rows()

@@ -93,6 +93,14 @@ class Theme:
         return np.array(self.categories, np.uint32) & 0xFFFFFF
 
     @functools.cached_property
+    def band_palette(self) -> Array:
+        """For a band of many rows, where waits for work fill large areas and so must recede further."""
+        palette = self.palette.copy()
+        for category in (Category.CHANNEL, Category.NETWORK, Category.WAIT):
+            palette[category] = blend(self.categories[category], self.background, 0.3) & 0xFFFFFF
+        return palette
+
+    @functools.cached_property
     def named_palette(self) -> Array:
         return np.array(self.named, np.uint32)
 

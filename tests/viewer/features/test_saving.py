@@ -55,7 +55,8 @@ def test_work_survives_closing(drive, tmp_path):
     driver.do("scroll 1", f"save {tmp_path / 'my work.catz'}")
     assert title_of(driver) == "my work.catz — glviewer"
     again = drive(tmp_path / "my work.catz")
-    assert (again.do("notes"), again.context.saved_state()) == (driver.do("notes"), driver.context.saved_state())
+    assert again.do("notes") == driver.do("notes")
+    assert again.context.saved_state() == driver.context.saved_state()
     assert title_of(again) == "my work.catz — glviewer"
     assert again.do("filter-state") == driver.do("filter-state")
     left_of_scrollbar = slice(int(driver.timeline.areas.rows.right))

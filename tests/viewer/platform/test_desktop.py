@@ -102,6 +102,7 @@ def test_the_window_draws_what_render_draws(launch, tmp_path):
 
 def test_zoom_pan_hover_magnify_and_type(launch, tmp_path):
     viewer = launch(DEMO)
+    viewer.ctl("group", "off")
     whole = viewer.span()
     y = next(row["y"] for row in viewer.state()["rows"] if row["id"] == "g1")
     viewer.xdotool("mousemove", 700, y)

@@ -46,6 +46,8 @@ def test_without_a_feature_the_rest_work_and_its_saved_state_is_kept(drive, monk
     path = shutil.copy(TRACES / "version1-go.catz", tmp_path / "t.catz")
     before, driver = work_of(load(path)), drive(path, (800, 500))
     assert not gone.commands.by_name.keys() & {each["name"] for each in driver.do("commands")}
+    driver.timeline.show_row(driver.context.trace.find_row("g1"))
+    driver.app.settle()
     driver.click(*driver.place_of("g1", 1_000_000), button=1)
     driver.press("escape")
     for panel in (panel for feature in load_features() for panel in feature.panels):

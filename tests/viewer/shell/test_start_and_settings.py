@@ -169,7 +169,7 @@ def test_a_bad_value_is_mended_by_setting_it():
 def test_a_broken_file_warns_and_is_only_replaced_when_asked(drive, content):
     path = SettingsFile().path
     path.write_bytes(content)
-    driver = drive()
+    driver = drive(grouped=True)
     assert str(path) in driver.state["error"] and driver.window.settings == Settings()
     driver.do("set theme light")
     assert path.read_bytes() == content

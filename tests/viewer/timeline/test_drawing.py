@@ -98,11 +98,11 @@ def test_a_plot_has_its_line_at_the_value_and_is_filled_below_it(drive, view):
     driver = drive()
     driver.do(view)
     timeline, theme, picture = driver.timeline, driver.window.style.theme, driver.picture()
-    (counter,), height = timeline.plots["Goroutines"], timeline.areas.plot_height
-    bottom = timeline.areas.plots.top + (list(timeline.plots).index("Goroutines") + 1) * height
+    (counter,), height = timeline.plots["Run queue"], timeline.areas.plot_height
+    bottom = timeline.areas.plots.top + (list(timeline.plots).index("Run queue") + 1) * height
     for x in range(timeline.areas.plots.left + 50, timeline.areas.plots.right, 37):
         column = picture[bottom - height : bottom, x][::-1]
-        line = np.flatnonzero((column == channels(theme.muted)).all(axis=1))
+        line = np.flatnonzero((column == channels(theme.categories[Category.RUNNABLE])).all(axis=1))
         level = value_at(counter.counter, timeline.viewport.time_at(x + 0.5)) / counter.peak * (height - 4)
         assert line[0] - 1 <= level <= line[-1] + 1
         assert len(np.unique(column[: line[0]], axis=0)) <= 1 and column[0].tolist() != channels(theme.background)

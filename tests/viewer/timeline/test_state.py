@@ -22,7 +22,7 @@ MS = 10**6
 def host():
     session = Session(SettingsFile(writable=False))
     session.animates = False
-    return SimpleNamespace(session=session, settings=Settings(), redraw=lambda: None)
+    return SimpleNamespace(session=session, settings=Settings(group=False), redraw=lambda: None)
 
 
 @pytest.fixture
@@ -88,6 +88,7 @@ def test_a_filter_hides_or_dims_and_a_row_that_is_asked_for_shows_anyway(new_sta
     state, (kept, *_, other) = new_state(), demo.rows_of(Role.ACTOR)
     state.set_filter(np.arange(len(demo.rows.id)) == kept, None, None, hide)
     assert (other not in state.rows.entries, state.lit_rows is None) == (hide, hide)
+    on_screen(state)
     state.show_row(other)
     assert other in on_screen(state)
 

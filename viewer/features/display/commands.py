@@ -51,6 +51,8 @@ def row_stacks(context: Context, name: str, state: str = "") -> None:
         raise TraceError(f"{name} has no stacks of its own.")
     if switch(state, row in rows.with_stacks):
         rows.with_stacks.add(row)
+        if rows.is_grouped:
+            rows.reveal(row)
     else:
         rows.with_stacks.discard(row)
     _hold_row(context)

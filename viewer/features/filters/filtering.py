@@ -28,7 +28,7 @@ _MARGIN = 0.05  # of its length, at each end of a match that is zoomed out to
 
 class _Outcome(NamedTuple):
     scope: Scope
-    mix: CategoryIndex | None
+    categories: CategoryIndex | None
     summary: str
 
 
@@ -151,7 +151,7 @@ class Filtering(Extension):
             self.source, self.problem = outcome.source, outcome
             return
         self._job, self.summary, self._in_force = None, outcome.summary, (self.source, self.hides)
-        self.context.timeline.set_filter(outcome.scope.rows, outcome.scope.spans, outcome.mix, self.hides)
+        self.context.timeline.set_filter(outcome.scope.rows, outcome.scope.spans, outcome.categories, self.hides)
         if outcome.scope.rows is not None:
             self._unfold(outcome.scope.rows)
         self._take_steps()

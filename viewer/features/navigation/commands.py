@@ -55,7 +55,7 @@ def scroll(context: Context, pages: str) -> None:
     if pages in ("top", "bottom"):
         timeline.scroll.go_to_fraction(float(pages == "bottom"))
     else:
-        timeline.scroll.by(number(pages, -20, 20) * timeline.scroll.height * 0.9, animate=True)
+        timeline.scroll.by(round(number(pages, -20, 20) * timeline.scroll.height * 0.9), animate=True)
 
 
 @commands.add("step up|down")

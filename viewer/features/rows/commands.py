@@ -1,9 +1,14 @@
 """Commands that arrange the rows."""
 
+import re
+
 from glviewer.core.base.arrays import Array
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.text import printable
 from glviewer.core.draw.row_order import SORT_KEYS, sorted_rows
 from glviewer.viewer.session.arguments import check_choice, switch
 from glviewer.viewer.session.commands import CommandTable
+from glviewer.viewer.timeline.state.entries import IDLE, group_entry, header_of
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.toolkit.arguments import row_named
 from glviewer.viewer.toolkit.context import Context, Extension
@@ -26,21 +31,63 @@ def unpin(context: Context, name: str = "") -> None:
         rows.set_pinned(row, False)
 
 
-@commands.add("move ROW before|after OTHER")
-def move(context: Context, name: str, side: str, other: str) -> None:
-    """Move a row within its group, or among the pinned rows."""
-    check_choice("side", side, ("before", "after"))
-    context.timeline.rows.move(row_named(context, name), row_named(context, other), side == "after")
+def _group_named(context: Context, name: str) -> int:
+    """The header of a section, or else the head of a group, by the whole of its name or the end."""
+    rows, grouping = context.timeline.rows, context.timeline.rows.grouping
+    sections = {each.title.lower(): number for number, each in rows.sections.items()} | {"idle": IDLE}
+    if name.lower() in sections:
+        return header_of(sections[name.lower()])
+    titles = {
+        group_entry(section, group): (f"{rows.sections[section].prefix}:{groups.title(group)}", groups.title(group))
+        for section, groups in grouping.groups.items()
+        for group in range(len(groups))
+    }
+    found = [head for head, names in titles.items() if name in names]
+    found = found or [head for head, (_, title) in titles.items() if title.endswith((f".{name}", f"/{name}"))]
+    if len(found) > 1:
+        raise TraceError(f"{name!r} could be {' or '.join(printable(titles[head][0]) for head in found[:4])}.")
+    if not found:
+        check_choice("group", name, [*sections, *(printable(title) for _, title in list(titles.values())[:6])])
+    if not rows.is_grouped:
+        raise TraceError("Each has its own row now. `group on` groups them.")
+    return found[0]
+
+
+def _entry_named(context: Context, name: str) -> int:
+    return row_named(context, name) if re.fullmatch(r"[a-zA-Z]+-?\d+|gc|stw", name) else _group_named(context, name)
+
+
+@commands.add("move ROW|GROUP before|after OTHER")
+def move(context: Context, words: str | tuple[int, str, int]) -> None:
+    """Move a row within its group or among the pinned rows, or a group among the others."""
+    if isinstance(words, str):
+        if not (
+            found := re.fullmatch(r"(.+?)\s+(before|after)\s+(.+)", words) or re.fullmatch(r"(\S+) (\S+) (.+)", words)
+        ):
+            raise TraceError("Usage: move ROW|GROUP before|after OTHER")
+        check_choice("side", found[2], ("before", "after"))
+        words = _entry_named(context, found[1]), found[2], _entry_named(context, found[3])
+    (entry, side, other), rows, kinds = words, context.timeline.rows, context.trace.rows.kind
+    if min(entry, other) >= 0 and kinds[entry] == kinds[other] and not rows.can_move(entry, other):
+        context.timeline.change_setting("group", False)  # Only then can any two stand side by side.
+    rows.move(entry, other, side == "after")
 
 
 @commands.add("collapse GROUP [on|off]")
-def collapse(context: Context, group: str, state: str = "") -> None:
-    """Fold or unfold a group of rows, such as `threads`."""
-    rows = context.timeline.rows
-    groups = {kind.title.lower(): number for number, kind in enumerate(context.trace.row_kinds) if kind.numbered}
-    check_choice("group", group.lower(), groups)
-    kind = groups[group.lower()]
-    rows.set_collapsed(kind, switch(state, kind in rows.collapsed))
+def collapse(context: Context, name: str | int) -> None:
+    """Fold or unfold a group of rows, such as `threads` or `main.worker`."""
+    rows, state = context.timeline.rows, ""
+    if isinstance(name, str):
+        before, _, last = name.rpartition(" ")
+        name, state = (before.strip(), last) if before and last.lower() in ("on", "off") else (name, "")
+        name = _group_named(context, name)
+    rows.set_folded(name, switch(state, rows.is_folded(name)))
+
+
+@commands.add("group [on|off]")
+def group(context: Context, state: str = "") -> None:
+    """Group goroutines and threads by function and tasks by name, or give each its row."""
+    context.timeline.change_setting("group", switch(state, context.settings.group))
 
 
 @commands.add("hide-idle [on|off]")
@@ -57,10 +104,12 @@ def show_all_rows(context: Context) -> None:
 
 @commands.add(f"sort {'|'.join(SORT_KEYS)}")
 def sort(context: Context, key: str) -> None:
-    """Sort the rows within their groups."""
+    """Sort the rows of each kind. Any order but `id` gives each its own row."""
     check_choice("order", key, SORT_KEYS)
     trace, rows = context.trace, context.timeline.rows
     rows.sort_key = key
+    if key != "id":
+        context.timeline.change_setting("group", False)
 
     def apply(order: Array) -> None:
         if rows.sort_key == key:
@@ -97,6 +146,7 @@ def _add_sort(key: str, title: str) -> None:
 
 for _sort in zip(SORT_KEYS, ("ID", "Creation time", "Family tree", "Relatedness", "CPU time"), strict=True):
     _add_sort(*_sort)
+commands.action("Group by function", "group", "Rows", 1, "U", checked=lambda context: context.settings.group)
 commands.action(
     "Hide rows idle in the view", "hide-idle", "Rows", 20, "H", checked=lambda it: it.timeline.rows.hides_idle
 )

@@ -36,7 +36,10 @@ class Arrangement:
     @staticmethod
     def of(context: Context) -> "Arrangement":
         rows = context.timeline.rows
-        return Arrangement(rows.order, (tuple(rows.pinned), context.timeline.zero, _fingerprints(context, False)))
+        moved = rows.section_order, {section: ranks.tobytes() for section, ranks in rows.grouping.ranks.items()}
+        return Arrangement(
+            rows.order, (tuple(rows.pinned), moved, context.timeline.zero, _fingerprints(context, False))
+        )
 
     def equals(self, other: "Arrangement") -> bool:
         return self.rest == other.rest and (self.order is other.order or np.array_equal(self.order, other.order))

@@ -3,10 +3,12 @@
 import numpy as np
 
 from glviewer.core.draw.marks import visible_marks
-from glviewer.core.draw.picking import pick
+from glviewer.core.draw.picking import REACH, pick, spans_between
 from glviewer.viewer.timeline.paint.flame_boxes import flames_in
+from glviewer.viewer.timeline.paint.group_boxes import DOT_SIZE, head_box, scatter_points
 from glviewer.viewer.timeline.paint.mark_boxes import MARK_SIZE
-from glviewer.viewer.timeline.state.geometry import Viewport
+from glviewer.viewer.timeline.state.entries import REQUESTS, InGroup
+from glviewer.viewer.timeline.state.geometry import Placed, Viewport
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 
@@ -20,10 +22,36 @@ def find_hover(timeline: TimelineState, scale: float) -> None:
             timeline.hover = _hit_at(timeline, lens if lens and lens.box.holds(x, y) else main, x, y, scale)
 
 
+def _member_at(
+    timeline: TimelineState, viewport: Viewport, placed: Placed, place: InGroup, x: float, y: float, scale: float
+) -> Hit | None:
+    """Under a dot of a scatter plot, or in a packed lane."""
+    trace, content, member = timeline.trace, timeline.rows.grouping.content(place.head), None
+    time, pixel = viewport.time_at(x + 0.5), viewport.view.span / viewport.box.width
+    if place.lane >= 0:
+        if (unfolded := content.unfolded) and place.lane < len(unfolded.packing):
+            member = unfolded.packing.member_near(place.lane, time, int(REACH * pixel))
+    elif content.band is None and (scatter := content.scatter):
+        points, xs, ys = scatter_points(scatter, viewport, head_box(viewport, placed), scale)
+        distance = np.hypot(xs - x, ys - y)
+        if distance.min(initial=np.inf) <= DOT_SIZE * scale:
+            member = int(scatter.members[points[distance.argmin()]])
+    if member is None:
+        return None
+    if place.section == REQUESTS:
+        return Hit.of_request(trace, member)
+    row = int(content.groups.row[member])
+    lane = trace.lanes_of(row)[0]
+    if content.band is None:
+        return Hit(row, time, lane, spans_between(trace, lane, trace.start, trace.end + 1, 1))
+    return Hit(row, time, lane, pick(trace, lane, time, pixel, timeline.index.state))
+
+
 def _hit_at(timeline: TimelineState, viewport: Viewport, x: float, y: float, scale: float) -> Hit | None:
     placed = viewport.at(y)
     if placed is None or placed.entry < 0:
-        return None
+        place = InGroup.of(placed.entry) if placed and x >= viewport.box.left else None
+        return _member_at(timeline, viewport, placed, place, x, y, scale) if placed and place else None
     row, shape, trace, time = placed.entry, placed.shape, timeline.trace, viewport.time_at(x + 0.5)
     if x < viewport.box.left:
         return Hit(row, viewport.view.start)

@@ -6,8 +6,9 @@ from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.window_state import WindowState
 from glviewer.viewer.timeline.input.hit_test import find_hover
 from glviewer.viewer.timeline.paint.scrollbar import thumb_of
+from glviewer.viewer.timeline.state.entries import FOCUS_HEADER, InGroup
+from glviewer.viewer.timeline.state.geometry import Placed
 from glviewer.viewer.timeline.state.hit import Hit
-from glviewer.viewer.timeline.state.rows import FOCUS_HEADER, kind_under
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 
 Dragging = Callable[[float, float, bool], None]  # the pointer, and whether the button was just released
@@ -123,27 +124,33 @@ class Mouse:
 
     def _choose_drag(self, button: int, x: float, y: float, hit: Hit | None) -> Dragging:
         areas = self._timeline.areas
-        if button == LEFT and x < areas.rows.left and hit:
-            return self._move_row(hit.row)
+        if button == LEFT and x < areas.rows.left and (placed := self._line_at(y)):
+            return self._move_entry(placed.entry)
         if button == LEFT and (self._shift or self._ctrl):
             return self._drag_range(x, zooms=self._ctrl)
         if button == LEFT and areas.axis.holds(x, y) and self._window.settings.axis == "origin":
             return self._move_origin
         return self._pan(x, y)
 
+    def _line_at(self, y: float) -> Placed | None:
+        parts = self._timeline.viewport.parts if self._timeline.viewport else []
+        return next((part.at(y) for part in parts if part.box.top <= y < part.box.bottom), None)
+
     def _click(self, x: float, y: float, hit: Hit | None) -> None:
-        timeline = self._timeline
-        placed = timeline.viewport.at(y) if timeline.viewport and y >= timeline.areas.focus.top else None
+        timeline, placed = self._timeline, self._line_at(y)
+        place = InGroup.of(placed.entry) if placed else None
+        is_head = bool(placed and placed.entry < 0 and not (place and place.lane >= 0))
         if placed and placed.entry == FOCUS_HEADER:
             self._window.attempt("rows all")
-        elif placed and placed.entry < 0:
-            self._window.attempt(f"collapse {timeline.trace.row_kinds[kind_under(placed.entry)].title}")
+        elif is_head and hit:
+            timeline.show_row(hit.row, extent=hit.extent(timeline.trace))
+            timeline.select(hit)
+        elif is_head and placed:
+            self._window.attempt("collapse", name=placed.entry)
         elif hit and self._ctrl:
             timeline.select(hit, announce=False)
             self._window.attempt("zoom span")
-        elif hit and (
-            x < timeline.areas.rows.left or len(hit.spans) or hit.instant is not None or hit.flame is not None
-        ):
+        elif hit and (x < timeline.areas.rows.left or hit.is_more_than_a_row):
             self._last_click = hit
             timeline.select(hit)
         else:
@@ -218,7 +225,7 @@ class Mouse:
 
         return drag
 
-    def _move_row(self, row: int) -> Dragging:
+    def _move_entry(self, entry: int) -> Dragging:
         timeline = self._timeline
 
         def drag(x: float, y: float, released: bool) -> None:
@@ -230,11 +237,10 @@ class Mouse:
             if size < 1 and (pushes_down or pushes_up):
                 timeline.scroll.by(12 if pushes_down else -12)
                 self._window.redraw(1)
-            if target and target.entry >= 0 and timeline.rows.can_move(row, target.entry):
+            if target and timeline.rows.can_move(entry, target.entry):
                 after = y >= target.top + target.shape.height / 2
                 if released:
-                    names = map(timeline.trace.row_name, (row, target.entry))
-                    self._window.attempt("move " + (" after " if after else " before ").join(names))
+                    self._window.attempt("move", words=(entry, "after" if after else "before", target.entry))
                 else:
                     self._timeline.drag.drop_line = target.top + after * target.shape.height
 

@@ -2,12 +2,16 @@
 
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.tags import add_tag, draw_tags
+from glviewer.viewer.timeline.state.entries import REQUESTS
 from glviewer.viewer.timeline.state.geometry import Viewport
 from glviewer.viewer.timeline.state.hit import Hit
 
 
 def _outline(painter: Painter, viewport: Viewport, hit: Hit, colour: int, thickness: float) -> None:
-    if len(hit.spans) and (lane := viewport.lane_box(hit.row, hit.lane)):
+    lanes = [viewport.lane_box(hit.row, hit.lane)] if len(hit.spans) or hit.request is not None else []
+    if hit.request is not None and (packed := painter.timeline.rows.grouping.lane_of(REQUESTS, hit.request)):
+        lanes.append(viewport.lane_box(packed))
+    for lane in filter(None, lanes):
         left, right = (round(viewport.x_of(time)) for time in hit.extent(painter.trace))
         painter.draw.add_rect((left - 1, lane.top - 1), (max(right, left + 2), lane.bottom + 1), colour, 0.0, thickness)
 
@@ -23,7 +27,9 @@ def draw_arrow(painter: Painter, viewport: Viewport, time: int, source: int, tar
         if lane := lanes[row]:
             ends.append((lane.top + lane.bottom) / 2)
             continue
-        here, there = painter.timeline.rows.index_of(other), painter.timeline.rows.index_of(row)
+        rows = painter.timeline.rows
+        find = rows.index_near if rows.is_grouped and rows.focus is None else rows.index_of
+        here, there = (find(rows.packed_lane_of(each) or each) for each in (other, row))
         is_above = here is not None and there is not None and there < here
         top = max(viewport.box.top, painter.areas.rows.top)
         ends.append(top + 10 * scale if is_above else viewport.box.bottom - 10 * scale)

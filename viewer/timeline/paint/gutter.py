@@ -1,19 +1,20 @@
-"""Row names and group headers."""
+"""The names of rows and groups, and the headers of sections."""
 
 from functools import partial
 
 from glviewer.core.base.text import printable
-from glviewer.core.base.units import counted
+from glviewer.core.base.units import counted, format_duration
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.timeline.paint.painter import Painter
+from glviewer.viewer.timeline.state.entries import FOCUS_HEADER, InGroup, is_header, section_under
 from glviewer.viewer.timeline.state.geometry import Placed, Viewport
-from glviewer.viewer.timeline.state.rows import FOCUS_HEADER, kind_under
 from glviewer.viewer.widgets import icons
 from glviewer.viewer.widgets.text import ellipsized, text_width
 from glviewer.viewer.widgets.theme import with_opacity
 
 Text = tuple[imgui.ImFont, float, tuple[float, float], int, str]  # The arguments of `add_text`.
+_SCALE_ROOM = 48  # for the figure at the top of a group's band
 
 
 def draw_gutter(painter: Painter, viewport: Viewport) -> None:
@@ -30,18 +31,44 @@ def draw_gutter(painter: Painter, viewport: Viewport) -> None:
     add_text = draw.add_text
     for text in painter.reuse.get(key, partial(_texts_of, painter, viewport)):
         add_text(*text)
+    for placed in viewport.placed:
+        if placed.entry < 0 and (place := InGroup.of(placed.entry)) and place.lane < 0:
+            _draw_group_name(painter, viewport, placed, place)
+    rows = painter.timeline.rows
     if (lit := painter.timeline.lit_rows) is not None:
         for row, top, shape in viewport.placed:
-            if row >= 0 and not lit[row] and row not in painter.timeline.rows.bands:
+            if not (
+                is_header(row) or row in rows.bands or (lit[row] if row >= 0 else rows.grouping.content(row).is_lit)
+            ):
                 veil = with_opacity(theme.background, 0.72)
                 draw.add_rect_filled((left, top - 1), (viewport.box.right, top + shape.height - 1), veil)
     draw.pop_clip_rect()
 
 
 def _texts_of(painter: Painter, viewport: Viewport) -> list[Text]:
-    return [
-        text for each in viewport.placed for text in (_header if each.entry < 0 else _name)(painter, viewport, each)
-    ]
+    placed = (each for each in viewport.placed if not InGroup.of(each.entry))
+    return [text for each in placed for text in (_header if each.entry < 0 else _name)(painter, viewport, each)]
+
+
+def _draw_group_name(painter: Painter, viewport: Viewport, placed: Placed, place: InGroup) -> None:
+    """And under it, if there is room, how many members it has and how long they take."""
+    rows, theme, scale, add_text = painter.timeline.rows, painter.theme, painter.scale, painter.draw.add_text
+    groups, content = rows.grouping.groups[place.section], rows.grouping.content(place.head)
+    left, y = painter.areas.whole.left + round(10 * scale), placed.top + placed.shape.lanes[0].top
+    add_text((left, y), theme.muted, icons.CLOSED if rows.is_folded(place.head) else icons.OPEN)
+    left += round(16 * scale)
+    room = viewport.box.left - left - 6 * scale
+    title = painter.function_fitter.fit(groups.title(place.group), room - _SCALE_ROOM * scale * painter.settings.labels)
+    add_text((left, y), theme.text, title)
+    passing, total = int(rows.grouping.passing[place.section][place.group]), len(groups.members(place.group))
+    notes = [f"{passing:,} of " * (passing < total) + counted(total, rows.sections[place.section].noun)]
+    pitch = round(imgui.get_font_size() + 2 * scale)
+    if content.band is None and (scatter := content.scatter):
+        figures = f"p50 {format_duration(scatter.median)} · p99 {format_duration(scatter.p99)}"
+        notes = [*notes, figures] if placed.shape.height >= 3 * pitch + 6 * scale else [f"{passing:,} · {figures}"]
+    for note in notes if placed.shape.height >= 2 * pitch + 4 * scale and painter.settings.labels else ():
+        y += pitch
+        add_text((left, y), theme.muted, ellipsized(note, room))
 
 
 def _name(painter: Painter, viewport: Viewport, placed: Placed) -> list[Text]:
@@ -79,7 +106,7 @@ def _header_edges(placed: Placed, scale: float) -> tuple[float, float]:
 def fill_headers(painter: Painter, viewport: Viewport) -> None:
     area = viewport.box
     for placed in viewport.placed:
-        if placed.entry < 0:
+        if is_header(placed.entry):
             top, bottom = _header_edges(placed, painter.scale)
             shown = Box(painter.areas.whole.left, max(top, area.top), area.right, min(bottom, area.bottom))
             if shown.height > 0:
@@ -93,9 +120,9 @@ def _header(painter: Painter, viewport: Viewport, placed: Placed) -> list[Text]:
         icon, title = icons.DISMISS, printable(rows.focus_title)
         note = f"{counted(len(rows.entries), 'row')}; click to show all again"
     else:
-        kind = kind_under(placed.entry)
-        icon, title = icons.CLOSED if kind in rows.collapsed else icons.OPEN, painter.trace.row_kinds[kind].title
-        listed, total = rows.listed[kind], len(painter.trace.rows_by_kind[kind])
+        section = section_under(placed.entry)
+        icon, title = icons.CLOSED if section in rows.collapsed else icons.OPEN, rows.sections[section].title
+        listed, total = rows.listed[section]
         note = f"{total:,}" if listed == total else f"{listed:,} of {total:,}"
     y, x = round((sum(_header_edges(placed, scale)) - size) / 2), left + round(26 * scale)
     room = viewport.box.right - x - text_width(note) - 16 * scale

@@ -9,8 +9,8 @@ from glviewer.core.model.vocabulary import LaneKind
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.tracks import Track, track_heights
+from glviewer.viewer.timeline.state.entries import FOCUS_HEADER, InGroup
 from glviewer.viewer.timeline.state.geometry import Areas, Lane, Placed, RowShape, Sizes, Viewport
-from glviewer.viewer.timeline.state.rows import FOCUS_HEADER
 
 _ALWAYS_SHOWN_REGION_LANES = 3  # Deeper lanes take room only while they have something in view.
 _LEAST_FOR_PLOTS, _LEAST_FOR_OVERVIEW = 330, 220  # In a lower timeline they give way to the rows.
@@ -62,7 +62,12 @@ class Layout:
         fixed = (areas.bands, state.rows.bands), (areas.pinned, state.rows.pinned), (areas.focus, [FOCUS_HEADER])
         parts = [Viewport(box, state.camera.view, self._stacked(rows, box)) for box, rows in fixed]
         parts.append(Viewport(areas.rows, state.camera.view, scrolled))
-        return Viewport(areas.canvas, state.camera.view, [each for part in parts for each in part.placed], parts)
+        placed = [each for part in parts for each in part.placed]
+        return Viewport(areas.canvas, state.camera.view, placed, parts, packed_lane_of=self._packed_lane_of)
+
+    def _packed_lane_of(self, row: int, lane: int | None) -> int | None:
+        state = self._painter.timeline
+        return state.rows.packed_lane_of(row) if lane in (None, state.trace.lanes_of(row)[0]) else None
 
     def _stacked(self, rows: list[int], box: Box) -> list[Placed]:
         placed, top = [], box.top
@@ -74,8 +79,19 @@ class Layout:
 
     def shape_of(self, entry: int) -> RowShape:
         if entry not in self._shapes:
-            self._shapes[entry] = self._header if entry < 0 else self._measure(entry)
+            self._shapes[entry] = self._measure(entry) if entry >= 0 else self._measure_other(InGroup.of(entry))
         return self._shapes[entry]
+
+    def _measure_other(self, place: InGroup | None) -> RowShape:
+        if not place:
+            return self._header
+        sizes, painter = self.sizes, self._painter
+        top, height = 0, sizes.main
+        if place.lane < 0:
+            usual = round(painter.timeline.rows.grouping.head_height(place.section) * self._scale)
+            top, height = sizes.gap, (sizes.header if painter.settings.compact else usual) - 2 * sizes.gap - 1
+        lanes, below = (Lane(-1, LaneKind.MAIN, top, height),), sizes.gap + (place.lane < 0)
+        return painter.reuse.get(lanes, lambda: RowShape(top + height + below, lanes))
 
     def _measure(self, row: int) -> RowShape:
         """The same object as in the last frame, unless it changed or has flames."""

@@ -4,10 +4,11 @@ from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
 from glviewer.core.base.text import printable, short_function, without_package_path
+from glviewer.core.base.units import format_duration
 from glviewer.core.draw import flames
 from glviewer.core.model.stack_labels import user_frame
 from glviewer.core.model.trace import Trace
-from glviewer.viewer.timeline.paint.span_boxes import NAME, ROW, STATE
+from glviewer.viewer.timeline.paint.span_boxes import DURATION, NAME, ROW, STATE
 from glviewer.viewer.widgets.text import ellipsized, text_width
 
 _CACHED = 4096
@@ -41,6 +42,10 @@ def _frame_names(kind: int, function: str) -> Names:
 
 def subject_names(trace: Trace, subject: int) -> Names:
     number, state, kind = subject >> 10, subject >> 2 & 255, subject & 3
+    if subject & 1023 == DURATION:
+        return (format_duration(number),)
+    if kind == ROW and state:
+        return f"{trace.row_name(number)} {trace.states[state].name}", trace.row_name(number)
     if kind == NAME:
         return (trace.strings[number] or "(no name)",)
     if kind == ROW:

@@ -9,6 +9,7 @@ from glviewer.core.draw.detail import detail
 from glviewer.core.model.vocabulary import CUT_END, CUT_START
 from glviewer.viewer.render.layers import SHAPE, Layer, Shape
 from glviewer.viewer.timeline.paint.flame_boxes import add_flames
+from glviewer.viewer.timeline.paint.group_boxes import add_groups
 from glviewer.viewer.timeline.paint.labels import draw_labels
 from glviewer.viewer.timeline.paint.mark_boxes import add_marks
 from glviewer.viewer.timeline.paint.painter import Painter
@@ -37,6 +38,8 @@ class Scene:
             self._add_spans(shown)
         if len(shown.marked_rows):
             add_marks(painter, viewport, shown.marked_rows, shown.mark_tops, self.layer)
+        if painter.timeline.rows.is_grouped:
+            self._labelled += add_groups(painter, viewport, self.layer)
         if stacked := [row for row in viewport.placed if row.shape.flames is not None and len(row.shape.flames)]:
             self._labelled.append(add_flames(painter, viewport, stacked, self.layer))
 

@@ -10,13 +10,14 @@ from glviewer.core.base.jit import helper, kernel
 from glviewer.core.draw.detail import PIECE
 from glviewer.core.draw.detail import STRIP as STRIP_PIECE
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Activity, Category, LaneKind, Role
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, WOKEN, Activity, Category, LaneKind, Role
 from glviewer.viewer.render.layers import RECTANGLE, STRIP
 
 # A lane on screen. Its edges are in framebuffer pixels.
 LANE = record_type(top="f4", bottom="f4", row="i4", kind="u1", role="u1", legible="?")
 # A label's subject is `number << 10 | state << 2 | kind`: a string, a row, a state and its stack, or a stack frame.
 NAME, ROW, STATE, FRAME = range(4)
+DURATION = 1 << 2 | NAME  # The number is nanoseconds. A ROW may have a state too.
 NO_LABEL = -1
 
 
@@ -67,8 +68,9 @@ def _subject_of(sources: _Sources, lane: Record, span: int) -> int:
         return (sources.region_name[link] + 0) << 10 | NAME
     if lane["role"] == Role.TASK:
         return (sources.row_name[row] + 0) << 10 | NAME
-    if not sources.first_span[row] <= span < sources.first_span[row + 1]:
-        return (count_up_to(sources.first_span, 0, len(sources.first_span), span) - 1) << 10 | ROW
+    if row == NO_ROW or not sources.first_span[row] <= span < sources.first_span[row + 1]:
+        owner = count_up_to(sources.first_span, 0, len(sources.first_span), span) - 1
+        return owner << 10 | (int(state) if lane["role"] == Role.ACTOR else 0) << 2 | ROW
     if sources.activity[state] == Activity.RUNNING and lane["role"] != Role.ACTOR and link >= 0:
         return link << 10 | ROW
     shows_site = sources.activity[state] > Activity.RUNNING and not sources.flags[span] & WOKEN

@@ -3,16 +3,22 @@
 from collections.abc import Callable, Sequence
 
 from glviewer.core.base.text import printable
+from glviewer.core.base.units import format_duration, format_time
+from glviewer.core.draw.state_counts import mean_counts
+from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.timeline.paint.lens import lens_frame
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.span_boxes import colour_for
 from glviewer.viewer.timeline.paint.tracks import Track, track_tip
+from glviewer.viewer.timeline.state.bands import Band
+from glviewer.viewer.timeline.state.entries import InGroup
 from glviewer.viewer.timeline.state.geometry import Viewport
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.tips import Tip, describe, describe_plot, describe_row
 from glviewer.viewer.widgets.style import FONT_SIZE
 from glviewer.viewer.widgets.text import ellipsized, text_width
+from glviewer.viewer.widgets.theme import CATEGORY_NAMES
 
 MoreLines = Callable[[Hit], list[tuple[str, str]]]
 
@@ -32,16 +38,48 @@ def draw_tooltip(painter: Painter, viewport: Viewport, tracks: Sequence[Track], 
 def _tip(painter: Painter, viewport: Viewport, x: float, y: float, more_lines: MoreLines) -> Tip | None:
     state, trace, areas = painter.timeline, painter.trace, painter.areas
     if areas.plots.holds(x, y):
-        return describe_plot(
-            trace, list(state.plots)[int(y - areas.plots.top) // areas.plot_height], viewport.time_at(x)
-        )
+        title = list(state.plots)[int(y - areas.plots.top) // areas.plot_height]
+        if isinstance(band := state.plots[title], Band):
+            return _band_tip(painter, viewport, x, title, band)
+        return describe_plot(trace, title, viewport.time_at(x))
+    placed = viewport.at(y) if areas.rows.top <= y < areas.rows.bottom and x < viewport.box.right else None
+    place = InGroup.of(placed.entry) if placed else None
     if not (hit := state.hover):
-        return None
+        return _group_tip(painter, viewport, x, place) if place and place.lane < 0 else None
     numbers, further, magnified = painter.settings.numbers, more_lines(hit), state.magnifier.is_on
     tip = describe_row(trace, hit.row, numbers) if x < viewport.box.left else describe(trace, hit, numbers, magnified)
     if tip is None:
         return Tip(trace.row_title(hit.row), further) if further else None
-    return tip._replace(lines=tip.lines + further)
+    if place and len(hit.spans) and trace.kind_of(hit.row).role == Role.ACTOR:
+        tip.lines.insert(0, (trace.kind_of(hit.row).noun.capitalize(), trace.row_title(hit.row)))
+    return tip._replace(lines=tip.lines + further + [("", "Click to zoom to it")] * bool(place and place.lane < 0))
+
+
+def _group_tip(painter: Painter, viewport: Viewport, x: float, place: InGroup) -> Tip | None:
+    rows = painter.timeline.rows
+    content, title = rows.grouping.content(place.head), rows.grouping.groups[place.section].title(place.group)
+    if x >= viewport.box.left:
+        return _band_tip(painter, viewport, x, title, content.band) if content.band else None
+    lines = [(rows.sections[place.section].title, f"{len(content.members):,}")]
+    if content.band is None and (scatter := content.scatter):
+        figures = {"Median": scatter.median, "p99": scatter.p99, "Longest": scatter.longest}
+        figures["Slow above"] = scatter.slow_above
+        lines += [(label, format_duration(time, painter.settings.numbers)) for label, time in figures.items()]
+    return Tip(title, [*lines, ("", f"Click to {'unfold' if rows.is_folded(place.head) else 'fold'}, drag to move")])
+
+
+def _band_tip(painter: Painter, viewport: Viewport, x: float, title: str, band: Band) -> Tip | None:
+    view, width = viewport.view, int(viewport.box.width)
+    if not (tiles := band.tiles(view, round(width * painter.density), may_start_job=False)):
+        return None
+    pixel = view.shifted((x - viewport.box.left) * view.span / width, view.span / width)
+    counts = zip(tiles[0].categories.tolist(), mean_counts(tiles, pixel.columns(1))[:, 0].tolist(), strict=True)
+    lines = [
+        (CATEGORY_NAMES.get(category, "filtered out"), f"{count:,.0f}" if count >= 100 else f"{count:.3g}")
+        for category, count in reversed(list(counts))
+        if count > 0
+    ]
+    return Tip(title, [*lines, ("at", format_time(pixel.start, max(int(pixel.span), 1)))])
 
 
 def _draw_box(painter: Painter, tip: Tip, x: float, above: float, below: float) -> None:

@@ -13,10 +13,14 @@ from glviewer.core.base.progress import Progress
 from glviewer.core.draw import detail
 from glviewer.core.draw.category_index import CategoryIndex, build_category_index
 from glviewer.core.draw.counters import CounterIndex, plot_strip
+from glviewer.core.draw.groups import task_groups
 from glviewer.core.draw.marks import visible_marks
+from glviewer.core.draw.packing import Packing
+from glviewer.core.draw.state_counts import Grid, count_states, mean_counts, stack_counts
 from glviewer.core.model.trace import Counter, Trace
 from glviewer.viewer.session.jobs import COMPILING
 from glviewer.viewer.timeline.paint.span_boxes import LANE, span_boxes
+from glviewer.viewer.timeline.state.grouping import groups_by_section
 
 
 def warm_up(trace: Trace, index: CategoryIndex) -> None:
@@ -24,8 +28,13 @@ def warm_up(trace: Trace, index: CategoryIndex) -> None:
     pieces, _ = detail.detail(index, nothing, nothing, columns, palette)
     span_boxes(trace, pieces, np.zeros(0, LANE), 0, palette, palette)
     visible_marks(trace, nothing, columns, 1)
+    trace.derived(groups_by_section)
+    Packing(task_groups(trace), nothing)
+    tile = count_states(index, nothing, nothing, Grid(0, 0, 1))
+    texels = np.zeros((1, detail.BANDS), np.uint32)
+    stack_counts(mean_counts([tile], columns), tile.categories, 1.0, palette, 1.0, texels)
     counter = CounterIndex(Counter("", "", "count", np.zeros(1, np.int64), np.zeros(1, np.int64)))
-    plot_strip(counter.extremes(columns, 0), 1, 1, 0, 0, np.zeros((1, detail.BANDS), np.uint32))
+    plot_strip(counter.extremes(columns, 0), 1, 1, 0, 0, texels)
 
 
 @contextlib.contextmanager

@@ -4,9 +4,12 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.draw.picking import spans_between
+from glviewer.core.index.requests import request_at
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW
 from glviewer.viewer.timeline.state import saved_state
+from glviewer.viewer.timeline.state.entries import REQUESTS
+from glviewer.viewer.timeline.state.grouping import groups_by_section
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 
@@ -41,6 +44,9 @@ def _same_hit(earlier: Trace, trace: Trace, hit: Hit) -> Hit | None:
             trace.instants.kind[here] == instants.kind[hit.instant]
         )
         return Hit(row, hit.time, instant=own.start + int(same.argmax())) if same.any() else Hit(row)
+    if hit.request is not None and REQUESTS in trace.derived(groups_by_section):
+        request = request_at(trace, row, hit.time)
+        return Hit(row, hit.time) if request is None else Hit.of_request(trace, request)
     lanes, place = trace.lanes_of(row), hit.lane - earlier.lanes_of(hit.row).start
     if not len(hit.spans) or not 0 <= place < len(lanes):
         return Hit(row, hit.time)

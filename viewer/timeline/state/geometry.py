@@ -1,5 +1,6 @@
 """Where things are in a frame, in ImGui's pixels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -76,7 +77,7 @@ class RowShape:
 
 
 class Placed(NamedTuple):
-    entry: int  # a row, or below 0 a header
+    entry: int  # a row, or below 0 a header, a group or a packed lane
     top: float
     shape: RowShape
 
@@ -98,6 +99,7 @@ class Viewport:
     placed: list[Placed]
     parts: "list[Viewport]" = field(default_factory=list)  # If it joins others, each of which clips its own rows.
     tags: list[Tag] = field(default_factory=list)  # They are drawn last, so that no line crosses them.
+    packed_lane_of: Callable[[int, int | None], int | None] = lambda row, lane: None  # The entry that shows a lane.
 
     def x_of(self, time: int) -> float:
         """Kept near the box, as a far-off coordinate would lose precision."""
@@ -116,7 +118,8 @@ class Viewport:
                         min(top + found.top + found.height, part.box.bottom),
                     )
                     return Box(self.box.left, top, self.box.right, bottom) if top < bottom else None
-        return None
+        packed = self.packed_lane_of(row, lane) if row >= 0 else None
+        return None if packed is None else self.lane_box(packed)
 
     def at(self, y: float) -> Placed | None:
         return next((each for each in self.placed if each.top <= y < each.top + each.shape.height), None)

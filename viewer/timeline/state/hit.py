@@ -6,6 +6,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.draw.picking import extent_of_row, host_of, span_at
+from glviewer.core.index.requests import requests_of
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, Role
 
@@ -14,7 +15,7 @@ RELATIONS = ("processor", "thread", "actor", "waker", "creator")
 
 @dataclass(frozen=True, eq=False)
 class Hit:
-    """A row, and at most one of: some spans of a lane, an instant, or a frame of a stack lane."""
+    """A row, and at most one of: some spans of a lane, an instant, a frame of a stack lane, or a request."""
 
     row: int  # Where it is shown. The owner of a span on a processor's row is `trace.owner_of(span)`.
     time: int = 0
@@ -22,6 +23,7 @@ class Hit:
     spans: Array = field(default_factory=lambda: np.zeros(0, np.int64))  # Several if they are merged.
     instant: int | None = None
     flame: np.void | None = None  # FLAME
+    request: int | None = None  # into `requests_of(trace)`
 
     @staticmethod
     def of_span(trace: Trace, span: int, row: int | None = None, time: int | None = None) -> "Hit":
@@ -31,13 +33,25 @@ class Hit:
         lane = next((lane for lane in lanes if trace.lanes.first[lane] <= span < trace.lanes.stop[lane]), lanes[0])
         return Hit(row, trace.extent_of(span)[0] if time is None else time, lane, np.array([span], np.int64))
 
+    @staticmethod
+    def of_request(trace: Trace, request: int) -> "Hit":
+        row = int(requests_of(trace).row[request])
+        return Hit(row, int(requests_of(trace).start[request]), trace.lanes_of(row)[0], request=request)
+
     @property
     def span(self) -> int | None:
         return int(self.spans[0]) if len(self.spans) == 1 else None
 
+    @property
+    def is_more_than_a_row(self) -> bool:
+        return bool(len(self.spans)) or any(each is not None for each in (self.instant, self.flame, self.request))
+
     def extent(self, trace: Trace) -> tuple[int, int]:
         if len(self.spans):
             return trace.extent_of(self.spans[0])[0], trace.extent_of(self.spans[-1])[1]
+        if self.request is not None:
+            requests = requests_of(trace)
+            return int(requests.start[self.request]), int(requests.end[self.request])
         if self.instant is not None:
             return self.time - 1000, self.time + 1000
         return extent_of_row(trace, self.row)

@@ -56,4 +56,5 @@ class Magnifier:
         span = max(main.view.span * box.width / area.width / self.power, SHORTEST_VIEW / 2)
         at_centre = main.view.shifted((x + 0.5 - area.left) / area.width * main.view.span, span)
         placed = [each for each in main.placed if each.top < box.bottom and each.top + each.shape.height > box.top]
-        self.viewport = Viewport(box, at_centre.panned(-(x + 0.5 - box.left) / box.width), placed)
+        view = at_centre.panned(-(x + 0.5 - box.left) / box.width)
+        self.viewport = Viewport(box, view, placed, packed_lane_of=main.packed_lane_of)

@@ -15,8 +15,11 @@ from glviewer.core.tables.metadata import Mapping
 from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.session import Session
 from glviewer.viewer.session.settings import Settings
+from glviewer.viewer.timeline.state.bands import Band, bands_of_kinds
 from glviewer.viewer.timeline.state.camera import Animation, Camera, View
+from glviewer.viewer.timeline.state.entries import InGroup
 from glviewer.viewer.timeline.state.geometry import Areas, Sizes, Viewport
+from glviewer.viewer.timeline.state.grouping import Grouping
 from glviewer.viewer.timeline.state.history import History
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.magnifier import Magnifier
@@ -61,13 +64,15 @@ class TimelineState:
             return Animation(lambda: session.clock(), lambda: host.settings.animation_ms / 1000 * session.animates)
 
         self.camera = Camera(self.trace.start, document.end, animation())
-        self.rows = RowList(self.trace)
+        self.rows = RowList(self.trace, Grouping(document, session.jobs))
+        self.rows.set_grouped(host.settings.group)
         self.scroll = Scroll(self.rows, animation())
         self.history = History(self.camera, self.scroll, lambda: session.clock())
         self.magnifier = Magnifier(lambda: host.settings)
-        self.plots: dict[str, list[CounterIndex]] = {}
+        counters: dict[str, list[CounterIndex]] = {}
         for counter in document.counters:
-            self.plots.setdefault(counter.counter.plot, []).append(counter)
+            counters.setdefault(counter.counter.plot, []).append(counter)
+        self.plots: dict[str, list[CounterIndex] | Band] = {**counters, **bands_of_kinds(session.jobs, document)}
         self.zero = 0
         self.origin = 0.5  # of the view's width
 
@@ -85,6 +90,8 @@ class TimelineState:
         self.areas = Areas(Sizes.of(False, 1))
         self.viewport: Viewport | None = None  # The bands, the pinned rows and the rest, as one.
         self.is_steady = True  # The view is that of the frame before.
+        self.has_same_target = True  # It is on the way to where it was in the frame before, or there.
+        self._target = self.camera.target
         self.pointer: tuple[float, float] | None = None  # While it is over the timeline.
         self.hover: Hit | None = None
         self.drag = Drag()
@@ -101,6 +108,17 @@ class TimelineState:
     def change_setting(self, name: str, value: object) -> None:
         """In this window alone."""
         self._host.settings = self.settings.having(name, value)
+        self.rows.set_grouped(self.settings.group)
+
+    def advance(self) -> bool:
+        """Begins a frame. Returns whether the view is still moving."""
+        moving = self.camera.advance()
+        self.is_steady = self.viewport is None or self.viewport.view == self.camera.view
+        self.has_same_target, self._target = self._target == self.camera.target, self.camera.target
+        self.rows.set_grouped(self.settings.group)
+        if self.rows.is_grouped and self.rows.grouping.has_news():
+            self.rows.changed()
+        return moving
 
     @property
     def shows_clock(self) -> bool:
@@ -149,6 +167,8 @@ class TimelineState:
         self.scope = Scope(self.scope.start, self.scope.end, rows, spans)
         self.index, self.lit_rows = index or self.document.index, None if hide else rows
         self.rows.set_mask("filter", rows if hide else None)
+        self.rows.grouping.set_filter(rows, self.index)
+        self.rows.changed()
         self._host.redraw()
 
     def show_range(self, start: int, end: int, margin: float = 0.05) -> None:
@@ -204,6 +224,17 @@ class TimelineState:
         self.camera.travel(View(origin, view.offset, view.span), animate)
         return True
 
+    def _described_group(self, place: InGroup, y: int) -> dict[str, Any]:
+        rows, grouping = self.rows, self.rows.grouping
+        unfolded = None if rows.is_folded(place.head) else grouping.content(place.head).unfolded
+        return {
+            "name": grouping.groups[place.section].title(place.group),
+            "of": rows.sections[place.section].title.lower(),
+            "members": int(grouping.passing[place.section][place.group]),
+            "lanes": len(unfolded.own_rows) + len(unfolded.packing) if unfolded else 0,
+            "y": y,
+        }
+
     def report(self) -> dict[str, Any]:
         """For `ctl state`. A row's `y` is the middle of its main lane."""
 
@@ -224,6 +255,12 @@ class TimelineState:
                 {"id": self.trace.row_name(row), "y": y}
                 for row, y in middles.items()
                 if row in fixed or area.top <= y < area.bottom
+            ],
+            "group": self.rows.is_grouped,
+            "groups": [
+                self._described_group(place, round(top + shape.height / 2))
+                for entry, top, shape in placed
+                if (place := InGroup.of(entry)) and place.lane < 0
             ],
             "magnifier": self.magnifier.is_on,
             "magnifier_power": self.magnifier.power,

@@ -9,6 +9,7 @@ from glviewer.core.base.units import NumberFormat, counted, format_bytes, format
 from glviewer.core.draw import flames
 from glviewer.core.draw.counters import value_at
 from glviewer.core.draw.picking import details_of, extent_of_row
+from glviewer.core.index.requests import requests_of
 from glviewer.core.model.stack_labels import tags_of_span, user_frame
 from glviewer.core.model.trace import Counter, Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, NO_TASK, WOKEN, Activity, InstantKind, Role
@@ -37,6 +38,8 @@ def describe(trace: Trace, hit: Hit, style: NumberFormat, is_magnified: bool = F
     closer = "turn the wheel" if is_magnified else "hold M"
     if hit.instant is not None:
         return _describe_instant(trace, hit.instant)
+    if hit.request is not None:
+        return _describe_request(trace, hit, hit.request, style)
     if hit.flame is not None:
         return _describe_flame(trace, hit.flame, closer)
     if hit.span is not None:
@@ -101,6 +104,19 @@ def _describe_span(trace: Trace, hit: Hit, span: int, style: NumberFormat) -> Ti
         lines += _site(trace, "", trace.spans.stack[wakeup])
     lines += [(what[:1].upper() + what[1:], f"{value:,}") for what, value in details_of(trace, span)]
     return Tip(title, lines, state.category, name)
+
+
+def _describe_request(trace: Trace, hit: Hit, request: int, style: NumberFormat) -> Tip:
+    requests, (start, end) = requests_of(trace), hit.extent(trace)
+    cut = _CUTS.get(int(requests.flags[request]) & (CUT_START | CUT_END))
+    lines = [
+        ("Duration", ("at least " if cut else "") + format_duration(end - start, style)),
+        ("Start", format_time(start)),
+        (trace.kind_of(hit.row).noun.capitalize(), trace.row_title(hit.row)),
+    ]
+    return Tip(
+        f"request {request + 1} {trace.strings[requests.name[request]]}", lines + [("Cut", cut or "")] * bool(cut)
+    )
 
 
 def _describe_merged(trace: Trace, hit: Hit, style: NumberFormat, closer: str) -> Tip:

@@ -1,0 +1,138 @@
+"""Sorts actors by the function that they start in, and tasks and requests by name, with the busiest group first."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array, Bools, Float64, Int32, Int64, UInt8, offsets_of
+from glviewer.core.base.jit import kernel
+from glviewer.core.index.actors import of_the_runtime, pools_of
+from glviewer.core.index.requests import requests_of
+from glviewer.core.index.span_search import is_whole
+from glviewer.core.model.symbols import Strings
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, Activity, Category, Role
+
+_IDLE_SHARE = 0.005  # A group is idle below this share of both the running time and the changes of state.
+_SAMPLES, _SAMPLE = 16, 60  # A long lane is weighed by this many runs of this many spans.
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """A member is a stretch of a row: all of an actor or task, or one request. Groups are numbered busiest first."""
+
+    row: Int32  # The first four have an element for each member.
+    start: Int64
+    end: Int64
+    group: Int32
+    name: Int32  # of each group
+    strings: Strings
+    busy: int  # The groups from this one on are idle, or the runtime's own.
+    spans: Int64 | None = None  # How many each group of actors has.
+    is_whole: Bools | None = None  # For each task or request, whether its duration is known.
+    titles: dict[int, str] = field(default_factory=dict)  # In place of some names: `worker-*`.
+
+    def __len__(self) -> int:
+        return len(self.name)
+
+    @cached_property
+    def offsets(self) -> Array:
+        return offsets_of(np.bincount(self.group, minlength=len(self)))
+
+    @cached_property
+    def by_group(self) -> Array:
+        small = self.group.astype(np.uint16) if len(self) < 1 << 16 else self.group  # Those sort in linear time.
+        return small.argsort(kind="stable").astype(np.int32)
+
+    def members(self, group: int) -> Array:
+        """In ascending order."""
+        return self.by_group[self.offsets[group] : self.offsets[group + 1]]
+
+    def title(self, group: int) -> str:
+        return self.titles.get(int(self.name[group])) or self.strings[self.name[group]] or "unnamed"
+
+
+def main_lanes(trace: Trace, rows: Array | slice) -> tuple[Array, Array]:
+    """Their first slots, and where they stop."""
+    lanes = trace.rows.first_lane[rows]
+    return trace.lanes.first[lanes], trace.lanes.stop[lanes]
+
+
+def _numbered(names: Array) -> tuple[Array, Array]:
+    """The distinct names, and which of them each one is."""
+    is_used = np.bincount(names) > 0
+    return np.flatnonzero(is_used).astype(np.int32), (np.cumsum(is_used, dtype=np.int32) - 1)[names]
+
+
+def actor_groups(trace: Trace) -> Groups:
+    actors, spans = trace.rows_of(Role.ACTOR), trace.spans
+    rows = np.arange(actors.start, actors.stop, dtype=np.int32)
+    names, group = _numbered(pools_of(trace).of_row[actors.start : actors.stop])
+    first, stop = main_lanes(trace, slice(actors.start, actors.stop))
+
+    activity = trace.activity_of_state
+    is_held_up = np.isin(trace.category_of_state, (Category.RUNNABLE, Category.LOCK))
+    worked, held_up, changes = np.zeros(len(names)), np.zeros(len(names)), np.zeros(len(names), np.int64)
+    _weigh(spans.start, spans.state, spans.flags, first, stop, group, activity, is_held_up, worked, held_up, changes)
+
+    example = np.zeros(len(names), np.int32)
+    example[group] = rows
+    is_idle = of_the_runtime(trace, example)
+    is_idle |= (worked < _IDLE_SHARE * worked[~is_idle].sum()) & (changes < _IDLE_SHARE * changes[~is_idle].sum())
+    # Waits count only so far, or one that merely waits for the others to finish would come first.
+    order = np.lexsort((-(worked + np.minimum(held_up, 2 * worked)), is_idle))
+    start, end = spans.start.take(first, mode="clip"), spans.start.take(stop, mode="clip")
+    rank, busy = order.argsort().astype(np.int32), int(np.count_nonzero(~is_idle))
+    titles = pools_of(trace).titles
+    return Groups(rows, start, end, rank[group], names[order], trace.strings, busy, changes[order], titles=titles)
+
+
+@kernel
+def _weigh(
+    start: Int64,
+    state: UInt8,
+    flags: UInt8,
+    first: Int32,
+    stop: Int32,
+    group: Int32,
+    activity: UInt8,
+    is_held_up: Bools,
+    worked: Float64,
+    held_up: Float64,
+    changes: Int64,
+) -> None:
+    for member in range(len(first)):
+        count = stop[member] - first[member] + 0
+        stride = max(count // _SAMPLES, _SAMPLE)
+        changes[group[member]] += count
+        for run in range(first[member] + 0, stop[member] + 0, stride):
+            taken = min(_SAMPLE, stop[member] - run)
+            weight = min(stride, stop[member] - run) / taken
+            for span in range(run, run + taken):
+                time, doing = (start[span + 1] - start[span]) * weight, activity[state[span]]
+                # A call or wait that outlasts the whole trace, such as one for signals, is neither.
+                ends = flags[span] & (CUT_START | CUT_END) != CUT_START | CUT_END
+                if doing == Activity.RUNNING or (doing == Activity.SYSCALL and ends):
+                    worked[group[member]] += time
+                elif is_held_up[state[span]] and ends:
+                    held_up[group[member]] += time
+
+
+def timed_groups(trace: Trace, row: Array, start: Array, end: Array, name: Array, flags: Array) -> Groups:
+    """Of tasks or requests. One that the trace cuts off counts for nothing, or an endless one would come first."""
+    (names, group), whole = _numbered(name), is_whole(flags)
+    order = np.argsort(-np.bincount(group, (end - start) * whole, len(names)), kind="stable")
+    rank = order.argsort().astype(np.int32)
+    return Groups(row, start, end, rank[group], names[order], trace.strings, len(names), is_whole=whole)
+
+
+def task_groups(trace: Trace) -> Groups:
+    tasks, rows = trace.tasks, trace.rows_of(Role.TASK)
+    row = np.arange(rows.start, rows.stop, dtype=np.int32)
+    return timed_groups(trace, row, tasks.start, tasks.end, tasks.name, tasks.flags)
+
+
+def request_groups(trace: Trace) -> Groups:
+    requests = requests_of(trace)
+    return timed_groups(trace, requests.row, requests.start, requests.end, requests.name, requests.flags)

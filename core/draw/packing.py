@@ -1,0 +1,89 @@
+"""Packs members that are never alive at once into one lane, and indexes those lanes for `detail`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array, Int32, Int64, offsets_of
+from glviewer.core.base.jit import kernel
+from glviewer.core.draw.category_index import CategoryIndex, index_lanes
+from glviewer.core.draw.groups import Groups, main_lanes
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Category
+
+USUAL, SLOW = Category.REGION, Category.STOP_THE_WORLD  # What the bars of tasks and requests are drawn as.
+
+
+class IndexedLanes(NamedTuple):
+    """The first three arguments of `detail`."""
+
+    categories: CategoryIndex
+    first: Int32
+    stop: Int32
+
+
+class Packing:
+    """As few lanes as there were members alive at once. Each takes the first lane that is free."""
+
+    def __init__(self, groups: Groups, members: Array) -> None:
+        """`members` are in ascending order."""
+        self._groups, self._ascending = groups, members
+        start = groups.start[members]
+        by_start, lane = start.argsort(kind="stable"), np.empty(len(members), np.int32)
+        free_from = np.full(2 << len(members).bit_length(), np.iinfo(np.int64).min)
+        _first_fit(start, groups.end[members], by_start, free_from, lane)
+        self._lane = lane
+        self.members = members[by_start[lane[by_start].argsort(kind="stable")]]  # lane after lane, in time order
+        self.offsets = offsets_of(np.bincount(lane))
+        self._start = groups.start[self.members]
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def lane_of(self, member: int) -> int | None:
+        at = int(self._ascending.searchsorted(np.int32(member)))
+        return int(self._lane[at]) if at < len(self._lane) and self._ascending[at] == member else None
+
+    def member_near(self, lane: int, time: int, reach: int) -> int | None:
+        """The one that is alive at `time`, or else the nearest within `reach` of it."""
+        first, stop = self.offsets[lane : lane + 2].tolist()
+        after = first + int(self._start[first:stop].searchsorted(time, "right"))
+        near = self.members[max(after - 1, first) : min(after + 1, stop)]
+        distance = np.maximum(self._groups.start[near] - time, time - self._groups.end[near])
+        return int(near[distance.argmin()]) if distance.min() <= reach else None
+
+    def span_lanes(self, trace: Trace, index: CategoryIndex) -> IndexedLanes:
+        """Lanes that host the spans of the members, as a processor's does."""
+        first, stop = main_lanes(trace, self._groups.row[self.members])
+        offsets = offsets_of(stop - first)
+        hosted = np.repeat(first - offsets[:-1], stop - first) + np.arange(offsets[-1], dtype=np.int32)
+        return hosting_lanes(index, hosted, offsets[self.offsets])
+
+    def bar_lanes(self, slow_above: float, duration: int) -> IndexedLanes:
+        """Lanes in which member `k` of `members` is span `2 * k`, and a gap follows it."""
+        end, state = self._groups.end[self.members], np.zeros(2 * len(self.members), np.uint8)
+        state[::2] = np.where(end - self._start > slow_above, SLOW, USUAL)
+        times, category = np.column_stack((self._start, end)).ravel(), np.arange(len(Category), dtype=np.uint8)
+        first, stop = 2 * self.offsets[:-1], 2 * self.offsets[1:] - 1
+        return IndexedLanes(index_lanes(times, state, first[:0], category, duration, first, stop), first, stop)
+
+
+def hosting_lanes(index: CategoryIndex, hosted: Array, offsets: Array) -> IndexedLanes:
+    """Lane `k` shows the spans `hosted[offsets[k] : offsets[k + 1]]`."""
+    first, stop = len(index.start) + offsets[:-1], len(index.start) + offsets[1:]
+    indexed = index_lanes(index.start, index.state, hosted, index.category, index.duration, first, stop)
+    return IndexedLanes(indexed, first, stop)
+
+
+@kernel
+def _first_fit(start: Int64, end: Int64, by_start: Int64, free_from: Int64, lane: Int32) -> None:
+    """`free_from` is a binary tree of minima, whose leaves are the lanes."""
+    leaves = len(free_from) // 2
+    for member in by_start:
+        node = 1
+        while node < leaves:
+            node = 2 * node + (free_from[2 * node] > start[member])
+        lane[member], free_from[node] = node - leaves, end[member]
+        while node > 1:
+            node >>= 1
+            free_from[node] = min(free_from[2 * node], free_from[2 * node + 1])

@@ -1,0 +1,152 @@
+"""How many rows are in each state over time.
+
+A job counts them into a tile of equal bins, and a frame only resamples tiles, so its work follows pixels.
+"""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array, Float64, Int32, Int64, UInt8, UInt32
+from glviewer.core.base.jit import helper, kernel
+from glviewer.core.draw.category_index import CategoryIndex, block_at, first_ending_after, read_slot
+from glviewer.core.draw.detail import Columns
+from glviewer.core.draw.mixes import BANDS, add_packed, add_time, lowest_category
+from glviewer.core.model.vocabulary import Category
+
+_WHOLE_BITS = 13  # The tile of a whole trace has up to 2**13 bins.
+_MARGIN = 512  # Bins. A view's tile ends at multiples of this, so that a pan can keep it.
+_ONE = 1024  # A count is in these parts, as a block of the index holds shares.
+_RUNNING = int(Category.RUNNING)
+
+
+class Grid(NamedTuple):
+    """Bins of `2**shift` nanoseconds, counted from time 0."""
+
+    shift: int
+    first: int
+    bins: int
+
+    @staticmethod
+    def of_whole(start: int, end: int) -> "Grid":
+        shift = max(0, (end - start).bit_length() - _WHOLE_BITS)
+        return Grid(shift, start >> shift, (end >> shift) - (start >> shift) + 1)
+
+    @staticmethod
+    def of_view(start: int, end: int, width: int) -> "Grid":
+        """With bins no wider than a pixel."""
+        shift = max(0, ((end - start) // width).bit_length() - 1)
+        first, last = ((time >> shift) // _MARGIN for time in (start, end))
+        return Grid(shift, (first - 1) * _MARGIN, (last - first + 3) * _MARGIN)
+
+
+class Tile(NamedTuple):
+    grid: Grid
+    categories: UInt8
+    totals: Annotated[Float64, "2D"]  # [category, edge of a bin]: the mean counts of all earlier bins, summed
+
+
+def count_states(index: CategoryIndex, first: Array, stop: Array, grid: Grid, categories: Array | None = None) -> Tile:
+    """Of some lanes. Without `categories`, the tile has those that occur."""
+    changes = np.zeros((len(Category), grid.bins + 2), np.int64)
+    _add_lanes(index, first, stop, grid, np.zeros(len(Category), np.int64), changes)
+    if categories is None:
+        categories = (np.flatnonzero(changes[1:].any(axis=1)) + 1).astype(np.uint8)
+    totals = np.zeros((len(categories), grid.bins + 1))
+    np.cumsum(changes[categories, : grid.bins].cumsum(axis=1) / (_ONE << grid.shift), axis=1, out=totals[:, 1:])
+    return Tile(grid, categories, totals)
+
+
+@helper
+def _add_step(changes: Array, shift: int, time: int, step: int) -> None:
+    """From `time` on there are `step` more. `changes` holds each bin's time less that of the bin before."""
+    at = time >> shift
+    changes[at] += step * ((at + 1 << shift) - time)
+    changes[at + 1] += step * (time - (at << shift))
+
+
+@kernel
+def _add_lanes(
+    index: CategoryIndex, first: Int32, stop: Int32, grid: Grid, mix: Int64, changes: Annotated[Int64, "2D"]
+) -> None:
+    since, length = grid.first << grid.shift, grid.bins << grid.shift
+    for lane in range(len(first)):
+        slot, start = first_ending_after(index, first[lane] + 0, stop[lane] + 0, since), since
+        while slot < stop[lane] and start - since < length:
+            size, start, end, shares = block_at(index, slot, stop[lane] + 0, (1 << grid.shift) / 2)
+            if size:
+                present = add_packed(mix, 0, shares, _ONE)
+            else:
+                start, end, category = read_slot(index, slot)
+                present = add_time(mix, 0, category, _ONE)
+            slot += max(size, 1)
+            while present:
+                category, present = lowest_category(present), present & present - 1
+                _add_step(changes[category], grid.shift, min(max(start - since, 0), length), mix[category])
+                _add_step(changes[category], grid.shift, min(max(end - since, 0), length), -mix[category])
+                mix[category] = 0
+
+
+def mean_counts(tiles: list[Tile], columns: Columns) -> Array:
+    """As [category, column], each from the last tile that holds it. All must have the categories of the first."""
+    counts = np.zeros((len(tiles[0].categories), columns.width))
+    for number, tile in enumerate(tiles):
+        size = 1 << tile.grid.shift
+        left = (columns.origin - tile.grid.first * size + columns.offset) / size
+        _resample(tile.totals, left, columns.step / size, number == 0, counts)
+    return counts
+
+
+@helper
+def _total_at(totals: Array, place: float) -> float:
+    place = min(max(place, 0.0), len(totals) - 1.0)
+    at = min(int(place), len(totals) - 2)
+    return totals[at] + (place - at) * (totals[at + 1] - totals[at])
+
+
+@kernel
+def _resample(
+    totals: Annotated[Float64, "2D"], left: float, step: float, is_whole: bool, counts: Annotated[Float64, "2D"]
+) -> None:
+    for category in range(len(counts)):
+        line = totals[category]
+        for x in range(counts.shape[1]):
+            since, until = left + x * step, left + (x + 1) * step
+            if step < 0.01:  # Far inside a bin, a difference of totals would be mostly rounding.
+                since, until = np.floor(since), np.floor(since) + 1
+            if is_whole or (since >= 0 and until <= len(line) - 1):
+                counts[category, x] = (_total_at(line, until) - _total_at(line, since)) / (until - since)
+
+
+@kernel
+def stack_counts(
+    counts: Annotated[Float64, "2D"],
+    categories: UInt8,
+    ceiling: float,
+    palette: UInt32,
+    thinnest: float,
+    texels: Annotated[UInt32, "2D"],
+) -> None:
+    """Paint a strip as `detail` does. Beyond four categories, the smallest are left out, but never running."""
+    for x in range(len(texels)):
+        total, present = 0.0, 0
+        for each in range(len(categories)):
+            if counts[each, x] > 0:
+                total, present = total + counts[each, x], present + 1
+        scale = 255 / ceiling
+        left_out, kept = 0, total
+        for _ in range(present - BANDS):
+            smallest = -1
+            for each in range(len(categories)):
+                may_go = counts[each, x] > 0 and categories[each] != _RUNNING and not left_out >> each & 1
+                if may_go and (smallest < 0 or counts[each, x] < counts[smallest, x]):
+                    smallest = each
+            left_out, kept = left_out | 1 << smallest, kept - counts[smallest, x]
+            scale = 255 / ceiling * total / kept
+        band, top, above = 0, 0.5, min(present, BANDS)
+        for each in range(len(categories)):
+            if counts[each, x] > 0 and not left_out >> each & 1:
+                above -= 1
+                top = min(top + max(counts[each, x] * scale, thinnest), 255.5 - above * thinnest)
+                texels[x, band] = int(top) << 24 | palette[categories[each]]
+                band += 1

@@ -1,0 +1,184 @@
+"""Groups in the window, through real input."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from glviewer.core import TraceError
+from glviewer.core.index.requests import requests_of
+from glviewer.core.model.vocabulary import Category
+from glviewer.viewer.timeline.paint.group_boxes import head_box, scatter_points
+from glviewer.viewer.timeline.state.entries import REQUESTS, InGroup
+from glviewer.viewer.timeline.state.entry_names import name_of
+from tests.support import DEMO, TRACES
+
+SERVE, READ = "net/http.(*conn).serve", "net/http.(*connReader).backgroundRead"
+
+
+@pytest.fixture
+def driver(drive):
+    return drive(DEMO, (1280, 1000), grouped=True)
+
+
+def group(driver, name, of=None):
+    return next(each for each in driver.state["groups"] if each["name"] == name and of in (None, each["of"]))
+
+
+def names(driver):
+    timeline = driver.timeline
+    return [name_of(timeline.trace, timeline.rows, entry) for entry in timeline.rows.entries.tolist()]
+
+
+def rows(driver):
+    return [each["id"] for each in driver.state["rows"]]
+
+
+def placed(driver, name):
+    timeline = driver.timeline
+    return next(each for each in timeline.viewport.placed if name_of(timeline.trace, timeline.rows, each.entry) == name)
+
+
+def test_it_opens_on_groups_and_one_row_each_is_a_key_away(driver):
+    listed = names(driver)
+    assert listed.index("task:checkout") < listed.index(f"g:{SERVE}") == listed.index("g") + 1 < listed.index("idle")
+    assert len(listed) < 40 and group(driver, READ)["members"] == 300
+    driver.move(600, 500)
+    driver.press("u")
+    assert len(names(driver)) > 659 and (driver.state["group"], driver.state["groups"]) == (False, [])
+    driver.do("group on")
+    assert names(driver) == listed
+
+
+def test_a_band_shows_a_pool_that_waits_for_a_lock(driver):
+    driver.do("view 43ms 46ms")
+    box, theme = head_box(driver.timeline.viewport, placed(driver, f"g:{SERVE}")), driver.context.theme
+    driver.move(box.left + 10, box.top - 200)
+    pixels = driver.picture()[int(box.top) : int(box.bottom), int(box.left) : int(box.right)]
+    lock = np.frombuffer(theme.categories[Category.LOCK].to_bytes(4, "little"), np.uint8)[:3]
+    assert (pixels == lock).all(axis=2).mean() > 0.4
+
+
+def test_a_click_unfolds_a_group_and_a_packed_member_can_be_selected_and_pinned(driver):
+    driver.do("collapse requests", "collapse tasks")
+    driver.click(100, group(driver, READ)["y"])
+    assert 2 <= group(driver, READ)["lanes"] <= 16
+    timeline, trace = driver.timeline, driver.context.trace
+    content = timeline.rows.grouping.content(placed(driver, f"g:{READ}").entry)
+    member = content.members[(content.groups.end - content.groups.start)[content.members].argmax()]
+    row, middle = int(content.groups.row[member]), int(content.groups.start[member] + content.groups.end[member]) // 2
+    lane = timeline.viewport.lane_box(row)
+    driver.click(timeline.viewport.x_of(middle), lane.top + 8)
+    assert driver.state["selection"]["row"] == trace.row_name(row) and "details" in driver.state["panels"]
+    driver.do("explain", "explain off", f"pin {trace.row_name(row)}")
+    assert trace.row_name(row) in rows(driver)
+
+
+def test_a_click_on_the_highest_dot_zooms_to_the_slowest_task(driver):
+    timeline, tasks, head = driver.timeline, driver.context.trace.tasks, placed(driver, "task:checkout")
+    scatter = timeline.rows.grouping.content(head.entry).scatter
+    _, x, y = scatter_points(scatter, timeline.viewport, head_box(timeline.viewport, head), 1)
+    driver.click(x[y.argmin()], y.min())
+    slowest = scatter.members[scatter.duration.argmax()]
+    assert driver.state["selection"]["row"] == f"task{tasks.id[slowest]}" and f"task{tasks.id[slowest]}" in rows(driver)
+    start, end = driver.view
+    assert start < tasks.start[slowest] < tasks.end[slowest] < end < start + 1.2 * scatter.longest
+
+
+def test_slow_tasks_stand_out_in_their_lanes(driver):
+    driver.do("collapse task:checkout off")
+    red = np.frombuffer(driver.context.theme.categories[Category.STOP_THE_WORLD].to_bytes(4, "little"), np.uint8)[:3]
+    timeline, trace, picture = driver.timeline, driver.context.trace, driver.picture()
+    for name, is_slow in (("task403", True), ("task2", False)):
+        row = trace.find_row(name)
+        start, end = trace.extent_of(trace.spans_in(trace.lanes_of(row)[0])[0])
+        x, y = int(timeline.viewport.x_of((start + end) // 2)), int(timeline.viewport.lane_box(row).bottom - 1)
+        assert (picture[y, x] == red).all() == is_slow
+
+
+@pytest.mark.parametrize("name", ["g42", "g200", "g2", "task7"])
+def test_goto_gives_a_member_its_own_row(driver, name):
+    assert name not in rows(driver)
+    driver.do(f"goto {name}")
+    assert name in rows(driver) and driver.state["group"]
+
+
+def test_a_filter_narrows_the_groups_and_lists_a_few_matches_as_rows(driver):
+    driver.do("filter id >= 200 and id < 400")
+    passing = group(driver, READ)["members"]
+    content = driver.timeline.rows.grouping.content(placed(driver, f"g:{READ}").entry)
+    assert 0 < passing == len(content.band) < 300 and f"g:{SERVE}" not in names(driver)
+    driver.do('filter function ~ "database"')
+    assert not driver.state["groups"] and len([name for name in rows(driver) if name[1:].isdigit()]) == 3
+    driver.do("filter-mode highlight", "collapse backgroundRead off")
+    assert group(driver, READ)["members"] == 300
+
+
+def test_groups_and_sections_move_by_dragging_and_are_saved(drive, tmp_path):
+    path = shutil.copy(DEMO, tmp_path / "t.trace")
+    driver = drive(path, (1280, 1000), grouped=True)
+    driver.drag((100, group(driver, READ)["y"]), (100, group(driver, SERVE)["y"] - 10))
+    driver.do("move goroutines before processors", "collapse database off", "goto g200")
+    listed = names(driver)
+    assert listed[:2] == ["g", f"g:{READ}"] and "g200" in listed and driver.context.saved_state()
+    driver.do(f"save {tmp_path / 't.catz'}")
+    assert names(drive(tmp_path / "t.catz", (1280, 1000), grouped=True)) == listed
+
+
+def test_an_order_of_rows_ends_the_grouping(drive, driver):
+    driver.do("move g200 before g42")
+    listed = names(driver)
+    assert listed.index("g200") + 1 == listed.index("g42")
+    assert not driver.do("group on", "sort cpu", "state")["group"]
+    assert not drive(TRACES / "version1-go.catz", grouped=True).state["group"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("collapse nothing", "no group 'nothing'"),
+        ("collapse func1", "could be"),
+        ("move database before checkout", "under the same header"),
+        ("move database", "Usage"),
+    ],
+)
+def test_a_wrong_name_is_refused(driver, line, message):
+    with pytest.raises(TraceError, match=message):
+        driver.do(line)
+
+
+@pytest.mark.parametrize("path", [DEMO, TRACES / "workers.eventlog"])
+def test_every_line_can_be_hovered_with_the_magnifier_while_jobs_prepare_it(drive, monkeypatch, path):
+    monkeypatch.setattr("glviewer.viewer.timeline.state.bands._SPANS_IN_A_FRAME", 0)
+    monkeypatch.setattr("glviewer.viewer.timeline.state.group_content._QUICK_MEMBERS", 0)
+    driver = drive(path, (900, 800), grouped=True)
+    driver.do("collapse processors on" if path == DEMO else "fit", "collapse idle off")
+    for each in driver.state["groups"]:
+        driver.context.run("collapse", name=placed_head(driver, each))
+    driver.do("zoom by 40", "hide-idle", "magnifier on")
+    assert any(each["lanes"] for each in driver.state["groups"])
+    for y in range(130, 760, 70):
+        for x in (100, 500):
+            driver.move(x, y)
+    assert driver.window.error is None
+
+
+def placed_head(driver, described):
+    entry = driver.timeline.viewport.at(described["y"]).entry
+    assert InGroup.of(entry)
+    return entry
+
+
+@pytest.mark.parametrize("at_once", [0, 10**9])
+def test_requests_have_a_scatter_plot_and_lanes_too(drive, monkeypatch, at_once):
+    monkeypatch.setattr("glviewer.viewer.timeline.state.grouping._SPANS_FOR_REQUESTS_AT_ONCE", at_once)
+    driver = drive(DEMO, (1280, 1000), grouped=True)
+    timeline, requests = driver.timeline, requests_of(driver.context.trace)
+    first = next(each for each in driver.state["groups"] if each["of"] == "requests")
+    assert first["members"] == np.bincount(requests.name).max() > 100
+    driver.do(f"collapse request:{first['name']} off")
+    slowest = int((requests.end - requests.start).argmax())
+    lane = timeline.viewport.lane_box(timeline.rows.grouping.lane_of(REQUESTS, slowest))
+    driver.click(timeline.viewport.x_of(int(requests.start[slowest])) + 20, lane.top + 8)
+    selected = driver.state["selection"]
+    assert (selected["start_ns"], selected["end_ns"]) == (requests.start[slowest], requests.end[slowest])
