@@ -13,6 +13,7 @@ class Sample(NamedTuple):
 class Pprof(NamedTuple):
     types: list
     samples: list
+    start_lines: dict  # by function
 
 
 def _take_varint(stream):
@@ -55,4 +56,4 @@ def read_profile(data):
         Sample([locations[number] for number in _numbers(each[1])], list(_numbers(each[2])))
         for each in map(_fields, profile[2])
     ]
-    return Pprof(types, samples)
+    return Pprof(types, samples, {strings[sum(each[2])]: sum(each[5]) for each in map(_fields, profile[5])})

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from pathlib import Path
 
 from glviewer.core.analysis.options import BY, KINDS, Focus
 from glviewer.core.analysis.profiles import flame, focus
@@ -48,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
         print_warnings([note])
     if arguments.output:
         with atomic_write(arguments.output) as file:
-            file.write(pprof.encode(trace, found, scope.end - scope.start))
+            file.write(pprof.encode(trace, found, scope.end - scope.start, [Path(arguments.file).parent]))
     elif found.total:
         kind = KINDS[found.kind]
         print(f"{kind.title}: {format_duration(found.total)} in {counted(int(found.count.sum()), kind.event)}\n")

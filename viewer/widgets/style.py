@@ -33,8 +33,8 @@ class Fonts:
             if file not in self._fallbacks:
                 self._fallbacks.add(file)
                 with contextlib.suppress(RuntimeError):  # ImGui cannot read every font.
-                    self._merge(self.regular, file, FONT_SIZE)
-                    self._merge(self.bold, file, FONT_SIZE)
+                    for font in (self.regular, self.bold, self.code):
+                        self._merge(font, file, FONT_SIZE)
 
     @staticmethod
     def _merge(font: imgui.ImFont, file: FontFile, size: float) -> None:

@@ -100,7 +100,8 @@ class ProfilePanel(Panel):
         def work(_: Progress) -> None:
             from glviewer.core.export.pprof import encode
 
-            encoded = encode(trace, request.profile(trace), request.scope.end - request.scope.start)
+            duration = request.scope.end - request.scope.start
+            encoded = encode(trace, request.profile(trace), duration, [context.document.path.parent])
             with atomic_write(path) as file:
                 file.write(encoded)
 
@@ -221,6 +222,7 @@ class ProfilePanel(Panel):
     def _draw_summary(self, found: Found) -> None:
         context, profile = self.context, found.profile
         events = "" if profile.kind == "wall" else f" in {counted(int(profile.count.sum()), KINDS[profile.kind].event)}"
+        events += " at an assumed 100 Hz" * (profile.kind == "cpu" and "assumed_cpu_sample_ns" in context.trace.facts)
         text(f"{context.style.duration(profile.total)}{events}, over {scope_words(context)}", context.theme.muted)
         if self.options["table"] or self.options["callers"]:
             return
