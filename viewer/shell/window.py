@@ -12,7 +12,7 @@ from glviewer.core.base.files import atomic_write
 from glviewer.viewer.platform import internals
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.platform.surface import Surface
-from glviewer.viewer.platform.system_fonts import FontFile, fonts_for
+from glviewer.viewer.platform.system_fonts import fonts_for
 from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.session import Session
 from glviewer.viewer.session.window_state import WindowState
@@ -128,12 +128,8 @@ class Window(WindowState):
         return context
 
     def _find_fonts(self, document: Document) -> None:
-        def add(files: list[FontFile]) -> None:
-            if files:
-                self.before_next_frame(partial(self.style.fonts.add_fallbacks, files))
-
         if (text := document.trace.strings.data).max(initial=0) >= 0x80:
-            self.app.jobs.start("", lambda _: fonts_for(text), add, self.report_error)
+            self.app.jobs.start("", lambda _: fonts_for(text), self.style.fonts.wanted.extend, self.report_error)
 
     def close(self, force: bool = False) -> None:
         """Features may object, to ask about unsaved work first."""

@@ -22,6 +22,9 @@ from glviewer.viewer.widgets.text import ellipsized, text
 
 
 class TimelineHooks:
+    def underlay(self, painter: Painter, viewport: Viewport) -> None:
+        """Draw over the spans but under their labels. Dim with `painter.veil`, so that those stay legible."""
+
     def overlay(self, painter: Painter, viewport: Viewport) -> None:
         """Draw over the rows, with `painter.draw`."""
 
@@ -57,7 +60,8 @@ class Timeline:
             tracks = [track for hook in self._hooks for track in hook.tracks()]
             viewport = self._lay_out(box, tracks)
             imgui.push_font(None, SMALL_FONT_SIZE)
-            draw_timeline(self.painter, viewport, tracks, partial(self._draw_overlays, viewport))
+            underlays, overlays = partial(self._draw_underlays, viewport), partial(self._draw_overlays, viewport)
+            draw_timeline(self.painter, viewport, tracks, underlays, overlays)
             if not self._window.popups.dialog:
                 draw_tooltip(self.painter, viewport, tracks, self._more_lines)
             imgui.pop_font()
@@ -76,6 +80,9 @@ class Timeline:
         if moving or state.scroll.is_moving or not state.is_steady:
             self._window.redraw(2)
         return viewport
+
+    def _draw_underlays(self, viewport: Viewport) -> None:
+        self._window.draw_each(self._hooks, lambda each: each.underlay(self.painter, viewport))
 
     def _draw_overlays(self, viewport: Viewport) -> None:
         self._window.draw_each(self._hooks, lambda each: each.overlay(self.painter, viewport))

@@ -13,12 +13,13 @@ from glviewer.viewer.widgets.theme import with_opacity
 
 _TAB, _LONGEST_LINE = 4, 500  # characters
 _FIGURE_WIDTH, _LINE_HEIGHT = 66, 18
+_FAINTEST, _STRONGEST = 0.08, 0.5  # the opacity behind a figure
 _SETTLING_FRAMES = 3  # A new dock has its size only after some.
 
 
 class Figure(NamedTuple):
     text: str
-    share: float  # of the bar behind it
+    share: float  # of the largest in its column
     colour: int
 
 
@@ -90,9 +91,10 @@ class Listing:
                 draw.add_rect_filled((box.left, box.top), (box.right, box.bottom), tint)
             for number, figure in enumerate(margin.get(line, ()), 1):
                 if figure:
-                    end, length = box.left + number * column - 2 * scale, figure.share * (column - 4 * scale)
-                    corners = (end - max(length, 2 * scale), box.top + scale), (end, box.bottom - scale)
-                    draw.add_rect_filled(*corners, with_opacity(figure.colour, 0.45), 2 * scale)
+                    end = box.left + number * column - 2 * scale
+                    corners = (end - column + 4 * scale, box.top + scale), (end, box.bottom - scale)
+                    heat = _FAINTEST + (_STRONGEST - _FAINTEST) * figure.share**0.5
+                    draw.add_rect_filled(*corners, with_opacity(figure.colour, heat), 2 * scale)
                     x, y = end - 4 * scale - text_width(figure.text), box.top + (box.height - imgui.get_font_size()) / 2
                     draw.add_text((round(x), round(y)), theme.text, figure.text)
         imgui.pop_font()

@@ -25,12 +25,12 @@ class Fonts:
         self.regular = atlas.add_font_from_file_ttf(str(_FONTS / "Roboto" / "Roboto-Regular.ttf"), FONT_SIZE)
         self._merge(self.regular, FontFile(str(_FONTS / "Font_Awesome_6_Free-Solid-900.otf")), FONT_SIZE * 0.8)
         imgui.get_io().font_default = self.regular
+        self.wanted: list[FontFile] = []  # Fallbacks that are added before the next frame.
         self._fallbacks: set[FontFile] = set()
 
-    def add_fallbacks(self, files: list[FontFile]) -> None:
-        """For the characters that a trace needs. Call between frames."""
-        for file in files:
-            if file not in self._fallbacks:
+    def add_wanted(self) -> None:
+        while self.wanted:
+            if (file := self.wanted.pop(0)) not in self._fallbacks:
                 self._fallbacks.add(file)
                 with contextlib.suppress(RuntimeError):  # ImGui cannot read every font.
                     for font in (self.regular, self.bold, self.code):
@@ -54,6 +54,7 @@ class Style:
 
     def update(self, theme: Theme, scale: float, density: float, numbers: NumberFormat) -> None:
         """Between frames."""
+        self.fonts.add_wanted()
         if (theme, scale) != (self.theme, self.scale):
             _apply(theme, scale)
         self.theme, self.scale, self.density, self.numbers = theme, scale, density, numbers

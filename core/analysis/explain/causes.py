@@ -72,12 +72,22 @@ class Cause:
         return self.text if self.behind == NO_SPAN else self.text[self.text.find("behind ") :]
 
     @property
+    def frame(self) -> Frame | None:
+        """The code to look at."""
+        return self.site or self.waited_at
+
+    @property
+    def places(self) -> list[tuple[str, Frame]]:
+        """The lines that it names, each with the words that go before it."""
+        waited, spent = (site if source_line(site) else None for site in (self.waited_at, self.site))
+        if waited and spent and source_line(waited) != source_line(spent):
+            return [("waited at", waited), ("behind", spent)]
+        return [("waited at", waited)] if waited else [("at", spent)] if spent else []
+
+    @property
     def call_sites(self) -> str:
         """`waited at shop.go:54, behind shop.go:57`."""
-        waited, spent = source_line(self.waited_at), source_line(self.site)
-        if waited and spent and waited != spent:
-            return f"waited at {waited}, behind {spent}"
-        return f"waited at {waited}" if waited else f"at {spent}" if spent else ""
+        return ", ".join(f"{words} {source_line(site)}" for words, site in self.places)
 
 
 class Ranking(NamedTuple):

@@ -175,3 +175,12 @@ def test_a_cause_that_appears_under_a_resting_pointer_is_not_pointed_at(drive, m
     assert set(pointed) == {None}
     driver.move(1420, 201)
     assert pointed[-1] is not None
+
+
+@pytest.mark.parametrize("theme", ["dark", "light"])
+def test_labels_beside_the_path_stay_legible(app, theme):
+    app.do(f"set theme {theme}", "explain slowest checkout")
+    path = explained(app.window).path
+    x, y = app.place_of("g43", int(path.start[0]))  # It waits for the lock meanwhile.
+    brightness = app.picture()[y - 5 : y + 6, x + 10 : x + 90].mean(axis=2)
+    assert brightness.max() - brightness.min() > 100

@@ -8,8 +8,11 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.model.symbols import Frame
 from glviewer.viewer.features.source.panel import SourcePanel
 from glviewer.viewer.platform.editor import editor_command
+from glviewer.viewer.toolkit import source_links
+from glviewer.viewer.widgets.layout import item_box
 from glviewer.viewer.widgets.text import ellipsized_path, text_width
 from tests.support import ROOT, TRACES
+from tests.viewer.support import middle
 
 WORKLOAD = ROOT / "tests" / "workloads" / "planted" / "convoy.go"
 
@@ -58,6 +61,41 @@ def test_the_pane_opens_at_the_selection_and_then_follows_it(beside, tmp_path):
     assert line_shown(beside).startswith("time.Sleep(")
     beside.do("panel source off")
     assert beside.state["source"] is None
+
+
+@pytest.fixture
+def links(monkeypatch):
+    """The boxes of the links to source, in the order in which they were first drawn."""
+    boxes = []
+    monkeypatch.setattr(source_links, "item_box", lambda: boxes.append(item_box()) or boxes[-1])
+    return boxes
+
+
+def click_first_link(app, links):
+    links.clear()
+    app.window.frame()
+    app.click(*middle(links[0]))
+
+
+def test_a_finding_and_a_cause_lead_to_their_lines(beside, links):
+    beside.do("findings")
+    click_first_link(beside, links)
+    finding = beside.state["source"]
+    assert line_shown(beside).endswith(".Lock()") and beside.state["panels"] == ["findings", "source"]
+    beside.do("source function main.record", "panel source off", "findings 1", "source")
+    assert beside.state["source"] == finding
+    trace, span = beside.context.trace, longest_wait(beside, "sync.Mutex")
+    beside.do("panel findings off", f"select {trace.row_name(trace.owner_of(span))} {trace.extent_of(span)[0] + 1}")
+    beside.do("panel details off", "explain span")
+    assert line_shown(beside).startswith("time.Sleep(")
+    click_first_link(beside, links)
+    assert beside.state["source"] == finding
+
+
+def test_a_frame_of_a_stack_leads_to_its_line(beside, links):
+    click_span(beside, longest_wait(beside, "sync.Mutex"))
+    click_first_link(beside, links)
+    assert pane(beside).frame.function.endswith("Mutex).Lock") and "source" in beside.state["panels"]
 
 
 def test_the_margin_follows_the_range(beside):

@@ -9,7 +9,7 @@ from glviewer.core.analysis.explain.subjects import Subject
 from glviewer.core.base.progress import Progress
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK, Activity, Role
-from glviewer.viewer.features.explain.path_overlay import draw_path
+from glviewer.viewer.features.explain.path_overlay import PathInView, dim_the_rest, draw_path, path_in_view
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.jobs import Job
 from glviewer.viewer.timeline.paint.painter import Painter
@@ -36,6 +36,7 @@ class Explainer(Extension):
         self.pointed_cause: int | None = None  # The panel sets it in each frame.
         self.job: Job | None = None
         self._title = ""
+        self._in_view: PathInView | None = None
 
     @property
     def is_shown(self) -> bool:
@@ -46,6 +47,7 @@ class Explainer(Extension):
     def explain(self, subject: Subject, width: int | None = None) -> None:
         """`width` is how much time to show, for a view that is to match another window's."""
         trace, known = self.context.trace, self.contrast
+        has_frame = self.context.chosen_frame is not None  # such as that of the finding which led here
 
         def work(progress: Progress) -> "tuple[Explanation, Contrast | None]":
             from glviewer.core.analysis.explain.explanation import contrast, explain
@@ -64,6 +66,8 @@ class Explainer(Extension):
             self.job, (self.explanation, self.contrast) = None, result
             self.context.panels.set_shown(PANEL, True)
             self.show_path(width)
+            if not has_frame:
+                self.context.chosen_frame = next(filter(None, (each.frame for each in result[0].causes)), None)
 
         def failed(message: str) -> None:
             self.job = None
@@ -96,6 +100,7 @@ class Explainer(Extension):
             self.show_path()
         path, timeline = self.explanation.path, self.context.timeline
         start, end = int(path.start[segment]), int(path.end[segment])
+        self.context.chosen_frame = self.explanation.causes[self.explanation.cause_of_segment[segment]].frame
         timeline.show_row(int(path.row[segment]), extent=(start - (end - start) // 4, end + (end - start) // 4))
 
     def dismiss(self) -> None:
@@ -118,10 +123,15 @@ class Explainer(Extension):
     def closed(self) -> None:
         self._cancel()
 
-    def overlay(self, painter: Painter, viewport: Viewport) -> None:
+    def underlay(self, painter: Painter, viewport: Viewport) -> None:
         if self.explanation and self.is_shown:
-            draw_path(painter, viewport, self.explanation, self.pointed_cause)
-        self.pointed_cause = None
+            self._in_view = path_in_view(viewport, self.explanation, self.pointed_cause)
+            dim_the_rest(painter, viewport, self._in_view)
+
+    def overlay(self, painter: Painter, viewport: Viewport) -> None:
+        if self._in_view:
+            draw_path(painter, viewport, self._in_view)
+        self.pointed_cause = self._in_view = None
 
     def tooltip(self, hit: Hit) -> list[tuple[str, str]]:
         if self.explanation is None or not self.is_shown:

@@ -14,11 +14,12 @@ from glviewer.core.model.trace import Trace
 from glviewer.viewer.features.explain.explainer import PANEL, Explainer
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.toolkit.context import Context, Panel
+from glviewer.viewer.toolkit.source_links import source_link, source_link_width
 from glviewer.viewer.widgets import tooltips
 from glviewer.viewer.widgets.cards import card, figure, meter, paragraph, section, small_print, wrapped_heading
-from glviewer.viewer.widgets.layout import fitted_text
-from glviewer.viewer.widgets.style import FONT_SIZE
-from glviewer.viewer.widgets.text import swatch, text
+from glviewer.viewer.widgets.layout import fitted_text, flow
+from glviewer.viewer.widgets.style import FONT_SIZE, SMALL_FONT_SIZE
+from glviewer.viewer.widgets.text import swatch, text, text_width
 from glviewer.viewer.widgets.theme import with_opacity
 
 if TYPE_CHECKING:
@@ -147,7 +148,14 @@ class ExplanationPanel(Panel):
         imgui.begin_group()
         paragraph(cause.text)
         meter(context.style, cause.time / whole, context.theme.as_cause(cause.category))
-        small_print(context.style, " · ".join(filter(None, (percent(cause.time, whole), cause.call_sites))))
+        imgui.push_font(None, SMALL_FONT_SIZE)
+        text(percent(cause.time, whole), context.theme.muted)
+        for words, site in cause.places:
+            flow(text_width(f"· {words} ") + source_link_width(site), 4 * context.scale)
+            text(f"· {words} ", context.theme.muted)
+            imgui.same_line(0, 0)
+            source_link(context, site)
+        imgui.pop_font()
         imgui.end_group()
 
     def _draw_contrast(self, compared: "Contrast") -> None:

@@ -19,7 +19,7 @@ from glviewer.viewer.widgets.theme import ink_on, with_opacity
 if TYPE_CHECKING:
     from glviewer.core.analysis.explain.explanation import Explanation
 
-_VEIL, _THIN_VEIL = 0.74, 0.45  # The subject's own waits stay readable, and so do the regions that the path is in.
+_VEIL, _THIN_VEIL = 0.74, 0.55  # The subject's own waits stay readable, and so do the regions that the path is in.
 _MOST_SEGMENTS = 400
 _MOST_ARROWS = 80
 _NARROWEST_LABEL = 36
@@ -32,13 +32,24 @@ class Piece(NamedTuple):
     right: int
 
 
-def draw_path(painter: Painter, viewport: Viewport, explanation: "Explanation", cause: int | None) -> None:
+class PathInView(NamedTuple):
+    explanation: "Explanation"
+    pieces: list[Piece]
+    are_all: bool
+    lit: list[Piece]
+    stretches: list[Piece]  # `lit`, joined
+
+
+def path_in_view(viewport: Viewport, explanation: "Explanation", cause: int | None) -> PathInView:
     """With a `cause`, only its segments stay lit."""
     pieces, are_all = _pieces(viewport, explanation)
     lit = [piece for piece in pieces if cause in (None, explanation.cause_of_segment[piece.segment])]
-    stretches = _joined(lit)
+    return PathInView(explanation, pieces, are_all, lit, _joined(lit))
+
+
+def draw_path(painter: Painter, viewport: Viewport, path: PathInView) -> None:
+    explanation, pieces, are_all, lit, stretches = path
     lanes = {row: lane for row in {piece.row for piece in pieces} if (lane := viewport.lane_box(row))}
-    _dim(painter, viewport, explanation, stretches)
     for piece in lit:
         if piece.row in lanes:
             _draw_piece(painter, viewport, explanation, piece, lanes[piece.row])
@@ -87,8 +98,8 @@ def _joined(pieces: list[Piece]) -> list[Piece]:
     return [stretch for own in stretches.values() for stretch in own]
 
 
-def _dim(painter: Painter, viewport: Viewport, explanation: "Explanation", stretches: list[Piece]) -> None:
-    subject, areas, background = explanation.subject, painter.areas, painter.theme.background
+def dim_the_rest(painter: Painter, viewport: Viewport, path: PathInView) -> None:
+    subject, stretches, areas = path.explanation.subject, path.stretches, painter.areas
     edges = round(viewport.x_of(subject.start)), round(viewport.x_of(subject.end))
     for row, top, shape in viewport.placed:
         if row < 0 or row in painter.timeline.rows.bands:
@@ -99,9 +110,8 @@ def _dim(painter: Painter, viewport: Viewport, explanation: "Explanation", stret
         bright = [edges] if is_subject else [(each.left, each.right) for each in stretches if each.row == row]
         borders = (viewport.box.left, *(x for pair in bright for x in pair), viewport.box.right)
         for number, (left, right) in enumerate(pairwise(borders)):
-            if left < right and upper < lower:
-                opacity = _THIN_VEIL * (row != subject.task_row) if number % 2 else _VEIL
-                painter.draw.add_rect_filled((left, upper), (right, lower), with_opacity(background, opacity))
+            if left < right and upper < lower and not (number % 2 and row == subject.task_row):
+                painter.veil(Box(left, upper, right, lower), _THIN_VEIL if number % 2 else _VEIL)
     for x in edges:
         line = with_opacity(painter.theme.accent, 0.5)
         painter.draw.add_rect_filled((x, viewport.box.top), (x + 1, viewport.box.bottom), line)
@@ -119,7 +129,7 @@ def _draw_piece(painter: Painter, viewport: Viewport, explanation: "Explanation"
     time, phrase = explanation.segment_time(painter.trace, piece.segment), printable(cause.phrase)
     if cause.site and text_width(f"{time} {phrase}") > right - left:
         function = printable(cause.site.function)
-        phrase = phrase.replace(without_package_path(function), short_function(function).lstrip("."))
+        phrase = phrase.replace(without_package_path(function), short_function(function))
     words = f"{time if text_width(f'{time} {phrase}') <= right - left else duration} {phrase}"
     if text_width(duration) <= right - left:
         fits_words = text_width(words[: len(duration) + 8]) <= right - left

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.analysis.wording import call_site, source_line
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.units import counted, format_time
 from glviewer.core.model.trace import Trace
@@ -13,6 +12,7 @@ from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.jobs import Job
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.toolkit.context import Context, Extension, Panel
+from glviewer.viewer.toolkit.source_links import source_link, source_link_width
 from glviewer.viewer.widgets import icons
 from glviewer.viewer.widgets.cards import card, paragraph, small_print, wrapped_heading
 from glviewer.viewer.widgets.layout import flow
@@ -90,7 +90,7 @@ class Findings(Extension):
                 self.context.attempt("findings")
 
     def go_to(self, finding: "Finding") -> None:
-        self.chosen = finding
+        self.chosen, self.context.chosen_frame = finding, finding.site
         if finding.subject:
             self.context.attempt("explain", subject=finding.subject)
             return
@@ -137,6 +137,6 @@ class FindingsPanel(Panel):
         row, start = trace.row_name(trace.owner_of(finding.span)), trace.extent_of(finding.span)[0]
         verb = "Explain" if finding.subject else "Go to"
         text(f"{verb} {row} at {format_time(start, 1000)}  {icons.ARROW_RIGHT}", context.theme.accent)
-        if line := source_line(call_site(trace, finding.stack)):
-            flow(text_width(line))
-            text(line, context.theme.muted, wrap=True)
+        if finding.site and finding.site.line:
+            flow(source_link_width(finding.site), 16 * context.scale)
+            source_link(context, finding.site)

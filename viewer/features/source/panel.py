@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+import numpy as np
+
 from glviewer.core.analysis.availability import has_samples
 from glviewer.core.analysis.wording import call_site
 from glviewer.core.base.progress import Progress
@@ -15,6 +17,7 @@ from glviewer.core.source.colours import Piece, coloured_lines
 from glviewer.core.source.files import SourceFile
 from glviewer.core.source.finder import SourceMissing
 from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.platform.system_fonts import FontFile, fonts_for
 from glviewer.viewer.session.jobs import Background
 from glviewer.viewer.session.source_folders import SourceFolders
 from glviewer.viewer.timeline.state.hit import Hit
@@ -40,6 +43,7 @@ class Found(NamedTuple):
     file: SourceFile
     lines: list[list[Piece]]
     mismatch: str
+    fonts: list[FontFile]  # that its characters need
 
 
 def frame_at(trace: Trace, hit: Hit) -> Frame | None:
@@ -77,21 +81,30 @@ class SourcePanel(Panel):
         self.context.redraw()
 
     def look_up(self) -> Found | SourceMissing | None:
-        frame, before, path = self.frame, self.shown, self.context.document.path
-        if frame is None:
+        wanted, before, path = self.frame, self.shown, self.context.document.path
+        trace, scope = self.context.trace, self.context.timeline.scope
+        if wanted is None:
             return None
 
         def work(progress: Progress) -> Found | SourceMissing:
+            from glviewer.core.analysis.profiles import lines, stack_times
+
+            frame = wanted
+            if not frame.line:  # Only its function is known.
+                frame = lines.heaviest_frame(trace, frame.function, stack_times.profile(trace, scope, "wall")) or frame
             try:
                 file = self.folders.finder(path).read(frame)
             except SourceMissing as missing:
                 return missing
-            lines = before.lines if before and before.file.lines == file.lines else coloured_lines(file, progress)
-            return Found(frame, file, lines, file.mismatch(frame))
+            if before and before.file.lines == file.lines:
+                return before._replace(frame=frame, file=file, mismatch=file.mismatch(frame))
+            fonts = fonts_for(np.frombuffer("".join(file.lines).encode(), np.uint8))
+            return Found(frame, file, coloured_lines(file, progress), file.mismatch(frame), fonts)
 
         found = self._found.get(self._requests, work)
         if found is not self.shown and (found or self._found.error):
             self.shown = found if isinstance(found, Found) else None
+            self.context.style.fonts.wanted += self.shown.fonts if self.shown else []
             if self._requests:  # Else only the trace is new, and the user may have scrolled.
                 self.listing.centre()
         return found or self.shown

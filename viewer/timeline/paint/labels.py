@@ -8,7 +8,7 @@ from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.span_boxes import NO_LABEL
 from glviewer.viewer.timeline.state.geometry import Viewport
-from glviewer.viewer.widgets.theme import ink_on
+from glviewer.viewer.widgets.theme import blend, ink_on
 
 _LEAST_ROOM = 19
 # Glyphs are what a software renderer is slowest at. The widest spans get full labels, and the next ones short ones.
@@ -34,7 +34,15 @@ def draw_labels(painter: Painter, viewport: Viewport, labelled: list[tuple[Array
 
     fit = painter.span_fitter.fit
     glyphs, short, idle = 0, _SHORT_LABEL * painter.scale, theme.categories[Category.IDLE]
-    for x, y, width, colour, subject in zip(*columns, strict=True):
+    veiled, on_veil = _are_veiled(painter, left[chosen], middle[chosen]), blend(theme.text, theme.muted, 0.4)
+    for x, y, width, colour, subject, is_veiled in zip(*columns, veiled, strict=True):
         label = fit(subject, width if glyphs < _GLYPHS_IN_FULL else min(width, short))
-        add_text((x, y), theme.muted if colour == idle else ink_on(colour), label)
+        add_text((x, y), theme.muted if colour == idle else on_veil if is_veiled else ink_on(colour), label)
         glyphs += len(label)
+
+
+def _are_veiled(painter: Painter, x: Array, y: Array) -> list[bool]:
+    if not painter.veiled:
+        return [False] * len(x)
+    left, top, right, bottom = np.array(painter.veiled).T[:, :, None]
+    return ((left <= x) & (x < right) & (top <= y) & (y < bottom)).any(axis=0).tolist()

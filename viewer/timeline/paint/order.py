@@ -18,7 +18,11 @@ from glviewer.viewer.timeline.state.geometry import Viewport
 
 
 def draw_timeline(
-    painter: Painter, whole: Viewport, tracks: Sequence[Track], draw_overlays: Callable[[], None]
+    painter: Painter,
+    whole: Viewport,
+    tracks: Sequence[Track],
+    draw_underlays: Callable[[], None],
+    draw_overlays: Callable[[], None],
 ) -> None:
     draw = painter.draw
     strips = (painter.areas.overview, draw_overview), (painter.areas.plots, draw_plots)
@@ -31,12 +35,16 @@ def draw_timeline(
 
     band = painter.timeline.drag.rubber_band or painter.timeline.range
     draw_axis(painter, whole, band)
+    draw.push_clip_rect(whole.box[:2], whole.box[2:], True)
+    draw_underlays()
+    draw.pop_clip_rect()
     for part, scene in scenes:
         draw.push_clip_rect(part.box[:2], part.box[2:], True)
         scene.draw_labels()
         draw_tags(painter, part)
         draw.pop_clip_rect()
         draw_gutter(painter, part)
+    painter.veiled.clear()
     _draw_rules(painter, whole)
     draw.push_clip_rect(whole.box[:2], whole.box[2:], True)
     draw_overlays()

@@ -5,6 +5,7 @@ from functools import partial
 from glviewer.core.base.arrays import Array
 from glviewer.core.draw.flames import stack_flames
 from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.render.box import Box
 from glviewer.viewer.render.canvas import Canvas
 from glviewer.viewer.session.jobs import Background, Jobs
 from glviewer.viewer.timeline.paint.names import Fitter, function_names, subject_names
@@ -13,6 +14,7 @@ from glviewer.viewer.timeline.state.geometry import Areas
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 from glviewer.viewer.timeline.state.wakeups import Wakeups
 from glviewer.viewer.widgets.style import Style
+from glviewer.viewer.widgets.theme import with_opacity
 
 
 class Painter:
@@ -21,6 +23,7 @@ class Painter:
         self.reuse = Reuse()
         self.wakeups = Wakeups(jobs), Wakeups(jobs)  # of what is hovered, and of what is selected
         self._first_flames: Background[Array] = Background(jobs, "Preparing stack lanes")
+        self.veiled: list[Box] = []  # in this frame, until the rows have their labels
         self._fitted_for: object = None
 
     def begin_frame(self) -> None:
@@ -36,6 +39,10 @@ class Painter:
     @property
     def areas(self) -> Areas:
         return self.timeline.areas
+
+    def veil(self, box: Box, opacity: float) -> None:
+        self.draw.add_rect_filled(box[:2], box[2:], with_opacity(self.theme.background, opacity))
+        self.veiled.append(box)
 
     def can_draw_stacks(self) -> bool:
         """The first call of their kernel may have to compile it, so a job makes that one."""
