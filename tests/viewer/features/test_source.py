@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from glviewer.core.analysis.findings.ranking import findings
 from glviewer.core.base.errors import TraceError
 from glviewer.core.model.symbols import Frame
 from glviewer.viewer.features.source.panel import SourcePanel
@@ -81,7 +82,8 @@ def test_a_finding_and_a_cause_lead_to_their_lines(beside, links):
     beside.do("findings")
     click_first_link(beside, links)
     finding = beside.state["source"]
-    assert line_shown(beside).endswith(".Lock()") and beside.state["panels"] == ["findings", "source"]
+    assert finding["line"] == findings(beside.context.trace)[0].site.line
+    assert beside.state["panels"] == ["findings", "source"]
     beside.do("source function main.record", "panel source off", "findings 1", "source")
     assert beside.state["source"] == finding
     trace, span = beside.context.trace, longest_wait(beside, "sync.Mutex")
@@ -89,7 +91,7 @@ def test_a_finding_and_a_cause_lead_to_their_lines(beside, links):
     beside.do("panel details off", "explain span")
     assert line_shown(beside).startswith("time.Sleep(")
     click_first_link(beside, links)
-    assert beside.state["source"] == finding
+    assert line_shown(beside).endswith(".Lock()")
 
 
 def test_a_frame_of_a_stack_leads_to_its_line(beside, links):
