@@ -4,15 +4,17 @@ import copy
 import re
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import atomic_write
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable
 from glviewer.core.capture.feeds import feed_from_path, feed_from_server
-from glviewer.core.capture.server import Server
+from glviewer.core.capture.server import DEFAULT_KEEP, Server
 from glviewer.core.formats.format import Format
 from glviewer.core.formats.held import Held
 from glviewer.core.formats.loading import FORMATS, format_of
@@ -22,7 +24,6 @@ from glviewer.core.model.storage.budget import memory_budget
 from glviewer.core.model.storage.store import IN_MEMORY
 from glviewer.core.model.trace import Damage, Trace
 
-DEFAULT_KEEP = 60 * 10**9
 _SHARE_OF_MEMORY = 10  # Reading takes several times the bytes, and two readings overlap.
 _COMPRESSED = re.compile(rb"\x1f\x8b|\x28\xb5\x2f\xfd")
 _MAX_NOTES = 8
@@ -31,7 +32,6 @@ _MAX_NOTES = 8
 class Arrival(NamedTuple):
     """What was held at one moment."""
 
-    number: int  # counts up
     time: float  # by time.monotonic
     format: Format
     held: Held
@@ -44,6 +44,11 @@ class Arrival(NamedTuple):
         unexpected = (warning for warning in trace.warnings if not self.held.is_expected(warning.text))
         return replace(trace, warnings=(*unexpected, *map(Damage, self.notes))), is_all
 
+    def save(self, path: Path) -> list[str]:
+        """As a file of its own format. Returns warnings."""
+        with atomic_write(path) as out:
+            return self.held.write(out)
+
 
 class Follower:
     """Its own thread receives. Any other may look at `latest`, `problem` and `is_finished`."""
@@ -54,6 +59,7 @@ class Follower:
         self.problem = ""  # why nothing arrives now
         self.is_finished = False  # Nothing more will.
         self.stopped = threading.Event()
+        self.on_change: Callable[[], object] = lambda: None  # of any of those three; called on its own thread
         self._changed = threading.Condition()
         self._format: Format | None = None
         self._held: Held | None = None
@@ -65,6 +71,15 @@ class Follower:
         if isinstance(self.origin, Server):
             return self.origin.name
         return "standard input" if str(self.origin) == "-" else printable(self.origin.name)
+
+    @property
+    def path(self) -> Path:
+        """To name a document by."""
+        return Path(self.name) if isinstance(self.origin, Server) else self.origin
+
+    @property
+    def has_ended(self) -> bool:
+        return self.is_finished or bool(self.latest and self.latest.held.has_ended)
 
     @property
     def has_data(self) -> bool:
@@ -105,6 +120,7 @@ class Follower:
             with self._changed:
                 self.is_finished = True
                 self._changed.notify_all()
+            self.on_change()
 
     def receive(self, data: bytes) -> None:
         if self._head is not None:
@@ -129,9 +145,11 @@ class Follower:
             self._format, self._held = kind, kind.follow(self.keep, most_bytes)
 
     def interrupt(self, cause: str) -> None:
-        self._head, self.problem = b"", cause
+        self._head, earlier, self.problem = b"", self.problem, cause
         if self._held and self._held.interrupt():
             self._publish()
+        elif cause != earlier:
+            self.on_change()
 
     def note(self, text: str) -> None:
         if text not in self._notes:
@@ -141,7 +159,7 @@ class Follower:
         assert self._format and self._held
         if self._held.is_squeezed:
             self.note("There is not enough memory for all of --keep, so less is held.")
-        number = self.latest.number + 1 if self.latest else 1
         with self._changed:
-            self.latest = Arrival(number, time.monotonic(), self._format, copy.copy(self._held), self._notes)
+            self.latest = Arrival(time.monotonic(), self._format, copy.copy(self._held), self._notes)
             self._changed.notify_all()
+        self.on_change()

@@ -13,6 +13,7 @@ from glviewer.core.base.text import printable
 from glviewer.core.base.units import parse_time
 
 DEFAULT_SECONDS, MAX_SECONDS = 5.0, 7 * 24 * 3600
+DEFAULT_KEEP = 60 * 10**9  # of a trace that is followed
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
 _HOST_AND_PORT = re.compile(r"([^/@\s]*@)?([\w.-]*|\[[\da-fA-F:]+\]):\d{1,5}([/?].*)?")
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\0\r\n]*)", re.ASCII)

@@ -17,6 +17,7 @@ from glviewer.viewer.session.settings import stored_limits
 # Only the chosen subcommand's module is imported.
 SUBCOMMANDS = {
     "record": "record a trace from a Go server",
+    "live": "follow a trace in a window as it is written",
     "render": "draw the whole window to a PNG, with no display",
     "summary": "print a trace's headline figures",
     "list": "print or export a table",

@@ -1,7 +1,7 @@
 """What `--help` shows below each subcommand's options."""
 
 EXAMPLES = {
-    "view": ["trace.out", "--demo"],
+    "view": ["trace.out", "http://localhost:6060 --seconds 10", "--demo"],
     "render": ["render trace.out -o slow.png --do 'view 20ms 24ms' --do 'goto g42'"],
     "summary": ["summary trace.out", "summary trace.out --json"],
     "list": [
@@ -28,7 +28,7 @@ EXAMPLES = {
         "convert trace.out fleet.parquet --name web-17/monday",
     ],
     "cut": ["cut trace.out part.trace --from 20ms --to 60ms"],
-    "merge": ["merge server.eventlog client.eventlog -o both.eventlog"],
+    "merge": ["merge server.eventlog client.eventlog -o both.eventlog", "merge snapshot-*.trace -o all.trace"],
     "record": ["record http://localhost:6060 -o trace.out --seconds 10"],
     "live": ["live http://localhost:6060 --keep 30s", "live growing.eventlog"],
     "ctl": ["ctl goto g42", "ctl state"],

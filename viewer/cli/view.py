@@ -1,17 +1,31 @@
-"""glviewer [FILE...]"""
+"""glviewer [FILE|URL...]"""
 
 import argparse
+import contextlib
 import gc
+from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from glviewer.core.capture.server import is_address
 from glviewer.viewer.cli.inputs import add_range_arguments, print_warnings
+from glviewer.viewer.cli.servers import add_server_arguments, seconds_from, server_from
+
+if TYPE_CHECKING:
+    from glviewer.viewer.shell.app import App
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", metavar="FILE", nargs="*", help='a window for each; "-" is standard input')
+    parser.add_argument(
+        "files",
+        metavar="FILE|URL",
+        nargs="*",
+        help='a window for each; a Go server is recorded, and "-" is standard input',
+    )
     parser.add_argument("--demo", action="store_true", help="open the bundled trace")
     add_range_arguments(parser)
+    add_server_arguments(parser)
     parser.add_argument("--version", action="version", version=f"glviewer {_version()}")
 
 
@@ -23,8 +37,23 @@ def _version() -> str:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from glviewer.viewer.platform.desktop import DesktopSurface, start_desktop
     from glviewer.viewer.session.document import demo_path
+
+    origins = [server_from(each, arguments) if is_address(each) else Path(each) for each in arguments.files]
+    with desktop_app() as app:
+        for origin in [*origins, *([demo_path()] if arguments.demo else [])]:
+            if isinstance(origin, Path):
+                app.open(origin, None, arguments.start, arguments.end)
+            else:
+                app.record(origin, seconds_from(origin, arguments))
+        if not app.windows:
+            app.new_window()
+
+
+@contextlib.contextmanager
+def desktop_app() -> "Iterator[App]":
+    """The block opens the windows. It ends once they are closed."""
+    from glviewer.viewer.platform.desktop import DesktopSurface, start_desktop
     from glviewer.viewer.session.settings import SettingsFile
     from glviewer.viewer.shell.app import App
     from glviewer.viewer.shell.main_loop import run_until_closed
@@ -37,11 +66,7 @@ def run(arguments: argparse.Namespace) -> None:
     app.loads_in_parts = True
     if settings_file.problem:
         print_warnings([settings_file.problem])
-    paths = [*map(Path, arguments.files), *([demo_path()] if arguments.demo else [])]
-    for path in paths:
-        app.open(path, None, arguments.start, arguments.end)
-    if not paths:
-        app.new_window()
+    yield app
     try:
         with serving(app):
             run_until_closed(app)

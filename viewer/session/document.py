@@ -5,16 +5,25 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from glviewer.core.base.units import format_duration
 
 if TYPE_CHECKING:
+    from glviewer.core.capture.following import Arrival, Follower
     from glviewer.core.draw.category_index import CategoryIndex
     from glviewer.core.draw.counters import CounterIndex
     from glviewer.core.model.trace import Trace
 
 Shared = TypeVar("Shared")
+
+
+class Live(NamedTuple):
+    """Where the trace of a running program was read from."""
+
+    follower: "Follower"
+    arrival: "Arrival"
+    is_all: bool  # of what the arrival held
 
 
 @dataclass(eq=False)
@@ -26,6 +35,7 @@ class Document:
     loaded: float = 1.0  # Below 1, the trace is the first part of one that is expected to last until `expected_end`.
     expected_end: int = 0
     is_stopped: bool = False  # The rest will not come.
+    live: Live | None = None
     _shared: dict[object, Any] = field(default_factory=dict)
 
     @property
@@ -44,6 +54,8 @@ class Document:
     @property
     def coverage(self) -> str:
         """Empty for a whole trace."""
+        if self.live and not self.live.is_all:
+            return f"the newest {format_duration(self.trace.duration)}"
         part = (
             f"the first {format_duration(self.trace.duration)} of about {format_duration(self.end - self.trace.start)}"
         )

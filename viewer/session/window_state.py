@@ -12,6 +12,7 @@ from glviewer.viewer.platform.file_dialog import has_file_dialog, run_file_dialo
 from glviewer.viewer.platform.internals import Containment
 from glviewer.viewer.platform.surface import Surface
 from glviewer.viewer.render.canvas import Canvas
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.session import FRAMES_TO_SETTLE, Session
 from glviewer.viewer.widgets.docking import Panels
 from glviewer.viewer.widgets.file_browser import FileBrowser
@@ -39,6 +40,9 @@ class WindowState:
 
     def receiver(self, needs_trace: bool) -> object:
         """What a command is given; None if it cannot run now."""
+        raise NotImplementedError
+
+    def replace_trace(self, document: Document) -> None:
         raise NotImplementedError
 
     def run(self, line: str, /, **values: object) -> Any:

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import secrets
+import sys
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -14,13 +15,13 @@ from glviewer.core.capture.server import Server
 from glviewer.core.model.trace import Damage
 from glviewer.viewer.platform.folders import state_folder
 from glviewer.viewer.session.document import Document
-from glviewer.viewer.session.jobs import Jobs
+from glviewer.viewer.session.jobs import Job, Jobs
 from glviewer.viewer.session.recent import remember_file
 from glviewer.viewer.shell.loading import Loading
-from glviewer.viewer.timeline.opening import live_document, open_document
+from glviewer.viewer.timeline.opening import FEWEST_LIVE_BYTES, live_document, open_document
 
 if TYPE_CHECKING:
-    from glviewer.core.capture.following import Follower
+    pass
 
 _RECORDINGS_KEPT = 10
 _RECORDING_NAME = re.compile(r".*-\d{8}-\d{6}-[0-9a-f]{4}\.trace")
@@ -91,19 +92,23 @@ class LiveLoad(Loading):
         from glviewer.core.capture.following import Follower
 
         self._follower: Follower = Follower(origin, keep).start()
-        path = origin if isinstance(origin, Path) else Path(origin.name)
-        self._start(jobs, path, f"Following {self._follower.name}", self._work)
+        self._start(jobs, self._follower.path, f"Following {self._follower.name}", self._work)
 
     def _work(self, progress: Progress) -> Document:
         from glviewer.viewer.timeline.paint.warm_up import compiling_alongside
 
-        follower, began = self._follower, time.monotonic()
-        while not (arrival := follower.wait(None, _POLL_SECONDS)):
+        assert isinstance(progress, Job)
+        follower, began, arrival, is_advised = self._follower, time.monotonic(), None, False
+        while not arrival:
             progress.report(-1, f"Waiting for the first events. {follower.advice}")
-            self.job.awaited = time.monotonic() - began < _SCRIPTS_WAIT_SECONDS and not progress.cancelled
-        self.job.awaited = not progress.cancelled
+            arrival = follower.wait(None, _POLL_SECONDS)
+            is_due = bool(arrival) or time.monotonic() - began < _SCRIPTS_WAIT_SECONDS
+            progress.awaited = is_due and not progress.cancelled
+            if follower.advice and not is_advised:
+                is_advised = True
+                print(f"glviewer: {follower.advice}", file=sys.stderr, flush=True)
         with compiling_alongside(progress):
-            return live_document(self.path, follower, follower.latest or arrival, None, progress)
+            return live_document(self.path, follower, follower.latest or arrival, FEWEST_LIVE_BYTES, progress)
 
     def stop(self, error: str | None = None) -> None:
         if not self.is_over:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.units import format_duration
+from glviewer.core.capture.server import DEFAULT_KEEP, DEFAULT_SECONDS, is_address, parse_seconds, server_at
 from glviewer.core.model.storage import folder
 from glviewer.viewer.session.arguments import number, refuse_other_picture_formats, switch
 from glviewer.viewer.session.commands import CommandTable
@@ -11,6 +12,7 @@ from glviewer.viewer.session.document import Document, demo_path
 from glviewer.viewer.session.settings import OPTIONS, checked_value
 from glviewer.viewer.shell.help import HelpPopup
 from glviewer.viewer.shell.palette import Palette
+from glviewer.viewer.shell.record_popup import RecordPopup
 from glviewer.viewer.shell.settings_popup import SettingsPopup
 from glviewer.viewer.shell.window import Window
 
@@ -23,10 +25,28 @@ commands, trace_commands = CommandTable(needs_trace=False), CommandTable()
 @commands.add("file open [PATH]")
 def open_file(window: Window, path: str = "") -> None:
     """Open a trace: here if this window is empty, else in a new one."""
-    if path:
+    if is_address(path):
+        record(window, path)
+    elif path:
         window.app.open(window.session.resolve(path), window)
     else:
         window.ask_path("Open a trace", lambda chosen: window.app.open(chosen, window))
+
+
+@commands.add("file record [URL] [SECONDS]")
+def record(window: Window, address: str = "", seconds: str = "") -> None:
+    """Record a trace from a Go server, and open it."""
+    if address:
+        server = server_at(address)
+        window.app.record(server, parse_seconds(seconds) if seconds else server.seconds or DEFAULT_SECONDS, window)
+    else:
+        RecordPopup(window).open()
+
+
+@commands.add("file live URL|PATH")
+def follow(window: Window, source: str) -> None:
+    """Follow a Go server, or a trace file that grows."""
+    window.app.follow(server_at(source) if is_address(source) else window.session.resolve(source), DEFAULT_KEEP, window)
 
 
 @commands.add("file demo")
@@ -223,6 +243,7 @@ trace_commands.action(
     "Maximise the panel", "maximise", "Window", 12, "Shift+Space", checked=lambda it: bool(it.panels.maximised)
 )
 commands.action("Open…", "file open", "File", 10, "Ctrl+O")
+commands.action("Record…", "file record", "File", 11, "Ctrl+R")
 commands.action("Open the demo trace", "file demo", "File", 11)
 commands.action("Settings…", "settings", "File", 80, ",")
 commands.action("Quit", "quit", "File", 90, "Ctrl+Q")

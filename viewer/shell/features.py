@@ -33,6 +33,7 @@ FEATURES = (
     "tables",
     "sql",
     "saving",
+    "live",
     "warnings",
 )
 

@@ -1,5 +1,6 @@
 """The load of one file, and the ever longer parts of it that windows show meanwhile."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,21 +17,29 @@ class Loading:
     """Windows take up `document` when it changes. `ctl` and `render` wait for the job only until there is one."""
 
     def __init__(self, jobs: Jobs, path: Path, start: int | None, end: int | None, in_parts: bool) -> None:
-        self.path = path
-        self.document: Document | None = None
-        self.error: str | None = None
-        self.is_over = False
-
         def post_part(part: Document) -> None:
             load_features()
             jobs.post(partial(self._take, part))
 
+        work = partial(open_document, path, start, end, show=post_part if in_parts else None)
+        self._start(jobs, path, f"Opening {path.name}", work)
+
+    def _start(self, jobs: Jobs, path: Path, title: str, make: Callable[[Progress], Document]) -> None:
+        self.path, self.is_over = path, False
+        self.document: Document | None = None
+        self.error: str | None = None
+
         def work(progress: Progress) -> Document:
-            document = open_document(path, start, end, progress, post_part if in_parts else None)
+            document = make(progress)
             load_features()  # So that no frame waits for their imports.
             return document
 
-        self.job = jobs.start(f"Opening {path.name}", work, self._take, self.stop)
+        self.job = jobs.start(title, work, self._take, self.stop)
+
+    @property
+    def way_out(self) -> str:
+        """What `stop` does now, for a button."""
+        return "Cancel"
 
     def _take(self, document: Document) -> None:
         if not self.is_over:

@@ -51,11 +51,11 @@ def _draw_progress(window: Window, job: Job) -> None:
     is_compiling = getattr(sys.modules.get("glviewer.core.base.jit"), "is_compiling", None)
     compiling = is_compiling is not None and is_compiling()
     # How long compiling takes is unknown, and a negative fraction makes the bar roll.
-    rolls = compiling or job.stage == COMPILING
+    rolls = compiling or job.fraction < 0 or job.stage == COMPILING
     imgui.progress_bar(-imgui.get_time() if rolls else job.fraction, (-1, 6 * window.style.scale), "")
     text(COMPILING if compiling else job.stage, window.style.theme.muted, wrap=True)
     imgui.spacing()
-    if imgui.button("Cancel"):
+    if window.loading and imgui.button(window.loading.way_out):
         window.attempt("cancel")
 
 
@@ -68,13 +68,16 @@ def _draw_choices(window: Window) -> None:
     if imgui.button("Open a trace…"):
         window.attempt("file open")
     imgui.same_line()
+    if imgui.button("Record from a server…"):
+        window.attempt("file record")
+    imgui.same_line()
     if imgui.button("Try the demo"):
         window.attempt("file demo")
     imgui.dummy((0, 8 * window.style.scale))
     _draw_recent_files(window)
     text(f"Press {display_name('Ctrl+O')} or drop a file here. To record one:", window.style.theme.muted, wrap=True)
     text("go test -trace trace.out", wrap=True)
-    text("curl -o trace.out 'localhost:6060/debug/pprof/trace?seconds=5'", wrap=True)
+    text("glviewer http://localhost:6060", wrap=True)
     text("ghc -eventlog Main.hs && ./Main +RTS -l", wrap=True)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from glviewer.core.base.files import atomic_write
+from glviewer.core.capture.server import Server
 from glviewer.viewer.platform import internals
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.platform.surface import Surface
@@ -16,6 +17,8 @@ from glviewer.viewer.platform.system_fonts import fonts_for
 from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.session import Session
 from glviewer.viewer.session.window_state import WindowState
+from glviewer.viewer.shell.capturing import LiveLoad, RecordingLoad
+from glviewer.viewer.shell.curtain import Curtain
 from glviewer.viewer.shell.features import load_features
 from glviewer.viewer.shell.loading import Loading
 from glviewer.viewer.widgets.theme import THEMES
@@ -37,7 +40,8 @@ class Window(WindowState):
         self._between_frames: list[Callable[[], None]] = []
         self._screenshots: list[Path] = []
         self.session.redrawers.append(self.redraw)
-        surface.on_input = self.redraw
+        self._curtain = Curtain(app.jobs, self.redraw)
+        surface.on_input = self._curtain.lift
         surface.on_focus = lambda: app.focus(self)
         surface.on_close = lambda: app.jobs.post(self.close)
         surface.on_drop = lambda path: app.jobs.post(lambda: self.attempt(f'file open "{path}"'))
@@ -58,8 +62,10 @@ class Window(WindowState):
         return self.context if needs_trace else self
 
     def load(self, path: Path, start: int | None = None, end: int | None = None) -> None:
-        self.error = self.session.settings_file.problem
-        self.loading = Loading(self.app.jobs, path, start, end, self.app.loads_in_parts)
+        self.begin(Loading(self.app.jobs, path, start, end, self.app.loads_in_parts))
+
+    def begin(self, loading: Loading) -> None:
+        self.loading, self.error = loading, self.session.settings_file.problem
 
     def cancel_loading(self) -> None:
         if self.loading:
@@ -94,6 +100,8 @@ class Window(WindowState):
         if not earlier:
             self.show(document)
             return
+        if document.live and self.surface.has_display and earlier.timeline.is_steady:
+            self._curtain.drop()
         context = self._build(document, earlier)
         self.panels.renew()
         pairs = zip(context.extensions, earlier.extensions, strict=True)
@@ -166,6 +174,7 @@ class Window(WindowState):
 
     def frame(self, paint: bool = True) -> None:
         self.frames_owed = max(0, self.frames_owed - 1)
+        paint = paint and not self._curtain.hides_frame()
         shoots = bool(self._screenshots) and not self.frames_owed and not self.app.jobs.awaited
         with self._imgui_frame(paint or shoots):
             self.app.compose(self)
@@ -230,9 +239,19 @@ class Windows:
         self, path: Path, window: Window | None = None, start: int | None = None, end: int | None = None
     ) -> Window:
         """Load a trace in `window` if that is still open and empty, else in a new one."""
-        if window is None or window not in self.open_windows or window.context or window.loading:
-            window = self.new_window()
+        window = self._empty_window(window)
         window.load(path, start, end)
+        return window
+
+    def record(self, server: Server, seconds: float, window: Window | None = None) -> None:
+        self._empty_window(window).begin(RecordingLoad(self.jobs, server, seconds))
+
+    def follow(self, origin: Server | Path, keep: int, window: Window | None = None) -> None:
+        self._empty_window(window).begin(LiveLoad(self.jobs, origin, keep))
+
+    def _empty_window(self, window: Window | None) -> Window:
+        if window is None or window not in self.open_windows or window.context or window.loading:
+            return self.new_window()
         return window
 
     def focus(self, window: Window) -> None:

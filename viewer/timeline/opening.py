@@ -3,12 +3,18 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.loading import load_showing
 from glviewer.core.formats.previews import Preview
 from glviewer.core.model.trace import Trace
-from glviewer.viewer.session.document import Document
+from glviewer.viewer.session.document import Document, Live
+
+if TYPE_CHECKING:
+    from glviewer.core.capture.following import Arrival, Follower
+
+FEWEST_LIVE_BYTES = 4 << 20  # Any machine reads so much of a live trace in time.
 
 
 def open_document(
@@ -27,6 +33,14 @@ def open_document(
         trace = load_showing(path, start, end, progress, show and show_part)
     progress.report(1, "Indexing")
     return document_of(path, trace)
+
+
+def live_document(
+    path: Path, follower: "Follower", arrival: "Arrival", most_bytes: int, progress: Progress
+) -> Document:
+    """In a job: the newest part of what a follower held."""
+    trace, is_all = arrival.read(most_bytes, progress)
+    return replace(document_of(path, trace), live=Live(follower, arrival, is_all))
 
 
 def document_of(path: Path, trace: Trace) -> Document:

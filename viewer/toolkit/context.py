@@ -26,6 +26,7 @@ class Context:
         self.run, self.attempt, self.report_error = window.run, window.attempt, window.report_error
         self.copy, self.ask_path, self.resolve = window.copy, window.ask_path, session.resolve
         self.redraw, self.redraw_all = window.redraw, session.redraw
+        self.replace_trace = window.replace_trace
         self.others = others  # The contexts of the other windows.
         self.has_display = window.surface.has_display
         self.may_store = session.settings_file.writable  # `render` leaves nothing in the user's folders.

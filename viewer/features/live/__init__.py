@@ -1,7 +1,7 @@
 """A trace that is still being written: its picture is renewed, and the view follows the newest second."""
 
 from glviewer.core.base.errors import TraceError
-from glviewer.viewer.features.live.following import Following
+from glviewer.viewer.features.live.following import LIVE_TRACES, Following
 from glviewer.viewer.session.arguments import switch
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.toolkit.context import Context, Feature
@@ -25,6 +25,6 @@ commands.action(
     22,
     "Space",
     checked=lambda context: context.extension(Following).is_following,
-    needs=lambda trace: trace.is_live,
+    needs=LIVE_TRACES.__contains__,
 )
 FEATURE = Feature(commands, extensions=[Following])

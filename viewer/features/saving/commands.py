@@ -11,7 +11,7 @@ commands = CommandTable()
 
 @commands.add("save [PATH]")
 def save(context: Context, path: str = "") -> None:
-    """Write the trace and your work on it as a .catz file."""
+    """Write the trace and your work on it as a .catz file; under another name, a live trace as it was recorded."""
     context.extension(Saving).save(context.resolve(path) if path else None)
 
 

@@ -1,11 +1,12 @@
 """The work done on a document: whether it is saved, where it goes, and the jobs that write it."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from glviewer.viewer.features.saving.recovery import Leftover, Recovery
 from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.recent import remember_file
 from glviewer.viewer.toolkit.context import Context
+
+if TYPE_CHECKING:
+    from glviewer.core.capture.following import Arrival
 
 
 def _fingerprints(context: Context, per_document: bool) -> list[object]:
@@ -186,9 +190,28 @@ class Saver:
             self._refuse_if_changed(path, self._known_edition(path))
         if self._original:
             refuse_overwriting(self._original, path)
+        if path.suffix.lower() != ".catz" and (live := self._document.live):
+            self._save_as_recorded(context, live.arrival, path.absolute())
+            return
         if path.suffix.lower() != ".catz" and os.path.isfile(path) and path != self.target and path.stat().st_size:
             raise TraceError(f"{path} exists and is no .catz file. Choose a name that ends in .catz.")
         self._queue_save(context, path.absolute(), then, replaces)
+
+    def _save_as_recorded(self, context: Context, arrival: "Arrival", path: Path) -> None:
+        """A live trace's own bytes, for any tool. They have no room for the user's work."""
+
+        def succeed(warnings: list[str]) -> None:
+            if context.may_store:
+                remember_file(path)
+            for warning in warnings:
+                print(f"glviewer: warning: {warning}", file=sys.stderr)
+
+        context.jobs.start(
+            f"Saving {path.name}",
+            lambda _: arrival.save(path),
+            succeed,
+            lambda why: context.report_error(f"Not saved. {why}"),
+        )
 
     def _refuse_if_changed(self, path: Path, known: object) -> None:
         if (edition := edition_at(path)) not in (None, known):
@@ -211,9 +234,10 @@ class Saver:
             known = edition_at(path) if replaces else self._known_edition(path)
             from glviewer.core.formats.catz.writer import save
 
-            return save(
-                path, self._document.trace, work, self._copy, progress, lambda: self._refuse_if_changed(path, known)
-            )
+            trace, live = self._document.trace, self._document.live
+            if live and not live.is_all:
+                trace = live.arrival.read(live.arrival.held.size, progress)[0]
+            return save(path, trace, work, self._copy, progress, lambda: self._refuse_if_changed(path, known))
 
         def succeed(copy: Copy) -> None:
             if self._arrangement is latest:

@@ -74,7 +74,8 @@ class Saving(Extension):
             raise TraceError("Name the file to write: save PATH")
 
         def chosen(path: Path) -> None:
-            if path.suffix.lower() != ".catz":
+            live = self.context.document.live
+            if path.suffix.lower() not in (".catz", *((live.arrival.held.suffix, ".out") if live else ())):
                 path = path.with_name(f"{path.name}.catz")
                 if path.exists():
                     raise TraceError(f"{path} exists. To replace it, give its full name.")
