@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _RECORDINGS_KEPT = 10
 _RECORDING_NAME = re.compile(r".*-\d{8}-\d{6}-[0-9a-f]{4}\.trace")
 _POLL_SECONDS = 0.1
-_SCRIPTS_WAIT_SECONDS = 5  # for the first data, which may never come
+_SCRIPTS_WAIT_SECONDS = 10  # for the first data, which may never come
 
 
 class RecordingLoad(Loading):

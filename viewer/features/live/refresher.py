@@ -17,7 +17,7 @@ from glviewer.viewer.toolkit.context import Context
 
 _SECONDS_FOR_A_PICTURE = 0.5
 _SLOWEST_WHOLE_SECONDS = 1.5
-_LONGEST_WAIT_FOR_PANELS = 2.0
+_LONGEST_WAIT_FOR_PANELS, _LONGEST_WAIT_FOR_OTHERS = 30.0, 1.5
 _FRAMES_TO_START_PANELS = 3
 
 
@@ -67,8 +67,9 @@ class Refresher:
         if self._began is None:
             return False
         now = time.monotonic()
-        has_jobs = any(job not in self._earlier_jobs for job in self._jobs.running)
-        if (has_jobs or self._frames < _FRAMES_TO_START_PANELS) and now - self._shown_at < _LONGEST_WAIT_FOR_PANELS:
+        jobs = [job for job in self._jobs.running if job not in self._earlier_jobs]
+        patience = _LONGEST_WAIT_FOR_PANELS if any(job.awaited for job in jobs) else _LONGEST_WAIT_FOR_OTHERS
+        if (jobs or self._frames < _FRAMES_TO_START_PANELS) and now - self._shown_at < patience:
             return True
         self._seconds, self._began, self._earlier_jobs = now - self._began, None, []
         if not self._reads_all:
