@@ -4,6 +4,7 @@ import pytest
 
 from glviewer.core import TraceError, load
 from glviewer.core.formats.go import spec
+from glviewer.viewer.features.latency.panel import TaskLatencyPanel
 from glviewer.viewer.features.live import refresher
 from tests.core.formats.ghc import logs
 from tests.core.formats.go.builder import Generation, header, running
@@ -59,7 +60,7 @@ def test_the_view_follows_until_it_is_moved_and_a_key_resumes(live):
     driver.do("latency task", "panel findings", "pin g1")
     live.grow(7)
     assert (live.extent, driver.view) == ((3 * SECOND, 8 * SECOND), (7 * SECOND, 8 * SECOND))
-    assert driver.window.panels.named("tasks").found.latest.table.column("count").values.tolist() == [5]
+    assert driver.window.panels.get(TaskLatencyPanel).found.latest.table.column("count").values.tolist() == [5]
     driver.press("a")
     view = driver.view
     live.grow()
