@@ -14,7 +14,7 @@ from glviewer.core.base.text import printable
 from glviewer.core.formats.spoilage import refuse_spoiled
 
 HEAD_SIZE = 4096
-MAX_RATIO, ALWAYS_UNPACKED = 500, 32 * 10**6  # A real trace shrinks to between a half and a twentieth.
+MAX_RATIO, ALWAYS_UNPACKED = 500, 2 * 10**6  # A real trace shrinks to between a half and a twentieth.
 _PIECE_SIZE = 1 << 18
 _MAX_LAYERS = 3  # A download may be compressed again on the way.
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # A frame, or a skippable one as pzstd writes first.

@@ -19,7 +19,6 @@ from glviewer.core.formats.catz.manifest import stored_columns, trace_of
 from glviewer.core.formats.catz.spec import Column, Corrupt, PastLimit
 from glviewer.core.formats.previews import Show
 from glviewer.core.formats.source import Source
-from glviewer.core.formats.streams import ALWAYS_UNPACKED
 from glviewer.core.model.storage.store import Store
 from glviewer.core.model.trace import Damage, SavedFile, Trace
 
@@ -63,7 +62,7 @@ def _checked_size(archive: Archive, stored: dict[str, Column], file_size: int) -
         if archive.size_of(spec.COLUMN_FOLDER + name) != sum(column.chunk_bytes):
             raise Corrupt(f"the column {printable(name)} has the wrong size")
     size = sum(each.length * np.dtype(each.type).itemsize + sum(each.chunk_bytes) for each in stored.values())
-    if size > ALWAYS_UNPACKED + spec.MAX_RATIO * file_size:
+    if size > spec.ALWAYS_UNPACKED + spec.MAX_RATIO * file_size:
         raise PastLimit(f"it unpacks to over {spec.MAX_RATIO:,} times its size")
     small = sum(len(each.chunk_bytes) - each.length // spec.VALUES_PER_CHUNK for each in stored.values())
     if small > spec.MAX_SMALL_CHUNKS:

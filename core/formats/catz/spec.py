@@ -9,7 +9,8 @@ VERSION = 1
 VERSION_MEMBER, MANIFEST_MEMBER, WORK_MEMBER, COLUMN_FOLDER = "catz-version", "trace.json", "work.json", "columns/"
 # Of trace.json and work.json. The work may also list every row.
 MAX_JSON_BYTES, MAX_JSON_MARKS, JSON_BYTES_PER_ROW = 32 * 10**6, 10**6, 24
-MAX_PARTS, MAX_RATIO = 10_000, 2000
+MAX_PARTS = 10_000
+MAX_RATIO, ALWAYS_UNPACKED = 2000, 32 * 10**6
 MAX_SMALL_CHUNKS, VALUES_PER_CHUNK = 10_000, 1 << 16
 MAX_CHUNK_LENGTH = 1 << 22
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from glviewer.core.base.errors import TraceError
 from glviewer.core.formats.go import spec
-from glviewer.core.formats.go.flaws import TEXT, Flaw, foreign_text, second_trace
+from glviewer.core.formats.go.flaws import TEXT, Flaw, foreign_text, second_trace, too_many_batches
 from glviewer.core.formats.go.header import HEADER
 
 # Gives the bytes from a position on, as many as asked unless the file ends. Positions never go back.
@@ -80,9 +79,7 @@ def scan(look: Look, at: int) -> Iterator[tuple[Batch, memoryview] | Flaw]:
             cost += _LEAST_BYTES_OF_GENERATION * (item[0].generation != generation)
             generation, reached = item[0].generation, item[0].end
         if cost > reached - at + _BYTES_FORGIVEN:
-            raise TraceError(
-                f"By byte {reached:,} it has passed the limit on empty and tiny batches. No Go program writes so many."
-            )
+            raise too_many_batches(reached)
         yield item
 
 

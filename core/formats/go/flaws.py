@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from glviewer.core.base.arrays import Record
+from glviewer.core.base.errors import TraceError
 from glviewer.core.base.units import counted
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.mistakes import quoted
@@ -35,6 +36,10 @@ def foreign_text(begin: int, end: int, excerpt: bytes) -> Flaw:
 
 def second_trace(at: int) -> Flaw:
     return Flaw(f"Another trace begins at byte {at:,} and was left out. `tail -c +{at + 1}` extracts it.", True)
+
+
+def too_many_batches(at: int) -> TraceError:
+    return TraceError(f"By byte {at:,} it is past the limit on empty and tiny batches. No Go program writes so many.")
 
 
 def garbled(batch: Record) -> str:

@@ -12,7 +12,7 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.units import format_duration
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.batches import Batch, clock_rate
-from glviewer.core.formats.go.flaws import Flaw
+from glviewer.core.formats.go.flaws import Flaw, too_many_batches
 from glviewer.core.model.trace import Damage
 
 # `ticks` is UNTIMED if it was garbled. `broken_at` and `broken_ticks` are set by whoever meets bad bytes in it.
@@ -24,6 +24,7 @@ USUAL_RATE = 15_625_000  # Everywhere but on Windows, the clock counts nanosecon
 _POSSIBLE_RATES = range(10**4, 10**9 + 1)
 _SLACK_SECONDS = 0.01
 _LONGEST_CUT_SECONDS = 10  # A generation lasts about one second.
+_MOST_SMALL_BATCHES = 50_000  # in a generation: the runtime fills every batch but each thread's last
 _LATEST = 2**62
 
 Item = TypeVar("Item")
@@ -122,6 +123,8 @@ def _grouped(
         current.flaws += (flaw.text for flaw in flaws)
         flaws.clear()
         fields.extend((batch.thread, batch.ticks, batch.at, batch.end, batch.kind, batch.is_short, 0, 0))
+        if len(fields) // len(BATCH) > _MOST_SMALL_BATCHES + (batch.end - fields[2]) // 1000:
+            raise too_many_batches(batch.end)
         if batch.kind in (spec.FREQUENCY, spec.SYNC):
             current.rate = current.rate or clock_rate(raw[len(raw) - (batch.end - batch.at) :])
         keep(raw)

@@ -155,17 +155,23 @@ def test_text_in_front_is_skipped_or_quoted(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("filler", "limit"),
+    ("head", "filler"),
     [
-        (b"\1\1\1\1\0" * 4_000_000, "empty and tiny batches"),
-        (b"\1\1\1\1\2\x0b\1\1\2\1\1\2\x0b\1" * 500_000, "empty and tiny batches"),
-        (bytes(50_000_000), "500 times its size"),
+        (DATA[:16], b"\1\1\1\1\0"),
+        (DATA[:16], b"\1\1\1\1\2\x0b\1\1\2\1\1\2\x0b\1"),
+        (DATA[:16], b"\1\1\1\1\x28" + b"\x0b\1" * 20),
+        (b"go 1.21 trace\0\0\0", b"A\0\1"),
     ],
-    ids=["batches", "generations", "zeros"],
+    ids=["empty", "generations", "small", "old"],
 )
-def test_a_small_file_cannot_ask_for_much_work(tmp_path, filler, limit):
-    with pytest.raises(TraceError, match=limit):
-        load_bytes(tmp_path, zstandard.compress(DATA[:16] + filler))
+def test_a_file_cannot_be_all_batch_headers(tmp_path, head, filler):
+    with pytest.raises(TraceError, match="limit on empty and tiny batches"):
+        load_bytes(tmp_path, head + filler * 100_000)
+
+
+def test_a_small_file_cannot_unpack_to_a_large_one(tmp_path):
+    with pytest.raises(TraceError, match="500 times its size"):
+        load_bytes(tmp_path, zstandard.compress(DATA[:16] + b"\1\1\1\1\0" * 4_000_000))
 
 
 class Interrupting(Progress):

@@ -56,7 +56,7 @@ class UtilizationPanel(Panel):
         else:
             time: Array = getattr(found, self.measure)
             used = time.sum() / (found.edges[-1] - found.edges[0])
-            summary = f"{used:.2f} of {len(found.rows)} in use on average, over {scope_words(context)}"
+            summary = f"{used:.2f} of {round(found.existing, 1):g} in use on average, over {scope_words(context)}"
             flow(text_width(summary), 12 * context.scale)
             imgui.align_text_to_frame_padding()
             text(summary, context.theme.muted)

@@ -9,7 +9,7 @@ import numpy as np
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.go.batches import unsigned
-from glviewer.core.formats.go.flaws import TEXT, Flaw, foreign_text, second_trace
+from glviewer.core.formats.go.flaws import TEXT, Flaw, foreign_text, second_trace, too_many_batches
 from glviewer.core.formats.go.header import HEADER
 from glviewer.core.formats.go.legacy import spec
 from glviewer.core.formats.go.legacy.wire import BATCH, walk_batch
@@ -22,6 +22,7 @@ _PROCESSOR = rb"([\0-\x7f]|[\x80-\xff][\x01-\x1f]|\xff{9}\x01|\xff{4}\x0f)"
 _HEADER = re.compile(rb"A(?![\t\n\r -~]{2})" + _PROCESSOR + rb"([\x80-\xff]{0,9}[\0-\x7f])")
 _LIKELY_HEADER = re.compile(rb"A" + _PROCESSOR + rb"([\x80-\xff]{3,8}[\x01-\x7f])")
 _MAX_NOTES = 1 << 20  # in a batch, which the runtime keeps to 64 kB
+_MOST_SMALL_BATCHES = 20_000  # The runtime fills every batch but each processor's last.
 _TRIAL_BYTES = 256
 _FARTHEST_TICKS = 1 << 38  # over an hour
 _MOST_TEXT_MISREAD = 64  # Letters are valid events, so a little text may pass before the walk fails.
@@ -45,9 +46,12 @@ class _Walker:
     def __init__(self, source: Source) -> None:
         self.data, self.view = source.data, memoryview(source.data.data)
         self.notes = np.empty(min(len(source.data), _MAX_NOTES), np.int64)
-        self._cursors = np.zeros(1, CURSOR)
+        self._cursors, self._walks = np.zeros(1, CURSOR), 0
 
     def walk(self, header: re.Match[bytes], stop: int) -> Array:
+        self._walks += 1
+        if self._walks > _MOST_SMALL_BATCHES + header.start() // 1000:
+            raise too_many_batches(header.start())
         batches, processor = np.zeros(1, BATCH), unsigned(header[1])
         batches["processor"] = processor if processor < spec.MAX_PROCESSORS else NO_ID
         batches["ticks"], batches["at"] = min(unsigned(header[2]), MAX_TICKS), header.end()
