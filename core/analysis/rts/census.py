@@ -76,8 +76,10 @@ class HeapProfile:
         count, entries = len(self.bands), slice(*np.searchsorted(self.census, [censuses.start, censuses.stop]))
         census, band, size = self.census[entries] - censuses.start, self.band[entries], self.size[entries]
         time = self.time[censuses.start : censuses.stop]
-        centred = time - (time.mean() if censuses else 0)
-        weight = centred * (np.ptp(time) if censuses else 0) / max(float(np.square(centred).sum()), 1)
+        fitted, weight = time[: _before_winding_down(summed(census, size, len(time)))], np.zeros(len(time))
+        if len(fitted):
+            centred = fitted - fitted.mean()
+            weight[: len(fitted)] = centred * np.ptp(fitted) / max(float(np.square(centred).sum()), 1)
         first, last = (summed(band[census == end], size[census == end], count) for end in (0, len(censuses) - 1))
         peak = np.zeros(count, np.int64)
         np.maximum.at(peak, band, size)
@@ -89,6 +91,13 @@ class HeapProfile:
         place[bands] = np.arange(len(bands))
         cells = place[self.band] * len(self.time) + self.census
         return summed(cells, self.size, (len(bands) + 1) * len(self.time)).reshape(len(bands) + 1, len(self.time))
+
+
+def _before_winding_down(totals: Array) -> int:
+    """How many censuses there are without the last few, if those caught the program letting go of its data."""
+    full = np.flatnonzero(2 * totals >= totals.max(initial=0))
+    stop = int(full[-1]) + 1 if len(full) else 0
+    return stop if len(totals) - stop <= max(len(totals) // 4, 1) and stop > 1 else len(totals)
 
 
 def heap_profile(trace: Trace) -> HeapProfile:
@@ -144,8 +153,7 @@ def _band(entry: dict[str, Value], centres: _Definitions, tables: _Definitions) 
         names = [_qualified(centre) if depth == 0 else centre.get("label", "") for depth, centre in enumerate(path)]
         return Band("/".join(names), _place(path[0])) if path else Band("MAIN")
     label = str(entry.get("label", ""))
-    is_address = label.startswith("0x") and len(label) > 2 and not label[2:].strip("0123456789abcdef")
-    if not is_address or not (table := tables[int(label, 16)]):
+    if not re.fullmatch(r"0x[0-9a-f]+|[0-9A-F]{16}", label) or not (table := tables[int(label, 16)]):
         return Band(label, is_thunk=label.startswith(_THUNKS))
     details = " in ".join(filter(None, (table.get("type"), _qualified(table))))
     return Band(table.get("name") or label, _place(table), details, table.get("closure") in _THUNK_NUMBERS)

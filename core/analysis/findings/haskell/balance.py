@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from glviewer.core.analysis.findings.finding import MILLISECOND, Finding, of_the_program
-from glviewer.core.analysis.findings.haskell.run import FOR_A_THREAD, MOMENTS, Run, heaviest
+from glviewer.core.analysis.findings.haskell.run import FOR_A_THREAD, MOMENTS, Run
 from glviewer.core.analysis.wording import percent
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.units import counted, format_duration
@@ -17,7 +17,7 @@ from glviewer.core.model.vocabulary import NO_ROW, Category, Role
 
 _SLICES = 64
 _BUSY_SLICE = 0.9  # A program with more rest than this is waiting for work, and needs no more cores.
-_STARVED_SHARE, _LEAST_TIME = 0.4, 20 * MILLISECOND
+_STARVED_SHARE, _LEAST_TIME = 0.5, 20 * MILLISECOND
 _DOMINANT = 0.6
 _FEW_TURNS = 100
 _OTHERS_WORK = 0.01  # of the running time: with less, the program was never meant to be parallel
@@ -37,7 +37,7 @@ def idle_capabilities(run: Run) -> Iterator[Finding]:
     if starved.sum() < _STARVED_SHARE * (~run.paused).sum() or starved.mean() * run.duration < _LEAST_TIME:
         return
     threads, everyone = run.thread[:, starved], run.thread[run.thread != NO_ROW]
-    thread = heaviest(threads[threads != NO_ROW])[0]
+    thread, part = run.heaviest(threads[threads != NO_ROW])
     alone, everyone = (threads == thread).any(axis=0), everyone[~of_the_runtime(trace, everyone)]
     capability = int((threads == thread).sum(axis=1).argmax())
     example = np.flatnonzero(starved & (run.thread[capability] == thread))
@@ -50,7 +50,7 @@ def idle_capabilities(run: Run) -> Iterator[Finding]:
         evidence=[
             f"For {time}, {percent(starved.mean(), 1)} of the run, {run.idle[starved].mean():.2g} of "
             f"{counted(int(run.existing[starved].max()), 'capability')} had nothing to do while the program computed.",
-            f"In {percent(alone.mean(), 1)} of that time, {run.called(thread)} was running.",
+            f"{percent(part, 1)} of the work in that time fell to {run.called(thread)}.",
         ],
         count=1,
         span=int(run.span[capability, example[len(example) // 2]]),
@@ -68,7 +68,8 @@ def idle_capabilities(run: Run) -> Iterator[Finding]:
             finding,
             title=f"Threads queued on {trace.row_name(run.capabilities[capability])} while other capabilities idled",
             evidence=[finding.evidence[0], f"In {percent(queued, 1)} of that time, a thread was ready to run."],
-            advice="They cannot move. Spread them with `forkOn`'s number, use `forkIO`, or drop `+RTS -qm`.",
+            advice="Threads move only if `forkIO` made them and `+RTS -qm` is off, so spread pinned ones out. "
+            "A capability also seems idle while the machine has no core for it.",
         )
     elif np.count_nonzero(everyone != thread) < _OTHERS_WORK * len(everyone):
         advice = "Run it with `+RTS -N1`, which makes collections cheaper, or share out the work."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from glviewer.core.analysis.findings.finding import MILLISECOND, Finding
-from glviewer.core.analysis.findings.haskell.run import Run, heaviest
+from glviewer.core.analysis.findings.haskell.run import Run
 from glviewer.core.analysis.rts.census import heap_profile
 from glviewer.core.analysis.rts.collections import Collections, collections
 from glviewer.core.analysis.rts.figures import nursery_size, rts_figures
@@ -50,7 +50,7 @@ def pressure(run: Run) -> Iterator[Finding]:
             f"They copied {format_bytes(copied)}, for {format_bytes(figures['allocated_bytes'])} allocated{nursery}."
         )
     started = cycles.started_by != NO_ROW
-    starter, part = heaviest(cycles.started_by[started], cycles.duration[started]) if started.any() else (NO_ROW, 0)
+    starter, part = run.heaviest(cycles.started_by[started], cycles.duration[started]) if started.any() else (NO_ROW, 0)
     is_one = part * cycles.duration[started].sum() > total / 2
     if is_one:
         evidence.append(f"Most of that time began when {run.called(starter)} had filled its nursery.")
@@ -110,7 +110,7 @@ def slow_sync(run: Run) -> Iterator[Finding]:
     total = int(slow.sync.sum())
     if total < max(_NOTABLE_SYNC_SHARE * run.duration, 2 * MILLISECOND):
         return
-    thread, part = heaviest(slow.last_to_stop, slow.sync)
+    thread, part = run.heaviest(slow.last_to_stop, slow.sync)
     is_habit = np.median(cycles.sync[np.isin(cycles.last_to_stop, slow.last_to_stop)]) >= _SLOW_SYNC
     is_long = slow.sync[slow.sync >= _BEYOND_A_TIME_SLICE].sum() >= _SYNC_SHARE * run.duration
     is_problem = bool(total >= _SYNC_SHARE * run.duration and (is_habit or is_long))

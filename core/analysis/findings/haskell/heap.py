@@ -74,6 +74,8 @@ def _advice(band: Band) -> str:
         advice = "Unevaluated thunks pile up. Force them as they are made: `modifyIORef'`, `foldl'`, a strict field."
     elif band.label in ("STACK", "TSO"):
         advice = "Stacks grow: look for deep recursion, such as `mapM` over a long list, or for threads that never end."
+    elif band.label in ("DRAG", "VOID"):
+        advice = "This data is kept after its last use, or never used. `-hr` tells what retains it."
     else:
         advice = "Look for a structure that is only added to, a list whose head is kept, or a lazy accumulator."
     return (

@@ -6,6 +6,7 @@ from glviewer.core.analysis.findings.finding import of_the_program
 from glviewer.core.analysis.rts.figures import program_extent
 from glviewer.core.base.arrays import Array, in_range
 from glviewer.core.formats.ghc import states
+from glviewer.core.formats.ghc.tracking import SPARK_EVALUATOR, WORDS
 from glviewer.core.index.actors import group_title, of_the_runtime, pools_of
 from glviewer.core.index.pauses import world_stops
 from glviewer.core.index.span_search import spans_lasting
@@ -81,8 +82,20 @@ class Run:
         name = group_title(self.trace, int(counts.argmax())) if len(rows) > 1 else self.label(int(rows[0]))
         return f" (“{name}”)" if name and 2 * counts.max() > len(rows) else ""
 
+    def heaviest(self, rows: Array, weights: Array | None = None) -> tuple[int, float]:
+        """The chief thread of the label with the most weight, and the label's share. One without a label is alone."""
+        names = self.trace.rows.name[rows]
+        keys = np.where(names, names + np.int64(len(self.trace.rows.id)), rows)
+        sums = np.bincount(keys, weights)
+        own = keys == sums.argmax()
+        chief = np.bincount(rows[own], None if weights is None else weights[own]).argmax()
+        return int(chief), float(sums.max() / max(sums.sum(), 1))
 
-def heaviest(rows: Array, weights: Array | None = None) -> tuple[int, float]:
-    """The row with the most weight, and its share of all."""
-    sums = np.bincount(rows, weights)
-    return int(sums.argmax()), float(sums.max() / max(sums.sum(), 1))
+    @property
+    def runs_sparks(self) -> Array:
+        """At each moment, whether some capability does."""
+        threads = np.unique(self.thread[self.thread != NO_ROW]).tolist()
+        return np.asarray(np.isin(self.thread, [row for row in threads if self.is_spark(row)]).any(axis=0))
+
+    def is_spark(self, row: int) -> bool:
+        return self.label(row) == WORDS[SPARK_EVALUATOR]

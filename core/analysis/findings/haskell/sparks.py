@@ -41,13 +41,16 @@ def wasted(run: Run) -> Iterator[Finding]:
     if lost < _WASTED_SHARE * created and sparks["overflowed"] < created / 2:
         return
     knows_idle, is_alone = "scheduler events" not in not_logged(run.trace), run.existing.max() < 2
-    idle = float(run.idle.sum() / max(run.existing.sum(), 1))
+    # To idle beside a spark that runs is imbalance.
+    idle = float(run.idle[~run.runs_sparks].sum() / max(run.existing.sum(), 1))
     each = (run.running_time if knows_idle else float(run.existing.mean()) * run.duration) / created
     starves = is_alone or idle >= _IDLE_SHARE or (not knows_idle and sparks["converted"] == 0)
     if not starves and each >= _TINY:
         return
     what, advice = _FATES[fate]
-    evidence = [f"Of {counted(created, 'spark')}, {sparks['converted']:,} were converted, and {sparks[fate]:,} {what}."]
+    evidence = [
+        f"Of {counted(created, 'spark')}, {sparks['converted']:,} ran in parallel, and {sparks[fate]:,} {what}."
+    ]
     if is_alone:
         advice = f"With one capability no spark can run: build with `-threaded` and run with `+RTS -N`. {advice}"
     elif idle >= _IDLE_SHARE:

@@ -6,7 +6,7 @@ import numpy as np
 
 from glviewer.core.analysis.explain.subjects import of_span
 from glviewer.core.analysis.findings.finding import MILLISECOND, Finding, of_the_program, owners_by_duration
-from glviewer.core.analysis.findings.haskell.run import FOR_A_THREAD, Run, heaviest
+from glviewer.core.analysis.findings.haskell.run import FOR_A_THREAD, Run
 from glviewer.core.analysis.wording import percent
 from glviewer.core.base.units import counted, format_duration
 from glviewer.core.formats.ghc import states
@@ -18,6 +18,7 @@ _PROBLEM_SHARE, _NOTABLE_SHARE = 0.25, 0.1
 _PILE = 20
 _LONG_CALL = 10 * MILLISECOND
 _LONG_QUEUE_WAIT = 5 * MILLISECOND
+_FOR_THE_WORLD = (states.DELAY, states.IO_WAIT, states.IO_OR_DELAY)
 
 
 def black_holes(run: Run) -> Iterator[Finding]:
@@ -28,8 +29,8 @@ def black_holes(run: Run) -> Iterator[Finding]:
     if share < _NOTABLE_SHARE or share * run.duration < 2 * MILLISECOND:
         return
     durations = durations_of(trace, waits)
-    rows, (owner, part) = owners_by_duration(trace, waits, durations), heaviest(owners, durations)
-    if len(rows) == 1 and run.label(owner) == "spark evaluator":
+    rows, (owner, part) = owners_by_duration(trace, waits, durations), run.heaviest(owners, durations)
+    if len(rows) == 1 and run.is_spark(owner):
         return  # That is how a spark's result is awaited.
     worst = int(waits[durations.argmax()])
     yield Finding(
@@ -82,7 +83,7 @@ def piling_up(run: Run) -> Iterator[Finding]:
         span=oldest,
         is_problem=not idle_workers,
         cause="goroutine-leak",
-        culprit=run.label(int(rows[np.argmax(trace.rows.name[rows] == heaviest(trace.rows.name[rows])[0])])),
+        culprit=run.label(run.heaviest(rows)[0]),
         weight=0.5,
         advice="Tie each thread's life to its parent's with `withAsync`, or give the wait a `timeout`.",
         rows=rows,
@@ -116,10 +117,12 @@ def long_foreign_calls(run: Run) -> Iterator[Finding]:
 
 
 def long_run_queues(run: Run) -> Iterator[Finding]:
-    """Only waits after a wake-up count: threads that compute side by side lose nothing by taking turns."""
+    """Only a late answer to a timer or to I/O counts: threads that compute lose nothing by taking turns."""
     trace, times = run.trace, run.trace.spans.start
     waits = of_the_program(trace, spans_lasting(trace, Category.RUNNABLE, _LONG_QUEUE_WAIT))
-    waits = waits[is_whole(trace.spans.flags[waits]) & (trace.spans.state[waits - 1] >= states.BLOCKED)]
+    waits = waits[
+        is_whole(trace.spans.flags[waits]) & states.mask_of(trace, *_FOR_THE_WORLD)[trace.spans.state[waits - 1]]
+    ]
     durations = durations_of(trace, waits) - trace.derived(world_stops).time_within(times[waits], times[waits + 1])
     waits, durations = waits[durations >= _LONG_QUEUE_WAIT], durations[durations >= _LONG_QUEUE_WAIT]
     share = float(np.mean((run.count_spans(waits) > 0) & ~run.paused))
