@@ -110,8 +110,12 @@ def program_extent(trace: Trace) -> tuple[int, int]:
     main = trace.find_row(f"t{trace.facts['main_thread']}") if "main_thread" in trace.facts else NO_ROW
     if main != NO_ROW and len(life := trace.spans_in(trace.lanes_of(main)[0])):
         start = start if trace.spans.flags[life[0]] & CUT_START else trace.extent_of(life[0])[0]
-        if (first := trace.find_row("t1")) not in (main, NO_ROW) and len(setup := trace.spans_in(trace.lanes_of(first)[0])):
-            start = min(start, trace.extent_of(setup[-1])[1])  # The runtime is ready once that has started its managers.
+        if (first := trace.find_row("t1")) not in (main, NO_ROW) and len(
+            setup := trace.spans_in(trace.lanes_of(first)[0])
+        ):
+            start = min(
+                start, trace.extent_of(setup[-1])[1]
+            )  # The runtime is ready once that has started its managers.
         return start, end if trace.spans.flags[life[-1]] & CUT_END else trace.extent_of(life[-1])[1]
     if len(cycles.span) and cycles.is_major[-1] and not trace.rows_of(Role.ACTOR):
         end = int(cycles.start[-1]) if end - cycles.start[-1] - cycles.duration[-1] < _LONGEST_EXIT else end

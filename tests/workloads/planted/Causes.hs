@@ -1,4 +1,4 @@
--- Small programs with one planted cause or none. The argument chooses one; ../../traces/ghc/make.sh records them.
+-- Small programs with one planted cause or none. The argument chooses one; traces/ghc/make.sh records them.
 {-# LANGUAGE BangPatterns, ForeignFunctionInterface #-}
 import Control.Concurrent
 import Control.Concurrent.STM
