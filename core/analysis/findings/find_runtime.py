@@ -53,7 +53,6 @@ def long_pauses(trace: Trace) -> Iterator[Finding]:
         evidence=[
             f"{counted(len(durations), 'pause')} took {format_duration(total)}, {share} of the trace.{of_them}",
             f"The longest took {longest}: {trace.state_of(worst).name}.",
-            *_time_to_stop(trace, pauses),
             *_still_running(trace, worst),
             *_main_starter(trace, pauses.spans, durations),
         ],
@@ -62,18 +61,6 @@ def long_pauses(trace: Trace) -> Iterator[Finding]:
         span=worst,
         stack=int(trace.spans.stack[worst]),
     )
-
-
-def _time_to_stop(trace: Trace, pauses: Pauses) -> Iterator[str]:
-    """Sentences, if the trace tells stopping the world from collecting."""
-    total, stopping = pauses.durations.sum(), (trace.spans.start[pauses.spans] - pauses.start).sum()
-    if stopping:
-        yield (
-            f"In all, {format_duration(total - stopping)} went into collecting and {format_duration(stopping)} into "
-            f"waiting for every {processor_noun(trace)} to stop."
-        )
-    if stopping >= _NOTABLE_SHARE * total:
-        yield "Stopping is slow on a busy machine, or behind a loop that does not allocate."
 
 
 def _still_running(trace: Trace, stop: int) -> Iterator[str]:

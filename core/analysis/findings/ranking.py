@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from glviewer.core.analysis.availability import has_rts_figures
 from glviewer.core.analysis.findings import find_bounds, find_leaks, find_outliers, find_runtime, find_starvation
 from glviewer.core.analysis.findings.finding import Finding
 from glviewer.core.analysis.findings.haskell import diagnosis as haskell
@@ -11,7 +12,6 @@ from glviewer.core.base.progress import Progress
 from glviewer.core.model.trace import Trace
 
 _FINDERS = (
-    haskell.diagnose,
     find_outliers.slow_outliers,
     find_bounds.bounds,
     find_leaks.blocked_to_end,
@@ -19,15 +19,17 @@ _FINDERS = (
     find_runtime.long_pauses,
     find_runtime.flush_overhead,
 )
+_OF_EVENTLOGS = (haskell.diagnose, find_outliers.slow_outliers, find_runtime.flush_overhead)
 _FEW, _MOST = 5, 10
 
 
 def findings(trace: Trace, progress: Progress | None = None, every: bool = False) -> list[Finding]:
     """The most important first; a short list, unless `every` one is wanted."""
     found: list[Finding] = []
-    for number, finder in enumerate(_FINDERS if trace.duration else ()):
+    finders = _OF_EVENTLOGS if has_rts_figures(trace) else _FINDERS
+    for number, finder in enumerate(finders if trace.duration else ()):
         if progress:
-            progress.report(number / len(_FINDERS), "Looking for findings")
+            progress.report(number / len(finders), "Looking for findings")
         found += finder(trace)
     found.sort(key=lambda finding: finding.rank, reverse=True)
     if every:

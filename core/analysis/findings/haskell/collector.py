@@ -16,6 +16,7 @@ from glviewer.core.base.units import counted, format_bytes, format_duration
 from glviewer.core.model.vocabulary import NO_ROW, Category, Role
 
 _GC_SHARE, _LEAST_GC = 0.3, 10 * MILLISECOND
+_NOTABLE_GC_SHARE, _LONG_PAUSE = 0.1, 10 * MILLISECOND
 _ROOMY_NURSERY = 32 << 20
 _POOR_BALANCE = 0.3
 _SYNC_SHARE, _NOTABLE_SYNC_SHARE = 0.15, 0.05
@@ -36,13 +37,14 @@ def pressure(run: Run) -> Iterator[Finding]:
     profiling, total = int(censuses.duration.sum()), int(cycles.duration.sum())
     if profiling >= max(_GC_SHARE * run.duration, _LEAST_GC):
         yield _census_overhead(run, censuses)
-    if total < max(_GC_SHARE * (run.duration - profiling), _LEAST_GC):
+    share, longest = total / max(run.duration - profiling, 1), int(cycles.duration.max(initial=0))
+    if total < _LEAST_GC or (share < _NOTABLE_GC_SHARE and longest < _LONG_PAUSE):
         return
     figures, majors = rts_figures(run.trace, run.start, run.end), cycles.keeping(cycles.is_major)
     evidence = [
         f"{counted(len(cycles.span), 'collection')} took {format_duration(total)}, "
         f"{percent(majors.duration.sum(), total)} of it in {counted(len(majors.span), 'major one')}. "
-        f"The longest took {format_duration(cycles.duration.max())}."
+        f"The longest took {format_duration(longest)}."
     ]
     if figures["allocated_bytes"] and (copied := int(cycles.copied.clip(0).sum())):
         nursery = f", with a nursery of {format_bytes(size)}" if (size := nursery_size(run.trace)) else ""
@@ -57,11 +59,13 @@ def pressure(run: Run) -> Iterator[Finding]:
     yield Finding(
         kind="stop-the-world",
         category=Category.GC,
-        title=f"Garbage collection stopped the world for {percent(total, run.duration)} of the time",
+        title=f"Garbage collection stopped the world for {percent(total, run.duration)} of the time"
+        if share >= _NOTABLE_GC_SHARE
+        else f"Garbage collection paused the program for up to {format_duration(longest)}",
         evidence=evidence,
         count=len(cycles.span),
         span=int(cycles.span[cycles.duration.argmax()]),
-        is_problem=True,
+        is_problem=share >= _GC_SHARE,
         cause="gc-pressure",
         culprit=run.label(starter) if is_one else None,
         share=min(total / run.duration, 1),

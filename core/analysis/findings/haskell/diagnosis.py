@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from glviewer.core.analysis.availability import has_rts_figures, lacking, not_logged
+from glviewer.core.analysis.availability import lacking, not_logged
 from glviewer.core.analysis.findings.finding import Finding
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category
@@ -14,7 +14,7 @@ _MADE_WORSE_BY = {"gc-pressure": ("heap-growth", "wasted-sparks"), "heap-growth"
 
 
 def diagnose(trace: Trace) -> Iterator[Finding]:
-    found = list(_all_findings(trace)) if has_rts_figures(trace) else []
+    found = list(_all_findings(trace))
     causes = {finding.cause for finding in found if finding.is_problem}
     for finding in found:
         if not causes.intersection(_SYMPTOM_OF.get(finding.cause or "", ())):

@@ -99,3 +99,11 @@ class Run:
 
     def is_spark(self, row: int) -> bool:
         return self.label(row) == WORDS[SPARK_EVALUATOR]
+
+
+def latest_before(rows: Array, times: Array, asked_rows: Array, asked_times: Array) -> Array:
+    """For each row and time asked for, the position of that row's last earlier time, or -1. They come sorted."""
+    ranks = np.unique(np.append(times, asked_times), return_inverse=True)[1]
+    keys = np.append(rows, asked_rows) * np.int64(len(ranks)) + ranks
+    found = np.searchsorted(keys[: len(rows)], keys[len(rows) :]) - 1
+    return np.where(np.append(rows, NO_ROW)[found] == asked_rows, found, -1)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from glviewer.core.analysis.findings.finding import Finding, owners_by_duration
-from glviewer.core.analysis.findings.haskell.run import Run
+from glviewer.core.analysis.findings.haskell.run import Run, latest_before
 from glviewer.core.analysis.wording import percent
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.units import counted, format_duration
@@ -82,11 +82,7 @@ def _herd_sizes(wakers: Array, time: Array) -> Array:
 
 
 def _wake_someone(run: Run, looks: Array, wakers: Array, time: Array) -> Array:
-    """`looks` are sorted by thread, then time. Sorted in with them, a wake-up follows the only one that may hold it."""
-    times, owners = run.trace.spans.start, owners_of(run.trace, looks)
-    order = np.lexsort((np.append(times[looks], time), np.append(owners, wakers)))
-    last = np.maximum.accumulate(np.where(order < len(looks), order, -1))
-    look, wake = last[(order >= len(looks)) & (last >= 0)], order[(order >= len(looks)) & (last >= 0)] - len(looks)
-    found = np.zeros(len(looks), np.bool_)
-    found[look[(owners[look] == wakers[wake]) & (time[wake] <= times[looks[look] + 1])]] = True
-    return found
+    times = run.trace.spans.start
+    look = latest_before(owners_of(run.trace, looks), times[looks], wakers, time)
+    is_within = (look >= 0) & (time <= np.append(times[looks + 1], 0)[look])
+    return np.isin(np.arange(len(looks)), look[is_within])

@@ -9,8 +9,6 @@ from glviewer.core.base.errors import Cancelled
 from glviewer.core.base.progress import Progress
 from glviewer.core.model.trace import Damage
 from glviewer.core.model.vocabulary import CUT_START
-from tests.core.formats.ghc.logs import loaded
-from tests.hog import hog_log
 from tests.staging import Stage
 from tests.support import TRACES, cached_load
 
@@ -98,35 +96,6 @@ def test_findings_can_be_cancelled(demo):
     progress.cancel()
     with pytest.raises(Cancelled):
         findings(demo, progress)
-
-
-def test_an_eventlog_has_its_contended_mvar_and_not_its_idle_io_managers():
-    titles = [finding.title for finding in findings(cached_load(TRACES / "workers.eventlog"))]
-    assert "Contended lock (MVar)" in titles
-    assert not any("foreign call" in title for title in titles)
-
-
-def test_a_thread_that_allocates_under_a_lock_is_named_by_every_finding(tmp_path):
-    trace = loaded(tmp_path, hog_log())
-    found = {finding.kind: finding for finding in findings(trace)}
-    assert (found["slow-regions"].name, found["slow-regions"].evidence[-1]) == (
-        "request",
-        "Also slow inside them: region “cache”.",
-    )
-    assert found["stop-the-world"].title.startswith("Garbage collection stopped the world for 9")
-    for kind in ("slow-regions", "contended-lock"):
-        assert "behind thread “hog” paused by garbage collection that it started" in found[kind].evidence[1]
-    assert found["stop-the-world"].count == 3
-    assert found["stop-the-world"].evidence[-2:] == [
-        "In all, 90.0 ms went into collecting and 3.00 µs into waiting for every capability to stop.",
-        "“hog” started 3 of the pauses, with 100% of their time.",
-    ]
-
-
-def test_a_join_is_not_contention(tmp_path):
-    trace = loaded(tmp_path, hog_log())
-    (lock,) = (finding for finding in findings(trace) if finding.kind == "contended-lock")
-    assert "t1" not in map(trace.row_name, [lock.subject.row, *lock.rows])
 
 
 def test_a_lock_is_judged_by_all_its_waits_and_leads_to_one_that_shows_the_cause():

@@ -1,7 +1,10 @@
 import pytest
 
 from glviewer.core.analysis.findings.ranking import findings
+from tests.core.formats.ghc.logs import WORKERS, loaded
 from tests.core.formats.ghc.recorded import PROGRAMS, recorded
+from tests.hog import hog_log
+from tests.support import cached_load
 
 
 def first_of(name):
@@ -58,3 +61,19 @@ def test_a_program_that_was_never_parallel_only_gets_a_note():
 def test_nothing_rests_on_events_that_were_not_logged():
     (note,) = findings(recorded("no-scheduler-events"))
     assert (note.kind, note.is_problem) == ("not-logged", False) and "-l-aug" in note.evidence[1]
+
+
+def test_a_log_has_its_contended_mvar_and_not_its_idle_io_managers():
+    found = findings(cached_load(WORKERS))
+    assert found[0].title == "4 threads (“worker *”) queued for an MVar"
+    assert "long-syscall" not in [finding.kind for finding in found]
+
+
+def test_a_thread_that_allocates_under_a_lock_is_named_by_every_finding_and_a_join_is_no_contention(tmp_path):
+    trace = loaded(tmp_path, hog_log())
+    found = {finding.kind: finding for finding in findings(trace)}
+    assert found["stop-the-world"].title.startswith("Garbage collection stopped the world for 9")
+    assert found["stop-the-world"].culprit == found["contended-lock"].culprit == "hog"
+    assert "the holder was stopped for GC" in found["contended-lock"].evidence[1]
+    assert "behind thread “hog” paused by garbage collection that it started" in found["slow-regions"].evidence[1]
+    assert "t1" not in map(trace.row_name, found["contended-lock"].rows)

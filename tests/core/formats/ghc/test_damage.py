@@ -4,6 +4,8 @@ import random
 import pytest
 
 from glviewer.core import TraceError, summary, table
+from glviewer.core.analysis.findings.ranking import findings
+from glviewer.core.formats.ghc import FORMAT
 from glviewer.core.formats.ghc.blocks import BlockReader
 from glviewer.core.formats.ghc.convert import convert
 from glviewer.core.formats.ghc.cut import write_range
@@ -109,8 +111,9 @@ def test_garbage_longer_than_the_stream_window():
 def use_everything(trace):
     """The fuzzer's check: the tables work, and the writers make whole logs of the same events."""
     summary(trace)
-    for name in ("capabilities", "threads", "blocks", "events"):
+    for name in FORMAT.tables:
         list(table(trace, name).head(200))
+    findings(trace)
     data = trace.eventlog.tobytes()
     assert len(repaired(data)[1]) == trace.facts["events"]
     out = io.BytesIO()
