@@ -26,6 +26,8 @@ SUBCOMMANDS = {
     "explain": "show why a task was slow",
     "findings": "print what looks wrong in a trace",
     "compare": "show what changed between two traces",
+    "check": "fail a build on a latency limit, a regression or a finding",
+    "report": "write one HTML page for an incident ticket",
     "sql": "query the tables of one trace or of many",
     "convert": "write a trace as .catz or .eventlog, for Perfetto, or into a Parquet dataset",
     "cut": "keep a time range of a trace",
@@ -58,17 +60,22 @@ def main(argv: list[str]) -> int:
     module.add_arguments(parser)
     arguments = parser.parse_args(argv[1:] if name else argv)
     budget.chosen_limits = stored_limits
+    status = 0
     try:
-        module.run(arguments)
+        status = module.run(arguments) or 0
         sys.stdout.flush()
     except BrokenPipeError:
-        return 0  # The reader, such as `head`, has all it wants.
+        pass  # The reader, such as `head`, has all it wants.
+    except argparse.ArgumentError as error:
+        parser.print_usage(sys.stderr)
+        print(f"{parser.prog}: error: {error}", file=sys.stderr)
+        return 2
     except (TraceError, MemoryError, OSError) as error:
         print(f"glviewer: {describe_failure(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
-    return 0
+    return status
 
 
 def with_wildcards_expanded(words: list[str]) -> list[str]:

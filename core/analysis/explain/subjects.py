@@ -59,6 +59,10 @@ class Instances:
         """Rank 0 is the quickest and -1 the slowest."""
         return of_instance(trace, self.table, int(self.indices[rank]))
 
+    def rank_at(self, percent: int) -> int:
+        """The nearest rank, as in the tables of names."""
+        return max(-(-len(self.indices) * percent // 100) - 1, 0)
+
     def around_median(self, trace: Trace, count: int) -> list[Subject]:
         return [self.subject(trace, (len(self.indices) - count) // 2 + rank) for rank in range(count)]
 

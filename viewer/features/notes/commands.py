@@ -5,8 +5,9 @@ from typing import Any
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.units import parse_time
+from glviewer.core.formats.catz.notes import Note
 from glviewer.core.model.vocabulary import NO_ROW
-from glviewer.viewer.features.notes.notebook import Note, Notebook
+from glviewer.viewer.features.notes.notebook import Notebook, note_on
 from glviewer.viewer.features.notes.popup import NotePopup
 from glviewer.viewer.session.arguments import time_range
 from glviewer.viewer.session.commands import CommandTable
@@ -34,11 +35,11 @@ def _on_the_selection(context: Context) -> Note:
     if timeline.range:
         return Note(*timeline.range)
     if timeline.selection and (len(timeline.selection.spans) or timeline.selection.instant is not None):
-        return Note.on(trace, timeline.selection)
+        return note_on(trace, timeline.selection)
     pointer, viewport = timeline.pointer, timeline.viewport
     if pointer and viewport and viewport.box.left <= pointer[0] < viewport.box.right:
-        return Note.on(trace, Hit(NO_ROW, viewport.time_at(pointer[0])))
-    return Note.on(trace, Hit(NO_ROW, timeline.camera.target.time_at(0.5)))
+        return note_on(trace, Hit(NO_ROW, viewport.time_at(pointer[0])))
+    return note_on(trace, Hit(NO_ROW, timeline.camera.target.time_at(0.5)))
 
 
 @commands.add("annotate [TIME TEXT]")
@@ -59,7 +60,7 @@ def annotate_range(context: Context, start: str, end: str, text: str) -> None:
 @commands.add("annotate span ROW TIME TEXT")
 def annotate_span(context: Context, name: str, time: str, text: str) -> None:
     """Put a note on the span that a row has at a time."""
-    _notebook(context).add(replace(Note.on(context.trace, span_of_row(context, name, time)), text=text))
+    _notebook(context).add(replace(note_on(context.trace, span_of_row(context, name, time)), text=text))
 
 
 @commands.add("notes [WORDS]")

@@ -5,8 +5,9 @@ from typing import Any
 
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import counted
+from glviewer.core.formats.catz.notes import NOTES_KEY, Note
 from glviewer.core.model.vocabulary import NO_ROW
-from glviewer.viewer.features.notes.notebook import NOTES_KEY, Note, Notebook
+from glviewer.viewer.features.notes.notebook import Notebook, note_on
 from glviewer.viewer.features.notes.popup import NotePopup
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
@@ -130,9 +131,9 @@ class NoteMarks(Extension):
 
     def context_menu(self, hit: Hit) -> None:
         context, timeline = self.context, self.context.timeline
-        choices = [("at this time", Note.on(context.trace, Hit(hit.row, hit.time)))]
+        choices = [("at this time", note_on(context.trace, Hit(hit.row, hit.time)))]
         if len(hit.spans):
-            choices.append(("on this span" if hit.span is not None else "on these spans", Note.on(context.trace, hit)))
+            choices.append(("on this span" if hit.span is not None else "on these spans", note_on(context.trace, hit)))
         if timeline.range:
             choices.append(("on the selected range", Note(*timeline.range)))
         imgui.separator()

@@ -1,7 +1,8 @@
 """The list of notes."""
 
 from glviewer.core.base.units import counted
-from glviewer.viewer.features.notes.notebook import Note, Notebook
+from glviewer.core.formats.catz.notes import Note
+from glviewer.viewer.features.notes.notebook import Notebook
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.toolkit.context import Context, Panel
 from glviewer.viewer.widgets import icons

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from glviewer.viewer.features.notes.notebook import Note, Notebook
+from glviewer.core.formats.catz.notes import Note
+from glviewer.viewer.features.notes.notebook import Notebook
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.toolkit.context import Context
 from glviewer.viewer.widgets.popups import Popup

@@ -1,0 +1,1 @@
+"""Rules that a trace must keep, as a build checks them."""

@@ -1,0 +1,155 @@
+"""Judges rules. One that cannot be judged is an error, never a pass."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, Literal
+
+from glviewer.core.analysis.check.rules import ANY_PROBLEM, STATISTICS, Absence, Limit, Rule
+from glviewer.core.analysis.explain.explanation import explain, mean_times
+from glviewer.core.analysis.explain.subjects import Instances, instances_named
+from glviewer.core.analysis.findings.finding import KINDS, Finding
+from glviewer.core.analysis.findings.ranking import finding_json, findings
+from glviewer.core.analysis.wording import source_line
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import counted, format_duration
+from glviewer.core.index.span_search import is_whole
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Role
+
+_EXPLAINED = 9  # instances at and above a percentile, whose causes are averaged
+_CAUSES_TOLD = 3
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A rule's figure in one trace. It outlives the trace, so that the baseline need not stay in memory."""
+
+    noun: str
+    count: int
+    time: int
+    causes: dict[str, float]  # mean nanoseconds in the instances at that figure, by the cause's text
+    sites: dict[str, str]
+    example: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    rule: Rule
+    status: Literal["held", "broken", "error"]
+    text: str  # the figure, or why there is none
+    reasons: list[str] = field(default_factory=list)
+    data: dict[str, Any] = field(default_factory=dict)  # for JSON
+
+
+def measure_baseline(trace: Trace, rules: Sequence[Rule]) -> dict[Rule, Measure | str]:
+    """For each rule that needs it, the figure or why there is none."""
+    measures: dict[Rule, Measure | str] = {}
+    for rule in rules:
+        if isinstance(rule, Limit) and rule.factor is not None:
+            try:
+                measures[rule] = _measure(trace, rule, _instances(trace, rule))
+            except TraceError as error:
+                measures[rule] = f"In the baseline: {error}"
+    return measures
+
+
+def judge(trace: Trace, rules: Sequence[Rule], baseline: Mapping[Rule, Measure | str]) -> list[Verdict]:
+    found, verdicts = cache(lambda: findings(trace, every=True)), []
+    for rule in rules:
+        try:
+            if isinstance(rule, Limit):
+                verdicts.append(_limit(trace, rule, baseline.get(rule)))
+            else:
+                verdicts.append(_absence(trace, rule, found))
+        except TraceError as error:
+            verdicts.append(Verdict(rule, "error", str(error)))
+    return verdicts
+
+
+def verdict_json(verdict: Verdict) -> dict[str, Any]:
+    return {"rule": verdict.rule.text, "status": verdict.status, "text": verdict.text, **verdict.data}
+
+
+def _instances(trace: Trace, rule: Limit) -> Instances:
+    instances, fewest = instances_named(trace, rule.name), STATISTICS[rule.statistic].fewest
+    if len(instances.indices) < fewest:
+        have = counted(len(instances.indices), f"finished “{rule.name}” {instances.noun}")
+        raise TraceError(f"Too few to judge: {rule.statistic} needs {fewest}, and the trace has {have}.")
+    return instances
+
+
+def _measure(trace: Trace, rule: Limit, instances: Instances, explained: int = _EXPLAINED) -> Measure:
+    count, rank = len(instances.indices), instances.rank_at(STATISTICS[rule.statistic].percent)
+    # A few neighbours keep one instance's accident from passing for the cause.
+    ranks = range(rank, rank + min(explained, max((count - rank) // 3, 1)))
+    explanations = [explain(trace, instances.subject(trace, each)) for each in ranks]
+    sites = {cause.text: cause.call_sites for each in explanations for cause in each.causes}
+    subject = instances.subject(trace, rank)
+    return Measure(instances.noun, count, subject.duration, mean_times(explanations), sites, subject.title)
+
+
+def _limit(trace: Trace, rule: Limit, before: Measure | str | None) -> Verdict:
+    instances = _instances(trace, rule)
+    now = _measure(trace, rule, instances, explained=0)
+    if isinstance(before, str):
+        raise TraceError(before)
+    text = f"{rule.statistic} is {format_duration(now.time)}"
+    data: dict[str, Any] = {"value_ns": now.time, "count": now.count}
+    if before is None or rule.factor is None:
+        if rule.time is None:
+            raise TraceError("A factor needs a baseline.")
+        limit: Any = rule.time
+    elif before.noun != now.noun or not before.time:
+        raise TraceError(f"In the baseline it is a {before.noun} of {format_duration(before.time)}: no match for this.")
+    else:
+        limit = rule.factor * before.time
+        text += f", {now.time / before.time:.2f}× the baseline's {format_duration(before.time)}"
+        data |= {"baseline_ns": before.time, "ratio": round(now.time / before.time, 4)}
+    text += f" ({counted(now.count, now.noun)}{_unfinished(instances)})"
+    data["limit_ns"] = round(limit)
+    if now.time < limit or (rule.or_equal and now.time == limit):
+        return Verdict(rule, "held", text, data=data)
+    return _explained(Verdict(rule, "broken", text, data=data), _measure(trace, rule, instances), before)
+
+
+def _unfinished(instances: Instances) -> str:
+    table = instances.table
+    cut = (table.name == table.name[instances.indices[0]]) & ~is_whole(table.flags)
+    if not cut.any():
+        return ""
+    longest = format_duration((table.end[cut] - table.start[cut]).max())
+    return f"; not counting {cut.sum():,} that the trace's edges cut, of up to {longest}"
+
+
+def _explained(verdict: Verdict, now: Measure, before: Measure | None) -> Verdict:
+    """By the causes that take longest or, against a baseline, that grew most."""
+    earlier = before.causes if before else {}
+    ranked = sorted(now.causes, key=lambda text: earlier.get(text, 0) - now.causes[text])[:_CAUSES_TOLD]
+    reasons, causes = [], []
+    for text in [text for text in ranked if now.causes[text] > earlier.get(text, 0)] or ranked:
+        was = f", up from {format_duration(earlier[text])}" if 0 < earlier.get(text, 0) < now.causes[text] else ""
+        site = f" ({now.sites[text]})" if now.sites[text] else ""
+        reasons.append(f"{format_duration(now.causes[text])}{was}: {text}{site}")
+        causes.append({"text": text, "duration_ns": round(now.causes[text])})
+        if before:
+            causes[-1]["baseline_ns"] = round(earlier.get(text, 0))
+    data = verdict.data | {"causes": causes, "example": now.example}
+    return replace(verdict, reasons=[*reasons, f"For example {now.example}."], data=data)
+
+
+def _absence(trace: Trace, rule: Absence, found: Callable[[], list[Finding]]) -> Verdict:
+    if not trace.duration or not trace.rows_of(Role.ACTOR):
+        raise TraceError("The trace holds nothing to judge.")
+    if rule.what in KINDS:
+        noun, against = "finding", [each for each in found() if each.kind == rule.what]
+    else:
+        problems = (each for each in found() if each.is_problem)
+        noun, against = "problem", [each for each in problems if rule.what in (ANY_PROBLEM, each.cause)]
+    reasons = []
+    for each in against:
+        line = source_line(each.site)
+        reasons.append(each.title + (f" ({line})" if line else ""))
+        reasons += [f"  {text}" for text in (*each.evidence[:1], each.advice) if text]
+    data = {"count": len(against), "findings": [finding_json(trace, each) for each in against]}
+    return Verdict(rule, "broken" if against else "held", counted(len(against), noun), reasons, data)
