@@ -18,7 +18,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
 
 _EXPLAINED = 9  # instances at and above a percentile, whose causes are averaged
-_CAUSES_TOLD = 3
+_CAUSES_TOLD, _WORTH_TELLING = 3, 0.05  # a share of the largest
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def _instances(trace: Trace, rule: Limit) -> Instances:
 def _measure(trace: Trace, rule: Limit, instances: Instances, explained: int = _EXPLAINED) -> Measure:
     count, rank = len(instances.indices), instances.rank_at(STATISTICS[rule.statistic].percent)
     # A few neighbours keep one instance's accident from passing for the cause.
-    ranks = range(rank, rank + min(explained, max((count - rank) // 3, 1)))
+    ranks = range(rank, rank + min(explained, (count - rank + 1) // 2))
     explanations = [explain(trace, instances.subject(trace, each)) for each in ranks]
     sites = {cause.text: cause.call_sites for each in explanations for cause in each.causes}
     subject = instances.subject(trace, rank)
@@ -125,9 +125,10 @@ def _unfinished(instances: Instances) -> str:
 def _explained(verdict: Verdict, now: Measure, before: Measure | None) -> Verdict:
     """By the causes that take longest or, against a baseline, that grew most."""
     earlier = before.causes if before else {}
-    ranked = sorted(now.causes, key=lambda text: earlier.get(text, 0) - now.causes[text])[:_CAUSES_TOLD]
+    growth = {text: time - earlier.get(text, 0) for text, time in now.causes.items()}
+    ranked = sorted(growth, key=growth.__getitem__, reverse=True)[:_CAUSES_TOLD]
     reasons, causes = [], []
-    for text in [text for text in ranked if now.causes[text] > earlier.get(text, 0)] or ranked:
+    for text in [text for text in ranked if growth[text] > _WORTH_TELLING * growth[ranked[0]]] or ranked:
         was = f", up from {format_duration(earlier[text])}" if 0 < earlier.get(text, 0) < now.causes[text] else ""
         site = f" ({now.sites[text]})" if now.sites[text] else ""
         reasons.append(f"{format_duration(now.causes[text])}{was}: {text}{site}")

@@ -20,7 +20,7 @@ from glviewer.core.formats.catz.notes import Note
 from glviewer.core.index.scoping import wakers
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import NO_ROW
+from glviewer.core.model.vocabulary import NO_ROW, Role
 from glviewer.core.source.colours import Piece, coloured_lines
 from glviewer.core.source.finder import SourceFinder
 
@@ -121,15 +121,20 @@ def _slowest(trace: Trace, instances: Instances | None, finder: SourceFinder | N
 
 
 def _picture_of(trace: Trace, finding: Finding) -> pictures.Timeline:
-    """Its worst case, with whoever ended that wait and the others concerned."""
-    row, subject = trace.owner_of(finding.span), finding.subject
-    start, end = (subject.start, subject.end) if subject else trace.extent_of(finding.span)
+    """Its worst case: the critical path if that leads elsewhere, or else the span among the rows concerned."""
+    row, context = trace.owner_of(finding.span), finding.context
+    if finding.subject and context is None:
+        explanation = explain(trace, finding.subject)
+        if explanation.rows.tolist() != [row]:
+            return pictures.path_timeline(trace, explanation, _MOST_ROWS)
+    if not trace.kind_of(row).numbered:
+        context = Role.PROCESSOR
     rows = [row, *wakers(trace, np.array([finding.span], np.int32)).tolist()]
-    if finding.context is not None:
-        rows += trace.rows_of(finding.context)[: _MOST_ROWS - 2]
+    if context is not None:
+        rows += trace.rows_of(context)[: _MOST_ROWS - 2]
     rows += finding.rows[:_MOST_ROWS].tolist()
     rows = [each for each in dict.fromkeys(rows) if each != NO_ROW][:_MOST_ROWS]
-    return pictures.timeline(trace, rows, start, end, finding.span)
+    return pictures.timeline(trace, rows, *trace.extent_of(finding.span), finding.span)
 
 
 def _picture_of_note(trace: Trace, note: Note, number: int) -> pictures.Timeline | None:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import jinja2
 from markupsafe import Markup
 
-from glviewer.core.analysis.explain.causes import words_for
 from glviewer.core.analysis.wording import percent, source_line
 from glviewer.core.base.text import printable, without_package_path
 from glviewer.core.base.units import counted, format_duration, format_time
@@ -39,7 +38,7 @@ def report(
         "percent": percent,
         "short": without_package_path,
         "source_line": source_line,
-        "state": lambda category: words_for(category).state,
+        "state": lambda category: category.name.lower().replace("_", " ").replace("gc", "GC"),
         "time": format_time,
     }
     content = content_of(trace, notes, finder, slowest)

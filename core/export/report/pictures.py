@@ -1,4 +1,4 @@
-"""The geometry of the report's pictures. Lanes and plots are SVG paths in a box WIDTH wide, which the page stretches."""
+"""The report's pictures. Lanes and plots are SVG paths in a box WIDTH wide, which the page stretches."""
 
 import math
 from collections.abc import Iterable
@@ -42,6 +42,7 @@ class Lane(NamedTuple):
 class Timeline(NamedTuple):
     lanes: list[Lane]
     ticks: list[Label]
+    caption: str = ""
 
     @property
     def categories(self) -> list[Category]:
@@ -84,19 +85,22 @@ def _label(first: float, length: float, text: str = "", category: Category = Cat
 
 
 def time_ticks(start: int, end: int) -> list[Label]:
-    """Two to four, at round times."""
+    """Two to five, at round times."""
     length = max(end - start, 1)
-    power = 10 ** max(math.floor(math.log10(length / 4)), 0)
-    step = next(power * factor for factor in (1, 2, 5, 10) if length <= 4 * power * factor)
+    power = 10 ** max(math.floor(math.log10(length / 5)), 0)
+    step = next(power * factor for factor in (1, 2, 5, 10) if length <= 5 * power * factor)
     resolution = 10 ** (len(str(step)) - 1)
     times = range(-(-start // step) * step, end - length // 8, step)
-    return [_label(WIDTH * (time - start) / length, 0, format_time(time, resolution) if time else "0") for time in times]
+    return [
+        _label(WIDTH * (time - start) / length, 0, format_time(time, resolution) if time else "0") for time in times
+    ]
 
 
 def _span_name(trace: Trace, row: int, span: int) -> str:
     if (owner := trace.owner_of(span)) != row:
         return without_package_path(trace.row_title(owner).partition(" ")[2]) or trace.row_name(owner)
-    site = None if trace.spans.flags[span] & WOKEN else call_site(trace, int(trace.spans.stack[span]))
+    is_own = row in trace.rows_of(Role.ACTOR) and not trace.spans.flags[span] & WOKEN
+    site = call_site(trace, int(trace.spans.stack[span])) if is_own else None
     return trace.state_of(span).name + (f" in {without_package_path(site.function)}" if site else "")
 
 
@@ -108,19 +112,17 @@ def _lane(trace: Trace, row: int, start: int, end: int, vivid: Array | None = No
     held = np.where(inside & np.isin(held, spans), held, -1)
     categories = np.where(held >= 0, trace.category_of_state[trace.spans.state[held]], Category.NONE)
     vivid = np.ones(WIDTH, bool) if vivid is None else vivid
-    labels = [
-        _label(first, length, _span_name(trace, row, span), Category(categories[first]) if vivid[first] else Category.NONE)
-        for first, length, span in _runs(np.where(held >= 0, held * 2 + vivid, -1))
-        if length >= _LABELLED and (span := span >> 1) >= 0
-    ]
-    mark = None
+    bright, labels, mark = categories * vivid, [], None
+    for first, length, _ in _runs(held * 2 + vivid):
+        if length >= _LABELLED and held[first] >= 0:
+            labels.append(_label(first, length, _span_name(trace, row, int(held[first])), Category(bright[first])))
     if marked >= 0 and trace.owner_of(marked) == row:
-        left, right = (WIDTH * (min(max(time, start), end) - start) / max(end - start, 1) for time in trace.extent_of(marked))
+        left, right = ((np.clip(trace.extent_of(marked), start, end) - start) * (WIDTH / max(end - start, 1))).tolist()
         mark = _label(left, right - left)
     kind = trace.kind_of(row)
     name = without_package_path(trace.strings[trace.rows.name[row]])[:_LONGEST_LABEL]
     title = f"{trace.row_name(row)} {name}".strip() if kind.numbered else kind.title
-    return Lane(title, _strokes(categories * vivid), _strokes(categories * ~vivid), labels, mark)
+    return Lane(title, _strokes(bright), _strokes(categories * ~vivid), labels, mark)
 
 
 def timeline(trace: Trace, rows: Iterable[int], start: int, end: int, marked: int = -1) -> Timeline:
@@ -129,7 +131,8 @@ def timeline(trace: Trace, rows: Iterable[int], start: int, end: int, marked: in
     start, end = max(start - margin, trace.start), min(end + margin, trace.end)
     bands = (*trace.rows_of(Role.GC), *trace.rows_of(Role.STOP_THE_WORLD))
     lanes = (_lane(trace, row, start, end, marked=marked) for row in dict.fromkeys((*bands, *rows)))
-    return Timeline([lane for lane in lanes if lane.paths], time_ticks(start, end))
+    shown = [lane for lane in lanes if lane.paths]
+    return Timeline(shown, time_ticks(start, end), "An example is outlined." * any(lane.marked for lane in shown))
 
 
 def path_timeline(trace: Trace, explanation: Explanation, most_rows: int) -> Timeline:
@@ -142,7 +145,8 @@ def path_timeline(trace: Trace, explanation: Explanation, most_rows: int) -> Tim
     lanes = [Lane("Critical path", _strokes(path.category[segment]), {}, [])]
     for row in dict.fromkeys([subject.row, *explanation.rows[: most_rows - 1].tolist()]):
         lanes.append(_lane(trace, row, start, end, path.row[segment] == row))
-    return Timeline(lanes, time_ticks(start, end))
+    caption = f"{subject.title[:_LONGEST_LABEL]}. Faded time is not on its critical path."
+    return Timeline(lanes, time_ticks(start, end), caption)
 
 
 def _area(heights: Array) -> str:
@@ -168,7 +172,9 @@ def _counter_plot(trace: Trace, counter: Counter) -> Plot:
     """The largest value in each bin."""
     edges = trace.start + (np.arange(_PLOT_BINS) * (trace.duration / _PLOT_BINS)).astype(np.int64)
     in_force = np.searchsorted(counter.time, edges, "right") - 1
-    highest = np.maximum(np.maximum.reduceat(counter.value, in_force.clip(0)), counter.value[np.append(in_force[1:], -1)])
+    highest = np.maximum(
+        np.maximum.reduceat(counter.value, in_force.clip(0)), counter.value[np.append(in_force[1:], -1)]
+    )
     highest[np.append(in_force[1:], 0) < 0] = 0
     peak = int(highest.max())
     text = format_bytes(peak) if counter.unit == "bytes" else f"{peak:,}"
