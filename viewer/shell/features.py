@@ -34,6 +34,7 @@ FEATURES = (
     "sql",
     "saving",
     "live",
+    "export",
     "warnings",
 )
 

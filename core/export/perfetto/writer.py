@@ -7,6 +7,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, in_range
 from glviewer.core.base.indexing import distinct_values
+from glviewer.core.base.progress import Progress
 from glviewer.core.export.perfetto.packets import NONE, Packets, label
 from glviewer.core.index import scoping
 from glviewer.core.index.actors import actor_noun
@@ -22,9 +23,9 @@ _AT_ONCE = 1 << 15
 _CUT = CUT_START | CUT_END
 
 
-def write_perfetto(trace: Trace, scope: Scope, out: BinaryIO) -> None:
+def write_perfetto(trace: Trace, scope: Scope, out: BinaryIO, progress: Progress | None = None) -> None:
     """What reaches beyond the scope's range is cut at its edges."""
-    writer = _Writer(trace, scope, out)
+    writer = _Writer(trace, scope, out, progress or Progress())
     writer.counters()
     writer.instances("Requests (inferred)", requests := requests_of(trace), np.arange(len(requests.row)) + 1)
     writer.instances("Tasks", trace.tasks, trace.tasks.id)
@@ -40,8 +41,8 @@ def _in_parts(values: Array) -> Iterator[Array]:
 
 
 class _Writer:
-    def __init__(self, trace: Trace, scope: Scope, out: BinaryIO) -> None:
-        self._trace, self._scope = trace, scope
+    def __init__(self, trace: Trace, scope: Scope, out: BinaryIO, progress: Progress) -> None:
+        self._trace, self._scope, self._progress, self._passed = trace, scope, progress, 0
         sites = ((stack, user_frame(trace, stack)) for stack in range(1, len(trace.stacks)))
         self._packets = Packets(out, trace.strings, ((stack, frame) for stack, frame in sites if frame))
         self._track_of_row = np.zeros(len(trace.rows.id) + 1, np.int32)  # 0 where there is none, and for NO_ROW
@@ -79,6 +80,8 @@ class _Writer:
         return start.take(spans), start.take(spans + 1), self._trace.spans.flags.take(spans)
 
     def _shown(self, spans: Array) -> Array:
+        self._passed += len(spans)
+        self._progress.report(self._passed / max(len(self._trace.spans.start) + len(self._trace.lanes.hosted), 1))
         spans = spans[self._trace.spans.state.take(spans) != GAP]
         return spans[self._meets(*self._times(spans)[:2])]
 

@@ -178,7 +178,7 @@ def _counter_plot(trace: Trace, counter: Counter) -> Plot:
     highest[np.append(in_force[1:], 0) < 0] = 0
     peak = int(highest.max())
     text = format_bytes(peak) if counter.unit == "bytes" else f"{peak:,}"
-    return Plot(counter.plot, f"peak {text}", {"counter": _area(highest / max(peak, 1))})
+    return Plot(counter.plot, f"{counter.name}, peak {text}", {"counter": _area(highest / max(peak, 1))})
 
 
 def bars(durations: Array, marks: dict[str, int]) -> Bars:
