@@ -76,7 +76,7 @@ def _strokes(categories: Array) -> dict[Category, str]:
     paths: dict[Category, str] = {}
     for first, length, category in _runs(categories):
         if category != Category.NONE:
-            paths[Category(category)] = paths.get(category, "") + f"M{first} 1h{length}"
+            paths[Category(category)] = paths.get(Category(category), "") + f"M{first} 1h{length}"
     return paths
 
 
