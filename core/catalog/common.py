@@ -90,7 +90,7 @@ def spans(trace: Trace, scope: Scope | None = None) -> Table:
         return spans.start.take(at + 1, mode="clip") - spans.start[at]
 
     tag_sets = computed(count, lambda at: labels.tag_set_of_stack[own_stack(at)])
-    columns = (
+    columns: tuple[Column, ...] = (
         row_column(trace, "row", computed(count, lambda at: owners_of(trace, at))),
         state_column(trace, spans.state),
         Column("start_ns", Unit.TIME, spans.start),
@@ -101,4 +101,6 @@ def spans(trace: Trace, scope: Scope | None = None) -> Table:
         Column("tags", Unit.TEXT, tag_sets, lambda tags: " ".join(labels.tag_sets[tags])),
         function_column(trace, "site", computed(count, lambda at: functions[own_stack(at)])),
     )
+    if trace.rows_of(Role.OS_THREAD):
+        columns += (row_column(trace, "thread", computed(count, lambda at: scoping.os_threads(trace, at))),)
     return Table(columns, scoping.spans_in(trace, scope or Scope.whole(trace)), Subject.SPAN)

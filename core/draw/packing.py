@@ -57,22 +57,23 @@ class Packing:
         first, stop = main_lanes(trace, self._groups.row[self.members])
         offsets = offsets_of(stop - first)
         hosted = np.repeat(first - offsets[:-1], stop - first) + np.arange(offsets[-1], dtype=np.int32)
-        return hosting_lanes(index, hosted, offsets[self.offsets])
+        slots = len(index.start) + offsets[self.offsets]
+        indexed = index_lanes(index.start, index.state, hosted, index.category, index.duration, slots[:-1], slots[1:])
+        return IndexedLanes(indexed, slots[:-1], slots[1:])
 
     def bar_lanes(self, slow_above: float, duration: int) -> IndexedLanes:
-        """Lanes in which member `k` of `members` is span `2 * k`, and a gap follows it."""
-        end, state = self._groups.end[self.members], np.zeros(2 * len(self.members), np.uint8)
-        state[::2] = np.where(end - self._start > slow_above, SLOW, USUAL)
-        times, category = np.column_stack((self._start, end)).ravel(), np.arange(len(Category), dtype=np.uint8)
-        first, stop = 2 * self.offsets[:-1], 2 * self.offsets[1:] - 1
-        return IndexedLanes(index_lanes(times, state, first[:0], category, duration, first, stop), first, stop)
+        end = self._groups.end[self.members]
+        categories = np.where(end - self._start > slow_above, SLOW, USUAL)
+        return interval_lanes(self._start, end, categories, self.offsets, duration)
 
 
-def hosting_lanes(index: CategoryIndex, hosted: Array, offsets: Array) -> IndexedLanes:
-    """Lane `k` shows the spans `hosted[offsets[k] : offsets[k + 1]]`."""
-    first, stop = len(index.start) + offsets[:-1], len(index.start) + offsets[1:]
-    indexed = index_lanes(index.start, index.state, hosted, index.category, index.duration, first, stop)
-    return IndexedLanes(indexed, first, stop)
+def interval_lanes(start: Array, end: Array, categories: Array, offsets: Array, duration: int) -> IndexedLanes:
+    """Interval `k` becomes span `2 * k`, and a gap follows it. `offsets` say which intervals each lane has."""
+    times, state = np.column_stack((start, end)).ravel(), np.zeros(2 * len(start), np.uint8)
+    state[::2] = categories
+    first, stop = 2 * offsets[:-1], np.maximum(2 * offsets[1:] - 1, 2 * offsets[:-1])
+    itself = np.arange(len(Category), dtype=np.uint8)
+    return IndexedLanes(index_lanes(times, state, first[:0], itself, duration, first, stop), first, stop)
 
 
 @kernel

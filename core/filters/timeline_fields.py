@@ -192,6 +192,9 @@ def span_fields(language: Domains) -> dict[str, Field]:
     }
     if kind := trace.kind_with(Role.PROCESSOR):
         fields.setdefault(kind.noun, processor)
+    if kind := trace.kind_with(Role.OS_THREAD):
+        threads = through(lambda part: scoping.os_threads(trace, part))
+        fields[kind.noun] = relation("the OS thread that it ran on", language.row_target(Role.OS_THREAD), threads)
 
     def of_task_or_region(node: Comparison | Nested) -> Test:
         return joined("or", [fields[of].compile(Nested(node.field, node)) for of in ("task", "region")])

@@ -19,6 +19,22 @@ def processors(trace: Trace, spans: Array | slice) -> Array:
     return np.where(running & (link >= rows.start) & (link < rows.stop), link, NO_ROW)
 
 
+def os_threads(trace: Trace, spans: Array | slice) -> Array:
+    """The OS thread that each span ran or made its call on, or NO_ROW."""
+    place = trace.derived(_thread_places)[spans].astype(np.int32)
+    return np.where(place, place + (trace.rows_of(Role.OS_THREAD).start - 1), NO_ROW)
+
+
+def _thread_places(trace: Trace) -> Array:
+    """For each span, which thread's row shows it, counting from 1."""
+    threads = trace.rows_of(Role.OS_THREAD)
+    places = np.zeros(len(trace.spans.start), np.min_scalar_type(len(threads)))
+    for place, row in enumerate(threads, 1):
+        shown = trace.spans_in(trace.lanes_of(row)[0])
+        places[slice(shown.start, shown.stop) if isinstance(shown, range) else shown] = place
+    return places
+
+
 def wakers(trace: Trace, spans: Array | slice) -> Array:
     """For each wait, and the runnable span after it, the row that ended the wait; else NO_ROW."""
     at = np.arange(spans.start, spans.stop, dtype=np.int32) if isinstance(spans, slice) else spans

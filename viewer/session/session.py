@@ -16,6 +16,7 @@ class Session:
         self.jobs, self.settings_file, self.commands = Jobs(), settings_file, CommandTable()
         self.linked = False  # Windows repeat each other's pans and zooms.
         self.linked_by_clock = False  # Those with a wall clock then show the same times of day.
+        self.links_rows = False  # They scroll together too.
         self.animates = True
         self.clock: Callable[[], float] = time.perf_counter  # On Windows, `monotonic` may tick only every 15.6 ms.
         self.folder = Path()  # What a command's relative paths start from.

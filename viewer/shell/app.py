@@ -55,6 +55,7 @@ class App(Windows):
         self._drawing = window
         try:
             window.frame(paint)
+            self.mirror_scroll(window)
         finally:
             self._drawing = None
 

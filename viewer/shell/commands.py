@@ -123,6 +123,14 @@ def link_windows(window: Window, state: str = "") -> None:
     session.redraw()
 
 
+@commands.add("window link rows [on|off]")
+def link_rows(window: Window, state: str = "") -> None:
+    """Scroll the rows of all windows together."""
+    window.session.links_rows = switch(state, window.session.links_rows)
+    if window.context:
+        window.context.timeline.scroll.was_moved = True
+
+
 def _require_common_times(window: Window) -> None:
     def extent(context: "Context") -> tuple[int, int]:
         if (origin := context.trace.wall_origin) is None:
@@ -252,6 +260,7 @@ commands.action("Link pan and zoom", "window link", "Window", 11, checked=lambda
 commands.action(
     "Link by the time of day", "window link clock", "Window", 12, checked=lambda window: window.session.linked_by_clock
 )
+commands.action("Link scrolling", "window link rows", "Window", 13, checked=lambda window: window.session.links_rows)
 commands.action("Close window", "window close", "Window", 20, "Ctrl+W")
 commands.action("Command palette…", "palette", "Help", 10, "Ctrl+P")
 commands.action("Mouse and keys", "help", "Help", 11, "?")

@@ -259,6 +259,13 @@ class Windows:
         window.redraw()
         self.on_focus()
 
+    def mirror_scroll(self, source: Window) -> None:
+        """After a window's frame."""
+        if source.context and (scroll := source.context.timeline.scroll).was_moved and scroll.shown:
+            scroll.was_moved = scroll.is_moving
+            for other in self.contexts_beside(source) if self.session.links_rows else ():
+                other.timeline.follow_scroll(source.context.timeline)
+
     def mirror_move(self, source: Window, shift: float, scale: float, animate: bool) -> None:
         """Repeat a window's pan and zoom in the others, relative to their own views."""
         for window in self.windows if self.session.linked else ():

@@ -65,6 +65,7 @@ class Theme:
     categories: tuple[int, ...]  # by Category; the hues also differ in lightness, for colour-blind eyes
     named: tuple[int, ...]  # for things told apart by name: regions, tasks and stack frames
     bands: tuple[int, ...]  # for areas that are stacked on each other
+    distinct: tuple[int, ...]  # of processors; stronger, as they colour only thin lines
     flame_fades: tuple[float, float]  # how far traced and sampled stack frames fade into the background
     code: tuple[int, ...]  # keywords, types, strings, numbers and functions
 
@@ -122,6 +123,7 @@ THEMES = {
         ),
         named=_colours("8fa3d9 c4a1d6 d6a58f 8fc4c9 c9c08f d68fa9 9fc79a a7a3e0"),
         bands=_colours("5b8fd9 e0955a 62b88a c573b8 d6c45e 5fb8c9 d9707a 9a8fe0"),
+        distinct=_colours("6ea8fe f28fb1 f0c96b 7fd6d0 c39bff e89a6b b8d977 aab2c0"),
         flame_fades=(0.62, 0.1),
         code=_colours("c79bf2 6fd0d6 9bd39a f0b27a 8fb8ff"),
     ),
@@ -141,6 +143,7 @@ THEMES = {
         ),
         named=_colours("b6c5ee dcc2ea eec6b2 b2dde1 e3dbab eeb7ca bfe0ba c7c4f2"),
         bands=_colours("4f86d6 ec9a52 4fae7c c668b6 d9bf3f 4bb2c6 dd6670 9488e2"),
+        distinct=_colours("3b7de0 dd5c8f c99a1c 1fa39b 9468dd d9743a 86a832 7c8698"),
         flame_fades=(0.15, 0.65),
         code=_colours("8a2fc0 0b6e78 22702f a34e00 1a56c4"),
     ),

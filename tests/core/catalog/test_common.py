@@ -85,3 +85,13 @@ def test_events_are_in_order_and_complete(demo):
     row = demo.rows_of(Role.ACTOR)[-1]
     own = [event["name"] for event in events if event["row"] == demo.row_name(row) and event["event"] == "state"]
     assert own == [demo.state_of(span).name for span in demo.spans_in(demo.rows.first_lane[row])]
+
+
+def test_spans_can_be_chosen_by_thread(demo):
+    threads, total = table(demo, "threads"), 0
+    for thread in threads:
+        spans = list(where(demo, table(demo, "spans"), f"thread = m{thread['id']} and activity = running"))
+        assert sum(span["duration_ns"] for span in spans) == thread["running_ns"]
+        assert {span["thread"] for span in spans} <= {f"m{thread['id']}"}
+        total += len(spans)
+    assert total == len(where(demo, table(demo, "spans"), "activity = running")) > 1000

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from glviewer.core import TraceError
+from glviewer.core.draw.picking import span_at
 from glviewer.core.index.requests import requests_of
-from glviewer.core.model.vocabulary import Category
-from glviewer.viewer.timeline.paint.group_boxes import head_box, scatter_points
+from glviewer.core.model.vocabulary import Category, Role
+from glviewer.viewer.timeline.paint.group_boxes import lane_box_of, scatter_points
 from glviewer.viewer.timeline.state.entries import REQUESTS, InGroup
 from glviewer.viewer.timeline.state.entry_names import name_of
 from tests.support import DEMO, TRACES
@@ -52,7 +53,7 @@ def test_it_opens_on_groups_and_one_row_each_is_a_key_away(driver):
 
 def test_a_band_shows_a_pool_that_waits_for_a_lock(driver):
     driver.do("view 43ms 46ms")
-    box, theme = head_box(driver.timeline.viewport, placed(driver, f"g:{SERVE}")), driver.context.theme
+    box, theme = lane_box_of(driver.timeline.viewport, placed(driver, f"g:{SERVE}")), driver.context.theme
     driver.move(box.left + 10, box.top - 200)
     pixels = driver.picture()[int(box.top) : int(box.bottom), int(box.left) : int(box.right)]
     lock = np.frombuffer(theme.categories[Category.LOCK].to_bytes(4, "little"), np.uint8)[:3]
@@ -77,7 +78,7 @@ def test_a_click_unfolds_a_group_and_a_packed_member_can_be_selected_and_pinned(
 def test_a_click_on_the_highest_dot_zooms_to_the_slowest_task(driver):
     timeline, tasks, head = driver.timeline, driver.context.trace.tasks, placed(driver, "task:checkout")
     scatter = timeline.rows.grouping.content(head.entry).scatter
-    _, x, y = scatter_points(scatter, timeline.viewport, head_box(timeline.viewport, head), 1)
+    _, x, y = scatter_points(scatter, timeline.viewport, lane_box_of(timeline.viewport, head), 1)
     driver.click(x[y.argmin()], y.min())
     slowest = scatter.members[scatter.duration.argmax()]
     assert driver.state["selection"]["row"] == f"task{tasks.id[slowest]}" and f"task{tasks.id[slowest]}" in rows(driver)
@@ -182,3 +183,26 @@ def test_requests_have_a_scatter_plot_and_lanes_too(drive, monkeypatch, at_once)
     driver.click(timeline.viewport.x_of(int(requests.start[slowest])) + 20, lane.top + 8)
     selected = driver.state["selection"]
     assert (selected["start_ns"], selected["end_ns"]) == (requests.start[slowest], requests.end[slowest])
+
+
+def test_linked_windows_scroll_together(driver):
+    first = driver.timeline
+    driver.do("window new", "group on", "window link rows on", "collapse tasks", "scroll 0.4")
+    second = driver.timeline
+    assert first is not second and first.scroll.shown[0] == second.scroll.shown[0] and second.scroll.thumb[0] > 0
+    shown = first.scroll.shown
+    driver.do("window link rows off", "scroll top")
+    assert first.scroll.shown == shown
+
+
+def test_a_threads_row_shows_the_processor_that_it_holds(drive):
+    driver = drive()
+    trace, time = driver.context.trace, 25_000_000
+    driver.do("view 24.99ms 25.01ms")
+    for number, processor in enumerate(trace.rows_of(Role.PROCESSOR)):
+        held = span_at(trace, trace.lanes_of(processor)[1], time)
+        x, y = driver.place_of(trace.row_name(trace.spans.link[held]), time)
+        driver.move(x, y + 11)
+        assert driver.timeline.hover.span == held
+        colour = driver.context.theme.distinct[number].to_bytes(4, "little")[:3]
+        assert bytes(driver.picture()[y + 12, x - 1]) == colour

@@ -5,7 +5,7 @@ import numpy as np
 from glviewer.core.draw.marks import visible_marks
 from glviewer.core.draw.picking import REACH, pick, spans_between
 from glviewer.viewer.timeline.paint.flame_boxes import flames_in
-from glviewer.viewer.timeline.paint.group_boxes import DOT_SIZE, head_box, scatter_points
+from glviewer.viewer.timeline.paint.group_boxes import DOT_SIZE, lane_box_of, scatter_points
 from glviewer.viewer.timeline.paint.mark_boxes import MARK_SIZE
 from glviewer.viewer.timeline.state.entries import REQUESTS, InGroup
 from glviewer.viewer.timeline.state.geometry import Placed, Viewport
@@ -32,7 +32,7 @@ def _member_at(
         if (unfolded := content.unfolded) and place.lane < len(unfolded.packing):
             member = unfolded.packing.member_near(place.lane, time, int(REACH * pixel))
     elif content.band is None and (scatter := content.scatter):
-        points, xs, ys = scatter_points(scatter, viewport, head_box(viewport, placed), scale)
+        points, xs, ys = scatter_points(scatter, viewport, lane_box_of(viewport, placed), scale)
         distance = np.hypot(xs - x, ys - y)
         if distance.min(initial=np.inf) <= DOT_SIZE * scale:
             member = int(scatter.members[points[distance.argmin()]])
@@ -70,5 +70,8 @@ def _hit_at(timeline: TimelineState, viewport: Viewport, x: float, y: float, sca
         found = found[(found["depth"] == depth) & (found["left"] <= x) & (x < found["right"])]
         return Hit(row, time, flame=found[0] if len(found) else None)
     lane = next(lane for lane in reversed(shape.lanes) if lane.top <= y)
+    if lane.number < 0:
+        held = timeline.holdings.span_at(row, time) if timeline.holdings else None
+        return Hit(row, time) if held is None else Hit.of_span(trace, held, row, time)
     spans = pick(trace, lane.number, time, viewport.view.span / viewport.box.width, timeline.index.state)
     return Hit(row, time, lane.number, spans)

@@ -27,9 +27,9 @@ _PIXELS_FOR_A_RUN, _MOST_ROUND_DOTS = 2, 200  # A software renderer draws square
 Labelled = tuple[Array, Array]  # Rectangles, and the subjects of their labels.
 
 
-def head_box(viewport: Viewport, placed: Placed) -> Box:
-    """Where a group's band or scatter plot is."""
-    lane = placed.shape.lanes[0]
+def lane_box_of(viewport: Viewport, placed: Placed, which: int = 0) -> Box:
+    """All of it, on screen or not. A group's band or scatter plot is its only lane."""
+    lane = placed.shape.lanes[which]
     return viewport.box._replace(top=placed.top + lane.top, bottom=placed.top + lane.top + lane.height)
 
 
@@ -48,15 +48,20 @@ def add_groups(painter: Painter, viewport: Viewport, layer: Layer) -> list[Label
     for (head, is_head), run in groupby(places, lambda each: (each[0].head, each[0].lane < 0)):
         content, lines = grouping.content(head), list(run)
         if is_head:
-            box = head_box(viewport, lines[0][1])
+            box = lane_box_of(viewport, lines[0][1])
             rules.append(box.bottom)
             if content.band:
                 bands.append((content.band, box))
             elif scatter := content.scatter:
                 _add_scatter(painter, viewport, layer, scatter, box, is_lens)
         elif unfolded := content.unfolded:
-            lanes = [(place.lane, each) for place, each in lines if place.lane < len(unfolded.packing)]
-            labelled.append(_add_lanes(painter, viewport, layer, unfolded.lanes, lanes, content.band is None))
+            boxes = {at.lane: lane_box_of(viewport, each) for at, each in lines if at.lane < len(unfolded.packing)}
+            if content.band:
+                labelled.append(_add_members(painter, viewport, layer, unfolded.lanes, boxes))
+            else:
+                palette = painter.theme.palette.copy()
+                palette[USUAL] = blend(painter.theme.accent, painter.theme.background, 0.45) & 0xFFFFFF
+                labelled.append(add_intervals(painter, viewport, layer, unfolded.lanes, boxes, palette))
     if rules:
         y, (left, _, right, _) = np.rint(np.array(rules) * painter.density), layer.clip
         layer.rectangles.append(instances(RECTANGLE, y * 0 + left, y, right, y + 1, colour=painter.theme.line))
@@ -87,24 +92,38 @@ def _add_scatter(painter: Painter, viewport: Viewport, layer: Layer, scatter: Sc
             mark_scale(painter, viewport.box, box.bottom - imgui.get_font_size(), format_duration(scatter.floor))
 
 
-def _add_lanes(
-    painter: Painter,
-    viewport: Viewport,
-    layer: Layer,
-    indexed: IndexedLanes,
-    shown: list[tuple[int, Placed]],
-    are_bars: bool,
-) -> Labelled:
-    theme, numbers = painter.theme, [number for number, _ in shown]
-    boxes = [head_box(viewport, placed) for _, placed in shown]
-    lanes = lanes_at(painter, boxes, Role.ACTOR)
-    palette = theme.palette.copy()
-    palette[USUAL] = blend(theme.accent, theme.background, 0.45) & 0xFFFFFF
+def _detail_of(
+    viewport: Viewport, layer: Layer, indexed: IndexedLanes, numbers: list[int], palette: Array
+) -> tuple[Array, Array]:
     columns = viewport.view.columns(layer.width)
-    pieces, texels = detail(indexed.categories, indexed.first[numbers], indexed.stop[numbers], columns, palette)
-    if not are_bars:
-        return add_pieces(painter, layer, pieces, texels, lanes)
-    is_wide, lane = pieces["span"] != STRIP_PIECE, lanes[pieces["lane"]]
+    return detail(indexed.categories, indexed.first[numbers], indexed.stop[numbers], columns, palette)
+
+
+def _lanes_at(painter: Painter, boxes: dict[int, Box]) -> Array:
+    density, legible = painter.density, 12 * painter.scale
+    edges = [(round(box.top * density), round(box.bottom * density), box.height >= legible) for box in boxes.values()]
+    return np.array([(top, bottom, NO_ROW, LaneKind.MAIN, Role.ACTOR, fits) for top, bottom, fits in edges], LANE)
+
+
+def _add_members(
+    painter: Painter, viewport: Viewport, layer: Layer, indexed: IndexedLanes, boxes: dict[int, Box]
+) -> Labelled:
+    """`boxes` are the places of some of the lanes, by their number."""
+    theme = painter.theme
+    pieces, texels = _detail_of(viewport, layer, indexed, list(boxes), theme.palette)
+    lanes = _lanes_at(painter, boxes)
+    made = span_boxes(painter.trace, pieces, lanes, layer.clip[0], theme.palette, theme.named_palette)
+    layer.strips.append((made.runs, texels))
+    layer.rectangles.append(made.rectangles)
+    return made.rectangles, made.subjects
+
+
+def add_intervals(
+    painter: Painter, viewport: Viewport, layer: Layer, indexed: IndexedLanes, boxes: dict[int, Box], palette: Array
+) -> Labelled:
+    """Like `_add_members`, for lanes of `interval_lanes`. Each is labelled with its duration."""
+    pieces, texels = _detail_of(viewport, layer, indexed, list(boxes), palette)
+    is_wide, lane = pieces["span"] != STRIP_PIECE, _lanes_at(painter, boxes)[pieces["lane"]]
     left, right = (layer.clip[0] + np.rint(pieces[side]) for side in ("left", "right"))
     runs = instances(STRIP, left, lane["top"], right, lane["bottom"], texel=(0, 0, 0, 255))
     runs["texel"][:, 0], runs["texel"][:, 1] = pieces["left"], pieces["lane"]
@@ -114,18 +133,3 @@ def _add_lanes(
     times, span = indexed.categories.start, pieces["span"][is_wide]
     subjects = np.where(lane["legible"][is_wide], times[span + 1] - times[span] << 10 | DURATION, NO_LABEL)
     return layer.rectangles[-1], subjects
-
-
-def lanes_at(painter: Painter, boxes: list[Box], role: Role) -> Array:
-    """Lanes that are no row's own, for `span_boxes`."""
-    density, legible = painter.density, 12 * painter.scale
-    edges = [(round(box.top * density), round(box.bottom * density), box.height >= legible) for box in boxes]
-    return np.array([(top, bottom, NO_ROW, LaneKind.MAIN, role, fits) for top, bottom, fits in edges], LANE)
-
-
-def add_pieces(painter: Painter, layer: Layer, pieces: Array, texels: Array, lanes: Array) -> Labelled:
-    theme = painter.theme
-    boxes = span_boxes(painter.trace, pieces, lanes, layer.clip[0], theme.palette, theme.named_palette)
-    layer.strips.append((boxes.runs, texels))
-    layer.rectangles.append(boxes.rectangles)
-    return boxes.rectangles, boxes.subjects

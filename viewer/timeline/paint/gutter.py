@@ -4,8 +4,10 @@ from functools import partial
 
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import counted, format_duration
+from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
+from glviewer.viewer.timeline.paint.holding_boxes import colour_of_processor
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.state.entries import FOCUS_HEADER, InGroup, is_header, section_under
 from glviewer.viewer.timeline.state.geometry import Placed, Viewport
@@ -90,6 +92,8 @@ def _fit_name(painter: Painter, row: int, left: float, right: float, shrink: flo
         return [(left, theme.text, ellipsized(trace.kind_of(row).title, right - left))]
     parts = [(left, theme.accent, icons.PIN)] if row in painter.timeline.rows.pinned else []
     is_roomy = right - left > 150 * scale
+    if is_roomy and not parts and row in trace.rows_of(Role.PROCESSOR) and trace.rows_of(Role.OS_THREAD):
+        parts.append((left + 2 * scale, colour_of_processor(painter, row), "•"))  # The key to the threads' thin lanes.
     left += (16 if is_roomy else 12 * bool(parts)) * scale
     name, function, room = trace.row_name(row), trace.strings[trace.rows.name[row]], right - 6 * scale - left
     parts.append((left, theme.text, ellipsized(name, room / shrink)))

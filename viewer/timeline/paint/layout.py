@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from glviewer.core.draw.flames import stack_flames
 from glviewer.core.draw.picking import spans_between
-from glviewer.core.model.vocabulary import LaneKind
+from glviewer.core.model.vocabulary import LaneKind, Role
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.tracks import Track, track_heights
@@ -114,6 +114,9 @@ class Layout:
             height = round(15 * self._scale) if row in painter.timeline.rows.bands else sizes[kind]
             lanes.append(Lane(number, kind, top, height))
             top += height + 1
+        if trace.kind_of(row).role == Role.OS_THREAD:
+            lanes.append(Lane(-1, LaneKind.STATUS, top, sizes.status))
+            top += sizes.status + 1
         return RowShape(top - 1 + sizes.gap, tuple(lanes), trace.kind_of(row).role)
 
     def _has_stacks(self, row: int) -> bool:

@@ -8,7 +8,7 @@ from glviewer.core.base.units import format_duration
 from glviewer.core.draw import flames
 from glviewer.core.model.stack_labels import user_frame
 from glviewer.core.model.trace import Trace
-from glviewer.viewer.timeline.paint.span_boxes import DURATION, NAME, ROW, STATE
+from glviewer.viewer.timeline.paint.span_boxes import DURATION, NAME, ROW, ROW_BITS, STATE
 from glviewer.viewer.widgets.text import ellipsized, text_width
 
 _CACHED = 4096
@@ -44,6 +44,9 @@ def subject_names(trace: Trace, subject: int) -> Names:
     number, state, kind = subject >> 10, subject >> 2 & 255, subject & 3
     if subject & 1023 == DURATION:
         return (format_duration(number),)
+    if kind == ROW and (processor := number >> ROW_BITS):
+        names = row_names(trace, number - (processor << ROW_BITS))
+        return *(f"{name} on {trace.row_name(processor)}" for name in names), names[-1]
     if kind == ROW and state:
         return f"{trace.row_name(number)} {trace.states[state].name}", trace.row_name(number)
     if kind == NAME:

@@ -10,6 +10,7 @@ from glviewer.core.model.vocabulary import CUT_END, CUT_START
 from glviewer.viewer.render.layers import SHAPE, Layer, Shape
 from glviewer.viewer.timeline.paint.flame_boxes import add_flames
 from glviewer.viewer.timeline.paint.group_boxes import add_groups
+from glviewer.viewer.timeline.paint.holding_boxes import add_holdings
 from glviewer.viewer.timeline.paint.labels import draw_labels
 from glviewer.viewer.timeline.paint.mark_boxes import add_marks
 from glviewer.viewer.timeline.paint.painter import Painter
@@ -38,6 +39,7 @@ class Scene:
             self._add_spans(shown)
         if len(shown.marked_rows):
             add_marks(painter, viewport, shown.marked_rows, shown.mark_tops, self.layer)
+        add_holdings(painter, viewport, self.layer)
         if painter.timeline.rows.is_grouped:
             self._labelled += add_groups(painter, viewport, self.layer)
         if stacked := [row for row in viewport.placed if row.shape.flames is not None and len(row.shape.flames)]:
@@ -53,7 +55,7 @@ class Scene:
         numbers, lanes, legible_height = [], [], 12 * self._painter.scale
         for row, row_top, shape in rows:
             for number, kind, top, height in shape.lanes:
-                if box.top - height < row_top + top < box.bottom:
+                if number >= 0 and box.top - height < row_top + top < box.bottom:
                     edges = round((row_top + top) * density), round((row_top + top + height) * density)
                     lanes.append((*edges, row, kind, shape.role, height >= legible_height))
                     numbers.append(number)

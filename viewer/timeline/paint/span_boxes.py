@@ -18,6 +18,7 @@ LANE = record_type(top="f4", bottom="f4", row="i4", kind="u1", role="u1", legibl
 # A label's subject is `number << 10 | state << 2 | kind`: a string, a row, a state and its stack, or a stack frame.
 NAME, ROW, STATE, FRAME = range(4)
 DURATION = 1 << 2 | NAME  # The number is nanoseconds. A ROW may have a state too.
+ROW_BITS = 31  # Above them, a ROW's number may hold the processor that it ran on.
 NO_LABEL = -1
 
 
@@ -70,6 +71,8 @@ def _subject_of(sources: _Sources, lane: Record, span: int) -> int:
         return (sources.row_name[row] + 0) << 10 | NAME
     if row == NO_ROW or not sources.first_span[row] <= span < sources.first_span[row + 1]:
         owner = count_up_to(sources.first_span, 0, len(sources.first_span), span) - 1
+        if lane["role"] == Role.OS_THREAD and sources.activity[state] == Activity.RUNNING:
+            owner |= max(link, 0) << ROW_BITS
         return owner << 10 | (int(state) if lane["role"] == Role.ACTOR else 0) << 2 | ROW
     if sources.activity[state] == Activity.RUNNING and lane["role"] != Role.ACTOR and link >= 0:
         return link << 10 | ROW

@@ -59,7 +59,7 @@ class Areas:
 
 
 class Lane(NamedTuple):
-    number: int
+    number: int  # -1 if it is none of the trace's own
     kind: int
     top: int  # from the row's top
     height: int

@@ -18,6 +18,7 @@ class Scroll:
         self.height = 600.0
         self.shown: list[tuple[int, float]] = []  # Each entry on screen, and its top.
         self.thumb = 0.0, 1.0  # The scrollbar's position and size, as fractions.
+        self.was_moved = False  # Linked windows clear it once they have followed.
         self._rows, self._animation = rows, animation
         self._entries = rows.entries
         self._index, self._top = 0, 0.0
@@ -82,7 +83,7 @@ class Scroll:
 
     def _travel(self, distance: float, animate: bool) -> None:
         self._distance, self._travelled, self._pointer = distance, 0.0, None
-        self._is_placed = False
+        self._is_placed, self.was_moved = False, True
         self._animation.start(animate)
 
     def _follow_entries(self) -> None:

@@ -8,16 +8,19 @@ from typing import Any, Protocol
 from glviewer.core.base.arrays import Array
 from glviewer.core.draw.category_index import CategoryIndex
 from glviewer.core.draw.counters import CounterIndex
+from glviewer.core.draw.holdings import Holdings, spans_of_processors
 from glviewer.core.draw.picking import extent_of_row
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.tables.metadata import Mapping
 from glviewer.viewer.session.document import Document
+from glviewer.viewer.session.jobs import Background
 from glviewer.viewer.session.session import Session
 from glviewer.viewer.session.settings import Settings
 from glviewer.viewer.timeline.state.bands import Band, bands_of_kinds
 from glviewer.viewer.timeline.state.camera import Animation, Camera, View
 from glviewer.viewer.timeline.state.entries import InGroup
+from glviewer.viewer.timeline.state.entry_names import finder, name_of
 from glviewer.viewer.timeline.state.geometry import Areas, Sizes, Viewport
 from glviewer.viewer.timeline.state.grouping import Grouping
 from glviewer.viewer.timeline.state.history import History
@@ -73,6 +76,7 @@ class TimelineState:
         for counter in document.counters:
             counters.setdefault(counter.counter.plot, []).append(counter)
         self.plots: dict[str, list[CounterIndex] | Band] = {**counters, **bands_of_kinds(session.jobs, document)}
+        self._holdings: Background[Holdings] = Background(session.jobs)
         self.zero = 0
         self.origin = 0.5  # of the view's width
 
@@ -104,6 +108,11 @@ class TimelineState:
     @property
     def settings(self) -> Settings:
         return self._host.settings
+
+    @property
+    def holdings(self) -> Holdings | None:
+        """None while a job works them out."""
+        return self._holdings.get(0, lambda _: Holdings(self.trace), len(spans_of_processors(self.trace)) < 20_000)
 
     def change_setting(self, name: str, value: object) -> None:
         """In this window alone."""
@@ -223,6 +232,17 @@ class TimelineState:
         origin = view.origin + other.trace.wall_origin - self.trace.wall_origin
         self.camera.travel(View(origin, view.offset, view.span), animate)
         return True
+
+    def follow_scroll(self, other: "TimelineState") -> None:
+        """Show the row that is another window's first at the same height, or else the one at its place in the list."""
+        entry, top = other.scroll.shown[0]
+        same = finder(self.trace, self.rows)(name_of(other.trace, other.rows, entry))
+        if len(entries := self.rows.entries):
+            if same is None or self.rows.index_of(same) is None:
+                same = int(entries[min(other.rows.index_near(entry), len(entries) - 1)])
+            self.scroll.place(same, top, may_leave_gap=False, animate=False)
+            self.scroll.was_moved = False
+            self._host.redraw()
 
     def _described_group(self, place: InGroup, y: int) -> dict[str, Any]:
         rows, grouping = self.rows, self.rows.grouping
