@@ -15,6 +15,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, Activity, Category, Role
 
 _IDLE_SHARE = 0.005  # A group is idle below this share of both the running time and the changes of state.
+_FEW_CHANGES = 40  # In a small trace, these are few whatever their share.
 _SAMPLES, _SAMPLE = 16, 60  # A long lane is weighed by this many runs of this many spans.
 
 
@@ -79,7 +80,8 @@ def actor_groups(trace: Trace) -> Groups:
     example = np.zeros(len(names), np.int32)
     example[group] = rows
     is_idle = of_the_runtime(trace, example)
-    is_idle |= (worked < _IDLE_SHARE * worked[~is_idle].sum()) & (changes < _IDLE_SHARE * changes[~is_idle].sum())
+    few_changes = max(_IDLE_SHARE * changes[~is_idle].sum(), _FEW_CHANGES)
+    is_idle |= (worked < _IDLE_SHARE * worked[~is_idle].sum()) & (changes < few_changes)
     # Waits count only so far, or one that merely waits for the others to finish would come first.
     order = np.lexsort((-(worked + np.minimum(held_up, 2 * worked)), is_idle))
     start, end = spans.start.take(first, mode="clip"), spans.start.take(stop, mode="clip")

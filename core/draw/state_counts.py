@@ -17,7 +17,9 @@ from glviewer.core.model.vocabulary import Category
 _WHOLE_BITS = 13  # The tile of a whole trace has up to 2**13 bins.
 _MARGIN = 512  # Bins. A view's tile ends at multiples of this, so that a pan can keep it.
 _ONE = 1024  # A count is in these parts, as a block of the index holds shares.
-_RUNNING = int(Category.RUNNING)
+# What one row in each category tells, when a column has no room for all: running most, and a wait for work least.
+_WORTH = np.array([1e9 if each == Category.RUNNING else 1 if each <= Category.LOCK else 0.2 for each in Category])
+_WORTH[Category.IDLE] = 0.01
 
 
 class Grid(NamedTuple):
@@ -127,26 +129,25 @@ def stack_counts(
     thinnest: float,
     texels: Annotated[UInt32, "2D"],
 ) -> None:
-    """Paint a strip as `detail` does. Beyond four categories, the smallest are left out, but never running."""
+    """Paint a strip as `detail` does. Beyond four categories, the least telling are drawn as the largest."""
     for x in range(len(texels)):
-        total, present = 0.0, 0
+        present = largest = 0
         for each in range(len(categories)):
-            if counts[each, x] > 0:
-                total, present = total + counts[each, x], present + 1
-        scale = 255 / ceiling
-        left_out, kept = 0, total
+            present += counts[each, x] > 0
+            largest = each if counts[each, x] > counts[largest, x] else largest
+        left_out, extra = 0, 0.0
         for _ in range(present - BANDS):
-            smallest = -1
+            least, lowest = 0, np.inf
             for each in range(len(categories)):
-                may_go = counts[each, x] > 0 and categories[each] != _RUNNING and not left_out >> each & 1
-                if may_go and (smallest < 0 or counts[each, x] < counts[smallest, x]):
-                    smallest = each
-            left_out, kept = left_out | 1 << smallest, kept - counts[smallest, x]
-            scale = 255 / ceiling * total / kept
+                worth = counts[each, x] * _WORTH[categories[each]]
+                if 0 < worth < lowest and each != largest and not left_out >> each & 1:
+                    least, lowest = each, worth
+            left_out, extra = left_out | 1 << least, extra + counts[least, x]
         band, top, above = 0, 0.5, min(present, BANDS)
         for each in range(len(categories)):
             if counts[each, x] > 0 and not left_out >> each & 1:
                 above -= 1
-                top = min(top + max(counts[each, x] * scale, thinnest), 255.5 - above * thinnest)
+                height = (counts[each, x] + extra * (each == largest)) * 255 / ceiling
+                top = min(top + max(height, thinnest), 255.5 - above * thinnest)
                 texels[x, band] = int(top) << 24 | palette[categories[each]]
                 band += 1

@@ -98,6 +98,7 @@ def test_a_band_keeps_running_in_sight_and_its_height_true():
     categories, texels = np.array([1, 6, 7, 8, 9], np.uint8), np.zeros((2, BANDS), np.uint32)
     stack_counts(counts, categories, 100.0, np.arange(16, dtype=np.uint32), 6.0, texels)
     assert (texels & 255).tolist() == [[1, 6, 7, 9], [9, 0, 0, 0]]
+    assert (texels >> 24)[0, 1] == 6 + 26
     assert (texels >> 24)[:, 0].tolist() == [6, 255] and (texels >> 24)[0, 3] == pytest.approx(255 / 2 + 6, abs=1)
 
 

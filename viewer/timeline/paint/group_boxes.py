@@ -80,7 +80,8 @@ def _add_scatter(painter: Painter, viewport: Viewport, layer: Layer, scatter: Sc
     if not are_round:  # Half of a thinned plot are the slowest of many, and so nearly all slow.
         is_slow &= duration >= np.partition(duration, -len(points) // 16)[-len(points) // 16]
     colour = np.where(is_slow, theme.categories[SLOW], theme.accent)
-    size = round((DOT_SIZE + 1 if are_round else 2) * painter.scale * density) + 2 * is_slow * (not are_round)
+    usual = DOT_SIZE + 1 if are_round else 3 if len(points) < viewport.box.width / 2 else 2
+    size = round(usual * painter.scale * density) + 2 * is_slow * (not are_round)
     left, top = np.rint(x * density - size / 2), np.rint(y * density - size / 2)
     if are_round:
         layer.shapes.append(instances(SHAPE, left, top, left + size, top + size, colour=colour, shape=Shape.DOT))

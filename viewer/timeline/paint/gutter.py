@@ -36,6 +36,10 @@ def draw_gutter(painter: Painter, viewport: Viewport) -> None:
     for placed in viewport.placed:
         if placed.entry < 0 and (place := InGroup.of(placed.entry)) and place.lane < 0:
             _draw_group_name(painter, viewport, placed, place)
+        elif placed.shape.role == Role.PROCESSOR and painter.trace.rows_of(Role.OS_THREAD):
+            x, bottom = viewport.box.left - round(6 * painter.scale), placed.top + placed.shape.lanes[0].height
+            colour = colour_of_processor(painter, placed.entry)  # the key to the threads' thin lanes
+            draw.add_rect_filled((x, placed.top), (x + round(3 * painter.scale), bottom), colour)
     rows = painter.timeline.rows
     if (lit := painter.timeline.lit_rows) is not None:
         for row, top, shape in viewport.placed:
@@ -48,8 +52,16 @@ def draw_gutter(painter: Painter, viewport: Viewport) -> None:
 
 
 def _texts_of(painter: Painter, viewport: Viewport) -> list[Text]:
-    placed = (each for each in viewport.placed if not InGroup.of(each.entry))
-    return [text for each in placed for text in (_header if each.entry < 0 else _name)(painter, viewport, each)]
+    texts = []
+    for placed in viewport.placed:
+        if not (place := InGroup.of(placed.entry)):
+            texts += (_header if placed.entry < 0 else _name)(painter, viewport, placed)
+        elif place.lane >= 0 and painter.settings.labels:
+            height = placed.shape.lanes[0].height
+            size = min(imgui.get_font_size(), height + 1.0)
+            at = painter.areas.whole.left + round(26 * painter.scale), round(placed.top + (height - size) / 2)
+            texts.append((painter.style.fonts.regular, size, at, painter.theme.muted, f"lane {place.lane + 1:,}"))
+    return texts
 
 
 def _draw_group_name(painter: Painter, viewport: Viewport, placed: Placed, place: InGroup) -> None:
@@ -92,8 +104,6 @@ def _fit_name(painter: Painter, row: int, left: float, right: float, shrink: flo
         return [(left, theme.text, ellipsized(trace.kind_of(row).title, right - left))]
     parts = [(left, theme.accent, icons.PIN)] if row in painter.timeline.rows.pinned else []
     is_roomy = right - left > 150 * scale
-    if is_roomy and not parts and row in trace.rows_of(Role.PROCESSOR) and trace.rows_of(Role.OS_THREAD):
-        parts.append((left + 2 * scale, colour_of_processor(painter, row), "•"))  # The key to the threads' thin lanes.
     left += (16 if is_roomy else 12 * bool(parts)) * scale
     name, function, room = trace.row_name(row), trace.strings[trace.rows.name[row]], right - 6 * scale - left
     parts.append((left, theme.text, ellipsized(name, room / shrink)))

@@ -88,7 +88,7 @@ class Layout:
         sizes, painter = self.sizes, self._painter
         top, height = 0, sizes.main
         if place.lane < 0:
-            usual = round(painter.timeline.rows.grouping.head_height(place.section) * self._scale)
+            usual = round(painter.timeline.rows.grouping.head_height(place.section, place.group) * self._scale)
             top, height = sizes.gap, (sizes.header if painter.settings.compact else usual) - 2 * sizes.gap - 1
         lanes, below = (Lane(-1, LaneKind.MAIN, top, height),), sizes.gap + (place.lane < 0)
         return painter.reuse.get(lanes, lambda: RowShape(top + height + below, lanes))

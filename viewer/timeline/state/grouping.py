@@ -61,8 +61,9 @@ class Grouping:
         room, self._growth, self._open_at_first = _SCREEN - other_lines * _LINE, 0, set()
         for section, groups in self.groups.items():
             shown = range(min(groups.busy, _SCREEN // _LINE))
+            lowest = _SCATTER if groups.spans is None else _BAND
             found = [group_entry(section, group) for group in shown if self._has_head(section, group)]
-            heads, room = heads + found, room - len(shown) * _LINE - len(found) * (self.head_height(section) - _LINE)
+            heads, room = heads + found, room - len(shown) * _LINE - len(found) * (lowest - _LINE)
         for head in heads:
             content = self.content(head)
             if room > 0 and content.is_quick and (unfolded := content.unfolded):
@@ -72,8 +73,10 @@ class Grouping:
                     room -= needed
         self._growth = min(max(room, 0) // max(len(heads), 1), _MOST_GROWTH)
 
-    def head_height(self, section: int) -> int:
-        return (_SCATTER if self.groups[section].spans is None else _BAND) + self._growth
+    def head_height(self, section: int, group: int) -> int:
+        """A small group has too few levels to need a tall band."""
+        groups = self.groups[section]
+        return (_SCATTER if groups.spans is None else _BAND) + min(self._growth, 8 * (len(groups.members(group)) - 1))
 
     def _has_head(self, section: int, group: int) -> bool:
         """A group of one is only that row."""
