@@ -164,7 +164,7 @@ class Builder:
         symbols = self._named_symbols()
         _drop_idle_samples(sink, *symbols)
         facts = {"gc_cycles": int(build.totals["cycles_shown"][0])} if self._survey.logs_collector else {}
-        if main := _main_thread(build, symbols[0]):
+        if main := _main_thread(build, symbols[0], bool(self._versions)):
             sink.rows["name"][main], facts["main_thread"] = sink.rows["name"][main] or MAIN, int(keys["id"][main])
         with_instants = sink.instants["row"][: sink.used["instants"][0]]
         with_regions = sink.regions["row"][: sink.used["regions"][0]]
@@ -228,11 +228,14 @@ def _drop_idle_samples(sink: Sink, strings: Strings, frames: Frames, stacks: Sta
         sink.instants[: len(kept)], sink.used["instants"] = kept, len(kept)
 
 
-def _main_thread(build: Build, strings: Strings) -> int | None:
-    """The runtime's first thread runs `main`, unless it starts the I/O managers: then the next one does."""
+def _main_thread(build: Build, strings: Strings, knows_version: bool) -> int | None:
+    """The runtime's first thread runs `main`, unless it starts the I/O managers: then the next one does.
+
+    A runtime too old to log its version does not label them.
+    """
     roots, drafted = np.flatnonzero(build.tracked["from_outside"])[:2].tolist(), build.sink.rows
     if not roots or build.rows.keys["id"][roots[0]] != 1:
         return None
     children = drafted["name"][drafted["creator"] == roots[0] + 1][:1]
-    starts_managers = any(strings[name].startswith("IOManager") for name in children)
+    starts_managers = any(strings[name].startswith("IOManager") or not (name or knows_version) for name in children)
     return next(iter(roots[starts_managers:]), None)
