@@ -5,6 +5,7 @@ from glviewer.core import TraceError
 from glviewer.core.analysis.explain.subjects import instances_named
 from glviewer.viewer.features.explain import explainer as explainer_module
 from glviewer.viewer.features.explain.explainer import Explainer
+from glviewer.viewer.features.explain.path_overlay import path_in_view
 from glviewer.viewer.features.findings.panel import Findings
 from glviewer.viewer.platform.gui import imgui
 from tests.viewer.support import CONVOY, HEALTHY, explained, listed
@@ -167,7 +168,7 @@ def test_every_finding_leads_to_its_place(drive):
 
 def test_a_cause_that_appears_under_a_resting_pointer_is_not_pointed_at(drive, monkeypatch):
     pointed = []
-    monkeypatch.setattr(explainer_module, "draw_path", lambda *arguments: pointed.append(arguments[-1]))
+    monkeypatch.setattr(explainer_module, "path_in_view", lambda *each: pointed.append(each[-1]) or path_in_view(*each))
     driver = drive(size=SIZE)
     driver.move(1400, 200)
     driver.do("explain slowest checkout")

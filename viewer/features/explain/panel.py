@@ -151,8 +151,8 @@ class ExplanationPanel(Panel):
         imgui.push_font(None, SMALL_FONT_SIZE)
         text(percent(cause.time, whole), context.theme.muted)
         for words, site in cause.places:
-            flow(text_width(f"· {words} ") + source_link_width(site), 4 * context.scale)
-            text(f"· {words} ", context.theme.muted)
+            flow(text_width(f"{words} ") + source_link_width(site), 8 * context.scale)
+            text(f"{words} ", context.theme.muted)
             imgui.same_line(0, 0)
             source_link(context, site)
         imgui.pop_font()

@@ -1,5 +1,6 @@
 """Profiles as flame graphs."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -36,6 +37,7 @@ from glviewer.viewer.widgets.tooltips import hint
 if TYPE_CHECKING:
     from glviewer.core.analysis.profiles.flame import FlameTree
 
+_NARROW_PANEL, _LOW_PANEL = 420, 160  # Under either, the toolbar folds to one line.
 OPTIONS = {
     "inverted": ("Inverted", "Start from the innermost frames, to see who calls what takes the time."),
     "table": ("Table", "List the functions instead."),
@@ -160,30 +162,38 @@ class ProfilePanel(Panel):
 
     def _draw_toolbar(self) -> None:
         context, scale = self.context, self.context.scale
-        folded(
-            SHORT_TITLES[self.kind],
-            segments_width(context.style, short_titles(context.trace, self.kind)),
-            self._draw_kinds,
-        )
-        focus = describe(context, self.focus)
-        width = min(max(folded_width(focus), 110 * scale), 230 * scale)
-        flow(width, 12 * scale)
-        imgui.set_next_item_width(width)
+        room, kinds = imgui.get_content_region_avail(), short_titles(context.trace, self.kind)
+        is_cramped = room.x < _NARROW_PANEL * scale or room.y < _LOW_PANEL * scale
+        width = segments_width(context.style, kinds) + is_cramped * (folded_width("Options") + 12 * scale)
+        folded(SHORT_TITLES[self.kind], width, self._draw_kinds)
+        if not is_cramped:
+            self._draw_choices(listed=False)
+        flow(folded_width("Options"), 12 * scale)
+        width = sum(option_width(title) for title, _ in OPTIONS.values()) + button_width("Save…")
+
+        def draw_rest(listed: bool) -> None:
+            if is_cramped:
+                self._draw_choices(listed)
+            self._draw_options(listed)
+
+        folded("Options", math.inf if is_cramped else width, draw_rest)
+
+    def _draw_choices(self, listed: bool) -> None:
+        scale, focus, fold = self.context.scale, describe(self.context, self.focus), FOLDS[self.fold][1]
+
+        def place(width: float) -> None:
+            if not listed:
+                flow(width, 10 * scale)
+            imgui.set_next_item_width(width)
+
+        place(min(max(folded_width(focus), 110 * scale), 230 * scale))
         if imgui.begin_combo("##focus", label(ellipsized(focus, 190 * scale))):
             self._draw_focus_choices()
             imgui.end_combo()
-        flow(150 * scale)
+        place(150 * scale)
         self.search = search_field("find", self.search, 150 * scale, "Find a function")
-        self._draw_fold()
-        flow(folded_width("Options"), 12 * scale)
-        width = sum(option_width(title) for title, _ in OPTIONS.values()) + button_width("Save…")
-        folded("Options", width, self._draw_options)
-
-    def _draw_fold(self) -> None:
-        title = FOLDS[self.fold][1]
-        flow(folded_width(title))
-        imgui.set_next_item_width(folded_width(title))
-        if imgui.begin_combo("##fold", title):
+        place(folded_width(fold))
+        if imgui.begin_combo("##fold", fold):
             for name, (_, choice) in FOLDS.items():
                 command_item(self.context, choice, f"profile fold {name}", checked=name == self.fold)
             imgui.end_combo()
@@ -232,7 +242,7 @@ class ProfilePanel(Panel):
             note = f"Found in {context.style.duration(matched)}, {matched / profile.total:.1%}"
             flow(text_width(note), 12 * context.scale)
             text(note)
-        if profile.kind == "wall":
+        if profile.kind == "wall" and imgui.get_content_region_avail().x >= _NARROW_PANEL * context.scale:
             self._draw_legend(found)
         if self.graph.is_zoomed:
             flow(text_width("Show all"), 12 * context.scale)
