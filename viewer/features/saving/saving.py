@@ -15,6 +15,8 @@ from glviewer.viewer.toolkit.context import Context, Extension
 from glviewer.viewer.widgets.popups import Popup
 from glviewer.viewer.widgets.text import heading, text
 
+_CARD_WIDTH = 340  # about
+
 
 class Saving(Extension):
     def __init__(self, context: Context) -> None:
@@ -107,7 +109,8 @@ class Saving(Extension):
         """A card, not a dialog: the trace can be looked at, and scripts run, without an answer."""
         context, leftover, flags = self.context, self.saver.leftovers[0], imgui.WindowFlags_
         area, margin = context.timeline.areas.rows, 14 * context.scale
-        imgui.set_next_window_pos((area.right - margin, area.bottom - margin), imgui.Cond_.always, (1, 1))
+        right = max(area.right - margin, min(_CARD_WIDTH * context.scale, imgui.get_main_viewport().size.x))
+        imgui.set_next_window_pos((right, area.bottom - margin), imgui.Cond_.always, (1, 1))
         imgui.push_style_var(imgui.StyleVar_.window_padding, (margin, 12 * context.scale))
         imgui.push_style_color(imgui.Col_.window_bg, context.theme.surface)
         imgui.push_style_color(imgui.Col_.border, context.theme.warning)

@@ -13,7 +13,8 @@ from glviewer.viewer.timeline.state.entries import FOCUS_HEADER, InGroup
 from glviewer.viewer.timeline.state.geometry import Areas, Lane, Placed, RowShape, Sizes, Viewport
 
 _ALWAYS_SHOWN_REGION_LANES = 3  # Deeper lanes take room only while they have something in view.
-_LEAST_FOR_PLOTS, _LEAST_FOR_OVERVIEW = 330, 220  # In a lower timeline they give way to the rows.
+# In a lower timeline they give way to the rows.
+_LEAST_FOR_PLOTS, _LEAST_FOR_OVERVIEW, _LEAST_FOR_BANDS = 380, 320, 230
 
 
 class Layout:
@@ -40,6 +41,7 @@ class Layout:
         top, boxes = whole.top, []
         overview = round(32 * self._scale) if whole.height >= _LEAST_FOR_OVERVIEW * self._scale else 0
         bands = sum(self.shape_of(row).height for row in painter.timeline.rows.bands)
+        bands *= whole.height >= _LEAST_FOR_BANDS * self._scale
         pinned = min(sum(self.shape_of(row).height for row in painter.timeline.rows.pinned), whole.height // 2)
         track_sizes = track_heights(tracks, whole.height, self._scale) if painter.settings.plots else []
         for height in (overview, round(24 * self._scale), bands, plot_count * plot_height, *track_sizes, pinned):
