@@ -42,3 +42,10 @@ def short_function(function: str) -> str:
     while keep > 1 and re.fullmatch(r"(func|gowrap|deferwrap)?\d+", parts[keep]):
         keep -= 1
     return ".".join(parts[keep:]) if keep else function
+
+
+def without_receiver(function: str) -> str:
+    """`net/http.(*conn).serve` becomes `http…serve`."""
+    whole, short = without_package_path(function), short_function(function)
+    package = whole.partition(".")[0]
+    return whole if whole in (short, f"{package}.{short}") or short == function else f"{package}…{short}"

@@ -13,8 +13,8 @@ from glviewer.viewer.widgets.tooltips import LONGEST_TEXT, hint
 
 
 def source_item(context: Context, frame: Frame | None) -> None:
-    """A menu entry, if the frame has a line."""
-    if frame and frame.line and imgui.menu_item_simple("Show the source"):
+    """A menu entry, if there is a frame."""
+    if frame and imgui.menu_item_simple("Show the source"):
         context.attempt("source", frame=frame)
 
 

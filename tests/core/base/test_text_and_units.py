@@ -1,7 +1,14 @@
 import pytest
 
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.text import package_of, printable, short_function, spreadsheet_safe, without_package_path
+from glviewer.core.base.text import (
+    package_of,
+    printable,
+    short_function,
+    spreadsheet_safe,
+    without_package_path,
+    without_receiver,
+)
 from glviewer.core.base.units import format_duration, format_time, parse_time
 
 
@@ -32,6 +39,11 @@ def test_short_function(function, short):
 )
 def test_a_function_keeps_the_name_of_its_package(function, short, package):
     assert (without_package_path(function), package_of(function)) == (short, package)
+
+
+def test_the_receiver_goes_before_the_package():
+    names = "net/http.(*conn).serve", "main.expire.func1", "worker 3", "a/b"
+    assert list(map(without_receiver, names)) == ["http…serve", "main.expire.func1", "worker 3", "b"]
 
 
 def test_text_stays_text():

@@ -58,6 +58,13 @@ def test_the_timeline_and_both_panels_keep_a_usable_size(drive, size, scale):
     assert app.window.panels.get(TaskLatencyPanel).table.place_of(0, "p99")[0] < size[0]
 
 
+@pytest.mark.parametrize("size", [(800, 600), (640, 900)])
+def test_a_small_window_at_twice_the_scale_keeps_its_rows(drive, size):
+    app = drive(DEMO, size)
+    app.do("set scale 2", "profile sync")
+    assert len(listed(app)) >= 4 and len(app.window.panels.named("profile").graph.boxes) > 3
+
+
 def test_in_a_single_dock_a_range_leaves_the_analysis_in_front_and_a_click_does_not(drive):
     app = drive(DEMO, (800, 450))
     app.do("profile sync")

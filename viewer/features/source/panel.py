@@ -10,6 +10,7 @@ from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable, without_package_path
 from glviewer.core.base.units import format_duration
 from glviewer.core.draw import flames
+from glviewer.core.index.requests import requests_of
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, WOKEN, Activity, Category
@@ -47,9 +48,11 @@ class Found(NamedTuple):
 
 
 def frame_at(trace: Trace, hit: Hit) -> Frame | None:
-    """The line that best tells what happened there."""
+    """The line that best tells what happened there. For a request it is only a function, with no line."""
     if hit.flame is not None and hit.flame["kind"] in (flames.TRACED, flames.SAMPLED):
         return trace.frame(int(hit.flame["frame"]))
+    if hit.request is not None:
+        return Frame(trace.strings[requests_of(trace).name[hit.request]], "", 0)
     if hit.instant is not None:
         return call_site(trace, int(trace.instants.stack[hit.instant]))
     if (span := hit.span) is None:

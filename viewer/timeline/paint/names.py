@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
-from glviewer.core.base.text import printable, short_function, without_package_path
+from glviewer.core.base.text import printable, short_function, without_package_path, without_receiver
 from glviewer.core.base.units import format_duration
 from glviewer.core.draw import flames
 from glviewer.core.model.stack_labels import user_frame
@@ -19,7 +19,7 @@ Names = tuple[str, ...]  # The fullest first.
 
 
 def function_names(function: str) -> Names:
-    return function, without_package_path(function), short_function(function)
+    return function, without_package_path(function), without_receiver(function), short_function(function)
 
 
 def row_names(trace: Trace, row: int) -> Names:
