@@ -115,7 +115,9 @@ def mapping_for(recorded: str, chosen: Path) -> tuple[str, str]:
             folder = chosen.parents[len(parts) - 1]
         else:
             continue
-        return name.removesuffix(ending).rstrip("/") or ("/" if name.startswith("/") else "."), str(folder)
+        # Two spellings of one start, so that the standard library and a lone file can each have a folder.
+        bare = "/" if name.startswith("/") else "" if "/" in name else "."
+        return name.removesuffix(ending).rstrip("/") or bare, str(folder)
     wanted = printable(name.rpartition("/")[2])
     raise TraceError(f"{chosen} is neither {wanted} nor a folder in which an end of {printable(name)} exists.")
 

@@ -29,7 +29,7 @@ class Listing:
         self.boxes: dict[int, Box] = {}  # of the latest frame, by line number
         self.hovered: int | None = None
         self.is_margin_hovered = False
-        self._to_centre = 0
+        self._to_centre = self._window = 0
         self._widest = 0.0
 
     def centre(self) -> None:
@@ -50,6 +50,9 @@ class Listing:
         imgui.push_style_color(imgui.Col_.child_bg, self.style.theme.background)
         flags = imgui.WindowFlags_.horizontal_scrollbar | imgui.WindowFlags_.no_nav
         self.boxes, self.hovered = {}, None
+        if self._window != (window := imgui.get_id("listing")):  # A maximised panel is another, with its own scrolling.
+            self._window = window
+            self.centre()
         if imgui.begin_child("listing", window_flags=flags):
             imgui.dummy((self._widest, len(lines) * step))
             height, scroll = imgui.get_window_height(), imgui.get_scroll_y()

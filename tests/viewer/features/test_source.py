@@ -60,6 +60,8 @@ def test_the_pane_opens_at_the_selection_and_then_follows_it(beside, tmp_path):
     assert beside.state["source"]["line"] in pane(beside).listing.boxes
     click_span(beside, longest_wait(beside, "sleep"))
     assert line_shown(beside).startswith("time.Sleep(")
+    beside.do("source function main.main", "maximise source")
+    assert beside.state["source"]["line"] in pane(beside).listing.boxes
     beside.do("panel source off")
     assert beside.state["source"] is None
 
