@@ -54,6 +54,12 @@ def atomic_write(path: str | os.PathLike[str], check: Callable[[], None] | None 
             partial.unlink()
 
 
+def write_behind(file: BinaryIO) -> None:
+    """Has the disk begin on what is written so far, so that a large file's last sync does not wait for all of it."""
+    with contextlib.suppress(OSError, AttributeError):  # It may be a pipe, or the system may lack the call.
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def _lock(file: BinaryIO) -> None:
     """Until the file is closed or its process dies. Windows needs none, as it will not remove an open file."""
     if sys.platform != "win32":

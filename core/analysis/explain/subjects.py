@@ -1,6 +1,7 @@
 """The things that can be explained, each as an interval that ends on one actor."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -184,7 +185,8 @@ def instances_of(trace: Trace, table: Tasks | Regions, name: int) -> Instances:
 def instances_named(trace: Trace, name: str, among: Tasks | Regions | None = None) -> Instances:
     """Unless `among` says which, the tasks of that name or, if there are none, the regions, or the requests."""
     known: dict[str, None] = {}
-    for table in (trace.tasks, trace.regions, requests_of(trace)) if among is None else (among,):
+    inferred = map(requests_of, [trace])  # Only if it comes to them, as that takes a while.
+    for table in chain([trace.tasks, trace.regions], inferred) if among is None else [among]:
         strings = {trace.strings[string]: string for string in np.flatnonzero(np.bincount(table.name)).tolist()}
         if name in strings and len((found := instances_of(trace, table, strings[name])).indices):
             return found

@@ -3,12 +3,16 @@
 A kernel fills one buffer as far as it can, and returns how far it got in its input and in the buffer.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor, Future
+from functools import partial
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from glviewer.core.base.arrays import Array, Int64, UInt8, offsets_of
+from glviewer.core.base.files import write_behind
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.export.protobuf import field, message
 from glviewer.core.model.symbols import Frame, Strings
@@ -29,7 +33,7 @@ _UNIT, _UNITS = 3, {"count": 2, "bytes": 3}  # of CounterDescriptor
 _WAKE = np.frombuffer(field(_NAME, b"wakes"), np.uint8)
 _ID_KEY = np.frombuffer(field(_KEY, b"id"), np.uint8)
 _MESSAGE_KEY = np.frombuffer(field(_KEY, b"message"), np.uint8)
-_BUFFER_SIZE = 1 << 22
+_BUFFER_SIZE, _WRITTEN_BEHIND, _MOST_PENDING = 1 << 22, 1 << 25, 4
 _MOST_BESIDE_TEXT = 256  # bytes that one element's packets take, without its texts
 _SHORT_TEXT = 48  # With no more text than this, a packet's length fits in one byte.
 
@@ -74,10 +78,15 @@ def _columns(*values: Array | int) -> list[Array]:
 
 
 class Packets:
-    """One sequence of packets. `locations` are the source lines that slices may refer to, by numbers above 0."""
+    """One sequence of packets, which the pool's one thread encodes and writes until `finish` returns.
 
-    def __init__(self, out: BinaryIO, strings: Strings, locations: Iterable[tuple[int, Frame]]) -> None:
-        self._out, self._strings = out, Texts(strings.data, strings.offsets)
+    `locations` are the source lines that slices may refer to, by numbers above 0.
+    """
+
+    def __init__(self, out: BinaryIO, pool: Executor, strings: Strings, locations: Iterable[tuple[int, Frame]]) -> None:
+        self._out, self._pool, self._strings = out, pool, Texts(strings.data, strings.offsets)
+        self._pending: deque[Future[object]] = deque()
+        self._unsynced = 0
         self._buffer, self._flows = np.empty(_BUFFER_SIZE, np.uint8), 1
         interned = b"".join(
             field(_SOURCE_LOCATIONS, message(number, frame.file.encode(), frame.function.encode(), max(frame.line, 0)))
@@ -86,15 +95,28 @@ class Packets:
         self._packet(field(_SEQUENCE_FLAGS, _STATE_CLEARED) + field(_INTERNED, interned))
 
     def _packet(self, fields: bytes) -> None:
-        self._out.write(field(_PACKET, field(_SEQUENCE, 1) + fields))
+        self._in_turn(self._out.write, field(_PACKET, field(_SEQUENCE, 1) + fields))
+
+    def _in_turn(self, work: Callable[..., object], *arguments: object) -> None:
+        self._pending.append(self._pool.submit(work, *arguments))
+        if len(self._pending) > _MOST_PENDING:
+            self._pending.popleft().result()
+
+    def finish(self) -> None:
+        while self._pending:
+            self._pending.popleft().result()
 
     def _stream(self, count: int, encode: Callable[[int, Array], tuple[int, int]]) -> None:
         done = 0
         while done < count:
             done, size = encode(done, self._buffer)
             self._out.write(self._buffer[:size].data)
+            self._unsynced += size
             if not size:
                 self._buffer = np.empty(2 * len(self._buffer), np.uint8)
+        if self._unsynced > _WRITTEN_BEHIND:
+            write_behind(self._out)
+            self._unsynced = 0
 
     def track(self, uuid: int, title: str, parent: int = 0, unit: str | None = None) -> None:
         """It stands among its siblings in the order of their numbers. With a unit it holds a counter."""
@@ -117,7 +139,7 @@ class Packets:
         """Each is called by the prefix, its number if it has one, and one of the titles."""
         tracks = _Tracks(*_columns(uuid, parent, rank, number, title))
         texts = Texts.of([each.encode() for each in (*titles, prefix)])
-        self._stream(len(uuid), lambda first, out: _encode_tracks(tracks, texts, first, out))
+        self._in_turn(self._stream, len(uuid), partial(_encode_tracks, tracks, texts))
 
     def slices(
         self,
@@ -134,12 +156,12 @@ class Packets:
     ) -> None:
         """An end of NONE makes an instant. `message` is a string of the trace, and `waker` the track of a flow."""
         slices, texts = _Slices(*_columns(track, start, end, label, location, id, message, waker)), Texts.of(labels)
-        self._stream(len(start), lambda at, out: _encode_slices(slices, texts, self._strings, self._flows, at, out))
+        self._in_turn(self._stream, len(start), partial(_encode_slices, slices, texts, self._strings, self._flows))
         self._flows += len(start)
 
     def values(self, track: int, time: Array, value: Array) -> None:
         time, value = _columns(time, value)
-        self._stream(len(time), lambda first, out: _encode_values(track, time, value, first, out))
+        self._in_turn(self._stream, len(time), partial(_encode_values, track, time, value))
 
 
 @helper

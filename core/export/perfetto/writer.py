@@ -1,5 +1,6 @@
 """Lays a trace out as Perfetto's tracks. Each track's slices are in time order; Perfetto sorts the whole."""
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, in_range
 from glviewer.core.base.indexing import distinct_values
+from glviewer.core.base.parallel import thread_pool
 from glviewer.core.base.progress import Progress
 from glviewer.core.export.perfetto.packets import NONE, Packets, label
 from glviewer.core.index import scoping
@@ -25,15 +27,21 @@ _CUT = CUT_START | CUT_END
 
 def write_perfetto(trace: Trace, scope: Scope, out: BinaryIO, progress: Progress | None = None) -> None:
     """What reaches beyond the scope's range is cut at its edges."""
-    writer = _Writer(trace, scope, out, progress or Progress())
-    writer.counters()
-    writer.instances("Requests (inferred)", requests := requests_of(trace), np.arange(len(requests.row)) + 1)
-    writer.instances("Tasks", trace.tasks, trace.tasks.id)
-    for kind, rows in zip(trace.row_kinds, trace.rows_by_kind, strict=True):
-        if rows and kind.role not in (Role.ACTOR, Role.TASK, Role.OS_THREAD):
-            writer.machinery(kind.title, rows)
-    writer.actors()
-    writer.logs()
+    sites = ((stack, user_frame(trace, stack)) for stack in range(1, len(trace.stacks)))
+    with thread_pool(1) as pool:
+        packets = Packets(out, pool, trace.strings, ((stack, frame) for stack, frame in sites if frame))
+        writer = _Writer(trace, scope, packets, progress or Progress())
+        counters, requests = writer.group("Counters"), writer.group("Requests (inferred)")
+        writer.counters(counters)
+        writer.instances(writer.group("Tasks"), trace.tasks, trace.tasks.id)
+        for kind, rows in zip(trace.row_kinds, trace.rows_by_kind, strict=True):
+            if rows and kind.role not in (Role.ACTOR, Role.TASK, Role.OS_THREAD):
+                writer.machinery(kind.title, rows)
+        writer.actors()
+        writer.logs()
+        # Last, so that the disk catches up while they are inferred.
+        writer.instances(requests, found := requests_of(trace), np.arange(len(found.row)) + 1)
+        packets.finish()
 
 
 def _in_parts(values: Array) -> Iterator[Array]:
@@ -41,10 +49,10 @@ def _in_parts(values: Array) -> Iterator[Array]:
 
 
 class _Writer:
-    def __init__(self, trace: Trace, scope: Scope, out: BinaryIO, progress: Progress) -> None:
+    def __init__(self, trace: Trace, scope: Scope, packets: Packets, progress: Progress) -> None:
         self._trace, self._scope, self._progress, self._passed = trace, scope, progress, 0
-        sites = ((stack, user_frame(trace, stack)) for stack in range(1, len(trace.stacks)))
-        self._packets = Packets(out, trace.strings, ((stack, frame) for stack, frame in sites if frame))
+        self._packets, self._label = packets, functools.lru_cache(4096)(label)
+        self._is_whole = (scope.start, scope.end) == (trace.start, trace.end)
         self._track_of_row = np.zeros(len(trace.rows.id) + 1, np.int32)  # 0 where there is none, and for NO_ROW
         self._tracks = 0
         self._root = self._track(f"{trace.version} trace", parent=0)
@@ -56,6 +64,16 @@ class _Writer:
     def _track(self, title: str, parent: int, unit: str | None = None) -> int:
         self._packets.track(uuid := int(self._new_tracks(1)[0]), title, parent, unit)
         return uuid
+
+    def group(self, title: str) -> Callable[[], int]:
+        """It takes its place in the order now, but is written only if it is asked for."""
+        uuid = int(self._new_tracks(1)[0])
+
+        def written() -> int:
+            self._packets.track(uuid, title, self._root)
+            return uuid
+
+        return functools.cache(written)
 
     def _meets(self, start: Array, end: Array) -> Array:
         return scoping.meets(start, end, self._scope)
@@ -70,10 +88,13 @@ class _Writer:
     ) -> None:
         """`times` are starts, ends and flags."""
         scope, (start, end, flags) = self._scope, times
-        cut = flags & _CUT | (start < scope.start) * np.uint8(CUT_START) | (end > scope.end) * np.uint8(CUT_END)
+        cut = flags & _CUT
+        if not self._is_whole:
+            cut |= (start < scope.start) * np.uint8(CUT_START) | (end > scope.end) * np.uint8(CUT_END)
+            start, end = np.maximum(start, scope.start), np.minimum(end, scope.end)
         keys, which = distinct_values(names.astype(np.int64) << 2 | cut)
-        labels = [label(name_of(key >> 2), cut=CUTS[key & _CUT]) for key in keys.tolist()]
-        self._packets.slices(track, np.maximum(start, scope.start), np.minimum(end, scope.end), labels, which, **more)
+        labels = [self._label(name_of(key >> 2), cut=CUTS[key & _CUT]) for key in keys.tolist()]
+        self._packets.slices(track, start, end, labels, which, **more)
 
     def _times(self, spans: Array) -> tuple[Array, Array, Array]:
         start = self._trace.spans.start
@@ -83,26 +104,24 @@ class _Writer:
         self._passed += len(spans)
         self._progress.report(self._passed / max(len(self._trace.spans.start) + len(self._trace.lanes.hosted), 1))
         spans = spans[self._trace.spans.state.take(spans) != GAP]
-        return spans[self._meets(*self._times(spans)[:2])]
+        return spans if self._is_whole else spans[self._meets(*self._times(spans)[:2])]
 
-    def counters(self) -> None:
-        scope, counters = self._scope, [each for each in self._trace.counters if len(each.time)]
-        group = self._track("Counters", self._root) if counters else 0
-        for counter in counters:
-            track = self._track(f"{counter.plot}: {counter.name}".removeprefix(": "), group, counter.unit)
+    def counters(self, group: Callable[[], int]) -> None:
+        scope = self._scope
+        for counter in (each for each in self._trace.counters if len(each.time)):
+            track = self._track(f"{counter.plot}: {counter.name}".removeprefix(": "), group(), counter.unit)
             # The first value is the one in force when the range starts.
             first = max(int(np.searchsorted(counter.time, scope.start)) - 1, 0)
             inside = slice(first, int(np.searchsorted(counter.time, scope.end, "right")))
             for time, value in zip(_in_parts(counter.time[inside]), _in_parts(counter.value[inside]), strict=True):
                 self._packets.values(track, np.maximum(time, scope.start), value)
 
-    def instances(self, title: str, table: Tasks | Regions, ids: Array) -> None:
+    def instances(self, group: Callable[[], int], table: Tasks | Regions, ids: Array) -> None:
         """They overlap, so each has a track. Perfetto packs the tracks of one name into as few lines as it can."""
         strings, shown = self._trace.strings, np.flatnonzero(self._meets(table.start, table.end))
-        group = self._track(title, self._root) if len(shown) else 0
         for part in _in_parts(shown):
             tracks, (names, which) = self._new_tracks(len(part)), distinct_values(table.name[part])
-            self._packets.tracks(tracks, group, [strings[name] or "unnamed" for name in names], which)
+            self._packets.tracks(tracks, group(), [strings[name] or "unnamed" for name in names], which)
             times = table.start[part], table.end[part], table.flags[part]
             self._slices(tracks, times, table.name[part], strings.__getitem__, id=ids[part], location=table.stack[part])
 
