@@ -32,7 +32,7 @@ TASK = record_type(
 )
 INSTANT = record_type(time="i8", value="i8", row="i4", name="i4", text="i4", stack="i4", task="i4", kind="u1")
 POINT = record_type(time="i8", value="i8")
-_USED = record_type(words="i8", time="i8", regions="i8", instants="i8", resolution="i8")
+_USED = record_type(words="u4", time="i8", regions="i8", instants="i8", resolution="i8")
 _WORDS_PER_BLOCK = 17 << 20  # Over 32 MB, so that freeing a block returns it to the system.
 _WORDS_PER_STRETCH = 2 << 20
 _STRETCH_WORDS_PER_ROW = 8  # A stretch begins with a count for every row, which must stay a small part of it.
@@ -76,7 +76,7 @@ class Draft:
     ) -> Sink:
         """Room for `rows` rows and `tasks` tasks in all, and for so many more of the others."""
         words, used = packing.MOST_WORDS * changes, self.sink.used[0]
-        if used["words"] >= _WORDS_PER_STRETCH or used["words"] + words > len(self.sink.words):
+        if used["words"] >= _WORDS_PER_STRETCH or int(used["words"]) + words > len(self.sink.words):
             self._close_piece()
         sink, usual = self.sink, _WORDS_PER_BLOCK if self._stretches[0].pieces else 0
         self.sink = sink._replace(
@@ -96,7 +96,8 @@ class Draft:
         self.sink = sink._replace(words=sink.words[used["words"] :])
         used["words"] = used["time"] = 0
         if sum(map(len, pieces)) >= max(_WORDS_PER_STRETCH, _STRETCH_WORDS_PER_ROW * len(sink.rows)):
-            counts = (np.trim_zeros(sink.rows[name], "b").copy() for name in ("changes", "hosted"))
+            in_use = len(sink.rows) - int(((sink.rows["changes"] | sink.rows["hosted"]) != 0)[::-1].argmax())
+            counts = (sink.rows[name][:in_use].copy() for name in ("changes", "hosted"))
             self._stretches.append(stretch := Stretch([], *counts))
             if stretch.changes_before.sum(dtype=np.int64) + stretch.hosted_before.sum(dtype=np.int64) >= MAX_SLOTS:
                 raise TraceError(TOO_MANY_SPANS)
@@ -191,11 +192,11 @@ def add_instant(sink: Sink, row: int, time: int, kind: int, name: int, stack: in
 @helper
 def set_counter(sink: Sink, counter: int, time: int, value: int) -> None:
     """Times must not run backwards. The newest point is always exact; the one before it holds the peak since."""
-    count = sink.points_used[counter]
-    if count >= 2 and time - sink.points[counter, count - 2]["time"] < sink.used[0]["resolution"]:
+    points, count = sink.points[counter], sink.points_used[counter]
+    if count >= 2 and time - points[np.uint64(count - 2)]["time"] < sink.used[0]["resolution"]:
         count -= 1
-        peak = sink.points[counter, count - 1]
-        peak["value"] = max(peak["value"], sink.points[counter, count]["value"])
-    point = sink.points[counter, count]
+        peak = points[np.uint64(count - 1)]
+        peak["value"] = max(peak["value"], points[np.uint64(count)]["value"])
+    point = points[np.uint64(count)]
     point["time"], point["value"] = time, value
     sink.points_used[counter] = count + 1

@@ -44,8 +44,8 @@ def _slot_of(table: IdTable, kind: int, identifier: int) -> int:
     # IDs mostly count up, so the first probe keeps neighbours together; the stride breaks up what collides.
     mask = len(table.slots) - 1
     slot = (identifier + kind * 0x3779B1) & mask
-    while table.slots[slot]:
-        key = table.keys[table.slots[slot] - 1]
+    while table.slots[np.uint64(slot)]:  # An unsigned index skips the check for negative ones.
+        key = table.keys[np.uint64(table.slots[np.uint64(slot)] - 1)]
         if key["id"] == identifier and key["kind"] == kind:
             break
         slot = (slot + (((identifier * 0x1E3779B97F4A7C15) >> 32) | 1)) & mask
@@ -55,7 +55,7 @@ def _slot_of(table: IdTable, kind: int, identifier: int) -> int:
 @helper
 def number_of(table: IdTable, kind: int, identifier: int) -> int:
     """The dense number of an ID, which gets the next one if it is new."""
-    slot = _slot_of(table, kind, identifier)
+    slot = np.uint64(_slot_of(table, kind, identifier))
     if not table.slots[slot]:
         key = table.keys[table.used[0]]
         key["id"] = identifier

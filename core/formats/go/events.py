@@ -34,16 +34,17 @@ from glviewer.core.base.arrays import Array, record_type
 from glviewer.core.formats.go import spec
 from glviewer.core.model.id_table import IdTable, new_id_table, numbers_of
 
+# Rows are unsigned here and in the readers' other records, which spares each index a check for below 0.
 EVENT = record_type(
     time="i8",
     value="i8",
     extra="i8",
-    thread="i4",
-    processor="i4",
-    goroutine="i4",
-    subject="i4",
-    stack="i4",
-    name="i4",
+    thread="u4",
+    processor="u4",
+    goroutine="u4",
+    subject="u4",
+    stack="u4",
+    name="u4",
     kind="u1",
 )
 NOBODY, GC_ROW, STW_ROW = range(3)  # Provisional rows that every trace has. NOBODY is never shown.

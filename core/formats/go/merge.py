@@ -22,9 +22,9 @@ from glviewer.core.model.id_table import IdTable, number_of, numbers_of, with_ro
 PARTY = record_type(
     sequence="i8",
     generation="i4",
-    goroutine="i4",
-    processor="i4",
-    thread="i4",
+    goroutine="u4",
+    processor="u4",
+    thread="u4",
     stack="i4",
     status="u1",
     has_blocked="?",
@@ -32,14 +32,15 @@ PARTY = record_type(
 # A stream's next event: `a` to `d` are its arguments, and `subject` the row that `a` names. Kind 0 does nothing.
 CURSOR = record_type(
     **dict.fromkeys(("ticks", "raw_ticks", "a", "b", "c", "d", "at", "end"), "i8"),
-    **dict.fromkeys(("batch", "last_batch", "owner", "subject", "kind"), "i8"),
+    **dict.fromkeys(("batch", "last_batch"), "i8"),
+    **dict.fromkeys(("owner", "subject", "kind"), "u4"),
 )
 CLOCK = record_type(
     **dict.fromkeys(("now", "start", "first_tick", "last_tick", "generation"), "i8"),
     tick="f8",  # nanoseconds
     overdue="i8",  # A status reported after this time does not move the clock.
-    written="i8",  # events in the chunk
-    streams="i8",  # that have events left: the size of the heap
+    written="u4",  # events in the chunk
+    streams="u4",  # that have events left: the size of the heap
     patience="i8",  # in ticks
     forced="i8",  # events that were let through before they were ready, from `first_forced` to `last_forced`
     first_forced="i8",
@@ -48,6 +49,7 @@ CLOCK = record_type(
     is_stalled="?",
 )
 MAX_EVENTS_PER_STEP = 3
+_USUAL_TICK = 64
 _PATIENCE_NANOSECONDS = 100_000
 _PATIENCE_PER_ROW = 100  # Looking ahead copies every party, so it must be rarer when there are many.
 _MOST_TRIED_IF_DAMAGED = 255
@@ -71,7 +73,7 @@ class Merger:
         self.rows, self.symbols = new_row_table(), new_go_symbols()
         self._file_size, self._tables = file_size, new_tables(0, 0)
         self._parties, self._clock = np.zeros(0, PARTY), np.zeros(1, CLOCK)
-        self._cursors, self._heap = np.zeros(0, CURSOR), np.zeros(0, np.int64)
+        self._cursors, self._heap = np.zeros(0, CURSOR), np.zeros(0, np.uint32)
         self._buffers = itertools.cycle([np.empty(CHUNK_EVENTS, EVENT) for _ in range(CHUNKS_IN_FLIGHT)])
         self._buffer = next(self._buffers)
         self._fraction = 0.0
@@ -92,7 +94,7 @@ class Merger:
         """`owners` is the sorted ID of each batch's thread or processor. Set the clock's rate first."""
         clock = self._clock[0]
         firsts = np.flatnonzero(np.append(len(owners) > 0, owners[1:] != owners[:-1]))
-        self._cursors, self._heap = np.zeros(len(firsts), CURSOR), np.arange(len(firsts), dtype=np.int64)
+        self._cursors, self._heap = np.zeros(len(firsts), CURSOR), np.arange(len(firsts), dtype=np.uint32)
         self._cursors["batch"], self._cursors["last_batch"] = firsts - 1, np.append(firsts, len(owners))[1:] - 1
         self._cursors["ticks"] = clock["first_tick"]
         self.rows, numbers = numbers_of(self.rows, kind, owners[firsts])
@@ -156,7 +158,10 @@ class Merger:
 
 @helper
 def time_of(clock: Record, ticks: int) -> int:
-    return int(min(max(clock["start"] + (ticks - clock["first_tick"]) * clock["tick"], 0.0), float(MAX_TIME)))
+    passed = ticks - clock["first_tick"]
+    if clock["tick"] == _USUAL_TICK and 0 <= passed < MAX_TIME:  # The same result, sooner.
+        return min(clock["start"] + passed * _USUAL_TICK, MAX_TIME)
+    return int(min(max(clock["start"] + passed * clock["tick"], 0.0), float(MAX_TIME)))
 
 
 @helper
@@ -169,14 +174,14 @@ def next_place(
     clock: Record, cursors: Array, heap: Int64, is_ready: Callable[[Context, Record], bool], context: Context
 ) -> int:
     """The place in the heap of the earliest stream whose event may happen, or -1 to stall."""
+    if is_ready(context, cursors[heap[0]]):
+        return 0
     # Damage can keep thousands waiting at every step.
     tried = min(clock["streams"], _MOST_TRIED_IF_DAMAGED) if clock["is_damaged"] else clock["streams"]
     best = -1
-    for place in range(tried):
+    for place in range(1, tried):
         cursor = cursors[heap[place]]
         if (best < 0 or cursor["ticks"] < cursors[heap[best]]["ticks"]) and is_ready(context, cursor):
-            if place == 0:
-                return 0
             best = place
     return _instead_of_earliest(clock, cursors, heap, best)
 
@@ -206,7 +211,7 @@ def _instead_of_earliest(clock: Record, cursors: Array, heap: Int64, ready: int)
 @helper
 def requeue(clock: Record, cursors: Array, heap: Int64, place: int) -> None:
     """Move the stream at `place` to where its next event belongs in the heap, or drop it if it has none."""
-    entry, size = heap[place], clock["streams"]
+    entry, size = heap[place], clock["streams"] + 0
     if not cursors[entry]["kind"]:
         size -= 1
         entry, clock["streams"] = heap[size], size
@@ -216,14 +221,16 @@ def requeue(clock: Record, cursors: Array, heap: Int64, place: int) -> None:
     while place and cursors[heap[(place - 1) >> 1]]["ticks"] > ticks:
         heap[place] = heap[(place - 1) >> 1]
         place = (place - 1) >> 1
-    while 2 * place + 1 < size:
-        child = 2 * place + 1
-        child += child + 1 < size and cursors[heap[child + 1]]["ticks"] < cursors[heap[child]]["ticks"]
+    at, one = np.uint64(place), np.uint64(1)
+    while at + at + one < np.uint64(size):
+        child = at + at + one
+        if child + one < np.uint64(size):
+            child += np.uint64(cursors[heap[child + one]]["ticks"] < cursors[heap[child]]["ticks"])
         if cursors[heap[child]]["ticks"] > ticks:
             break
-        heap[place] = heap[child]
-        place = child
-    heap[place] = entry
+        heap[at] = heap[child]
+        at = child
+    heap[at] = entry
 
 
 @helper

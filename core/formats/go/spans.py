@@ -13,9 +13,9 @@ from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, NO_T
 # A goroutine, or for `guest` the processor or thread that is running one. `region` is the innermost open one + 1.
 TRACKED = record_type(
     born="i8",
-    processor="i4",
-    thread="i4",
-    guest="i4",
+    processor="u4",
+    thread="u4",
+    guest="u4",
     region="i4",
     entry_stack="i4",
     last_stack="i4",
@@ -63,7 +63,14 @@ def build_spans(events: Annotated[Array, EVENT], build: Build) -> None:
             _add_sample(build, event)
             continue
         build.totals[0]["end"] = event["time"]
-        if spec.TASK_BEGIN <= kind <= spec.LOG:
+        # Most events are of these three kinds. Each call is inlined, and so compiled for its kind alone.
+        if kind == spec.GO_START:
+            _update_goroutine(build, event, spec.GO_START)
+        elif kind == spec.GO_UNBLOCK:
+            _update_goroutine(build, event, spec.GO_UNBLOCK)
+        elif kind == spec.GO_BLOCK:
+            _update_goroutine(build, event, spec.GO_BLOCK)
+        elif spec.TASK_BEGIN <= kind <= spec.LOG:
             _annotate(build, event)
         elif kind <= spec.PROC_STATUS or kind in (spec.HEAP_ALLOC, spec.HEAP_GOAL):
             _update_runtime(build, event)
@@ -72,7 +79,7 @@ def build_spans(events: Annotated[Array, EVENT], build: Build) -> None:
         elif kind == LOST and event["subject"] <= STW_ROW:
             _set_band(build, event["subject"], event["value"], GAP, 0, NOBODY, False)
         else:
-            _update_goroutine(build, event)
+            _update_goroutine(build, event, kind + 0)
 
 
 @helper
@@ -88,8 +95,8 @@ def _named_state(build: Build, use: int, string: int) -> int:
 
 
 @helper
-def _update_goroutine(build: Build, event: Record) -> None:
-    kind, time, stack = event["kind"], event["time"], event["stack"]
+def _update_goroutine(build: Build, event: Record, kind: int) -> None:
+    time, stack = event["time"], event["stack"]
     row = event["subject"] if _ON_SUBJECT >> kind & 1 else event["goroutine"]
     if row == NOBODY:
         return

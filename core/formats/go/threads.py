@@ -2,7 +2,9 @@
 
 from typing import Annotated
 
-from glviewer.core.base.arrays import Array, Int64, Record, UInt8
+import numpy as np
+
+from glviewer.core.base.arrays import Array, Record, UInt8, UInt32
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.events import NOBODY
@@ -27,7 +29,7 @@ def _decode_next(data: UInt8, batches: Array, cursor: Record, rows: IdTable, clo
     while True:
         at, end = cursor["at"], cursor["end"]
         if at < end:
-            kind = data[at]
+            kind = data[np.uint64(at)]
             count = spec.ARGUMENT_COUNT[kind]
             delta, at = read_varint(data, at + 1, end)
             at = read_up_to_four(data, at, end, count, cursor)
@@ -54,7 +56,7 @@ def merge_threads(
     data: UInt8,
     batches: Annotated[Array, BATCH],
     cursors: Annotated[Array, CURSOR],
-    heap: Int64,
+    heap: UInt32,
     scheduler: Scheduler,
 ) -> None:
     clock = scheduler.clock[0]

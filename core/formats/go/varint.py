@@ -13,6 +13,8 @@ def read_varint(data: UInt8, at: int, end: int) -> tuple[int, int]:
     A varint that is cut or too long gives a position past `end`. Further reads keep it there, so a caller may read
     several and check once.
     """
+    if at < end and data[np.uint64(at)] < 0x80:
+        return data[np.uint64(at)] + 0, at + 1
     value = shift = 0
     while at < end and shift < 70:
         byte = np.int64(data[np.uint64(at)])  # An unsigned index skips the check for negative ones.

@@ -6,7 +6,7 @@ A goroutine's holds its entry stack, and in a syscall its thread.
 
 from typing import Annotated, NamedTuple
 
-from glviewer.core.base.arrays import Array, Int32, Int64, Record, UInt8, record_type
+from glviewer.core.base.arrays import Array, Int32, Int64, Record, UInt8, UInt32, record_type
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.go import spec as modern
 from glviewer.core.formats.go.events import GC_ROW, NOBODY
@@ -46,7 +46,7 @@ FIRST_STW_NAME = 64
 class Streams(NamedTuple):
     batches: Annotated[Array, BATCH]  # by processor
     cursors: Annotated[Array, CURSOR]
-    heap: Int64
+    heap: UInt32
     exits: Annotated[Int64, "2D"]  # [exit, (goroutine, sequence, ticks)], by ticks
     names: Int32  # the string of each kind's reason, and from FIRST_STW_NAME on of each stop of the world
     state: Annotated[Array, PASS]  # one
