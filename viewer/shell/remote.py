@@ -52,7 +52,7 @@ class _Server:
         self._app = app
         self._queue: deque[_Request] = deque()
         self._running: tuple[_Request, Window, str | None] | None = None
-        self._quiet_since = 0.0
+        self._quiet_since, self._newest_before = 0.0, 0
         self._unsent: list[_Request] = []
 
     def accept_forever(self, listener: Listener) -> None:
@@ -96,6 +96,9 @@ class _Server:
                 return
             if window.error not in (None, error_before):
                 request.reply = {"error": window.error}
+            for new in (each for each in app.windows if each.id > self._newest_before and not each.trace):
+                if new.error not in (None, app.session.settings_file.problem):  # It was opened for a file that failed.
+                    request.reply = {"error": new.error}
             request.answered.set()
             self._running = None
         while not self._running and (ready := next(filterfalse(self._lacks_trace, self._queue), None)):
@@ -127,6 +130,7 @@ class _Server:
             if request.line.partition(" ")[0] not in _ONLY_LOOKING and window.trace:
                 window.error = None  # So that failing in the same way twice is reported twice.
             app.session.folder, app.session.scripted, error_before = Path(request.folder), True, window.error
+            self._newest_before = max(each.id for each in app.windows)
             request.reply = {"result": window.run(request.line)}
             self._running, self._quiet_since = (request, window, error_before), app.session.clock()
         except Exception as error:

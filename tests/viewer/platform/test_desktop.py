@@ -236,3 +236,10 @@ def test_without_opengl_3_3_a_message_says_what_to_do(display):
     environment = os.environ | {"DISPLAY": display, "MESA_GL_VERSION_OVERRIDE": "2.1"}
     done = subprocess.run([*PROGRAM, DEMO], env=environment, capture_output=True, text=True, timeout=60)
     assert done.returncode == 1 and "OpenGL 3.3" in done.stderr and "driver" in done.stderr
+
+
+def test_ctl_reports_a_file_that_fails_in_a_new_window(launch):
+    viewer = launch("--demo")
+    outcome = glviewer("ctl", "--pid", viewer.process.pid, "file", "open", "no-such-file")
+    assert outcome.status == 1 and "No such file" in outcome.err
+    assert viewer.ctl("--window", 1, "state")["error"] is None

@@ -9,6 +9,8 @@ import pytest
 
 from glviewer.core.formats.go import spec as go
 from glviewer.viewer.platform import system_fonts
+from glviewer.viewer.timeline.paint.names import subject_names
+from glviewer.viewer.timeline.paint.span_boxes import NAME
 from tests.core.formats.go.builder import Generation, modern, running
 from tests.support import DEMO, glviewer
 
@@ -57,3 +59,7 @@ def test_hebrew_is_drawn_with_a_system_font(drive, tmp_path, monkeypatch, has_fo
     window.surface.activate()
     fonts = window.style.fonts
     assert fonts.regular.is_glyph_in_font(ord("ש")) and fonts.bold.is_glyph_in_font(ord("ש"))
+
+
+def test_an_empty_name_is_not_a_lost_one(demo):
+    assert subject_names(demo, NAME) == ("unnamed",)

@@ -50,7 +50,7 @@ def subject_names(trace: Trace, subject: int) -> Names:
     if kind == ROW and state:
         return f"{trace.row_name(number)} {trace.states[state].name}", trace.row_name(number)
     if kind == NAME:
-        return (trace.strings[number] or "(no name)",)
+        return (trace.strings[number] or "unnamed",)
     if kind == ROW:
         return row_names(trace, number)
     return _state_names(trace, state, number) if kind == STATE else _frame_names(state, trace.strings[number])
