@@ -27,6 +27,13 @@ def requests_of(trace: Trace) -> Requests:
     return trace.derived(_requests)
 
 
+def may_have_requests(trace: Trace) -> bool:
+    """From the names of its functions alone, and so at once."""
+    signs = patterns.ONE_EACH, patterns.WORKERS, *(pattern for _, pattern in patterns.PHASES)
+    names = set(frame_functions(trace))
+    return bool(trace.request_functions) or any(sign.search(name) for name in names for sign in signs)
+
+
 def treating_as_requests(trace: Trace, functions: list[str]) -> Trace:
     """The same trace, in which each actor of these functions, or each turn of their receive loops, is a request."""
     known = _function_strings(trace)

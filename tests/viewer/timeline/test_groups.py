@@ -174,6 +174,9 @@ def placed_head(driver, described):
 def test_requests_have_a_scatter_plot_and_lanes_too(drive, monkeypatch, at_once):
     monkeypatch.setattr("glviewer.viewer.timeline.state.grouping._SPANS_FOR_REQUESTS_AT_ONCE", at_once)
     driver = drive(DEMO, (1280, 1000), grouped=True)
+    if not at_once:  # A large trace that has tasks waits to be asked.
+        assert {each["of"] for each in driver.state["groups"]} == {"tasks", "goroutines"}
+        driver.click(100, placed(driver, "request").top + 10)
     timeline, requests = driver.timeline, requests_of(driver.context.trace)
     first = next(each for each in driver.state["groups"] if each["of"] == "requests")
     assert first["members"] == np.bincount(requests.name).max() > 100

@@ -9,7 +9,7 @@ from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.timeline.paint.holding_boxes import colour_of_processor
 from glviewer.viewer.timeline.paint.painter import Painter
-from glviewer.viewer.timeline.state.entries import FOCUS_HEADER, InGroup, is_header, section_under
+from glviewer.viewer.timeline.state.entries import FOCUS_HEADER, REQUESTS, InGroup, is_header, section_under
 from glviewer.viewer.timeline.state.geometry import Placed, Viewport
 from glviewer.viewer.widgets import icons
 from glviewer.viewer.widgets.text import ellipsized, text_width
@@ -135,9 +135,12 @@ def _header(painter: Painter, viewport: Viewport, placed: Placed) -> list[Text]:
         note = f"{counted(len(rows.entries), 'row')}; click to show all again"
     else:
         section = section_under(placed.entry)
-        icon, title = icons.CLOSED if section in rows.collapsed else icons.OPEN, rows.sections[section].title
-        listed, total = rows.listed[section]
-        note = f"{total:,}" if listed == total else f"{listed:,} of {total:,}"
+        icon, title = icons.CLOSED if rows.is_folded(placed.entry) else icons.OPEN, rows.sections[section].title
+        if section == REQUESTS and rows.grouping.lacks_requests:
+            note = "looking for them…" if rows.grouping.seeks_requests else "click to look for them"
+        else:
+            listed, total = rows.listed[section]
+            note = f"{total:,}" if listed == total else f"{listed:,} of {total:,}"
     y, x = round((sum(_header_edges(placed, scale)) - size) / 2), left + round(26 * scale)
     room = viewport.box.right - x - text_width(note) - 16 * scale
     imgui.push_font(painter.style.fonts.bold, 0.0)

@@ -7,6 +7,7 @@ import numpy as np
 from glviewer.core.base.arrays import Array
 from glviewer.core.draw.category_index import CategoryIndex
 from glviewer.core.draw.groups import Groups, actor_groups, request_groups, task_groups
+from glviewer.core.index.requests import may_have_requests
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.session.document import Document
@@ -16,7 +17,9 @@ from glviewer.viewer.timeline.state.group_content import GroupContent
 
 # In pixels at scale 1. The first screen is planned for a window of 900, and holds in any other.
 _SCREEN, _LINE, _BAND, _SCATTER, _MOST_GROWTH = 540, 20, 40, 56, 60
-_SPANS_FOR_REQUESTS_AT_ONCE = 2_000_000  # In a larger trace, the first frame does not wait for them.
+# Finding requests takes about half as long as loading. Above the first number of spans it follows the first frame.
+# Above the second, or if tasks already tell much the same, it waits until the user asks.
+_SPANS_FOR_REQUESTS_AT_ONCE, _SPANS_FOR_REQUESTS_UNASKED = 500_000, 20_000_000
 _CONTENTS_KEPT, _SINGLED_OUT = 64, 12
 
 
@@ -40,9 +43,10 @@ class Grouping:
     def __init__(self, document: Document, jobs: Jobs) -> None:
         self._trace, self._jobs, self._index = document.trace, jobs, document.index
         self.groups = dict(self._trace.derived(groups_by_section))
-        self._requests: Background[dict[int, Groups]] | None = None
-        if len(self._trace.spans.start) > _SPANS_FOR_REQUESTS_AT_ONCE and not document.is_growing:
-            self._requests = Background(jobs, "Finding requests")
+        spans, is_final = len(self._trace.spans.start), not (document.is_growing or document.live)
+        self.lacks_requests = spans > _SPANS_FOR_REQUESTS_AT_ONCE and is_final and may_have_requests(self._trace)
+        self.seeks_requests = spans <= _SPANS_FOR_REQUESTS_UNASKED and not len(self._trace.tasks.id)
+        self._requests: Background[Groups] = Background(jobs, "Finding requests")
         self.ranks: dict[int, Array] = {}  # The order of a section's groups, if the user changed it.
         self.folds: dict[int, bool] = {}  # What the user chose.
         self.singled_out: list[int] = []  # Members that were asked for, and so have their own row.
@@ -102,9 +106,9 @@ class Grouping:
 
     def has_news(self) -> bool:
         """Whether the requests have been found, or a group that was listed without its members has them now."""
-        late = self._requests and self._requests.get(0, lambda _: _sorted_out({REQUESTS: request_groups(self._trace)}))
-        if late:
-            self.groups, self._requests = late | self.groups, None
+        seeks = self.lacks_requests and self.seeks_requests
+        if seeks and (found := self._requests.get(0, lambda _: request_groups(self._trace))) is not None:
+            self.groups, self.lacks_requests = _sorted_out({REQUESTS: found}) | self.groups, False
             self.plan_first_screen(self._other_lines)
             return True
         return any(content.unfolded for content in self._pending)

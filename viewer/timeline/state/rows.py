@@ -106,6 +106,8 @@ class RowList:
         is_few = rows and matches is not None and np.count_nonzero(matches[rows.start : rows.stop]) <= _FEW_MATCHES
         if self.is_grouped and section in self.grouping.groups and not is_few:
             yield from self._groups(section, shown, parts_idle=matches is None)
+        elif section == REQUESTS and self.is_grouped and self.grouping.lacks_requests:
+            yield np.array([header_of(section)])
         elif rows:
             listed = self.order[rows.start : rows.stop]
             listed = listed if shown is None else listed[shown[listed]]
@@ -206,10 +208,13 @@ class RowList:
 
     def is_folded(self, entry: int) -> bool:
         """Of a header or a group's head."""
+        if entry == header_of(REQUESTS) and self.grouping.lacks_requests:
+            return not self.grouping.seeks_requests
         return section_under(entry) in self.collapsed if is_header(entry) else self.grouping.is_folded(entry)
 
     def set_folded(self, entry: int, folded: bool) -> None:
         if is_header(entry):
+            self.grouping.seeks_requests |= entry == header_of(REQUESTS) and not folded
             self.set_collapsed(section_under(entry), folded)
             return
         grouping, self._entries = self.grouping, None
