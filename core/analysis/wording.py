@@ -61,7 +61,7 @@ def source_line(site: Frame | None) -> str:
     return f"{site.file.rpartition('/')[2]}:{site.line}"
 
 
-def percent(part: float, whole: float) -> str:
+def percent(part: float, whole: float = 1) -> str:
     share = 100 * part / max(whole, 1)
     return f"{share:.0f}%" if share >= 9.95 else "<0.1%" if 0 < share < 0.05 else f"{share:.1f}%"
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -29,7 +29,6 @@ class UserCode:
         self._frame = cache(trace.frame)
         self._owner = cache(lambda function, file: owner_of(function + "\n", file))
         self.frames = cache(self._frames)
-        self.is_helper = cache(self._is_helper)
 
     def owner(self, frame: Frame) -> Owner:
         return self._owner(frame.function, frame.file)
@@ -40,22 +39,26 @@ class UserCode:
         best = min([Owner.DEPENDENCY, *map(self.owner, frames)])
         return [frame for frame in frames if self.owner(frame) == best]
 
-    def _is_helper(self, function: str) -> bool:
-        """A small function that several others call."""
-        trace = self._trace
-        frames, stacks = trace.frames, trace.stacks
-        strings = trace.derived(_strings_of_functions)
-        is_its = frames.function == strings[function]
-        at = np.flatnonzero(is_its[stacks.frames]) + 1
-        callers = np.unique(frames.function[stacks.frames[at[~np.isin(at, stacks.offsets)]]]).tolist()
-        others = {without_closure(trace.strings[caller]) for caller in callers} - {without_closure(function)}
-        return len(others) > 1 and int(np.ptp(frames.line[is_its])) <= _SMALL
+    @cached_property
+    def helpers(self) -> set[str]:
+        """Small functions that several others call."""
+        frames, stacks, strings = self._trace.frames, self._trace.stacks, self._trace.strings
+        called = frames.function[stacks.frames].astype(np.int64)
+        has_caller = np.ones(len(called) + 1, bool)
+        has_caller[stacks.offsets] = False
+        callers = defaultdict[int, set[str]](set)
+        name_of = cache(lambda function: without_closure(strings[function]))
+        for pair in np.unique((called[:-1] << 32 | called[1:])[has_caller[1:-1]]).tolist():
+            if name_of(pair >> 32) != name_of(pair & 0xFFFFFFFF):
+                callers[pair >> 32].add(name_of(pair & 0xFFFFFFFF))
+        shared = (function for function, names in callers.items() if len(names) > 1)
+        return {strings[each] for each in shared if np.ptp(frames.line[frames.function == each]) <= _SMALL}
 
     def past_helpers(self, stack: int) -> Frame | None:
         """The innermost of its frames that is not a helper's."""
         frames = self.frames(stack)
         return next(
-            (frame for frame in frames[:-1] if not self.is_helper(frame.function)), frames[-1] if frames else None
+            (frame for frame in frames[:-1] if frame.function not in self.helpers), frames[-1] if frames else None
         )
 
     def blamed(self, weighted: Iterable[tuple[int, float]], function: str) -> Frame | None:
@@ -71,10 +74,6 @@ class UserCode:
         if not lines:
             return None
         caller, its = max(by_caller.items(), key=lambda item: sum(weight for _, weight in item[1]))
-        if caller and sum(weight for _, weight in its) >= _MOST_OF_IT * lines.total() and self.is_helper(function):
+        if caller and sum(weight for _, weight in its) >= _MOST_OF_IT * lines.total() and function in self.helpers:
             return self.blamed(its, caller)
         return lines.most_common(1)[0][0]
-
-
-def _strings_of_functions(trace: Trace) -> dict[str, int]:
-    return {trace.strings[string]: string for string in np.unique(trace.frames.function).tolist()}

@@ -23,7 +23,7 @@ SUBCOMMANDS = {
     "list": "print or export a table",
     "profile": "write a profile that `go tool pprof` opens",
     "mmu": "print the minimum mutator utilization curve or its worst windows",
-    "explain": "show why a task was slow",
+    "explain": "show what bounds the run, or why one request or task was slow",
     "findings": "print what looks wrong in a trace",
     "compare": "show what changed between two traces",
     "check": "fail a build on a latency limit, a regression or a finding",

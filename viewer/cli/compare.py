@@ -4,7 +4,8 @@ import argparse
 import json
 from collections.abc import Iterator, Sequence
 
-from glviewer.core.analysis.compare.comparison import Change, Comparison, compare, comparison_json
+from glviewer.core.analysis.compare.change import Change
+from glviewer.core.analysis.compare.comparison import Comparison, compare, comparison_json
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable, without_package_path
 from glviewer.core.base.units import format_duration
@@ -29,17 +30,17 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _describe(comparison: Comparison) -> Iterator[str]:
     before, after = map(format_duration, comparison.durations)
-    yield f"The traces last {before} and {after}. Totals are for each second of trace, summed over all that ran."
+    yield f"The traces last {before} and {after}. Totals are {comparison.basis}, summed over all that ran."
     yield ""
     yield from [printable(text) for text, _ in comparison.headlines()] or ["Nothing changed by much."]
     lines: list[tuple[str, Change | None]] = []
     for each in comparison.names[:_NAMES_SHOWN]:
-        lines += [(f"{each.annotation} {each.name}", None), ("  finished", each.rate)]
+        lines += [(f"{each.annotation} {each.title}", None), ("  finished", each.rate)]
         lines += [(f"  {key}", change) for key, change in each.percentiles.items()]
-    yield from _table("Tasks and regions", lines, len(comparison.names) - _NAMES_SHOWN)
+    yield from _table("Tasks, requests and regions", lines, len(comparison.names) - _NAMES_SHOWN)
     lines = []
     for function in comparison.functions[:_FUNCTIONS_SHOWN]:
-        states = function.by_size()
+        states = comparison.states_of(function)
         lines += [(without_package_path(function.function) or "(unnamed)", None)] if states else []
         lines += [(f"  {comparison.phrase(category)}", change) for category, change in states[:_STATES_SHOWN]]
     yield from _table(
@@ -47,7 +48,9 @@ def _describe(comparison: Comparison) -> Iterator[str]:
         lines,
         len(comparison.functions) - _FUNCTIONS_SHOWN,
     )
-    yield from _table("GC, locks and scheduler", [(each.title, each.change) for each in comparison.runtime], 0)
+    yield from _table(
+        "GC, locks and scheduler", [(each.title, comparison.per_unit(each.change)) for each in comparison.runtime], 0
+    )
 
 
 def _table(title: str, lines: Sequence[tuple[str, Change | None]], left_out: int) -> Iterator[str]:

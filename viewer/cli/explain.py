@@ -13,7 +13,8 @@ from glviewer.core.analysis.explain.explanation import (
     explain,
     explanation_json,
 )
-from glviewer.core.analysis.wording import percent
+from glviewer.core.analysis.whole_run import WholeRun, explain_whole_run, whole_run_json
+from glviewer.core.analysis.wording import percent, source_line
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import counted, format_duration, format_time
@@ -26,9 +27,10 @@ _CAUSES_SHOWN, _ROWS_SHOWN = 8, 8
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_trace_argument(parser)
-    subject = parser.add_mutually_exclusive_group(required=True)
+    subject = parser.add_mutually_exclusive_group()
     subject.add_argument("--task", metavar="ID", type=int, help="the task with this ID")
-    subject.add_argument("--slowest", metavar="NAME", help="the slowest tasks or regions of a name, against the median")
+    subject.add_argument("--request-id", metavar="ID", type=int, help="the inferred request with this ID")
+    subject.add_argument("--slowest", metavar="NAME", help="the slowest tasks, regions or requests of a name")
     subject.add_argument("--row", metavar="ROW", help="a goroutine or thread, such as g17, between --from and --to")
     parser.add_argument("--json", action="store_true", help="print JSON, with every segment of the path")
 
@@ -43,13 +45,30 @@ def run(arguments: argparse.Namespace) -> None:
         if (row := trace.find_row(arguments.row)) == NO_ROW:
             raise TraceError(f"This trace has no row {arguments.row!r}. Rows are named like g17 or t5.")
         explanation = explain(trace, subjects.of_row(trace, row, arguments.start, arguments.end))
-    else:
+    elif arguments.task is not None:
         explanation = explain(trace, subjects.of_task(trace, subjects.find_task(trace, arguments.task)))
+    elif arguments.request_id is not None:
+        explanation = explain(trace, subjects.of_request(trace, subjects.find_request(trace, arguments.request_id)))
+    else:
+        whole = explain_whole_run(trace)
+        text = "\n".join(map(printable, _describe_whole(trace, whole)))
+        print(json.dumps(whole_run_json(trace, whole)) if arguments.json else text)
+        return
     if arguments.json:
         more = {"contrast": contrast_json(trace, compared)} if compared else {}
         print(json.dumps(explanation_json(trace, explanation) | more))
     else:
         print("\n".join(map(printable, _describe(trace, explanation, compared))))
+
+
+def _describe_whole(trace: Trace, whole: WholeRun) -> Iterator[str]:
+    yield from (whole.title, "")
+    for part in whole.parts:
+        yield f"{format_duration(part.share * whole.whole):>10} {percent(part.share):>5}  {part.text}"
+        if line := source_line(part.site):
+            yield f"{'':18}at {line}"
+    yield from ("", "For example", "")
+    yield from _describe(trace, whole.example, None)
 
 
 def _describe(trace: Trace, explanation: Explanation, compared: Contrast | None) -> Iterator[str]:
@@ -74,7 +93,7 @@ def _describe(trace: Trace, explanation: Explanation, compared: Contrast | None)
 
 def _describe_contrast(compared: Contrast) -> Iterator[str]:
     instances, count = compared.instances, len(compared.slowest)
-    everything = counted(len(instances.indices), f"“{instances.name}” {instances.noun}")
+    everything = counted(len(instances.indices), f"“{instances.title}” {instances.noun}")
     yield from ("", f"The slowest {count} of {everything} against {count} at the median, on average", "")
     yield f"{'slowest':>10}{'median':>10}"
     yield f"{format_duration(compared.slow_mean):>10}{format_duration(compared.typical_mean):>10}  in all"

@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     whose.add_argument("--row", metavar="ROW", help="only this goroutine, thread or task, such as g17 or task4")
     whose.add_argument("--region", metavar="NAME", help="only the time inside the regions with this name")
     whose.add_argument("--task", metavar="NAME", help="only the time of the tasks with this name")
+    whose.add_argument("--handler", metavar="NAME", help="only the time inside the inferred requests with this name")
     parser.add_argument("--where", metavar="EXPR", help="only what this filter lets through")
     parser.add_argument(
         "--all-waits",
@@ -40,7 +41,8 @@ def run(arguments: argparse.Namespace) -> None:
         refuse_overwriting(arguments.file, arguments.output)
     trace = load_trace(arguments)
     scope = scope_from(arguments, trace, arguments.where)
-    chosen = [Focus(by, getattr(arguments, by)) for by in BY if isinstance(getattr(arguments, by), str)]
+    names = arguments.function, arguments.row, arguments.region, arguments.task, arguments.handler
+    chosen = [Focus(by, name) for by, name in zip(BY, names, strict=True) if name is not None]
     within = focus.intervals_of(trace, chosen[0]) if chosen else None
     found = profile(trace, scope, arguments.kind, within, all_waits=arguments.all_waits)
     if not found.total:

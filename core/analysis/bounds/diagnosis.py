@@ -10,6 +10,7 @@ from glviewer.core.analysis.bounds.uses import Use
 from glviewer.core.analysis.bounds.workload import Workload, workload_of
 from glviewer.core.model.trace import Trace
 
+MAIN_FUNCTIONS = ("main.main", "runtime.main")
 _NOT_HELD_UP = (Limit.SLEEP, Limit.OTHER)
 _AT_WORK = 0.5
 _PRESENT = 0.25  # of the trace, summed over a party's members
@@ -60,11 +61,7 @@ def _candidates(program: Program) -> list[Party]:
     """The main function, which a batch job's user waits for; then, in case it only waits for a signal, the busiest."""
     book, trace = program.book, program.trace
     active = book.where(~np.isin(book.use, (Use.IDLE, Use.SLEEP, Use.HANDOFF)) | program.traits["sends"][book["stack"]])
-    mains = [
-        name
-        for name in np.unique(book["party"]).tolist()
-        if program.party(name).function in ("main.main", "runtime.main")
-    ]
+    mains = [name for name in np.unique(book["party"]).tolist() if program.party(name).function in MAIN_FUNCTIONS]
     parties = map(
         program.party, dict.fromkeys([*mains, *(int(each["party"][0]) for each in active.by(active["party"]))])
     )

@@ -1,11 +1,15 @@
-"""What changed between two traces. Totals are turned into rates, so the traces need not be equally long."""
+"""What changed between two traces. Totals are compared for each unit of work, since every rate falls when a
+program slows down.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from glviewer.core.analysis.compare.change import FEWEST_FOR, PERCENTILES, SECOND, Change, Unit, most_changed
+from glviewer.core.analysis.compare.outcome import Outcome, outcome_of
 from glviewer.core.analysis.compare.rts import BETTER_IF_HIGHER, HEADLINE_FIGURES, compared_figures
 from glviewer.core.analysis.explain.causes import words_for
 from glviewer.core.analysis.explain.locks_and_timers import locks_and_timers
@@ -17,7 +21,6 @@ from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import without_package_path
-from glviewer.core.base.units import format_bytes, format_duration
 from glviewer.core.formats.format import Format
 from glviewer.core.formats.loading import FORMATS
 from glviewer.core.index.actors import actor_noun, group_title, processor_noun
@@ -27,61 +30,10 @@ from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category, Role
 
-SECOND = 10**9
-PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "max": 100}
-# For each unit: the least change, as a difference and as a factor, that is worth pointing out.
-_NOTABLE = {"ns": (50_000, 1.25), "ns/s": (5_000_000, 1.25), "1/s": (0.5, 1.25)}
-_NOTABLE |= {"bytes": (1 << 20, 1.25), "bytes/s": (1 << 20, 1.25), "count": (10, 1.25), "share": (0.1, 1)}
 _JSON_SUFFIXES = {"ns": "_ns", "ns/s": "_ns_per_s", "1/s": "_per_s"}  # The other units are in their keys.
-_FEWEST_FOR = {"p50": 5, "p90": 20, "p99": 100}  # instances, for a percentile to be more than chance
-_HEADLINES = 6
+_HEADLINES, _NAMES_TOLD = 7, 2
+_WORTH_TELLING = 0.005  # of the wall time
 _NOT_WORK = (Category.IDLE, Category.SLEEP, Category.CHANNEL, Category.NETWORK, Category.WAIT)
-
-Unit = Literal["ns", "ns/s", "1/s", "bytes", "bytes/s", "count", "share"]
-
-
-@dataclass(frozen=True)
-class Change:
-    """A figure in both traces. It is None in one that has nothing to measure."""
-
-    before: float | None
-    after: float | None
-    unit: Unit
-    more_is_better: bool = False
-
-    @property
-    def difference(self) -> float:
-        return (self.after or 0) - (self.before or 0)
-
-    @property
-    def is_notable(self) -> bool:
-        if self.before is None or self.after is None:
-            return False
-        least, factor = _NOTABLE[self.unit]
-        return abs(self.difference) >= least and max(self.before, self.after) >= factor * min(self.before, self.after)
-
-    def format(self, value: float | None) -> str:
-        if value is None:
-            return "-"
-        if self.unit in ("count", "share"):
-            return f"{value:,.0f}" if self.unit == "count" else f"{value:.1%}"
-        if self.unit in ("bytes", "bytes/s"):
-            return format_bytes(value) + self.unit.removeprefix("bytes")
-        if self.unit == "1/s":
-            return f"{value:,.0f}/s" if value >= 99.5 or not value else f"{value:.3g}/s"
-        return format_duration(value) + ("/s" if self.unit == "ns/s" else "") if value else "0"
-
-    def in_short(self) -> str:
-        """A percentage, or for a large rise a factor."""
-        if not self.before or not self.after:
-            return "new" if self.after else "gone" if self.before else ""
-        ratio = self.after / self.before
-        if ratio >= 2:
-            return f"×{ratio:,.{1 if ratio < 9.95 else 0}f}"
-        return f"{ratio - 1:+.{1 if ratio < 0.01 else 0}%}" if abs(ratio - 1) >= 0.005 else "0%"
-
-    def in_words(self) -> str:
-        return f"from {self.format(self.before)} to {self.format(self.after)} ({self.in_short()})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,9 +44,13 @@ class NameChange:
     rate: Change
     percentiles: dict[str, Change]
 
+    @property
+    def title(self) -> str:
+        return without_package_path(self.name) if self.annotation == "request" else self.name
+
     def trusted(self) -> list[str]:
         """The percentiles that both traces have enough instances for."""
-        return [key for key, fewest in _FEWEST_FOR.items() if min(self.finished) >= fewest]
+        return [key for key, fewest in FEWEST_FOR.items() if min(self.finished) >= fewest]
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,16 +61,6 @@ class FunctionChange:
     actors: tuple[int, int]
     time: dict[Category, Change]
     busiest: tuple[int, int]  # a row in each trace, or -1
-
-    def by_size(self) -> list[tuple[Category, Change]]:
-        """The largest change first, without the time parked."""
-        changes = (item for item in self.time.items() if item[0] != Category.IDLE)
-        return sorted(changes, key=lambda item: -abs(item[1].difference))
-
-    @property
-    def moved(self) -> float:
-        """Waiting for work grows when there is less to do, so it counts for little."""
-        return sum(abs(each.difference) / (100 if key in _NOT_WORK else 1) for key, each in self.time.items())
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +78,28 @@ class Comparison:
     functions: list[FunctionChange]
     runtime: list[RuntimeChange]
     format: Format
+    outcome: Outcome
+
+    @property
+    def basis(self) -> str:
+        return "over the run" if self.outcome.unit == "run" else f"for each {self.outcome.unit}"
+
+    def per_unit(self, change: Change) -> Change:
+        """A time for each second becomes one for each unit of work. Other figures stay as they are."""
+        if change.unit != "ns/s":
+            return change
+        sides = zip((change.before, change.after), self.durations, self.outcome.counts, strict=True)
+        before, after = ((rate or 0) * duration / SECOND / count for rate, duration, count in sides)
+        return Change(before, after, "ns")
+
+    def states_of(self, function: FunctionChange) -> list[tuple[Category, Change]]:
+        """For each unit of work, the largest change first, without the time parked."""
+        changes = ((key, self.per_unit(change)) for key, change in function.time.items() if key != Category.IDLE)
+        return sorted(changes, key=lambda item: -abs(item[1].difference))
+
+    def moved(self, function: FunctionChange) -> float:
+        """Waiting for work grows when there is less to do, so it counts for little."""
+        return sum(abs(each.difference) / (100 if key in _NOT_WORK else 1) for key, each in self.states_of(function))
 
     def phrase(self, category: Category) -> str:
         """Completes "time ..."."""
@@ -140,14 +108,15 @@ class Comparison:
 
     def headlines(self) -> list[tuple[str, Change]]:
         """The few changes to read first."""
-        lines = []
-        for each in self.names:
-            notable = [(key, each.percentiles[key]) for key in each.trusted() if each.percentiles[key].is_notable]
-            for slower in (True, False):
-                if moved := [item for item in notable if (item[1].difference > 0) == slower]:
-                    key, change = max(moved, key=lambda item: _factor(item[1]))
-                    lines.append((f"The {key} of {each.annotation} “{each.name}”", change))
-        lines = lines[: _HEADLINES // 2]
+        by_name = [
+            (f"The {key} of {each.annotation} “{each.title}”", change)
+            for each in self.names
+            for key, change in most_changed({key: each.percentiles[key] for key in each.trusted()})
+        ]
+        overall = [(each.title, each.change) for each in self.runtime if each.key in HEADLINE_FIGURES]
+        first = [*self.outcome.headlines, *(line for line in overall if line[1].is_notable), *by_name[:_NAMES_TOLD]]
+        lines = {what: (f"{what} went {change.in_words()}.", change) for what, change in reversed(first)}
+        told = [lines[what] for what in dict(first)]
         rates = [(each.title, each.change) for each in self.runtime if each.change.unit == "ns/s"]
         for function in self.functions:
             name = (
@@ -156,14 +125,12 @@ class Comparison:
             )
             work = (item for item in function.time.items() if item[0] not in (*_NOT_WORK, Category.LOCK))
             rates += [(f"In {name}, time {self.phrase(category)}", change) for category, change in work]
-        lines += sorted((rate for rate in rates if rate[1].is_notable), key=lambda rate: -abs(rate[1].difference))
-        overall = [(each.title, each.change) for each in self.runtime if each.key in HEADLINE_FIGURES]
-        lines = [line for line in overall if line[1].is_notable] + lines
-        return [(f"{what} went {change.in_words()}.", change) for what, change in lines[:_HEADLINES]]
-
-
-def _factor(change: Change) -> float:
-    return abs(np.log(((change.after or 0) + 1) / ((change.before or 0) + 1)))
+        whole = max(duration / count for duration, count in zip(self.durations, self.outcome.counts, strict=True))
+        costs = [(what, self.per_unit(change)) for what, change in rates]
+        costs = [line for line in costs if line[1].is_notable and abs(line[1].difference) >= _WORTH_TELLING * whole]
+        costs.sort(key=lambda line: -abs(line[1].difference))
+        told += [(f"{what} went {change.in_words()} {self.basis}.", change) for what, change in costs]
+        return told[:_HEADLINES]
 
 
 def compare(before: Trace, after: Trace, progress: Progress | None = None) -> Comparison:
@@ -171,10 +138,10 @@ def compare(before: Trace, after: Trace, progress: Progress | None = None) -> Co
         raise TraceError(f"The {'second' if before.duration else 'first'} trace covers no time, so it has no rates.")
     progress = progress or Progress()
     progress.report(0, "Comparing")
-    names = [*_names(before, after, "task"), *_names(before, after, "region")]
+    names = [*_names(before, after, "task"), *_names(before, after, "request"), *_names(before, after, "region")]
     names.sort(key=lambda each: (-_time_moved(each), each.name))
     progress.report(0.4)
-    functions = sorted(_functions(before, after), key=lambda each: (-each.moved, each.function))
+    functions = list(_functions(before, after))
     progress.report(0.7)
     figures = zip(_runtime(before), _runtime(after), strict=True)
     runtime = [
@@ -184,11 +151,14 @@ def compare(before: Trace, after: Trace, progress: Progress | None = None) -> Co
     ]
     for key, title, unit, old, new in compared_figures(before, after):
         runtime.append(RuntimeChange(key, title, Change(old, new, unit, key in BETTER_IF_HIGHER), (-1, -1)))
-    return Comparison((before.duration, after.duration), names, functions, runtime, FORMATS[after.format])
+    durations, outcome = (before.duration, after.duration), outcome_of(before, after)
+    comparison = Comparison(durations, names, functions, runtime, FORMATS[after.format], outcome)
+    functions.sort(key=lambda each: (-comparison.moved(each), each.function))
+    return comparison
 
 
 def _time_moved(each: NameChange) -> float:
-    return max(abs(each.percentiles[key].difference) for key in _FEWEST_FOR) * max(1, min(each.finished))
+    return max(abs(each.percentiles[key].difference) for key in FEWEST_FOR) * max(1, min(each.finished))
 
 
 def _names(before: Trace, after: Trace, annotation: Annotation) -> Iterator[NameChange]:
@@ -263,14 +233,15 @@ def _runtime(trace: Trace) -> Iterator[tuple[str, str, Unit, float | None, int]]
 
 
 def differential_flames(before: Trace, after: Trace, kind: str) -> FlameTree:
-    """One of `options.KINDS` for both, with `before` scaled to the length of `after` as the baseline."""
+    """One of `options.KINDS` for both, with `before` scaled to as much work as `after` as the baseline."""
 
     def stacks(trace: Trace) -> NamedStacks:
         found = named_stacks(trace, profile(trace, Scope.whole(trace), kind))
         return replace(found, weight=np.where(found.category == Category.IDLE, 0, found.weight))
 
     old = stacks(before)
-    scaled = np.rint(old.weight * (after.duration / max(before.duration, 1))).astype(np.int64)
+    counts = outcome_of(before, after).counts
+    scaled = np.rint(old.weight * (counts[1] / counts[0])).astype(np.int64)
     return flame_tree(stacks(after), replace(old, weight=scaled))
 
 
@@ -303,8 +274,10 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
     return {
         "duration_ns": pair(*comparison.durations),
         "headlines": [text for text, _ in comparison.headlines()],
+        "work": {"unit": comparison.outcome.unit, "count": pair(*comparison.outcome.counts)},
         "tasks": names("task"),
         "regions": names("region"),
+        "requests": names("request"),
         "functions": [
             {
                 "function": each.function,

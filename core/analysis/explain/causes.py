@@ -14,8 +14,11 @@ from glviewer.core.analysis.explain.wake_walk import NO_SPAN
 from glviewer.core.analysis.wording import call_site, shared_site, source_line
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.text import without_package_path
+from glviewer.core.formats.go.patterns import Owner
 from glviewer.core.index.actors import actor_noun, pooled, processor_noun
+from glviewer.core.index.hot_code import sampled_site
 from glviewer.core.index.pauses import are_collections, starters, world_stops
+from glviewer.core.index.user_code import UserCode
 from glviewer.core.model.stack_labels import tags_of
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
@@ -43,6 +46,9 @@ _WORDS: dict[int, Words] = {
     Category.SLEEP: Words("sleep", "asleep"),
     Category.IDLE: Words("idle", "parked"),
 }
+# Small causes get coarser words until those past the first few hold little of the time.
+_RUNGS, _CAUSES_READ, _MOST_UNREAD, _STANDS_ALONE = 3, 8, 0.15, 0.04
+_BY_ANY_HELPER = (Category.SYSCALL, Category.NETWORK, Category.SLEEP)  # A lock or a channel is told by its own site.
 _WAITS_BY_TAG = {
     "waitgroup": "waiting for a WaitGroup",
     "cond": "waiting on a condition",
@@ -65,6 +71,7 @@ class Cause:
     behind: int  # if the time is another actor's, a span in which the subject was waiting for it; else NO_SPAN
     site: Frame | None  # where the time went
     waited_at: Frame | None  # where the subject was waiting meanwhile
+    culprit: str | None  # the function of `site` or, with no stacks, the name of the actor
 
     @property
     def brief(self) -> str:
@@ -103,6 +110,7 @@ class _Description(NamedTuple):
     phrase: str
     site: Frame | None
     waited_at: Frame | None
+    culprit: str | None
 
 
 def words_for(category: int) -> Words:
@@ -132,15 +140,23 @@ def _state_phrase(trace: Trace, number: int, stack: int) -> str:
 def rank_causes(trace: Trace, path: CriticalPath, outer_stack: int = 0) -> Ranking:
     """`outer_stack` is where the task or region began, if the path is one's."""
     kinds, kind_of_segment = sort_into_kinds(trace, path, outer_stack)
-    alike: dict[str, list[int]] = {}
-    descriptions: dict[str, _Description] = {}  # each from the kind with most time
     order = np.argsort(-kinds["time"], kind="stable")
-    for number, description in zip(order.tolist(), _descriptions(trace, path, kinds[order]), strict=True):
-        alike.setdefault(description.text, []).append(number)
-        descriptions.setdefault(description.text, description)
+    ladders = dict(zip(order.tolist(), _descriptions(trace, path, kinds[order]), strict=True))
+    rung = dict.fromkeys(ladders, 0)
+    for coarser in range(1, _RUNGS + 1):
+        alike: dict[str, list[int]] = {}
+        descriptions: dict[str, _Description] = {}  # each from the kind with most time
+        for number, ladder in ladders.items():
+            alike.setdefault(ladder[rung[number]].text, []).append(number)
+            descriptions.setdefault(ladder[rung[number]].text, ladder[rung[number]])
+        times = {text: int(kinds["time"][numbers].sum()) for text, numbers in alike.items()}
+        whole = sum(times.values())
+        if coarser == _RUNGS or sum(sorted(times.values())[:-_CAUSES_READ]) <= _MOST_UNREAD * whole:
+            break
+        rung |= {number: coarser for text in alike if times[text] < _STANDS_ALONE * whole for number in alike[text]}
     causes: list[Cause] = []
     cause_of_kind = np.zeros(len(kinds), np.int32)
-    for text in sorted(alike, key=lambda text: -kinds["time"][alike[text]].sum()):
+    for text in sorted(alike, key=lambda text: -times[text]):
         cause_of_kind[alike[text]] = len(causes)
         causes.append(_cause(path, kinds[alike[text]], descriptions[text]))
     return Ranking(causes, cause_of_kind.take(kind_of_segment), kinds["stack"].take(kind_of_segment))
@@ -159,11 +175,14 @@ def _cause(path: CriticalPath, kinds: Array, description: _Description) -> Cause
     )
 
 
-def _descriptions(trace: Trace, path: CriticalPath, kinds: Array) -> Iterator[_Description]:
-    """Many kinds differ only in the subject's wait, or only in what it was behind, so each half is worded once."""
+def _descriptions(trace: Trace, path: CriticalPath, kinds: Array) -> Iterator[tuple[_Description, ...]]:
+    """For each kind, by its function, by its package, and by its state alone.
+
+    Many kinds differ only in the subject's wait, or only in what it was behind, so each half is worded once.
+    """
     spans, noun, steps = trace.spans, actor_noun(trace), path.steps[kinds["longest"]]
     state_phrase, running_site = cache(partial(_state_phrase, trace)), cache(partial(_running_site, trace))
-    site_of = cache(partial(call_site, trace))
+    site_of, code = cache(partial(call_site, trace)), trace.derived(UserCode)
 
     def phrase_of(span: int) -> str:
         return state_phrase(int(spans.state[span]), int(spans.stack[span]))
@@ -185,7 +204,10 @@ def _descriptions(trace: Trace, path: CriticalPath, kinds: Array) -> Iterator[_D
             phrase = "waiting for a timer" if category == Category.SLEEP else words.phrase
         if category == Category.RUNNING:
             preempted = trace.state_of(span + 1).activity == Activity.RUNNABLE
-            site = running_site(int(trace.rows.name[row]), before, stack, wakes, preempted)
+            site = None if preempted else sampled_site(trace, span)
+            site = site or running_site(int(trace.rows.name[row]), before, stack, wakes, preempted)
+        elif category in _BY_ANY_HELPER:
+            site = code.past_helpers(stack) or site_of(stack)
         else:
             site = site_of(stack)
         place = ""
@@ -194,12 +216,31 @@ def _descriptions(trace: Trace, path: CriticalPath, kinds: Array) -> Iterator[_D
             place = f" {'from' if category == Category.SYSCALL else 'in'} {function}"
         # A run with no stack has only the actor's name for a place.
         holder = f"{noun} “{name}” {phrase}{place.removesuffix(f' in {name}')}" if name else f"a {noun} {phrase}{place}"
-        phrase += place
-        if is_own:
-            yield _Description(phrase, phrase, site, None)
-        else:
-            waited_at = site_of(int(spans.stack[origin]))
-            yield _Description(f"{phrase_of(origin)}, behind {holder}", phrase, site, waited_at)
+        culprit = site.function if site else trace.strings[trace.rows.name[row]] if name else None
+        waiting = "" if is_own else f"{phrase_of(origin)}, behind "
+        exact = _Description(
+            phrase + place if is_own else waiting + holder,
+            phrase + place,
+            site,
+            None if is_own else site_of(int(spans.stack[origin])),
+            culprit if words.has_site or category == Category.GC else None,
+        )
+        package = _package_of(site.function) if place and site else ""
+        coarse = (
+            f"{phrase} in other functions of package {package}" if package else phrase,
+            f"{phrase}{' in many other places' * bool(place)}",
+        )
+        yield (
+            exact,
+            *(
+                _Description(f"{waiting}{'' if is_own else f'{noun}s '}{each}", each, None, None, None)
+                for each in coarse
+            ),
+        )
+
+
+def _package_of(function: str) -> str:
+    return without_package_path(function).partition(".")[0]
 
 
 def _short_names(trace: Trace, rows: Array) -> dict[str, str]:
@@ -229,7 +270,10 @@ def _pause_phrases(trace: Trace, steps: Array) -> dict[int, str]:
 def _running_site(trace: Trace, row_name: int, before: int, after: int, wakes: bool, preempted: bool) -> Frame | None:
     """The innermost function that the actor was in at both ends of a run, where the far end alone might mislead."""
     trust_the_end = trace.derived(locks_and_timers).by_stack["lock"][after] != 0 if wakes else preempted
+    code, function = trace.derived(UserCode), trace.strings[row_name]
+    site = shared_site(trace, before, after)
     if after and trust_the_end:
-        return call_site(trace, after)
-    function = trace.strings[row_name]
-    return shared_site(trace, before, after) or (Frame(function, "", 0) if function else None)
+        site = (code.past_helpers(after) if preempted else None) or call_site(trace, after)
+    if site and (not function or code.owner(site) != Owner.PLUMBING):
+        return site
+    return Frame(function, "", 0) if function else None

@@ -166,6 +166,7 @@ def explanation_json(trace: Trace, explanation: Explanation) -> dict[str, Any]:
                 "duration_ns": cause.time,
                 "count": cause.count,
                 "site": site_json(cause.site),
+                "culprit": cause.culprit,
                 "waited_at": site_json(cause.waited_at),
                 "stack": function_names(trace, cause.stack),
             }

@@ -72,7 +72,7 @@ def _slots(diagnosis: Diagnosis, named: Named) -> Account:
     evidence = [
         f"{counted(waits.count, 'wait')} took {_each(waits.time, waits.count)} each, with about "
         f"{counted(max(round(waits.time / trace.duration), 1), 'goroutine')} in the queue. {_cost(diagnosis, named)}",
-        f"The processors were {percent(diagnosis.program.busy * 1000, 1000)} busy.",
+        f"The processors were {percent(diagnosis.program.busy)} busy.",
     ]
     advice = f"Raise {limit}, if what it protects can take more, or hold each for less time."
     return Account("pool-limit", f"Work queues for a {what} in {named.where}", evidence, advice)
@@ -87,10 +87,9 @@ def _servers(diagnosis: Diagnosis, named: Named) -> Account:
     if servers.work.use[0] == Use.CPU and servers.hot:
         doing = f"running, mostly in {without_package_path(servers.hot.site.function)}"
     evidence = [
-        f"{counted(size, 'worker')}, busy {percent(servers.utilization * 1000, 1000)} of the time. "
-        + _cost(diagnosis, named),
+        f"{counted(size, 'worker')}, busy {percent(servers.utilization)} of the time. " + _cost(diagnosis, named),
         f"{'It' if size == 1 else 'They'} spent {percent(main['time'], work.time)} of that {doing}, with the "
-        f"processors {percent(diagnosis.program.busy * 1000, 1000)} busy.",
+        f"processors {percent(diagnosis.program.busy)} busy.",
     ]
     if queue.is_stage:
         advice = "Make that stage quicker, or run several goroutines in it. Larger buffers around it will not help."
@@ -109,12 +108,12 @@ def _cpu(diagnosis: Diagnosis, named: Named) -> Account:
         ]
         return Account("cpu-hotspot", f"Running in goroutines of {_who(party)}", evidence, _NO_SAMPLES)
     stacks = counted(party.running_stacks.total(), "CPU sample" if party.has_samples else "preemption")
-    evidence = [f"It is in {percent(hot.share * 1000, 1000)} of {stacks} of {_who(party)}. {_cost(diagnosis, named)}"]
+    evidence = [f"It is in {percent(hot.share)} of {stacks} of {_who(party)}. {_cost(diagnosis, named)}"]
     advice = "Do less work there, or keep its results. The CPU profile shows the lines."
     if hot.own_share < hot.share / 2:
         evidence.append("That time is spread over many functions that it calls.")
         advice = "No one function stands out. The CPU flame graph shows how the time divides."
-    title = f"{percent(hot.share * 1000, 1000)} of the running time is in {named.where}"
+    title = f"{percent(hot.share)} of the running time is in {named.where}"
     return Account("cpu-hotspot", title, evidence, advice if party.has_samples else _NO_SAMPLES)
 
 
@@ -157,7 +156,7 @@ def _processors(diagnosis: Diagnosis, named: Named) -> Account:
     evidence = [
         f"Goroutines of {_who(bound.party)} waited up to {format_duration(bound.book['most'].max())} to run. "
         + _cost(diagnosis, named),
-        f"Meanwhile the processors were {percent(busy * 1000, 1000)} busy, {percent(theirs * 1000, busy * 1000)} of "
+        f"Meanwhile the processors were {percent(busy)} busy, {percent(theirs / busy)} of "
         f"that with {counted(len(bound.hog.rows), 'goroutine')} of {_who(bound.hog)}.",
     ]
     advice = "Run fewer of those at once, so that a processor stays free, or give the program more CPUs."

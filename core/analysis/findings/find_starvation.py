@@ -64,6 +64,6 @@ def _waits_beside_idle_processors(trace: Trace) -> Iterator[tuple[str, int]]:
     if (busy := occupants_in(trace, trace.rows.name, waits).busy) < _MOSTLY_IDLE:
         yield (
             f"{counted(len(waits), 'wait')} for a processor took {format_duration(_LONG_WAIT)} or more, although the "
-            f"processors were only {percent(busy * 1000, 1000)} busy meanwhile.",
+            f"processors were only {percent(busy)} busy meanwhile.",
             int(waits[durations.argmax()]),
         )

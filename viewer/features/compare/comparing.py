@@ -72,14 +72,16 @@ class Comparing(Extension):
 
     def jump_to_name(self, name: str, change: "NameChange | None" = None) -> None:
         """Explains the slowest instance in each trace, at one scale."""
+        from glviewer.core.analysis.latency.groups import annotations
+
         self._compared()
         names = self.comparison.names if self.comparison else []
         if (change := change or next((each for each in names if each.name == name), None)) is None:
-            raise TraceError(f"Neither trace has a finished task or region named {name!r}.")
+            raise TraceError(f"Neither trace has a finished task, region or request named {name!r}.")
         slowest = {}
         for context, finished in zip(self.linked_windows(), change.finished, strict=True):
             if finished:
-                table = context.trace.tasks if change.annotation == "task" else context.trace.regions
+                table = annotations(context.trace, change.annotation)
                 slowest[context] = subjects.instances_named(context.trace, name, table).subject(context.trace, -1)
         for context, subject in slowest.items():
             context.attempt("explain", subject=subject, width=max(each.duration for each in slowest.values()))

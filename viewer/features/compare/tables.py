@@ -17,11 +17,12 @@ from glviewer.viewer.widgets.theme import CATEGORY_NAMES, with_opacity
 from glviewer.viewer.widgets.tooltips import hint
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.compare.comparison import Change, Comparison
+    from glviewer.core.analysis.compare.change import Change
+    from glviewer.core.analysis.compare.comparison import Comparison
 
 _COLUMNS = {
     "tasks": ("Name", "p50", "p90", "p99", "Longest", "Finished"),
-    "functions": ("Function", "State", "Time in each second"),
+    "functions": ("Function", "State", "Time"),
     "runtime": ("Figure", "Change"),
 }
 _BEFORE_WIDTH, _ARROW_WIDTH, _AFTER_WIDTH, _CHANGE_WIDTH = 66, 18, 66, 52
@@ -52,20 +53,20 @@ def _name_lines(comparing: Comparing, comparison: "Comparison") -> Iterator[Line
             *(Figure(change, key in trusted) for key, change in each.percentiles.items()),
             Figure(each.rate, False),
         ]
-        yield Line(f"{each.name}  ({each.annotation})", cells, partial(comparing.jump_to_name, each.name, each))
+        yield Line(f"{each.title}  ({each.annotation})", cells, partial(comparing.jump_to_name, each.name, each))
 
 
 def _function_lines(comparing: Comparing, comparison: "Comparison") -> Iterator[Line]:
     for each in comparison.functions:
         name, jump = without_package_path(each.function) or "(unnamed)", partial(comparing.jump_to_function, each)
-        for place, (category, change) in enumerate(each.by_size()):
+        for place, (category, change) in enumerate(comparison.states_of(each)):
             yield Line("" if place else name, (Swatched(category, comparison.phrase(category)), Figure(change)), jump)
 
 
 def _runtime_lines(comparing: Comparing, comparison: "Comparison") -> Iterator[Line]:
     for each in comparison.runtime:
         jump = partial(comparing.jump_to_worst, each) if max(each.worst) >= 0 else None
-        yield Line(each.title, [Figure(each.change)], jump)
+        yield Line(each.title, [Figure(comparison.per_unit(each.change))], jump)
 
 
 LINES_OF = {"tasks": _name_lines, "functions": _function_lines, "runtime": _runtime_lines}

@@ -18,7 +18,8 @@ from glviewer.viewer.widgets.layout import button_width, fitted_text, flow
 from glviewer.viewer.widgets.text import text, text_width
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.compare.comparison import Change, Comparison
+    from glviewer.core.analysis.compare.change import Change
+    from glviewer.core.analysis.compare.comparison import Comparison
     from glviewer.core.analysis.profiles.flame import FlameTree
 
 TABS = {
@@ -59,14 +60,14 @@ class Tabs:
     def _draw_tab(self, tab: str, comparison: "Comparison", documents: tuple[Document, Document]) -> None:
         if imgui.begin_child(tab):
             if tab == "summary":
-                self._draw_summary()
+                self._draw_summary(comparison)
             elif tab == "flames":
                 self._draw_flames(documents)
             else:
                 self._draw_table(tab, comparison)
         imgui.end_child()
 
-    def _draw_summary(self) -> None:
+    def _draw_summary(self, comparison: "Comparison") -> None:
         for sentence, change in self._headlines:
             text(icons.UP if change.difference > 0 else icons.DOWN, colour_of_change(self._context, change))
             imgui.same_line()
@@ -75,7 +76,7 @@ class Tabs:
             text("Nothing changed by much.")
         small_print(
             self._context.style,
-            "Totals are for each second of trace, summed over all that ran, so they compare best under a like load. "
+            f"Totals are {comparison.basis}, summed over all that ran. "
             "Click a line of a table to see the place in both traces, in linked windows.",
         )
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from glviewer.core import TraceError
-from glviewer.core.analysis.compare.comparison import Change, compare, differential_flames
+from glviewer.core.analysis.compare.change import Change
+from glviewer.core.analysis.compare.comparison import compare, differential_flames
 from glviewer.core.analysis.explain.subjects import instances_named
 from glviewer.core.model.vocabulary import Category
 from tests.staging import Stage
