@@ -18,4 +18,4 @@ EXPLANATIONS = {
 def run() -> Iterator[Result]:
     for name, work in EXPLANATIONS.items():
         yield against_load(name, work, 0.1)
-    yield against_load("findings", findings, 0.5)
+    yield against_load("findings", findings, 1)

@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> None:
     refuse_overwriting(arguments.file, arguments.output)
     refuse_other_picture_formats(arguments.output)
     app = App(lambda: OffscreenSurface(arguments.size), SettingsFile(writable=False))
-    app.session.animates = False
+    app.session.animates, app.request_functions = False, arguments.request
     window = app.open(Path(arguments.file), None, arguments.start, arguments.end)
     try:
         app.settle()

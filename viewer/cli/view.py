@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from glviewer.core.capture.server import is_address
-from glviewer.viewer.cli.inputs import add_range_arguments, print_warnings
+from glviewer.viewer.cli.inputs import add_range_arguments, add_request_argument, print_warnings
 from glviewer.viewer.cli.servers import add_server_arguments, seconds_from, server_from
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--demo", action="store_true", help="open the bundled trace")
     add_range_arguments(parser)
+    add_request_argument(parser)
     add_server_arguments(parser)
     parser.add_argument("--version", action="version", version=f"glviewer {_version()}")
 
@@ -41,6 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     origins = [server_from(each, arguments) if is_address(each) else Path(each) for each in arguments.files]
     with desktop_app() as app:
+        app.request_functions = arguments.request
         for origin in [*origins, *([demo_path()] if arguments.demo else [])]:
             if isinstance(origin, Path):
                 app.open(origin, None, arguments.start, arguments.end)

@@ -89,7 +89,7 @@ class App(Windows):
 
 def _compose(window: Window) -> None:
     """The order in which a frame is drawn."""
-    parts = shortcuts.dispatch, bars.draw_menu_bar, bars.draw_status_bar, bars.draw_error_bar
+    parts = shortcuts.dispatch, bars.draw_menu_bar, bars.draw_banners, bars.draw_status_bar, bars.draw_error_bar
     window.draw_each(parts, lambda part: part(window))
     area, guard = window.panels.dock_space(), Containment(window.report_error)
     with guard:

@@ -1,4 +1,4 @@
-"""The menu bar, the error bar and the status bar."""
+"""The menu bar, the features' banners, the error bar and the status bar."""
 
 from glviewer.core.base.text import printable
 from glviewer.viewer.platform import internals
@@ -91,6 +91,20 @@ def _begin_bar(window: Window, name: str, side: imgui.Dir, height: float, colour
 def _fill_bar(window: Window, colour: int) -> None:
     place, size = imgui.get_window_pos(), imgui.get_window_size()
     window.canvas.fill(Box(place.x, place.y, place.x + size.x, place.y + size.y), colour)
+
+
+def draw_banners(window: Window) -> None:
+    for each in filter(lambda each: each.has_banner(), window.extensions):
+        theme = window.style.theme
+        if _begin_bar(
+            window,
+            type(each).__name__,
+            imgui.Dir.up,
+            imgui.get_text_line_height(),
+            blend(theme.surface, theme.accent, 0.08),
+        ):
+            window.draw_each([each], lambda each: each.banner())
+        imgui.end()
 
 
 def draw_error_bar(window: Window) -> None:

@@ -16,6 +16,7 @@ FEATURES = (
     "metadata",
     "mmu",
     "explain",
+    "requests",
     "copying",
     "details",
     "source",

@@ -1,6 +1,6 @@
 """The load of one file, and the ever longer parts of it that windows show meanwhile."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,12 +16,14 @@ from glviewer.viewer.timeline.opening import open_document
 class Loading:
     """Windows take up `document` when it changes. `ctl` and `render` wait for the job only until there is one."""
 
-    def __init__(self, jobs: Jobs, path: Path, start: int | None, end: int | None, in_parts: bool) -> None:
+    def __init__(
+        self, jobs: Jobs, path: Path, start: int | None, end: int | None, in_parts: bool, requests: Sequence[str]
+    ) -> None:
         def post_part(part: Document) -> None:
             load_features()
             jobs.post(partial(self._take, part))
 
-        work = partial(open_document, path, start, end, show=post_part if in_parts else None)
+        work = partial(open_document, path, start, end, show=post_part if in_parts else None, requests=requests)
         self._start(jobs, path, f"Opening {path.name}", work)
 
     def _start(self, jobs: Jobs, path: Path, title: str, make: Callable[[Progress], Document]) -> None:

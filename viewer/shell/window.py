@@ -62,7 +62,7 @@ class Window(WindowState):
         return self.context if needs_trace else self
 
     def load(self, path: Path, start: int | None = None, end: int | None = None) -> None:
-        self.begin(Loading(self.app.jobs, path, start, end, self.app.loads_in_parts))
+        self.begin(Loading(self.app.jobs, path, start, end, self.app.loads_in_parts, self.app.request_functions))
 
     def begin(self, loading: Loading) -> None:
         self.loading, self.error = loading, self.session.settings_file.problem
@@ -218,6 +218,7 @@ class Windows:
         self.windows: list[Window] = []
         self.focused: Window | None = None
         self.loads_in_parts = False  # Whether a large trace shows before all of it is read.
+        self.request_functions: list[str] = []  # for every trace that it opens
         self.on_focus: Callable[[], None] = lambda: None
         self._make_surface = make_surface
         self._ids = itertools.count(1)

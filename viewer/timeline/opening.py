@@ -1,6 +1,6 @@
 """Makes a document that is ready to draw. Importing this does not load numba."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +18,12 @@ FEWEST_LIVE_BYTES = 4 << 20  # Any machine reads so much of a live trace in time
 
 
 def open_document(
-    path: Path, start: int | None, end: int | None, progress: Progress, show: Callable[[Document], None] | None = None
+    path: Path,
+    start: int | None,
+    end: int | None,
+    progress: Progress,
+    show: Callable[[Document], None] | None = None,
+    requests: Sequence[str] = (),
 ) -> Document:
     """Runs as a job. Meanwhile `show` gets ever longer parts of a large trace."""
     progress.report(0, "Starting")
@@ -32,6 +37,10 @@ def open_document(
     with compiling_alongside(progress):
         trace = load_showing(path, start, end, progress, show and show_part)
     progress.report(1, "Indexing")
+    if requests:
+        from glviewer.core.index.requests import treating_as_requests
+
+        trace = treating_as_requests(trace, list(requests))
     return document_of(path, trace)
 
 

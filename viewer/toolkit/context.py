@@ -121,6 +121,12 @@ class Extension(TimelineHooks):
     def toolbar(self) -> None:
         """Draw in the menu bar, after the menus."""
 
+    def has_banner(self) -> bool:
+        return False
+
+    def banner(self) -> None:
+        """Draw one line under the menu bar, if `has_banner`."""
+
     def status_bar(self) -> None:
         """Draw at the start of the status bar, ending with `same_line`."""
 

@@ -22,6 +22,8 @@ def hit_of(trace: Trace, link: Link) -> Hit | None:
         return Hit(index)
     if subject == Subject.TASK:
         return Hit(trace.rows_of(Role.TASK)[index])
+    if subject == Subject.REQUEST:
+        return Hit.of_request(trace, index)
     if subject == Subject.SPAN:
         return Hit.of_span(trace, index)
     if subject == Subject.INSTANT:

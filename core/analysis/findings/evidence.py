@@ -113,7 +113,7 @@ def _cpu(diagnosis: Diagnosis, named: Named) -> Account:
     if hot.own_share < hot.share / 2:
         evidence.append("That time is spread over many functions that it calls.")
         advice = "No one function stands out. The CPU flame graph shows how the time divides."
-    title = f"{percent(hot.share)} of the running time is in {named.where}"
+    title = f"{named.where} takes most of the running time" if hot.share >= 0.5 else f"Running in {named.where}"
     return Account("cpu-hotspot", title, evidence, advice if party.has_samples else _NO_SAMPLES)
 
 

@@ -133,6 +133,7 @@ def _finding(diagnosis: Diagnosis, bound: Bound, is_problem: bool) -> Finding:
         cause=named.cause,
         culprit=named.culprit,
         share=min(bound.share, 1),
+        share_of=f"the {diagnosis.workload.noun}s' latency" if diagnosis.workload else "the run's time",
         advice=account.advice,
         stack=named.stack,
         site=named.site,

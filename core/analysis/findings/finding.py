@@ -40,6 +40,7 @@ class Finding:
     cause: str | None = None  # one of CAUSES
     culprit: str | None = None  # a function's full name, or a thread's label
     share: float | None = None  # from 0 to 1: of the requests' latency, or of the run's time
+    share_of: str = ""  # that whole, in words, unless the title has the share already
     weight: float = 0  # ranks it among those with a share, if it has none
     advice: str = ""
     stack: int = 0

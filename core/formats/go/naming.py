@@ -7,6 +7,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, Int32, in_range
 from glviewer.core.base.indexing import runs
+from glviewer.core.formats.go.events import UNKNOWN
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_START, WOKEN, Activity, InstantKind, Role
 
@@ -80,7 +81,7 @@ def _entries(trace: Trace) -> Int32:
     while len(pending):
         function = functions[stacks.frames[at[pending]]]
         wraps = np.isin(function, wrappers)
-        named = ~wraps & (is_root | ~np.isin(function, plumbing))
+        named = ~wraps & (function > UNKNOWN) & (is_root | ~np.isin(function, plumbing))
         entry[pending[named]] = function[named]
         at[pending[wraps]] -= 1
         pending, is_root = pending[wraps & (at[pending] >= stacks.offsets[pending])], False

@@ -51,8 +51,8 @@ def test_explain_names_what_is_wrong_with_its_subject(subject, words):
     assert words in outcome.err
 
 
-def test_explain_needs_exactly_one_subject():
-    assert glviewer("explain", DEMO).status == glviewer("explain", DEMO, "--task", 5, "--slowest", "a").status == 2
+def test_explain_takes_at_most_one_subject():
+    assert glviewer("explain", DEMO, "--task", 5, "--slowest", "a").status == 2
 
 
 def test_findings_are_printed_with_evidence_and_a_place():

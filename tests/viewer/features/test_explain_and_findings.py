@@ -6,7 +6,7 @@ from glviewer.core.analysis.explain.subjects import instances_named
 from glviewer.viewer.features.explain import explainer as explainer_module
 from glviewer.viewer.features.explain.explainer import Explainer
 from glviewer.viewer.features.explain.path_overlay import path_in_view
-from glviewer.viewer.features.findings.panel import Findings
+from glviewer.viewer.features.findings.search import Findings
 from glviewer.viewer.platform.gui import imgui
 from tests.viewer.support import CONVOY, HEALTHY, explained, listed
 
@@ -117,13 +117,14 @@ def test_a_path_of_more_segments_than_pixels_draws(drive):
     assert driver.window.error is None
 
 
-def test_with_nothing_selected_explain_offers_the_slowest_of_each_name(drive):
+def test_with_nothing_selected_the_whole_run_is_explained_and_a_cause_leads_to_its_place(drive):
     driver = drive(size=SIZE)
-    driver.do("explain")
-    for y in range(110, 220, 10):
-        if not explained(driver.window):
-            driver.click(SIZE[0] - 200, y)
-    assert explained(driver.window).subject.title == "checkout (task 403)"
+    driver.press("y")
+    whole_run = driver.context.extension(Explainer).whole_run
+    assert whole_run.parts[0].culprit == "main.(*shop).reserve"
+    assert explained(driver.window) is whole_run.example
+    driver.click(SIZE[0] - 200, 100)
+    assert driver.timeline.selection.span == whole_run.parts[0].span
 
 
 def test_a_wrong_command_says_why(drive):
@@ -154,7 +155,7 @@ def test_every_finding_leads_to_its_place(drive):
     driver = drive(size=SIZE)
     driver.do("findings")
     driver.click(SIZE[0] - 200, 90)
-    assert explained(driver.window).subject.title == "checkout (task 403)"
+    assert explained(driver.window).causes[0].text.startswith("waiting for a lock")
     trace = driver.window.trace
     for number, finding in enumerate(driver.context.extension(Findings).search.found, 1):
         driver.do(f"findings {number}")

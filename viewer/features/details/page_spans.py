@@ -10,6 +10,7 @@ from glviewer.core.base.units import counted
 from glviewer.core.catalog import selections, statistics
 from glviewer.core.draw import flames
 from glviewer.core.draw.picking import details_of, host_of, spans_between
+from glviewer.core.index.requests import requests_of
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.stack_labels import tags_of_span
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK, WOKEN, Activity, InstantKind, Role
@@ -150,7 +151,52 @@ class MergedPage(_HitPage):
             )
 
 
-class RegionPage(_HitPage):
+class _StretchPage(_HitPage):
+    """A stretch of one actor's life."""
+
+    def draw_contents(self, scope: Scope, stack: int = 0) -> None:
+        trace, row = self.trace, self.hit.row
+
+        def spans() -> Array:
+            return spans_between(trace, trace.lanes_of(row)[0], scope.start, scope.end)
+
+        with self.tabs():
+            self.statistics_tab(lambda _: statistics.state_statistics(trace, spans(), scope.start, scope.end), scope)
+            self.table_tab(
+                "Spans",
+                lambda _: selections.span_table(trace, spans()),
+                hidden=("row", "for"),
+                optional=OPTIONAL_OF_SPANS,
+                scope=scope,
+            )
+            self.table_tab(
+                "Logs",
+                lambda _: selections.instant_table(trace, selections.logs_of_row(trace, row, scope.start, scope.end)),
+                hidden=("row",),
+                optional=("task",),
+                scope=scope,
+            )
+            if stack:
+                self.stack_tab(stack, "Began at")
+
+
+class RequestPage(_StretchPage):
+    kind = "Inferred request"
+
+    def __init__(self, context: Context, hit: Hit, request: int) -> None:
+        super().__init__(context, hit)
+        self.request = self.key = request
+        self.title = self.trace.strings[requests_of(self.trace).name[request]]
+        self._scope = Scope(*hit.extent(self.trace))
+
+    def draw(self) -> None:
+        self.actions(self.zoom_button(), self.command_button("Explain", f"explain request {self.request + 1}"))
+        self.time_facts(self._scope.start, self._scope.end, int(requests_of(self.trace).flags[self.request]))
+        self.row_fact("", self.hit.row)
+        self.draw_contents(self._scope)
+
+
+class RegionPage(_StretchPage):
     kind = "Region"
 
     def __init__(self, context: Context, hit: Hit, region: int) -> None:
@@ -173,26 +219,7 @@ class RegionPage(_HitPage):
         self.task_fact(task)
         self.metadata_facts(Subject.REGION, self.region)
 
-        def spans() -> Array:
-            return spans_between(trace, trace.lanes_of(row)[0], scope.start, scope.end)
-
-        with self.tabs():
-            self.statistics_tab(lambda _: statistics.state_statistics(trace, spans(), scope.start, scope.end), scope)
-            self.table_tab(
-                "Spans",
-                lambda _: selections.span_table(trace, spans()),
-                hidden=("row", "for"),
-                optional=OPTIONAL_OF_SPANS,
-                scope=scope,
-            )
-            self.table_tab(
-                "Logs",
-                lambda _: selections.instant_table(trace, selections.logs_of_row(trace, row, scope.start, scope.end)),
-                hidden=("row",),
-                optional=("task",),
-                scope=scope,
-            )
-            self.stack_tab(int(regions.stack[self.region]), "Began at")
+        self.draw_contents(scope, int(regions.stack[self.region]))
 
 
 class InstantPage(_HitPage):

@@ -4,7 +4,14 @@ from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.features.details.page import Page
 from glviewer.viewer.features.details.page_range import RangePage
 from glviewer.viewer.features.details.page_rows import RowPage, TaskPage
-from glviewer.viewer.features.details.page_spans import FramePage, InstantPage, MergedPage, RegionPage, SpanPage
+from glviewer.viewer.features.details.page_spans import (
+    FramePage,
+    InstantPage,
+    MergedPage,
+    RegionPage,
+    RequestPage,
+    SpanPage,
+)
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.toolkit import values
@@ -23,6 +30,8 @@ def page_for(context: Context, hit: Hit) -> Page:
         return InstantPage(context, hit, hit.instant)
     if hit.flame is not None:
         return FramePage(context, hit, hit.flame)
+    if hit.request is not None:
+        return RequestPage(context, hit, hit.request)
     if hit.row in tasks:
         return TaskPage(context, hit.row - tasks.start)
     if hit.span is None:

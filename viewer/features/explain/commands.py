@@ -4,7 +4,7 @@ from glviewer.core.analysis.explain import subjects
 from glviewer.core.analysis.explain.subjects import Subject
 from glviewer.core.base.errors import TraceError
 from glviewer.core.model.vocabulary import Role
-from glviewer.viewer.features.explain.explainer import PANEL, Explainer
+from glviewer.viewer.features.explain.explainer import Explainer
 from glviewer.viewer.session.arguments import time_range
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.toolkit.arguments import row_named
@@ -17,7 +17,7 @@ commands = CommandTable()
 def explain(
     context: Context, name: str = "", start: str = "", end: str = "", *, subject: Subject | None = None, width: int = 0
 ) -> None:
-    """Show the critical path of a task or a goroutine, or of what is selected."""
+    """Show the critical path of a task or a goroutine, of what is selected, or else of the whole run."""
     if start and not end:
         raise TraceError("Usage: explain [ROW] [START END]")
     if name:
@@ -28,18 +28,35 @@ def explain(
     if subject:
         context.extension(Explainer).explain(subject, width or None)
     else:
-        context.panels.set_shown(PANEL, True)  # It says what can be explained.
+        explain_run(context)
 
 
 def _selected(context: Context, times: tuple[int, int] | None) -> Subject:
     trace, hit = context.trace, context.timeline.subject
     if hit is None:
         raise TraceError("Select a span to explain.")
+    if hit.request is not None:
+        return subjects.of_request(trace, hit.request)
     if times and hit.row in trace.rows_of(Role.ACTOR):
         return subjects.of_row(trace, hit.row, *times)
     if hit.span is not None:
         return subjects.of_span(trace, hit.span)
     return subjects.of_row(trace, hit.row, *hit.extent(trace))
+
+
+@commands.add("explain run")
+def explain_run(context: Context) -> None:
+    """Show what bounds the requests' latency, or the run's wall time."""
+    context.extension(Explainer).explain_whole_run()
+
+
+@commands.add("explain request ID")
+def explain_request(context: Context, number: str) -> None:
+    """Show why an inferred request took as long as it did."""
+    if not number.isdecimal():
+        raise TraceError(f"{number!r} is not a request's ID. For a name, use `explain slowest NAME`.")
+    request = subjects.find_request(context.trace, int(number))
+    context.extension(Explainer).explain(subjects.of_request(context.trace, request))
 
 
 @commands.add("explain span")
@@ -60,7 +77,7 @@ def explain_task(context: Context, number: str) -> None:
 
 @commands.add("explain slowest NAME")
 def explain_slowest(context: Context, name: str) -> None:
-    """Explain the slowest task or region of a name, and contrast the slow ones with the median."""
+    """Explain the slowest task, region or request of a name, and contrast the slow ones with the median."""
     context.extension(Explainer).explain(subjects.instances_named(context.trace, name).subject(context.trace, -1))
 
 
@@ -71,4 +88,5 @@ def explain_off(context: Context) -> None:
 
 
 commands.action("Explain why it was slow", "explain", "Analyze", 10, "Y")
+commands.action("Explain the whole run", "explain run", "Analyze", 10)
 commands.action("Remove the critical path", "explain off", group=49)

@@ -7,6 +7,7 @@ import numpy as np
 from glviewer.core.analysis.explain import subjects
 from glviewer.core.analysis.explain.subjects import Subject
 from glviewer.core.base.progress import Progress
+from glviewer.core.index.requests import request_at
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK, Activity, Role
 from glviewer.viewer.features.explain.path_overlay import PathInView, dim_the_rest, draw_path, path_in_view
@@ -22,6 +23,7 @@ from glviewer.viewer.widgets.text import ellipsized
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.explain.explanation import Contrast, Explanation
+    from glviewer.core.analysis.whole_run import WholeRun
 
 PANEL = "explanation"
 _ROWS_IN_PATH_ORDER = 40  # With more, those that hold most of the time come first.
@@ -33,6 +35,7 @@ class Explainer(Extension):
         super().__init__(context)
         self.explanation: Explanation | None = None
         self.contrast: Contrast | None = None
+        self.whole_run: WholeRun | None = None  # if `explanation` is its example
         self.pointed_cause: int | None = None  # The panel sets it in each frame.
         self.job: Job | None = None
         self._title = ""
@@ -63,18 +66,37 @@ class Explainer(Extension):
             return explanation, contrast(trace, instances) if len(instances.indices) > 1 else None
 
         def done(result: "tuple[Explanation, Contrast | None]") -> None:
-            self.job, (self.explanation, self.contrast) = None, result
+            self.job, self.whole_run, (self.explanation, self.contrast) = None, None, result
             self.context.panels.set_shown(PANEL, True)
             self.show_path(width)
             if not has_frame:
                 self.context.chosen_frame = next(filter(None, (each.frame for each in result[0].causes)), None)
 
-        def failed(message: str) -> None:
-            self.job = None
-            self.context.report_error(message)
+        self._cancel()
+        self.job = self.context.jobs.start("Explaining", work, done, self._failed)
+
+    def explain_whole_run(self) -> None:
+        trace = self.context.trace
+
+        def work(_: Progress) -> "WholeRun":
+            from glviewer.core.analysis.whole_run import explain_whole_run
+
+            whole_run = explain_whole_run(trace)
+            len(whole_run.example.rows)  # Slow for a long path, so not left to the first frame.
+            return whole_run
+
+        def done(whole_run: "WholeRun") -> None:
+            self.job, self.whole_run, self.explanation, self.contrast = None, whole_run, whole_run.example, None
+            self.context.chosen_frame = next(filter(None, (part.site for part in whole_run.parts)), None)
+            self.context.panels.set_shown(PANEL, True)
+            self.show_path()
 
         self._cancel()
-        self.job = self.context.jobs.start("Explaining", work, done, failed)
+        self.job = self.context.jobs.start("Explaining", work, done, self._failed)
+
+    def _failed(self, message: str) -> None:
+        self.job = None
+        self.context.report_error(message)
 
     def show_path(self, width: int | None = None) -> None:
         if self.explanation is None:
@@ -107,7 +129,7 @@ class Explainer(Extension):
         self._cancel()
         if self.is_shown:
             self.context.timeline.rows.show_only(None)
-        self.explanation = self.contrast = None
+        self.explanation = self.contrast = self.whole_run = None
         self.context.panels.set_shown(PANEL, False)
         self.context.redraw()
 
@@ -166,6 +188,8 @@ def _menu_entries(context: Context, hit: Hit) -> list[tuple[str, str]]:
             entries.append((f"Explain {name} in the selected range", f"explain {name} {times[0]} {times[1]}"))
         else:
             entries.append((f"Explain all of {name}", f"explain {name}"))
+        if (request := request_at(trace, row, hit.time) if hit.request is None else hit.request) is not None:
+            entries.insert(0, (f"Explain request {request + 1}", f"explain request {request + 1}"))
     if task != NO_TASK:
         number, name = trace.tasks.id[task], trace.strings[trace.tasks.name[task]]
         entries.insert(0, (f"Explain task {number}{f', “{name}”' if name else ''}", f"explain task {number}"))

@@ -1,6 +1,7 @@
 """The causes on a critical path, ranked and in words."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -10,21 +11,26 @@ from glviewer.core.analysis.explain import subjects
 from glviewer.core.analysis.wording import percent
 from glviewer.core.base.units import counted, format_duration, format_time
 from glviewer.core.index.actors import actor_noun
+from glviewer.core.index.requests import requests_of
+from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
+from glviewer.core.tables.columns import Subject
 from glviewer.viewer.features.explain.explainer import PANEL, Explainer
 from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.toolkit import links
 from glviewer.viewer.toolkit.context import Context, Panel
 from glviewer.viewer.toolkit.source_links import source_link, source_link_width
 from glviewer.viewer.widgets import tooltips
 from glviewer.viewer.widgets.cards import card, figure, meter, paragraph, section, small_print, wrapped_heading
 from glviewer.viewer.widgets.layout import fitted_text, flow
 from glviewer.viewer.widgets.style import FONT_SIZE, SMALL_FONT_SIZE
+from glviewer.viewer.widgets.table_cells import Link
 from glviewer.viewer.widgets.text import swatch, text, text_width
 from glviewer.viewer.widgets.theme import with_opacity
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.explain.causes import Cause
     from glviewer.core.analysis.explain.explanation import Contrast, Explanation
+    from glviewer.core.analysis.whole_run import WholeRun
 
 _CAUSES_SHOWN, _MOST_CAUSES, _DIFFERENCES_SHOWN, _NAMES_OFFERED = 5, 100, 3, 12
 _FIGURE_WIDTH = 56
@@ -46,9 +52,12 @@ class ExplanationPanel(Panel):
             self._draw_invitation()
             return
         subject, style = explanation.subject, context.settings.numbers
-        wrapped_heading(
-            context.style, f"{subject.title} took {format_duration(subject.duration, style)}", FONT_SIZE + 3
-        )
+        title = f"{subject.title} took {format_duration(subject.duration, style)}"
+        if explainer.whole_run:
+            self._draw_whole_run(explainer.whole_run)
+            section(context.style, f"For example, {title}")
+        else:
+            wrapped_heading(context.style, title, FONT_SIZE + 3)
         actors = counted(len(explanation.rows), actor_noun(context.trace))
         small_print(context.style, f"From {format_time(subject.start, 1000)}. Its critical path runs through {actors}.")
         if explanation.damage:
@@ -67,6 +76,20 @@ class ExplanationPanel(Panel):
                 small_print(context.style, caveat)
         if explainer.contrast:
             self._draw_slowest(explainer, explainer.contrast)
+        if explainer.whole_run:
+            self._draw_offers("Explain the slowest of a name", context.trace.derived(_slowest_of_each_name))
+
+    def _draw_whole_run(self, whole_run: "WholeRun") -> None:
+        context = self.context
+        wrapped_heading(context.style, whole_run.title, FONT_SIZE + 3)
+        for part in whole_run.parts:
+            with card(context.style) as entry:
+                places = [("at", part.site)] if part.site and part.site.line else []
+                self._draw_share(part.share * whole_run.whole, part.share, part.text, part.category, places)
+            if entry.clicked and part.span is not None:
+                context.chosen_frame = part.site
+                context.timeline.rows.show_only(None)
+                links.follow(context, Link(Subject.SPAN, part.span), zoom=True)
 
     def _pointer_rests(self, explanation: "Explanation") -> bool:
         """What appears under a resting pointer has not been pointed at."""
@@ -81,10 +104,12 @@ class ExplanationPanel(Panel):
         context, trace = self.context, self.context.trace
         wrapped_heading(context.style, "Why was it slow?", FONT_SIZE + 3)
         noun = actor_noun(trace)
-        paragraph(f"Right-click a task, region, wait or {noun} and choose Explain, or point at it and press Y.")
+        paragraph(
+            f"Right-click a request, task, region, wait or {noun} and choose Explain, or point at it and press Y."
+        )
         self._draw_offers("Or explain the slowest of a name", trace.derived(_slowest_of_each_name))
-        if main := trace.derived(subjects.main_actor):
-            self._draw_offers("Or explain the whole run", [main])
+        if imgui.button("Explain the whole run"):
+            context.attempt("explain run")
 
     def _draw_offers(self, title: str, offers: list[subjects.Subject]) -> None:
         context = self.context
@@ -125,7 +150,7 @@ class ExplanationPanel(Panel):
         count = _MOST_CAUSES if self._unfolded is explanation else _CAUSES_SHOWN
         for number, cause in enumerate(explanation.causes[:count]):
             with card(context.style) as entry:
-                self._draw_cause(cause, whole)
+                self._draw_share(cause.time, cause.time / whole, cause.text, cause.category, cause.places)
             if entry.hovered:
                 explainer.pointed_cause = number
             if entry.clicked:
@@ -142,17 +167,19 @@ class ExplanationPanel(Panel):
             if more.clicked:
                 self._unfolded = explanation
 
-    def _draw_cause(self, cause: "Cause", whole: int) -> None:
+    def _draw_share(
+        self, time: float, share: float, words: str, category: int, places: Sequence[tuple[str, Frame]]
+    ) -> None:
         context = self.context
-        figure(context.style, format_duration(cause.time), _FIGURE_WIDTH, bold=True)
+        figure(context.style, format_duration(time), _FIGURE_WIDTH, bold=True)
         imgui.begin_group()
-        paragraph(cause.text)
-        meter(context.style, cause.time / whole, context.theme.as_cause(cause.category))
+        paragraph(words)
+        meter(context.style, share, context.theme.as_cause(category))
         imgui.push_font(None, SMALL_FONT_SIZE)
-        text(percent(cause.time, whole), context.theme.muted)
-        for words, site in cause.places:
-            flow(text_width(f"{words} ") + source_link_width(site), 8 * context.scale)
-            text(f"{words} ", context.theme.muted)
+        text(percent(share), context.theme.muted)
+        for preposition, site in places:
+            flow(text_width(f"{preposition} ") + source_link_width(site), 8 * context.scale)
+            text(f"{preposition} ", context.theme.muted)
             imgui.same_line(0, 0)
             source_link(context, site)
         imgui.pop_font()
@@ -160,7 +187,7 @@ class ExplanationPanel(Panel):
 
     def _draw_contrast(self, compared: "Contrast") -> None:
         context, muted, instances = self.context, self.context.theme.muted, compared.instances
-        everything = counted(len(instances.indices), f"“{instances.name}” {instances.noun}")
+        everything = counted(len(instances.indices), f"“{instances.title}” {instances.noun}")
         section(context.style, f"The slowest {len(compared.slowest)} of {everything} against the median")
         figure(context.style, "slowest", _FIGURE_WIDTH, muted)
         figure(context.style, "median", _FIGURE_WIDTH, muted)
@@ -193,11 +220,12 @@ class ExplanationPanel(Panel):
 
 def _slowest_of_each_name(trace: Trace) -> list[subjects.Subject]:
     found = []
-    for table, make in ((trace.tasks, subjects.of_task), (trace.regions, subjects.of_region)):
+    for table in (trace.tasks, trace.regions, requests_of(trace)):
         durations = np.where(subjects.finished(trace, table), table.end - table.start, 0)
         longest = np.zeros(len(trace.strings), np.int64)
         np.maximum.at(longest, table.name, durations)
         peaks = np.flatnonzero((durations == longest[table.name]) & (durations > 0))
         peaks = peaks[np.unique(table.name[peaks], return_index=True)[1]]
-        found += [make(trace, index) for index in peaks[np.argsort(-durations[peaks])][:_NAMES_OFFERED].tolist()]
+        slowest = peaks[np.argsort(-durations[peaks])][:_NAMES_OFFERED].tolist()
+        found += [subjects.of_instance(trace, table, index) for index in slowest]
     return sorted(found, key=lambda subject: -subject.duration)[:_NAMES_OFFERED]

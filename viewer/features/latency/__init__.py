@@ -1,7 +1,7 @@
-"""The durations of tasks and regions, by name."""
+"""The durations of tasks, regions and requests, by name."""
 
 from glviewer.viewer.features.latency.commands import commands
-from glviewer.viewer.features.latency.panel import RegionLatencyPanel, TaskLatencyPanel
+from glviewer.viewer.features.latency.panel import PANELS
 from glviewer.viewer.toolkit.context import Feature
 
-FEATURE = Feature(commands, panels=[TaskLatencyPanel, RegionLatencyPanel])
+FEATURE = Feature(commands, panels=PANELS)

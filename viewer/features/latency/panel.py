@@ -1,13 +1,14 @@
-"""Tasks and regions grouped by name, with a histogram of each name's durations that leads to the instances."""
+"""Tasks, regions or requests by name, with a histogram of each name's durations that leads to the instances."""
 
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
-from glviewer.core.analysis.availability import has_regions, has_tasks, lacking
+from glviewer.core.analysis.availability import lacking
 from glviewer.core.analysis.options import Annotation, Focus
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.units import counted
+from glviewer.core.index.requests import requests_of
 from glviewer.core.tables.columns import Table
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.jobs import Background
@@ -84,13 +85,19 @@ class LatencyPanel(Panel):
     def _draw_empty(self) -> None:
         context, trace = self.context, self.context.trace
         why = f"There is no {self.annotation} in {scope_words(context)}."
-        if not (has_tasks if self.annotation == "task" else has_regions)(trace):
-            why = lacking(trace, f"{self.annotation}s")
-        text(why, context.theme.muted, wrap=True)
-        other = "region" if self.annotation == "task" else "task"
-        count = len(trace.regions.row if other == "region" else trace.tasks.row)
-        if count and imgui.text_link(f"See the trace's {counted(count, other)}"):
-            context.attempt(f"latency {other}")
+        counts = {
+            "task": len(trace.tasks.row),
+            "region": len(trace.regions.row),
+            "request": len(requests_of(trace).row),
+        }
+        text(
+            why if counts.pop(self.annotation) else lacking(trace, f"{self.annotation}s"),
+            context.theme.muted,
+            wrap=True,
+        )
+        for other, count in counts.items():
+            if count and imgui.text_link(f"See the trace's {counted(count, other)}"):
+                context.attempt(f"latency {other}")
 
     def _instances_of(self, found: Found, group: int) -> Instances | None:
         trace, durations, mappings = self.context.trace, self.durations, self.context.timeline.mappings.chosen
@@ -170,3 +177,10 @@ class TaskLatencyPanel(LatencyPanel):
 
 class RegionLatencyPanel(LatencyPanel):
     name, title, annotation = "region-names", "Region latency", "region"
+
+
+class RequestLatencyPanel(LatencyPanel):
+    name, title, annotation = "request-names", "Request latency (inferred)", "request"
+
+
+PANELS = (TaskLatencyPanel, RegionLatencyPanel, RequestLatencyPanel)

@@ -5,6 +5,7 @@ from glviewer.core.analysis.findings.ranking import findings
 from glviewer.core.formats.catz.writer import save
 from glviewer.core.formats.loading import load
 from tests.staging import Stage
+from tests.support import TRACES, cached_load
 from tests.unannotated import FAULTY, HEALTHY, TRUTHS, program
 
 MS = 1_000_000
@@ -72,3 +73,8 @@ def test_a_saved_trace_has_the_same_findings(tmp_path):
     save(tmp_path / "saved.catz", program("accounts"), {})
     again, first = findings(load(tmp_path / "saved.catz")), findings(program("accounts"))
     assert [(each.title, each.evidence) for each in again] == [(each.title, each.evidence) for each in first]
+
+
+def test_goroutines_started_through_pprof_do_are_the_programs_own():
+    first = findings(cached_load(TRACES / "faults" / "started-in-pprof-do.trace"))[0]
+    assert (first.kind, first.culprit, first.severity) == ("long-syscall", "main.work", "problem")

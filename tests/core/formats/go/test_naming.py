@@ -1,0 +1,22 @@
+from glviewer.core.formats.go.naming import with_better_names
+from glviewer.core.model.vocabulary import CUT_START, Role
+from tests.staging import Stage
+from tests.support import TRACES, cached_load
+from tests.unannotated import program
+
+
+def names(trace):
+    return [trace.strings[trace.rows.name[row]] for row in trace.rows_of(Role.ACTOR)]
+
+
+def test_no_goroutine_is_named_for_a_wrapper():
+    assert names(program("backups")).count("main.upload") == 24
+    assert names(cached_load(TRACES / "faults" / "started-in-pprof-do.trace")).count("main.worker") == 8
+    assert not [name for name in names(cached_load(TRACES / "coroutines.trace")) if "corostart" in name]
+
+
+def test_a_stack_cut_short_by_preemption_does_not_name_a_goroutine():
+    stage = Stage().at(0, "g1", "sleep", "time.Sleep main.serve", flags=CUT_START).wake(1, "g1", None)
+    trace = stage.at(5, "g1", "runnable", "main.leaf").trace(10, named=True)
+    assert names(trace) == ["main.leaf"]
+    assert names(with_better_names(trace)) == ["main.serve"]
