@@ -1,4 +1,4 @@
-"""What a program's user waits for, where the trace shows it: requests, or else tasks."""
+"""What a program's user waits for, where the trace shows it: tasks or requests."""
 
 from dataclasses import dataclass
 
@@ -38,23 +38,31 @@ class Workload:
 
 def workload_of(trace: Trace) -> Workload | None:
     """Call it through `Trace.derived`."""
+    requests, tasks = _requests(trace), _tasks(trace)
+    # The program's own tasks say best what matters, unless they are only some side job's.
+    if len(tasks) >= max(_FEWEST, len(requests) // 2) and not trace.request_functions:
+        return _workload(trace.tasks, tasks, trace.tasks.start)
+    return _workload(requests_of(trace), requests, requests_of(trace).arrived) if len(requests) >= _FEWEST else None
+
+
+def _requests(trace: Trace) -> Array:
     requests = requests_of(trace)
     wanted = finished(trace, requests)
     if wanted.any():
-        wanted[
-            stacks_within(trace, requests.row, requests.start, requests.end, stacks_matching(trace, OPEN_ENDED))[0]
-        ] = False
+        open_ended = stacks_matching(trace, OPEN_ENDED)
+        wanted[stacks_within(trace, requests.row, requests.start, requests.end, open_ended)[0]] = False
     if trace.request_functions:
         names = np.unique(requests.name).tolist()
         wanted &= np.isin(requests.name, [name for name in names if trace.strings[name] in trace.request_functions])
-    if wanted.sum() >= _FEWEST:
-        return _workload(requests, np.flatnonzero(wanted), requests.arrived)
+    return np.flatnonzero(wanted)
+
+
+def _tasks(trace: Trace) -> Array:
+    """The outermost that one actor both began and ended."""
     tasks = trace.tasks
-    wanted = (
-        finished(trace, tasks) & (tasks.row == tasks.end_row) & (tasks.end - tasks.start < _WHOLE_RUN * trace.duration)
-    )
-    wanted &= ~np.append(wanted, False)[tasks.parent]
-    return _workload(tasks, np.flatnonzero(wanted), tasks.start) if wanted.sum() >= _FEWEST else None
+    wanted = finished(trace, tasks) & (tasks.row == tasks.end_row)
+    wanted &= tasks.end - tasks.start < _WHOLE_RUN * trace.duration
+    return np.flatnonzero(wanted & ~np.append(wanted, False)[tasks.parent])
 
 
 def _workload(table: Tasks | Requests, indices: Array, starts: Array) -> Workload:

@@ -87,9 +87,9 @@ def _servers(diagnosis: Diagnosis, named: Named) -> Account:
     if servers.work.use[0] == Use.CPU and servers.hot:
         doing = f"running, mostly in {without_package_path(servers.hot.site.function)}"
     evidence = [
-        f"{counted(size, 'worker')}, busy {percent(servers.utilization)} of the time. " + _cost(diagnosis, named),
-        f"{'It' if size == 1 else 'They'} spent {percent(main['time'], work.time)} of that {doing}, with the "
-        f"processors {percent(diagnosis.program.busy)} busy.",
+        f"{counted(size, 'worker')}, busy {percent(servers.utilization)} of the time, and "
+        f"{percent(main['time'], work.time)} of that {doing}.",
+        f"{_cost(diagnosis, named)} The processors were {percent(diagnosis.program.busy)} busy.",
     ]
     if queue.is_stage:
         advice = "Make that stage quicker, or run several goroutines in it. Larger buffers around it will not help."
