@@ -18,6 +18,7 @@ from glviewer.core.analysis.explain.locks_and_timers import locks_and_timers
 from glviewer.core.model.stack_labels import user_functions
 
 _NEGLIGIBLE = 0.01
+_ENOUGH_DONE = 0.1
 _DEEP_RUN_QUEUE = 6  # actors waiting for each that runs
 
 
@@ -137,7 +138,9 @@ class Descent:
         book = other.book
         circles = (book.use == Use.HANDOFF) & np.isin(book["waker"], [each.name for each in above])
         book = book.where(~circles & (book.use != Use.IDLE))
-        if book.where((book.use != Use.HANDOFF) | (book["waker"] != other.name)).time and not other.is_runtimes:
+        done = book.where((book.use != Use.HANDOFF) | (book["waker"] != other.name)).time
+        # What a party did in a small part of the wait does not explain it.
+        if done > _ENOUGH_DONE * min(waits.time, self.program.trace.duration) and not other.is_runtimes:
             self._share_out(other, book, share, above)
         else:
             self._add(0, Bound(Limit.OTHER, share, party, waits))

@@ -37,7 +37,7 @@ _TRAITS = {
     "socket": r"^net\.\(\*netFD\)\.",
     "listens": r"^net\.\(\*netFD\)\.(accept|readFrom|readMsg)|^net/http\.\(\*connReader\)\.backgroundRead$"
     r"|^net/http\.\(\*(conn\)\.readRequest|persistConn\)\.readLoop)$|Framer\)\.ReadFrame",
-    "signal": r"^os/signal\.|^runtime/pprof\.|^net/http/pprof\.",
+    "signal": r"^os/signal\.|^runtime/pprof\.(profileWriter|StopCPUProfile)$|^net/http/pprof\.",
     "receives": r"^runtime\.chanrecv|^io\.\(\*pipe\)\.read$",
     "sends": r"^runtime\.(chansend|closechan|newproc)|^io\.\(\*pipe\)\.write$|^sync\.\(\*WaitGroup\)\.",
     "joins": r"^sync\.\(\*WaitGroup\)\.Wait$",
@@ -75,4 +75,6 @@ def uses_of(trace: Trace, entries: Array) -> Array:
         ((category == Category.SLEEP) | (waits & by_timer & ~also_for_work), Use.SLEEP),
         (waits & ~by_timer, Use.HANDOFF),
     )
-    return np.select(*zip(*first_that_fits, strict=True), Use.IDLE).astype(np.uint8)
+    return np.select([fits for fits, _ in first_that_fits], [use for _, use in first_that_fits], Use.IDLE).astype(
+        np.uint8
+    )

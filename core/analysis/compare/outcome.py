@@ -98,7 +98,7 @@ def _common_operation(old: Diagnosis, new: Diagnosis) -> tuple[str, tuple[float,
             party
             for bound in diagnosis.bounds
             if bound.share >= _WORTH_TELLING
-            for party in (bound.party, bound.queue and bound.queue.servers)
+            for party in (bound.party, bound.queue.servers if bound.queue else None)
         }
         for party in filter(None, parties):
             waits = party.book.using(Use.HANDOFF, Use.SLEEP, Use.PEER, Use.SYSCALL)

@@ -14,7 +14,6 @@ from glviewer.core.analysis.explain.wake_walk import NO_SPAN
 from glviewer.core.analysis.wording import call_site, shared_site, source_line
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.text import without_package_path
-from glviewer.core.formats.go.patterns import Owner
 from glviewer.core.index.actors import actor_noun, pooled, processor_noun
 from glviewer.core.index.hot_code import sampled_site
 from glviewer.core.index.pauses import are_collections, starters, world_stops
@@ -22,7 +21,7 @@ from glviewer.core.index.user_code import UserCode
 from glviewer.core.model.stack_labels import tags_of
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import NO_ROW, Activity, Category
+from glviewer.core.model.vocabulary import NO_ROW, Activity, Category, Owner
 
 
 class Words(NamedTuple):

@@ -9,6 +9,7 @@ FORMAT = Format(
     cut=on_first_call(f"{__name__}.cut:cut"),
     merge=on_first_call(f"{__name__}.snapshots:merge"),
     follow=on_first_call(f"{__name__}.held:HeldGenerations"),
+    renew=on_first_call(f"{__name__}.naming:renew"),
     tables={"goroutines": "actors", "processors": "processors", "threads": "OS threads", "events": "model events"},
     owner_of=on_first_call(f"{__name__}.patterns:owner_of"),
     how_to_record={

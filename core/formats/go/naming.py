@@ -7,6 +7,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, Int32, in_range
 from glviewer.core.base.indexing import runs
+from glviewer.core.base.progress import Progress
 from glviewer.core.formats.go.events import UNKNOWN
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_START, WOKEN, Activity, InstantKind, Role
@@ -21,6 +22,11 @@ _CLOSURE = re.compile(r"((?:[^[]*/)?[^.]*\.).*\.func[\d.]+")
 _PLUMBING = ("runtime.", "sync.")
 _SPANS_EXAMINED = 64
 _CHUNK = 1 << 20
+
+
+def renew(trace: Trace, _: Progress) -> Trace:
+    """For a saved trace, which an earlier release may have named."""
+    return with_better_names(trace)
 
 
 def with_better_names(trace: Trace) -> Trace:
@@ -46,7 +52,10 @@ def with_better_names(trace: Trace) -> Trace:
     activity = trace.activity_of_state[spans.state[own]]
     blocked = (activity == Activity.WAITING) | (activity == Activity.SYSCALL)
     learn(owners[blocked], spans.stack[own[blocked]])
-    samples = trace.instants.kind == InstantKind.SAMPLE
+    samples = np.flatnonzero(trace.instants.kind == InstantKind.SAMPLE)
+    roots = np.unique(entry[trace.instants.stack[samples]]).tolist()  # A sample may be of the scheduler's own stack.
+    own_roots = [root for root in roots if not trace.strings[root].startswith(_PLUMBING)]
+    samples = samples[np.isin(entry[trace.instants.stack[samples]], own_roots)]
     learn(trace.instants.row[samples], trace.instants.stack[samples])
     preempted = (activity == Activity.RUNNABLE) & (spans.flags[own] & WOKEN == 0)
     was_preempted = np.zeros(len(names), bool)

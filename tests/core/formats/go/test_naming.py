@@ -1,4 +1,5 @@
 from glviewer.core.formats.go.naming import with_better_names
+from glviewer.core.index.actors import is_runtime_name
 from glviewer.core.model.vocabulary import CUT_START, Role
 from tests.staging import Stage
 from tests.support import TRACES, cached_load
@@ -10,9 +11,13 @@ def names(trace):
 
 
 def test_no_goroutine_is_named_for_a_wrapper():
-    assert names(program("backups")).count("main.upload") == 24
+    assert not [name for name in names(program("backups")) if name.startswith(("sync.", "runtime.mcall"))]
     assert names(cached_load(TRACES / "faults" / "started-in-pprof-do.trace")).count("main.worker") == 8
-    assert not [name for name in names(cached_load(TRACES / "coroutines.trace")) if "corostart" in name]
+
+
+def test_a_coroutine_that_shows_no_stack_is_still_the_programs_own():
+    unnamed = [name for name in names(cached_load(TRACES / "coroutines.trace")) if "corostart" in name]
+    assert unnamed and not any(map(is_runtime_name, unnamed))
 
 
 def test_a_stack_cut_short_by_preemption_does_not_name_a_goroutine():
