@@ -30,7 +30,7 @@ class Jobs:
     def __init__(self) -> None:
         self.running: list[Job] = []
         self.wake: Callable[[], None] = lambda: None  # Interrupts the main loop's sleep.
-        self._inbox: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[tuple[Callable[[], object], bool]] = queue.SimpleQueue()
 
     def start(
         self,
@@ -70,21 +70,21 @@ class Jobs:
         threading.Thread(target=run, name=title or "job", daemon=True).start()
         return job
 
-    def post(self, call: Callable[[], object]) -> None:
+    def post(self, call: Callable[[], object], redraws: bool = True) -> None:
         """From any thread: have the main thread call this between frames."""
-        self._inbox.put(call)
+        self._inbox.put((call, redraws))
         self.wake()
 
     def deliver(self, wait: float = 0.0) -> bool:
-        """Run what was posted. Returns whether there was anything."""
+        """Run what was posted. Returns whether any of it asks for a frame."""
         delivered = False
         while True:
             try:
-                call = self._inbox.get(timeout=wait) if wait and not delivered else self._inbox.get_nowait()
+                call, redraws = self._inbox.get(timeout=wait) if wait else self._inbox.get_nowait()
             except queue.Empty:
                 return delivered
             call()
-            delivered = True
+            delivered, wait = delivered or redraws, 0
 
     def give_way(self, to_frames: bool) -> None:
         """Keep jobs that run much Python, above all the compiler, from making frames stutter.

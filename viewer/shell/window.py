@@ -107,7 +107,7 @@ class Window(WindowState):
         pairs = zip(context.extensions, earlier.extensions, strict=True)
         self.tell(pairs, lambda pair: pair[0].take_over(pair[1]))
         self.tell(earlier.extensions, lambda each: each.closed())
-        self.app.jobs.post(gc.collect)  # Reference cycles hold the earlier trace.
+        self.app.jobs.post(gc.collect, redraws=False)  # Reference cycles hold the earlier trace.
 
     def show(self, document: Document) -> "Context":
         if self.surface.has_display:
@@ -174,7 +174,7 @@ class Window(WindowState):
 
     def frame(self, paint: bool = True) -> None:
         self.frames_owed = max(0, self.frames_owed - 1)
-        paint = paint and not self._curtain.hides_frame()
+        paint = paint and not self._curtain.hides_frame(self.frames_owed)
         shoots = bool(self._screenshots) and not self.frames_owed and not self.app.jobs.awaited
         with self._imgui_frame(paint or shoots):
             self.app.compose(self)

@@ -33,7 +33,10 @@ class Refresher:
         self._began: float | None = None  # reading the present document, until its panels are done too
         self._shown_at = self._seconds = 0.0
         self._frames, self._earlier_jobs = 0, list[Job]()
-        self.follower.on_change = partial(jobs.post, self.advance)
+        self._own_jobs: list[Job] = []
+        self._was_overtaken = False  # The document before went before its background jobs were done.
+        self._status: object = None
+        self.follower.on_change = partial(jobs.post, self._notice, redraws=False)
 
     def leave(self, context: Context) -> None:
         self.windows.pop(context, None)
@@ -42,6 +45,12 @@ class Refresher:
             self.follower.on_change = lambda: None
             if self._job:
                 self._job.cancel()
+
+    def _notice(self) -> None:
+        self.advance()
+        before, self._status = self._status, (self.follower.problem, self.follower.has_ended, self.is_frozen)
+        for context in self.windows if before != self._status else ():
+            context.redraw()
 
     def frame(self, context: Context) -> None:
         self._frames += context.document is self.document
@@ -68,10 +77,13 @@ class Refresher:
             return False
         now = time.monotonic()
         jobs = [job for job in self._jobs.running if job not in self._earlier_jobs]
+        is_new = self.follower.latest is not self._arrival
         patience = _LONGEST_WAIT_FOR_PANELS if any(job.awaited for job in jobs) else _LONGEST_WAIT_FOR_OTHERS
-        if (jobs or self._frames < _FRAMES_TO_START_PANELS) and now - self._shown_at < patience:
+        must_finish = self._was_overtaken or not is_new or any(job.awaited for job in jobs)
+        if ((jobs and must_finish) or self._frames < _FRAMES_TO_START_PANELS) and now - self._shown_at < patience:
             return True
         self._seconds, self._began, self._earlier_jobs = now - self._began, None, []
+        self._own_jobs = jobs
         if not self._reads_all:
             scaled = min(self._most_bytes, self._arrival.held.size) * min(_SECONDS_FOR_A_PICTURE / self._seconds, 2)
             self._most_bytes = max(round(scaled), FEWEST_LIVE_BYTES)
@@ -104,6 +116,7 @@ class Refresher:
         assert document.live
         self.document, self._arrival, self._is_all = document, document.live.arrival, document.live.is_all
         self._began, self._shown_at = began, time.monotonic()
+        self._was_overtaken = any(job in self._jobs.running for job in self._own_jobs)
         self._frames, self._earlier_jobs = 0, list(self._jobs.running)
         for context in self.windows:
             context.replace_trace(document)
