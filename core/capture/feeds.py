@@ -40,14 +40,14 @@ def feed_from_server(server: Server, receiver: Receiver) -> None:
     while not receiver.stopped.is_set():
         try:
             Download(server, seconds, receiver.receive, receiver.note).run(receiver.stopped.is_set, patience=0)
-            cause = "The server ended the trace."
+            cause = "The server ended the trace." if seconds == MAX_SECONDS else ""
             if seconds < MAX_SECONDS:
                 receiver.note(f"The server's write timeout allows {seconds:g} s at a time, with a short gap between.")
         except TraceError as error:
             if isinstance(error, TooLong) and shorter:
                 seconds = shorter.pop(0)
                 continue
-            receiver.interrupt(cause := str(error))
+            receiver.interrupt(cause := str(error))  # A generation that it completes counts as data.
             if not receiver.has_data:
                 raise
         receiver.interrupt(cause)

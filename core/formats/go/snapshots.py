@@ -104,7 +104,9 @@ def _joined(snapshots: list[_Snapshot]) -> Iterator[Placed]:
 
 def _conflict(earlier: RawGeneration, least_number: int, later: RawGeneration) -> str:
     """Why one process cannot have written both, if it cannot."""
-    if later.number <= least_number:
+    if later.number == least_number:
+        return f"each has its own generation {later.number}"
+    if later.number < least_number:
         return f"generation {later.number} of one begins after generation {earlier.number} of the other"
     if later.last_tick <= earlier.last_tick:
         return "they hold different events for the same time"
