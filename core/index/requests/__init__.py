@@ -69,9 +69,8 @@ def _requests(trace: Trace) -> Requests:
         found = np.append(found, part[~np.isin(part["row"], found["row"])])
     found = found[np.lexsort((found["start"], found["row"]))]
     for damage in (each for each in trace.warnings if each.start < each.end):
-        crossing = (found["start"] <= damage.start) & (
-            found["end"] >= damage.end
-        )  # It may be two, either side of a gap.
+        # What seems to last through a gap may be two requests, one on either side.
+        crossing = (found["start"] <= damage.start) & (found["end"] >= damage.end)
         found["end"][crossing], found["flags"][crossing] = damage.start, found["flags"][crossing] | CUT_END
     zeros = np.zeros(len(found), np.int32)
     columns = {name: np.ascontiguousarray(found[name]) for name in ("row", "start", "end", "name", "flags", "arrived")}
