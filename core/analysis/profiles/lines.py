@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glviewer.core.analysis.profiles import stack_times
 from glviewer.core.analysis.profiles.stack_times import Profile
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.indexing import runs, summed
+from glviewer.core.model.scope import Scope
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, MAX_STATES, Activity
@@ -20,6 +22,12 @@ class LineTime(NamedTuple):
     blocked: int  # waiting or in a system call
     blocked_in: int  # the state with most of that
     by_state: dict[int, int]  # the longest first; GAP stands for running
+
+
+def all_time(trace: Trace, scope: Scope) -> Profile:
+    """On and off the CPU; or the samples alone, where a trace holds no actors."""
+    wall = stack_times.profile(trace, scope, "wall")
+    return wall if wall.total else stack_times.profile(trace, scope, "cpu")
 
 
 def _frames_of(trace: Trace, profile: Profile) -> tuple[Array, Array]:

@@ -31,14 +31,12 @@ def source(context: Context, *, frame: Frame | None = None) -> None:
 @commands.add("source function NAME")
 def show_function(context: Context, name: str, *, profile: "Profile | None" = None) -> None:
     """Show the line of a function that has the most time. The path of its package may be left out."""
-    from glviewer.core.analysis.profiles import lines, stack_times
+    from glviewer.core.analysis.profiles import lines
 
     trace, scope, function = context.trace, context.timeline.scope, function_named(context.trace, name)
     context.jobs.start(
         "",
-        lambda _: lines.heaviest_frame(
-            trace, trace.strings[function], profile or stack_times.profile(trace, scope, "wall")
-        ),
+        lambda _: lines.heaviest_frame(trace, trace.strings[function], profile or lines.all_time(trace, scope)),
         lambda frame: source(context, frame=frame or Frame(name, "", 0)),
         context.report_error,
     )

@@ -90,11 +90,11 @@ class SourcePanel(Panel):
             return None
 
         def work(progress: Progress) -> Found | SourceMissing:
-            from glviewer.core.analysis.profiles import lines, stack_times
+            from glviewer.core.analysis.profiles import lines
 
             frame = wanted
             if not frame.line:  # Only its function is known.
-                frame = lines.heaviest_frame(trace, frame.function, stack_times.profile(trace, scope, "wall")) or frame
+                frame = lines.heaviest_frame(trace, frame.function, lines.all_time(trace, scope)) or frame
             try:
                 file = self.folders.finder(path).read(frame)
             except SourceMissing as missing:
@@ -194,9 +194,9 @@ class SourcePanel(Panel):
         trace, scope = self.context.trace, self.context.timeline.scope
 
         def work(_: Progress) -> "tuple[str, dict[int, LineTime]]":
-            from glviewer.core.analysis.profiles import lines, stack_times
+            from glviewer.core.analysis.profiles import lines
 
-            return file, lines.line_times(trace, stack_times.profile(trace, scope, "wall"), file)
+            return file, lines.line_times(trace, lines.all_time(trace, scope), file)
 
         self.times.get((trace, scope, file), work)
         latest = self.times.latest

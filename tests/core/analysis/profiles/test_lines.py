@@ -1,13 +1,13 @@
 from collections import Counter
 
-from glviewer.core.analysis.profiles.lines import heaviest_frame, line_times
+from glviewer.core.analysis.profiles.lines import all_time, heaviest_frame, line_times
 from glviewer.core.analysis.profiles.stack_times import profile
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.vocabulary import GAP, Activity
 
 
 def test_line_times_agree_with_a_plain_sum(demo):
-    wall = profile(demo, Scope(demo.start, demo.end // 2), "wall")
+    wall = all_time(demo, Scope(demo.start, demo.end // 2))
     file = heaviest_frame(demo, "main.main").file
     running, blocked = Counter(), Counter()
     for stack, state, time in zip(wall.stack, wall.state, wall.time.tolist(), strict=True):
