@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Any, cast
 import moderngl
 import numpy as np
 
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.parallel import cores
 from glviewer.viewer.platform.gui import glfw, imgui
 from glviewer.viewer.platform.surface import Surface
 from glviewer.viewer.render.batches import split_into_batches
+from glviewer.viewer.render.blitter import Blitter, is_worth_copying
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.render.layers import RECTANGLE, Layer
 from glviewer.viewer.render.offscreen import OffscreenSurface
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from PIL import Image
 
 _SOFTWARE_RENDERERS = "llvmpipe", "softpipe", "SwiftShader", "Software Renderer", "Basic Render Driver"
+_CORES_FOR_SHADERS = 5  # They run on every core, and the blitter paints on one.
 
 
 class _Loader:
@@ -49,15 +53,23 @@ class Canvas:
             self.context = moderngl.get_context()
             self.target = self.context.screen
         self.renderer, self._surface = Renderer(self.context), surface
-        self.is_software = any(name in self.context.info["GL_RENDERER"] for name in _SOFTWARE_RENDERERS)
-        self.pace, self._began = Pace(not (self.is_software and surface.has_display)), 0.0
+        driver = self.context.info["GL_RENDERER"]
+        self.is_software = any(name in driver for name in _SOFTWARE_RENDERERS)
+        self._pace, self._began = Pace(not (self.is_software and surface.has_display)), 0.0
+        self.is_rich = True  # In this frame every span is labelled, and hovering goes on while the view moves.
+        outruns_shaders = surface.has_display and "llvmpipe" in driver and cores() < _CORES_FOR_SHADERS
+        self.blitter = Blitter(self.context, glfw.get_proc_address) if outruns_shaders else None
         self._fills: list[tuple[list[int], int]] = []
+        self._filled: list[Array] = []  # In this frame, from the background on.
+        self._drawn: list[Layer] = []
         self._background: int | None = None
 
-    def begin(self, background: int | None) -> None:
+    def begin(self, background: int | None, for_file: bool = False) -> None:
         """With no background, the frame is only laid out."""
-        self._background, self._fills = background, []
+        self._background, self._fills, self._drawn = background, [], []
+        self.is_rich = self._pace.is_quick or for_file
         if background is not None:
+            self._filled = [np.array([((0, 0, *self._surface.size), background)], RECTANGLE)]
             self.renderer.clear(self.target, self._surface.size, background)
             self._surface.flush()
         self._began = time.perf_counter()  # Some drivers wait for the display in the clear.
@@ -67,12 +79,21 @@ class Canvas:
         self._fills.append(([round(side * self._surface.density) for side in box], colour))
 
     def draw(self, *layers: Layer) -> None:
-        if self._fills:
-            layers = Layer((0, 0, *self._surface.size), rectangles=[np.array(self._fills, RECTANGLE)]), *layers
-            self._fills = []
-        if layers and self._background is not None:
-            self.renderer.draw(self.target, self._surface.size, self._background, layers)
-            self._surface.flush()
+        fills, self._fills, size = self._fills, [], self._surface.size
+        if self._background is None or not (layers or fills):
+            return
+        shaded = [Layer((0, 0, *size), rectangles=[np.array(fills, RECTANGLE)])] if fills else []
+        self._filled += shaded[0].rectangles if fills else []
+        for layer in layers:
+            if self.blitter and is_worth_copying(layer) and not any(map(layer.overlaps, self._drawn)):
+                self.renderer.draw(self.target, size, self._background, shaded)
+                self.blitter.draw(self.target, size, self._filled, layer)
+                shaded = [Layer(layer.clip, shapes=layer.shapes)]
+            else:
+                shaded.append(layer)
+            self._drawn.append(layer)
+        self.renderer.draw(self.target, size, self._background, shaded)
+        self._surface.flush()
 
     def finish(self) -> None:
         self.draw()
@@ -80,10 +101,15 @@ class Canvas:
         for drawn in imgui.get_draw_data().cmd_lists if self.is_software else ():
             split_into_batches(drawn)
         imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
-        if self._surface.has_display:  # A picture for a file is always the full one.
+        if self._surface.has_display:
             if self.is_software:  # A GPU's share is small, and waiting for it could mean waiting for the display.
                 self.context.finish()
-            self.pace.note(time.perf_counter() - self._began)
+            self._pace.note(time.perf_counter() - self._began)
+
+    def release(self) -> None:
+        self.renderer.release()
+        if self.blitter:
+            self.blitter.release()
 
     def picture(self) -> "Image.Image":
         from PIL import Image

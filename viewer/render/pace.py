@@ -8,7 +8,7 @@ _ROOM_TO_SPARE, _TOO_SLOW = 0.006, 0.014  # Seconds. The full picture can take t
 
 class Pace:
     def __init__(self, is_quick: bool) -> None:
-        self.is_quick = is_quick  # Then every span is labelled, and hovering goes on while the view moves.
+        self.is_quick = is_quick
         self._seconds: list[float] = []
 
     def note(self, seconds: float) -> None:

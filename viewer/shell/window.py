@@ -150,7 +150,7 @@ class Window(WindowState):
         self.tell(self.extensions, lambda each: each.closed())
         self.session.redrawers.remove(self.redraw)
         self.surface.activate()
-        self.canvas.renderer.release()
+        self.canvas.release()
         self.surface.destroy()
 
     def screenshot(self, path: Path) -> None:
@@ -176,7 +176,7 @@ class Window(WindowState):
         self.frames_owed = max(0, self.frames_owed - 1)
         paint = paint and not self._curtain.hides_frame(self.frames_owed)
         shoots = bool(self._screenshots) and not self.frames_owed and not self.app.jobs.awaited
-        with self._imgui_frame(paint or shoots):
+        with self._imgui_frame(paint or shoots, bool(self._screenshots)):
             self.app.compose(self)
         if internals.has_queued_input():
             self.redraw()
@@ -188,14 +188,14 @@ class Window(WindowState):
             self.surface.present()
 
     @contextlib.contextmanager
-    def _imgui_frame(self, paints: bool = False) -> Iterator[None]:
+    def _imgui_frame(self, paints: bool = False, for_file: bool = False) -> Iterator[None]:
         surface, settings = self.surface, self.settings
         surface.activate()
         while self._between_frames:
             self._between_frames.pop(0)()
         scale = settings.scale * surface.content_scale
         self.style.update(THEMES[settings.theme], scale, surface.density, settings.numbers)
-        self.canvas.begin(self.style.theme.background if paints else None)
+        self.canvas.begin(self.style.theme.background if paints else None, for_file)
         surface.begin_frame()
         imgui.new_frame()
         try:
