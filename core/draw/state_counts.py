@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Float64, Int32, Int64, UInt8, UInt32
+from glviewer.core.base.arrays import Array, Bools, Float64, Int32, Int64, UInt8, UInt32
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.draw.category_index import CategoryIndex, block_at, first_ending_after, read_slot
 from glviewer.core.draw.detail import Columns
@@ -55,8 +55,20 @@ def count_states(index: CategoryIndex, first: Array, stop: Array, grid: Grid, ca
     if categories is None:
         categories = (np.flatnonzero(changes[1:].any(axis=1)) + 1).astype(np.uint8)
     totals = np.zeros((len(categories), grid.bins + 1))
-    np.cumsum(changes[categories, : grid.bins].cumsum(axis=1) / (_ONE << grid.shift), axis=1, out=totals[:, 1:])
+    _sum_twice(changes, categories, 1 / (_ONE << grid.shift), totals)
     return Tile(grid, categories, totals)
+
+
+@kernel
+def _sum_twice(
+    changes: Annotated[Int64, "2D"], categories: UInt8, scale: float, totals: Annotated[Float64, "2D"]
+) -> None:
+    for line, category in enumerate(categories):
+        time, total = 0, 0.0
+        for at in range(totals.shape[1] - 1):
+            time += changes[category, at]
+            total += time * scale
+            totals[line, at + 1] = total
 
 
 @helper
@@ -92,32 +104,43 @@ def _add_lanes(
 def mean_counts(tiles: list[Tile], columns: Columns) -> Array:
     """As [category, column], each from the last tile that holds it. All must have the categories of the first."""
     counts = np.zeros((len(tiles[0].categories), columns.width))
-    for number, tile in enumerate(tiles):
+    is_done = np.zeros(columns.width, np.bool_)
+    for tile in reversed(tiles):
         size = 1 << tile.grid.shift
         left = (columns.origin - tile.grid.first * size + columns.offset) / size
-        _resample(tile.totals, left, columns.step / size, number == 0, counts)
+        _resample(tile.totals, left, columns.step / size, tile is tiles[0], is_done, counts)
     return counts
 
 
 @helper
-def _total_at(totals: Array, place: float) -> float:
-    place = min(max(place, 0.0), len(totals) - 1.0)
-    at = min(int(place), len(totals) - 2)
-    return totals[at] + (place - at) * (totals[at + 1] - totals[at])
+def _bin_and_part(place: float, bins: int) -> tuple[np.uint64, float]:
+    place = min(max(place, 0.0), float(bins))
+    at = min(int(place), bins - 1)
+    return np.uint64(at), place - at
 
 
 @kernel
 def _resample(
-    totals: Annotated[Float64, "2D"], left: float, step: float, is_whole: bool, counts: Annotated[Float64, "2D"]
+    totals: Annotated[Float64, "2D"],
+    left: float,
+    step: float,
+    is_whole: bool,
+    is_done: Bools,
+    counts: Annotated[Float64, "2D"],
 ) -> None:
-    for category in range(len(counts)):
-        line = totals[category]
-        for x in range(counts.shape[1]):
-            since, until = left + x * step, left + (x + 1) * step
-            if step < 0.01:  # Far inside a bin, a difference of totals would be mostly rounding.
-                since, until = np.floor(since), np.floor(since) + 1
-            if is_whole or (since >= 0 and until <= len(line) - 1):
-                counts[category, x] = (_total_at(line, until) - _total_at(line, since)) / (until - since)
+    bins, one = totals.shape[1] - 1, np.uint64(1)
+    for x in range(len(is_done)):
+        since, until = left + x * step, left + (x + 1) * step
+        if step < 0.01:  # Far inside a bin, a difference of totals would be mostly rounding.
+            since, until = np.floor(since), np.floor(since) + 1
+        if is_done[x] or not (is_whole or (since >= 0 and until <= bins)):
+            continue
+        (low, low_part), (high, high_part) = _bin_and_part(since, bins), _bin_and_part(until, bins)
+        is_done[x], scale = True, 1 / (until - since)
+        for each in range(len(counts)):
+            before = totals[each, low] + low_part * (totals[each, low + one] - totals[each, low])
+            after = totals[each, high] + high_part * (totals[each, high + one] - totals[each, high])
+            counts[each, x] = (after - before) * scale
 
 
 @kernel

@@ -71,3 +71,6 @@ def _stack(
                     colour = own if height < scratch[0, 3 - band, x] else colour
                 before = np.int32(image[at])
                 image[at] = colour if colour else before
+
+
+KERNELS = _fill, _stack

@@ -29,6 +29,7 @@ class Job(Progress):
 class Jobs:
     def __init__(self) -> None:
         self.running: list[Job] = []
+        self.deliveries = 0  # While this stays the same, no `Background` has news.
         self.wake: Callable[[], None] = lambda: None  # Interrupts the main loop's sleep.
         self._inbox: queue.SimpleQueue[tuple[Callable[[], object], bool]] = queue.SimpleQueue()
 
@@ -83,6 +84,7 @@ class Jobs:
                 call, redraws = self._inbox.get(timeout=wait) if wait else self._inbox.get_nowait()
             except queue.Empty:
                 return delivered
+            self.deliveries += 1
             call()
             delivered, wait = delivered or redraws, 0
 

@@ -6,7 +6,7 @@ from functools import partial
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.session.window_state import WindowState
-from glviewer.viewer.timeline.input.hit_test import find_hover
+from glviewer.viewer.timeline.input.hit_test import hit_under_pointer
 from glviewer.viewer.timeline.input.mouse import CONTEXT_MENU, Mouse
 from glviewer.viewer.timeline.paint.layout import Layout
 from glviewer.viewer.timeline.paint.order import draw_timeline
@@ -75,8 +75,10 @@ class Timeline:
         viewport = layout.place_rows()
         state.areas, state.viewport, state.hover = layout.areas, viewport, None
         state.magnifier.place(viewport, state.pointer, scale)
-        if state.is_steady:  # What passes under the pointer during a zoom is of no interest, and would only flicker.
-            find_hover(state, scale)
+        if self.painter.hovers:
+            lens = state.magnifier.viewport
+            key = state.pointer, state.drag.is_active, state.menu, layout.areas, lens and (lens.box, lens.view)
+            state.hover = self.painter.kept((key, *viewport.placed), lambda: hit_under_pointer(state, scale))
         if moving or state.scroll.is_moving or not state.is_steady:
             self._window.redraw(2)
         return viewport

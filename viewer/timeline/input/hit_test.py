@@ -13,13 +13,13 @@ from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 
 
-def find_hover(timeline: TimelineState, scale: float) -> None:
+def hit_under_pointer(timeline: TimelineState, scale: float) -> Hit | None:
     main, lens, areas = timeline.viewport, timeline.magnifier.viewport, timeline.areas
-    timeline.hover = timeline.menu[0] if timeline.menu else None
     if main and timeline.pointer and not timeline.drag.is_active and timeline.pointer[0] < main.box.right:
         x, y = timeline.pointer
         if any(box.top <= y < box.bottom for box in (areas.bands, areas.pinned, areas.rows)):
-            timeline.hover = _hit_at(timeline, lens if lens and lens.box.holds(x, y) else main, x, y, scale)
+            return _hit_at(timeline, lens if lens and lens.box.holds(x, y) else main, x, y, scale)
+    return timeline.menu[0] if timeline.menu else None
 
 
 def _member_at(

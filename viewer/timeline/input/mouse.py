@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.window_state import WindowState
-from glviewer.viewer.timeline.input.hit_test import find_hover
+from glviewer.viewer.timeline.input.hit_test import hit_under_pointer
 from glviewer.viewer.timeline.paint.scrollbar import thumb_of
 from glviewer.viewer.timeline.state.entries import FOCUS_HEADER, InGroup
 from glviewer.viewer.timeline.state.geometry import Placed
@@ -38,7 +38,7 @@ class Mouse:
         if not timeline.viewport:
             return
         if any(imgui.is_mouse_clicked(button) for button in range(3)):
-            find_hover(timeline, self._window.style.scale)  # The pointer may have moved in the same frame.
+            timeline.hover = hit_under_pointer(timeline, self._window.style.scale)  # It may have just moved.
         if timeline.pointer and imgui.is_key_down(imgui.Key.space) and self._window.popups.keys_are_free:
             self._space_drag = self._space_drag or self._pan(x, y)
             self._space_drag(x, y, False)

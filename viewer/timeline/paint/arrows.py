@@ -51,6 +51,8 @@ def draw_marked(painter: Painter, viewport: Viewport) -> None:
     ):
         if hit:
             _outline(painter, viewport, hit, colour, thickness)
+            if hit is painter.timeline.hover and not painter.timeline.is_steady:
+                continue  # Each row that passed would start a job.
             for time, waker, woken in wakeups.of(painter.trace, hit, viewport.view.start, viewport.view.end):
                 draw_arrow(painter, viewport, time, waker, woken, colour)
     draw_tags(painter, viewport)

@@ -52,4 +52,4 @@ def _stack(painter: Painter, band: Band, tiles: list[Tile], columns: Columns, he
 def mark_scale(painter: Painter, clip: Box, y: float, words: str) -> None:
     """In the gutter, beside the height that it stands for."""
     if clip.top <= y <= clip.bottom - imgui.get_font_size() and painter.settings.labels:
-        painter.draw.add_text((round(clip.left - 6 * painter.scale - text_width(words)), y), painter.theme.muted, words)
+        painter.write((round(clip.left - 6 * painter.scale - text_width(words)), y), painter.theme.muted, words)

@@ -42,7 +42,7 @@ def scatter_points(scatter: Scatter, viewport: Viewport, box: Box, scale: float)
 
 
 def add_groups(painter: Painter, viewport: Viewport, layer: Layer) -> list[Labelled]:
-    grouping, is_lens = painter.timeline.rows.grouping, viewport is painter.timeline.magnifier.viewport
+    grouping, is_lens = painter.timeline.rows.grouping, viewport.view is not painter.timeline.camera.view
     places = [(place, each) for each in viewport.placed if each.entry < 0 and (place := InGroup.of(each.entry))]
     bands, labelled, rules = [], [], []
     for (head, is_head), run in groupby(places, lambda each: (each[0].head, each[0].lane < 0)):

@@ -1,5 +1,6 @@
 """The names of rows and groups, and the headers of sections."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from glviewer.core.base.text import printable
@@ -8,7 +9,7 @@ from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.timeline.paint.holding_boxes import colour_of_processor
-from glviewer.viewer.timeline.paint.painter import Painter
+from glviewer.viewer.timeline.paint.painter import Painter, Words
 from glviewer.viewer.timeline.state.entries import FOCUS_HEADER, REQUESTS, InGroup, is_header, section_under
 from glviewer.viewer.timeline.state.geometry import Placed, Viewport
 from glviewer.viewer.widgets import icons
@@ -29,14 +30,12 @@ def draw_gutter(painter: Painter, viewport: Viewport) -> None:
         if row in marked:
             colour = with_opacity(theme.accent, marked[row])
             draw.add_rect_filled((left, top - 1), (viewport.box.left, top + shape.height - 1), colour)
-    key = "gutter", left, viewport.box, painter.timeline.rows.version, *viewport.placed
+    key = "gutter", left, viewport.box, painter.timeline.rows.version, painter.jobs.deliveries, *viewport.placed
     add_text = draw.add_text
     for text in painter.reuse.get(key, partial(_texts_of, painter, viewport)):
         add_text(*text)
     for placed in viewport.placed:
-        if placed.entry < 0 and (place := InGroup.of(placed.entry)) and place.lane < 0:
-            _draw_group_name(painter, viewport, placed, place)
-        elif placed.shape.role == Role.PROCESSOR and painter.trace.rows_of(Role.OS_THREAD):
+        if placed.shape.role == Role.PROCESSOR and painter.trace.rows_of(Role.OS_THREAD):
             x, bottom = viewport.box.left - round(6 * painter.scale), placed.top + placed.shape.lanes[0].height
             colour = colour_of_processor(painter, placed.entry)  # the key to the threads' thin lanes
             draw.add_rect_filled((x, placed.top), (x + round(3 * painter.scale), bottom), colour)
@@ -56,7 +55,10 @@ def _texts_of(painter: Painter, viewport: Viewport) -> list[Text]:
     for placed in viewport.placed:
         if not (place := InGroup.of(placed.entry)):
             texts += (_header if placed.entry < 0 else _name)(painter, viewport, placed)
-        elif place.lane >= 0 and painter.settings.labels:
+        elif place.lane < 0:
+            font = painter.style.fonts.regular, imgui.get_font_size()
+            texts += [(*font, *words) for words in _group_name(painter, viewport, placed, place)]
+        elif painter.settings.labels:
             height = placed.shape.lanes[0].height
             size = min(imgui.get_font_size(), height + 1.0)
             at = painter.areas.whole.left + round(26 * painter.scale), round(placed.top + (height - size) / 2)
@@ -64,16 +66,16 @@ def _texts_of(painter: Painter, viewport: Viewport) -> list[Text]:
     return texts
 
 
-def _draw_group_name(painter: Painter, viewport: Viewport, placed: Placed, place: InGroup) -> None:
+def _group_name(painter: Painter, viewport: Viewport, placed: Placed, place: InGroup) -> Iterator[Words]:
     """And under it, if there is room, how many members it has and how long they take."""
-    rows, theme, scale, add_text = painter.timeline.rows, painter.theme, painter.scale, painter.draw.add_text
+    rows, theme, scale = painter.timeline.rows, painter.theme, painter.scale
     groups, content = rows.grouping.groups[place.section], rows.grouping.content(place.head)
     left, y = painter.areas.whole.left + round(10 * scale), placed.top + placed.shape.lanes[0].top
-    add_text((left, y), theme.muted, icons.CLOSED if rows.is_folded(place.head) else icons.OPEN)
+    yield (left, y), theme.muted, icons.CLOSED if rows.is_folded(place.head) else icons.OPEN
     left += round(16 * scale)
     room = viewport.box.left - left - 6 * scale
     title = painter.function_fitter.fit(groups.title(place.group), room - _SCALE_ROOM * scale * painter.settings.labels)
-    add_text((left, y), theme.text, title)
+    yield (left, y), theme.text, title
     passing, total = int(rows.grouping.passing[place.section][place.group]), len(groups.members(place.group))
     notes = [f"{passing:,} of " * (passing < total) + counted(total, rows.sections[place.section].noun)]
     pitch = round(imgui.get_font_size() + 2 * scale)
@@ -82,7 +84,7 @@ def _draw_group_name(painter: Painter, viewport: Viewport, placed: Placed, place
         notes = [*notes, figures] if placed.shape.height >= 3 * pitch + 6 * scale else [f"{passing:,} · {figures}"]
     for note in notes if placed.shape.height >= 2 * pitch + 4 * scale and painter.settings.labels else ():
         y += pitch
-        add_text((left, y), theme.muted, ellipsized(note, room))
+        yield (left, y), theme.muted, ellipsized(note, room)
 
 
 def _name(painter: Painter, viewport: Viewport, placed: Placed) -> list[Text]:

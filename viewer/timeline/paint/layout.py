@@ -96,15 +96,17 @@ class Layout:
         return painter.reuse.get(lanes, lambda: RowShape(top + height + below, lanes))
 
     def _measure(self, row: int) -> RowShape:
-        """The same object as in the last frame, unless it changed or has flames."""
-        trace, sizes = self._painter.trace, self.sizes
-        numbers = trace.lanes_of(row)
+        """The same object as in the last frame, unless it changed."""
+        numbers = self._painter.trace.lanes_of(row)
         while len(numbers) > 1 + _ALWAYS_SHOWN_REGION_LANES and not self._has_spans_in_view(numbers[-1]):
             numbers = numbers[:-1]
         shape = self._painter.reuse.get(numbers, lambda: self._stack_lanes(row, numbers))
         if not self._has_stacks(row):
             return shape
-        flames = stack_flames(trace, row, self._columns)
+        return self._painter.kept((shape, self._columns), lambda: self._with_flames(row, shape))
+
+    def _with_flames(self, row: int, shape: RowShape) -> RowShape:
+        sizes, flames = self.sizes, stack_flames(self._painter.trace, row, self._columns)
         below = (int(flames["depth"].max()) + 1) * (sizes.nested + 1) + sizes.gap if len(flames) else 0
         return replace(shape, height=shape.height + below, flames=flames, flames_top=shape.height + 1 - sizes.gap)
 

@@ -5,7 +5,7 @@ from glviewer.viewer.render.box import Box
 from glviewer.viewer.timeline.paint.arrows import draw_marked
 from glviewer.viewer.timeline.paint.axis import draw_ticks
 from glviewer.viewer.timeline.paint.painter import Painter
-from glviewer.viewer.timeline.paint.scene import Scene
+from glviewer.viewer.timeline.paint.scene import scene_of
 from glviewer.viewer.timeline.state.geometry import Viewport
 from glviewer.viewer.widgets.text import text_width
 from glviewer.viewer.widgets.theme import with_opacity
@@ -24,7 +24,7 @@ def draw_lens(painter: Painter, main: Viewport) -> None:
     if not (viewport := magnifier.viewport) or not (frame := lens_frame(painter)):
         return
     box, theme, scale = viewport.box, painter.theme, painter.scale
-    scene = Scene(painter, viewport)
+    scene = scene_of(painter, viewport)
     texture = painter.canvas.renderer.draw_lens(scene.layer.clip, theme.background, [scene.layer])
     left, right = (round(main.x_of(time)) for time in (viewport.view.start, viewport.view.end))
     draw.add_rect_filled(
@@ -34,7 +34,7 @@ def draw_lens(painter: Painter, main: Viewport) -> None:
     draw.add_rect_filled(frame[:2], (frame.right, box.top), theme.surface)
     draw.add_image(imgui.ImTextureRef(texture), box[:2], box[2:], (0, 1), (1, 0))
     draw.push_clip_rect(box[:2], box[2:], True)
-    scene.draw_labels()
+    scene.draw_labels(viewport)
     draw_marked(painter, viewport)
     draw.pop_clip_rect()
 

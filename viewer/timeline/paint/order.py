@@ -10,7 +10,7 @@ from glviewer.viewer.timeline.paint.overlays import overlays_of
 from glviewer.viewer.timeline.paint.overview import draw_overview
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.plots import draw_plots
-from glviewer.viewer.timeline.paint.scene import Scene
+from glviewer.viewer.timeline.paint.scene import scene_of
 from glviewer.viewer.timeline.paint.scrollbar import draw_scrollbar
 from glviewer.viewer.timeline.paint.tags import draw_tags
 from glviewer.viewer.timeline.paint.tracks import Track, draw_tracks
@@ -27,10 +27,11 @@ def draw_timeline(
     draw = painter.draw
     strips = (painter.areas.overview, draw_overview), (painter.areas.plots, draw_plots)
     painter.canvas.draw(*(draw_strip(painter) for box, draw_strip in strips if box.height))
-    scenes = [(part, Scene(painter, part)) for part in whole.parts if part.placed]
+    scenes = [(part, scene_of(painter, part)) for part in whole.parts if part.placed]
     for part in whole.parts:
         fill_headers(painter, part)
-    painter.canvas.draw(*(scene.layer for _, scene in scenes), *overlays_of(painter))
+    overlays = painter.kept(("overlays", whole.box, painter.areas.bands), lambda: overlays_of(painter))
+    painter.canvas.draw(*(scene.layer for _, scene in scenes), *overlays)
     draw_tracks(painter, tracks)
 
     band = painter.timeline.drag.rubber_band or painter.timeline.range
@@ -40,7 +41,7 @@ def draw_timeline(
     draw.pop_clip_rect()
     for part, scene in scenes:
         draw.push_clip_rect(part.box[:2], part.box[2:], True)
-        scene.draw_labels()
+        scene.draw_labels(part)
         draw_tags(painter, part)
         draw.pop_clip_rect()
         draw_gutter(painter, part)

@@ -30,7 +30,11 @@ def draw_plots(painter: Painter) -> Layer:
     key = "plot titles", areas.whole.left, areas.plots, areas.plot_count
     for text in painter.reuse.get(key, lambda: _titles(painter)):
         painter.draw.add_text(*text)
-    theme, density = painter.theme, painter.density
+    return painter.kept(key, lambda: _plots(painter))
+
+
+def _plots(painter: Painter) -> Layer:
+    areas, theme, density = painter.areas, painter.theme, painter.density
     layer, plots = Layer.within(areas.plots, density), list(painter.timeline.plots.values())[: areas.plot_count]
     columns, height = painter.timeline.camera.view.columns(layer.width), round((areas.plot_height - 3) * density)
     hues, thickness = (theme.accent, theme.muted, theme.categories[Category.RUNNABLE]), 300 // (areas.plot_height - 3)

@@ -1,5 +1,6 @@
 """One viewport in one frame: a layer for the GPU, and labels for ImGui."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from glviewer.viewer.render.layers import SHAPE, Layer, Shape
 from glviewer.viewer.timeline.paint.flame_boxes import add_flames
 from glviewer.viewer.timeline.paint.group_boxes import add_groups
 from glviewer.viewer.timeline.paint.holding_boxes import add_holdings
-from glviewer.viewer.timeline.paint.labels import draw_labels
+from glviewer.viewer.timeline.paint.labels import write_labels
 from glviewer.viewer.timeline.paint.mark_boxes import add_marks
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.span_boxes import LANE, span_boxes
@@ -26,6 +27,13 @@ class _Shown(NamedTuple):
     stop: Array
     marked_rows: Array  # those that have instants
     mark_tops: Array
+
+
+def scene_of(painter: Painter, viewport: Viewport) -> "Scene":
+    key = "scene", viewport.box, viewport.view, *viewport.placed
+    scene = painter.kept(key, lambda: Scene(painter, replace(viewport, tags=[])))
+    viewport.tags += scene.tags
+    return scene
 
 
 class Scene:
@@ -44,10 +52,14 @@ class Scene:
             self._labelled += add_groups(painter, viewport, self.layer)
         if stacked := [row for row in viewport.placed if row.shape.flames is not None and len(row.shape.flames)]:
             self._labelled.append(add_flames(painter, viewport, stacked, self.layer))
+        self.tags = viewport.tags
 
-    def draw_labels(self) -> None:
-        if self._labelled and self._painter.settings.span_labels:
-            draw_labels(self._painter, self._viewport, self._labelled)
+    def draw_labels(self, viewport: Viewport) -> None:
+        """`viewport` is this frame's, whose tags the labels avoid."""
+        painter = self._painter
+        if self._labelled and painter.settings.span_labels:
+            key = self, *painter.veiled, *viewport.tags
+            painter.kept(key, lambda: write_labels(painter, viewport, self._labelled))
 
     def _find_shown(self) -> _Shown:
         trace, box, density = self._painter.trace, self._viewport.box, self._painter.density

@@ -25,7 +25,7 @@ MoreLines = Callable[[Hit], list[tuple[str, str]]]
 
 def draw_tooltip(painter: Painter, viewport: Viewport, tracks: Sequence[Track], more_lines: MoreLines) -> None:
     state = painter.timeline
-    if not (painter.settings.tooltips and state.pointer and state.is_steady) or state.drag.is_active:
+    if not (painter.settings.tooltips and state.pointer and painter.hovers) or state.drag.is_active:
         return
     (x, y), lens = state.pointer, lens_frame(painter)
     if tip := track_tip(painter, tracks, x, y) or _tip(painter, viewport, x, y, more_lines):
@@ -40,18 +40,23 @@ def _tip(painter: Painter, viewport: Viewport, x: float, y: float, more_lines: M
     if areas.plots.holds(x, y):
         title = list(state.plots)[int(y - areas.plots.top) // areas.plot_height]
         if isinstance(band := state.plots[title], Band):
-            return _band_tip(painter, viewport, x, title, band)
+            return painter.kept((band, x, viewport.box), lambda: _band_tip(painter, viewport, x, title, band))
         return describe_plot(trace, title, viewport.time_at(x))
     placed = viewport.at(y) if areas.rows.top <= y < areas.rows.bottom and x < viewport.box.right else None
     place = InGroup.of(placed.entry) if placed else None
     if not (hit := state.hover):
-        return _group_tip(painter, viewport, x, place) if place and place.lane < 0 else None
+        if not place or place.lane >= 0:
+            return None
+        return painter.kept((place, x, viewport.box), lambda: _group_tip(painter, viewport, x, place))
     numbers, further, magnified = painter.settings.numbers, more_lines(hit), state.magnifier.is_on
-    tip = describe_row(trace, hit.row, numbers) if x < viewport.box.left else describe(trace, hit, numbers, magnified)
+    if x < viewport.box.left:
+        tip: Tip | None = describe_row(trace, hit.row, numbers)
+    else:
+        tip = painter.kept((hit, magnified), lambda: describe(trace, hit, numbers, magnified))
     if tip is None:
         return Tip(trace.row_title(hit.row), further) if further else None
     if place and len(hit.spans) and trace.kind_of(hit.row).role == Role.ACTOR:
-        tip.lines.insert(0, (trace.kind_of(hit.row).noun.capitalize(), trace.row_title(hit.row)))
+        tip = tip._replace(lines=[(trace.kind_of(hit.row).noun.capitalize(), trace.row_title(hit.row)), *tip.lines])
     return tip._replace(lines=tip.lines + further + [("", "Click to zoom to it")] * bool(place and place.lane < 0))
 
 

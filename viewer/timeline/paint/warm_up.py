@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glviewer.core.base.jit import is_cached
+from glviewer.core.base.jit import is_cached, load_now
 from glviewer.core.base.progress import Progress
 from glviewer.core.draw import detail
 from glviewer.core.draw.category_index import CategoryIndex, build_category_index
@@ -18,6 +18,7 @@ from glviewer.core.draw.marks import visible_marks
 from glviewer.core.draw.packing import Packing
 from glviewer.core.draw.state_counts import Grid, count_states, mean_counts, stack_counts
 from glviewer.core.model.trace import Counter, Trace
+from glviewer.viewer.render import raster
 from glviewer.viewer.session.jobs import COMPILING
 from glviewer.viewer.timeline.paint.span_boxes import LANE, span_boxes
 from glviewer.viewer.timeline.state.grouping import groups_by_section
@@ -35,6 +36,7 @@ def warm_up(trace: Trace, index: CategoryIndex) -> None:
     stack_counts(mean_counts([tile], columns), tile.categories, 1.0, palette, 1.0, texels)
     counter = CounterIndex(Counter("", "", "count", np.zeros(1, np.int64), np.zeros(1, np.int64)))
     plot_strip(counter.extremes(columns, 0), 1, 1, 0, 0, texels)
+    load_now(*raster.KERNELS)
 
 
 @contextlib.contextmanager
