@@ -26,6 +26,7 @@ from glviewer.core.model.trace import Damage, Trace
 
 _SHARE_OF_MEMORY = 10  # Reading takes several times the bytes, and two readings overlap.
 _COMPRESSED = re.compile(rb"\x1f\x8b|\x28\xb5\x2f\xfd")
+_LONGEST_MAGIC = 32
 _MAX_NOTES = 8
 
 
@@ -126,7 +127,8 @@ class Follower:
         if self._head is not None:
             self._head += data
             is_known = any(re.match(each.magic, self._head) for each in FORMATS.values())
-            if not is_known and len(self._head) < HEAD_SIZE:
+            may_be_text = b"\0" not in self._head  # A program may print some before its trace.
+            if not is_known and len(self._head) < (HEAD_SIZE if may_be_text else _LONGEST_MAGIC):
                 return
             data, self._head = self._head, None
             self._begin(data[:HEAD_SIZE])

@@ -164,7 +164,9 @@ def _unzstd(packed: Stream, rest: bytearray) -> Iterator[bytes]:
 
 @contextlib.contextmanager
 def errors_named(path: str | os.PathLike[str]) -> Iterator[None]:
-    """Put the file's name before the message of a `TraceError`."""
+    """Put the file's name before the message of a `TraceError`. An address is not repeated: it may hold a password."""
+    if re.match(r"https?://", os.fspath(path), re.IGNORECASE):
+        raise TraceError("This takes a file, not an address. Record one first, with `glviewer record URL -o FILE`.")
     try:
         yield
     except TraceError as error:

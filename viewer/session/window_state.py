@@ -42,7 +42,7 @@ class WindowState:
         """What a command is given; None if it cannot run now."""
         raise NotImplementedError
 
-    def replace_trace(self, document: Document) -> None:
+    def replace_trace(self, document: Document | None) -> None:
         raise NotImplementedError
 
     def run(self, line: str, /, **values: object) -> Any:

@@ -84,8 +84,11 @@ class Window(WindowState):
             document, self._replacement = self._replacement, None
             self.tell([document], self._replace_now)
 
-    def replace_trace(self, document: Document) -> None:
-        """Show a later trace of the same recording, and keep the view and the user's work. It waits for a gesture."""
+    def replace_trace(self, document: Document | None) -> None:
+        """Show a later trace of the same recording, and keep the view and the user's work. It waits for a gesture.
+
+        None withdraws one that is waiting.
+        """
         self._replacement = document
         self.redraw()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from glviewer.core.formats.go import spec
-from glviewer.core.formats.go.batches import LONGEST_HEADER, RUNTIME_HEADER, clock_rate, header_at, unsigned
+from glviewer.core.formats.go.batches import LONGEST_HEADER, RUNTIME_HEADER, Batch, clock_rate, header_at, unsigned
 from glviewer.core.formats.go.generations import USUAL_RATE
 from glviewer.core.formats.go.wall_clock import clock_reading
 
@@ -68,6 +68,7 @@ class Splitter:
     def __init__(self) -> None:
         self._pending = b""
         self._current: RawGeneration | None = None
+        self._is_padded: bool | None = None  # The runtime pads sizes; the flight recorder in x/exp does not.
         self.skipped = 0
 
     @property
@@ -86,7 +87,7 @@ class Splitter:
         while at < len(view):
             if view[at] == spec.END_OF_GENERATION:
                 at += 1
-            elif batch := header_at(view, at, True):
+            elif batch := self._header_at(view, at):
                 if batch.end > len(view):
                     break
                 opening = bytes(view[at : at + 1 + (batch.kind == spec.EXPERIMENTAL_BATCH)])
@@ -100,6 +101,13 @@ class Splitter:
                     break
                 self.skipped, at = self.skipped + resume - at, resume
         self._pending = bytes(view[at:])
+
+    def _header_at(self, view: memoryview, at: int) -> Batch | None:
+        is_first = self._is_padded is None and view[at] == spec.EVENT_BATCH
+        batch = header_at(view, at, self._is_padded is not False and not is_first)
+        if batch and self._is_padded is None:
+            self._is_padded = batch.by_runtime
+        return batch
 
     def finish(self) -> Iterator[RawGeneration]:
         """The generation that is under way, without its end."""

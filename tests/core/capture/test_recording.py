@@ -71,6 +71,11 @@ def test_it_records_with_a_profile_beside(out, ending, options, seconds):
     assert paths_of(server) == [f"{PROFILE}?seconds={seconds[0]}", f"{TRACE}?seconds={seconds[1]}"]
 
 
+def test_a_command_for_files_does_not_repeat_an_address():
+    status, _, said = glviewer("summary", f"http://me:{SECRET}@localhost")
+    assert status == 1 and "glviewer record" in said and SECRET not in said
+
+
 def test_a_handler_elsewhere(out):
     with serving({"/own": replay()}) as server:
         status, _, said = glviewer("record", f"{server.url}/own", "-o", out)

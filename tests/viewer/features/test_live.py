@@ -6,6 +6,7 @@ from glviewer.core import TraceError, load
 from glviewer.core.formats.go import spec
 from glviewer.viewer.features.latency.panel import TaskLatencyPanel
 from glviewer.viewer.features.live import refresher
+from glviewer.viewer.features.live.following import Following
 from tests.core.formats.ghc import logs
 from tests.core.formats.go.builder import Generation, header, running
 
@@ -79,6 +80,21 @@ def test_what_is_being_looked_at_is_not_dropped(live, tmp_path):
     live.driver.do(f"save {tmp_path / 'seen.trace'}", "live on")
     live.until(lambda: live.extent == (3 * SECOND, 8 * SECOND))
     assert load(tmp_path / "seen.trace").tasks.id.tolist() == [1, 2, 3, 4, 5]
+
+
+def test_an_explanation_stays_even_if_a_picture_was_waiting(live):
+    driver = live.driver
+    live.grow(2)
+    driver.send("add_mouse_button_event", 2, True)
+    shown, waiting = driver.context, driver.context.extension(Following).refresher
+    live.grow(shows=False)
+    live.until(lambda: waiting.document is not shown.document)
+    driver.do("explain task2")
+    driver.send("add_mouse_button_event", 2, False)
+    live.grow(shows=False)
+    assert driver.context is shown and waiting.is_frozen
+    driver.do("live on")
+    live.until(lambda: live.extent[1] == 5 * SECOND)
 
 
 def test_a_fast_stream_shows_its_newest_part_and_pausing_or_saving_gives_all(live, monkeypatch, tmp_path):

@@ -1,8 +1,8 @@
 """Reads what a follower holds into one document after another, for all the windows that show it.
 
 While a window follows, each document has as much of the newest data as can be read and analysed in a moment: with a
-slow stream, all of it. Once none follows, it has all that is held, and stays when another would take long or drop
-what is in view.
+slow stream, all of it. Once none follows, it has all that is held, and stays while something is selected, or when
+another would take long or drop what is in view.
 """
 
 import time
@@ -53,14 +53,28 @@ class Refresher:
             context.redraw()
 
     def frame(self, context: Context) -> None:
+        if self._is_studied and context.document is not self.document and context.document.live:
+            context.replace_trace(None)  # It had been waiting for the very click that selected something.
+            if all(each.document is context.document for each in self.windows):
+                self._take(context.document)
         self._frames += context.document is self.document
         self.advance()
+
+    @property
+    def _is_studied(self) -> bool:
+        """What is explained, or listed by a finding, would be lost with its document."""
+        timelines = [context.timeline for context in self.windows]
+        has_subject = any(each.selection or each.range or each.rows.focus is not None for each in timelines)
+        return has_subject and not any(self.windows.values())
 
     def advance(self) -> None:
         is_followed = any(self.windows.values())
         if self._job in self._jobs.running:
-            if self._job and self._reads_all and is_followed:
+            if self._job and ((self._reads_all and is_followed) or self._is_studied):
                 self._job.cancel()
+            return
+        if self._is_studied:
+            self.is_frozen = self.follower.latest is not self._arrival
             return
         if not self.windows or self._panels_are_busy():
             return
@@ -112,9 +126,12 @@ class Refresher:
         title = "Reading all that is held" if wants_all and not self._is_all else ""
         self._job = self._jobs.start(title, work, partial(self._show, time.monotonic()), fail, awaited=bool(title))
 
-    def _show(self, began: float, document: Document) -> None:
+    def _take(self, document: Document) -> None:
         assert document.live
         self.document, self._arrival, self._is_all = document, document.live.arrival, document.live.is_all
+
+    def _show(self, began: float, document: Document) -> None:
+        self._take(document)
         self._began, self._shown_at = began, time.monotonic()
         self._was_overtaken = any(job in self._jobs.running for job in self._own_jobs)
         self._frames, self._earlier_jobs = 0, list(self._jobs.running)

@@ -8,6 +8,7 @@ from glviewer.core import load
 from glviewer.core.formats.go import spec
 from glviewer.core.model.invariants import first_violation
 from glviewer.core.model.vocabulary import CUT_END, CUT_START
+from tests.core.formats.go import builder
 from tests.core.formats.go.builder import Generation, counter, hatched, modern, regions, running, timeline
 from tests.support import DEMO, TRACES, glviewer
 
@@ -37,6 +38,15 @@ def test_snapshots_give_back_the_whole(tmp_path, first_until):
     early, late = part(tmp_path, "--to", first_until), part(tmp_path, "--from", "20ms")
     outcome, out = merged(tmp_path, gzip.compress(late), early, early)
     assert outcome == (0, "", "") and out.read_bytes() == WHOLE.read_bytes()
+
+
+def test_snapshots_whose_sizes_are_not_padded(tmp_path, monkeypatch):
+    """As the flight recorder in golang.org/x/exp writes them."""
+    expected = modern(*(generation(number, number * 1000) for number in (1, 2, 3)))
+    monkeypatch.setattr(builder, "padded", builder.varints)
+    inputs = (modern(generation(first, first * 1000), generation(first + 1, first * 1000 + 1000)) for first in (1, 2))
+    outcome, out = merged(tmp_path, *inputs)
+    assert outcome == (0, "", "") and out.read_bytes() == expected
 
 
 def test_a_gap_is_marked(tmp_path):
