@@ -12,6 +12,8 @@ from glviewer.core.model.slots import span_in_slot
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, LaneKind
 
+_Lanes = tuple[Int32, Int32, Int32, UInt8, Int32, Int64, UInt8]
+
 
 def region_spans(trace: Trace) -> Array:
     """The spans that draw regions. Their links say which."""
@@ -26,7 +28,7 @@ def _region_spans(trace: Trace) -> Array:
     return spans[trace.spans.state[spans] != GAP]
 
 
-def _lanes(trace: Trace) -> tuple[Array, ...]:
+def _lanes(trace: Trace) -> _Lanes:
     lanes, spans = trace.lanes, trace.spans
     return trace.rows.first_lane, lanes.first, lanes.stop, lanes.kind, lanes.hosted, spans.start, spans.state
 
@@ -64,9 +66,7 @@ def _first_reaching(hosted: Array, times: Array, low: int, high: int, time: int)
 
 
 @kernel
-def _mark(
-    lanes: tuple[Int32, Int32, Int32, UInt8, Int32, Int64, UInt8], rows: Int32, start: Int64, end: Int64, spans: Bools
-) -> None:
+def _mark(lanes: _Lanes, rows: Int32, start: Int64, end: Int64, spans: Bools) -> None:
     first_lane, first, stop, kind, hosted, times, state = lanes
     done_from = done_until = 0
     for index in range(len(rows)):
@@ -89,14 +89,7 @@ def _mark(
 
 
 @kernel
-def _find(
-    lanes: tuple[Int32, Int32, Int32, UInt8, Int32, Int64, UInt8],
-    rows: Int32,
-    start: Int64,
-    end: Int64,
-    spans: Bools,
-    found: Bools,
-) -> None:
+def _find(lanes: _Lanes, rows: Int32, start: Int64, end: Int64, spans: Bools, found: Bools) -> None:
     first_lane, first, stop, kind, hosted, times, _ = lanes
     for index in range(len(rows)):
         row, until = rows[index], max(end[index], start[index] + 1)
@@ -113,7 +106,7 @@ def _find(
 
 
 @kernel
-def _find_rows(lanes: tuple[Int32, Int32, Int32, UInt8, Int32, Int64, UInt8], spans: Bools, found: Bools) -> None:
+def _find_rows(lanes: _Lanes, spans: Bools, found: Bools) -> None:
     first_lane, first, stop, _, hosted, times, _ = lanes
     for row in range(len(found)):
         for lane in range(first_lane[row], first_lane[row + 1]):

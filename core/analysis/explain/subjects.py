@@ -186,7 +186,8 @@ def instances_named(trace: Trace, name: str, among: Tasks | Regions | None = Non
     """Unless `among` says which, the tasks of that name or, if there are none, the regions, or the requests."""
     known: dict[str, None] = {}
     inferred = map(requests_of, [trace])  # Only if it comes to them, as that takes a while.
-    for table in chain([trace.tasks, trace.regions], inferred) if among is None else [among]:
+    own: list[Tasks | Regions] = [trace.tasks, trace.regions]
+    for table in chain(own, inferred) if among is None else [among]:
         strings = {trace.strings[string]: string for string in np.flatnonzero(np.bincount(table.name)).tolist()}
         if name in strings and len((found := instances_of(trace, table, strings[name])).indices):
             return found

@@ -7,6 +7,7 @@ import numpy as np
 import zstandard
 
 from glviewer.core.base.arrays import Array
+from glviewer.core.base.jit import load_now
 from glviewer.core.formats.catz import planes
 from glviewer.core.formats.catz.planes import FROM_BASE, FROM_EARLIER, FROM_PREVIOUS
 
@@ -97,5 +98,4 @@ def decode(frame: bytes | memoryview, out: Array) -> bool:
 
 def warm_up() -> None:
     """Load the kernels that decoding needs."""
-    for kind in (np.int32, np.int64):
-        planes.restore(np.frombuffer(b"", np.uint8), FROM_BASE, 0, 0, 0, _contexts.scratch, np.zeros(0, kind))
+    load_now(planes.restore)

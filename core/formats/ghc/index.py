@@ -52,7 +52,7 @@ def joined(*parts: Events) -> Events:
 def events_in(data: Array, header: Header, runs: Array, start: int = 0, end: int = NEVER) -> Events:
     """In the order of `runs`."""
     room = int(runs["events"].sum())
-    out = tuple(np.empty(room, dtype) for dtype in (np.int64, np.int64, np.int32, np.int32))
+    out = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room, np.int32)
     count = list_events(data, header.sizes, runs, start, end, out)
     return Events._make(column[:count] for column in out)
 

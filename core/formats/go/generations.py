@@ -123,7 +123,7 @@ def _grouped(
         current.flaws += (flaw.text for flaw in flaws)
         flaws.clear()
         fields.extend((batch.thread, batch.ticks, batch.at, batch.end, batch.kind, batch.is_short, 0, 0))
-        if len(fields) // len(BATCH) > _MOST_SMALL_BATCHES + (batch.end - fields[2]) // 1000:
+        if len(fields) * fields.itemsize // BATCH.itemsize > _MOST_SMALL_BATCHES + (batch.end - fields[2]) // 1000:
             raise too_many_batches(batch.end)
         if batch.kind in (spec.FREQUENCY, spec.SYNC):
             current.rate = current.rate or clock_rate(raw[len(raw) - (batch.end - batch.at) :])

@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple, TypeVar
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int64, Record, grown, record_type
+from glviewer.core.base.arrays import Array, Record, UInt32, grown, record_type
 from glviewer.core.base.jit import helper
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.events import CHUNK_EVENTS, CHUNKS_IN_FLIGHT, EVENT, NOBODY, Chunk, new_row_table
@@ -171,7 +171,7 @@ def row_of(rows: IdTable, kind: int, identifier: int) -> int:
 
 @helper
 def next_place(
-    clock: Record, cursors: Array, heap: Int64, is_ready: Callable[[Context, Record], bool], context: Context
+    clock: Record, cursors: Array, heap: UInt32, is_ready: Callable[[Context, Record], bool], context: Context
 ) -> int:
     """The place in the heap of the earliest stream whose event may happen, or -1 to stall."""
     if is_ready(context, cursors[heap[0]]):
@@ -187,7 +187,7 @@ def next_place(
 
 
 @helper
-def _instead_of_earliest(clock: Record, cursors: Array, heap: Int64, ready: int) -> int:
+def _instead_of_earliest(clock: Record, cursors: Array, heap: UInt32, ready: int) -> int:
     """The place in the heap to go on with when the top is not ready, or -1 to stall.
 
     `ready` is the place of the earliest event that is, or -1.
@@ -209,7 +209,7 @@ def _instead_of_earliest(clock: Record, cursors: Array, heap: Int64, ready: int)
 
 
 @helper
-def requeue(clock: Record, cursors: Array, heap: Int64, place: int) -> None:
+def requeue(clock: Record, cursors: Array, heap: UInt32, place: int) -> None:
     """Move the stream at `place` to where its next event belongs in the heap, or drop it if it has none."""
     entry, size = heap[place], clock["streams"] + 0
     if not cursors[entry]["kind"]:
