@@ -28,7 +28,10 @@ EXAMPLES = {
         "convert trace.out fleet.parquet --name web-17/monday",
     ],
     "cut": ["cut trace.out part.trace --from 20ms --to 60ms"],
-    "merge": ["merge server.eventlog client.eventlog -o both.eventlog", "merge snapshot-*.trace -o all.trace"],
+    "merge": [
+        "merge server.eventlog client.eventlog -o both.eventlog",
+        "merge earlier.trace later.trace -o both.trace",
+    ],
     "record": ["record http://localhost:6060 -o trace.out --seconds 10"],
     "live": ["live http://localhost:6060 --keep 30s", "live growing.eventlog"],
     "ctl": ["ctl goto g42", "ctl state"],
