@@ -13,7 +13,7 @@ from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Activity, Category, InstantKind, Role
 
-_DOMINANT = 0.6
+_DOMINANT, _ITS_OWN = 0.6, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Samples:
 class Hot(NamedTuple):
     site: Frame
     share: float  # of the stacks, with what it calls
-    own_share: float  # with only libraries, and the functions that it calls directly
+    own_share: float  # with only libraries and, if it does much itself, the functions that it calls directly
     stack: int  # the commonest that has it
 
 
@@ -46,7 +46,8 @@ def running_samples(trace: Trace) -> Samples:
 
 def hottest(trace: Trace, counts: Counter[int]) -> Hot | None:
     """The innermost of the user's functions that most of these stacks hold, or else the one that most end in."""
-    code, total = trace.derived(UserCode), counts.total()
+    code = trace.derived(UserCode)
+    total = sum(count for stack, count in counts.items() if code.frames(stack))  # Others are of the system stack.
     holding, near, innermost, depth = Counter[str](), Counter[str](), Counter[str](), Counter[str]()
     for stack, count in counts.items():
         names = list(dict.fromkeys(frame.function for frame in code.frames(stack)))
@@ -61,7 +62,8 @@ def hottest(trace: Trace, counts: Counter[int]) -> Hot | None:
     name = min(dominant, key=lambda name: depth[name] / holding[name], default=innermost.most_common(1)[0][0])
     site = code.blamed(counts.items(), name)
     stack = next(each for each, _ in counts.most_common() if site in code.frames(each))
-    return Hot(site, holding[name] / total, near[name] / total, stack) if site else None
+    own = near[name] if innermost[name] >= _ITS_OWN * total else innermost[name]
+    return Hot(site, holding[name] / total, own / total, stack) if site else None
 
 
 def sampled_site(trace: Trace, span: int) -> Frame | None:

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from glviewer.core.base.arrays import Array
 from glviewer.core.formats.go.patterns import owner_of
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
@@ -35,9 +36,16 @@ class UserCode:
 
     def _frames(self, stack: int) -> list[Frame]:
         """Innermost first: the program's own or, if it has none, those of its dependencies."""
-        frames = [self._frame(index) for index in self._trace.stacks[stack].tolist()]
-        best = min([Owner.DEPENDENCY, *map(self.owner, frames)])
-        return [frame for frame in frames if self.owner(frame) == best]
+        frames = self._trace.stacks[stack]
+        owners = self._owners[frames]
+        return list(map(self._frame, frames[owners == owners.min(initial=Owner.DEPENDENCY)].tolist()))
+
+    @cached_property
+    def _owners(self) -> Array:
+        frames, strings = self._trace.frames, self._trace.strings
+        functions, first, which = np.unique(frames.function, return_index=True, return_inverse=True)
+        places = zip(functions.tolist(), frames.file[first].tolist(), strict=True)
+        return np.array([self._owner(strings[function], strings[file]) for function, file in places], np.uint8)[which]
 
     @cached_property
     def helpers(self) -> set[str]:

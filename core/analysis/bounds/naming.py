@@ -109,9 +109,10 @@ class Named:
             return None, 0
         if bound.limit == Limit.GC:
             return _heaviest(program, _allocations(program))
-        if bound.limit in (Limit.CPU, Limit.PROCESSORS):
-            party = bound.hog or bound.party
-            return (party.hot.site, party.hot.stack) if party.hot else _entry_of(party)
+        if bound.hog:
+            return _entry_of(bound.hog, bound.hog.hot.stack if bound.hog.hot else 0)
+        if bound.limit == Limit.CPU:
+            return (bound.party.hot.site, bound.party.hot.stack) if bound.party.hot else _entry_of(bound.party)
         if bound.queue and not bound.queue.servers.is_short_lived:
             return _entry_of(bound.queue.servers)
         if bound.limit in (Limit.PEER, Limit.SYSCALL, Limit.SLEEP):
@@ -150,10 +151,10 @@ def _allocations(program: Program) -> list[tuple[int, float]]:
     return [(stack, weight) for stack, weight in weighted if program.code.frames(stack)]
 
 
-def _entry_of(party: Party) -> tuple[Frame | None, int]:
-    """The outermost function with a name of its own in the party's main work."""
+def _entry_of(party: Party, stack: int = 0) -> tuple[Frame | None, int]:
+    """The outermost function with a name of its own in a stack, by default that of the party's main work."""
     work: Book = party.work.where(party.work["stack"] != 0)
-    stack = int((work if len(work) else party.book)["stack"][0]) if len(party.book) else 0
+    stack = stack or int((work if len(work) else party.book)["stack"][0])
     frames = party.program.code.frames(stack)[::-1]
     telling = frames[1:] if party.is_split_off else frames
     named = (frame for frame in telling if without_closure(frame.function) == frame.function)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glviewer.core.analysis.bounds.parties import OFTEN, Book, Party, Program
+from glviewer.core.analysis.bounds.parties import OFTEN, Book, Party
 from glviewer.core.analysis.bounds.uses import Use
 from glviewer.core.index.requests.servers import handlers_by_stack
 
@@ -29,7 +29,7 @@ def queue_for(servers: Party, waits: Book, waiter: Party) -> Queue | None:
         return None
     waiting = waiter.book.where((waiter.book["waker"] == servers.name) & (waiter.book.use == Use.HANDOFF))
     is_crowded = waiting.time >= _CROWDED * servers.work.time and waiting.count >= OFTEN
-    if not _takes_work(servers) and not (is_crowded and (servers.name, waiter.name) in _feeds(program)):
+    if not _takes_work(servers):
         return None
     if not is_crowded and (servers.size > _LARGE_POOL or not _holds_up_others(servers)):
         return None
@@ -47,18 +47,17 @@ def queue_for(servers: Party, waits: Book, waiter: Party) -> Queue | None:
     return Queue(servers, waits, 1 - work.time / waiting.time if is_crowded else 1, is_stage)
 
 
-def _feeds(program: Program) -> set[tuple[int, int]]:
-    """Pairs of which the second ever woke the first, even from a wait older than the trace."""
-    book = program.book
-    return set(book.entries[["party", "waker"]][book["waker"] >= 0].tolist())
-
-
 def _takes_work(party: Party) -> bool:
     """A source that paces itself is always busy too, but nothing queues for it."""
     traits, wakes, book = party.program.traits, party.wakes, party.book
     if wakes.where(traits["receives"][wakes["waker_stack"]]).count >= OFTEN:
         return True
-    if (traits["receives"][book["stack"]] & (book["waker"] >= 0) & (book.use == Use.HANDOFF)).any():
+    given = book.where(
+        (traits["receives"][book["stack"]] | traits["gives"][book["waker_stack"]]) & (book["waker"] >= 0)
+    )
+    starts = party.program.trace.spans.start
+    earlier = given.where(starts[given["span"]] < starts[party.work["span"][0]])
+    if any(not party.program.party(waker).is_runtimes for waker in earlier["waker"].tolist()):
         return True
     # A select or a condition does not say which way the work goes.
     either_way = wakes.where(~traits["sends"][wakes["waker_stack"]])

@@ -40,6 +40,7 @@ _TRAITS = {
     "signal": r"^os/signal\.|^runtime/pprof\.(profileWriter|StopCPUProfile)$|^net/http/pprof\.",
     "receives": r"^runtime\.chanrecv|^io\.\(\*pipe\)\.read$",
     "sends": r"^runtime\.(chansend|closechan|newproc)|^io\.\(\*pipe\)\.write$|^sync\.\(\*WaitGroup\)\.",
+    "gives": r"^runtime\.(chansend|selectnbsend)|^sync\.\(\*Cond\)\.Signal$",
     "joins": r"^sync\.\(\*WaitGroup\)\.Wait$",
     "broadcasts": r"^sync\.\(\*Cond\)\.Broadcast$|^runtime\.closechan$",
     "allocates": r"^runtime\.(mallocgc|gcAssistAlloc|wbBufFlush|gcWriteBarrier|bulkBarrier)",

@@ -13,7 +13,7 @@ from glviewer.core.index.requests.servers import stacks_within
 from glviewer.core.index.stack_search import stacks_matching
 from glviewer.core.model.trace import Tasks, Trace
 
-_FEWEST = 10
+_FEWEST, _PLENTY = 10, 1000
 _WHOLE_RUN = 0.5  # A task that lasts this much of the trace stands for the run, not for a piece of work.
 
 
@@ -38,9 +38,9 @@ class Workload:
 
 def workload_of(trace: Trace) -> Workload | None:
     """Call it through `Trace.derived`."""
-    requests, tasks = _requests(trace), _tasks(trace)
+    tasks = _tasks(trace)[: 0 if trace.request_functions else None]
     # The program's own tasks say best what matters, unless they are only some side job's.
-    if len(tasks) >= max(_FEWEST, len(requests) // 2) and not trace.request_functions:
+    if len(tasks) >= _PLENTY or len(tasks) >= max(_FEWEST, len(requests := _requests(trace)) // 2):
         return _workload(trace.tasks, tasks, trace.tasks.start)
     return _workload(requests_of(trace), requests, requests_of(trace).arrived) if len(requests) >= _FEWEST else None
 

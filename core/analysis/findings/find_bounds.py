@@ -45,6 +45,7 @@ _MANY_CALLS, _LONG_CALL = 500, 500_000
 _SLOW_PEER = 2 * MILLISECOND  # for each wait
 _CONCENTRATED, _FEWEST_STACKS = 0.5, 5
 _FEWEST_COLLECTIONS, _HEAVY_COLLECTOR = 3, 0.5  # its time, for each unit that the program ran
+_MOSTLY_ALLOCATING = 0.4  # of its samples
 _FEW_WORKERS, _FEW_IN_A_STAGE, _MANY_TASKS = 6.5, 4.5, 40
 _HERDS_TRIED, _HERD_LOAD = 8, 0.1  # of a processor
 
@@ -102,8 +103,9 @@ def _is_clear(diagnosis: Diagnosis, bound: Bound) -> bool:
     """Whether the evidence rules out the harmless things that look the same."""
     book, hot = bound.book, bound.party.hot
     if bound.limit == Limit.CPU:
+        is_garbage = _collects_heavily(diagnosis) or bound.party.share_of_running("allocates") >= _MOSTLY_ALLOCATING
         is_known = hot is not None and bound.party.running_stacks.total() >= _FEWEST_STACKS
-        return is_known and hot is not None and hot.own_share >= _CONCENTRATED and not _collects_heavily(diagnosis)
+        return is_known and hot is not None and hot.own_share >= _CONCENTRATED and not is_garbage
     if bound.limit == Limit.SYSCALL:
         return book.count >= _MANY_CALLS or book.time >= _LONG_CALL * book.count
     if bound.limit == Limit.PEER:

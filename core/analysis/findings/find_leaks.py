@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from glviewer.core.analysis.bounds.parties import Program
 from glviewer.core.analysis.explain.causes import wait_phrase
 from glviewer.core.analysis.explain.locks_and_timers import locks_and_timers
 from glviewer.core.analysis.findings.finding import MILLISECOND, Finding, saturating
@@ -17,6 +18,7 @@ from glviewer.core.index.actors import actor_noun, of_the_runtime
 from glviewer.core.index.requests.signs import actors_named, lives_of
 from glviewer.core.index.span_search import durations_of, owners_of
 from glviewer.core.model.stack_labels import user_frame
+from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, WOKEN, Category, Role
 
@@ -28,6 +30,7 @@ _OVERDUE = 3  # times the life of nearly all that did finish
 _SPANS_EXAMINED = 64
 # They last as long as a connection, which is up to its other end.
 _OF_A_CONNECTION = re.compile(r"net/http\.|golang\.org/x/net/http2\.|google\.golang\.org/grpc[./]")
+_READS_RESPONSES = "net/http.(*persistConn).readLoop"  # It blocks, other than on the network, until a body is closed.
 
 
 def blocked_to_end(trace: Trace) -> Iterator[Finding]:
@@ -55,7 +58,10 @@ def _leak(trace: Trace, waits: Array, connections: Array) -> Finding | None:
     if count < _PILE or born[count * 9 // 10] - born[count // 10] < _SPREAD * trace.duration:
         return None
     name = int(trace.rows.name[rows[0]])
-    if _OF_A_CONNECTION.match(trace.strings[name]) or _attend(trace, rows, connections) or _take_work(trace, waits):
+    holds_a_body = trace.strings[name] == _READS_RESPONSES
+    if not holds_a_body and (
+        _OF_A_CONNECTION.match(trace.strings[name]) or _attend(trace, rows, connections) or _take_work(trace, waits)
+    ):
         return None
     everyone = lives_of(trace, actors_named(trace, [name]))
     ended = everyone[everyone["flags"] == 0]
@@ -69,7 +75,7 @@ def _leak(trace: Trace, waits: Array, connections: Array) -> Finding | None:
     is_sure = bool(stack) and (
         not sleeps or (count >= _SLEEPERS and np.diff(trace.rows.first_span)[rows].mean() >= _PILE)
     )
-    site = call_site(trace, stack)
+    site = _http_caller(trace) if holds_a_body else call_site(trace, stack)
     evidence = [
         f"They were started between {_time(trace, born[0])} and {_time(trace, born[-1])}, about "
         f"{count * 1e9 / (trace.end - int(born[0])):,.0f} a second, and {len(ended) or 'no'} others of their "
@@ -80,10 +86,13 @@ def _leak(trace: Trace, waits: Array, connections: Array) -> Finding | None:
     advice = "Give them a way out: a context that is cancelled, or a channel that is closed."
     if "send" in trace.state_of(oldest).name:
         advice = "Nobody receives what they send. Give the channel room for every reply, or select on a context too."
+    doing = _phrase(trace, oldest) + at_site(trace, stack)
+    if holds_a_body:
+        doing, advice = "waiting for a response's body to be closed", "Close the body of every response."
     return Finding(
         kind="blocked-to-end",
         category=trace.state_of(oldest).category,
-        title=f"{counted(count, noun)} pile up, {_phrase(trace, oldest)}{at_site(trace, stack)}",
+        title=f"{counted(count, noun)} pile up, {doing}",
         evidence=evidence,
         count=count,
         span=oldest,
@@ -93,8 +102,16 @@ def _leak(trace: Trace, waits: Array, connections: Array) -> Finding | None:
         weight=0.1 + 0.4 * saturating(count, 50),
         advice=advice,
         stack=stack,
+        site=site,
         rows=rows,
     )
+
+
+def _http_caller(trace: Trace) -> Frame | None:
+    """Where the program most often waited for a response."""
+    program = trace.derived(Program)
+    calls = program.book.where(program.traits["call"][program.book["stack"]])
+    return call_site(trace, int(calls["stack"][calls["count"].argmax()])) if len(calls) else None
 
 
 def _attend(trace: Trace, rows: Array, connections: Array) -> bool:

@@ -53,7 +53,7 @@ def _turns(trace: Trace, signs: Array, receives: Array) -> Array:
     doubled = np.repeat(signs, 1 + begins)
     second = (np.cumsum(1 + begins) - 1)[begins]
     doubled["phase"][second], doubled["time"][second] = Phase.INSIDE, doubled["until"][second]
-    found = extents_of(trace, in_order(doubled))
+    found = extents_of(trace, in_order(trace, doubled))
     # The last receive of an actor that then ends, with no other sign, was of a closed channel.
     last = signs[np.append(signs["row"][1:] != signs["row"][:-1], True) & begins]
     is_last = np.append(found["row"][1:] != found["row"][:-1], True) & (found["flags"] & CUT_END == 0)

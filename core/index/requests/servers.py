@@ -4,7 +4,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, Int32
 from glviewer.core.index.requests import patterns
-from glviewer.core.index.requests.signs import actors_named, births, extents_of, in_order, signs_at
+from glviewer.core.index.requests.signs import actors_named, births, extents_of, in_order, shown_at, signs_at, sort_keys
 from glviewer.core.index.stack_search import frame_functions, frames_matching, stacks_holding, stacks_matching
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import InstantKind, Role
@@ -20,7 +20,7 @@ def served(trace: Trace) -> Array:
     actors = trace.rows_of(Role.ACTOR)
     names = np.flatnonzero(np.bincount(trace.rows.name[actors.start : actors.stop])).tolist()
     rows = actors_named(trace, [name for name in names if patterns.ONE_EACH.search(trace.strings[name])])
-    return extents_of(trace, in_order(np.append(births(trace, rows), signs)))
+    return extents_of(trace, in_order(trace, np.append(births(trace, rows), signs)) if len(rows) else signs)
 
 
 def handler_names(trace: Trace, extents: Array) -> Int32:
@@ -30,22 +30,22 @@ def handler_names(trace: Trace, extents: Array) -> Int32:
         return names
     handler, depth = trace.derived(handlers_by_stack)
     request, stack = stacks_within(trace, extents["row"], extents["start"], extents["end"], handler != 0)
-    order = np.argsort(depth[stack], kind="stable")
+    order = np.argsort(depth[stack].astype(np.uint16), kind="stable")
     names[request[order]] = handler[stack[order]]
     return names
 
 
 def stacks_within(trace: Trace, row: Array, start: Array, end: Array, stacks: Array) -> tuple[Array, Array]:
     """Where one of `stacks` shows in intervals that are sorted by row and time: the interval, and the stack."""
-    signs, instants = signs_at(trace, stacks), trace.instants
+    (spans, rows), instants = shown_at(trace, stacks), trace.instants
     samples = np.flatnonzero((instants.kind == InstantKind.SAMPLE) & stacks[instants.stack])
-    rows, times, shown = (np.append(signs[key], getattr(instants, key)[samples]) for key in ("row", "time", "stack"))
-    order = np.lexsort((np.append(start, times), np.append(row, rows)))
-    last_begun = np.maximum.accumulate(np.where(order < len(row), order, -1))
-    interval, sign = last_begun[order >= len(row)], order[order >= len(row)] - len(row)
-    interval, sign = interval[interval >= 0], sign[interval >= 0]
-    inside = (row[interval] == rows[sign]) & (times[sign] <= end[interval])
-    return interval[inside], shown[sign[inside]]
+    rows, times = (
+        np.append(rows, instants.row[samples]),
+        np.append(trace.spans.start.take(spans), instants.time[samples]),
+    )
+    interval = np.searchsorted(sort_keys(trace, row, start), sort_keys(trace, rows, times), "right") - 1
+    inside = (interval >= 0) & (row[interval] == rows) & (times <= end[interval])
+    return interval[inside], np.append(trace.spans.stack.take(spans), instants.stack[samples])[inside]
 
 
 def handlers_by_stack(trace: Trace) -> tuple[Int32, Int32]:

@@ -15,26 +15,41 @@ EXTENT = record_type(start="i8", end="i8", arrived="i8", row="i4", name="i4", fl
 _CHUNK = 1 << 20
 
 
-def signs_at(trace: Trace, stacks: Bools) -> Array:
-    """Each wait, system call, preemption and waking of another with one of these stacks, by row and time."""
-    spans = trace.spans
+def shown_at(trace: Trace, stacks: Bools) -> tuple[Array, Array]:
+    """The spans with one of these stacks, and whose stack it is: their own actor's, or their waker's."""
+    spans, actors = trace.spans, trace.rows_of(Role.ACTOR)
     firsts = range(0, len(spans.stack) if stacks.any() else 0, _CHUNK)
     found = [first + np.flatnonzero(stacks.take(spans.stack[first : first + _CHUNK])) for first in firsts]
     at = np.concatenate([np.zeros(0, np.int64), *found])
-    at = at[trace.activity_of_state[spans.state[at]] != Activity.NONE]
-    wakes, signs = spans.flags[at] & WOKEN != 0, np.zeros(len(at), SIGN)
-    signs["row"] = np.where(wakes, spans.link[at], owners_of(trace, at))
-    signs["span"], signs["stack"] = np.where(wakes, NO_SPAN, at), spans.stack[at]
-    signs["time"] = spans.start[at]
-    waits = trace.activity_of_state[spans.state[at]] == Activity.WAITING
-    resumes = waits & (trace.activity_of_state[spans.state[at + 1]] == Activity.RUNNABLE)
-    signs["until"] = spans.start[np.where(wakes, at, at + 1 + resumes)]
-    signs["ready"] = np.where(resumes, spans.start[at + 1], -1)
-    return in_order(signs[in_range(signs["row"], trace.rows_of(Role.ACTOR))])
+    at = at[trace.activity_of_state.take(spans.state.take(at)) != Activity.NONE]
+    rows = np.where(spans.flags.take(at) & WOKEN, spans.link.take(at), owners_of(trace, at))
+    return at[in_range(rows, actors)], rows[in_range(rows, actors)]
 
 
-def in_order(signs: Array) -> Array:
-    return signs[np.lexsort((signs["time"], signs["row"]))]
+def sort_keys(trace: Trace, rows: Array, times: Array) -> Array:
+    """They order by row and then time. A trace too long for that many rows loses the time's last bits."""
+    bits = 62 - len(trace.rows.id).bit_length()
+    dropped = max(trace.duration.bit_length() - bits, 0)
+    return rows.astype(np.int64) << bits | (times.clip(trace.start, trace.end) - trace.start) >> dropped
+
+
+def signs_at(trace: Trace, stacks: Bools) -> Array:
+    """Each wait, system call, preemption and waking of another with one of these stacks, by row and time."""
+    spans, (at, rows) = trace.spans, shown_at(trace, stacks)
+    order = np.argsort(sort_keys(trace, rows, spans.start.take(at)), kind="stable")
+    at, signs = at[order], np.zeros(len(at), SIGN)
+    wakes = spans.flags.take(at) & WOKEN != 0
+    signs["row"], signs["span"], signs["stack"] = rows[order], np.where(wakes, NO_SPAN, at), spans.stack.take(at)
+    signs["time"] = spans.start.take(at)
+    waits = trace.activity_of_state.take(spans.state.take(at)) == Activity.WAITING
+    resumes = waits & (trace.activity_of_state.take(spans.state.take(at + 1)) == Activity.RUNNABLE)
+    signs["until"] = spans.start.take(np.where(wakes, at, at + 1 + resumes))
+    signs["ready"] = np.where(resumes, spans.start.take(at + 1), -1)
+    return signs
+
+
+def in_order(trace: Trace, signs: Array) -> Array:
+    return signs.take(np.argsort(sort_keys(trace, signs["row"], signs["time"]), kind="stable"))
 
 
 def lives_of(trace: Trace, rows: Array) -> Array:
@@ -67,19 +82,20 @@ def extents_of(trace: Trace, signs: Array) -> Array:
     """A request runs from the last sign of being between two, to the first that it is over."""
     if not len(signs):
         return np.zeros(0, EXTENT)
-    phase, row, before = signs["phase"], signs["row"], np.roll(signs, 1)
+    phase, row = signs["phase"].copy(), signs["row"].copy()
+    before = np.roll(phase, 1)
     is_first = np.append(True, row[1:] != row[:-1])
-    restarts = (phase == Phase.BEGINNING) | ((phase == Phase.INSIDE) & (before["phase"] == Phase.AFTER))
-    opens = np.flatnonzero((phase != Phase.BETWEEN) & (is_first | restarts | (before["phase"] == Phase.BETWEEN)))
-    found, own = lives_of(trace, row[opens]), signs[opens]
+    restarts = (phase == Phase.BEGINNING) | ((phase == Phase.INSIDE) & (before == Phase.AFTER))
+    opens = np.flatnonzero((phase != Phase.BETWEEN) & (is_first | restarts | (before == Phase.BETWEEN)))
+    found, own = lives_of(trace, row[opens]), signs.take(opens)
 
     # It arrived with the actor's last wake-up, unless the actor has served another since.
-    stretch = np.cumsum(is_first | ((phase == Phase.BETWEEN) & (before["phase"] != Phase.BETWEEN)))
+    stretch = np.cumsum(is_first | ((phase == Phase.BETWEEN) & (before != Phase.BETWEEN)))
     woken = np.maximum.accumulate(np.where((signs["ready"] >= 0) & (phase == Phase.BETWEEN), np.arange(len(row)), 0))
-    follows = ~is_first[opens] & (before["phase"][opens] == Phase.BETWEEN)
+    follows = ~is_first[opens] & (before[opens] == Phase.BETWEEN)
     was_woken = follows & (stretch[woken[opens]] == stretch[opens]) & (signs["ready"][woken[opens]] >= 0)
     is_new = np.append(True, found["row"][1:] != found["row"][:-1]) & (found["flags"] & CUT_START == 0)
-    start = np.where(is_first[opens], found["start"], np.minimum(before["until"][opens], own["time"]))
+    start = np.where(is_first[opens], found["start"], np.minimum(signs["until"][opens - 1], own["time"]))
     found["start"] = np.where(own["phase"] == Phase.BEGINNING, own["time"], start)
     ready = np.where(was_woken, signs["ready"][woken[opens]], np.where(is_new, found["arrived"], found["start"]))
     found["arrived"] = np.minimum(ready, found["start"])

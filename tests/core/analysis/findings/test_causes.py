@@ -78,3 +78,24 @@ def test_a_saved_trace_has_the_same_findings(tmp_path):
 def test_goroutines_started_through_pprof_do_are_the_programs_own():
     first = findings(cached_load(TRACES / "faults" / "started-in-pprof-do.trace"))[0]
     assert (first.kind, first.culprit, first.severity) == ("long-syscall", "main.work", "problem")
+
+
+def test_idle_workers_behind_a_paced_producer_are_no_queue():
+    stage, receive, send = Stage().at(0, "g1", "running"), "runtime.chanrecv2 main.work", "runtime.chansend1 main.main"
+    for worker in range(2, 10):
+        stage.at(0, f"g{worker}", "chan receive", receive)
+    for job in range(100):
+        time, worker = 3 * MS * (job + 1), f"g{2 + job % 8}"
+        stage.at(time - 3 * MS + 10, "g1", "sleep", "time.Sleep main.main").wake(time, "g1", None)
+        stage.wake(time + 1, worker, "g1", send).at(time + 5000, worker, "chan receive", receive)
+    stage.at(300 * MS + 10, "g1", "sync", "sync.(*WaitGroup).Wait main.main").wake(300 * MS + 4000, "g1", "g5")
+    assert problems(stage.trace(301 * MS, named=True)) == []
+
+
+def test_response_bodies_that_nobody_closes_are_a_leak_of_the_caller():
+    def request(stage, number):
+        stage.at(2 * number * MS + 5, "g1", "select", "net/http.(*persistConn).roundTrip main.fetch:7")
+        stage.wake(2 * number * MS + 9, "g1", None)
+
+    (leak,) = problems(piling_up("select", "net/http.(*persistConn).readLoop", request))
+    assert (leak.culprit, leak.advice) == ("main.fetch", "Close the body of every response.")
