@@ -13,10 +13,12 @@ from glviewer.core.analysis.findings.ranking import finding_json, findings
 from glviewer.core.analysis.wording import source_line
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.units import counted, format_duration
+from glviewer.core.index.actors import actor_noun
 from glviewer.core.index.span_search import is_whole
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
 
+_OF_THE_COLLECTOR = ("gc-pressure", "gc-sync", "heap-growth", "stop-the-world")  # These need no scheduler events.
 _EXPLAINED = 9  # instances at and above a percentile, whose causes are averaged
 _CAUSES_TOLD, _WORTH_TELLING = 3, 0.05  # a share of the largest
 
@@ -140,13 +142,14 @@ def _explained(verdict: Verdict, now: Measure, before: Measure | None) -> Verdic
 
 
 def _absence(trace: Trace, rule: Absence, found: Callable[[], list[Finding]]) -> Verdict:
-    if not trace.duration or not trace.rows_of(Role.ACTOR):
-        raise TraceError("The trace holds nothing to judge.")
     if rule.what in KINDS:
         noun, against = "finding", [each for each in found() if each.kind == rule.what]
     else:
         problems = (each for each in found() if each.is_problem)
         noun, against = "problem", [each for each in problems if rule.what in (ANY_PROBLEM, each.cause)]
+    has_evidence = trace.rows_of(Role.ACTOR) or (rule.what in _OF_THE_COLLECTOR and trace.facts.get("gc_cycles"))
+    if not against and not (trace.duration and has_evidence):
+        raise TraceError(f"The trace does not show any {actor_noun(trace)} at work, so there is nothing to judge.")
     reasons = []
     for each in against:
         line = source_line(each.site)
