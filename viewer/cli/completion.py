@@ -40,5 +40,6 @@ def run(arguments: argparse.Namespace) -> None:
     described(root, "view")
     root._actions = [action for action in root._actions if action.dest != "files"]
     script = shtab.complete(root, arguments.shell)
+    script = script.replace('"(*):', '"*:')  # In zsh, shtab would complete only the first of many files.
     line, addition = _FILE_FIRST[arguments.shell]
     print(script.replace(line, f"{line}\n{addition}", 1))

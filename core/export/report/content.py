@@ -13,6 +13,7 @@ from glviewer.core.analysis.findings.ranking import findings
 from glviewer.core.analysis.latency.groups import annotations
 from glviewer.core.analysis.options import Annotation
 from glviewer.core.analysis.summary import summary
+from glviewer.core.analysis.whole_run import WholeRun, explain_whole_run
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.units import format_bytes, format_duration
 from glviewer.core.export.report import pictures
@@ -47,7 +48,7 @@ class Latency(NamedTuple):
 
 
 class Slowest(NamedTuple):
-    noun: str  # empty for the whole run
+    noun: str  # empty for the actor that stands for the whole run
     explanation: Explanation
     picture: pictures.Timeline
     source: Source | None
@@ -57,7 +58,9 @@ class Slowest(NamedTuple):
 def content_of(trace: Trace, notes: Sequence[Note], finder: SourceFinder | None, slowest: str | None) -> dict[str, Any]:
     names, figures = _names(trace), summary(trace)
     chosen = subjects.instances_named(trace, slowest) if slowest is not None else _slowest_kind(names)
+    whole = _whole_run(trace)
     return {
+        "whole": whole,
         "summary": figures,
         "figures": list(_figures(trace, figures)),
         "plots": pictures.overview(trace),
@@ -65,8 +68,15 @@ def content_of(trace: Trace, notes: Sequence[Note], finder: SourceFinder | None,
         "notes": [(note, note.place(trace), _picture_of_note(trace, note, at)) for at, note in enumerate(notes)],
         "findings": [(each, _picture_of(trace, each), _source(finder, each.site)) for each in findings(trace)],
         "latencies": list(map(_latency, names[:_MOST_HISTOGRAMS])),
-        "slowest": _slowest(trace, chosen, finder),
+        "slowest": _slowest(trace, chosen, whole, finder),
     }
+
+
+def _whole_run(trace: Trace) -> WholeRun | None:
+    try:
+        return explain_whole_run(trace)
+    except TraceError:  # It shows no work of the program.
+        return None
 
 
 def _figures(trace: Trace, figures: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -106,12 +116,14 @@ def _latency(instances: Instances) -> Latency:
     return Latency(instances, figures, pictures.bars(durations, marks))
 
 
-def _slowest(trace: Trace, instances: Instances | None, finder: SourceFinder | None) -> Slowest | None:
+def _slowest(
+    trace: Trace, instances: Instances | None, whole: WholeRun | None, finder: SourceFinder | None
+) -> Slowest | None:
     compared = contrast(trace, instances) if instances else None
     if compared:
         explanation = compared.slowest[0]
-    elif subject := subjects.main_actor(trace):
-        explanation = explain(trace, subject)
+    elif whole:
+        explanation = whole.example
     else:
         return None
     site = next((cause.site for cause in explanation.causes[:1]), None)

@@ -163,7 +163,7 @@ def overview(trace: Trace) -> list[Plot]:
         busy, program = (used.share(time).sum(axis=0) for time in (used.busy, used.program))
         most = max(float(busy.max()), round(used.existing), 1)
         areas = {"gc": _area(busy / most), "running": _area(program / most)}
-        plots.append(Plot("CPU load", f"mean {busy.mean():.1f} of {most:.0f}", areas))
+        plots.append(Plot("CPU load", f"mean {busy.mean():.2f} of {most:.0f}", areas))
     first_of_plot = {each.plot: each for each in reversed(trace.counters) if each.plot and len(each.time)}
     return plots + [_counter_plot(trace, each) for each in trace.counters if first_of_plot.get(each.plot) is each]
 

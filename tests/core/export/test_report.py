@@ -60,6 +60,7 @@ def test_it_has_the_findings_with_source_the_latencies_and_the_slowest(demo, tmp
     assert "".join(f"{key}{format_duration(line[f'{key}_ns'])}" for key in ("p50", "p90", "p99", "max")) in page.text
     explained = core.explain(demo, slowest="checkout")
     assert f"{explained['subject']} took 15.8 ms" in page.text and explained["causes"][0]["text"] in page.text
+    assert all(cause["text"] in page.text for cause in core.explain(demo)["causes"])
     bare = written(DEMO, tmp_path, "--no-source", "--slowest", "render", "--title", "Monday")
     assert "time.Millisecond" not in bare.text and "shop.go:57" in bare.text and "render (region" in bare.text
 
