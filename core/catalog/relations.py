@@ -10,7 +10,7 @@ import numpy as np
 from glviewer.core.catalog import common
 from glviewer.core.catalog.named import table_makers
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import WOKEN, InstantKind
+from glviewer.core.model.vocabulary import NO_ROW, WOKEN, InstantKind, Role
 from glviewer.core.tables.columns import Column, Table, Unit, computed
 from glviewer.core.tables.trace_columns import function_column, row_column, text_column
 
@@ -23,7 +23,11 @@ def _spans(trace: Trace) -> Table:
         stacks = computed(len(spans.start), lambda at: np.where(spans.flags[at] & WOKEN == flag, spans.stack[at], 0))
         return Column(name, Unit.ID, stacks, missing=computed(len(stacks), lambda at: stacks[at] == 0))
 
-    return common.spans(trace).with_columns(stack_column("stack", 0), stack_column("waker_stack", WOKEN))
+    table = common.spans(trace)
+    if not trace.rows_of(Role.OS_THREAD):  # All traces of a dataset need the same columns.
+        nowhere = computed(len(spans.start), lambda at: np.full(len(at), NO_ROW, np.int32))
+        table = table.with_columns(row_column(trace, "thread", nowhere))
+    return table.with_columns(stack_column("stack", 0), stack_column("waker_stack", WOKEN))
 
 
 def _frames(trace: Trace) -> Table:

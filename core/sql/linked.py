@@ -17,7 +17,7 @@ from glviewer.core.sql.results import tables_of
 from glviewer.core.tables.columns import Cell, Column, Subject, Table, Unit, computed
 
 MOST_LINES = 100_000
-_OF_ROWS = ("row", "processor", "waker", "by")
+_OF_ROWS = ("row", "processor", "thread", "waker", "by")
 
 
 class Answer(NamedTuple):

@@ -25,6 +25,7 @@ def test_the_analyses_give_what_their_subcommands_print(demo):
     other = TRACES / "waits.trace"
     assert core.findings(demo) == printed("findings", DEMO) != []
     assert core.explain(demo, slowest="checkout") == printed("explain", DEMO, "--slowest", "checkout")
+    assert core.explain(demo) == printed("explain", DEMO)
     assert core.explain(demo, task=403) == printed("explain", DEMO, "--task", 403)
     assert core.explain(demo, row="g1", start=10**6) == printed("explain", DEMO, "--row", "g1", "--from", "1ms")
     assert core.compare(demo, cached_load(other)) == printed("compare", DEMO, other)

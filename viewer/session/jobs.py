@@ -129,6 +129,10 @@ class Background(Generic[Result]):
                 self._job = self._jobs.start(self._title, work, self._keep, self._fail)
         return self.latest if self._fresh else None
 
+    def cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+
     def _keep(self, result: Result) -> None:
         self.latest, self._fresh = result, True
 

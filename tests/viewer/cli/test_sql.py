@@ -32,8 +32,9 @@ def test_each_table_of_list_is_a_view_with_its_columns(path):
     lists = ", ".join(f'(SELECT list(t) FROM (FROM "{name}" LIMIT 300) t) AS "{name}"' for name in names)
     (found,) = asked(f"SELECT {lists}", path)
     for name in names:
-        lines = [{key: line[key] for key in line if not key.endswith("stack")} for line in found[name] or ()]
-        assert lines == [line | {"trace": str(path)} for line in core.table(trace, name).head(300)], name
+        listed = [line | {"trace": str(path)} for line in core.table(trace, name).head(300)]
+        added = {"stack", "waker_stack", "thread"} - listed[0].keys() if name == "spans" else ()
+        assert [{key: line[key] for key in line if key not in added} for line in found[name] or ()] == listed, name
 
 
 def test_a_fleet_of_both_formats_has_exact_integer_sums(tmp_path):

@@ -5,6 +5,7 @@ from glviewer.core.base.progress import Progress
 from glviewer.core.sql import linked
 from glviewer.core.tables.columns import Subject
 from glviewer.viewer.features.sql.panel import EXAMPLES, SqlPanel
+from glviewer.viewer.timeline.opening import document_of
 from tests.support import TRACES, cached_load
 from tests.viewer.support import middle
 
@@ -55,3 +56,11 @@ def test_a_long_result_is_cut_and_a_cancelled_query_stops(demo, monkeypatch):
     (progress := Progress()).cancel()
     with pytest.raises(core.TraceError, match="nterrupt"):
         linked.answer(demo, "demo", "SELECT sum(hash(range)) FROM range(1e15::bigint)", progress)
+
+
+def test_the_query_runs_again_when_the_trace_is_replaced(app):
+    app.do("sql SELECT count(*) AS n FROM spans")
+    other = cached_load(TRACES / "waits.trace")
+    app.window.replace_trace(document_of(app.context.document.path, other))
+    app.app.settle()
+    assert list(app.window.panels.get(SqlPanel).view.shown) == [{"n": len(core.table(other, "spans"))}]

@@ -1,7 +1,7 @@
 """A query above its result."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -60,6 +60,12 @@ class SqlPanel(Panel):
         self.typed = self._asked = query
         self._runs += 1
         self.view = LinkedTable(self.context)
+
+    def take_over(self, earlier: Self) -> None:
+        """The query runs again on the longer trace."""
+        earlier._answer.cancel()
+        self.typed, self._asked, self._runs, self._field = earlier.typed, earlier._asked, earlier._runs, earlier._field
+        self.view.sort, self.view.descending = earlier.view.sort, earlier.view.descending
 
     @property
     def error(self) -> str | None:
