@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from glviewer.core.catalog import common
-from glviewer.core.catalog.named import table_makers
+from glviewer.core.catalog import named
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, WOKEN, InstantKind, Role
 from glviewer.core.tables.columns import Column, Table, Unit, computed
@@ -23,7 +22,7 @@ def _spans(trace: Trace) -> Table:
         stacks = computed(len(spans.start), lambda at: np.where(spans.flags[at] & WOKEN == flag, spans.stack[at], 0))
         return Column(name, Unit.ID, stacks, missing=computed(len(stacks), lambda at: stacks[at] == 0))
 
-    table = common.spans(trace)
+    table: Table = named.table(trace, "spans")
     if not trace.rows_of(Role.OS_THREAD):  # All traces of a dataset need the same columns.
         nowhere = computed(len(spans.start), lambda at: np.full(len(at), NO_ROW, np.int32))
         table = table.with_columns(row_column(trace, "thread", nowhere))
@@ -108,4 +107,7 @@ def relations(trace: Trace, name: str) -> dict[str, Callable[[], Table]]:
         zeros = computed(len(table.columns[0].values), lambda at: np.zeros(len(at), np.uint8))
         return replace(table, columns=(*table.columns, Column("trace", Unit.TEXT, zeros, lambda _: name)))
 
-    return {title: partial(make, maker) for title, maker in (table_makers(trace) | _FOR_JOINING).items()}
+    listed: dict[str, Callable[[Trace], Table]] = {
+        title: partial(named.table, name=title) for title in named.table_makers(trace)
+    }
+    return {title: partial(make, maker) for title, maker in (listed | _FOR_JOINING).items()}

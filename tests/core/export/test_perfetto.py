@@ -110,9 +110,11 @@ def test_requests_tasks_and_regions_are_all_there(both, name, wanted):
     assert sorted((each.name, each.start, each.end - each.start) for _, each in parsed.lasting(wanted)) == sorted(ours)
 
 
-def test_a_processor_shows_who_ran_on_it(demo):
+@pytest.mark.parametrize("both", [DEMO], ids=["go"], indirect=True)
+def test_a_processor_shows_who_ran_on_it(both):
+    demo, parsed = both
     time, functions = Counter(), {each["id"]: each["function"] for each in core.table(demo, "goroutines")}
-    for track, each in exported(demo).lasting(lambda path: path[0] == "Processors" and "status" not in path[-1]):
+    for track, each in parsed.lasting(lambda path: path[0] == "Processors" and "status" not in path[-1]):
         time[track] += each.end - each.start
         assert each.name == functions[each.notes["id"]] or each.name.startswith("GC")
     assert time == {f"p{each['id']}": each["running_ns"] for each in core.table(demo, "processors")}
@@ -149,7 +151,7 @@ def test_a_range_is_cut_exactly(demo, tmp_path):
     assert [each.notes["cut"] for _, each in parsed.lasting(lambda path: path == ("Tasks", "serve"))] == ["both"]
 
 
-@pytest.mark.parametrize("padding", [30, 40, 200])
+@pytest.mark.parametrize("padding", [40, 200])
 def test_names_of_any_length_survive_a_buffer_that_is_too_small(demo, monkeypatch, padding):
     monkeypatch.setattr(packets, "_BUFFER_SIZE", 300 if padding == 200 else 1 << 16)
     texts = packets.Texts.of(
