@@ -50,7 +50,7 @@ def contention(run: Run) -> Iterator[Finding]:
     share = float(np.mean(is_queue & (run.idle > 0)))  # With no capability to spare, a queue loses nothing.
     if share * run.duration < MILLISECOND or share < _NOTABLE_SHARE * np.mean(~run.paused):
         return
-    queued = np.union1d(handed, earlier)
+    queued = _distinct(np.append(handed, earlier))
     queued = queued[run.wakers(queued) != NO_ROW]
     durations = durations_of(trace, queued)
     rows, worst = owners_by_duration(trace, queued, durations), int(queued[durations.argmax()])
@@ -99,10 +99,18 @@ def _hand_overs(run: Run) -> tuple[Array, Array]:
     before[~(takes & takes[before] & _between_peers(run, waits, waiter, waker, before))] = _NONE
     chain, are_alike = _chain_lengths(before), (before != _NONE) & (pools[waiter] == pools[waker])
     is_long = chain >= np.minimum(np.bincount(waiter)[waiter] + 2, _LONG_CHAIN)
-    pairs = np.unique(waiter[are_alike].astype(np.int64) << 32 | waker[are_alike])
+    pairs = _distinct(waiter[are_alike].astype(np.int64) << 32 | waker[are_alike])
     is_varied = np.bincount(pairs >> 32, minlength=len(pools))[waiter] > 2
-    handed = (before != _NONE) & is_long | are_alike & (chain > 2) & (is_varied | _in_a_request(run, waits, waiter))
+    handed = (before != _NONE) & is_long
+    rest = np.flatnonzero(are_alike & (chain > 2) & ~handed)
+    handed[rest] = is_varied[rest] | _in_a_request(run, waits[rest], waiter[rest])
     return waits[handed], waits[before[handed]]
+
+
+def _distinct(values: Array) -> Array:
+    """`np.unique` hashes, which for millions is many times slower and holds the GIL."""
+    values = np.sort(values)
+    return values[np.diff(values, prepend=-1) != 0]
 
 
 def _in_a_request(run: Run, waits: Array, waiter: Array) -> Array:

@@ -103,7 +103,9 @@ class Run:
 
 def latest_before(rows: Array, times: Array, asked_rows: Array, asked_times: Array) -> Array:
     """For each row and time asked for, the position of that row's last earlier time, or -1. They come sorted."""
-    ranks = np.unique(np.append(times, asked_times), return_inverse=True)[1]
-    keys = np.append(rows, asked_rows) * np.int64(len(ranks)) + ranks
+    all_rows, all_times = np.append(rows, asked_rows).astype(np.int64), np.append(times, asked_times)
+    if (int(all_times.max(initial=0)) + 1) * (int(all_rows.max(initial=0)) + 1) >> 62:
+        all_times = np.unique(all_times, return_inverse=True)[1]  # Their ranks fit in one key with a row.
+    keys = all_rows * (all_times.max(initial=0) + 1) + all_times
     found = np.searchsorted(keys[: len(rows)], keys[len(rows) :]) - 1
     return np.where(np.append(rows, NO_ROW)[found] == asked_rows, found, -1)

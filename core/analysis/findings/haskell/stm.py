@@ -39,7 +39,7 @@ def futile_retries(run: Run) -> Iterator[Finding]:
     durations = durations_of(trace, looks)
     cost = min(float(durations.sum()) / max(run.running_time, 1), 1)
     rows = owners_by_duration(trace, looks, durations)
-    weight = max(cost, _typical_cost(run, looks, np.setdiff1d(waits + 2, looks), rows))
+    weight = max(cost, _typical_cost(run, looks, waits[~np.isin(waits + 2, looks)] + 2, rows))
     if weight < _NOTABLE:
         return
     yield Finding(
