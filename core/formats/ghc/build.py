@@ -47,6 +47,7 @@ class Step(NamedTuple):
     """Events, and the most that they can add."""
 
     events: Events
+    noted: Events  # those of them that numpy looks at
     texts: int
     text_bytes: int
     stacks: int
@@ -109,17 +110,19 @@ class Builder:
         texts = payloads_of(data, sizes, events.offset[interest == _INTERNED])[1]
         noted = events.take(np.flatnonzero(interest == _NOTED))
         samples = payloads_of(data, sizes, noted.offset[noted.kind == spec.TIME_SAMPLE])[1]
-        self._counters.add(noted)
         self.define_cost_centres(noted)
         for offset in noted.offset[noted.kind == spec.RUNTIME_NAME].tolist():
             self._versions += re.findall(r"^GHC-(\d[\d.]*)", str(self._index.fields_at(offset).get("text")))
         instants = len(texts) + MAX_INSTANTS_PER_EVENT * len(noted.time)
         requests = int(np.isin(noted.kind, _REQUESTS).sum())
-        return Step(events, len(texts), int(texts.sum()), len(samples), int(samples.sum()) // 4, instants, requests)
+        return Step(
+            events, noted, len(texts), int(texts.sum()), len(samples), int(samples.sum()) // 4, instants, requests
+        )
 
     def add(self, step: Step) -> None:
         if step.events.time[0] >= self._start:
             self._show()
+        self._counters.add(step.noted)  # Here, because the thread that prepares has more to do.
         texts, text_bytes = 2 * step.texts, 2 * step.text_bytes  # A region has its own name and its instance's.
         symbols = with_room_for_symbols(self._build.symbols, texts, text_bytes, step.stacks, step.frames)
         self._build, count = self._build._replace(symbols=symbols), len(step.events.time)

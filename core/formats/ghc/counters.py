@@ -41,6 +41,7 @@ _CENSUS_BEGINS = (spec.CENSUS_BEGIN, spec.BIOGRAPHY_BEGIN)
 _CENSUS_ENTRIES = (spec.CENSUS_BY_STACK, spec.CENSUS_BY_LABEL)
 CENSUS_KINDS = (*_CENSUS_BEGINS, *_CENSUS_ENTRIES)
 KINDS = (*{series.kind for series in _SERIES}, *CENSUS_KINDS)
+_IS_CENSUS = np.isin(np.arange(max(CENSUS_KINDS) + 2), CENSUS_KINDS)
 _LARGEST = 1 << 48  # Keeps the sums of garbled figures from overflowing.
 
 
@@ -52,22 +53,26 @@ class Counters:
 
     def add(self, events: Events) -> None:
         """Events of KINDS, in time order."""
+        for kind in {series.kind for series in _SERIES}:
+            own = events.take(np.flatnonzero(events.kind == kind))
+            if len(own.time):
+                self._add_readings(kind, own)
+        if (is_census := _IS_CENSUS.take(events.kind, mode="clip")).any():
+            self._census.append(census_columns(self._data, self._header, events.take(is_census))[:3])
+
+    def _add_readings(self, kind: int, events: Events) -> None:
         payload, size = payloads_of(self._data, self._header.sizes, events.offset)
-        for series in _SERIES:
-            at = next(at for at, field in placed_fields(series.kind) if field.name == series.field)
-            which = np.flatnonzero((events.kind == series.kind) & (size >= at + 8))
+        for series in (each for each in _SERIES if each.kind == kind):
+            at = next(at for at, field in placed_fields(kind) if field.name == series.field)
+            which = np.flatnonzero(size >= at + 8)
             owner = events.capability[which] if series.per_capability else numbers_in(self._data, 4)[payload[which]]
-            self._points[series].append(
-                np.stack([events.time[which], owner, figures_at(self._data, payload[which] + at)])
-            )
-        self._census.append(
-            census_columns(self._data, self._header, events.take(np.isin(events.kind, CENSUS_KINDS)))[:3]
-        )
+            figures = figures_at(self._data, payload[which] + at)
+            self._points[series].append(np.stack([events.time[which], owner, figures]))
 
     def finished(self, start: int, end: int) -> list[Counter]:
         counters = []
-        for series, pieces in self._points.items():
-            time, owner, value = np.concatenate(pieces, axis=1)
+        for series in filter(self._points.__contains__, _SERIES):
+            time, owner, value = np.concatenate(self._points[series], axis=1)
             counters.append(Counter(series.name, series.plot, series.unit, time, sum_of_latest(owner, value)))
         if self._census:
             time, begins, residency = np.concatenate(self._census, axis=1)
@@ -76,7 +81,9 @@ class Counters:
             total = np.add.reduceat(residency, firsts)[order] if len(firsts) else firsts
             counters.append(Counter("heap profile", "Live data", "bytes", time[firsts][order], total))
         return [
-            within(counter, start, end) for counter in counters if counter.value.any() or counter.name == SPARKS_SEEN
+            within(counter, start, end)
+            for counter in counters
+            if counter.value.any() or (counter.name == SPARKS_SEEN and len(counter.time))
         ]
 
 
