@@ -68,3 +68,9 @@ def test_the_panels_say_what_another_trace_lacks(drive):
     driver = drive()
     driver.do("panel rts", "heap", "sparks")
     assert (driver.timeline.areas.tracks, driver.window.panels.failures) == ((), {})
+
+
+def test_a_finding_about_the_whole_run_opens_its_panel(drive):
+    driver = drive(path_of("hc"))
+    driver.do("view 0 10ms", "findings 1")
+    assert "heap" in driver.context.panels.shown and driver.view[1] >= driver.context.trace.end

@@ -22,6 +22,9 @@ _PICTURES_FOR_A_SEARCH = 3  # of a live trace that comes too fast to show all of
 _FRAMES_BEFORE_SEARCH = 2  # The first picture comes first.
 _MOST_SPANS_FOR_A_PICTURE = 2_000_000  # `render` waits for the findings of a trace up to this size.
 
+# These have no one place: the command that shows them over the whole run.
+_SHOWN_BY = {"heap-growth": "heap", "wasted-sparks": "sparks"}
+
 
 class _Search:
     """One for each document, however many windows show it."""
@@ -116,6 +119,10 @@ class Findings(Extension):
 
     def go_to(self, finding: "Finding") -> None:
         self.chosen, self.context.chosen_frame = finding, finding.site
+        if finding.kind in _SHOWN_BY:
+            self.context.attempt("fit")
+            self.context.attempt(_SHOWN_BY[finding.kind])
+            return
         if finding.subject:
             self.context.attempt("explain", subject=finding.subject)
             return

@@ -68,11 +68,11 @@ def idle_capabilities(run: Run) -> Iterator[Finding]:
             finding,
             title=f"Threads queued on {trace.row_name(run.capabilities[capability])} while other capabilities idled",
             evidence=[finding.evidence[0], f"In {percent(queued, 1)} of that time, a thread was ready to run."],
-            advice="Threads move only if `forkIO` made them and `+RTS -qm` is off, so spread pinned ones out. "
+            advice="Threads move only if forkIO made them and +RTS -qm is off, so spread pinned ones out. "
             "A capability also seems idle while the machine has no core for it.",
         )
     elif np.count_nonzero(everyone != thread) < _OTHERS_WORK * len(everyone):
-        advice = "Run it with `+RTS -N1`, which makes collections cheaper, or share out the work."
+        advice = "Run it with +RTS -N1, which makes collections cheaper, or share out the work."
         yield replace(finding, title=f"Only {run.called(thread)} did any work", is_problem=False, advice=advice)
     elif alone.mean() >= _DOMINANT and (items := _items_passed(run, thread)) >= _FEWEST_ITEMS:
         yield replace(

@@ -46,6 +46,8 @@ def pressure(run: Run) -> Iterator[Finding]:
         f"{percent(majors.duration.sum(), total)} of it in {counted(len(majors.span), 'major one')}. "
         f"The longest took {format_duration(longest)}."
     ]
+    if profiling:
+        evidence.append("Those that heap censuses forced are not counted.")
     if figures["allocated_bytes"] and (copied := int(cycles.copied.clip(0).sum())):
         nursery = f", with a nursery of {format_bytes(size)}" if (size := nursery_size(run.trace)) else ""
         evidence.append(
@@ -76,18 +78,18 @@ def pressure(run: Run) -> Iterator[Finding]:
 def _remedies(run: Run, cycles: Collections, balance: float | None) -> Iterator[str]:
     total, unasked = cycles.duration.sum(), cycles.is_major & (cycles.started_by == NO_ROW)
     if run.trace.rows_of(Role.ACTOR) and cycles.duration[unasked].sum() > total / 2:
-        yield "No full nursery brought these on: look for calls of `performGC`, or stop idle collections with `-I0`."
+        yield "No full nursery brought these on: look for calls of performGC, or stop idle collections with -I0."
     elif cycles.duration[cycles.is_major].sum() > total / 2:
         yield (
-            "Each major collection copies all live data. Have fewer with `+RTS -F4` or `-O`, keep lasting data in "
-            "unboxed arrays or a compact region, or try `--nonmoving-gc`."
+            "Each major collection copies all live data. Have fewer with +RTS -F4 or -O, keep lasting data in "
+            "unboxed arrays or a compact region, or try --nonmoving-gc."
         )
     elif (nursery_size(run.trace) or 0) < _ROOMY_NURSERY:
-        yield "Give short-lived data time to die with a larger nursery, such as `+RTS -A64m`."
+        yield "Give short-lived data time to die with a larger nursery, such as +RTS -A64m."
     else:
         yield "Much data outlives even this nursery. Keep less of it, with strict and unpacked fields or by streaming."
     if balance is not None and balance < _POOR_BALANCE:
-        yield f"Parallel collection is only {balance:.0%} balanced, so try `-qg`, or fewer GC threads with `-qn`."
+        yield f"Parallel collection is only {balance:.0%} balanced, so try -qg, or fewer GC threads with -qn."
 
 
 def _census_overhead(run: Run, censuses: Collections) -> Finding:
@@ -103,7 +105,7 @@ def _census_overhead(run: Run, censuses: Collections) -> Finding:
         count=len(censuses.span),
         span=int(censuses.span[censuses.duration.argmax()]),
         share=min(total / run.duration, 1),
-        advice="Take fewer with a longer interval, such as `+RTS -i1`, and measure times without `-h`.",
+        advice="Take fewer with a longer interval, such as +RTS -i1, and measure times without -h.",
     )
 
 
@@ -122,7 +124,7 @@ def slow_sync(run: Run) -> Iterator[Finding]:
     evidence = [
         f"{counted(len(slow.span), 'collection')} waited {format_duration(total)} in all for the last thread to stop, "
         f"and up to {format_duration(slow.sync.max())}. The other capabilities stood still meanwhile.",
-        f"{percent(part, 1)} of that was for {run.called(thread)}. `+RTS -s` counts the wait as MUT.",
+        f"{percent(part, 1)} of that was for {run.called(thread)}. +RTS -s counts the wait as MUT.",
     ]
     if not is_problem:
         evidence.append("A machine with fewer free cores than capabilities has such waits too.")
@@ -138,8 +140,8 @@ def slow_sync(run: Run) -> Iterator[Finding]:
         cause="gc-sync",
         culprit=run.label(thread),
         share=min(total / run.duration, 1),
-        advice="A thread stops only when it allocates. Compile its loop with `-fno-omit-yields`, or import a long "
-        "foreign call as `safe`.",
+        advice="A thread stops only when it allocates. Compile its loop with -fno-omit-yields, or import a long "
+        "foreign call as safe.",
         rows=distinct_in_order(slow.last_to_stop[np.argsort(-slow.sync)]),
         context=Role.PROCESSOR,
     )

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glviewer.core.analysis.availability import lacking
 from glviewer.core.analysis.findings.finding import Finding
 from glviewer.core.analysis.findings.haskell.run import Run
 from glviewer.core.analysis.rts.census import Band, heap_profile
@@ -71,15 +70,15 @@ def _in_censuses(run: Run) -> Finding | None:
 
 def _advice(band: Band) -> str:
     if band.is_thunk:
-        advice = "Unevaluated thunks pile up. Force them as they are made: `modifyIORef'`, `foldl'`, a strict field."
+        advice = "Unevaluated thunks pile up. Force them as they are made: modifyIORef', foldl', a strict field."
     elif band.label in ("STACK", "TSO"):
-        advice = "Stacks grow: look for deep recursion, such as `mapM` over a long list, or for threads that never end."
+        advice = "Stacks grow: look for deep recursion, such as mapM over a long list, or for threads that never end."
     elif band.label in ("DRAG", "VOID"):
-        advice = "This data is kept after its last use, or never used. `-hr` tells what retains it."
+        advice = "This data is kept after its last use, or never used. -hr tells what retains it."
     else:
         advice = "Look for a structure that is only added to, a list whose head is kept, or a lazy accumulator."
     return (
-        advice if band.source else f"{advice} To find the place, profile by info table (`-hi`) or cost centre (`-hc`)."
+        advice if band.source else f"{advice} To find the place, profile by info table (-hi) or cost centre (-hc)."
     )
 
 
@@ -97,7 +96,7 @@ def _in_major_collections(run: Run) -> Finding | None:
     if progress[peak] < _LATE + 0.1 and copied[3] < copied[:2].mean() / 3:
         return None
     evidence = "Only major collections measure it, and they cannot tell what it is."
-    return _finding(run, majors.start, majors.live, peak, "", evidence, lacking(run.trace, "heap profile"), None)
+    return _finding(run, majors.start, majors.live, peak, "", evidence, "To see what grows, run with +RTS -l -hT.", None)
 
 
 def _finding(

@@ -34,8 +34,8 @@ _HOLDERS = {
     ),
     Category.RUNNABLE: (
         "waited for a capability",
-        "An MVar goes to the next in line even if that cannot run yet. Take it less often, or use `atomicModifyIORef'` "
-        "or a `TVar`.",
+        "An MVar goes to the next in line even if that cannot run yet. Take it less often, or use atomicModifyIORef' "
+        "or a TVar.",
     ),
     Category.SYSCALL: ("was in a foreign call", "Make the call without holding the MVar."),
     Category.GC: ("was stopped for GC", "Allocate less while holding the MVar."),

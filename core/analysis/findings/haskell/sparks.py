@@ -17,19 +17,19 @@ _TINY = 5000  # nanoseconds of running for each spark
 _FATES = {
     "fizzled": (
         "fizzled: another thread evaluated them first",
-        "Do other work between sparking a value and needing it, as in a `par` b `pseq` (a + b), and make each spark "
-        "larger, with a depth threshold or `parListChunk`.",
+        "Do other work between sparking a value and needing it, as in par a (pseq b (a + b)), and make each spark "
+        "larger, with a depth threshold or parListChunk.",
     ),
     "overflowed": (
         "overflowed: the pool was full",
-        "Make fewer and larger sparks with `parListChunk`, or a few at a time with `parBuffer`.",
+        "Make fewer and larger sparks with parListChunk, or a few at a time with parBuffer.",
     ),
     "collected": (
         "were garbage collected: nothing needed them any more",
         "Use the very value that was sparked, or the result that the strategy returns. If the sparks are tiny, stop "
         "making them below a threshold.",
     ),
-    "dud": ("were duds: already evaluated", "Spark a value before anything forces it: look for a bang or a `seq`."),
+    "dud": ("were duds: already evaluated", "Spark a value before anything forces it: look for a bang or a seq."),
 }
 
 
@@ -52,7 +52,7 @@ def wasted(run: Run) -> Iterator[Finding]:
         f"Of {counted(created, 'spark')}, {sparks['converted']:,} ran in parallel, and {sparks[fate]:,} {what}."
     ]
     if is_alone:
-        advice = f"With one capability no spark can run: build with `-threaded` and run with `+RTS -N`. {advice}"
+        advice = f"With one capability no spark can run: build with -threaded and run with +RTS -N. {advice}"
     elif idle >= _IDLE_SHARE:
         evidence.append(f"The capabilities were idle for {percent(idle, 1)} of their time.")
     if each < _TINY:

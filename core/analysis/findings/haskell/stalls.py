@@ -50,8 +50,8 @@ def black_holes(run: Run) -> Iterator[Finding]:
         cause="black-hole",
         culprit=run.label(owner),
         share=share,
-        advice="Evaluate a value before other threads can see it, with `evaluate`, `$!` or `force`. "
-        "`atomicModifyIORef'` publishes its thunk first, so keep its function cheap.",
+        advice="Evaluate a value before other threads can see it, with evaluate, $! or force. "
+        "atomicModifyIORef' publishes its thunk first, so keep its function cheap.",
         subject=of_span(trace, worst),
         rows=rows,
     )
@@ -85,7 +85,7 @@ def piling_up(run: Run) -> Iterator[Finding]:
         cause="goroutine-leak",
         culprit=run.label(run.heaviest(rows)[0]),
         weight=0.5,
-        advice="Tie each thread's life to its parent's with `withAsync`, or give the wait a `timeout`.",
+        advice="Tie each thread's life to its parent's with withAsync, or give the wait a timeout.",
         rows=rows,
     )
 
@@ -142,7 +142,7 @@ def long_run_queues(run: Run) -> Iterator[Finding]:
         cause="oversubscribed",
         share=share,
         advice="A thread that computes keeps its capability for 20 ms. If these waits matter, shorten that with "
-        "`+RTS -C0.002`, or keep such threads apart with `forkOn`.",
+        "+RTS -C0.002, or keep such threads apart with forkOn.",
         rows=rows,
         context=Role.PROCESSOR,
     )

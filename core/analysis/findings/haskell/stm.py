@@ -59,7 +59,7 @@ def futile_retries(run: Run) -> Iterator[Finding]:
         culprit=run.label(int(rows[0])),
         share=cost if cost >= _NOTABLE else None,
         weight=weight,
-        advice="Give each waiter a `TVar` or `TMVar` of its own, or let them queue on an `MVar`, which wakes just one.",
+        advice="Give each waiter a TVar or TMVar of its own, or let them queue on an MVar, which wakes just one.",
         rows=rows,
     )
 
