@@ -9,7 +9,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import IO, Any, Self
 
 import numpy as np
@@ -58,7 +58,7 @@ class Source:
             if stream.plain_file and not self._is_private:
                 self._take(os.fdopen(os.dup(stream.plain_file.fileno()), "rb", buffering=0))
             else:
-                self._take(_spooled(stream, self._progress, "Unpacking"))
+                self._take(_spooled(iter(partial(stream.read, _READ_STEP), b""), self._progress, "Unpacking"))
 
     @classmethod
     def of_bytes(cls, data: bytes) -> Self:
@@ -110,12 +110,19 @@ class Source:
             copy.flags.writeable = False
             return copy
         if not self._is_private:
-            self._take(_spooled(self.stream(), self._progress, "Copying"))
+            self._take(_spooled(self._pieces(), self._progress, "Copying"))
         try:
             self._mapping = mmap.mmap(self._file.fileno(), self.size, access=mmap.ACCESS_READ)
         except (OSError, ValueError) as error:
             raise TraceError(f"Cannot map it into memory: {getattr(error, 'strerror', None) or error}.") from error
         return np.frombuffer(self._mapping, np.uint8)
+
+    def _pieces(self) -> Iterator[memoryview]:
+        """Each overwrites the one before."""
+        buffer = np.empty(_READ_STEP, np.uint8)
+        for at in range(0, self.size, _READ_STEP):
+            self.read_into(piece := buffer[: self.size - at], at)
+            yield piece.data
 
     def release(self, end: int) -> None:
         """Let the bytes of `data` before `end` leave memory. They can still be read."""
@@ -155,11 +162,11 @@ def _room() -> int:
     return 0
 
 
-def _spooled(stream: Stream, progress: Progress, doing: str) -> IO[bytes]:
+def _spooled(pieces: Iterator[bytes | memoryview], progress: Progress, doing: str) -> IO[bytes]:
     room = _room()
     try:
         with tempfile.TemporaryFile() as spool:
-            while piece := stream.read(_READ_STEP):
+            for piece in pieces:
                 progress.report(0, f"{doing}: {format_bytes(spool.tell())}")
                 if spool.tell() + len(piece) > room:
                     limit = "the limit" if room == MAX_SPOOLED_BYTES else "all the room in the temporary folder"

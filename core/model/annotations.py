@@ -50,10 +50,12 @@ def _by_row_then_time(row: Array, time: Array) -> Array:
 def sorted_regions(drafts: Array, final_row: Array, final_task: Array, start: int, end: int) -> Regions:
     row, began = final_row[drafts["row"]], drafts["start"].clip(start, end)
     # Of two regions that began before the trace, the one that ends later is the outer one.
-    rank = np.where(drafts["flags"] & CUT_START, began * 2 - 1, began * 2)
     uncut = drafts["flags"] & CUT_START == 0
-    arrival = np.concatenate([np.flatnonzero(~uncut)[::-1], np.flatnonzero(uncut)])
-    order = arrival[_by_row_then_time(row[arrival], rank[arrival])]
+    if uncut.all():
+        order = _by_row_then_time(row, began)
+    else:
+        arrival = np.concatenate([np.flatnonzero(~uncut)[::-1], np.flatnonzero(uncut)])
+        order = arrival[_by_row_then_time(row[arrival], (began * 2 + uncut)[arrival])]
     regions = Regions(
         row=row[order],
         start=began[order],

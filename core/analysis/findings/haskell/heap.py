@@ -77,9 +77,7 @@ def _advice(band: Band) -> str:
         advice = "This data is kept after its last use, or never used. -hr tells what retains it."
     else:
         advice = "Look for a structure that is only added to, a list whose head is kept, or a lazy accumulator."
-    return (
-        advice if band.source else f"{advice} To find the place, profile by info table (-hi) or cost centre (-hc)."
-    )
+    return advice if band.source else f"{advice} To find the place, profile by info table (-hi) or cost centre (-hc)."
 
 
 def _in_major_collections(run: Run) -> Finding | None:
@@ -96,7 +94,9 @@ def _in_major_collections(run: Run) -> Finding | None:
     if progress[peak] < _LATE + 0.1 and copied[3] < copied[:2].mean() / 3:
         return None
     evidence = "Only major collections measure it, and they cannot tell what it is."
-    return _finding(run, majors.start, majors.live, peak, "", evidence, "To see what grows, run with +RTS -l -hT.", None)
+    return _finding(
+        run, majors.start, majors.live, peak, "", evidence, "To see what grows, run with +RTS -l -hT.", None
+    )
 
 
 def _finding(
