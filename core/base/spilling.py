@@ -33,7 +33,9 @@ _NAME = b"mem_handler"
 def _mapped_file(template: int, size: int) -> int:
     name = call_c("strdup", (template,))
     file, address = np.int32(call_c("mkstemp", (name,))), -1
-    if file >= 0:
+    if file < 0:  # The folder is gone, or may only be read.
+        address = call_c("mmap", (0, size, _READ_AND_WRITE, _ANONYMOUS, -1, 0))
+    else:
         call_c("unlink", (name,))
         if np.int32(call_c("posix_fallocate", (file, 0, size))) == 0:
             address = call_c("mmap", (0, size, _READ_AND_WRITE, _SHARED, file, 0))

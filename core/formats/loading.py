@@ -7,6 +7,7 @@ import re
 from typing import IO
 
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.heap import give_back_freed_memory
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats import catz, ghc, go
 from glviewer.core.formats.format import Format
@@ -55,6 +56,7 @@ def load_showing(
             if trace.saved_in and (renew := FORMATS[trace.format].renew):
                 trace = renew(trace, progress)
             trace = dataclasses.replace(trace, warnings=(*map(Damage, source.warnings), *trace.warnings))
+            give_back_freed_memory()
             return reopening.keep(trace, progress)
 
 

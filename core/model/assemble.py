@@ -7,6 +7,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.heap import give_back_freed_memory
 from glviewer.core.base.progress import Progress
 from glviewer.core.model import layout
 from glviewer.core.model.annotations import renumbering, sorted_instants, sorted_regions, sorted_tasks
@@ -42,6 +43,7 @@ def assemble(draft: Draft, about: Description, progress: Progress, store: Store 
         raise TraceError("This trace has over 500 million rows. Load a part of it with --from and --to.")
     start = min(about.start, MAX_TIME)
     end = max(start, min(about.end, MAX_TIME))
+    give_back_freed_memory()
     sink = draft.reserve(rows=len(about.row_id), tasks=len(about.task_id))
     region_drafts = sink.regions[: sink.used["regions"][0]]
     instant_drafts = sink.instants[: sink.used["instants"][0]]
@@ -69,7 +71,9 @@ def assemble(draft: Draft, about: Description, progress: Progress, store: Store 
         first_span=places.first_span,
     )
     del sink, drafted, region_drafts, instant_drafts
-    spans = layout.fill_states(places, draft.take_changes(), final_row, end, store, progress)
+    stretches = draft.take_changes()
+    give_back_freed_memory()
+    spans = layout.fill_states(places, stretches, final_row, end, store, progress)
     layout.close_open_rows(spans, places, np.flatnonzero(still_open), end)
     layout.fill_regions(spans, places, regions, len(about.states))
     layout.fill_tasks(spans, places, tasks, len(about.states) + 1)

@@ -33,7 +33,7 @@ TASK = record_type(
 INSTANT = record_type(time="i8", value="i8", row="i4", name="i4", text="i4", stack="i4", task="i4", kind="u1")
 POINT = record_type(time="i8", value="i8")
 _USED = record_type(words="u4", time="i8", regions="i8", instants="i8", resolution="i8")
-_WORDS_PER_BLOCK = 17 << 20  # Over 32 MB, so that freeing a block returns it to the system.
+_WORDS_PER_BLOCK = 8 << 20
 _WORDS_PER_STRETCH = 2 << 20
 _STRETCH_WORDS_PER_ROW = 8  # A stretch begins with a count for every row, which must stay a small part of it.
 

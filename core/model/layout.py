@@ -7,6 +7,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, UInt16, offsets_of
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.heap import give_back_freed_memory
 from glviewer.core.base.jit import kernel
 from glviewer.core.base.parallel import on_every_core
 from glviewer.core.base.progress import Progress
@@ -87,6 +88,7 @@ def fill_states(
         next_hosted[: len(stretch.hosted_before)] += stretch.hosted_before
         while stretch.pieces:
             _scatter(stretch.pieces.pop(0), next_span, next_hosted, final_row, end, *columns)
+        give_back_freed_memory()
 
     on_every_core(fill, stretches)
     return spans

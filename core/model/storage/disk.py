@@ -36,6 +36,7 @@ class DiskStore(Store):
     def expect(self, size: int, cure: str = "") -> None:
         if size <= self._budget:
             return
+        self.is_on_disk = True
         needed = size + max(0, round(size * _SCRATCH_SHARE) - self._budget)
         with self.errors_explained():
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -69,8 +70,10 @@ class DiskStore(Store):
             yield
         except BaseException as error:
             self._finish(discard=True)
+            if not self.is_on_disk:
+                raise
             is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-            if is_full or (isinstance(error, MemoryError) and self.is_on_disk):
+            if is_full or isinstance(error, MemoryError):
                 raise self._failure("found no room there: the disk is full, or a quota is used up") from error
             if isinstance(error, OSError):
                 raise self._failure(f"cannot be written there: {error.strerror or error}") from error

@@ -18,7 +18,7 @@ from typing import IO
 import platformdirs
 
 _OURS = re.compile(r"([0-9a-f]{32})\.[a-z]+\.(json|[0-9a-f]{16}\.columns)")  # The folder may hold the user's files.
-DISK_LEFT_FREE = 100 * 10**6
+_DISK_LEFT_FREE = 100 * 10**6
 
 
 def index_folder() -> Path:
@@ -63,7 +63,8 @@ def indexed_bytes() -> int:
 
 
 def free_bytes() -> int:
-    return max(0, shutil.disk_usage(index_folder()).free - DISK_LEFT_FREE)
+    free = shutil.disk_usage(index_folder()).free
+    return free - min(_DISK_LEFT_FREE, free // 10)
 
 
 def _remove(*paths: Path) -> None:

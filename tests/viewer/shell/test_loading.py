@@ -10,6 +10,7 @@ from glviewer.core import TraceError, load
 from glviewer.core.draw.row_order import sorted_rows
 from glviewer.core.formats import previews
 from glviewer.core.model.storage import budget
+from glviewer.viewer.features.explain.explainer import Explainer
 from glviewer.viewer.shell import remote
 from glviewer.viewer.timeline import opening
 from tests.support import DEMO, TRACES, cached_load, glviewer
@@ -86,6 +87,15 @@ def test_a_filter_and_its_typing_go_on(loading, drive):
     loading.press("enter")
     assert loading.context.saved_state()["filter"]["source"] == "state = running and duration > 1ms"
     assert len(loading.timeline.scope.spans) == len(cached_load(DEMO).spans.start)
+
+
+def test_an_explanation_and_the_groups_stay(loading):
+    loading.do("group on", "explain g1 1ms 5ms")
+    before, subject = loading.state, loading.context.extension(Explainer).explanation.subject
+    loading.gate.finish()
+    explainer = loading.context.extension(Explainer)
+    assert explainer.is_shown and explainer.explanation.subject.duration == subject.duration
+    assert [loading.state[key] for key in ("view", "panels", "group")] == [before["view"], before["panels"], True]
 
 
 def test_a_drag_ends_before_the_trace_is_replaced_in_every_window(loading):

@@ -1,5 +1,6 @@
 """A window's current explanation: works it out, brings its rows together, and draws its path."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +16,7 @@ from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.jobs import Job
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.state.camera import View
+from glviewer.viewer.timeline.state.carrying import same_row
 from glviewer.viewer.timeline.state.geometry import Viewport
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.toolkit.context import Context, Extension
@@ -39,6 +41,7 @@ class Explainer(Extension):
         self.pointed_cause: int | None = None  # The panel sets it in each frame.
         self.job: Job | None = None
         self._title = ""
+        self._carried: Subject | None = None  # from an earlier trace, until it is explained
         self._in_view: PathInView | None = None
 
     @property
@@ -73,6 +76,30 @@ class Explainer(Extension):
                 self.context.chosen_frame = next(filter(None, (each.frame for each in result[0].causes)), None)
 
         self._cancel()
+        self.job = self.context.jobs.start("Explaining", work, done, self._failed)
+
+    def take_over(self, earlier: "Explainer") -> None:
+        """The same stretch of the same actor is explained again, and the view stays."""
+        before, trace = earlier.context.trace, self.context.trace
+        subject = earlier.explanation.subject if earlier.explanation else earlier._carried
+        if not subject or subject.start < trace.start or same_row(before, trace, subject.row) == NO_ROW:
+            return
+        row, task, first = (
+            same_row(before, trace, each) for each in (subject.row, subject.task_row, subject.first_row)
+        )
+        carried = self._carried = replace(subject, row=row, task_row=task, first_row=first, stack=0, family=None)
+        self._title = earlier._title
+
+        def work(_: Progress) -> "Explanation":
+            from glviewer.core.analysis.explain.explanation import explain
+
+            explanation = explain(trace, carried)
+            len(explanation.rows)  # Slow for a long path, so not left to the first frame.
+            return explanation
+
+        def done(explanation: "Explanation") -> None:
+            self.job, self._carried, self.explanation = None, None, explanation
+
         self.job = self.context.jobs.start("Explaining", work, done, self._failed)
 
     def explain_whole_run(self) -> None:
@@ -136,7 +163,7 @@ class Explainer(Extension):
     def _cancel(self) -> None:
         if self.job:
             self.job.cancel()
-        self.job = None
+        self.job = self._carried = None
 
     def frame(self) -> None:
         if self.explanation and not self.job and PANEL not in self.context.panels.shown:
