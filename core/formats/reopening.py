@@ -4,15 +4,18 @@ Reading all of a large file takes seconds. So the key is made from pieces of it,
 whole. That is worked out again only if the file system says that this is another file, or that it has been written to.
 """
 
-import functools
 import hashlib
 import os
+import weakref
+from concurrent.futures import Future
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
 
 import xxhash
 
+from glviewer.core.base.parallel import thread_pool
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.catz.extras import with_extras
 from glviewer.core.formats.catz.manifest import columns_of, describe, trace_of
@@ -23,7 +26,7 @@ from glviewer.core.model.trace import Trace
 _CODE_THAT_INDEXES = ("base", "model", "formats", "index", "draw")
 
 
-@functools.cache
+@cache
 def program_version() -> str:
     """It follows the source, so that no change to a reader can meet an index of the one before."""
     core = Path(__file__).parent.parent
@@ -41,7 +44,15 @@ class Reopening:
             self._stamp = stamp_of(status)
             identity = program_version(), status.st_size, sampled_digest(file), start or 0, end
             key = xxhash.xxh3_128_hexdigest(repr(identity).encode())
-        self.store = DiskStore(key)
+        self._hashing: Future[str] | None = None
+        self.store = DiskStore(key, partial(Reopening._begin_hashing, weakref.proxy(self)))
+
+    def _begin_hashing(self) -> None:
+        """Beside the reader's first pass, so that the two share one read from the disk."""
+        if self.store.key and not self._hashing:
+            pool = thread_pool(1)
+            self._hashing = pool.submit(self._digest)
+            pool.shutdown(wait=False)
 
     def find(self) -> Trace | None:
         found = self.store.find_model(self._is_current)
@@ -56,7 +67,7 @@ class Reopening:
         if not self.store.is_on_disk:
             return trace
         progress.report(1, "Keeping the index")
-        digest = self._digest() if self.store.key and not trace.saved_in else None
+        digest = self._hashing.result() if self._hashing and self.store.key and not trace.saved_in else None
         if not self._file or not digest or stamp_of(os.fstat(self._file.fileno())) != self._stamp:
             self.store.forget()
             return replace(trace, store=self.store)

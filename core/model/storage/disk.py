@@ -23,10 +23,10 @@ _SCRATCH_SHARE = 0.5  # of the model's size: the draft, beside it for a while
 
 
 class DiskStore(Store):
-    """With a `key`, what it holds is kept for the next time."""
+    """With a `key`, what it holds is kept for the next time. It calls `on_building` when a model goes to files."""
 
-    def __init__(self, key: str | None) -> None:
-        self.key = key
+    def __init__(self, key: str | None, on_building: Callable[[], None]) -> None:
+        self.key, self._on_building = key, on_building
         self._folder, self._budget = folder.index_folder(), budget.memory_budget()
         self._model_file = ""  # Further parts belong to this very model.
         self._part = MODEL
@@ -49,6 +49,7 @@ class DiskStore(Store):
                 raise self._failure(room, cure)
             ColumnWriter(self._folder, None).close()  # A folder that cannot be written to is told of at once.
         self._move_to_disk()
+        self._on_building()
 
     def _move_to_disk(self) -> None:
         from glviewer.core.base.spilling import spill_above
