@@ -88,8 +88,9 @@ class Follower:
 
     @property
     def advice(self) -> str:
-        """On why data may be slow to come."""
-        return self._held.advice if self._held else ""
+        """On why data may be slow to come. A file or pipe that has given nothing yet may be of any format."""
+        kinds = [self._format] if self._format else [] if isinstance(self.origin, Server) else FORMATS.values()
+        return " ".join(kind.why_late for kind in kinds if kind.why_late)
 
     def start(self) -> "Follower":
         threading.Thread(target=self._run, name="follower", daemon=True).start()

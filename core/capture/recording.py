@@ -29,8 +29,8 @@ class Recording:
         return 0.0 if self._began is None else min(time.monotonic() - self._began, self.seconds)
 
     def describe(self) -> str:
-        doing = "Stopping" if self._is_stopped else "Recording"
-        return f"{doing} {self.server.name}: {self.elapsed:.1f} of {self.seconds:g} s, {format_bytes(self.size)}"
+        done = "Stopping" if self._is_stopped else f"{self.elapsed:.1f} of {self.seconds:g} s"
+        return f"{done}, {format_bytes(self.size)}"
 
     def stop(self) -> None:
         """End early, and keep what there is."""

@@ -26,6 +26,7 @@ class Format:
     # Of sources with their names. True aligns by the wall clock.
     merge: Callable[[Sequence[tuple[str, Source]], BinaryIO, bool], list[str]] | None = None
     follow: Callable[[int, int], Held] | None = None  # with the most nanoseconds and bytes to hold
+    why_late: str = ""  # What is followed may be slow to come.
     renew: Callable[[Trace, Progress], Trace] | None = None  # corrects a trace that an earlier release saved
     tables: Mapping[str, str] = field(default_factory=dict)  # by name in `list`: a key of `catalog.named.OWN_TABLES`
     owner_of: Callable[[str, str], Owner] = lambda function, file: Owner.OWN

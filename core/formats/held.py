@@ -18,7 +18,6 @@ class Held(Protocol):
     is_squeezed: bool  # The limit on bytes, not that on time, has dropped something.
     can_resume: bool  # after `interrupt`, with a gap
     has_ended: bool  # by the trace's own word
-    advice: str  # on why data may be slow to come
 
     @property
     def size(self) -> int:

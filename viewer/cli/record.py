@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
             print(f"\r{line:<79}\r", end="", file=sys.stderr, flush=True)
 
     def tick() -> None:
-        show(f"{recording.describe()}. Ctrl+C ends it.")
+        show(f"Recording from {server.name}: {recording.describe()}. Ctrl+C ends it.")
 
     with _stopped_by_signals(recording):
         try:

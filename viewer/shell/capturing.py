@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _RECORDINGS_KEPT = 10
 _RECORDING_NAME = re.compile(r".*-\d{8}-\d{6}-[0-9a-f]{4}\.trace")
-_POLL_SECONDS = 0.1
+_POLL_SECONDS, _ADVICE_SECONDS = 0.1, 3
 _SCRIPTS_WAIT_SECONDS = 10  # for the first data, which may never come
 
 
@@ -104,7 +104,7 @@ class LiveLoad(Loading):
             arrival = follower.wait(None, _POLL_SECONDS)
             is_due = bool(arrival) or time.monotonic() - began < _SCRIPTS_WAIT_SECONDS
             progress.awaited = is_due and not progress.cancelled
-            if follower.advice and not is_advised:
+            if follower.advice and not is_advised and (arrival or time.monotonic() - began > _ADVICE_SECONDS):
                 is_advised = True
                 print(f"glviewer: {follower.advice}", file=sys.stderr, flush=True)
         with compiling_alongside(progress):

@@ -10,6 +10,10 @@ FORMAT = Format(
     cut=on_first_call(f"{__name__}.cut:cut"),
     merge=on_first_call(f"{__name__}.merge:merge"),
     follow=on_first_call(f"{__name__}.held:HeldBlocks"),
+    why_late=(
+        "An eventlog arrives only when GHC flushes a capability's 2 MB buffer. "
+        "To flush every second, run with +RTS -l --eventlog-flush-interval=1 (GHC 9.2 and later)."
+    ),
     renew=on_first_call(f"{__name__}.renew:renew"),
     tables={
         "capabilities": "capabilities",

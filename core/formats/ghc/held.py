@@ -37,10 +37,6 @@ class _Block(NamedTuple):
 
 class HeldBlocks:
     suffix, can_resume = ".eventlog", False  # Another run has its own header, and counts its time from 0.
-    advice = (
-        "An eventlog arrives only when GHC flushes a capability's 2 MB buffer. "
-        "To flush every second, run with +RTS -l --eventlog-flush-interval=1 (GHC 9.2 and later)."
-    )
 
     def __init__(self, keep: int, most_bytes: int) -> None:
         self._keep, self._most_bytes = keep, most_bytes

@@ -18,7 +18,6 @@ _MOST_DELAY = 60 * 10**9  # between the trace's clock and the times of arrival
 
 class HeldGenerations:
     suffix, can_resume, has_ended = ".trace", True, False
-    advice = ""
 
     def __init__(self, keep: int, most_bytes: int) -> None:
         self._keep, self._most_bytes = keep, most_bytes
