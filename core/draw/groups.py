@@ -10,6 +10,7 @@ from glviewer.core.base.jit import kernel
 from glviewer.core.index.actors import of_the_runtime, pools_of
 from glviewer.core.index.requests import requests_of
 from glviewer.core.index.span_search import is_whole
+from glviewer.core.model.storage.store import Columns
 from glviewer.core.model.symbols import Strings
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, Activity, Category, Role
@@ -74,8 +75,13 @@ def actor_groups(trace: Trace) -> Groups:
 
     activity = trace.activity_of_state
     is_held_up = np.isin(trace.category_of_state, (Category.RUNNABLE, Category.LOCK))
-    worked, held_up, changes = np.zeros(len(names)), np.zeros(len(names)), np.zeros(len(names), np.int64)
-    _weigh(spans.start, spans.state, spans.flags, first, stop, group, activity, is_held_up, worked, held_up, changes)
+
+    def weighed() -> Columns:
+        sums = np.zeros(len(names)), np.zeros(len(names)), np.zeros(len(names), np.int64)
+        _weigh(spans.start, spans.state, spans.flags, first, stop, group, activity, is_held_up, *sums)
+        return dict(zip(("worked", "held_up", "changes"), sums, strict=True))
+
+    worked, held_up, changes = trace.store.kept("weights", weighed, group).values()
 
     example = np.zeros(len(names), np.int32)
     example[group] = rows

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import xxhash
 from numpy.typing import DTypeLike
 
 from glviewer.core.base.arrays import Array
@@ -126,16 +127,16 @@ class DiskStore(Store):
         self._move_to_disk()
         return contents["about"], found[1]
 
-    def kept(self, name: str, make: Callable[[], Columns]) -> Columns:
+    def kept(self, name: str, make: Callable[[], Columns], *inputs: Array) -> Columns:
+        name += "".join(xxhash.xxh3_64_hexdigest(each.tobytes()) for each in inputs)
+        found = read_part(self._contents_path(name)) if self.key else None
+        if found and found[0]["about"] == self._model_file:
+            return found[1]
         with self._lock, self.errors_explained():
             self._part = name
-            if not (self.is_on_disk and self.key):
-                columns = make()
-                self._finish(discard=True)
-                return columns
-            found = read_part(self._contents_path(name))
-            if found and found[0]["about"] == self._model_file:
-                return found[1]
             columns = make()
-            self._publish(columns, self._model_file)
+            if self.is_on_disk and self.key:
+                with contextlib.suppress(OSError, TraceError):  # Then it is made again the next time.
+                    self._publish(columns, self._model_file)
+            self._finish(discard=True)
             return columns

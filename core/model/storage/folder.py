@@ -17,7 +17,7 @@ from typing import IO
 
 import platformdirs
 
-_OURS = re.compile(r"([0-9a-f]{32})\.[a-z]+\.(json|[0-9a-f]{16}\.columns)")  # The folder may hold the user's files.
+_OURS = re.compile(r"([0-9a-f]{32})\.[a-z0-9]+\.(json|[0-9a-f]{16}\.columns)")  # The folder may hold the user's files.
 _DISK_LEFT_FREE = 100 * 10**6
 
 

@@ -22,8 +22,8 @@ class Store:
         """For a large column that is to stay."""
         return np.zeros(shape, dtype)
 
-    def kept(self, name: str, make: Callable[[], Columns]) -> Columns:
-        """`make()`, or what it gave when this file was last open. It must depend on nothing but the trace."""
+    def kept(self, name: str, make: Callable[[], Columns], *inputs: Array) -> Columns:
+        """`make()`, or what it gave when this file was last open. It may depend only on the trace and `inputs`."""
         return make()
 
 

@@ -133,6 +133,16 @@ def test_a_script_gets_answers_meanwhile_and_its_files_cover_everything(loading,
     assert load(tmp_path / "all.catz").end == demo.end
 
 
+def test_the_picture_is_the_same_from_files_and_after_reopening(drive, monkeypatch, request):
+    expected = drive(grouped=True).picture()
+    folder = request.getfixturevalue("on_disk")
+    monkeypatch.setattr("glviewer.viewer.timeline.state.bands._SPANS_WORTH_KEEPING", 0)
+    assert (drive(grouped=True).picture() == expected).all()
+    written = set(folder.glob("*.columns"))
+    assert (drive(grouped=True).picture() == expected).all()
+    assert set(folder.glob("*.columns")) == written and any(".band" in path.name for path in written)
+
+
 def test_the_budget_is_a_setting_and_indexes_are_cleared_from_the_settings(drive, request):
     driver = drive(None)
     driver.do("set memory_mb 1")

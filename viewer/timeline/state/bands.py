@@ -16,6 +16,7 @@ from glviewer.viewer.session.jobs import Background, Jobs
 from glviewer.viewer.timeline.state.camera import View
 
 _SPANS_IN_A_FRAME = 20_000  # More are left to a job.
+_SPANS_WORTH_KEEPING = 1_000_000
 _SPANS_FOR_A_ROW = 4  # What finding a row's first span in view costs.
 
 
@@ -34,8 +35,8 @@ class Band:
 
     def tiles(self, view: View, width: int, may_start_job: bool, is_lens: bool = False) -> list[Tile]:
         """For `mean_counts`; none while the first is pending."""
-        grid = Grid.of_whole(self._trace.start, self._trace.end)
-        whole = self._whole.get(grid, self._counting(grid, self._only), at_once=self._is_quick(grid))
+        all_of_it = Grid.of_whole(self._trace.start, self._trace.end)
+        whole = self._whole.get(all_of_it, lambda _: self._whole_tile(all_of_it), at_once=self._is_quick(all_of_it))
         if whole is None:
             return []
         grid, closer = Grid.of_view(view.start, view.end, width), self._closer[is_lens]
@@ -44,6 +45,19 @@ class Band:
         if (is_quick := self._is_quick(grid)) or may_start_job:
             closer.get(grid, self._counting(grid, whole.categories), at_once=is_quick)
         return [whole, closer.latest] if closer.latest else [whole]
+
+    def _whole_tile(self, grid: Grid) -> Tile:
+        """It touches pages all over a large trace, so it is kept with the trace's index."""
+        count = self._counting(grid, self._only)
+        if self._spans < _SPANS_WORTH_KEEPING or self._index.state is not self._trace.spans.state:
+            return count(None)
+
+        def columns() -> dict[str, Array]:
+            tile = count(None)
+            return {"categories": tile.categories, "totals": tile.totals}
+
+        inputs = [self._rows] if self._only is None else [self._rows, self._only]
+        return Tile(grid, **self._trace.store.kept("band", columns, *inputs))
 
     def _is_quick(self, grid: Grid) -> bool:
         share = min((grid.bins << grid.shift) / max(self._trace.duration, 1), 1)
