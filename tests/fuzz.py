@@ -70,7 +70,7 @@ def mutant(seeds: list[bytes], seed: int, number: int) -> bytes:
     return bytes(data)
 
 
-def fuzz(paths, count, *, seed=0, first=0, check=None, keep=None) -> Report:
+def fuzz(paths, count, *, seed=0, first=0, check=None, keep=None, way="whole") -> Report:
     """`check` names a further test of each loaded trace, as "module:function". `keep` is a folder for failures."""
     seeds = [Path(path).read_bytes() for path in paths]
     outcomes, failures = "", []
@@ -80,9 +80,9 @@ def fuzz(paths, count, *, seed=0, first=0, check=None, keep=None) -> Report:
             command = [sys.executable, "-m", "tests.fuzz", *map(os.path.abspath, paths), f"--log={log}"]
             command += [f"--seed={seed}", f"--first={first + len(outcomes)}", f"--count={count - len(outcomes)}"]
             child = subprocess.run(
-                [*command, f"--check={check or ''}"],
+                [*command, f"--check={check or ''}", f"--way={way}"],
                 cwd=Path(__file__).parent.parent,
-                env=os.environ | _ENVIRONMENT | {"GLVIEWER_HOME": folder},
+                env=os.environ | _ENVIRONMENT | {"GLVIEWER_HOME": folder, "GLVIEWER_INDEX": f"{folder}/index"},
                 stderr=subprocess.PIPE,
                 text=True,
             )
@@ -105,25 +105,29 @@ def _try_inputs(arguments) -> None:
     import resource
     import warnings
 
-    from glviewer.core import TraceError, load, summary
+    from glviewer.core import TraceError, summary
     from glviewer.core.model.invariants import first_violation
+    from tests.fuzz_ways import WAYS
 
     module, _, function = arguments.check.partition(":")
     check = getattr(import_module(module), function) if module else summary
 
-    def outcome_of(path, **window) -> str:
-        try:
-            trace = load(path, **window)
-        except TraceError:
-            return "R"
-        violation = first_violation(trace)
-        assert not violation, f"This does not hold: {violation}."
-        assert all(trace.start <= w.start <= w.end <= trace.end for w in trace.warnings if w.start != w.end)
-        check(trace)
-        return "L"
+    def outcome_of(path, number, start=None, end=None) -> str:
+        traces = WAYS[arguments.way](path, start, end, random.Random(number))
+        while True:
+            try:
+                trace = next(traces, None)
+            except TraceError:
+                return "R"
+            if trace is None:
+                return "L"
+            violation = first_violation(trace)
+            assert not violation, f"This does not hold: {violation}."
+            assert all(trace.start <= w.start <= w.end <= trace.end for w in trace.warnings if w.start != w.end)
+            check(trace)
 
     for path in arguments.seeds:
-        assert outcome_of(path) == "L", f"{path} is refused."
+        assert outcome_of(path, 0) == "L", f"{path} is refused."
     seeds = [path.read_bytes() for path in arguments.seeds]
     warnings.simplefilter("error", RuntimeWarning)  # numpy's overflows
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
@@ -134,7 +138,7 @@ def _try_inputs(arguments) -> None:
             path.write_bytes(mutant(seeds, arguments.seed, number))
             window = {"start": 4 ** (number % 13), "end": 3 * 4 ** (number % 13)} if number % 17 == 0 else {}
             signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_CAP)  # Its signal ends the process, even in a kernel.
-            log.write(outcome_of(path, **window).encode())
+            log.write(outcome_of(path, number, **window).encode())
 
 
 def main() -> int:
@@ -144,6 +148,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--first", type=int, default=0, help="the number of the first input")
     parser.add_argument("--check", default="", metavar="MODULE:FUNCTION", help="also call this on each loaded trace")
+    parser.add_argument("--way", default="whole", choices=("whole", "progressive", "index", "live"), help="of reading")
     parser.add_argument("--keep", metavar="FOLDER", help="save the inputs that fail")
     parser.add_argument("--log", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -154,7 +159,7 @@ def main() -> int:
             traceback.print_exc()
             return 1
         return 0
-    options = {name: getattr(arguments, name) for name in ("seed", "first", "check", "keep")}
+    options = {name: getattr(arguments, name) for name in ("seed", "first", "check", "keep", "way")}
     report = fuzz(arguments.seeds, arguments.count, **options)
     print(*report.failures, sep="\n")
     print(f"{report.loaded:,} loaded, {report.refused:,} refused, {len(report.failures)} failed")

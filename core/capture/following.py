@@ -19,6 +19,7 @@ from glviewer.core.formats.format import Format
 from glviewer.core.formats.held import Held
 from glviewer.core.formats.loading import FORMATS, format_of
 from glviewer.core.formats.source import Source
+from glviewer.core.formats.spoilage import refuse_spoiled
 from glviewer.core.formats.streams import HEAD_SIZE
 from glviewer.core.model.storage.budget import memory_budget
 from glviewer.core.model.storage.store import IN_MEMORY
@@ -27,6 +28,7 @@ from glviewer.core.model.trace import Damage, Trace
 _SHARE_OF_MEMORY = 10  # Reading takes several times the bytes, and two readings overlap.
 _COMPRESSED = re.compile(rb"\x1f\x8b|\x28\xb5\x2f\xfd")
 _LONGEST_MAGIC = 32
+_BYTES_EXAMINED = 1 << 16
 _MAX_NOTES = 8
 
 
@@ -65,6 +67,7 @@ class Follower:
         self._format: Format | None = None
         self._held: Held | None = None
         self._head: bytes | None = b""  # until it tells the format
+        self._beginning = b""
         self._notes: tuple[str, ...] = ()
 
     @property
@@ -125,6 +128,9 @@ class Follower:
             self.on_change()
 
     def receive(self, data: bytes) -> None:
+        if len(self._beginning) < _BYTES_EXAMINED:
+            self._beginning += data[:_BYTES_EXAMINED]
+            refuse_spoiled(self._beginning, HEAD_SIZE)
         if self._head is not None:
             self._head += data
             is_known = any(re.match(each.magic, self._head) for each in FORMATS.values())
@@ -148,7 +154,8 @@ class Follower:
             self._format, self._held = kind, kind.follow(self.keep, most_bytes)
 
     def interrupt(self, cause: str) -> None:
-        self._head, earlier, self.problem = b"", self.problem, cause
+        self._head = self._beginning = b""
+        earlier, self.problem = self.problem, cause
         if self._held and self._held.interrupt():
             self._publish()
         elif cause != earlier:

@@ -12,6 +12,7 @@ go run -trimpath swarm.go -pairs 3 -rounds 3000 -o ../traces/swarm.trace
 for mode in second coroutines procs; do
     go run -trimpath edges.go -mode "$mode" -o "../traces/$mode.trace"
 done
+go run -trimpath regions.go -o ../traces/regions.trace
 CGO_ENABLED=1 go run -trimpath callbacks.go -o ../traces/callbacks.trace
 CGO_ENABLED=1 "$OLD_GO" run -trimpath callbacks.go -o ../traces/callbacks-go1.21.trace
 go run -trimpath waits.go -o ../traces/waits.trace

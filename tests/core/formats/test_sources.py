@@ -15,6 +15,7 @@ import zstandard
 
 from glviewer.core import TraceError, load, summary
 from glviewer.core.base.progress import Progress
+from glviewer.core.capture.following import Follower
 from glviewer.core.formats import source
 from tests.support import TRACES, cached_load, glviewer
 
@@ -210,3 +211,8 @@ def test_a_file_may_grow_while_it_loads(tmp_path):
     (path := tmp_path / "growing").write_bytes(DATA)
     with path.open("ab", buffering=0) as file:
         assert load(path, progress=Interrupting(1, lambda: file.write(b"more"))).end == cached_load(SOURCE).end
+
+
+def test_a_followed_trace_is_examined_too(tmp_path):
+    with pytest.raises(TraceError, match="changed to CRLF"):
+        Follower(tmp_path).receive(DATA.replace(b"\n", b"\r\n"))

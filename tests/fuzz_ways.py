@@ -1,0 +1,86 @@
+"""The ways in which the fuzzer reads a file. Each yields every trace that a window could be given."""
+
+import io
+import mmap
+import shutil
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+
+from glviewer.core import load
+from glviewer.core.base.progress import Progress
+from glviewer.core.formats import previews
+from glviewer.core.formats.catz.manifest import columns_of
+from glviewer.core.formats.loading import load_showing
+
+
+def _assert_same(trace, expected):
+    columns = columns_of(trace)
+    assert not [name for name, column in columns_of(expected).items() if not np.array_equal(column, columns[name])]
+    assert (trace.warnings, trace.facts, trace.states) == (expected.warnings, expected.facts, expected.states)
+
+
+def whole(path, start, end, chance):
+    yield load(path, start=start, end=end)
+
+
+def progressive(path, start, end, chance):
+    expected, shown = load(path, start=start, end=end), []
+    sizes = {"FIRST_BYTES": 1 + path.stat().st_size // 30, "SLOW_TO_SURVEY": chance.choice((0, 10**9))}
+    with mock.patch.multiple(previews, **sizes):
+        trace = load_showing(path, start, end, Progress(), shown.append)
+    _assert_same(trace, expected)
+    yield from (preview.trace for preview in shown)
+    yield trace
+
+
+def index(path, start, end, chance):
+    """Loads into files, reopens, and reopens again after one of them is cut or loses its end."""
+    from glviewer.core.base.spilling import spill_above
+    from glviewer.core.model.storage import budget, column_file, folder
+
+    def on_disk():
+        with (
+            mock.patch.object(budget, "memory_budget", lambda: 1),
+            mock.patch.object(column_file, "_HUGE_PAGE", mmap.ALLOCATIONGRANULARITY),
+        ):
+            trace = load(path, start=start, end=end)
+        _assert_same(trace, expected)
+        return trace
+
+    spill_above(1 << 62, folder.index_folder())
+    shutil.rmtree(folder.index_folder(), ignore_errors=True)
+    expected = load(path, start=start, end=end)
+    yield on_disk()
+    yield on_disk()
+    if files := sorted(each for each in folder.index_folder().rglob("*") if each.is_file() and each.stat().st_size):
+        data = bytearray((victim := chance.choice(files)).read_bytes())
+        at = chance.randrange(len(data))
+        data[at:] = chance.choice((b"", bytes(len(data) - at), bytes([data[at] ^ 1]) + data[at + 1 :]))
+        victim.unlink()
+        victim.write_bytes(data)
+        yield on_disk()
+
+
+def live(path, start, end, chance):
+    """The bytes arrive in pieces, with now and then a break after which the program starts again."""
+    from glviewer.core import TraceError
+    from glviewer.core.capture.following import Follower
+
+    follower, data = Follower(Path(path), chance.choice((10**6, 10**7, 10**11))), path.read_bytes()
+    for length in (chance.randrange(len(data) + 1), len(data))[chance.random() < 0.7 :]:
+        cuts = sorted(chance.choices(range(length + 1), k=chance.choice((0, 2, 20))))
+        for first, stop in zip([0, *cuts], [*cuts, length], strict=True):
+            before = follower.latest
+            follower.receive(data[first:stop])
+            if follower.latest is not before and chance.random() < 0.3:
+                yield follower.latest.read(chance.choice((3000, 10**9)), Progress())[0]
+        follower.interrupt("")
+    if not follower.latest:
+        raise TraceError("Nothing came.")
+    yield follower.latest.read(10**9, Progress())[0]
+    follower.latest.held.write(io.BytesIO())
+
+
+WAYS = {way.__name__: way for way in (whole, progressive, index, live)}
