@@ -28,7 +28,11 @@ def whole(path, start, end, chance):
 def progressive(path, start, end, chance):
     expected, shown = load(path, start=start, end=end), []
     sizes = {"FIRST_BYTES": 1 + path.stat().st_size // 30, "SLOW_TO_SURVEY": chance.choice((0, 10**9))}
-    with mock.patch.multiple(previews, **sizes):
+    with (
+        mock.patch.multiple(previews, **sizes),
+        mock.patch("glviewer.core.formats.go.merge.CHUNK_EVENTS", 200),
+        mock.patch("glviewer.core.formats.ghc.index._RUNS_PER_STEP", 1),
+    ):
         trace = load_showing(path, start, end, Progress(), shown.append)
     _assert_same(trace, expected)
     yield from (preview.trace for preview in shown)
