@@ -5,6 +5,8 @@ import random
 from pathlib import Path
 from unittest import mock
 
+import pytest
+
 from glviewer.core import summary
 from tests.fuzz import fuzz
 from tests.support import TRACES
@@ -52,3 +54,10 @@ def test_mutants_can_be_drawn_and_hovered():
     report = fuzz([*SMALL, *LARGE], 36, seed=1, check="tests.core.formats.go.test_fuzz:draw_and_hover")
     assert not report.failures, report.failures[0]
     assert report.loaded > 30
+
+
+@pytest.mark.parametrize("way", ["progressive", "index", "live"])
+def test_mutants_are_sound_however_they_are_read(way):
+    report = fuzz([TRACES / "generations.trace", TRACES / "second.trace"], 20, seed=2, way=way)
+    assert not report.failures, report.failures[0]
+    assert report.loaded > 10
