@@ -10,13 +10,16 @@ from glviewer.core.base.jit import kernel
 from glviewer.core.index.actors import of_the_runtime, pools_of
 from glviewer.core.index.requests import requests_of
 from glviewer.core.index.span_search import is_whole
+from glviewer.core.index.user_code import UserCode
+from glviewer.core.model.stack_labels import user_frame
 from glviewer.core.model.storage.store import Columns
 from glviewer.core.model.symbols import Strings
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, Activity, Category, Role
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Activity, Category, Owner, Role
 
 _IDLE_SHARE = 0.005  # A group is idle below this share of both the running time and the changes of state.
 _FEW_CHANGES = 40  # In a small trace, these are few whatever their share.
+_HELPER_WEIGHT, _SAMPLED_MEMBERS = 0.1, 2000
 _SAMPLES, _SAMPLE = 16, 60  # A long lane is weighed by this many runs of this many spans.
 
 
@@ -89,11 +92,25 @@ def actor_groups(trace: Trace) -> Groups:
     few_changes = max(_IDLE_SHARE * changes[~is_idle].sum(), _FEW_CHANGES)
     is_idle |= (worked < _IDLE_SHARE * worked[~is_idle].sum()) & (changes < few_changes)
     # Waits count only so far, or one that merely waits for the others to finish would come first.
-    order = np.lexsort((-(worked + np.minimum(held_up, 2 * worked)), is_idle))
+    weight = worked + np.minimum(held_up, 2 * worked)
+    order = np.lexsort((-weight * np.where(_are_helpers(trace, first, stop, group), _HELPER_WEIGHT, 1), is_idle))
     start, end = spans.start.take(first, mode="clip"), spans.start.take(stop, mode="clip")
     rank, busy = order.argsort().astype(np.int32), int(np.count_nonzero(~is_idle))
     titles = pools_of(trace).titles
     return Groups(rows, start, end, rank[group], names[order], trace.strings, busy, changes[order], titles=titles)
+
+
+def _are_helpers(trace: Trace, first: Array, stop: Array, group: Array) -> Array:
+    """For each group, whether a sample of its stacks shows only the standard library's code."""
+    step = max(len(group) // _SAMPLED_MEMBERS, 1) | 1  # Odd, as IDs often take turns between two groups.
+    first, stop, sampled = first[::step], stop[::step], group[::step]
+    spans = first[:, None] + np.arange(_SAMPLE) % np.maximum(stop - first, 1)[:, None]
+    stacks = trace.spans.stack.take(spans, mode="clip") * (trace.spans.flags.take(spans, mode="clip") & WOKEN == 0)
+    code, is_own = trace.derived(UserCode), np.zeros(len(trace.stacks), np.bool_)
+    for stack in np.flatnonzero(np.bincount(stacks.ravel())).tolist():
+        is_own[stack] = (frame := user_frame(trace, stack)) is not None and code.owner(frame) <= Owner.DEPENDENCY
+    seen, own = (np.bincount(sampled, each.any(axis=1), group.max(initial=-1) + 1) for each in (stacks, is_own[stacks]))
+    return (seen > 0) & (own == 0)
 
 
 @kernel

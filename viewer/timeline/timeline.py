@@ -14,6 +14,7 @@ from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.tip_box import draw_tooltip
 from glviewer.viewer.timeline.paint.tracks import Track
 from glviewer.viewer.timeline.state.geometry import Viewport
+from glviewer.viewer.timeline.state.group_content import GroupContent
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 from glviewer.viewer.widgets.layout import bare_window
@@ -38,6 +39,9 @@ class TimelineHooks:
 
     def context_menu(self, hit: Hit) -> None:
         """Add entries to the open context menu."""
+
+    def group_menu(self, head: int, content: GroupContent) -> None:
+        """Add entries to the open context menu of a group."""
 
     def selected(self, hit: Hit) -> None:
         """The user clicked something."""
@@ -96,10 +100,15 @@ class Timeline:
 
     def _draw_context_menu(self) -> None:
         state, style = self._state, self._window.style
-        if not (state.menu and imgui.begin_popup(CONTEXT_MENU)):
-            state.menu = None
+        if not ((state.menu or state.group_menu) and imgui.begin_popup(CONTEXT_MENU)):
+            state.menu = state.group_menu = None
             return
-        hit = state.menu[0]
-        text(ellipsized(state.trace.row_title(hit.row), 360 * style.scale), style.theme.muted)
-        self._window.draw_each(self._hooks, lambda each: each.context_menu(hit))
+        if state.menu:
+            hit = state.menu[0]
+            text(ellipsized(state.trace.row_title(hit.row), 360 * style.scale), style.theme.muted)
+            self._window.draw_each(self._hooks, lambda each: each.context_menu(hit))
+        elif head := state.group_menu:
+            content = state.rows.grouping.content(head)
+            text(ellipsized(content.title, 360 * style.scale), style.theme.muted)
+            self._window.draw_each(self._hooks, lambda each: each.group_menu(head, content))
         imgui.end_popup()

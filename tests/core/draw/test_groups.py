@@ -28,6 +28,7 @@ def test_goroutines_are_grouped_by_function_with_the_runtime_last(demo):
     assert sizes == Counter(demo.strings[demo.rows.name[row]] or "unnamed" for row in actors)
     busy, idle = list(sizes)[: groups.busy], list(sizes)[groups.busy :]
     assert busy[0] == "net/http.(*conn).serve" and "runtime.gcBgMarkWorker" in idle
+    assert busy.index("main.main.func1") < busy.index("net/http.(*persistConn).readLoop")
     assert not [name for name in busy if name.startswith("runtime.")]
 
 

@@ -11,6 +11,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.commands import CommandTable
+from glviewer.viewer.timeline.state.group_content import GroupContent
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.toolkit.context import Context, Extension
 from glviewer.viewer.widgets.tooltips import hint
@@ -49,6 +50,10 @@ class RequestFunctions(Extension):
         if imgui.menu_item_simple("Treat as request", "", chosen):
             self.choose([each for each in trace.request_functions if each != function] + [function] * (not chosen))
         hint(f"Count each one that starts in {without_package_path(function)}, or each turn of its receive loop")
+
+    def group_menu(self, head: int, content: GroupContent) -> None:
+        if content.band:
+            self.context_menu(Hit(int(content.groups.row[content.members[0]])))
 
     def saved_state(self) -> list[str]:
         return list(self.context.trace.request_functions)

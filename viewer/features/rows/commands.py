@@ -2,13 +2,17 @@
 
 import re
 
+import numpy as np
+
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable
 from glviewer.core.draw.row_order import SORT_KEYS, sorted_rows
+from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.arguments import check_choice, switch
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.timeline.state.entries import IDLE, group_entry, header_of
+from glviewer.viewer.timeline.state.group_content import GroupContent
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.toolkit.arguments import row_named
 from glviewer.viewer.toolkit.context import Context, Extension
@@ -136,6 +140,13 @@ class RowEntries(Extension):
         if hit.row not in rows.bands:
             pinned = hit.row in rows.pinned
             command_item(self.context, "Pin to the top", f"{'unpin' if pinned else 'pin'} {name}", checked=pinned)
+
+    def group_menu(self, head: int, content: GroupContent) -> None:
+        timeline = self.context.timeline
+        if imgui.menu_item_simple("Unfold" if timeline.rows.is_folded(head) else "Fold"):
+            self.context.attempt("collapse", name=head)
+        if imgui.menu_item_simple("Show only these, a row each"):
+            timeline.rows.show_only(np.unique(content.groups.row[content.members]), content.title)
 
 
 def _add_sort(key: str, title: str) -> None:

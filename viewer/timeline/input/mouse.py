@@ -55,6 +55,9 @@ class Mouse:
             if imgui.is_mouse_released(RIGHT) and timeline.hover:
                 timeline.menu = timeline.hover, y
                 imgui.open_popup(CONTEXT_MENU)
+            elif imgui.is_mouse_released(RIGHT) and (line := self._line_at(y)) and (place := InGroup.of(line.entry)):
+                timeline.menu, timeline.group_menu = None, place.head
+                imgui.open_popup(CONTEXT_MENU)
         timeline.drag.is_active = self._drag is not None or self._space_drag is not None
         self._read_magnifier_key()
 

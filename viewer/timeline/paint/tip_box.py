@@ -62,15 +62,17 @@ def _tip(painter: Painter, viewport: Viewport, x: float, y: float, more_lines: M
 
 def _group_tip(painter: Painter, viewport: Viewport, x: float, place: InGroup) -> Tip | None:
     rows = painter.timeline.rows
-    content, title = rows.grouping.content(place.head), rows.grouping.groups[place.section].title(place.group)
+    content = rows.grouping.content(place.head)
     if x >= viewport.box.left:
-        return _band_tip(painter, viewport, x, title, content.band) if content.band else None
+        return _band_tip(painter, viewport, x, content.title, content.band) if content.band else None
     lines = [(rows.sections[place.section].title, f"{len(content.members):,}")]
     if content.band is None and (scatter := content.scatter):
         figures = {"Median": scatter.median, "p99": scatter.p99, "Longest": scatter.longest}
         figures["Slow above"] = scatter.slow_above
         lines += [(label, format_duration(time, painter.settings.numbers)) for label, time in figures.items()]
-    return Tip(title, [*lines, ("", f"Click to {'unfold' if rows.is_folded(place.head) else 'fold'}, drag to move")])
+    return Tip(
+        content.title, [*lines, ("", f"Click to {'unfold' if rows.is_folded(place.head) else 'fold'}, drag to move")]
+    )
 
 
 def _band_tip(painter: Painter, viewport: Viewport, x: float, title: str, band: Band) -> Tip | None:

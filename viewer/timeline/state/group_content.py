@@ -26,7 +26,7 @@ class GroupContent:
     ) -> None:
         """It holds the members that pass `mask`, or all if none does."""
         self._trace, self._index, self.groups = trace, index, groups
-        members = groups.members(group)
+        self.title, members = groups.title(group), groups.members(group)
         passing = members if mask is None else members[mask[groups.row[members]]]
         self.members, self.is_lit = passing if len(passing) else members, bool(len(passing))
         spans = 0 if groups.spans is None else int(groups.spans[group]) * len(self.members) // len(members)

@@ -100,6 +100,7 @@ class TimelineState:
         self.hover: Hit | None = None
         self.drag = Drag()
         self.menu: tuple[Hit, float] | None = None  # What the context menu is about, and the height it was opened at.
+        self.group_menu: int | None = None  # The head of the group that it is about instead.
 
     @property
     def trace(self) -> Trace:
