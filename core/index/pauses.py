@@ -86,3 +86,10 @@ def flushes_by_processor(trace: Trace) -> dict[int, Pauses]:
     spans = spans_lasting(trace, Category.FLUSH, role=Role.PROCESSOR)
     owner = owners_of(trace, spans)
     return {row: Pauses.of(trace, spans[owner == row]) for row in np.unique(owner).tolist()}
+
+
+def last_to_stop(trace: Trace, world: Pauses, which: Array) -> Array:
+    """For each of these pauses that went mostly into waiting for one actor to stop, that actor. Else NO_ROW."""
+    stops, start = world.spans[which], world.start[which]
+    is_slow = 2 * (trace.spans.start[stops] - start) > world.end[which] - start
+    return np.where(is_slow, trace.spans.link[stops - 1], NO_ROW)

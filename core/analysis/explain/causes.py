@@ -16,7 +16,7 @@ from glviewer.core.base.arrays import Array
 from glviewer.core.base.text import without_package_path
 from glviewer.core.index.actors import actor_noun, pooled, processor_noun
 from glviewer.core.index.hot_code import sampled_site
-from glviewer.core.index.pauses import are_collections, starters, world_stops
+from glviewer.core.index.pauses import are_collections, last_to_stop, starters, world_stops
 from glviewer.core.index.user_code import UserCode
 from glviewer.core.model.stack_labels import tags_of
 from glviewer.core.model.symbols import Frame
@@ -263,6 +263,11 @@ def _pause_phrases(trace: Trace, steps: Array) -> dict[int, str]:
         elif starter != NO_ROW and trace.rows.name[starter]:
             phrase += f" that “{short_names[trace.strings[trace.rows.name[starter]]]}” started"
         phrases[step] = phrase
+    awaited = last_to_stop(trace, world, pause[paused])
+    short_names = _short_names(trace, awaited)
+    for step, row in zip(paused[awaited != NO_ROW].tolist(), awaited[awaited != NO_ROW].tolist(), strict=True):
+        if name := short_names[trace.strings[trace.rows.name[row]]]:
+            phrases[step] = f"paused while garbage collection waited for “{name}” to stop"
     return phrases
 
 

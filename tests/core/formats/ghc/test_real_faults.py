@@ -32,6 +32,12 @@ def test_a_wait_for_gc_sync_is_not_idle_time():
     assert sum(figures[f"{part}_ns"] for part in ("mutator", "gc", "sync", "flush", "idle")) == 2 * trace.duration
 
 
+def test_a_path_through_a_delayed_collection_names_the_thread_that_did_not_stop():
+    trace = recorded("unsafe-call")
+    (parser,) = (line["id"] for line in table(trace, "threads") if line["label"] == "parser")
+    assert "waited for “driver” to stop" in glviewer("explain", path_of("unsafe-call"), "--row", f"t{parser}").out
+
+
 def test_a_capability_counts_only_while_it_exists():
     figures = summary(recorded("capabilities-grow"))
     assert figures["idle_ns"] < figures["duration_ns"] < figures["unused_ns"]
