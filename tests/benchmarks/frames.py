@@ -69,7 +69,7 @@ def _over_groups(window):
 
 def _still(window):
     window.context.timeline.camera.go(window.context.timeline.camera.whole, animate=False)
-    return range(FRAMES // 3)
+    return range(FRAMES)
 
 
 def _over_rows(window):
