@@ -48,6 +48,5 @@ def test_help_ends_with_examples_that_the_subcommand_accepts(name, monkeypatch):
     monkeypatch.setattr(f"glviewer.viewer.cli.{name}.run", lambda arguments: None)
     for example in examples:
         program, subcommand, *words = shlex.split(example.partition(" > ~")[0])
-        words = [copy for word in words for copy in [word] * (2 if "*." in word else 1)]  # as a shell expands it
         assert (program, subcommand, glviewer(name, *words).status) == ("glviewer", name, 0)
     assert examples
