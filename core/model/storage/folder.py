@@ -88,9 +88,13 @@ def remove_abandoned() -> None:
 def make_room(most: int, free: int = 0) -> None:
     """Remove the oldest indexes, except those in use, until the rest take at most `most` bytes and `free` are free."""
     remove_abandoned()
-    for files in _indexes():
-        if indexed_bytes() > most or free_bytes() < free:
-            _remove(*files)
+    indexes = _indexes()
+    total = sum(status.st_size for files in indexes for status in files.values())
+    for files in indexes:
+        if total <= most and free_bytes() >= free:
+            return
+        _remove(*files)
+        total -= sum(status.st_size for path, status in files.items() if not path.exists())
 
 
 def clear() -> int:
