@@ -20,6 +20,8 @@ from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Activity, 
 _IDLE_SHARE = 0.005  # A group is idle below this share of both the running time and the changes of state.
 _FEW_CHANGES = 40  # In a small trace, these are few whatever their share.
 _HELPER_WEIGHT, _SAMPLED_MEMBERS = 0.1, 2000
+# Of many names of tasks or requests, a few lead, and those with too few members for a plot come last.
+_LEADING_NAMES, _FEW_MEMBERS = 3, 10
 _SAMPLES, _SAMPLE = 16, 60  # A long lane is weighed by this many runs of this many spans.
 
 
@@ -33,7 +35,7 @@ class Groups:
     group: Int32
     name: Int32  # of each group
     strings: Strings
-    busy: int  # The groups from this one on are idle, or the runtime's own.
+    busy: int  # The groups from this one on are idle, the runtime's own, or lesser tasks or requests.
     spans: Int64 | None = None  # How many each group of actors has.
     is_whole: Bools | None = None  # For each task or request, whether its duration is known.
     titles: dict[int, str] = field(default_factory=dict)  # In place of some names: `worker-*`.
@@ -147,9 +149,10 @@ def _weigh(
 def timed_groups(trace: Trace, row: Array, start: Array, end: Array, name: Array, flags: Array) -> Groups:
     """Of tasks or requests. One that the trace cuts off counts for nothing, or an endless one would come first."""
     (names, group), whole = _numbered(name), is_whole(flags)
-    order = np.argsort(-np.bincount(group, (end - start) * whole, len(names)), kind="stable")
+    order = np.lexsort((-np.bincount(group, (end - start) * whole, len(names)), np.bincount(group) < _FEW_MEMBERS))
+    busy = len(names) if len(names) <= _LEADING_NAMES + 1 else _LEADING_NAMES
     rank = order.argsort().astype(np.int32)
-    return Groups(row, start, end, rank[group], names[order], trace.strings, len(names), is_whole=whole)
+    return Groups(row, start, end, rank[group], names[order], trace.strings, busy, is_whole=whole)
 
 
 def task_groups(trace: Trace) -> Groups:

@@ -113,3 +113,10 @@ def test_a_scatter_plot_is_thinned_but_keeps_the_slowest(demo, count):
         assert scatter.duration[points].max(initial=0) >= scatter.duration[inside].max(initial=0)
     heights = scatter.height_of(scatter.duration)
     assert heights.min() >= 0 and heights.max() == pytest.approx(1, abs=0.01)
+
+
+def test_of_many_names_three_frequent_ones_lead(demo):
+    name = np.repeat(np.arange(1, 7, dtype=np.int32), [1, 20, 2, 30, 10, 11])
+    start, end = np.zeros(len(name), np.int64), np.where(name == 1, 10**9, 100)
+    groups = timed_groups(demo, name * 0, start, end, name, np.zeros(len(name), np.uint8))
+    assert (groups.name.tolist(), groups.busy) == ([4, 2, 6, 5, 1, 3], 3)

@@ -3,7 +3,8 @@
 from typing import Any, NamedTuple
 
 # A section is a kind of row, or one of these.
-REQUESTS, IDLE = 100, 101
+REQUESTS, IDLE, OTHER_REQUESTS, OTHER_TASKS = range(100, 104)
+RESTS = IDLE, OTHER_REQUESTS, OTHER_TASKS  # Each ends another section, and holds its lesser groups.
 FOCUS_HEADER = -1000  # Never listed, since it stays above the rows.
 _BITS = 28
 _MASK = (1 << _BITS) - 1

@@ -9,7 +9,17 @@ from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
-from glviewer.viewer.timeline.state.entries import IDLE, REQUESTS, InGroup, header_of, is_header, section_under
+from glviewer.viewer.timeline.state.entries import (
+    IDLE,
+    OTHER_REQUESTS,
+    OTHER_TASKS,
+    REQUESTS,
+    RESTS,
+    InGroup,
+    header_of,
+    is_header,
+    section_under,
+)
 from glviewer.viewer.timeline.state.grouping import Grouping
 
 _FOLDED_ABOVE = {Role.TASK: 0, Role.OS_THREAD: 24}  # These would push the actors out of the first screen.
@@ -36,13 +46,15 @@ class RowList:
         }
         self.sections[REQUESTS] = Section("Requests", "request", "request")
         self.sections[IDLE] = Section("Idle and runtime", "", "idle")
+        self.sections[OTHER_REQUESTS] = Section("Other requests", "", "other-requests")
+        self.sections[OTHER_TASKS] = Section("Other tasks", "", "other-tasks")
         self.section_order: list[int] | None = None  # if the user changed it
         self.is_grouped = False
         self.order = np.arange(len(trace.rows.id), dtype=np.int32)
         self.sort_key = "id"
         self.pinned: list[int] = []
         self.collapsed = {number for number, (kind, rows) in kinds if len(rows) > _FOLDED_ABOVE.get(kind.role, 1 << 62)}
-        self.collapsed.add(IDLE)
+        self.collapsed.update(RESTS)
         self.with_stacks: set[int] = set()
         self.hides_idle = False
         self.focus: Array | None = None
@@ -73,12 +85,12 @@ class RowList:
                     self.set_collapsed(number, not is_grouped)
             if is_grouped:
                 processors = len(self._trace.rows_of(Role.PROCESSOR))
-                lines = processors * (processors <= _PROCESSORS_ON_TOP) + len(self.sections) - 1
+                lines = processors * (processors <= _PROCESSORS_ON_TOP) + len(self.sections) - len(RESTS)
                 self.grouping.plan_first_screen(lines * 5 // 4)
 
     def sections_in_order(self) -> list[int]:
-        """But for IDLE, which ends the actors' section."""
-        order = self.section_order or [number for number in self.sections if number != IDLE]
+        """But for the RESTS."""
+        order = self.section_order or [number for number in self.sections if number not in RESTS]
         if self.is_grouped and not self.section_order:
             first = [Role.PROCESSOR] * (len(self._trace.rows_of(Role.PROCESSOR)) <= _PROCESSORS_ON_TOP)
             roles = [*first, Role.OTHER, Role.TASK, Role.ACTOR, *Role]
@@ -127,10 +139,14 @@ class RowList:
         is_idle = (listed >= groups.busy) & parts_idle & (groups.busy > 0)
         yield from grouping.entries(section, listed[~is_idle], shown, self.order)
         if is_idle.any():
-            self.listed[IDLE] = int(passing[groups.busy :].sum()), len(groups.row) - int(groups.offsets[groups.busy])
-            yield np.array([header_of(IDLE)])
-            if IDLE not in self.collapsed:
+            rest = self._rest_of(section)
+            self.listed[rest] = int(passing[groups.busy :].sum()), len(groups.row) - int(groups.offsets[groups.busy])
+            yield np.array([header_of(rest)])
+            if rest not in self.collapsed:
                 yield from grouping.entries(section, listed[is_idle], shown, self.order)
+
+    def _rest_of(self, section: int) -> int:
+        return {Role.ACTOR: IDLE, Role.TASK: OTHER_TASKS}.get(self.sections[section].role, OTHER_REQUESTS)
 
     def index_of(self, entry: int) -> int | None:
         entries = self.entries
@@ -146,7 +162,7 @@ class RowList:
         if (index := self.index_of(entry)) is not None or self.focus is not None:
             return index or 0
         if place := self._group_of(entry):
-            idle = header_of(IDLE if self.grouping.is_idle(place) else place.section)
+            idle = header_of(self._rest_of(place.section) if self.grouping.is_idle(place) else place.section)
             return self.index_of(place.head) or self.index_of(idle) or self.index_of(header_of(place.section)) or 0
         if entry < 0:
             return 0
@@ -194,7 +210,7 @@ class RowList:
             if place := self._group_of(row):
                 self.grouping.single_out(row)
                 if self.grouping.is_idle(place):
-                    self.collapsed.discard(IDLE)
+                    self.collapsed.discard(self._rest_of(place.section))
         self._entries = None
 
     def set_pinned(self, row: int, pinned: bool) -> None:

@@ -9,7 +9,7 @@ from glviewer.core.draw.row_order import SORT_KEYS
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW
 from glviewer.viewer.timeline.state.camera import View
-from glviewer.viewer.timeline.state.entries import IDLE, InGroup, group_entry, header_of
+from glviewer.viewer.timeline.state.entries import RESTS, InGroup, group_entry, header_of
 from glviewer.viewer.timeline.state.entry_names import finder, name_of
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 
@@ -65,7 +65,7 @@ def _restore_groups(timeline: TimelineState, state: dict[str, Any]) -> None:
     for section in {place.section for place in moved}:
         first = [place.group for place in moved if place.section == section]
         grouping.ranks[section] = np.array(list(dict.fromkeys([*first, *range(len(grouping.groups[section]))])))
-    numbers = {section.prefix: number for number, section in rows.sections.items() if number != IDLE}
+    numbers = {section.prefix: number for number, section in rows.sections.items() if number not in RESTS}
     chosen = [numbers[prefix] for prefix in state.get("sections", ()) if prefix in numbers]
     rows.section_order = list(dict.fromkeys([*chosen, *numbers.values()])) if chosen else None
 
@@ -97,7 +97,7 @@ def restore(timeline: TimelineState, state: dict[str, Any]) -> None:
         rows.set_pinned(row, True)
     rows.with_stacks, rows.hides_idle = set(found("stacks")), bool(state.get("hide_idle"))
     for number, section in rows.sections.items() if "collapsed" in state else ():
-        if number != IDLE or "groups" in state:
+        if number not in RESTS or "groups" in state:
             rows.set_collapsed(number, section.prefix in state["collapsed"])
     rows.sort_key = state["sort"] if state.get("sort") in SORT_KEYS else "id"
     rows.set_order(_order(trace, state.get("order", {})))
