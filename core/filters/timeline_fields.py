@@ -129,6 +129,8 @@ def _has_field(language: Domains) -> Field:
         "request": (language.request_target, relations.rows_of_requests),
         "log": (language.log_target, relations.rows_of_logs),
     }
+    for mapping in language.mappings:  # A log category may be called `request`, and then that is meant.
+        direct.pop(mapping.field, None)
 
     def compile(node: Comparison | Nested) -> Test:
         inner = node.inner if isinstance(node, Nested) else None

@@ -62,10 +62,17 @@ def test_a_table_of_some_tasks_and_sorting_without_values(jobs):
 def test_no_category_hides_a_field(demo):
     language = Language(demo)
     for domain in (language.spans(), language.tasks(), language.regions(), language.logs()):
-        assert all(Mapping(name, "text").field == f"log_{name}" for name in domain.all_fields())
+        assert all(Mapping(name, "text").field == f"log_{name}" for name in set(domain.all_fields()) - {"request"})
 
 
 @pytest.mark.parametrize("text", ["order", "order=colour", "=", ""])
 def test_bad_mappings(text):
     with pytest.raises(TraceError, match="CATEGORY=TYPE"):
         Mapping.parse(text)
+
+
+def test_a_mapped_category_named_request_keeps_its_meaning(demo):
+    mapped = Language(demo, [Mapping("request", "id")])
+    assert mapped.spans().fields["request"].help == "the id logged in its task or region"
+    assert scope_of(demo, "has request = 5").rows.any()
+    assert not scope_of(demo, "has request = 5", [Mapping("request", "id")]).rows.any()

@@ -89,7 +89,7 @@ def test_a_heatmap_cell_zooms_the_timeline(app):
     ("line", "message"),
     [
         ("functions nope", "No goroutine starts in 'nope'"),
-        ("latency span", "task or region"),
+        ("latency span", "task, region or request"),
         ("latency between task 2ms 1ms", "must come before"),
         ("mmu option gc", "no option 'gc'"),
         ("mmu window 0", "longer than zero"),
@@ -110,13 +110,19 @@ def test_an_eventlog_is_offered_only_what_it_has(drive):
     driver = drive(TRACES / "workers.eventlog")
     driver.do("panel mmu", "profile cpu")
     window = driver.window
-    assert unavailable(window) - {"panel tasks"} == {"latency task", "profile net"}
+    assert unavailable(window) - {"panel tasks"} == {
+        "latency task",
+        "latency request",
+        "profile net",
+        "heap-bands",
+        "live",
+    }
     assert list(window.panels.get(MmuPanel).offered) == ["stw", "per-processor", "percentiles"]
     assert "+RTS -l -p" in window.panels.get(ProfilePanel).found.latest.why_empty
 
 
-def test_a_go_service_is_offered_everything(app):
-    assert unavailable(app.window) == set()
+def test_a_go_service_is_offered_all_but_what_only_haskell_or_a_stream_has(app):
+    assert unavailable(app.window) == {"heap", "heap-bands", "sparks", "spark-plots", "panel rts", "live"}
     assert list(app.window.panels.get(MmuPanel).offered) == list(app.window.panels.get(MmuPanel).switches())
 
 

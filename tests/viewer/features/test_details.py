@@ -99,7 +99,7 @@ def test_the_range_splits_an_eventlogs_capabilities(drive):
     driver.drag(driver.place_of("cap0", 5_000_000), driver.place_of("cap0", 20_000_000), modifier="shift")
     start, end = driver.timeline.range
     for line in lines(driver, "Capabilities"):
-        assert line["mutator_ns"] + line["gc_ns"] + line["flush_ns"] + line["idle_ns"] == end - start
+        assert line["mutator_ns"] + line["gc_ns"] + line["sync_ns"] + line["flush_ns"] + line["idle_ns"] == end - start
         assert line["mutator_ns"] and line["gc_ns"]
     assert driver.do("open t9", "details") == {"kind": "thread", "title": "t9 worker 4"}
 

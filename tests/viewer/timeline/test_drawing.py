@@ -131,7 +131,7 @@ def test_a_ranges_length_leaves_no_part_of_an_axis_label(drive):
 
 
 def test_plots_and_overview_give_way_to_rows_in_a_low_window(drive):
-    areas = [drive(size=(900, height)).timeline.areas for height in (600, 360, 250)]
+    areas = [drive(size=(900, height)).timeline.areas for height in (600, 410, 250)]
     assert [(bool(each.plots.height), bool(each.overview.height)) for each in areas] == [(1, 1), (0, 1), (0, 0)]
 
 

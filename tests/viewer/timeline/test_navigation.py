@@ -232,7 +232,7 @@ def test_labels_fall_back_and_never_cut_a_number(drive):
         for width in range(400, 0, -2):
             if (label := fitter.fit(row, width)) not in seen:
                 seen.append(label)
-    assert seen == [f"{name} main.(*shop).ServeHTTP.func4", f"{name} ServeHTTP.func4", name, "…"]
+    assert seen == [*(f"{name} {each}ServeHTTP.func4" for each in ("main.(*shop).", "main…", "")), name, "…"]
 
 
 @pytest.mark.parametrize("relation", ["processor", "thread", "waker", "creator"])

@@ -28,7 +28,7 @@ def draw_and_hover(trace):
     summary(trace)
     driver, chance = _driver(), random.Random(len(trace.spans.start))
     window = driver.app.new_window()
-    with mock.patch("glviewer.viewer.timeline.opening.load", return_value=trace):
+    with mock.patch("glviewer.viewer.timeline.opening.load_showing", return_value=trace):
         window.load(Path("mutant"))
         driver.app.settle()
     row = trace.row_name(chance.randrange(len(trace.rows.id)))

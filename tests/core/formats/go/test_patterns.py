@@ -112,7 +112,7 @@ def test_http_is_tagged_and_a_wakers_stack_lends_no_tags(demo):
     ],
 )
 def test_own_code_comes_before_dependencies_and_the_library(frames, chosen):
-    owners = [patterns._owner(function + "\n", file) for function, file in frames]
+    owners = [patterns.owner_of(function + "\n", file) for function, file in frames]
     assert owners.index(min(owners)) == chosen
 
 
