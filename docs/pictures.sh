@@ -12,9 +12,10 @@ draw() {
     glviewer render assets/demo.trace -o "$picture" --size 1440x810 --do 'collapse threads on' "$@"
 }
 
-draw timeline --do 'view 32ms 47ms' --do 'hide-idle on' --do 'sort cpu' --do 'pointer 1400 452'
+draw timeline
 glviewer render tests/traces/unannotated/accounts.trace.zst -o assets/explain.png --size 1440x810 --do 'plots off' \
-    --do 'findings 1' --do source
-draw magnifier --do 'view 36ms 48ms' --do 'plots off' --do 'pin p0' --do 'pin p2' --do 'pin g20' --do 'pin g22' \
+    --do 'explain run' --do 'latency request'
+draw magnifier --do 'group off' --do 'findings banner off' \
+    --do 'view 36ms 48ms' --do 'plots off' --do 'pin p0' --do 'pin p2' --do 'pin g20' --do 'pin g22' \
     --do 'row stacks g42 on' --do 'goto g42' --do 'scroll 0.33' --do 'pointer 800 345' --do 'magnifier on' \
     --do 'magnifier power 12' --do 'tooltips off'
