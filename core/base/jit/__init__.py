@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from llvmlite import binding
 from numba.core import caching
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
@@ -47,6 +48,14 @@ class _Locator(caching._CacheLocator):  # type: ignore[misc]
 
 class _CacheImpl(caching.CompileResultCacheImpl):  # type: ignore[misc]
     _locator_classes = (_Locator,)
+
+    def reduce(self, result: Any) -> tuple[Any, ...]:
+        """numba keeps bitcode to link into callers, and reading it is half of a load. Only its entry names are used."""
+        (name, kind, (machine_code, _)), about, *rest = super().reduce(result)
+        entries = about.llvm_func_name, about.llvm_cpython_wrapper_name, about.llvm_cfunc_wrapper_name
+        defined = filter(result.library.codegen._engine.is_symbol_defined, entries)
+        names = binding.parse_assembly("\n".join(f'@"{entry}" = global i8 0' for entry in defined))
+        return (name, kind, (machine_code, names.as_bitcode())), about, *rest
 
 
 class _Files(caching.FunctionCache):  # type: ignore[misc]
@@ -114,6 +123,10 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
                 self._aliases.add(given)
                 self._insert([each._code for each in given], code, False)
         return code
+
+    def get_call_template(self, *_: object) -> None:
+        """numba calls this when compiled code calls the kernel, which has no bitcode to link."""
+        raise TypeError(f"Only Python can call the kernel {self.__name__}. Make it a helper.")
 
     def build(self) -> None:
         """Load or compile every declared signature."""
