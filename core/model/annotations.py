@@ -1,9 +1,12 @@
 """Turns a draft's tasks, regions and instants into the model's sorted tables."""
 
+from typing import Annotated
+
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int32, Int64
+from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, offsets_of
 from glviewer.core.base.jit import kernel
+from glviewer.core.model.draft import REGION
 from glviewer.core.model.trace import Instants, Regions, Tasks
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_TASK
 
@@ -40,11 +43,17 @@ def sorted_tasks(drafts: Array, ids: Array, final_row: Array, start: int, end: i
 
 
 def _by_row_then_time(row: Array, time: Array) -> Array:
-    """Two stable sorts, which are quick on input that is nearly in time order."""
-    by_time = np.argsort(time, kind="stable")
-    keys = row[by_time].astype(np.int64) << 32 | np.arange(len(row))
-    keys.sort()
-    return by_time[keys & 0xFFFFFFFF]
+    """A stable sort, which is quick on input that is nearly in time order, and then a counting one."""
+    order = np.empty(len(row), np.int64)
+    _deal_to_rows(np.argsort(time, kind="stable"), row, offsets_of(np.bincount(row), np.int64), order)
+    return order
+
+
+@kernel
+def _deal_to_rows(by_time: Int64, row: Int32, next_place: Int64, order: Int64) -> None:
+    for each in by_time:
+        order[next_place[row[each]]] = each
+        next_place[row[each]] += 1
 
 
 def sorted_regions(drafts: Array, final_row: Array, final_task: Array, start: int, end: int) -> Regions:
@@ -56,18 +65,31 @@ def sorted_regions(drafts: Array, final_row: Array, final_task: Array, start: in
     else:
         arrival = np.concatenate([np.flatnonzero(~uncut)[::-1], np.flatnonzero(uncut)])
         order = arrival[_by_row_then_time(row[arrival], (began * 2 + uncut)[arrival])]
-    regions = Regions(
-        row=row[order],
-        start=began[order],
-        end=drafts["end"].clip(began, end)[order],
-        name=drafts["name"][order],
-        task=final_task[drafts["task"][order]],
-        stack=drafts["stack"][order],
-        depth=np.empty(len(order), np.int32),
-        flags=drafts["flags"][order],
-    )
+    del row, began, uncut
+    regions = Regions(*(np.empty(len(order), dtype) for dtype in ("i4", "i8", "i8", "i4", "i4", "i4", "i4", "u1")))
+    columns = regions.row, regions.start, regions.end, regions.name, regions.task, regions.stack, regions.flags
+    _gather_regions(drafts, order, final_row, final_task, start, end, columns)
     _assign_depths(regions.row, regions.start, regions.end, np.empty(MAX_REGION_DEPTH, np.int64), regions.depth)
     return regions
+
+
+@kernel
+def _gather_regions(
+    drafts: Annotated[Array, REGION],
+    order: Int64,
+    final_row: Int32,
+    final_task: Int32,
+    since: int,
+    until: int,
+    columns: tuple[Int32, Int64, Int64, Int32, Int32, Int32, UInt8],
+) -> None:
+    row, start, end, name, task, stack, flags = columns
+    for at in range(len(order)):
+        draft = drafts[order[at]]
+        row[at], task[at] = final_row[draft["row"]], final_task[draft["task"]]
+        start[at] = min(max(draft["start"], since), until)
+        end[at] = min(max(draft["end"], start[at]), until)
+        name[at], stack[at], flags[at] = draft["name"], draft["stack"], draft["flags"]
 
 
 @kernel

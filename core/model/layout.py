@@ -19,6 +19,8 @@ from glviewer.core.model.storage.store import Store
 from glviewer.core.model.trace import Lanes, Regions, Spans, Tasks
 from glviewer.core.model.vocabulary import CUT_END, GAP, NO_ROW, LaneKind
 
+_SpanColumns = tuple[Int64, UInt8, UInt8, Int32, Int32]
+
 
 class Layout(NamedTuple):
     """Where everything goes, by final row."""
@@ -79,7 +81,7 @@ def fill_states(
     """Allocate the spans and move the changes into them. Frees the pieces as it goes, to keep the peak low."""
     count, begun = int(layout.first_span[-1]), itertools.count()
     spans = Spans(*(store.zeros(count, dtype) for dtype in ("i8", "u1", "u1", "i4", "i4")))
-    columns = spans.start, spans.state, spans.flags, spans.stack, spans.link, layout.lanes.hosted
+    columns = *_columns(spans), layout.lanes.hosted
 
     def fill(stretch: Stretch) -> None:
         progress.report(next(begun) / len(stretches), "Laying out spans")
@@ -141,18 +143,32 @@ def close_open_rows(spans: Spans, layout: Layout, rows: Array, end: int) -> None
     spans.flags[closing - 1] |= CUT_END
 
 
-def _fill_pairs(spans: Spans, at: Array, table: Regions | Tasks, which: Array | slice, state: int, link: Array) -> None:
-    spans.start[at], spans.start[at + 1] = table.start[which], table.end[which]
-    spans.state[at], spans.state[at + 1] = state, GAP
-    spans.link[at], spans.link[at + 1] = link, NO_ROW
-    spans.flags[at], spans.stack[at] = table.flags[which], table.stack[which]
-
-
 def fill_regions(spans: Spans, layout: Layout, regions: Regions, state: int) -> None:
-    drawn = np.flatnonzero(layout.region_span >= 0)
-    _fill_pairs(spans, layout.region_span[drawn], regions, drawn, state, drawn)
+    each = np.arange(len(regions.row), dtype=np.int32)
+    _fill_pairs(layout.region_span, _timed(regions), state, each, _columns(spans))
 
 
 def fill_tasks(spans: Spans, layout: Layout, tasks: Tasks, state: int) -> None:
     first_row = len(layout.own_spans) - len(tasks.id)
-    _fill_pairs(spans, layout.first_span[first_row:-1], tasks, slice(None), state, tasks.row)
+    _fill_pairs(layout.first_span[first_row:-1], _timed(tasks), state, tasks.row, _columns(spans))
+
+
+def _timed(table: Regions | Tasks) -> tuple[Int64, Int64, UInt8, Int32]:
+    return table.start, table.end, table.flags, table.stack
+
+
+def _columns(spans: Spans) -> _SpanColumns:
+    return spans.start, spans.state, spans.flags, spans.stack, spans.link
+
+
+@kernel
+def _fill_pairs(
+    places: Int32, timed: tuple[Int64, Int64, UInt8, Int32], own_state: int, links: Int32, spans: _SpanColumns
+) -> None:
+    """A span and the gap after it, for each that has a place."""
+    start, state, flags, stack, link = spans
+    for each, at in enumerate(places):
+        if at >= 0:
+            start[at], start[at + 1] = timed[0][each], timed[1][each]
+            flags[at], stack[at] = timed[2][each], timed[3][each]
+            state[at], state[at + 1], link[at], link[at + 1] = own_state, GAP, links[each], NO_ROW

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int32, UInt8
-from glviewer.core.base.jit import helper
+from glviewer.core.base.arrays import Array, Int32, Int64, UInt8
+from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.ghc import spec
 
 
@@ -38,8 +38,12 @@ def numbers_in(data: Array, size: int) -> Array:
 
 def payloads_of(data: Array, sizes: Array, events: Array) -> tuple[Array, Array]:
     """`payload_of` for many events at once."""
-    size = sizes[numbers_in(data, 2)[events]].astype(np.int64)
-    at = events.astype(np.int64) + spec.EVENT_HEAD
-    variable = size == spec.VARIABLE
-    size[variable] = numbers_in(data, 2)[at[variable]]
-    return at + 2 * variable, size
+    at, size = events.astype(np.int64), np.empty(len(events), np.int64)
+    _find_payloads(data, sizes, at, size)
+    return at, size
+
+
+@kernel
+def _find_payloads(data: UInt8, sizes: Int32, at: Int64, size: Int64) -> None:
+    for event in range(len(at)):
+        at[event], size[event] = payload_of(data, sizes, at[event])
