@@ -2,6 +2,8 @@
 
 from glviewer.core.base.errors import Cancelled
 
+READING = "Reading events"  # The stage in which a load runs mostly kernels.
+
 
 class Progress:
     """Written by the worker; read and cancelled from any thread."""

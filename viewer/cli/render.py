@@ -9,6 +9,9 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import refuse_overwriting
 from glviewer.viewer.cli.inputs import add_trace_argument, print_warnings
 from glviewer.viewer.session.arguments import refuse_other_picture_formats
+from glviewer.viewer.session.jobs import Jobs
+from glviewer.viewer.session.settings import SettingsFile
+from glviewer.viewer.shell.loading import Loading
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -26,15 +29,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from glviewer.viewer.render.offscreen import OffscreenSurface
-    from glviewer.viewer.session.settings import SettingsFile
-    from glviewer.viewer.shell.app import App
-
     refuse_overwriting(arguments.file, arguments.output)
     refuse_other_picture_formats(arguments.output)
-    app = App(lambda: OffscreenSurface(arguments.size), SettingsFile(writable=False))
+    jobs = Jobs()
+    loading = Loading(jobs, Path(arguments.file), arguments.start, arguments.end, False, arguments.request)
+    loading.wait_until_reading()
+
+    from glviewer.viewer.render.offscreen import OffscreenSurface
+    from glviewer.viewer.shell.app import App
+
+    app = App(lambda: OffscreenSurface(arguments.size), SettingsFile(writable=False), jobs)
     app.session.animates, app.request_functions = False, arguments.request
-    window = app.open(Path(arguments.file), None, arguments.start, arguments.end)
+    window = app.new_window()
+    window.begin(loading)
     try:
         app.settle()
         if not window.trace:

@@ -15,8 +15,7 @@ from glviewer.viewer.platform.failures import describe_failure
 Result = TypeVar("Result")
 COMPILING = "Compiling for this machine. Only the first run does this."  # a stage
 _USUAL_SWITCH_SECONDS, _SHORT_SWITCH_SECONDS = sys.getswitchinterval(), 0.0002
-_USUAL_GC_THRESHOLDS = gc.get_threshold()
-_NO_FULL_COLLECTIONS = (*_USUAL_GC_THRESHOLDS[:2], 1 << 30)
+_USUAL_GC_THRESHOLDS, _FEW_COLLECTIONS = (2000, 10, 10), (50_000, 1 << 30, 1 << 30)
 _NO_KEY = object()
 
 
@@ -49,6 +48,7 @@ class Jobs:
 
         def finish(callback: Callable[[Any], object], outcome: Any) -> None:
             self.running.remove(job)
+            self._share_the_gil()
             try:
                 if not job.cancelled:
                     callback(outcome)
@@ -68,6 +68,7 @@ class Jobs:
             self.post(lambda: finish(callback, outcome))
 
         self.running.append(job)
+        self._share_the_gil()
         threading.Thread(target=run, name=title or "job", daemon=True).start()
         return job
 
@@ -88,15 +89,14 @@ class Jobs:
             call()
             delivered, wait = delivered or redraws, 0
 
-    def give_way(self, to_frames: bool) -> None:
-        """Keep jobs that run much Python, above all the compiler, from making frames stutter.
+    def _share_the_gil(self) -> None:
+        """Keep jobs that run much Python, such as imports and the compiler, from holding up frames and readers.
 
-        A frame lets go of the GIL dozens of times, and each time would wait a whole switch interval to get it back.
-        And the compiler's garbage sets off full collections, which stop every thread for a tenth of a second.
+        Those let go of the GIL all the time, and would wait a whole switch interval to get it back.
+        And what such a job allocates sets off full collections, which stop every thread for a tenth of a second.
         """
-        hurries = to_frames and bool(self.running)
-        sys.setswitchinterval(_SHORT_SWITCH_SECONDS if hurries else _USUAL_SWITCH_SECONDS)
-        gc.set_threshold(*(_NO_FULL_COLLECTIONS if hurries else _USUAL_GC_THRESHOLDS))
+        sys.setswitchinterval(_SHORT_SWITCH_SECONDS if self.running else _USUAL_SWITCH_SECONDS)
+        gc.set_threshold(*(_FEW_COLLECTIONS if self.running else _USUAL_GC_THRESHOLDS))
 
     @property
     def awaited(self) -> bool:

@@ -12,8 +12,8 @@ FRAMES_TO_SETTLE = 3  # ImGui sizes a new popup or table over a few frames.
 
 
 class Session:
-    def __init__(self, settings_file: SettingsFile) -> None:
-        self.jobs, self.settings_file, self.commands = Jobs(), settings_file, CommandTable()
+    def __init__(self, settings_file: SettingsFile, jobs: Jobs | None = None) -> None:
+        self.jobs, self.settings_file, self.commands = jobs or Jobs(), settings_file, CommandTable()
         self.linked = False  # Windows repeat each other's pans and zooms.
         self.linked_by_clock = False  # Those with a wall clock then show the same times of day.
         self.links_rows = False  # They scroll together too.

@@ -7,6 +7,7 @@ from functools import partial
 from glviewer.core.base.text import printable
 from glviewer.viewer.platform.internals import Containment
 from glviewer.viewer.platform.surface import Surface
+from glviewer.viewer.session.jobs import Jobs
 from glviewer.viewer.session.session import Session
 from glviewer.viewer.session.settings import SettingsFile
 from glviewer.viewer.shell import bars, shortcuts, welcome
@@ -16,8 +17,8 @@ from glviewer.viewer.widgets.popups import Popup
 
 
 class App(Windows):
-    def __init__(self, make_surface: Callable[[], Surface], settings_file: SettingsFile) -> None:
-        super().__init__(Session(settings_file), make_surface, _compose)
+    def __init__(self, make_surface: Callable[[], Surface], settings_file: SettingsFile, jobs: Jobs | None = None) -> None:
+        super().__init__(Session(settings_file, jobs), make_surface, _compose)
         for table in (commands, trace_commands):
             self.session.commands.include(table)
         self.after_step: list[Callable[[], None]] = []

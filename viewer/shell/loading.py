@@ -1,11 +1,14 @@
 """The load of one file, and the ever longer parts of it that windows show meanwhile."""
 
+import contextlib
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from glviewer.core.base.progress import Progress
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.progress import READING, Progress
 from glviewer.core.model.trace import Damage
 from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.jobs import Jobs
@@ -30,13 +33,33 @@ class Loading:
         self.path, self.is_over = path, False
         self.document: Document | None = None
         self.error: str | None = None
+        self._has_read = threading.Event()
 
         def work(progress: Progress) -> Document:
-            document = make(progress)
+            try:
+                document = make(progress)
+            finally:
+                self._has_read.set()
             load_features()  # So that no frame waits for their imports.
             return document
 
         self.job = jobs.start(title, work, self._take, self.stop)
+        threading.Thread(target=self._prepare_to_draw, daemon=True).start()
+
+    def wait_until_reading(self) -> bool:
+        """Before that the job needs the GIL, and other Python would only delay it. False if it has ended by then."""
+        while not (self.job.stage == READING and self.job.fraction):
+            if self._has_read.wait(0.005):
+                return False
+        return True
+
+    def _prepare_to_draw(self) -> None:
+        if self.wait_until_reading():
+            from glviewer.viewer.timeline.paint.warm_up import load_if_built
+
+            load_if_built()
+            with contextlib.suppress(TraceError):  # The job meets it too, and reports it.
+                load_features()
 
     @property
     def way_out(self) -> str:

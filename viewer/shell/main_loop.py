@@ -39,14 +39,12 @@ def run_until_closed(app: App) -> None:
     app.jobs.wake = glfw.post_empty_event
     _quit_on_signals(app.jobs)
     while True:
-        app.jobs.give_way(True)
         app.step()
         if not app.windows:
             return
         if any(window.is_changing for window in app.windows):
             glfw.poll_events()
             continue
-        app.jobs.give_way(False)
         if any(job.title and not job.cancelled for job in app.jobs.running):
             glfw.wait_events_timeout(_PROGRESS_SECONDS)
             app.session.redraw(1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.progress import Progress
+from glviewer.core.base.progress import READING, Progress
 from glviewer.core.base.units import format_time
 from glviewer.core.formats import previews
 from glviewer.core.formats.ghc import edges
@@ -109,7 +109,7 @@ def _watched(chunks: Iterator[Events], total: int, source: Source, progress: Pro
     """Reports progress, and now and then lets the file leave memory. Time order jumps about, so all of it goes."""
     done = 0
     for events in chunks:
-        progress.report(min(1, done / max(1, total)), "Reading events")
+        progress.report(min(1, done / max(1, total)), READING)
         yield events
         if (done + len(events.time)) // _EVENTS_PER_RELEASE > done // _EVENTS_PER_RELEASE:
             source.release(len(source.data))

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from glviewer.core.base.arrays import Array, grown
-from glviewer.core.base.progress import Progress
+from glviewer.core.base.progress import READING, Progress
 from glviewer.core.formats.go import states
 from glviewer.core.formats.go.events import CHUNKS_IN_FLIGHT, UNKNOWN, Chunk
 from glviewer.core.formats.go.flaws import condensed
@@ -93,7 +93,7 @@ class _Builder:
 
         def watched() -> Iterator[Chunk]:
             for chunk in decoder.chunks():
-                progress.report(chunk.fraction, "Reading events")
+                progress.report(chunk.fraction, READING)
                 yield chunk
 
         return run_with_stops(watched(), self.add, CHUNKS_IN_FLIGHT, lambda: progress.fraction, stops)

@@ -80,17 +80,13 @@ def test_paths_in_commands_have_no_escapes(drive):
     assert resolve("~trace.out") == Path("~trace.out")
 
 
-def test_jobs_give_way_only_while_they_run_beside_frames():
+def test_threads_take_short_turns_only_while_jobs_run():
     def tuning():
         return sys.getswitchinterval(), gc.get_threshold()
 
-    jobs, may_end, usual = Jobs(), threading.Event(), tuning()
+    jobs, may_end = Jobs(), threading.Event()
     jobs.start("", lambda _: may_end.wait(), bool, bool)
-    jobs.give_way(True)
     hurried = tuning()
-    jobs.give_way(False)
-    assert hurried[0] < usual[0] / 10 and tuning() == usual
     may_end.set()
     jobs.deliver(wait=30)
-    jobs.give_way(True)
-    assert tuning() == usual
+    assert hurried[0] < tuning()[0] / 10 and hurried[1][2] > tuning()[1][2]

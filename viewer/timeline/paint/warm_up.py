@@ -1,6 +1,7 @@
 """Compiles the kernels that drawing needs while the trace loads, so that no frame waits for the compiler."""
 
 import contextlib
+import functools
 import subprocess
 import sys
 import time
@@ -57,7 +58,13 @@ def compiling_alongside(progress: Progress) -> Iterator[None]:
         helper.wait()
 
 
-def _empty_trace() -> Trace:
+@functools.cache
+def load_if_built() -> None:
+    if is_cached(detail._detail):
+        _warm_up_on_nothing()
+
+
+def _warm_up_on_nothing() -> None:
     from glviewer.core.model.assemble import Description, assemble
     from glviewer.core.model.draft import Draft
     from glviewer.core.model.interner import finished_symbols, new_symbols
@@ -65,9 +72,9 @@ def _empty_trace() -> Trace:
 
     kinds, one = [RowKind(Role.OTHER, "", "", "", numbered=False)], np.zeros(1, np.int64)
     about = Description("", "", 0, 1, [GAP_STATE], kinds, one, one, one[:0], finished_symbols(new_symbols()))
-    return assemble(Draft(0), about, Progress())
+    trace = assemble(Draft(0), about, Progress())
+    warm_up(trace, build_category_index(trace))
 
 
 if __name__ == "__main__":
-    _trace = _empty_trace()
-    warm_up(_trace, build_category_index(_trace))
+    _warm_up_on_nothing()
