@@ -9,9 +9,9 @@ from typing import Annotated, NamedTuple, TypeVar
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int32, Int64, Record, UInt16, grown, record_type
+from glviewer.core.base.arrays import Array, Int32, Int64, Record, UInt8, UInt16, grown, record_type
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.jit import helper
+from glviewer.core.base.jit import helper, kernel
 from glviewer.core.model import changes as packing
 from glviewer.core.model.changes import put_number
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK
@@ -38,12 +38,22 @@ _WORDS_PER_STRETCH = 2 << 20
 _STRETCH_WORDS_PER_ROW = 8  # A stretch begins with a count for every row, which must stay a small part of it.
 
 
+class Origin(NamedTuple):
+    """For stretches that another draft wrote: what its numbers stand for. The last two add to a stretch's own."""
+
+    rows: Int32
+    states: UInt8
+    changes_before: Int32
+    hosted_before: Int32
+
+
 class Stretch(NamedTuple):
     """Changes that can be laid out without reading those before them."""
 
     pieces: list[UInt16]  # In each, times count from 0.
     changes_before: Int32  # by row; later rows had none
     hosted_before: Int32
+    origin: Origin | None = None
 
 
 class Sink(NamedTuple):
@@ -66,9 +76,9 @@ def _empty_sink(counters: int) -> Sink:
 
 class Draft:
     def __init__(self, counters: int, counter_resolution: int = 0) -> None:
-        """Points of a counter closer together than `counter_resolution` nanoseconds are merged into their peak."""
+        """A counter keeps only its peak and its last point in each step of about `counter_resolution` nanoseconds."""
         self.sink = _empty_sink(counters)
-        self.sink.used["resolution"] = counter_resolution
+        self.sink.used["resolution"] = counter_resolution and 1 << counter_resolution.bit_length()
         self._stretches = [Stretch([], np.zeros(0, np.int32), np.zeros(0, np.int32))]
 
     def reserve(
@@ -96,11 +106,38 @@ class Draft:
         self.sink = sink._replace(words=sink.words[used["words"] :])
         used["words"] = used["time"] = 0
         if sum(map(len, pieces)) >= max(_WORDS_PER_STRETCH, _STRETCH_WORDS_PER_ROW * len(sink.rows)):
-            in_use = len(sink.rows) - int(((sink.rows["changes"] | sink.rows["hosted"]) != 0)[::-1].argmax())
-            counts = (sink.rows[name][:in_use].copy() for name in ("changes", "hosted"))
-            self._stretches.append(stretch := Stretch([], *counts))
-            if stretch.changes_before.sum(dtype=np.int64) + stretch.hosted_before.sum(dtype=np.int64) >= MAX_SLOTS:
-                raise TraceError(TOO_MANY_SPANS)
+            self._stretches.append(self._new_stretch())
+
+    def _new_stretch(self) -> Stretch:
+        rows = self.sink.rows
+        in_use = len(rows) - int(((rows["changes"] | rows["hosted"]) != 0)[::-1].argmax())
+        _refuse_too_many(rows[:in_use])
+        return Stretch([], rows["changes"][:in_use].copy(), rows["hosted"][:in_use].copy())
+
+    def forget_output(self) -> None:
+        """Drop the changes and counters' points so far. The rows stay as they are."""
+        self._close_piece()
+        self._stretches, self.sink.points_used[:] = [self._new_stretch()], 0
+
+    def extend(self, later: "Draft", rows: Int32, states: UInt8, counter_offsets: Int64) -> None:
+        """Take over the changes and points that `later` has had since `forget_output`, and use it up.
+
+        `rows` and `states` give this draft's number for each of its own.
+        """
+        self._close_piece()
+        own, theirs = self.reserve(rows=int(rows.max()) + 1).rows, grown(later.sink.rows, len(rows))[: len(rows)]
+        _refuse_too_many(own, theirs)
+        for counter, offset in enumerate(counter_offsets):
+            time, value = later.points_of(counter)
+            _set_points(self.reserve(points=len(time)), counter, time, value + offset)
+        stretches = later.take_changes()
+        changes, hosted = (grown(forgotten, len(rows))[: len(rows)] for forgotten in stretches[0][1:3])
+        origin = Origin(rows, states, own["changes"][rows] - changes, own["hosted"][rows] - hosted)
+        has_changed = theirs["changes"] > changes
+        own["state"][rows[has_changed]] = states[theirs["state"][has_changed]]
+        own["changes"][rows] = origin.changes_before + theirs["changes"]
+        own["hosted"][rows] = origin.hosted_before + theirs["hosted"]
+        self._stretches += (each._replace(origin=origin) for each in stretches)
 
     def _points_with_room(self, more: int) -> Array:
         points, used = self.sink.points, self.sink.points_used
@@ -133,6 +170,11 @@ class Draft:
     def points_of(self, counter: int) -> tuple[Array, Array]:
         points = self.sink.points[counter, : self.sink.points_used[counter]]
         return points["time"].copy(), points["value"].copy()
+
+
+def _refuse_too_many(*rows: Array) -> None:
+    if sum(int(each[name].sum(dtype=np.int64)) for each in rows for name in ("changes", "hosted")) >= MAX_SLOTS:
+        raise TraceError(TOO_MANY_SPANS)
 
 
 @helper
@@ -191,12 +233,18 @@ def add_instant(sink: Sink, row: int, time: int, kind: int, name: int, stack: in
 
 @helper
 def set_counter(sink: Sink, counter: int, time: int, value: int) -> None:
-    """Times must not run backwards. The newest point is always exact; the one before it holds the peak since."""
+    """Times must not run backwards. The newest point is exact; the one before holds the peak of its step since."""
     points, count = sink.points[counter], sink.points_used[counter]
-    if count >= 2 and time - points[np.uint64(count - 2)]["time"] < sink.used[0]["resolution"]:
+    if count >= 2 and time ^ points[np.uint64(count - 2)]["time"] < sink.used[0]["resolution"]:
         count -= 1
         peak = points[np.uint64(count - 1)]
         peak["value"] = max(peak["value"], points[np.uint64(count)]["value"])
     point = points[np.uint64(count)]
     point["time"], point["value"] = time, value
     sink.points_used[counter] = count + 1
+
+
+@kernel
+def _set_points(sink: Sink, counter: int, time: Int64, value: Int64) -> None:
+    for point in range(len(time)):
+        set_counter(sink, counter, time[point], value[point])

@@ -20,6 +20,7 @@ from glviewer.core.model.trace import Lanes, Regions, Spans, Tasks
 from glviewer.core.model.vocabulary import CUT_END, GAP, NO_ROW, LaneKind
 
 _SpanColumns = tuple[Int64, UInt8, UInt8, Int32, Int32]
+_SAME_STATES = np.arange(256, dtype=np.uint8)
 
 
 class Layout(NamedTuple):
@@ -85,11 +86,15 @@ def fill_states(
 
     def fill(stretch: Stretch) -> None:
         progress.report(next(begun) / len(stretches), "Laying out spans")
-        next_span, next_hosted = layout.first_span[final_row], layout.first_hosted[final_row]
+        origin = stretch.origin
+        rows, states = (final_row[origin.rows], origin.states) if origin else (final_row, _SAME_STATES)
+        next_span, next_hosted = layout.first_span[rows], layout.first_hosted[rows]
         next_span[: len(stretch.changes_before)] += stretch.changes_before
         next_hosted[: len(stretch.hosted_before)] += stretch.hosted_before
+        if origin:
+            next_span, next_hosted = next_span + origin.changes_before, next_hosted + origin.hosted_before
         while stretch.pieces:
-            _scatter(stretch.pieces.pop(0), next_span, next_hosted, final_row, end, *columns)
+            _scatter(stretch.pieces.pop(0), next_span, next_hosted, rows, states, end, *columns)
         give_back_freed_memory()
 
     on_every_core(fill, stretches)
@@ -102,6 +107,7 @@ def _scatter(
     next_span: Int32,
     next_hosted: Int32,
     final_row: Int32,
+    final_state: UInt8,
     end: int,
     start: Int64,
     state: UInt8,
@@ -121,7 +127,8 @@ def _scatter(
         time += passed
         span = np.uint32(next_span[np.uint64(row)])
         next_span[np.uint64(row)] = span + 1
-        start[span], state[span], flags[span] = min(time, end), head >> packing.STATE_SHIFT, head & (ON_LINK - 1)
+        start[span], flags[span] = min(time, end), head & (ON_LINK - 1)
+        state[span] = final_state[np.uint8(head >> packing.STATE_SHIFT)]
         stack[span], link[span] = 0, NO_ROW
         if head & packing.HAS_STACK:
             stack[span], at = take_number(words, at)

@@ -8,6 +8,10 @@ cd "$(dirname "$0")/../workloads"
 export GOMAXPROCS=4
 go run -trimpath ../../assets/shop.go -requests 300 -o ../../assets/demo.trace
 GODEBUG=traceadvanceperiod=10000000 go run -trimpath ../../assets/shop.go -requests 120 -o ../traces/generations.trace
+GODEBUG=traceadvanceperiod=2000000 go run -trimpath ../../assets/shop.go -requests 150 -o ../traces/seams/shop.trace
+for mode in second procs; do
+    GODEBUG=traceadvanceperiod=2000000 go run -trimpath edges.go -mode "$mode" -o "../traces/seams/$mode.trace"
+done
 go run -trimpath swarm.go -pairs 3 -rounds 3000 -o ../traces/swarm.trace
 for mode in second coroutines procs; do
     go run -trimpath edges.go -mode "$mode" -o "../traces/$mode.trace"

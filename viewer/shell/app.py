@@ -17,7 +17,9 @@ from glviewer.viewer.widgets.popups import Popup
 
 
 class App(Windows):
-    def __init__(self, make_surface: Callable[[], Surface], settings_file: SettingsFile, jobs: Jobs | None = None) -> None:
+    def __init__(
+        self, make_surface: Callable[[], Surface], settings_file: SettingsFile, jobs: Jobs | None = None
+    ) -> None:
         super().__init__(Session(settings_file, jobs), make_surface, _compose)
         for table in (commands, trace_commands):
             self.session.commands.include(table)

@@ -1,49 +1,25 @@
-"""Builds the model from the ordered events of any Go format, while the decoder works ahead on another core."""
+"""From a decoder to a trace, with previews on the way."""
 
-from collections.abc import Iterable, Iterator
-from typing import Protocol
+from collections.abc import Callable, Iterator
+from typing import Any
 
-import numpy as np
-
-from glviewer.core.base.arrays import Array, grown
-from glviewer.core.base.progress import READING, Progress
-from glviewer.core.formats.go import states
-from glviewer.core.formats.go.events import CHUNKS_IN_FLIGHT, UNKNOWN, Chunk
-from glviewer.core.formats.go.flaws import condensed
+from glviewer.core.base.progress import Progress
+from glviewer.core.formats.go.builder import Builder, EventSource
 from glviewer.core.formats.go.naming import with_better_names
 from glviewer.core.formats.go.patterns import refine
-from glviewer.core.formats.go.regions import drop_stray_ends
 from glviewer.core.formats.go.samples import weigh_samples
-from glviewer.core.formats.go.spans import MAX_CHANGES_PER_EVENT, TOTALS, TRACKED, Build, build_spans
-from glviewer.core.formats.previews import Preview, Show, due_fractions, run_with_stops
+from glviewer.core.formats.previews import Preview, Show, due_fractions
 from glviewer.core.model.assemble import Description, assemble
-from glviewer.core.model.draft import MAX_TIME, Draft
-from glviewer.core.model.id_table import IdTable, new_id_table, with_room_for_ids
-from glviewer.core.model.interner import Symbols, finished_symbols, with_string
+from glviewer.core.model.draft import Draft
 from glviewer.core.model.storage.store import IN_MEMORY, Store
-from glviewer.core.model.symbols import Frames, Stacks
-from glviewer.core.model.trace import Counter, Damage, Trace
+from glviewer.core.model.trace import Damage, Trace
 
-_EXACT_COUNTER_BYTES = 16 << 20
-_COUNTER_BUCKETS = 200_000
-# CPU samples keep 64 frames and other stacks 128, some of which the runtime then drops as its own.
-_SHALLOWEST_CUT_STACK = 56
-
-
-class EventSource(Protocol):
-    rows: IdTable
-    symbols: Symbols
-    start: int
-    end: int  # as far as is known before decoding
-    size: int  # roughly, in bytes of the file
-
-    def chunks(self) -> Iterator[Chunk]: ...
-
-    def close(self) -> None: ...
+Read = Callable[[Builder, Any, list[float], Progress], Iterator[float]]  # as `Builder.read`
 
 
 def build_trace(
     decoder: EventSource,
+    read: Read,
     version: str,
     warnings: list[Damage],
     progress: Progress,
@@ -52,8 +28,8 @@ def build_trace(
     shown: float,
 ) -> Trace:
     """`warnings` is read last, so the decoder may still add to it. `shown` is the share that `show` has had."""
-    builder = _Builder(decoder)
-    for loaded in builder.read(decoder, due_fractions(decoder.size, shown) if show else [], progress):
+    builder = Builder(decoder)
+    for loaded in read(builder, decoder, due_fractions(decoder.size, shown) if show else [], progress):
         if show:
             fork = builder.draft.fork(builder)
             about = fork.describe(decoder, version, list(warnings))
@@ -66,97 +42,10 @@ def build_trace(
 
 
 def build_first_stretch(decoder: EventSource, version: str, share: float, progress: Progress) -> Trace:
-    builder = _Builder(decoder)
+    builder = Builder(decoder)
     next(builder.read(decoder, [share], progress.aside()), None)
     return _finished(builder.draft, builder.describe(decoder, version, []), progress.aside(), IN_MEMORY)
 
 
 def _finished(draft: Draft, about: Description, progress: Progress, store: Store) -> Trace:
     return weigh_samples(refine(with_better_names(assemble(draft, about, progress, store))))
-
-
-class _Builder:
-    def __init__(self, decoder: EventSource) -> None:
-        # Counts change with nearly every event, so a large trace keeps only their peaks.
-        resolution = 0 if decoder.size <= _EXACT_COUNTER_BYTES else (decoder.end - decoder.start) // _COUNTER_BUCKETS
-        self.draft = Draft(len(states.COUNTERS), resolution)
-        totals = np.zeros(1, TOTALS)
-        totals["start"] = totals["end"] = min(decoder.start, MAX_TIME)
-        decoder.symbols, totals["swept_name"] = with_string(decoder.symbols, "bytes swept")
-        decoder.symbols, totals["reclaimed_name"] = with_string(decoder.symbols, "bytes reclaimed")
-        state_of = np.zeros((0, len(states.PLAIN_STATE)), np.uint8)
-        state_names = np.zeros((states.MAX_NAMED_STATES, 2), np.int32)
-        self._build = Build(self.draft.sink, np.zeros(0, TRACKED), new_id_table(), state_of, state_names, totals)
-
-    def read(self, decoder: EventSource, stops: Iterable[float], progress: Progress) -> Iterator[float]:
-        """Comes to rest at each of `stops`, and yields how far it is."""
-
-        def watched() -> Iterator[Chunk]:
-            for chunk in decoder.chunks():
-                progress.report(chunk.fraction, READING)
-                yield chunk
-
-        return run_with_stops(watched(), self.add, CHUNKS_IN_FLIGHT, lambda: progress.fraction, stops)
-
-    def add(self, chunk: Chunk) -> None:
-        count, build = len(chunk.events), self._build
-        tasks = with_room_for_ids(build.tasks, 2 * count)
-        sink = self.draft.reserve(
-            rows=chunk.rows,
-            tasks=len(tasks.keys),
-            changes=MAX_CHANGES_PER_EVENT * count,
-            regions=count,
-            instants=2 * count,
-            points=count,
-        )
-        tracked, state_of = grown(build.tracked, chunk.rows), grown(build.state_of, chunk.strings)
-        self._build = build._replace(sink=sink, tracked=tracked, tasks=tasks, state_of=state_of)
-        build_spans(chunk.events, self._build)
-
-    def describe(self, decoder: EventSource, version: str, warnings: list[Damage]) -> Description:
-        build, totals = self._build, self._build.totals[0]
-        strings, frames, stacks = finished_symbols(decoder.symbols)
-        keys = decoder.rows.keys[: decoder.rows.used[0]]
-        tracked = grown(build.tracked, len(keys))[: len(keys)]
-        root = _mark_incomplete(frames, stacks)
-        entry, last = root[tracked["entry_stack"]], root[tracked["last_stack"]]
-        names = np.where(entry > UNKNOWN, entry, np.maximum(entry, last))
-        self.draft.reserve(rows=len(keys)).rows["name"][: len(keys)] = names
-        warnings += drop_stray_ends(self.draft.sink, (strings, frames, stacks), warnings)
-        named = build.state_names[: totals["named_states"]].tolist()
-        return Description(
-            format="go",
-            version=version,
-            start=int(totals["start"]),
-            end=int(totals["end"]),
-            states=[*states.FIXED_STATES, *(states.named_state(use, strings[text]) for use, text in named)],
-            row_kinds=states.ROW_KINDS,
-            row_kind=keys["kind"].astype(np.uint8),
-            row_id=keys["id"].copy(),
-            task_id=build.tasks.keys["id"][: build.tasks.used[0]].copy(),
-            symbols=(strings, frames, stacks),
-            counters=[self._counter(number) for number in range(len(states.COUNTERS))],
-            warnings=condensed(warnings),
-            facts={"gc_cycles": int(totals["gc_cycles"])},
-        )
-
-    def _counter(self, number: int) -> Counter:
-        time, value = self.draft.points_of(number)
-        totals = self._build.totals[0]
-        at_start = {states.ALIVE_COUNT: "alive_at_start", states.RUNNABLE_COUNT: "runnable_at_start"}.get(number)
-        if at_start:
-            # Goroutines older than the trace may be first mentioned at any time, so they are added afterwards.
-            time, value = np.append(totals["start"], time), np.append(0, value) + totals[at_start]
-        return Counter(*states.COUNTERS[number], time, value)
-
-
-def _mark_incomplete(frames: Frames, stacks: Stacks) -> Array:
-    """Flag the stacks that lost their root. Returns the root function of each stack, or 0 if it has none."""
-    depth = np.diff(stacks.offsets)
-    root = np.zeros(len(stacks), np.int32)
-    root[depth > 0] = frames.function[stacks.frames[stacks.offsets[1:][depth > 0] - 1]]
-    deep = depth >= _SHALLOWEST_CUT_STACK
-    # A deep stack is whole if it ends where a shallow one does, in some goroutine's entry function.
-    stacks.incomplete[deep] = ~np.isin(root[deep], root[~deep])
-    root[stacks.incomplete] = 0
-    return root

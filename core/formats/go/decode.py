@@ -1,6 +1,7 @@
 """Decodes each thread's batches, generation by generation, and merges them into chunks of ordered events."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from glviewer.core.formats.go.events import GC_ROW, LOST, STW_ROW, Chunk
 from glviewer.core.formats.go.flaws import MISSING_NAMES, garbled, joined, unordered
 from glviewer.core.formats.go.generations import Generation
 from glviewer.core.formats.go.merge import Merger, Scheduler
-from glviewer.core.formats.go.tables import read_tables, restore_first_strings
+from glviewer.core.formats.go.tables import Tables, read_tables, restore_first_strings
 from glviewer.core.formats.go.threads import merge_threads, read_samples
 from glviewer.core.formats.source import Source
 from glviewer.core.model.draft import MAX_TIME
@@ -25,32 +26,52 @@ _TOLERATED_OVERLAP = 10_000_000
 class Decoder(Merger):
     def __init__(self, source: Source, generations: list[Generation], warnings: list[Damage]) -> None:
         super().__init__(source.size)
-        self._source, self._generations, self._warnings = source, generations, warnings
+        self._source, self.generations, self.warnings = source, generations, warnings
+        self.due = range(len(generations))  # those that `chunks` reads next
         self.start, self.end = generations[0].start, generations[-1].end
         self.size = sum(generation.size for generation in generations)
         self._batches = generations[0].batches
         self._bytes = np.empty(max(each.size for each in generations) + 1, np.uint8)  # one generation at a time
+        self._tables_ahead: dict[int, Tables] = {}  # by a generation's place in the file
         self._unconfirmed = np.zeros(0, np.int64)  # goroutines that may have ended in what was lost
         self._lost_at = self._bytes_read = 0
+        self._clock["now"] = min(self.start, MAX_TIME)
+
+    def read_tables_ahead(self) -> bool:
+        """So that `twin`s share the symbols, and none adds to them. False if any table is garbled."""
+        for generation in self.generations:
+            batches, origin = _from_just_before(generation)
+            for batch in batches[np.isin(batches["kind"], (spec.STRINGS, spec.STACKS))]:
+                self._source.read_into(self._bytes[batch["at"] : batch["end"]], origin + int(batch["at"]))
+            tables = self._read_tables(generation, batches)
+            if batches["broken_at"].any():
+                return False
+            self._tables_ahead[origin] = tables
+        return True
+
+    def twin(self) -> "Decoder":
+        """One that has read no event, and can work on another thread."""
+        twin = Decoder(self._source, [replace(each, batches=each.batches.copy()) for each in self.generations], [])
+        twin.symbols, twin._tables_ahead = self.symbols, self._tables_ahead
+        return twin
 
     def chunks(self) -> Iterator[Chunk]:
-        clock, was_damaged = self._clock[0], False
-        clock["now"] = min(self.start, MAX_TIME)
-        for number, generation in enumerate(self._generations, 1):
+        clock = self._clock[0]
+        for number in range(self.due.start + 1, self.due.stop + 1):
+            generation, was_damaged = self.generations[number - 1], bool(clock["is_damaged"])
             gap = generation.follows_gap if number > 1 else None
             if gap:
-                self._warnings.append(gap)
+                self.warnings.append(gap)
             if gap or was_damaged:
                 yield from self._start_afresh()
             if gap:
                 yield from self._suspend_until(generation.start)
             clock["generation"], clock["start"], clock["tick"] = number, generation.start, 1e9 / generation.rate
             clock["first_tick"], clock["last_tick"] = generation.first_tick, generation.last_tick
-            following = self._generations[number].start if number < len(self._generations) else MAX_TIME
+            following = self.generations[number].start if number < len(self.generations) else MAX_TIME
             clock["overdue"] = min(following, MAX_TIME) + _TOLERATED_OVERLAP
             yield from self._events_of(generation)
-            was_damaged = bool(clock["is_damaged"])
-            if not was_damaged and len(self._unconfirmed):
+            if not clock["is_damaged"] and len(self._unconfirmed):
                 yield from self._made_up(LOST, self._unmentioned(), value=self._lost_at)
                 self._unconfirmed = self._unconfirmed[:0]
 
@@ -70,15 +91,16 @@ class Decoder(Merger):
         kinds = self.rows.keys["kind"][: self.rows.used[0]]
         yield from self._made_up(spec.PROC_STOP, np.flatnonzero(kinds == spec.PROCESSOR))
 
-    def _events_of(self, generation: Generation) -> Iterator[Chunk]:
-        # Positions count from just before the generation, so that a `broken_at` of 0 still means none.
-        data, batches, origin = self._bytes, generation.batches.copy(), int(generation.batches["at"][0]) - 1
-        self._source.read_into(data[: generation.size + 1], origin)
-        batches["at"] -= origin
-        batches["end"] -= origin
-        self._tables, self.symbols = read_tables(data, batches, self.symbols)
+    def _read_tables(self, generation: Generation, batches: Array) -> Tables:
+        tables, self.symbols = read_tables(self._bytes, batches, self.symbols)
         if generation.by_runtime:
-            self.symbols = restore_first_strings(self._tables, self.symbols)
+            self.symbols = restore_first_strings(tables, self.symbols)
+        return tables
+
+    def _events_of(self, generation: Generation) -> Iterator[Chunk]:
+        data, (batches, origin) = self._bytes, _from_just_before(generation)
+        self._source.read_into(data[: generation.size + 1], origin)
+        self._tables = self._tables_ahead.get(origin) or self._read_tables(generation, batches)
         order = np.flatnonzero(batches["kind"] == spec.EVENT_BATCH)
         order = order[np.argsort(batches["thread"][order], kind="stable")]
         self._batches = batches[order]
@@ -116,4 +138,12 @@ class Decoder(Merger):
             flaws.insert(min(len(flaws), 2), MISSING_NAMES)
         if flaws:
             span = f"{format_duration(generation.start)} to {format_duration(end)}"
-            self._warnings.append(Damage(f"Generation {generation.number} ({span}): {joined(flaws)}.", start, end))
+            self.warnings.append(Damage(f"Generation {generation.number} ({span}): {joined(flaws)}.", start, end))
+
+
+def _from_just_before(generation: Generation) -> tuple[Array, int]:
+    """Its batches with their positions counted from there, so that a `broken_at` of 0 still means none."""
+    batches, origin = generation.batches.copy(), int(generation.batches["at"][0]) - 1
+    batches["at"] -= origin
+    batches["end"] -= origin
+    return batches, origin

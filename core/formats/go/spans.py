@@ -37,6 +37,7 @@ TOTALS = record_type(
     reclaimed_name="i8",
 )
 MAX_CHANGES_PER_EVENT = 3
+MARKING_KINDS = (spec.CPU_SAMPLE, *range(spec.TASK_BEGIN, spec.LOG + 1), spec.SWEEP_END, spec.GO_DESTROY)
 _MOST_REGIONS_SEARCHED = 64
 _EVICTED = spec.WAITING + 1  # A status that no event has, so that the goroutine's next one starts a span.
 _SUSPENDED = _EVICTED + 1  # As that, during a gap in the trace.
@@ -80,6 +81,21 @@ def build_spans(events: Annotated[Array, EVENT], build: Build) -> None:
             _set_band(build, event["subject"], event["value"], GAP, 0, NOBODY, False)
         else:
             _update_goroutine(build, event, kind + 0)
+
+
+@kernel
+def build_marks(events: Annotated[Array, EVENT], build: Build) -> None:
+    """All that `build_spans` adds to the regions, tasks and instants. It needs only the events of MARKING_KINDS."""
+    for event in events:
+        kind, row = event["kind"], event["goroutine"]
+        if kind == spec.CPU_SAMPLE:
+            _add_sample(build, event)
+        elif spec.TASK_BEGIN <= kind <= spec.LOG:
+            _annotate(build, event)
+        elif kind == spec.SWEEP_END and row != NOBODY:
+            _running_state(build, event, row)
+        elif kind == spec.GO_DESTROY and row != NOBODY:
+            _end_goroutine(build, build.tracked[row], event["time"])
 
 
 @helper
