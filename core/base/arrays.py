@@ -22,6 +22,7 @@ Float64 = Annotated[NDArray[np.float64], np.float64]
 Float32 = Annotated[NDArray[np.float32], np.float32]
 Array = NDArray[Any]  # For code that takes any type, which no kernel does.
 Record = Any  # One element of a structured array. Inside a kernel it is a reference, not a copy.
+_GROWS_SLOWLY_FROM = 32 << 20  # Spare room takes no memory until it is used, but it counts against the budget.
 
 
 def record_type(**fields: str) -> np.dtype[Any]:
@@ -32,7 +33,8 @@ def grown(array: Array, length: int) -> Array:
     """`array` if it has `length` elements, else a zero-padded copy with room to spare."""
     if len(array) >= length:
         return array
-    larger = np.zeros((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
+    growth = 4 if array.nbytes < _GROWS_SLOWLY_FROM else 2
+    larger = np.zeros((max(length, growth * len(array)), *array.shape[1:]), array.dtype)
     larger.view(np.uint8)[: len(array.view(np.uint8))] = array.view(np.uint8)  # Bytes copy faster than fields.
     return larger
 

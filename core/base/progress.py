@@ -2,7 +2,7 @@
 
 from glviewer.core.base.errors import Cancelled
 
-READING = "Reading events"  # The stage in which a load runs mostly kernels.
+COPYING, READING = "Copying", "Reading events"  # In these stages a load seldom needs the GIL.
 
 
 class Progress:

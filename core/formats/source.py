@@ -16,7 +16,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.progress import Progress
+from glviewer.core.base.progress import COPYING, Progress
 from glviewer.core.base.units import format_bytes
 from glviewer.core.formats.streams import HEAD_SIZE, Stream, open_stream
 from glviewer.core.model.storage.budget import memory_budget
@@ -25,6 +25,7 @@ MAX_SPOOLED_BYTES = 64 * 10**9
 _COPIED_TO_MEMORY = 16 << 20
 _DISK_LEFT_FREE = 100 * 10**6
 _READ_STEP = 1 << 20
+_COPY_STEP = 8 << 20  # Each step waits for the GIL several times.
 _RELEASE_STEP = 16 << 20
 _CUT_IT = "Keep a part of it with `glviewer cut`, which needs no such room."
 _CHANGED = (
@@ -110,7 +111,7 @@ class Source:
             copy.flags.writeable = False
             return copy
         if not self._is_private:
-            self._take(_spooled(self._pieces(), self._progress, "Copying"))
+            self._take(_spooled(self._pieces(), self._progress, COPYING))
         try:
             self._mapping = mmap.mmap(self._file.fileno(), self.size, access=mmap.ACCESS_READ)
         except (OSError, ValueError) as error:
@@ -119,8 +120,8 @@ class Source:
 
     def _pieces(self) -> Iterator[memoryview]:
         """Each overwrites the one before."""
-        buffer = np.empty(_READ_STEP, np.uint8)
-        for at in range(0, self.size, _READ_STEP):
+        buffer = np.empty(_COPY_STEP, np.uint8)
+        for at in range(0, self.size, _COPY_STEP):
             self.read_into(piece := buffer[: self.size - at], at)
             yield piece.data
 

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import gc
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
@@ -61,7 +60,6 @@ def desktop_app() -> "Iterator[App]":
     from glviewer.viewer.shell.main_loop import run_until_closed
     from glviewer.viewer.shell.remote import serving
 
-    gc.freeze()  # What is imported stays, and full collections over it would stall frames.
     start_desktop()
     settings_file = SettingsFile()
     app = App(lambda: DesktopSurface(ui_scale=settings_file.settings.scale), settings_file)

@@ -15,7 +15,7 @@ from glviewer.viewer.platform.failures import describe_failure
 Result = TypeVar("Result")
 COMPILING = "Compiling for this machine. Only the first run does this."  # a stage
 _USUAL_SWITCH_SECONDS, _SHORT_SWITCH_SECONDS = sys.getswitchinterval(), 0.0002
-_USUAL_GC_THRESHOLDS, _FEW_COLLECTIONS = (2000, 10, 10), (50_000, 1 << 30, 1 << 30)
+_USUAL_GC_THRESHOLDS, _FEW_COLLECTIONS = (2000, 10, 10), (400_000, 1 << 30, 1 << 30)
 _NO_KEY = object()
 
 

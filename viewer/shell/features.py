@@ -1,5 +1,7 @@
 """The one list of features."""
 
+import functools
+import gc
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -42,4 +44,12 @@ FEATURES = (
 
 def load_features() -> "list[Feature]":
     """By name, so that a window can appear before they and numba are imported."""
-    return [import_module(f"glviewer.viewer.features.{name}").FEATURE for name in FEATURES]
+    features = [import_module(f"glviewer.viewer.features.{name}").FEATURE for name in FEATURES]
+    _set_imports_aside()
+    return features
+
+
+@functools.cache
+def _set_imports_aside() -> None:
+    """They stay, and a collection over them would stop every thread for a tenth of a second."""
+    gc.freeze()

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.progress import READING, Progress
+from glviewer.core.base.progress import COPYING, READING, Progress
 from glviewer.core.model.trace import Damage
 from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.jobs import Jobs
@@ -48,7 +48,7 @@ class Loading:
 
     def wait_until_reading(self) -> bool:
         """Before that the job needs the GIL, and other Python would only delay it. False if it has ended by then."""
-        while not (self.job.stage == READING and self.job.fraction):
+        while not (self.job.stage.startswith(COPYING) or (self.job.stage == READING and self.job.fraction)):
             if self._has_read.wait(0.005):
                 return False
         return True

@@ -87,10 +87,9 @@ class Builder:
         strings, frames, stacks = finished_symbols(decoder.symbols)
         keys = decoder.rows.keys[: decoder.rows.used[0]]
         tracked = grown(build.tracked, len(keys))[: len(keys)]
-        root = _mark_incomplete(frames, stacks)
-        entry, last = root[tracked["entry_stack"]], root[tracked["last_stack"]]
-        names = np.where(entry > UNKNOWN, entry, np.maximum(entry, last))
-        self.draft.reserve(rows=len(keys)).rows["name"][: len(keys)] = names
+        root, names = _mark_incomplete(frames, stacks), self.draft.reserve(rows=len(keys)).rows["name"][: len(keys)]
+        names[:] = root[tracked["entry_stack"]]
+        np.maximum(names, root[tracked["last_stack"]], out=names, where=names <= UNKNOWN)
         warnings += drop_stray_ends(self.draft.sink, (strings, frames, stacks), warnings)
         named = build.state_names[: totals["named_states"]].tolist()
         return Description(
