@@ -10,10 +10,11 @@ from glviewer.viewer.render.pace import Pace
 from glviewer.viewer.timeline.paint.reuse import Reuse
 from tests.support import DEMO, TRACES
 
+# The pointer stays clear of the dock's splitter at either scale: that lights up after a delay in real time.
 STEPS = (
     "view 42ms 44ms; pointer 700 400; collapse task:checkout off; collapse backgroundRead off; "
     "filter-mode highlight; filter category = lock; filter; group off; stacks on; overlays on; magnifier on; "
-    "pointer 640 420; set theme light; pin g42; select g42 43ms; hide-idle on; scroll bottom; set span_labels off; "
+    "pointer 540 420; set theme light; pin g42; select g42 43ms; hide-idle on; scroll bottom; set span_labels off; "
     "set scale 1.5; group on"
 )
 
