@@ -6,13 +6,17 @@ with `top` out of 255. Spans under RESOLVED pixels are merged: their column stac
 """
 
 import math
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from glviewer.core.base.arrays import Array, Int32, Int64, UInt32, record_type
 from glviewer.core.base.jit import helper, kernel
+from glviewer.core.base.jit.native import take_turn
+from glviewer.core.base.parallel import cores
 from glviewer.core.draw.category_index import (
     CategoryIndex,
     add_category_times,
@@ -30,8 +34,9 @@ STRIP = -1  # In a piece, in place of a span.
 PIECE = record_type(left="f4", right="f4", lane="i4", span="i4", category="i4")
 _ALONE = 4  # Merged spans with this many clear pixels on both sides fill their column, as a mark.
 _BRIDGED = 64  # Runs of strip columns closer than this are one piece: quads cost more than empty pixels.
-_WORTH_TWO_CORES = 200_000  # spans in view
-_second_core = ThreadPoolExecutor(1)
+_SPANS_FOR_A_HELPER = 25_000  # in view
+_MOST_HELPERS = min(cores() - 1, 3)  # Each costs the caller the time to wake it.
+_helpers = ThreadPoolExecutor(max(_MOST_HELPERS, 1))
 
 
 class Columns(NamedTuple):
@@ -43,6 +48,15 @@ class Columns(NamedTuple):
     width: int
 
 
+class _Output(NamedTuple):
+    """What the threads share. Each takes the next lane that is left."""
+
+    turn: Int64  # [1]
+    pieces: Annotated[Array, PIECE, "2D"]  # [lane, piece]
+    counts: Int64  # of each lane's pieces
+    strips: Annotated[UInt32, "3D"]
+
+
 def detail(
     index: CategoryIndex, first: Array, stop: Array, columns: Columns, palette: Array, exact: bool = False
 ) -> tuple[Array, Array]:
@@ -50,18 +64,40 @@ def detail(
 
     Rare states are enlarged so that they can be seen, unless the shares must be `exact`.
     """
-    strips = np.zeros((len(first), columns.width, BANDS), np.uint32)
+    return begin_detail(index, first, stop, columns, palette, exact)()
 
-    def paint(lanes: Array) -> Array:
-        pieces = np.empty(len(lanes) * (columns.width // WIDE + columns.width // _BRIDGED + 4), PIECE)
-        thinnest, mix = 0 if exact else THINNEST_BAND, np.zeros(CATEGORIES, np.int64)
-        return pieces[: _detail(index, first, stop, lanes, columns, palette, thinnest, mix, pieces, strips)]
 
-    share_in_view = columns.step * columns.width / max(index.duration, 1)
-    if len(first) < 4 or int((stop - first).sum()) * share_in_view < _WORTH_TWO_CORES:
-        return paint(np.arange(len(first))), strips
-    odd = _second_core.submit(paint, np.arange(1, len(first), 2))
-    return np.concatenate([paint(np.arange(0, len(first), 2)), odd.result()]), strips
+def begin_detail(
+    index: CategoryIndex, first: Array, stop: Array, columns: Columns, palette: Array, exact: bool = False
+) -> Callable[[], tuple[Array, Array]]:
+    """Sets other cores to work on `detail`, if it is much. The result joins them, and gives the answer."""
+    lanes, width = len(first), columns.width
+    pieces = np.empty((lanes, width // WIDE + width // _BRIDGED + 4), PIECE)
+    output = _Output(np.zeros(1, np.int64), pieces, np.empty(lanes, np.int64), np.empty((lanes, width, BANDS), "u4"))
+    work = partial(_detail, index, first, stop, columns, palette, 0 if exact else THINNEST_BAND, output)
+    in_view = int((stop - first).sum()) * columns.step * width / max(index.duration, 1)
+    helpers = min(int(in_view / _SPANS_FOR_A_HELPER), lanes - 1, _MOST_HELPERS)
+    helping = [_helpers.submit(work, np.zeros(CATEGORIES, np.int64)) for _ in range(helpers)]
+
+    def finish() -> tuple[Array, Array]:
+        work(np.zeros(CATEGORIES, np.int64))
+        for each in helping:
+            if not each.cancel():
+                each.result()
+        together = pieces.ravel()
+        return together[: _close_ranks(pieces, output.counts, together)], output.strips
+
+    return finish
+
+
+@kernel
+def _close_ranks(pieces: Annotated[Array, PIECE, "2D"], counts: Int64, together: Annotated[Array, PIECE]) -> int:
+    count = 0
+    for lane in range(len(counts)):
+        for piece in range(counts[lane]):
+            together[count] = pieces[lane, piece]
+            count += 1
+    return count
 
 
 @helper
@@ -121,22 +157,25 @@ def _detail(
     index: CategoryIndex,
     first: Int32,
     stop: Int32,
-    lanes: Int64,
     columns: Columns,
     palette: UInt32,
     thinnest: int,
+    output: _Output,
     mix: Int64,
-    pieces: Annotated[Array, PIECE],
-    strips: Annotated[UInt32, "3D"],
-) -> int:
-    count = 0
-    for lane in lanes:
-        strip, last = strips[lane], stop[lane] + 0
+) -> None:
+    for _ in range(len(first)):
+        lane = take_turn(output.turn)
+        if lane >= len(first):
+            break
+        strip, pieces, last, count = output.strips[lane], output.pieces[lane], stop[lane] + 0, 0
+        for x in range(len(strip)):
+            for band in range(BANDS):
+                strip[np.uint64(x), band] = 0
         reached = time_of(columns, 0.0)
         slot = first_ending_after(index, first[lane] + 0, last, reached)
         run_left = run_right = merged_until = -_BRIDGED - 1
         while slot < last:
-            size, start, end, _ = block_at(index, slot, last, columns.step)
+            size, start, end = block_at(index, slot, last, columns.step)[:3]
             if size and start == end:  # Repaired clocks can leave millions of spans of no length at one time.
                 slot += size
                 continue
@@ -185,4 +224,4 @@ def _detail(
             run_right = max(run_right, beyond)
         if run_right > 0:
             count = _add_piece(pieces, count, float(run_left), float(run_right), lane, STRIP, 0)
-    return count
+        output.counts[lane] = count

@@ -1,5 +1,7 @@
 """Level of detail for a plot of latency over time."""
 
+import math
+
 import numpy as np
 
 from glviewer.core.base.arrays import Array
@@ -19,6 +21,8 @@ class Scatter:
         self.shortest, self.median, p95, self.p99, self.longest = map(int, figures)
         self.slow_above = max(p95, 2 * self.median)
         self.floor = max(min(max(self.shortest, self.median // 16), self.longest // 4), 1)  # of the scale
+        above_floor = np.log(np.maximum(self.duration / self.floor, 1), dtype=np.float32)
+        self.height = above_floor / math.log(max(self.longest / self.floor, 4))  # from 0 to 1
         self._slowest = [np.arange(len(members), dtype=np.int32)]  # Level `k` has the slowest of every 2**k.
         while len(below := self._slowest[-1]) > 1:
             one, other = below[::2], np.append(below[1::2], below[-1])[: (len(below) + 1) // 2]
@@ -32,7 +36,3 @@ class Scatter:
             return np.arange(first, stop)
         low, high = first >> level, -(-stop >> level)
         return np.concatenate((np.arange(low, high) << level, self._slowest[level][low:high]))
-
-    def height_of(self, duration: Array) -> Array:
-        """From 0 to 1, on a logarithmic scale."""
-        return np.log(np.maximum(duration / self.floor, 1)) / np.log(max(self.longest / self.floor, 4))

@@ -3,11 +3,13 @@
 A job counts them into a tile of equal bins, and a frame only resamples tiles, so its work follows pixels.
 """
 
+import math
+from bisect import bisect_left
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Bools, Float64, Int32, Int64, UInt8, UInt32
+from glviewer.core.base.arrays import Array, Float64, Int32, Int64, UInt8, UInt32
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.draw.category_index import CategoryIndex, block_at, first_ending_after, read_slot
 from glviewer.core.draw.detail import Columns
@@ -17,6 +19,7 @@ from glviewer.core.model.vocabulary import Category
 _WHOLE_BITS = 13  # The tile of a whole trace has up to 2**13 bins.
 _MARGIN = 512  # Bins. A view's tile ends at multiples of this, so that a pan can keep it.
 _ONE = 1024  # A count is in these parts, as a block of the index holds shares.
+_ROUND = (1, 1.5, 2, 3, 4, 5, 6, 8, 10)
 # What one row in each category tells, when a column has no room for all: running most, and a wait for work least.
 _WORTH = np.array([1e9 if each == Category.RUNNING else 1 if each <= Category.LOCK else 0.2 for each in Category])
 _WORTH[Category.IDLE] = 0.01
@@ -54,7 +57,7 @@ def count_states(index: CategoryIndex, first: Array, stop: Array, grid: Grid, ca
     _add_lanes(index, first, stop, grid, np.zeros(len(Category), np.int64), changes)
     if categories is None:
         categories = (np.flatnonzero(changes[1:].any(axis=1)) + 1).astype(np.uint8)
-    totals = np.zeros((len(categories), grid.bins + 1))
+    totals = np.empty((len(categories), grid.bins + 1))
     _sum_twice(changes, categories, 1 / (_ONE << grid.shift), totals)
     return Tile(grid, categories, totals)
 
@@ -64,7 +67,7 @@ def _sum_twice(
     changes: Annotated[Int64, "2D"], categories: UInt8, scale: float, totals: Annotated[Float64, "2D"]
 ) -> None:
     for line, category in enumerate(categories):
-        time, total = 0, 0.0
+        time, total, totals[line, 0] = 0, 0.0, 0.0
         for at in range(totals.shape[1] - 1):
             time += changes[category, at]
             total += time * scale
@@ -102,14 +105,25 @@ def _add_lanes(
 
 
 def mean_counts(tiles: list[Tile], columns: Columns) -> Array:
-    """As [category, column], each from the last tile that holds it. All must have the categories of the first."""
-    counts = np.zeros((len(tiles[0].categories), columns.width))
-    is_done = np.zeros(columns.width, np.bool_)
-    for tile in reversed(tiles):
-        size = 1 << tile.grid.shift
-        left = (columns.origin - tile.grid.first * size + columns.offset) / size
-        _resample(tile.totals, left, columns.step / size, tile is tiles[0], is_done, counts)
+    """As [category, column]: from the last tile where that holds the column, else from the first."""
+    counts = np.empty((len(tiles[0].categories), columns.width))
+    _resample(tiles[0], tiles[-1], columns, counts)
     return counts
+
+
+def paint_band(
+    tiles: list[Tile], columns: Columns, most: int, palette: Array, thinnest: float, texels: Array
+) -> tuple[int, int, int]:
+    """Returns the count at its top, at `most` that, and the range of columns that have any."""
+    counts = np.empty((len(tiles[0].categories), columns.width))
+    ceiling = min(_rounded_up(_resample(tiles[0], tiles[-1], columns, counts)), most)
+    return ceiling, *stack_counts(counts, tiles[0].categories, float(ceiling), palette, thinnest, texels)
+
+
+def _rounded_up(count: float) -> int:
+    """So that the scale holds still while the view moves a little."""
+    unit = 10 ** math.floor(math.log10(max(count, 1)))
+    return math.ceil(unit * _ROUND[bisect_left(_ROUND, (count - 1e-3) / unit)])
 
 
 @helper
@@ -119,28 +133,39 @@ def _bin_and_part(place: float, bins: int) -> tuple[np.uint64, float]:
     return np.uint64(at), place - at
 
 
+@helper
+def _in_bins(grid: Grid, columns: Columns) -> tuple[float, float]:
+    """Where the first column begins, and how wide each is."""
+    size = float(1 << grid.shift)
+    return (columns.origin - (grid.first << grid.shift) + columns.offset) / size, columns.step / size
+
+
+@helper
+def _edges(left: float, step: float, x: int) -> tuple[float, float]:
+    since = left + x * step
+    if step < 0.01:  # Far inside a bin, a difference of totals would be mostly rounding.
+        return np.floor(since), np.floor(since) + 1
+    return since, left + (x + 1) * step
+
+
 @kernel
-def _resample(
-    totals: Annotated[Float64, "2D"],
-    left: float,
-    step: float,
-    is_whole: bool,
-    is_done: Bools,
-    counts: Annotated[Float64, "2D"],
-) -> None:
-    bins, one = totals.shape[1] - 1, np.uint64(1)
-    for x in range(len(is_done)):
-        since, until = left + x * step, left + (x + 1) * step
-        if step < 0.01:  # Far inside a bin, a difference of totals would be mostly rounding.
-            since, until = np.floor(since), np.floor(since) + 1
-        if is_done[x] or not (is_whole or (since >= 0 and until <= bins)):
-            continue
+def _resample(whole: Tile, closer: Tile, columns: Columns, counts: Annotated[Float64, "2D"]) -> float:
+    """Returns the largest sum of a column."""
+    (whole_left, whole_step), (left, step) = _in_bins(whole.grid, columns), _in_bins(closer.grid, columns)
+    one, peak = np.uint64(1), 0.0
+    for x in range(columns.width):
+        (since, until), totals = _edges(left, step, x), closer.totals
+        if since < 0 or until > closer.grid.bins:
+            (since, until), totals = _edges(whole_left, whole_step, x), whole.totals
+        bins, scale, together = totals.shape[1] - 1, 1 / (until - since), 0.0
         (low, low_part), (high, high_part) = _bin_and_part(since, bins), _bin_and_part(until, bins)
-        is_done[x], scale = True, 1 / (until - since)
         for each in range(len(counts)):
-            before = totals[each, low] + low_part * (totals[each, low + one] - totals[each, low])
-            after = totals[each, high] + high_part * (totals[each, high + one] - totals[each, high])
-            counts[each, x] = (after - before) * scale
+            line = totals[np.uint64(each)]
+            before = line[low] + low_part * (line[low + one] - line[low])
+            count = (line[high] + high_part * (line[high + one] - line[high]) - before) * scale
+            counts[np.uint64(each), np.uint64(x)], together = count, together + count
+        peak = max(peak, together)
+    return peak
 
 
 @kernel
@@ -151,26 +176,40 @@ def stack_counts(
     palette: UInt32,
     thinnest: float,
     texels: Annotated[UInt32, "2D"],
-) -> None:
-    """Paint a strip as `detail` does. Beyond four categories, the least telling are drawn as the largest."""
+) -> tuple[int, int]:
+    """Paint a strip as `detail` does, and return the range of columns that are not empty."""
+    first, stop, scale = 0, 0, 255 / ceiling
     for x in range(len(texels)):
-        present = largest = 0
+        column, texel, present, above = counts[:, np.uint64(x)], texels[np.uint64(x)], 0, 0
         for each in range(len(categories)):
-            present += counts[each, x] > 0
-            largest = each if counts[each, x] > counts[largest, x] else largest
-        left_out, extra = 0, 0.0
-        for _ in range(present - BANDS):
-            least, lowest = 0, np.inf
-            for each in range(len(categories)):
-                worth = counts[each, x] * _WORTH[categories[each]]
-                if 0 < worth < lowest and each != largest and not left_out >> each & 1:
-                    least, lowest = each, worth
-            left_out, extra = left_out | 1 << least, extra + counts[least, x]
-        band, top, above = 0, 0.5, min(present, BANDS)
-        for each in range(len(categories)):
-            if counts[each, x] > 0 and not left_out >> each & 1:
-                above -= 1
-                height = (counts[each, x] + extra * (each == largest)) * 255 / ceiling
+            present, above = present | (column[np.uint64(each)] > 0) << each, above + (column[np.uint64(each)] > 0)
+        largest, extra = -1, 0.0
+        if above > BANDS:
+            (present, largest, extra), above = _most_telling(column, categories, present, above), BANDS
+        if present:
+            first, stop = first if stop else x, x + 1
+        top = 0.5
+        for band in range(BANDS):
+            texel[band] = 0
+            if present:
+                each, present, above = lowest_category(present), present & present - 1, above - 1
+                height = (column[np.uint64(each)] + extra * (each == largest)) * scale
                 top = min(top + max(height, thinnest), 255.5 - above * thinnest)
-                texels[x, band] = int(top) << 24 | palette[categories[each]]
-                band += 1
+                texel[band] = int(top) << 24 | palette[categories[np.uint64(each)]]
+    return first, stop
+
+
+@helper
+def _most_telling(counts: Array, categories: UInt8, present: int, how_many: int) -> tuple[int, int, float]:
+    """Of more categories than there are BANDS. Returns them, the largest, and the count of the others to add to it."""
+    largest, extra = 0, 0.0
+    for each in range(len(counts)):
+        largest = each if counts[np.uint64(each)] > counts[np.uint64(largest)] else largest
+    for _ in range(how_many - BANDS):
+        least, lowest, rest = 0, np.inf, present & ~(1 << largest)
+        while rest:
+            each, rest = lowest_category(rest), rest & rest - 1
+            worth = counts[np.uint64(each)] * _WORTH[categories[np.uint64(each)]]
+            least, lowest = (each, worth) if worth < lowest else (least, lowest)
+        present, extra = present ^ 1 << least, extra + counts[np.uint64(least)]
+    return present, largest, extra

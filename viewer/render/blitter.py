@@ -10,16 +10,17 @@ from glviewer.core.base.arrays import Array
 from glviewer.viewer.render.layers import Layer
 
 # In nanoseconds. A copy holds up the frame, while shaders run beside it, and so it counts for more than it takes.
-_STRIP_PIXEL, _RECTANGLE, _COPIED_PIXEL, _COPY = 12, 1200, 4, 2_000_000
+_STRIP_PIXEL, _RECTANGLE, _COPIED_PIXEL, _COPY, _WAIT = 12, 1200, 4, 100_000, 2_000_000
 _BAND_PIXELS = 120_000  # Painted and copied at a time, so that they stay in the processor's cache.
 _TEXTURE_2D, _RGBA, _BGRA, _UNSIGNED_BYTE = 0x0DE1, 0x1908, 0x80E1, 0x1401
 _READ_FRAMEBUFFER, _COLOURS, _NEAREST = 0x8CA8, 0x4000, 0x2600
 
 
-def is_worth_copying(layer: Layer) -> bool:
+def is_worth_copying(layer: Layer, waits: bool) -> bool:
+    """It `waits` if shaders are at work."""
     left, top, right, bottom = layer.clip
     area = (right - left) * (bottom - top)
-    limit, cost = _COPY + _COPIED_PIXEL * area, float(_RECTANGLE * sum(map(len, layer.rectangles)))
+    limit, cost = _COPY + _WAIT * waits + _COPIED_PIXEL * area, float(_RECTANGLE * sum(map(len, layer.rectangles)))
     if layer.opacity < 1 or cost + _STRIP_PIXEL * area <= limit:
         return False
     for runs, _ in layer.strips:

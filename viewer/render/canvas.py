@@ -80,20 +80,23 @@ class Canvas:
 
     def draw(self, *layers: Layer) -> None:
         fills, self._fills, size = self._fills, [], self._surface.size
-        if self._background is None or not (layers or fills):
+        if self._background is None:
             return
-        shaded = [Layer((0, 0, *size), rectangles=[np.array(fills, RECTANGLE)])] if fills else []
-        self._filled += shaded[0].rectangles if fills else []
+        if fills:
+            self._filled.append(np.array(fills, RECTANGLE))
+            self.renderer.draw(self.target, size, self._background, [Layer((0, 0, *size), 1, self._filled[-1:])])
+        shaded, waits = [], bool(self._drawn)  # A copy waits for the shaders before it, so the copies go first.
         for layer in layers:
-            if self.blitter and is_worth_copying(layer) and not any(map(layer.overlaps, self._drawn)):
-                self.renderer.draw(self.target, size, self._background, shaded)
+            if self.blitter and is_worth_copying(layer, waits) and not any(map(layer.overlaps, self._drawn)):
                 self.blitter.draw(self.target, size, self._filled, layer)
-                shaded = [Layer(layer.clip, shapes=layer.shapes)]
+                shaded += [Layer(layer.clip, shapes=layer.shapes)] * bool(layer.shapes)
             else:
                 shaded.append(layer)
             self._drawn.append(layer)
-        self.renderer.draw(self.target, size, self._background, shaded)
-        self._surface.flush()
+        if shaded:
+            self.renderer.draw(self.target, size, self._background, shaded)
+        if fills or shaded:
+            self._surface.flush()
 
     def finish(self) -> None:
         self.draw()

@@ -103,11 +103,11 @@ def _compose(window: Window) -> None:
     window.panels.draw()
     with guard:
         window.popups.draw_menu()
-    window.draw_each(window.extensions, lambda each: each.frame())
+    window.draw_each(window.having("frame"), lambda each: each.frame())
     if dialog := window.popups.dialog:
         with Containment(partial(_fail_dialog, window, dialog)):
             dialog.frame()
-    unsaved = "• " if any(each.has_unsaved_work() for each in window.extensions) else ""
+    unsaved = "• " if any(each.has_unsaved_work() for each in window.having("has_unsaved_work")) else ""
     name = f"{unsaved}{printable(window.context.document.name)} — " if window.context else ""
     window.surface.set_title(f"{name}glviewer")
 

@@ -30,7 +30,7 @@ def draw_menu_bar(window: Window) -> None:
             actions = [action for action in window.session.commands.actions if action.menu.split("/")[0] == name]
             _draw_entries(window, sorted(actions, key=lambda action: action.group))
             imgui.end_menu()
-    window.draw_each(window.extensions, lambda each: each.toolbar())
+    window.draw_each(window.having("toolbar"), lambda each: each.toolbar())
     imgui.end_main_menu_bar()
 
 
@@ -94,7 +94,7 @@ def _fill_bar(window: Window, colour: int) -> None:
 
 
 def draw_banners(window: Window) -> None:
-    for each in filter(lambda each: each.has_banner(), window.extensions):
+    for each in filter(lambda each: each.has_banner(), window.having("has_banner")):
         theme = window.style.theme
         if _begin_bar(
             window,
@@ -127,7 +127,7 @@ def draw_status_bar(window: Window) -> None:
     if not (trace := window.trace):
         return
     if _begin_bar(window, "status", imgui.Dir.down, imgui.get_text_line_height(), window.style.theme.surface):
-        window.draw_each(window.extensions, lambda each: each.status_bar())
+        window.draw_each(window.having("status_bar"), lambda each: each.status_bar())
         busy = next((job.title for job in window.app.jobs.running if job.title and not job.cancelled), None)
         if window.loading:
             busy = f"{window.loading.job.stage}: {window.loading.job.fraction:.0%}"

@@ -58,6 +58,9 @@ class Window(WindowState):
     def extensions(self) -> "list[Extension]":
         return self.context.extensions if self.context else []
 
+    def having(self, hook: str) -> "list[Extension]":
+        return self.context.having(hook) if self.context else []
+
     def receiver(self, needs_trace: bool) -> object:
         return self.context if needs_trace else self
 

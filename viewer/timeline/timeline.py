@@ -1,11 +1,12 @@
 """Wires a window's timeline together: input, then layout, then painting, with the features' hooks between."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.session.window_state import WindowState
+from glviewer.viewer.timeline.hooks import TimelineHooks, having
 from glviewer.viewer.timeline.input.hit_test import hit_under_pointer
 from glviewer.viewer.timeline.input.mouse import CONTEXT_MENU, Mouse
 from glviewer.viewer.timeline.paint.layout import Layout
@@ -14,7 +15,6 @@ from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.tip_box import draw_tooltip
 from glviewer.viewer.timeline.paint.tracks import Track
 from glviewer.viewer.timeline.state.geometry import Viewport
-from glviewer.viewer.timeline.state.group_content import GroupContent
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 from glviewer.viewer.widgets.layout import bare_window
@@ -22,37 +22,10 @@ from glviewer.viewer.widgets.style import SMALL_FONT_SIZE
 from glviewer.viewer.widgets.text import ellipsized, text
 
 
-class TimelineHooks:
-    def underlay(self, painter: Painter, viewport: Viewport) -> None:
-        """Draw over the spans but under their labels. Dim with `painter.veil`, so that those stay legible."""
-
-    def overlay(self, painter: Painter, viewport: Viewport) -> None:
-        """Draw over the rows, with `painter.draw`."""
-
-    def tracks(self) -> Sequence[Track]:
-        """Strips of its own, under the plots."""
-        return ()
-
-    def tooltip(self, hit: Hit) -> list[tuple[str, str]]:
-        """Further lines of the tooltip, as (label, text)."""
-        return []
-
-    def context_menu(self, hit: Hit) -> None:
-        """Add entries to the open context menu."""
-
-    def group_menu(self, head: int, content: GroupContent) -> None:
-        """Add entries to the open context menu of a group."""
-
-    def selected(self, hit: Hit) -> None:
-        """The user clicked something."""
-
-    def range_selected(self) -> None:
-        """The user finished selecting `timeline.range`."""
-
-
 class Timeline:
     def __init__(self, window: WindowState, state: TimelineState, hooks: Sequence[TimelineHooks]) -> None:
         self._window, self._state, self._hooks = window, state, hooks
+        self._having = cache(partial(having, owners=hooks))
         self._mouse = Mouse(state, window)
         self.painter = Painter(state, window.style, window.canvas, window.session.jobs)
         state.on_select = lambda hit: window.tell(hooks, lambda each: each.selected(hit))
@@ -61,7 +34,7 @@ class Timeline:
     def frame(self, box: Box) -> None:
         with bare_window("timeline", box):
             self._mouse.read()
-            tracks = [track for hook in self._hooks for track in hook.tracks()]
+            tracks = [track for hook in self._having("tracks") for track in hook.tracks()]
             viewport = self._lay_out(box, tracks)
             imgui.push_font(None, SMALL_FONT_SIZE)
             underlays, overlays = partial(self._draw_underlays, viewport), partial(self._draw_overlays, viewport)
@@ -88,14 +61,14 @@ class Timeline:
         return viewport
 
     def _draw_underlays(self, viewport: Viewport) -> None:
-        self._window.draw_each(self._hooks, lambda each: each.underlay(self.painter, viewport))
+        self._window.draw_each(self._having("underlay"), lambda each: each.underlay(self.painter, viewport))
 
     def _draw_overlays(self, viewport: Viewport) -> None:
-        self._window.draw_each(self._hooks, lambda each: each.overlay(self.painter, viewport))
+        self._window.draw_each(self._having("overlay"), lambda each: each.overlay(self.painter, viewport))
 
     def _more_lines(self, hit: Hit) -> list[tuple[str, str]]:
         lines: list[tuple[str, str]] = []
-        self._window.tell(self._hooks, lambda each: lines.extend(each.tooltip(hit)))
+        self._window.tell(self._having("tooltip"), lambda each: lines.extend(each.tooltip(hit)))
         return lines
 
     def _draw_context_menu(self) -> None:

@@ -1,7 +1,7 @@
 """What a feature is handed, and how it adds to a window."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from glviewer.core.model.symbols import Frame
@@ -9,9 +9,9 @@ from glviewer.core.model.trace import Trace
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.session.settings import Settings
 from glviewer.viewer.session.window_state import WindowState
+from glviewer.viewer.timeline.hooks import TimelineHooks, having
 from glviewer.viewer.timeline.state import saved_state
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
-from glviewer.viewer.timeline.timeline import TimelineHooks
 from glviewer.viewer.widgets.docking import Dockable
 from glviewer.viewer.widgets.theme import Theme
 
@@ -32,6 +32,7 @@ class Context:
         self.may_store = session.settings_file.writable  # `render` leaves nothing in the user's folders.
         self.chosen_frame: Frame | None = None  # Set it when the user chooses a cause or the like, for the source pane.
         self.extensions: list[Extension] = []
+        self.having = cache(partial(having, owners=self.extensions))  # Once all are installed.
 
     @property
     def trace(self) -> Trace:

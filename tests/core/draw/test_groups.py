@@ -111,8 +111,7 @@ def test_a_scatter_plot_is_thinned_but_keeps_the_slowest(demo, count):
         points, inside = scatter.points(start, end, 100), (scatter.start >= start) & (scatter.start <= end)
         assert len(points) <= 204 and (inside.sum() >= 100 or list(points) == list(np.flatnonzero(inside)))
         assert scatter.duration[points].max(initial=0) >= scatter.duration[inside].max(initial=0)
-    heights = scatter.height_of(scatter.duration)
-    assert heights.min() >= 0 and heights.max() == pytest.approx(1, abs=0.01)
+    assert scatter.height.min() >= 0 and scatter.height.max() == pytest.approx(1, abs=0.01)
 
 
 def test_of_many_names_three_frequent_ones_lead(demo):

@@ -29,7 +29,7 @@ pictures, present, copies, draw = [], window.surface.present, [], window.canvas.
 window.surface.present = lambda: (pictures.append(np.array(window.canvas.picture(), int)), present())
 window.canvas.blitter.draw = lambda *arguments: copies.append(draw(*arguments))
 for is_copied in (False, True):
-    canvas.is_worth_copying = lambda layer: is_copied and layer.opacity == 1
+    canvas.is_worth_copying = lambda layer, waits: is_copied and layer.opacity == 1
     window.frame()
 print(len(copies), (abs(pictures[0] - pictures[1]).max(axis=2) > 3).mean())
 """

@@ -9,7 +9,8 @@ from glviewer.core import TraceError
 from glviewer.core.draw.picking import span_at
 from glviewer.core.index.requests import requests_of
 from glviewer.core.model.vocabulary import Category, Role
-from glviewer.viewer.timeline.paint.group_boxes import lane_box_of, scatter_points
+from glviewer.viewer.timeline.paint.group_boxes import lane_box_of
+from glviewer.viewer.timeline.paint.scatter_boxes import scatter_points
 from glviewer.viewer.timeline.state.entries import REQUESTS, InGroup
 from glviewer.viewer.timeline.state.entry_names import name_of
 from tests.support import DEMO, TRACES

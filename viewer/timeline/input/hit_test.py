@@ -5,8 +5,9 @@ import numpy as np
 from glviewer.core.draw.marks import visible_marks
 from glviewer.core.draw.picking import REACH, pick, spans_between
 from glviewer.viewer.timeline.paint.flame_boxes import flames_in
-from glviewer.viewer.timeline.paint.group_boxes import DOT_SIZE, lane_box_of, scatter_points
+from glviewer.viewer.timeline.paint.group_boxes import lane_box_of
 from glviewer.viewer.timeline.paint.mark_boxes import MARK_SIZE
+from glviewer.viewer.timeline.paint.scatter_boxes import DOT_SIZE, scatter_points
 from glviewer.viewer.timeline.state.entries import REQUESTS, InGroup
 from glviewer.viewer.timeline.state.geometry import Placed, Viewport
 from glviewer.viewer.timeline.state.hit import Hit

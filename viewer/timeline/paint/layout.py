@@ -13,6 +13,7 @@ from glviewer.viewer.timeline.state.entries import FOCUS_HEADER, InGroup
 from glviewer.viewer.timeline.state.geometry import Areas, Lane, Placed, RowShape, Sizes, Viewport
 
 _ALWAYS_SHOWN_REGION_LANES = 3  # Deeper lanes take room only while they have something in view.
+_SHAPES_KEPT = 2000
 # In a lower timeline they give way to the rows.
 _LEAST_FOR_PLOTS, _LEAST_FOR_OVERVIEW, _LEAST_FOR_BANDS = 380, 320, 230
 
@@ -21,10 +22,14 @@ class Layout:
     """Made anew in each frame."""
 
     def __init__(self, painter: Painter, whole: Box, tracks: Sequence[Track] = ()) -> None:
-        self._painter, self._scale = painter, painter.scale
-        self.sizes = Sizes.of(painter.settings.compact, painter.scale)
-        self._shapes: dict[int, RowShape] = {}
+        self._painter, self._scale, rows = painter, painter.scale, painter.timeline.rows
+        self.sizes = painter.reuse.get("sizes", lambda: Sizes.of(painter.settings.compact, painter.scale))
         self._header = painter.reuse.get("header", lambda: RowShape(self.sizes.header))
+        key = "shapes", len(rows.entries), rows.version, painter.settings.stacks, *rows.with_stacks  # Listed first.
+        self._steady: dict[int, RowShape] = painter.reuse.get(key, dict)  # The shapes that no view changes.
+        if len(self._steady) > _SHAPES_KEPT:
+            self._steady.clear()
+        self._shapes: dict[int, RowShape] = {}  # The others.
         gutter = min((250 if painter.settings.labels else 84) * painter.scale, whole.width * 0.3)
         left = whole.left + round(gutter)
         right = max(whole.right - round(12 * painter.scale), left + 1)
@@ -80,9 +85,15 @@ class Layout:
         return placed
 
     def shape_of(self, entry: int) -> RowShape:
-        if entry not in self._shapes:
-            self._shapes[entry] = self._measure(entry) if entry >= 0 else self._measure_other(InGroup.of(entry))
-        return self._shapes[entry]
+        if shape := self._steady.get(entry) or self._shapes.get(entry):
+            return shape
+        shape = self._measure(entry) if entry >= 0 else self._measure_other(InGroup.of(entry))
+        follows_view = entry >= 0 and (self._wants_stacks(entry) or self._has_deep_lanes(entry))
+        (self._shapes if follows_view else self._steady)[entry] = shape
+        return shape
+
+    def _has_deep_lanes(self, row: int) -> bool:
+        return len(self._painter.trace.lanes_of(row)) > 1 + _ALWAYS_SHOWN_REGION_LANES
 
     def _measure_other(self, place: InGroup | None) -> RowShape:
         if not place:
@@ -101,7 +112,7 @@ class Layout:
         while len(numbers) > 1 + _ALWAYS_SHOWN_REGION_LANES and not self._has_spans_in_view(numbers[-1]):
             numbers = numbers[:-1]
         shape = self._painter.reuse.get(numbers, lambda: self._stack_lanes(row, numbers))
-        if not self._has_stacks(row):
+        if not (self._wants_stacks(row) and self._painter.can_draw_stacks()):
             return shape
         return self._painter.kept((shape, self._columns), lambda: self._with_flames(row, shape))
 
@@ -123,10 +134,9 @@ class Layout:
             top += sizes.status + 1
         return RowShape(top - 1 + sizes.gap, tuple(lanes), trace.kind_of(row).role)
 
-    def _has_stacks(self, row: int) -> bool:
-        painter, rows = self._painter, self._painter.timeline.rows
-        wanted = row not in rows.bands and (painter.settings.stacks or row in rows.with_stacks)
-        return wanted and painter.can_draw_stacks()
+    def _wants_stacks(self, row: int) -> bool:
+        rows = self._painter.timeline.rows
+        return row not in rows.bands and (self._painter.settings.stacks or row in rows.with_stacks)
 
     def _has_spans_in_view(self, lane: int) -> bool:
         trace, view = self._painter.trace, self._painter.timeline.camera.view

@@ -25,17 +25,18 @@ def draw_timeline(
     draw_overlays: Callable[[], None],
 ) -> None:
     draw = painter.draw
-    strips = (painter.areas.overview, draw_overview), (painter.areas.plots, draw_plots)
-    painter.canvas.draw(*(draw_strip(painter) for box, draw_strip in strips if box.height))
-    scenes = [(part, scene_of(painter, part)) for part in whole.parts if part.placed]
     for part in whole.parts:
         fill_headers(painter, part)
-    overlays = painter.kept(("overlays", whole.box, painter.areas.bands), lambda: overlays_of(painter))
-    painter.canvas.draw(*(scene.layer for _, scene in scenes), *overlays)
-    draw_tracks(painter, tracks)
-
+    painter.canvas.draw()
+    scenes = [(part, scene_of(painter, part)) for part in whole.parts if part.placed]
+    strips = (painter.areas.overview, draw_overview), (painter.areas.plots, draw_plots)
+    layers = [draw_strip(painter) for box, draw_strip in strips if box.height]
     band = painter.timeline.drag.rubber_band or painter.timeline.range
     draw_axis(painter, whole, band)
+    overlays = painter.kept(("overlays", whole.box, painter.areas.bands), lambda: overlays_of(painter))
+    painter.canvas.draw(*layers, *(scene.layer for _, scene in scenes), *overlays)
+    draw_tracks(painter, tracks)
+
     draw.push_clip_rect(whole.box[:2], whole.box[2:], True)
     draw_underlays()
     draw.pop_clip_rect()

@@ -1,12 +1,13 @@
 """One viewport in one frame: a layer for the GPU, and labels for ImGui."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from glviewer.core.base.arrays import Array
-from glviewer.core.draw.detail import detail
+from glviewer.core.draw.detail import begin_detail
 from glviewer.core.model.vocabulary import CUT_END, CUT_START
 from glviewer.viewer.render.layers import SHAPE, Layer, Shape
 from glviewer.viewer.timeline.paint.flame_boxes import add_flames
@@ -37,22 +38,30 @@ def scene_of(painter: Painter, viewport: Viewport) -> "Scene":
 
 
 class Scene:
+    """Other cores work on its spans until `layer` is asked for."""
+
     def __init__(self, painter: Painter, viewport: Viewport) -> None:
         self._painter, self._viewport = painter, viewport
-        self.layer = Layer.within(viewport.box, self._painter.density)
-        self._columns = viewport.view.columns(self.layer.width)
+        self._layer = layer = Layer.within(viewport.box, painter.density)
         self._labelled: list[tuple[Array, Array]] = []  # Rectangles, and the subjects of their labels.
-        shown = painter.reuse.get(("shown", viewport.box, *viewport.placed), self._find_shown)
+        self._shown = shown = painter.reuse.get(("shown", viewport.box, *viewport.placed), self._find_shown)
         if len(shown.lanes):
-            self._add_spans(shown)
+            columns, palette = viewport.view.columns(layer.width), painter.theme.palette
+            self._finish_detail = begin_detail(painter.timeline.index, shown.first, shown.stop, columns, palette)
         if len(shown.marked_rows):
-            add_marks(painter, viewport, shown.marked_rows, shown.mark_tops, self.layer)
-        add_holdings(painter, viewport, self.layer)
+            add_marks(painter, viewport, shown.marked_rows, shown.mark_tops, layer)
+        add_holdings(painter, viewport, layer)
         if painter.timeline.rows.is_grouped:
-            self._labelled += add_groups(painter, viewport, self.layer)
+            self._labelled += add_groups(painter, viewport, layer)
         if stacked := [row for row in viewport.placed if row.shape.flames is not None and len(row.shape.flames)]:
-            self._labelled.append(add_flames(painter, viewport, stacked, self.layer))
+            self._labelled.append(add_flames(painter, viewport, stacked, layer))
         self.tags = viewport.tags
+
+    @cached_property
+    def layer(self) -> Layer:
+        if len(self._shown.lanes):
+            self._add_spans(*self._finish_detail())
+        return self._layer
 
     def draw_labels(self, viewport: Viewport) -> None:
         """`viewport` is this frame's, whose tags the labels avoid."""
@@ -77,26 +86,25 @@ class Scene:
         first, stop = trace.lanes.first[numbers], trace.lanes.stop[numbers]
         return _Shown(np.array(lanes, LANE), first, stop, entries[marked], tops)
 
-    def _add_spans(self, shown: _Shown) -> None:
-        painter, layer, theme = self._painter, self.layer, self._painter.theme
-        pieces, texels = detail(painter.timeline.index, shown.first, shown.stop, self._columns, theme.palette)
+    def _add_spans(self, pieces: Array, texels: Array) -> None:
+        trace, layer, theme = self._painter.trace, self._layer, self._painter.theme
         if not len(pieces):
             return
-        boxes = span_boxes(painter.trace, pieces, shown.lanes, layer.clip[0], theme.palette, theme.named_palette)
+        boxes = span_boxes(trace, pieces, self._shown.lanes, layer.clip[0], theme.palette, theme.named_palette)
         layer.strips.append((boxes.runs, texels))
         if len(boxes.rectangles):
             layer.rectangles.append(boxes.rectangles)
-            self._labelled.append((boxes.rectangles, boxes.subjects))
+            self._labelled.insert(0, (boxes.rectangles, boxes.subjects))
             if len(cut := boxes.cuts.nonzero()[0]):
                 self._tear_edges(boxes.rectangles["box"][cut].tolist(), boxes.cuts[cut].tolist())
 
     def _tear_edges(self, boxes: list[list[float]], cuts: list[int]) -> None:
         """Of the spans that the trace does not hold whole."""
-        painter, (first, _, last, _) = self._painter, self.layer.clip
+        painter, (first, _, last, _) = self._painter, self._layer.clip
         tooth, colour, teeth = 5 * painter.scale * painter.density, painter.theme.background, []
         for (left, top, right, bottom), cut in zip(boxes, cuts, strict=True):
             if cut & CUT_START and left + tooth > first:
                 teeth.append(((left, top, left + tooth, bottom), colour, Shape.TORN_LEFT))
             if cut & CUT_END and right - tooth < last:
                 teeth.append(((right - tooth, top, right, bottom), colour, Shape.TORN_RIGHT))
-        self.layer.shapes.append(np.array(teeth, SHAPE))
+        self._layer.shapes.insert(0, np.array(teeth, SHAPE))  # under the marks

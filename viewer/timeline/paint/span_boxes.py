@@ -20,6 +20,7 @@ NAME, ROW, STATE, FRAME = range(4)
 DURATION = 1 << 2 | NAME  # The number is nanoseconds. A ROW may have a state too.
 ROW_BITS = 31  # Above them, a ROW's number may hold the processor that it ran on.
 NO_LABEL = -1
+_NO_TIMES = np.zeros(0, np.int64)
 
 
 class SpanBoxes(NamedTuple):
@@ -48,11 +49,22 @@ def _sources_of(trace: Trace) -> _Sources:
 
 def span_boxes(trace: Trace, pieces: Array, lanes: Array, left: int, palette: Array, named: Array) -> SpanBoxes:
     """`left` is where column 0 is. Spans take their category's colour, and regions and tasks one of `named`."""
+    return _boxes(trace, _NO_TIMES, pieces, lanes, left, palette, named)
+
+
+def interval_boxes(trace: Trace, times: Array, pieces: Array, lanes: Array, left: int, palette: Array) -> SpanBoxes:
+    """For `interval_lanes`, whose spans start at `times`. Each is labelled with its duration."""
+    return _boxes(trace, times, pieces, lanes, left, palette, palette)
+
+
+def _boxes(
+    trace: Trace, times: Array, pieces: Array, lanes: Array, left: int, palette: Array, named: Array
+) -> SpanBoxes:
     most = len(pieces)
     made = SpanBoxes(
         np.empty(most, RECTANGLE), np.empty(most, np.int64), np.empty(most, np.uint8), np.empty(most, STRIP)
     )
-    wide = _place(trace.derived(_sources_of), pieces, lanes, left, palette, named, made)
+    wide = _place(trace.derived(_sources_of), times, pieces, lanes, left, palette, named, made)
     return SpanBoxes(made.rectangles[:wide], made.subjects[:wide], made.cuts[:wide], made.runs[: most - wide])
 
 
@@ -83,6 +95,7 @@ def _subject_of(sources: _Sources, lane: Record, span: int) -> int:
 @kernel
 def _place(
     sources: _Sources,
+    times: Int64,
     pieces: Annotated[Array, PIECE],
     lanes: Annotated[Array, LANE],
     left: int,
@@ -99,12 +112,15 @@ def _place(
             box, gap, texel = run["box"], 0, run["texel"]
             texel[0], texel[1], texel[2], texel[3] = piece["left"], piece["lane"], 0, 255
         else:
-            rectangle, subject = made.rectangles[wide], _subject_of(sources, lane, span)
+            rectangle, colour = made.rectangles[wide], palette[category]
             box, gap = rectangle["box"], 1
-            colour = colour_for(subject >> 10, named) if category == Category.REGION else palette[category]
+            if len(times):
+                subject, made.cuts[wide] = times[span + 1] - times[span] << 10 | DURATION, 0
+            else:
+                subject, made.cuts[wide] = _subject_of(sources, lane, span), sources.flags[span] & (CUT_START | CUT_END)
+                colour = colour_for(subject >> 10, named) if category == Category.REGION else colour
             rectangle["colour"] = colour | 255 << 24
             made.subjects[wide] = subject if lane["legible"] and category != Category.DIMMED else NO_LABEL
-            made.cuts[wide] = sources.flags[span] & (CUT_START | CUT_END)
             wide += 1
         box[0], box[2] = left + np.rint(piece["left"]), left + np.rint(piece["right"]) - gap
         box[1], box[3] = lane["top"], lane["bottom"]

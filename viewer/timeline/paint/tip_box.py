@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import format_duration, format_time
-from glviewer.core.draw.state_counts import mean_counts
+from glviewer.core.draw.state_counts import Grid, mean_counts
 from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.timeline.paint.lens import lens_frame
@@ -77,7 +77,9 @@ def _group_tip(painter: Painter, viewport: Viewport, x: float, place: InGroup) -
 
 def _band_tip(painter: Painter, viewport: Viewport, x: float, title: str, band: Band) -> Tip | None:
     view, width = viewport.view, int(viewport.box.width)
-    if not (tiles := band.tiles(view, round(width * painter.density), may_start_job=False)):
+    if not (
+        tiles := band.tiles(Grid.of_view(view.start, view.end, round(width * painter.density)), may_start_job=False)
+    ):
         return None
     pixel = view.shifted((x - viewport.box.left) * view.span / width, view.span / width)
     counts = zip(tiles[0].categories.tolist(), mean_counts(tiles, pixel.columns(1))[:, 0].tolist(), strict=True)

@@ -17,10 +17,12 @@ from glviewer.core.draw.counters import CounterIndex, plot_strip
 from glviewer.core.draw.groups import task_groups
 from glviewer.core.draw.marks import visible_marks
 from glviewer.core.draw.packing import Packing
-from glviewer.core.draw.state_counts import Grid, count_states, mean_counts, stack_counts
+from glviewer.core.draw.state_counts import Grid, count_states, paint_band
 from glviewer.core.model.trace import Counter, Trace
 from glviewer.viewer.render import raster
 from glviewer.viewer.session.jobs import COMPILING
+from glviewer.viewer.timeline.paint.labels import place_labels
+from glviewer.viewer.timeline.paint.scatter_boxes import place_dots
 from glviewer.viewer.timeline.paint.span_boxes import LANE, span_boxes
 from glviewer.viewer.timeline.state.grouping import groups_by_section
 
@@ -34,10 +36,10 @@ def warm_up(trace: Trace, index: CategoryIndex) -> None:
     Packing(task_groups(trace), nothing)
     tile = count_states(index, nothing, nothing, Grid(0, 0, 1))
     texels = np.zeros((1, detail.BANDS), np.uint32)
-    stack_counts(mean_counts([tile], columns), tile.categories, 1.0, palette, 1.0, texels)
+    paint_band([tile], columns, 1, palette, 1.0, texels)
     counter = CounterIndex(Counter("", "", "count", np.zeros(1, np.int64), np.zeros(1, np.int64)))
     plot_strip(counter.extremes(columns, 0), 1, 1, 0, 0, texels)
-    load_now(*raster.KERNELS)
+    load_now(*raster.KERNELS, place_dots, place_labels)
 
 
 @contextlib.contextmanager

@@ -13,7 +13,6 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category, Role
 from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.jobs import Background, Jobs
-from glviewer.viewer.timeline.state.camera import View
 
 _SPANS_IN_A_FRAME = 20_000  # More are left to a job.
 _SPANS_WORTH_KEEPING = 1_000_000
@@ -33,15 +32,16 @@ class Band:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def tiles(self, view: View, width: int, may_start_job: bool, is_lens: bool = False) -> list[Tile]:
-        """For `mean_counts`; none while the first is pending."""
-        all_of_it = Grid.of_whole(self._trace.start, self._trace.end)
-        whole = self._whole.get(all_of_it, lambda _: self._whole_tile(all_of_it), at_once=self._is_quick(all_of_it))
+    def tiles(self, grid: Grid, may_start_job: bool, is_lens: bool = False) -> list[Tile]:
+        """For `mean_counts` of the view that `grid` is of; none while the first is pending."""
+        if (whole := self._whole.latest) is None:
+            all_of_it = Grid.of_whole(self._trace.start, self._trace.end)
+            whole = self._whole.get(all_of_it, lambda _: self._whole_tile(all_of_it), self._is_quick(all_of_it))
         if whole is None:
             return []
-        grid, closer = Grid.of_view(view.start, view.end, width), self._closer[is_lens]
         if grid.shift >= whole.grid.shift:
             return [whole]
+        closer = self._closer[is_lens]
         if (is_quick := self._is_quick(grid)) or may_start_job:
             closer.get(grid, self._counting(grid, whole.categories), at_once=is_quick)
         return [whole, closer.latest] if closer.latest else [whole]

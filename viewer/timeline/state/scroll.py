@@ -111,7 +111,7 @@ class Scroll:
             return
 
         def size(index: int) -> float:
-            return measure(int(entries[index]))
+            return measure(entries.item(index))
 
         if self._wanted_fraction is not None:
             self._jump(self._wanted_fraction, size)
@@ -151,11 +151,13 @@ class Scroll:
         self._first = self._index, self._top = index, top
         self.shown, self._pointer, count = [], None, len(self._entries)
         hidden_above = index + max(0.0, -top) / size(index)
+        pointer = None if self.is_moving else pointer
         while index < count and top < self.height:
-            self.shown.append((int(self._entries[index]), float(round(top))))
-            if pointer is not None and top <= pointer < top + size(index) and not self.is_moving:
+            self.shown.append((self._entries.item(index), float(round(top))))
+            bottom = top + size(index)
+            if pointer is not None and top <= pointer < bottom:
                 self._index, self._top, self._pointer = index, top, pointer
-            top, index = top + size(index), index + 1
+            top, index = bottom, index + 1
         if not self.is_moving:
             self._gaps = max(0.0, self._first[1]), min(self._gaps[1], max(0.0, self.height - top))
         hidden_below = count - index + max(0, round(top - self.height)) / size(max(index - 1, 0))
