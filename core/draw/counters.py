@@ -10,7 +10,7 @@ from glviewer.core.base.jit import kernel
 from glviewer.core.draw.detail import Columns, time_of
 from glviewer.core.model.trace import Counter
 
-_BLOCK = 64
+_BLOCK = 16
 
 
 def value_at(counter: Counter, time: int) -> int | None:
@@ -45,12 +45,15 @@ def _extremes(
         if stop and time_of(columns, float(x)) <= end:
             at = max(at - 1, 0)
             low = high = value[at]
-            while at < stop:
-                whole = at % _BLOCK == 0 and at + _BLOCK <= stop
-                low = min(low, lowest[at // _BLOCK] if whole else value[at])
-                high = max(high, highest[at // _BLOCK] if whole else value[at])
-                at += _BLOCK if whole else 1
-            out[0, x], out[1, x] = low, high
+            first_block = -(-at // _BLOCK)
+            stop_block = max(stop // _BLOCK, first_block)
+            for point in range(at, min(first_block * _BLOCK, stop)):
+                low, high = min(low, value[np.uint64(point)]), max(high, value[np.uint64(point)])
+            for block in range(first_block, stop_block):
+                low, high = min(low, lowest[np.uint64(block)]), max(high, highest[np.uint64(block)])
+            for point in range(stop_block * _BLOCK, stop):
+                low, high = min(low, value[np.uint64(point)]), max(high, value[np.uint64(point)])
+            out[0, x], out[1, x], at = low, high, stop
 
 
 @kernel

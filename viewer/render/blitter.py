@@ -11,7 +11,7 @@ from glviewer.viewer.render.layers import Layer
 
 # In nanoseconds. A copy holds up the frame, while shaders run beside it, and so it counts for more than it takes.
 _STRIP_PIXEL, _RECTANGLE, _COPIED_PIXEL, _COPY, _WAIT = 12, 1200, 4, 100_000, 2_000_000
-_BAND_PIXELS = 120_000  # Painted and copied at a time, so that they stay in the processor's cache.
+_BAND_PIXELS = 250_000  # Painted and copied at a time, so that they stay in the processor's cache.
 _TEXTURE_2D, _RGBA, _BGRA, _UNSIGNED_BYTE = 0x0DE1, 0x1908, 0x80E1, 0x1401
 _READ_FRAMEBUFFER, _COLOURS, _NEAREST = 0x8CA8, 0x4000, 0x2600
 
