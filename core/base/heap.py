@@ -1,11 +1,24 @@
-"""glibc keeps freed blocks of under 32 MB for later. A load frees many, and never needs them again."""
+"""Keeps the memory that a load holds close to what it needs. It matters only on Linux."""
 
 import contextlib
 import ctypes
+import mmap
 import sys
+
+from glviewer.core.base.arrays import Array
+
+_HUGE_FROM = 4 << 20
 
 
 def give_back_freed_memory() -> None:
+    """glibc keeps freed blocks of under 32 MB for later. A load frees many, and never needs them again."""
     if sys.platform == "linux":
         with contextlib.suppress(AttributeError):  # Other C libraries do it by themselves.
             ctypes.CDLL(None).malloc_trim(0)
+
+
+def use_small_pages(untouched: Array) -> None:
+    """numpy asks for huge ones. They are quicker, but an array that is filled at many places takes them all early."""
+    if sys.platform == "linux" and untouched.nbytes >= _HUGE_FROM:
+        first = ctypes.c_void_p(untouched.ctypes.data & -mmap.PAGESIZE)
+        ctypes.CDLL(None).madvise(first, ctypes.c_size_t(untouched.nbytes), mmap.MADV_NOHUGEPAGE)

@@ -1,5 +1,6 @@
 """Sorts actors by the function that they start in, and tasks and requests by name, with the busiest group first."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -29,10 +30,9 @@ _SAMPLES, _SAMPLE = 16, 60  # A long lane is weighed by this many runs of this m
 class Groups:
     """A member is a stretch of a row: all of an actor or task, or one request. Groups are numbered busiest first."""
 
-    row: Int32  # The first four have an element for each member.
-    start: Int64
-    end: Int64
-    group: Int32
+    row: Int32  # of each member
+    extents: Callable[[Array], tuple[Int64, Int64]]  # When some members start, and when they end.
+    group: Int32  # of each member
     name: Int32  # of each group
     strings: Strings
     busy: int  # The groups from this one on are idle, the runtime's own, or lesser tasks or requests.
@@ -96,10 +96,15 @@ def actor_groups(trace: Trace) -> Groups:
     # Waits count only so far, or one that merely waits for the others to finish would come first.
     weight = worked + np.minimum(held_up, 2 * worked)
     order = np.lexsort((-weight * np.where(_are_helpers(trace, first, stop, group), _HELPER_WEIGHT, 1), is_idle))
-    start, end = spans.start.take(first, mode="clip"), spans.start.take(stop, mode="clip")
     rank, busy = order.argsort().astype(np.int32), int(np.count_nonzero(~is_idle))
-    titles = pools_of(trace).titles
-    return Groups(rows, start, end, rank[group], names[order], trace.strings, busy, changes[order], titles=titles)
+    titles, times, lanes, first_lane = pools_of(trace).titles, spans.start, trace.lanes, trace.rows.first_lane
+
+    def extents(members: Array) -> tuple[Array, Array]:
+        """It must not hold the trace, which holds the groups."""
+        own = first_lane[rows[members]]
+        return times.take(lanes.first[own], mode="clip"), times.take(lanes.stop[own], mode="clip")
+
+    return Groups(rows, extents, rank[group], names[order], trace.strings, busy, changes[order], titles=titles)
 
 
 def _are_helpers(trace: Trace, first: Array, stop: Array, group: Array) -> Array:
@@ -152,7 +157,7 @@ def timed_groups(trace: Trace, row: Array, start: Array, end: Array, name: Array
     order = np.lexsort((-np.bincount(group, (end - start) * whole, len(names)), np.bincount(group) < _FEW_MEMBERS))
     busy = len(names) if len(names) <= _LEADING_NAMES + 1 else _LEADING_NAMES
     rank = order.argsort().astype(np.int32)
-    return Groups(row, start, end, rank[group], names[order], trace.strings, busy, is_whole=whole)
+    return Groups(row, lambda of: (start[of], end[of]), rank[group], names[order], trace.strings, busy, is_whole=whole)
 
 
 def task_groups(trace: Trace) -> Groups:

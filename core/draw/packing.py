@@ -28,14 +28,14 @@ class Packing:
     def __init__(self, groups: Groups, members: Array) -> None:
         """`members` are in ascending order."""
         self._groups, self._ascending = groups, members
-        start = groups.start[members]
+        start, end = groups.extents(members)
         by_start, lane = start.argsort(kind="stable"), np.empty(len(members), np.int32)
         free_from = np.full(2 << len(members).bit_length(), np.iinfo(np.int64).min)
-        _first_fit(start, groups.end[members], by_start, free_from, lane)
+        _first_fit(start, end, by_start, free_from, lane)
         self._lane = lane
         self.members = members[by_start[lane[by_start].argsort(kind="stable")]]  # lane after lane, in time order
         self.offsets = offsets_of(np.bincount(lane))
-        self._start = groups.start[self.members]
+        self._start, self._end = groups.extents(self.members)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -48,9 +48,9 @@ class Packing:
         """The one that is alive at `time`, or else the nearest within `reach` of it."""
         first, stop = self.offsets[lane : lane + 2].tolist()
         after = first + int(self._start[first:stop].searchsorted(time, "right"))
-        near = self.members[max(after - 1, first) : min(after + 1, stop)]
-        distance = np.maximum(self._groups.start[near] - time, time - self._groups.end[near])
-        return int(near[distance.argmin()]) if distance.min() <= reach else None
+        near = slice(max(after - 1, first), min(after + 1, stop))
+        distance = np.maximum(self._start[near] - time, time - self._end[near])
+        return int(self.members[near][distance.argmin()]) if distance.min() <= reach else None
 
     def span_lanes(self, trace: Trace, index: CategoryIndex) -> IndexedLanes:
         """Lanes that host the spans of the members, as a processor's does."""
@@ -62,9 +62,8 @@ class Packing:
         return IndexedLanes(indexed, slots[:-1], slots[1:])
 
     def bar_lanes(self, slow_above: float, duration: int) -> IndexedLanes:
-        end = self._groups.end[self.members]
-        categories = np.where(end - self._start > slow_above, SLOW, USUAL)
-        return interval_lanes(self._start, end, categories, self.offsets, duration)
+        categories = np.where(self._end - self._start > slow_above, SLOW, USUAL)
+        return interval_lanes(self._start, self._end, categories, self.offsets, duration)
 
 
 def interval_lanes(start: Array, end: Array, categories: Array, offsets: Array, duration: int) -> IndexedLanes:

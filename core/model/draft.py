@@ -11,6 +11,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, Int32, Int64, Record, UInt8, UInt16, grown, record_type
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.heap import use_small_pages
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.model import changes as packing
 from glviewer.core.model.changes import put_number
@@ -145,6 +146,7 @@ class Draft:
         if needed <= points.shape[1]:
             return points
         larger = np.empty((len(used), 2 * needed), POINT)
+        use_small_pages(larger)
         for counter, count in enumerate(used):
             larger[counter, :count].view(np.int64)[:] = points[counter, :count].view(np.int64)
         return larger

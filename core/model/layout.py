@@ -7,7 +7,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, UInt16, offsets_of
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.heap import give_back_freed_memory
+from glviewer.core.base.heap import give_back_freed_memory, use_small_pages
 from glviewer.core.base.jit import kernel
 from glviewer.core.base.parallel import on_every_core
 from glviewer.core.base.progress import Progress
@@ -82,6 +82,8 @@ def fill_states(
     """Allocate the spans and move the changes into them. Frees the pieces as it goes, to keep the peak low."""
     count, begun = int(layout.first_span[-1]), itertools.count()
     spans = Spans(*(store.zeros(count, dtype) for dtype in ("i8", "u1", "u1", "i4", "i4")))
+    if not store.is_on_disk:
+        use_small_pages(spans.link)  # One column is enough for the peak to be about what the trace takes in the end.
     columns = *_columns(spans), layout.lanes.hosted
 
     def fill(stretch: Stretch) -> None:

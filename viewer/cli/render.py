@@ -7,6 +7,7 @@ from pathlib import Path
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import refuse_overwriting
+from glviewer.core.base.heap import give_back_freed_memory
 from glviewer.viewer.cli.inputs import add_trace_argument, print_warnings
 from glviewer.viewer.session.arguments import refuse_other_picture_formats
 from glviewer.viewer.session.jobs import Jobs
@@ -46,6 +47,7 @@ def run(arguments: argparse.Namespace) -> None:
         app.settle()
         if not window.trace:
             raise TraceError(window.error)
+        give_back_freed_memory()
         print_warnings(filter(None, (window.error, *(damage.text for damage in window.trace.warnings))))
         for line in [*arguments.do, f'screenshot "{arguments.output}"']:
             if not (window := app.focused or window).trace or window not in app.windows:

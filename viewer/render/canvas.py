@@ -7,7 +7,7 @@ import moderngl
 import numpy as np
 
 from glviewer.core.base.arrays import Array
-from glviewer.core.base.parallel import cores
+from glviewer.core.base.parallel import cores, slices
 from glviewer.viewer.platform.gui import glfw, imgui
 from glviewer.viewer.platform.surface import Surface
 from glviewer.viewer.render.batches import split_into_batches
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from PIL import Image
 
 _SOFTWARE_RENDERERS = "llvmpipe", "softpipe", "SwiftShader", "Software Renderer", "Basic Render Driver"
+_LINES_READ_AT_ONCE = 64  # A picture is held only once, and its parts stay in the processor's cache.
 _CORES_FOR_SHADERS = 5  # They run on every core, and the blitter paints on one.
 
 
@@ -117,5 +118,9 @@ class Canvas:
     def picture(self) -> "Image.Image":
         from PIL import Image
 
-        size = self._surface.size
-        return Image.frombytes("RGB", size, self.target.read((0, 0, *size), components=4), "raw", "RGBX", 0, -1)
+        picture, (width, height) = Image.new("RGB", self._surface.size), self._surface.size
+        for part in slices(height, _LINES_READ_AT_ONCE):
+            size = width, part.stop - part.start
+            pixels = self.target.read((0, part.start, *size), components=4)
+            picture.paste(Image.frombytes("RGB", size, pixels, "raw", "RGBX", 0, -1), (0, height - part.stop))
+        return picture

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from glviewer.core.base.heap import give_back_freed_memory
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.loading import load_showing
 from glviewer.core.formats.previews import Preview
@@ -61,4 +62,5 @@ def document_of(path: Path, trace: Trace) -> Document:
     counters = [CounterIndex(counter) for counter in trace.counters if counter.plot]
     document = Document(path if str(path) == "-" else path.absolute(), trace, build_category_index(trace), counters)
     warm_up(trace, document.index)
+    give_back_freed_memory()
     return document

@@ -32,19 +32,21 @@ def build_trace(
     for loaded in read(builder, decoder, due_fractions(decoder.size, shown) if show else [], progress):
         if show:
             fork = builder.draft.fork(builder)
-            about = fork.describe(decoder, version, list(warnings))
+            about = fork.describe(decoder.rows, decoder.symbols, version, list(warnings))
             show(Preview(_finished(fork.draft, about, progress.aside(), IN_MEMORY), loaded, decoder.end))
             del fork, about
-    draft, about = builder.draft, builder.describe(decoder, version, warnings)
-    del builder
+    rows, symbols = decoder.rows, decoder.symbols
     decoder.close()
+    draft, about = builder.draft, builder.describe(rows, symbols, version, warnings)
+    del builder, rows, symbols
     return _finished(draft, about, progress, store)
 
 
 def build_first_stretch(decoder: EventSource, version: str, share: float, progress: Progress) -> Trace:
     builder = Builder(decoder)
     next(builder.read(decoder, [share], progress.aside()), None)
-    return _finished(builder.draft, builder.describe(decoder, version, []), progress.aside(), IN_MEMORY)
+    about = builder.describe(decoder.rows, decoder.symbols, version, [])
+    return _finished(builder.draft, about, progress.aside(), IN_MEMORY)
 
 
 def _finished(draft: Draft, about: Description, progress: Progress, store: Store) -> Trace:

@@ -82,10 +82,10 @@ class Builder:
         self.build = build._replace(sink=sink, tracked=tracked, tasks=tasks, state_of=state_of)
         return self.build
 
-    def describe(self, decoder: EventSource, version: str, warnings: list[Damage]) -> Description:
+    def describe(self, rows: IdTable, symbols: Symbols, version: str, warnings: list[Damage]) -> Description:
         build, totals = self.build, self.build.totals[0]
-        strings, frames, stacks = finished_symbols(decoder.symbols)
-        keys = decoder.rows.keys[: decoder.rows.used[0]]
+        strings, frames, stacks = finished_symbols(symbols)
+        keys = rows.keys[: rows.used[0]]
         tracked = grown(build.tracked, len(keys))[: len(keys)]
         root, names = _mark_incomplete(frames, stacks), self.draft.reserve(rows=len(keys)).rows["name"][: len(keys)]
         names[:] = root[tracked["entry_stack"]]

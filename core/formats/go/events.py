@@ -51,7 +51,7 @@ NOBODY, GC_ROW, STW_ROW = range(3)  # Provisional rows that every trace has. NOB
 LOST = spec.GO_DESTROY_SYSCALL  # That kind is handed over as GO_DESTROY, so its number is free.
 UNKNOWN = 1  # The string, and the stack of one frame, that stand in for those that a damaged file lacks.
 CHUNK_EVENTS = 1 << 16
-CHUNKS_IN_FLIGHT = 4  # A chunk's memory may be reused once this many later ones have been yielded.
+CHUNKS_IN_FLIGHT = 3  # A chunk's memory may be reused once this many later ones have been yielded.
 
 
 class Chunk(NamedTuple):

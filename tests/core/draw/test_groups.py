@@ -46,7 +46,7 @@ def test_an_endless_task_does_not_come_first(demo):
 @pytest.mark.parametrize("count", [1, 2, 7, 64, 500])
 def test_members_take_as_few_lanes_as_were_alive_at_once(demo, count):
     groups = random_group(demo, count, count)
-    packing, start, end = Packing(groups, groups.members(0)), groups.start, groups.end
+    packing, (start, end) = Packing(groups, groups.members(0)), groups.extents(np.arange(count))
     assert len(packing) == max(((start <= time) & (time < end)).sum() for time in start)
     assert sorted(packing.members) == list(range(count))
     for lane in range(len(packing)):

@@ -67,8 +67,9 @@ def test_a_click_unfolds_a_group_and_a_packed_member_can_be_selected_and_pinned(
     assert 2 <= group(driver, READ)["lanes"] <= 16
     timeline, trace = driver.timeline, driver.context.trace
     content = timeline.rows.grouping.content(placed(driver, f"g:{READ}").entry)
-    member = content.members[(content.groups.end - content.groups.start)[content.members].argmax()]
-    row, middle = int(content.groups.row[member]), int(content.groups.start[member] + content.groups.end[member]) // 2
+    start, end = content.groups.extents(content.members)
+    longest = (end - start).argmax()
+    row, middle = int(content.groups.row[content.members[longest]]), int(start[longest] + end[longest]) // 2
     lane = timeline.viewport.lane_box(row)
     driver.click(timeline.viewport.x_of(middle), lane.top + 8)
     assert driver.state["selection"]["row"] == trace.row_name(row) and "details" in driver.state["panels"]

@@ -1,11 +1,8 @@
 """Turns a group of tasks or requests into the dots of a plot of latency over time."""
 
-from typing import Annotated
-
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Float64, Int64
-from glviewer.core.base.jit import kernel
+from glviewer.core.base.arrays import Array
 from glviewer.core.base.units import format_duration
 from glviewer.core.draw.packing import SLOW
 from glviewer.core.draw.scatter import Scatter
@@ -14,6 +11,7 @@ from glviewer.viewer.render.box import Box
 from glviewer.viewer.render.layers import RECTANGLE, SHAPE, Layer, Shape
 from glviewer.viewer.timeline.paint.band_strips import mark_scale
 from glviewer.viewer.timeline.paint.painter import Painter
+from glviewer.viewer.timeline.paint.placing import place_dots
 from glviewer.viewer.timeline.state.geometry import Viewport
 
 DOT_SIZE = 6
@@ -45,20 +43,3 @@ def add_scatter(painter: Painter, viewport: Viewport, layer: Layer, scatter: Sca
         mark_scale(painter, viewport.box, box.top, format_duration(scatter.longest))
         if box.height >= 3.5 * imgui.get_font_size():
             mark_scale(painter, viewport.box, box.bottom - imgui.get_font_size(), format_duration(scatter.floor))
-
-
-@kernel
-def place_dots(
-    x: Float64,
-    y: Float64,
-    density: float,
-    duration: Int64,
-    least_slow: int,
-    usual: tuple[int, int],  # size and colour
-    slow: tuple[int, int],
-    dots: Annotated[Array, RECTANGLE] | Annotated[Array, SHAPE],
-) -> None:
-    for each in range(len(dots)):
-        box, (size, dots[each]["colour"]) = dots[each]["box"], slow if duration[each] >= least_slow else usual
-        box[0], box[1] = np.rint(x[each] * density - size / 2), np.rint(y[each] * density - size / 2)
-        box[2], box[3] = box[0] + size, box[1] + size

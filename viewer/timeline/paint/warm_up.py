@@ -21,8 +21,7 @@ from glviewer.core.draw.state_counts import Grid, count_states, paint_band
 from glviewer.core.model.trace import Counter, Trace
 from glviewer.viewer.render import raster
 from glviewer.viewer.session.jobs import COMPILING
-from glviewer.viewer.timeline.paint.labels import place_labels
-from glviewer.viewer.timeline.paint.scatter_boxes import place_dots
+from glviewer.viewer.timeline.paint.placing import place_dots, place_labels
 from glviewer.viewer.timeline.paint.span_boxes import LANE, span_boxes
 from glviewer.viewer.timeline.state.grouping import groups_by_section
 

@@ -51,7 +51,8 @@ class GroupContent:
             packing = Packing(groups, members)
             lanes = packing.bar_lanes(Scatter(groups, members).slow_above, trace.duration)
             return Unfolded(members[:0], packing, lanes)
-        lasts = groups.end[members] - groups.start[members] > trace.duration // 2
+        start, end = groups.extents(members)
+        lasts = end - start > trace.duration // 2
         packing = Packing(groups, members[~lasts])
         if len(packing) == len(packing.members):
             lasts[:], packing = True, Packing(groups, members[:0])
