@@ -95,7 +95,28 @@ def read_slot(index: CategoryIndex, slot: int) -> tuple[int, int, int]:
 
 
 @helper
-def first_ending_after(index: CategoryIndex, first: int, stop: int, time: int) -> int:
+def _is_blurred(length: int, level: int, pixel: float) -> bool:
+    return length <= (_BLUR if level else _FINEST_BLUR) * pixel
+
+
+@helper
+def first_ending_after(index: CategoryIndex, first: int, stop: int, time: int, pixel: float) -> int:
+    """Of a whole lane; or where the block around `time` begins, if `block_at` would take that as one.
+
+    It goes down the levels, as a search among the spans would touch a page of a large trace at every step.
+    """
+    last = stop
+    for level in range(len(index.levels) - 1 if stop - first > _BLOCK else -1, -1, -1):
+        bits = _BLOCK_BITS + level * _LEVEL_BITS
+        starts = index.block_start[index.levels[level] :]
+        for block in _blocks_from(first, stop, bits):
+            if starts[block] > time:
+                stop = block << bits
+                break
+            first = block << bits
+        is_block = stop - first == 1 << bits and first & (1 << bits) - 1 == 0 and stop < last
+        if is_block and _is_blurred(starts[stop >> bits] - starts[first >> bits], level, pixel):
+            return first
     while first < stop:
         middle = (first + stop) >> 1
         if index.start[span_in(index, middle) + 1] > time:
@@ -146,7 +167,7 @@ def block_at(index: CategoryIndex, slot: int, stop: int, pixel: float) -> tuple[
     while level >= 0:  # From the coarsest down, so that the finer levels' memory is never touched.
         at = index.levels[np.uint64(level)] + (slot >> bits)
         start, end = index.block_start[np.uint64(at)], index.block_start[np.uint64(at + 1)]
-        if end - start <= (_BLUR if level else _FINEST_BLUR) * pixel:
+        if _is_blurred(end - start, level, pixel):
             return 1 << bits, start, end, index.block_mix[np.uint64(at)]
         level, bits = level - 1, bits - _LEVEL_BITS
     return 0, 0, 0, 0

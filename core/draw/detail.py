@@ -172,7 +172,7 @@ def _detail(
             for band in range(BANDS):
                 strip[np.uint64(x), band] = 0
         reached = time_of(columns, 0.0)
-        slot = first_ending_after(index, first[lane] + 0, last, reached)
+        slot = first_ending_after(index, first[lane] + 0, last, reached, columns.step)
         run_left = run_right = merged_until = -_BRIDGED - 1
         while slot < last:
             size, start, end = block_at(index, slot, last, columns.step)[:3]
@@ -201,9 +201,10 @@ def _detail(
                 if x >= columns.width:
                     break
                 since, until = max(time_of(columns, float(x)), reached), time_of(columns, x + 1.0)
-                alone_until = (
-                    _stands_alone(index, slot, last, columns, x) if thinnest and x >= merged_until + _ALONE else -1
-                )
+                if size and x == 0:
+                    since = min(since, start)
+                may_be_alone = thinnest and not size and x >= merged_until + _ALONE
+                alone_until = _stands_alone(index, slot, last, columns, x) if may_be_alone else -1
                 present = 0
                 if alone_until >= 0:
                     since, until = start, alone_until

@@ -127,7 +127,7 @@ def _find_busy(
     index: CategoryIndex, first: Int32, stop: Int32, is_busy: Bools, start: int, end: int, busy: Bools
 ) -> None:
     for row in range(len(first)):
-        for slot in range(first_ending_after(index, first[row] + 0, stop[row] + 0, start), stop[row]):
+        for slot in range(first_ending_after(index, first[row] + 0, stop[row] + 0, start, 0.0), stop[row]):
             span = span_in(index, slot)
             if index.start[span] >= end or is_busy[index.state[span]]:
                 busy[row] = index.start[span] < end

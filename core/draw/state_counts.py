@@ -87,10 +87,11 @@ def _add_lanes(
     index: CategoryIndex, first: Int32, stop: Int32, grid: Grid, mix: Int64, changes: Annotated[Int64, "2D"]
 ) -> None:
     since, length = grid.first << grid.shift, grid.bins << grid.shift
+    half_bin = (1 << grid.shift) / 2
     for lane in range(len(first)):
-        slot, start = first_ending_after(index, first[lane] + 0, stop[lane] + 0, since), since
+        slot, start = first_ending_after(index, first[lane] + 0, stop[lane] + 0, since, half_bin), since
         while slot < stop[lane] and start - since < length:
-            size, start, end, shares = block_at(index, slot, stop[lane] + 0, (1 << grid.shift) / 2)
+            size, start, end, shares = block_at(index, slot, stop[lane] + 0, half_bin)
             if size:
                 present = add_packed(mix, 0, shares, _ONE)
             else:

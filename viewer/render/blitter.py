@@ -24,8 +24,7 @@ def is_worth_copying(layer: Layer, waits: bool) -> bool:
     if layer.opacity < 1 or cost + _STRIP_PIXEL * area <= limit:
         return False
     for runs, _ in layer.strips:
-        box = runs["box"]
-        cost += _STRIP_PIXEL * float(((box[:, 2] - box[:, 0]) * (box[:, 3] - box[:, 1])).sum())
+        cost += _STRIP_PIXEL * sum((box[2] - box[0]) * (box[3] - box[1]) for box in runs["box"].tolist())
     return cost > limit
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from glviewer.core.draw.category_index import build_category_index
+from glviewer.core.draw.category_index import build_category_index, first_ending_after
 from glviewer.core.draw.detail import Columns, detail
 from glviewer.core.draw.mixes import BANDS, CATEGORIES
 from glviewer.core.model.vocabulary import Category
@@ -52,6 +52,28 @@ def test_a_whole_view_reads_neither_the_spans_nor_the_fine_levels(demo):
         index.block_mix[index.levels[level] + 20 : index.levels[level + 1] - 20] = 0
     assert np.array_equal(whole_view(trace, index), before)
     assert before[:, Category.CHANNEL] == pytest.approx(0.75, abs=0.01)
+
+
+def test_a_view_that_begins_in_mid_lane_reads_no_span_either(demo):
+    trace = one_lane(demo, np.resize([Category.RUNNING, Category.CHANNEL], SPANS), np.resize([10, 30], SPANS))
+    index, lanes = build_category_index(trace), (trace.lanes.first, trace.lanes.stop)
+    views = [Columns(trace.end * part // 23, 0.0, trace.end / WIDTH / 2, WIDTH) for part in range(1, 11)]
+    before = [detail(index, *lanes, each, NAMES)[1] for each in views]
+    trace.spans.start[:], trace.spans.state[:] = 0, 0
+    for columns, strips in zip(views, before, strict=True):
+        assert strips[0, :, 0].all() and np.array_equal(detail(index, *lanes, columns, NAMES)[1], strips)
+
+
+@pytest.mark.parametrize("count", [1, 32, 33, 128, 5000])
+def test_the_search_down_the_levels_finds_what_a_plain_one_does(demo, count):
+    random = np.random.default_rng(count)
+    trace = one_lane(demo, np.full(count, Category.RUNNING), random.integers(0, 3, count) ** 5)
+    index, ends = build_category_index(trace), trace.spans.start[FIRST + 1 :]
+    for time in random.integers(-2, trace.end + 3, 300).tolist():
+        exact = FIRST + ends.searchsorted(time, "right")
+        assert first_ending_after(index, FIRST, FIRST + count, time, 0.0) == exact
+        coarse = first_ending_after(index, FIRST, FIRST + count, time, 200.0)
+        assert coarse == exact or (coarse < exact and time - trace.spans.start[coarse] <= 3 * 200)
 
 
 def test_one_short_span_among_many_shows_at_every_level(demo):
