@@ -186,7 +186,7 @@ def stack_counts(
             present, above = present | (column[np.uint64(each)] > 0) << each, above + (column[np.uint64(each)] > 0)
         largest, extra = -1, 0.0
         if above > BANDS:
-            (present, largest, extra), above = _most_telling(column, categories, present, above), BANDS
+            (present, largest, extra), above = _most_telling(column, categories), BANDS
         if present:
             first, stop = first if stop else x, x + 1
         top = 0.5
@@ -201,16 +201,22 @@ def stack_counts(
 
 
 @helper
-def _most_telling(counts: Array, categories: UInt8, present: int, how_many: int) -> tuple[int, int, float]:
-    """Of more categories than there are BANDS. Returns them, the largest, and the count of the others to add to it."""
-    largest, extra = 0, 0.0
+def _ranked(value: float, each: int) -> int:
+    """Numbers that compare as the values do, and that say whose they are. 0 for nothing."""
+    return (int(min(value, 1e9) * 1e8) + 1 << 4 | each) * (value > 0)
+
+
+@helper
+def _most_telling(counts: Array, categories: UInt8) -> tuple[int, int, float]:
+    """The BANDS categories to draw, the largest of them, and the count of all others, to add to that."""
+    largest = first = second = third = 0
+    others = 0.0
     for each in range(len(counts)):
-        largest = each if counts[np.uint64(each)] > counts[np.uint64(largest)] else largest
-    for _ in range(how_many - BANDS):
-        least, lowest, rest = 0, np.inf, present & ~(1 << largest)
-        while rest:
-            each, rest = lowest_category(rest), rest & rest - 1
-            worth = counts[np.uint64(each)] * _WORTH[categories[np.uint64(each)]]
-            least, lowest = (each, worth) if worth < lowest else (least, lowest)
-        present, extra = present ^ 1 << least, extra + counts[np.uint64(least)]
-    return present, largest, extra
+        largest, others = max(largest, _ranked(counts[np.uint64(each)], each)), others + counts[np.uint64(each)]
+    for each in range(len(counts)):
+        own = _ranked(counts[np.uint64(each)] * _WORTH[categories[np.uint64(each)]], each) * (each != largest & 15)
+        first, second, third = max(first, own), max(second, min(first, own)), max(third, min(second, own))
+    present = 0
+    for kept in (largest, first, second, third):
+        present, others = present | 1 << (kept & 15), others - counts[np.uint64(kept & 15)]
+    return present, largest & 15, others

@@ -10,7 +10,7 @@ from glviewer.core.draw.detail import BANDS, Columns
 from glviewer.core.draw.groups import actor_groups, main_lanes, task_groups, timed_groups
 from glviewer.core.draw.packing import Packing
 from glviewer.core.draw.scatter import Scatter
-from glviewer.core.draw.state_counts import Grid, count_states, mean_counts, stack_counts
+from glviewer.core.draw.state_counts import _WORTH, Grid, count_states, mean_counts, stack_counts
 from glviewer.core.model.vocabulary import Category, Role
 from tests.support import DEMO, TRACES, cached_load
 
@@ -101,6 +101,18 @@ def test_a_band_keeps_running_in_sight_and_its_height_true():
     assert (texels & 255).tolist() == [[1, 6, 7, 9], [9, 0, 0, 0]]
     assert (texels >> 24)[0, 1] == 6 + 26
     assert (texels >> 24)[:, 0].tolist() == [6, 255] and (texels >> 24)[0, 3] == pytest.approx(255 / 2 + 6, abs=1)
+
+
+def test_a_crowded_band_keeps_the_largest_and_the_most_telling():
+    random, categories = np.random.default_rng(3), np.arange(1, len(Category), dtype=np.uint8)
+    counts = 10 ** random.uniform(-3, 5, (len(categories), 400)) * (random.random((len(categories), 400)) < 0.5)
+    texels, ceiling = np.ones((400, BANDS), np.uint32), counts.sum(axis=0).max()
+    assert stack_counts(counts, categories, ceiling, np.arange(16, dtype=np.uint32), 0.0, texels) == (0, 400)
+    for column, texel in zip(counts.T, texels, strict=True):
+        worth = np.where(column == column.max(), np.inf, column * _WORTH[categories])
+        expected = sorted(categories[each] for each in worth.argsort()[-BANDS:] if column[each])
+        assert [each for each in texel & 255 if each] == expected
+        assert texel.max() >> 24 == pytest.approx(255 * column.sum() / ceiling, abs=1)
 
 
 @pytest.mark.parametrize("count", [1, 50, 3001])

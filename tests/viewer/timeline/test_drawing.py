@@ -10,43 +10,12 @@ from glviewer.core.model.vocabulary import NO_ROW, WOKEN, Activity, Category, In
 from glviewer.viewer.shell.legend import legend_of
 from glviewer.viewer.timeline.paint import scene
 from glviewer.viewer.timeline.paint.names import row_names, subject_names
-from glviewer.viewer.timeline.paint.reuse import Reuse
 from glviewer.viewer.timeline.paint.span_boxes import NO_LABEL, span_boxes
 from tests.support import DEMO, TRACES, cached_load
-
-CHANGES = (
-    *(
-        "pin p1",
-        "pin g1",
-        "unpin",
-        "compact",
-        "stacks",
-        "overlays",
-        "hide-idle",
-        "sort cpu",
-        "sort id",
-        "scroll bottom",
-    ),
-    *("scroll top", "collapse processors", "collapse tasks", "view 20ms 21ms", "fit", "findings", "panel findings off"),
-    *("set theme light", "set theme dark", "set scale 1.5", "set scale 1", "set labels off", "set labels on"),
-    *("set plots off", "set plots on", "filter id < 9", "filter", "explain task 3", "rows all", "move p0 after p2"),
-)
 
 
 def channels(colour):
     return list(colour.to_bytes(4, "little")[:3])
-
-
-def test_what_is_kept_between_frames_is_never_stale(drive):
-    driver, chance = drive(size=(1000, 640)), random.Random(4)
-    while driver.app.jobs.running:
-        driver.app.jobs.deliver(wait=0.1)
-    for line in chance.sample(CHANGES * 2, 2 * len(CHANGES)):
-        driver.do(line)
-        left, top, right, bottom = driver.timeline.areas.whole
-        kept = driver.picture()[top:bottom, left:right]
-        driver.window.timeline.painter.reuse = Reuse()
-        assert np.array_equal(kept, driver.picture()[top:bottom, left:right]), line
 
 
 def first_name(trace, row, span):

@@ -1,5 +1,6 @@
 """What a frame keeps from the one before, and what it leaves out where frames are slow."""
 
+import random
 import sys
 
 import numpy as np
@@ -11,11 +12,17 @@ from glviewer.viewer.timeline.paint.reuse import Reuse
 from tests.support import DEMO, TRACES
 
 # The pointer stays clear of the dock's splitter at either scale: that lights up after a delay in real time.
-STEPS = (
+OF_GROUPS = (
     "view 42ms 44ms; pointer 700 400; collapse task:checkout off; collapse backgroundRead off; "
     "filter-mode highlight; filter category = lock; filter; group off; stacks on; overlays on; magnifier on; "
-    "pointer 540 420; set theme light; pin g42; select g42 43ms; hide-idle on; scroll bottom; set span_labels off; "
-    "set scale 1.5; group on"
+    "pointer 540 420; set theme light; pin g42; row stacks g42; select g42 43ms; hide-idle on; scroll bottom; "
+    "set span_labels off; set scale 1.5; group on"
+)
+OF_ROWS = (
+    "pin p1; pin g1; unpin; compact; stacks; overlays; hide-idle; sort cpu; sort id; scroll bottom; scroll top; "
+    "collapse processors; collapse tasks; view 20ms 21ms; fit; findings; panel findings off; set theme light; "
+    "set theme dark; set scale 1.5; set scale 1; set labels off; set labels on; set plots off; set plots on; "
+    "filter id < 9; filter; explain task 3; rows all; move p0 after p2"
 )
 
 
@@ -44,9 +51,12 @@ def test_a_frame_with_the_same_view_calls_no_kernel(drive, monkeypatch, trace, l
     assert "_detail" in called
 
 
-def test_nothing_kept_is_stale(drive):
-    driver = drive(grouped=True)
-    for line in STEPS.split("; "):
+@pytest.mark.parametrize("grouped", [True, False], ids=["groups", "rows"])
+def test_nothing_kept_is_stale(drive, grouped):
+    driver, twice = drive(grouped=grouped), OF_ROWS.split("; ") * 2
+    while driver.app.jobs.running:
+        driver.app.jobs.deliver(wait=0.1)
+    for line in OF_GROUPS.split("; ") if grouped else random.Random(4).sample(twice, len(twice)):
         driver.do(line)
         with_kept, driver.window.timeline.painter.reuse = driver.picture(), Reuse()
         assert np.array_equal(driver.picture(), with_kept), line
