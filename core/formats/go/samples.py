@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from glviewer.core.base.arrays import Array
+from glviewer.core.base.parallel import on_every_core
 from glviewer.core.formats.go.spec import USUAL_SAMPLE_PERIOD
 from glviewer.core.model.bisection import spans_at
 from glviewer.core.model.totals import time_by_group
@@ -38,8 +39,12 @@ def _period(trace: Trace, row: Array, time: Array) -> int | None:
     if count < _FEWEST:
         return None
     is_running = (trace.activity_of_state == Activity.RUNNING).astype(np.uint8)
-    spent = time_by_group(trace, trace.rows_of(Role.PROCESSOR), is_running, 2, int(time.min()), int(time.max()))
-    mean, steady = float(spent[1].sum()) / count, _steady_gap(row, time)
+    extent, spent = (int(time.min()), int(time.max())), list[int]()
+    on_every_core(
+        lambda each: spent.append(time_by_group(trace, range(each, each + 1), is_running, 2, *extent).item(1)),
+        trace.rows_of(Role.PROCESSOR),
+    )
+    mean, steady = sum(spent) / count, _steady_gap(row, time)
     are_too_many = 0 < mean < USUAL_SAMPLE_PERIOD * min(0.9, 1 - 4 / count**0.5)
     if are_too_many or steady < 0.7 * USUAL_SAMPLE_PERIOD:
         closest = min(steady, mean) if are_too_many and steady > 1.1 * mean else steady
