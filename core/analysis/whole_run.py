@@ -11,6 +11,7 @@ from glviewer.core.analysis.bounds.naming import Named
 from glviewer.core.analysis.explain import subjects
 from glviewer.core.analysis.explain.causes import words_for
 from glviewer.core.analysis.explain.explanation import Explanation, explain, explanation_json
+from glviewer.core.analysis.explain.wake_walk import NO_SPAN
 from glviewer.core.analysis.findings.ranking import findings
 from glviewer.core.analysis.wording import function_names, site_json
 from glviewer.core.base.errors import TraceError
@@ -21,6 +22,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category
 
 _WORTH_A_LINE = 0.02
+_CANDIDATES = 6
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,12 @@ class WholeRun:
     title: str
     whole: int  # the nanoseconds that the shares are of
     parts: list[Part]  # the largest first, and then the rest
-    example: Explanation  # of a request that takes about the mean, or of the actor that stands for the run
+    example: Explanation  # of a request that shows the leading cause, or of the actor that stands for the run
 
 
 def explain_whole_run(trace: Trace) -> WholeRun:
     diagnosis = trace.derived(diagnosis_of) if can_diagnose(trace) else None
-    subject = _example(trace, diagnosis)
-    if subject is None:
+    if not (candidates := _candidates(trace, diagnosis)):
         raise TraceError(f"This trace shows no {actor_noun(trace)} of the program, so there is nothing to explain.")
     title, whole = f"The run took {format_duration(trace.duration)}", trace.duration
     if diagnosis and diagnosis.workload:
@@ -57,15 +58,33 @@ def explain_whole_run(trace: Trace) -> WholeRun:
     parts = _of_bounds(diagnosis) if diagnosis else _of_findings(trace)
     if (rest := 1 - sum(part.share for part in parts)) > 0:
         parts.append(Part("on everything else", Category.IDLE, rest))
-    return WholeRun(title, whole, parts, explain(trace, subject))
+    return WholeRun(title, whole, parts, _example(trace, candidates, parts[0]))
 
 
-def _example(trace: Trace, diagnosis: Diagnosis | None) -> subjects.Subject | None:
-    if diagnosis and diagnosis.workload:
-        return diagnosis.workload.subject(trace, int(np.abs(diagnosis.workload.latencies - diagnosis.whole).argmin()))
+def _candidates(trace: Trace, diagnosis: Diagnosis | None) -> list[subjects.Subject]:
+    """For the example. Of requests, one that takes about the mean, and then ever slower ones."""
+    if diagnosis and (workload := diagnosis.workload):
+        by_latency = workload.latencies.argsort(kind="stable")
+        usual = int(np.abs(workload.latencies[by_latency] - diagnosis.whole).argmin())
+        ranks = usual + np.arange(_CANDIDATES) * (len(by_latency) - usual) // _CANDIDATES
+        return [workload.subject(trace, each) for each in by_latency[np.unique(ranks)].tolist()]
     if diagnosis and diagnosis.party:
-        return subjects.of_row(trace, trace.owner_of(int(diagnosis.party.book["span"][0])))
-    return subjects.main_actor(trace)
+        return [subjects.of_row(trace, trace.owner_of(int(diagnosis.party.book["span"][0])))]
+    return [main] if (main := subjects.main_actor(trace)) else []
+
+
+def _example(trace: Trace, candidates: list[subjects.Subject], leading: Part) -> Explanation:
+    """The first of those whose largest cause is most like the one that leads the run."""
+
+    def likeness(found: Explanation) -> int:
+        if not found.causes:
+            return 0
+        cause = found.causes[0]
+        own_wait = cause.category if cause.behind == NO_SPAN else trace.state_of(cause.behind).category
+        functions = [site.function for site in (cause.site, cause.waited_at) if site]
+        return (leading.category in (cause.category, own_wait)) + (leading.culprit in functions)
+
+    return max((explain(trace, subject) for subject in candidates), key=likeness)
 
 
 def _of_bounds(diagnosis: Diagnosis) -> list[Part]:

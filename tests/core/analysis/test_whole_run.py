@@ -17,6 +17,12 @@ def test_the_whole_run_leads_with_the_planted_cause(name):
     assert found["example"]["segments"]
 
 
+def test_the_example_shows_the_leading_cause_though_a_request_of_mean_length_does_not(demo):
+    found = explain(demo)
+    assert found["causes"][0]["cause"] == "lock-contention"
+    assert found["example"]["causes"][0]["text"].startswith("waiting for a lock")
+
+
 def test_an_eventlog_is_explained_by_its_findings_and_its_main_thread():
     found = explain(cached_load(TRACES / "workers.eventlog"))
     assert found["subject"].startswith("The run took")
