@@ -1,5 +1,7 @@
 """Level of detail and picking, against brute force over every span."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -80,6 +82,18 @@ def test_merged_columns_hold_the_true_mix():
             assert abs(drawn - true)[1:].max() <= 1.1
             checked += 1
     assert checked > 300
+
+
+def test_threads_that_share_the_lanes_draw_what_one_does(monkeypatch):
+    with ThreadPoolExecutor(3) as helpers:
+        monkeypatch.setattr("glviewer.core.draw.detail._helpers", helpers)
+        monkeypatch.setattr("glviewer.core.draw.detail._SPANS_FOR_A_HELPER", 1e-9)
+        for trace, _, _, columns in cases(30):
+            lanes, drawn = (trace.lanes.first[:300], trace.lanes.stop[:300]), []
+            for count in (0, 3):
+                monkeypatch.setattr("glviewer.core.draw.detail._MOST_HELPERS", count)
+                drawn.append(detail(trace.derived(build_category_index), *lanes, columns, NAMES))
+            assert len(drawn[0][0]) and all(map(np.array_equal, *drawn))
 
 
 def test_work_is_bounded_by_pixels():
