@@ -33,9 +33,9 @@ class Packing:
         free_from = np.full(2 << len(members).bit_length(), np.iinfo(np.int64).min)
         _first_fit(start, end, by_start, free_from, lane)
         self._lane = lane
-        self.members = members[by_start[lane[by_start].argsort(kind="stable")]]  # lane after lane, in time order
+        order = by_start[lane[by_start].argsort(kind="stable")]  # lane after lane, in time order
+        self.members, self._start, self._end = members[order], start[order], end[order]
         self.offsets = offsets_of(np.bincount(lane))
-        self._start, self._end = groups.extents(self.members)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -14,9 +14,9 @@ class Scatter:
     def __init__(self, groups: Groups, members: Array) -> None:
         if groups.is_whole is not None and (whole := groups.is_whole[members]).any():
             members = members[whole]
-        self.members = members[groups.extents(members)[0].argsort(kind="stable")]
-        self.start, end = groups.extents(self.members)
-        self.duration = end - self.start
+        start, end = groups.extents(members)
+        by_start = start.argsort(kind="stable")
+        self.members, self.start, self.duration = members[by_start], start[by_start], (end - start)[by_start]
         figures = np.percentile(self.duration, (0, 50, 95, 99, 100), method="inverted_cdf").tolist()
         self.shortest, self.median, p95, self.p99, self.longest = map(int, figures)
         self.slow_above = max(p95, 2 * self.median)

@@ -90,7 +90,8 @@ class Canvas:
         for layer in layers:
             if self.blitter and is_worth_copying(layer, waits) and not any(map(layer.overlaps, self._drawn)):
                 self.blitter.draw(self.target, size, self._filled, layer)
-                shaded += [Layer(layer.clip, shapes=layer.shapes)] * bool(layer.shapes)
+                if layer.shapes:
+                    shaded.append(Layer(layer.clip, shapes=layer.shapes))
             else:
                 shaded.append(layer)
             self._drawn.append(layer)

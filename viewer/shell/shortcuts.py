@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from glviewer.viewer.platform import internals
 from glviewer.viewer.platform.gui import imgui
-from glviewer.viewer.session.commands import Action, CommandTable
+from glviewer.viewer.session.commands import Action
 from glviewer.viewer.shell.window import Window
 from glviewer.viewer.widgets.keys import typed_characters
 from glviewer.viewer.widgets.popups import is_any_menu_open
@@ -22,10 +22,10 @@ def _is_punctuation(keys: str) -> bool:
 
 
 @functools.lru_cache(32)
-def _bound_with(held: int, commands: CommandTable, count: int) -> list[tuple[imgui.Key, Action]]:
-    """The keys of the first `count` actions that act while just these modifiers are held."""
+def _bound_with(held: int, actions: tuple[Action, ...]) -> list[tuple[imgui.Key, Action]]:
+    """The keys that act while just these modifiers are held."""
     bound = []
-    for action in commands.actions[:count]:
+    for action in actions:
         for keys in action.keys:
             *modifiers, name = keys.split("+")
             if sum(_MODIFIERS[each] for each in modifiers) == held and not (
@@ -35,10 +35,10 @@ def _bound_with(held: int, commands: CommandTable, count: int) -> list[tuple[img
     return bound
 
 
-def _pressed_actions(commands: CommandTable, typed: str) -> Iterator[Action]:
+def _pressed_actions(actions: tuple[Action, ...], typed: str) -> Iterator[Action]:
     for character in filter(_is_punctuation, typed):
-        yield from (action for action in commands.actions if character in action.keys)
-    for key, action in _bound_with(imgui.get_io().key_mods, commands, len(commands.actions)):
+        yield from (action for action in actions if character in action.keys)
+    for key, action in _bound_with(imgui.get_io().key_mods, actions):
         if imgui.is_key_pressed(key, action.repeats):
             yield action
 
@@ -51,7 +51,7 @@ def dispatch(window: Window) -> None:
             window.redraw()
         return
     typed = typed_characters()
-    pressed = _pressed_actions(window.session.commands, typed)
+    pressed = _pressed_actions(window.session.commands.actions, typed)
     if action := next((each for each in pressed if each.is_available(window.trace)), None):
         # A letter's character can come a frame after its key, and would then land in the field that the key opened.
         is_letter = any(len(keys) == 1 for keys in action.keys) and not imgui.get_io().key_mods

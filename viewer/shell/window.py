@@ -135,7 +135,7 @@ class Window(WindowState):
         context = Context(self, state, partial(self.app.contexts_beside, self))
         for feature in load_features():
             context.install(feature)
-        self.context, self.timeline = context, Timeline(self, state, context.extensions)
+        self.context, self.timeline = context, Timeline(self, state, context.having)
         self.panels.notice = document.coverage and f"Covers only {document.coverage}."
         self._find_fonts(document)
         self.redraw()

@@ -1,12 +1,12 @@
 """Wires a window's timeline together: input, then layout, then painting, with the features' hooks between."""
 
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.session.window_state import WindowState
-from glviewer.viewer.timeline.hooks import TimelineHooks, having
+from glviewer.viewer.timeline.hooks import TimelineHooks
 from glviewer.viewer.timeline.input.hit_test import hit_under_pointer
 from glviewer.viewer.timeline.input.mouse import CONTEXT_MENU, Mouse
 from glviewer.viewer.timeline.paint.layout import Layout
@@ -23,13 +23,14 @@ from glviewer.viewer.widgets.text import ellipsized, text
 
 
 class Timeline:
-    def __init__(self, window: WindowState, state: TimelineState, hooks: Sequence[TimelineHooks]) -> None:
-        self._window, self._state, self._hooks = window, state, hooks
-        self._having = cache(partial(having, owners=hooks))
+    def __init__(
+        self, window: WindowState, state: TimelineState, having: Callable[[str], Sequence[TimelineHooks]]
+    ) -> None:
+        self._window, self._state, self._having = window, state, having
         self._mouse = Mouse(state, window)
         self.painter = Painter(state, window.style, window.canvas, window.session.jobs)
-        state.on_select = lambda hit: window.tell(hooks, lambda each: each.selected(hit))
-        state.on_range = lambda: window.tell(hooks, lambda each: each.range_selected())
+        state.on_select = lambda hit: window.tell(having("selected"), lambda each: each.selected(hit))
+        state.on_range = lambda: window.tell(having("range_selected"), lambda each: each.range_selected())
 
     def frame(self, box: Box) -> None:
         with bare_window("timeline", box):
@@ -79,9 +80,9 @@ class Timeline:
         if state.menu:
             hit = state.menu[0]
             text(ellipsized(state.trace.row_title(hit.row), 360 * style.scale), style.theme.muted)
-            self._window.draw_each(self._hooks, lambda each: each.context_menu(hit))
+            self._window.draw_each(self._having("context_menu"), lambda each: each.context_menu(hit))
         elif head := state.group_menu:
             content = state.rows.grouping.content(head)
             text(ellipsized(content.title, 360 * style.scale), style.theme.muted)
-            self._window.draw_each(self._hooks, lambda each: each.group_menu(head, content))
+            self._window.draw_each(self._having("group_menu"), lambda each: each.group_menu(head, content))
         imgui.end_popup()

@@ -1,6 +1,6 @@
 """Measures the rows and places the parts of the timeline."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from glviewer.core.draw.flames import stack_flames
@@ -18,12 +18,6 @@ _SHAPES_KEPT = 2000
 _LEAST_FOR_PLOTS, _LEAST_FOR_OVERVIEW, _LEAST_FOR_BANDS = 380, 320, 230
 
 
-def _key_of_shapes(painter: Painter) -> Hashable:
-    rows = painter.timeline.rows
-    listed = len(rows.entries)  # Only then is the version up to date.
-    return "shapes", listed, rows.version, painter.settings.stacks, *rows.with_stacks
-
-
 class Layout:
     """Made anew in each frame."""
 
@@ -31,7 +25,8 @@ class Layout:
         self._painter, self._scale = painter, painter.scale
         self.sizes = painter.reuse.get("sizes", lambda: Sizes.of(painter.settings.compact, painter.scale))
         self._header = painter.reuse.get("header", lambda: RowShape(self.sizes.header))
-        self._steady: dict[int, RowShape] = painter.reuse.get(_key_of_shapes(painter), dict)  # No view changes these.
+        key = "shapes", painter.timeline.rows.version, painter.settings.stacks, *painter.timeline.rows.with_stacks
+        self._steady: dict[int, RowShape] = painter.reuse.get(key, dict)  # No view changes these.
         if len(self._steady) > _SHAPES_KEPT:
             self._steady.clear()
         self._shapes: dict[int, RowShape] = {}  # The others.

@@ -8,7 +8,7 @@ from glviewer.core.draw.packing import IndexedLanes
 from glviewer.core.model.vocabulary import NO_ROW, LaneKind, Role
 from glviewer.viewer.render.layers import Layer
 from glviewer.viewer.timeline.paint.painter import Painter
-from glviewer.viewer.timeline.paint.span_boxes import LANE, interval_boxes, span_boxes
+from glviewer.viewer.timeline.paint.span_boxes import LANE, NO_TIMES, span_boxes
 from glviewer.viewer.timeline.state.camera import View
 from glviewer.viewer.timeline.state.geometry import Placed
 
@@ -22,12 +22,9 @@ def add_packed(
     trace, theme, left = painter.trace, painter.theme, layer.clip[0]
     numbers, lanes = painter.reuse.get(("packed", *lines.items()), lambda: _lanes_of(painter, lines))
     index, first, stop = indexed
-    colours = theme.palette if palette is None else palette
+    colours, times = (theme.palette, NO_TIMES) if palette is None else (palette, index.start)
     pieces, texels = detail(index, first[numbers], stop[numbers], view.columns(layer.width), colours)
-    if palette is None:
-        made = span_boxes(trace, pieces, lanes, left, colours, theme.named_palette)
-    else:
-        made = interval_boxes(trace, index.start, pieces, lanes, left, colours)
+    made = span_boxes(trace, pieces, lanes, left, colours, theme.named_palette, times)
     layer.strips.append((made.runs, texels))
     layer.rectangles.append(made.rectangles)
     return made.rectangles, made.subjects

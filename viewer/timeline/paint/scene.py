@@ -15,6 +15,7 @@ from glviewer.viewer.timeline.paint.group_boxes import add_groups
 from glviewer.viewer.timeline.paint.holding_boxes import add_holdings
 from glviewer.viewer.timeline.paint.labels import write_labels
 from glviewer.viewer.timeline.paint.mark_boxes import add_marks
+from glviewer.viewer.timeline.paint.packed_boxes import Labelled
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.span_boxes import LANE, span_boxes
 from glviewer.viewer.timeline.state.geometry import Viewport
@@ -43,7 +44,7 @@ class Scene:
     def __init__(self, painter: Painter, viewport: Viewport) -> None:
         self._painter, self._viewport = painter, viewport
         self._layer = layer = Layer.within(viewport.box, painter.density)
-        self._labelled: list[tuple[Array, Array]] = []  # Rectangles, and the subjects of their labels.
+        self._labelled: list[Labelled] = []
         self._shown = shown = painter.reuse.get(("shown", viewport.box, *viewport.placed), self._find_shown)
         if len(shown.lanes):
             columns, palette = viewport.view.columns(layer.width), painter.theme.palette

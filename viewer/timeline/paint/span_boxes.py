@@ -20,7 +20,7 @@ NAME, ROW, STATE, FRAME = range(4)
 DURATION = 1 << 2 | NAME  # The number is nanoseconds. A ROW may have a state too.
 ROW_BITS = 31  # Above them, a ROW's number may hold the processor that it ran on.
 NO_LABEL = -1
-_NO_TIMES = np.zeros(0, np.int64)
+NO_TIMES = np.zeros(0, np.int64)
 
 
 class SpanBoxes(NamedTuple):
@@ -47,19 +47,13 @@ def _sources_of(trace: Trace) -> _Sources:
     return _Sources(*columns, trace.activity_of_state, rows.first_span, rows.name, trace.regions.name)
 
 
-def span_boxes(trace: Trace, pieces: Array, lanes: Array, left: int, palette: Array, named: Array) -> SpanBoxes:
-    """`left` is where column 0 is. Spans take their category's colour, and regions and tasks one of `named`."""
-    return _boxes(trace, _NO_TIMES, pieces, lanes, left, palette, named)
-
-
-def interval_boxes(trace: Trace, times: Array, pieces: Array, lanes: Array, left: int, palette: Array) -> SpanBoxes:
-    """For `interval_lanes`, whose spans start at `times`. Each is labelled with its duration."""
-    return _boxes(trace, times, pieces, lanes, left, palette, palette)
-
-
-def _boxes(
-    trace: Trace, times: Array, pieces: Array, lanes: Array, left: int, palette: Array, named: Array
+def span_boxes(
+    trace: Trace, pieces: Array, lanes: Array, left: int, palette: Array, named: Array, times: Array = NO_TIMES
 ) -> SpanBoxes:
+    """`left` is where column 0 is. Spans take their category's colour, and regions and tasks one of `named`.
+
+    Those of `interval_lanes` come with the `times` that they start at, and are labelled with their duration.
+    """
     most = len(pieces)
     made = SpanBoxes(
         np.empty(most, RECTANGLE), np.empty(most, np.int64), np.empty(most, np.uint8), np.empty(most, STRIP)

@@ -77,9 +77,8 @@ def _group_tip(painter: Painter, viewport: Viewport, x: float, place: InGroup) -
 
 def _band_tip(painter: Painter, viewport: Viewport, x: float, title: str, band: Band) -> Tip | None:
     view, width = viewport.view, int(viewport.box.width)
-    if not (
-        tiles := band.tiles(Grid.of_view(view.start, view.end, round(width * painter.density)), may_start_job=False)
-    ):
+    grid = Grid.of_view(view.start, view.end, round(width * painter.density))
+    if not (tiles := band.tiles(grid, may_start_job=False)):
         return None
     pixel = view.shifted((x - viewport.box.left) * view.span / width, view.span / width)
     counts = zip(tiles[0].categories.tolist(), mean_counts(tiles, pixel.columns(1))[:, 0].tolist(), strict=True)

@@ -60,7 +60,7 @@ class RowList:
         self.focus: Array | None = None
         self.focus_title = ""
         self.listed: dict[int, tuple[int, int]] = {}  # How many members of a section pass the masks, and of how many.
-        self.version = 0  # Counts changes of the list.
+        self._listings = 0
         self._masks: dict[str, Array | None] = {}
         self._revealed: set[int] = set()
         self._in_groups: set[int] = set()  # The sections that are listed so.
@@ -71,8 +71,13 @@ class RowList:
     def entries(self) -> Array:
         """A new array whenever the list changes."""
         if self._entries is None:
-            self._entries, self._places, self.version = self._list(), {}, self.version + 1
+            self._entries, self._places, self._listings = self._list(), {}, self._listings + 1
         return self._entries
+
+    @property
+    def version(self) -> int:
+        """Counts changes of the list, also one that is not listed yet."""
+        return self._listings + (self._entries is None)
 
     def changed(self) -> None:
         self._entries = None
