@@ -4,6 +4,7 @@ Times are int64 nanoseconds from the start of the recording. Nothing changes aft
 """
 
 import re
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -158,6 +159,7 @@ class Trace:
     store: Store = IN_MEMORY  # where its columns live, and its indexes may
     wall_origin: int | None = None  # time 0 on the wall clock, in nanoseconds since 1970
     _derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+    _deriving: dict[object, threading.RLock] = field(default_factory=dict, init=False, repr=False)
 
     def __repr__(self) -> str:
         return f"<Trace {self.version}: {len(self.rows.id):,} rows, {self.duration:,} ns>"
@@ -167,9 +169,15 @@ class Trace:
         return self.end - self.start
 
     def derived(self, compute: Callable[["Trace"], Derived]) -> Derived:
-        """`compute(self)`, worked out once and kept as long as the trace."""
+        """`compute(self)`, worked out once and kept as long as the trace.
+
+        A thread that asks meanwhile waits for it. If `compute` raises, nothing is kept and the next to ask tries again.
+        """
         if compute not in self._derived:
-            self._derived[compute] = compute(self)
+            # Each function has its own lock, so one may ask for another, and unrelated ones run side by side.
+            with self._deriving.setdefault(compute, threading.RLock()):
+                if compute not in self._derived:
+                    self._derived[compute] = compute(self)
         return cast(Derived, self._derived[compute])
 
     @cached_property
