@@ -1,10 +1,26 @@
 import mmap
 
 import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis.configuration import set_hypothesis_home_dir
 
+from glviewer.core.base.jit.folders import cache_root
 from glviewer.core.base.jit.signatures import UNDECLARED_CALLS
 from tests.declarations import advice
 from tests.support import DEMO, cached_load
+
+# Seeded, with no record of earlier runs. For a longer, random search: pytest --hypothesis-profile thorough
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    max_examples=100,
+    deadline=None,  # The first example may wait for a kernel.
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.register_profile("thorough", settings.get_profile("quick"), derandomize=False, max_examples=5000)
+settings.load_profile("quick")
+set_hypothesis_home_dir(cache_root().with_name("hypothesis"))  # Its tables of characters stay out of the checkout.
 
 
 @pytest.fixture(autouse=True)
