@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Any, cast
 import moderngl
 import numpy as np
 
-from glviewer.core.base.arrays import Array
-from glviewer.core.base.parallel import cores, slices
+from glviewer.core.base.parallel import slices
 from glviewer.viewer.platform.gui import glfw, imgui
 from glviewer.viewer.platform.surface import Surface
 from glviewer.viewer.render.batches import split_into_batches
-from glviewer.viewer.render.blitter import Blitter, is_worth_copying
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.render.layers import RECTANGLE, Layer
 from glviewer.viewer.render.offscreen import OffscreenSurface
@@ -23,7 +21,6 @@ if TYPE_CHECKING:
 
 _SOFTWARE_RENDERERS = "llvmpipe", "softpipe", "SwiftShader", "Software Renderer", "Basic Render Driver"
 _LINES_READ_AT_ONCE = 64  # A picture is held only once, and its parts stay in the processor's cache.
-_CORES_FOR_SHADERS = 5  # They run on every core, and the blitter paints on one.
 
 
 class _Loader:
@@ -58,19 +55,14 @@ class Canvas:
         self.is_software = any(name in driver for name in _SOFTWARE_RENDERERS)
         self._pace, self._began = Pace(not (self.is_software and surface.has_display)), 0.0
         self.is_rich = True  # In this frame every span is labelled, and hovering goes on while the view moves.
-        outruns_shaders = surface.has_display and "llvmpipe" in driver and cores() < _CORES_FOR_SHADERS
-        self.blitter = Blitter(self.context, glfw.get_proc_address) if outruns_shaders else None
         self._fills: list[tuple[list[int], int]] = []
-        self._filled: list[Array] = []  # In this frame, from the background on.
-        self._drawn: list[Layer] = []
         self._background: int | None = None
 
     def begin(self, background: int | None, for_file: bool = False) -> None:
         """With no background, the frame is only laid out."""
-        self._background, self._fills, self._drawn = background, [], []
+        self._background, self._fills = background, []
         self.is_rich = self._pace.is_quick or for_file
         if background is not None:
-            self._filled = [np.array([((0, 0, *self._surface.size), background)], RECTANGLE)]
             self.renderer.clear(self.target, self._surface.size, background)
             self._surface.flush()
         self._began = time.perf_counter()  # Some drivers wait for the display in the clear.
@@ -84,20 +76,9 @@ class Canvas:
         if self._background is None:
             return
         if fills:
-            self._filled.append(np.array(fills, RECTANGLE))
-            self.renderer.draw(self.target, size, self._background, [Layer((0, 0, *size), 1, self._filled[-1:])])
-        shaded, waits = [], bool(self._drawn)  # A copy waits for the shaders before it, so the copies go first.
-        for layer in layers:
-            if self.blitter and is_worth_copying(layer, waits) and not any(map(layer.overlaps, self._drawn)):
-                self.blitter.draw(self.target, size, self._filled, layer)
-                if layer.shapes:
-                    shaded.append(Layer(layer.clip, shapes=layer.shapes))
-            else:
-                shaded.append(layer)
-            self._drawn.append(layer)
-        if shaded:
-            self.renderer.draw(self.target, size, self._background, shaded)
-        if fills or shaded:
+            layers = Layer((0, 0, *size), rectangles=[np.array(fills, RECTANGLE)]), *layers
+        if layers:
+            self.renderer.draw(self.target, size, self._background, layers)
             self._surface.flush()
 
     def finish(self) -> None:
@@ -113,8 +94,6 @@ class Canvas:
 
     def release(self) -> None:
         self.renderer.release()
-        if self.blitter:
-            self.blitter.release()
 
     def picture(self) -> "Image.Image":
         from PIL import Image

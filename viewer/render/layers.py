@@ -55,10 +55,6 @@ class Layer:
     def width(self) -> int:
         return max(1, self.clip[2] - self.clip[0])
 
-    def overlaps(self, other: "Layer") -> bool:
-        own, clip = self.clip, other.clip
-        return max(own[0], clip[0]) < min(own[2], clip[2]) and max(own[1], clip[1]) < min(own[3], clip[3])
-
     def add_strips(self, texels: Array, runs: Iterable[tuple[int, float, float]]) -> None:
         """Each run is a line of `texels` and a range of its columns, and is as tall as the layer."""
         left, top, _, bottom = self.clip

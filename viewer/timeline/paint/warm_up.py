@@ -19,7 +19,6 @@ from glviewer.core.draw.marks import visible_marks
 from glviewer.core.draw.packing import Packing
 from glviewer.core.draw.state_counts import Grid, count_states, paint_band
 from glviewer.core.model.trace import Counter, Trace
-from glviewer.viewer.render import raster
 from glviewer.viewer.session.jobs import COMPILING
 from glviewer.viewer.timeline.paint.placing import place_dots, place_labels
 from glviewer.viewer.timeline.paint.span_boxes import LANE, span_boxes
@@ -38,7 +37,7 @@ def warm_up(trace: Trace, index: CategoryIndex) -> None:
     paint_band([tile], columns, 1, palette, 1.0, texels)
     counter = CounterIndex(Counter("", "", "count", np.zeros(1, np.int64), np.zeros(1, np.int64)))
     plot_strip(counter.extremes(columns, 0), 1, 1, 0, 0, texels)
-    load_now(*raster.KERNELS, place_dots, place_labels)
+    load_now(place_dots, place_labels)
 
 
 @contextlib.contextmanager

@@ -1,9 +1,8 @@
-"""The kernels that stand in for a software renderer's shaders, against those shaders."""
+"""The shaders of rectangles and strips, against the same picture in numpy."""
 
 import numpy as np
 
 from glviewer.viewer.render.layers import RECTANGLE, STRIP, Layer, instances
-from glviewer.viewer.render.raster import paint
 
 WIDTH, HEIGHT, BACKGROUND = 480, 320, 0xFF302010
 
@@ -22,16 +21,31 @@ def random_layer(random):
     return Layer(clip, 1.0, [rectangles], [(runs, texels.astype(np.uint32))])
 
 
-def test_the_kernels_paint_what_the_shaders_do(drive):
+def painted(layer):
+    """As 0xBBGGRR. A box covers the pixels whose centres it holds."""
+    image = np.full((HEIGHT, WIDTH), BACKGROUND & 0xFFFFFF)
+    y, x = np.mgrid[:HEIGHT, :WIDTH] + 0.5
+
+    def covered(*boxes):
+        return np.all([(left < x) & (x < right) & (top < y) & (y < bottom) for left, top, right, bottom in boxes], 0)
+
+    for box, colour in layer.rectangles[0]:
+        image[covered(box, layer.clip)] = colour & 0xFFFFFF
+    runs, texels = layer.strips[0]
+    for box, (column, line, at_bottom, at_top) in runs:
+        inside = covered(box, layer.clip)
+        bands = texels[int(line), (column + x[inside] - box[0]).astype(int)]
+        height = np.interp(y[inside], box[1::2], (at_top, at_bottom)).astype(int)
+        colours = np.select([height < band >> 24 for band in bands.T], bands.T & 0xFFFFFF)
+        image[inside] = np.where(colours, colours, image[inside])
+    return image
+
+
+def test_rectangles_and_stacked_bands_cover_their_pixels(drive):
     canvas, random = drive(None, (WIDTH, HEIGHT)).window.canvas, np.random.default_rng(5)
-    for _ in range(10):
+    for _ in range(3):
         layer = random_layer(random)
         canvas.begin(BACKGROUND)
         canvas.draw(layer)
-        left, top, right, bottom = layer.clip
-        image = np.full((bottom - top, right - left), 0x102030, np.uint32)
-        for y in range(0, len(image), 50):
-            paint(image[y : y + 50], left, top + y, layer)
-        painted = image.view(np.uint8).reshape(*image.shape, 4)[..., 2::-1]
-        differs = (painted != np.array(canvas.picture())[top:bottom, left:right]).any(axis=2)
+        differs = np.array(canvas.picture()) @ [1, 1 << 8, 1 << 16] != painted(layer)
         assert differs.mean() < 0.001  # where a band ends just at a pixel's centre
