@@ -9,6 +9,7 @@ from typing import IO
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.heap import give_back_freed_memory
 from glviewer.core.base.progress import Progress
+from glviewer.core.base.text import printable
 from glviewer.core.formats import catz, ghc, go
 from glviewer.core.formats.format import Format
 from glviewer.core.formats.mistakes import diagnose
@@ -53,11 +54,19 @@ def load_showing(
         source = Source(path, progress, format_of)
         with reopening.store.errors_explained():
             trace = format_of(source.head).read(source, start, end, progress, reopening.store, show)
-            if trace.saved_in and (renew := FORMATS[trace.format].renew):
+            if trace.saved_in and (renew := _recorded_in(trace).renew):
                 trace = renew(trace, progress)
             trace = dataclasses.replace(trace, warnings=(*map(Damage, source.warnings), *trace.warnings))
             give_back_freed_memory()
             return reopening.keep(trace, progress)
+
+
+def _recorded_in(saved: Trace) -> Format:
+    """The format of the recording that a .catz file was made from."""
+    if saved.format not in FORMATS or saved.format == catz.FORMAT.name:
+        name = printable(saved.format[:40])
+        raise TraceError(f'This .catz file holds a trace of an unknown format, "{name}". Upgrade glviewer to open it.')
+    return FORMATS[saved.format]
 
 
 def _regular_file(path: str | os.PathLike[str]) -> contextlib.AbstractContextManager[IO[bytes] | None]:

@@ -154,7 +154,7 @@ def trace_of(manifest: dict[str, Any], columns: dict[str, Array]) -> Trace:
     if not producer.isprintable():
         raise _wrong("producer")
     return Trace(
-        format=_choice(manifest, "format", spec.FORMATS),
+        format=_field(manifest, "format", str),
         version=producer,
         start=_number(manifest, "start_ns"),
         end=_number(manifest, "end_ns"),

@@ -14,7 +14,6 @@ MAX_RATIO, ALWAYS_UNPACKED = 2000, 32 * 10**6
 MAX_SMALL_CHUNKS, VALUES_PER_CHUNK = 10_000, 1 << 16
 MAX_CHUNK_LENGTH = 1 << 22
 
-FORMATS = ("go", "ghc")
 UNITS = ("bytes", "count")
 TYPES = ("bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)), "float32", "float64")
 

@@ -112,6 +112,15 @@ def test_a_wrong_member_is_named(changes, message, tmp_path):
         load(write_members(tmp_path / "t.catz", members_of(GO) | changes))
 
 
+@pytest.mark.parametrize("name", ["jfr", "catz", "\x1b[2J" * 1000], ids=["later", "itself", "escapes"])
+def test_a_trace_of_an_unknown_format_is_refused(name, tmp_path):
+    members = members_of(GO)
+    manifest = json.loads(members["trace.json"]) | {"format": name}
+    with pytest.raises(TraceError, match=r"unknown format.*Upgrade") as raised:
+        load(write_members(tmp_path / "t.catz", members | {"trace.json": manifest}))
+    assert str(raised.value).isprintable() and len(str(raised.value)) < 500
+
+
 def test_a_declared_size_is_checked_before_it_is_allocated(tmp_path, monkeypatch):
     members = members_of(GO)
     manifest = json.loads(members["trace.json"])
