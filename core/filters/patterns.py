@@ -1,95 +1,64 @@
-"""Regular expressions. RE2 runs them, in linear time.
+"""Regular expressions that users type. RE2 runs them, with Go's syntax and in linear time."""
 
-Python's syntax is accepted too. What only a backtracking engine can do, such as looking ahead, gets a time limit.
-"""
-
-import contextlib
 import re
-import time
-import warnings
 from collections.abc import Callable
-from typing import Any
 
 from glviewer.core.filters.syntax import FilterError, Token
 
-_PIECE = re.compile(r"\\Q.*?(?:\\E|\Z)|\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^]\\])*+\]|\\.|\{,\d*\}|.", re.DOTALL)
-_CHOICE = re.compile(r"[*+{|]|(?<!\()\?|\\\(\?|\[:")
-# As in Python, these classes cover Unicode, and `$` also matches before a last newline.
-_MEMBERS = {r"\w": r"\pL\pN_", r"\d": r"\p{Nd}", r"\s": r"\s\v\x1c-\x1f\x85\pZ"}
-_IN_RE2 = {"$": r"(?:\n?$)", r"\Z": r"\z"}
-_IN_RE2 |= {name: f"[{members}]" for name, members in _MEMBERS.items()}
-_IN_RE2 |= {name.upper(): f"[^{members}]" for name, members in _MEMBERS.items()}
-_SPARE_SECONDS, _SECONDS_PER_TEXT, _SECONDS_PER_CHARACTER = 1.0, 20e-6, 1e-6
+_MOST_MEMORY = 32 << 20  # RE2's default of 8 MB is too little for a counted repeat of a Unicode class.
+_NO_LOWER_BOUND = re.compile(r"\{,\d*\}")
+_IMPOSSIBLE_REPEAT = "{2,1}"
+
+# How to rewrite what Perl and Python have and RE2 lacks, by the text from the place that RE2 refuses.
+_REWRITES = {
+    r"\(\?<?=": 'RE2 has no lookahead or lookbehind. Match that text too, or join two tests: `a ~ "x" and a ~ "y"`.',
+    r"\(\?<?!": 'RE2 has no lookahead or lookbehind. Exclude with a second test: `a ~ "x" and a !~ "xy"`.',
+    r"\\[1-9]|\(\?P=|\(\?\(": "RE2 cannot refer back to a group. List the cases: `aa|bb` for `(a|b)\\1`.",
+    r"([*+?]|\{[\d,]+\})\+": "RE2 has no possessive repeats, and needs none. Drop the last `+`.",
+    r"\(\?>": "RE2 has no atomic groups, and needs none. Write `(?:` for `(?>`.",
+    r"\(\?#": "RE2 has no comments. Remove this one.",
+    r"\(\?[ims]*[aux]": "RE2 has only the flags i, m, s and U. Remove the others, and with x its spaces and comments.",
+    r"\\Z": "Write `$` for the end of the text.",
+    r"\\[uUN]": "Write the character itself, or its number as in `\\x{e9}`.",
+    r"\{,": "Write the lower bound too, as in `{0,3}`.",
+    r"\{(\d+,)?\d{4}": "RE2 repeats at most 1,000 times. Use `+` or `*`.",
+}
 
 
 def searcher(value: Token) -> Callable[[str], object]:
     """A test of whether the pattern occurs in a text."""
-    pieces, pythons = _PIECE.findall(value.text), _as_pythons(value.text)
-    if pythons and not _CHOICE.search(value.text):  # It is quicker, and has nothing to backtrack over.
-        return pythons.search
     import re2
 
     options = re2.Options()
-    options.log_errors, options.never_capture, options.max_mem = False, True, 32 << 20
+    options.log_errors = False
+    options.never_capture = True
+    options.max_mem = _MOST_MEMORY
     try:
-        linear = re2.compile("".join(map(_in_re2, pieces)).encode(errors="replace"), options).search
+        search = re2.compile(value.text.encode(errors="replace"), options).search
     except re2.error as error:
-        if pythons:
-            return _Backtracking(value)
-        raise _bad(value, error.args[0].decode(errors="replace")) from None
-    # To RE2, only ASCII letters make a word.
-    for_words = _Backtracking(value) if pythons and {r"\b", r"\B"} & set(pieces) else None
-
-    def search(text: str) -> object:
-        if for_words and not text.isascii():
-            with contextlib.suppress(FilterError):
-                return for_words(text)
-        return linear(text.encode(errors="replace"))
-
-    return search
-
-
-def _in_re2(piece: str) -> str:
-    if piece.startswith("["):
-        return re.sub(r"\\.", lambda escape: _MEMBERS.get(escape[0], escape[0]), piece)
-    return "{0" + piece[1:] if piece.startswith("{,") else _IN_RE2.get(piece, piece)
-
-
-def _as_pythons(pattern: str) -> re.Pattern[str] | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return re.compile(pattern)
-    except (re.error, OverflowError, ValueError, RecursionError):
-        return None
-
-
-def _bad(value: Token, message: str) -> FilterError:
-    cause, _, place = message.partition(": ")
-    at = value.text.find(place) if place else -1
-    if at >= 0 and value.kind == "string" and value.end - value.start == len(value.text) + 2:
-        value = value._replace(start=value.start + 1 + at, end=value.start + 2 + at)
-    return FilterError(f"Bad regular expression: {cause}.", value)
-
-
-class _Backtracking:
-    """Its time limit grows with the text that it has searched."""
-
-    def __init__(self, value: Token) -> None:
-        self._value, self._seconds_left = value, _SPARE_SECONDS
-        self._pattern: Any = None
-
-    def __call__(self, text: str) -> object:
-        import regex
-
-        self._seconds_left += _SECONDS_PER_TEXT + _SECONDS_PER_CHARACTER * len(text)
+        cause, _, culprit = error.args[0].decode(errors="replace").partition(": ")
+        raise _refusal(value, cause, culprit) from None
+    # RE2 takes `a{,3}` for plain text, which would quietly match nothing. Its parser tells whether that is a repeat.
+    if found := _NO_LOWER_BOUND.search(value.text):
         try:
-            self._pattern = self._pattern or regex.compile(self._value.text)
-            began = time.thread_time()
-            found = self._pattern.search(text, timeout=max(self._seconds_left, 0), concurrent=True)
-        except (regex.error, RecursionError) as error:
-            raise _bad(self._value, getattr(error, "msg", "it is nested too deeply")) from None
-        except TimeoutError:
-            problem = "This regular expression takes too long. One in RE2's syntax, as for Go, never does."
-            raise FilterError(problem, self._value) from None
-        self._seconds_left -= time.thread_time() - began
-        return found
+            re2.compile(_NO_LOWER_BOUND.sub(_IMPOSSIBLE_REPEAT, value.text).encode(errors="replace"), options)
+        except re2.error:
+            raise _refusal(value, "invalid repetition size", found[0]) from None
+    return lambda text: search(text.encode(errors="replace"))
+
+
+def _refusal(value: Token, cause: str, culprit: str) -> FilterError:
+    """`culprit` is the part of the pattern that RE2 names, if any. It may also occur where it does no harm."""
+    problem = f"Bad regular expression: {cause}."
+    if not culprit:
+        return FilterError(problem, value)
+    at = value.text.find(culprit)
+    for construct, advice in _REWRITES.items():
+        if found := re.search(f"(?={re.escape(culprit)})(?:{construct})", value.text):
+            problem = f"{problem} {advice}"
+            at = found.start()
+            break
+    has_no_escapes = value.kind == "string" and value.end - value.start == len(value.text) + 2
+    if at >= 0 and has_no_escapes:
+        value = value._replace(start=value.start + 1 + at, end=value.start + 2 + at)
+    return FilterError(problem, value)

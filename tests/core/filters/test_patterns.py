@@ -1,45 +1,70 @@
-import random
+import contextlib
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from glviewer.core.filters import patterns
 from glviewer.core.filters.syntax import FilterError, Token
 
-TEXTS = ["", "done\n", "a\nb", "école 42", "l'école", "٤٢", "a\u00a0b", "aab", "Ab_c d", "$5", "x]-", "abab"]
-PIECES = [*"abé$^.", *("\\" + letter for letter in "wWdsSbZA$"), r"[\w-]", r"[^\d]", "[$]", "[]x]", "(a|b)", "(?i:A)"]
-PIECES += ["(?=b)", "(?<!a)", r"(ab)\1", r"\u00e9"]
+TEXTS = ["", "done\n", "a\nb", "école 42", "l'école", "٤٢", "a{,2}"]
 
 
 def searcher(pattern):
-    return patterns.searcher(Token("word", pattern, 0, len(pattern)))
+    return patterns.searcher(Token("string", pattern, 0, len(pattern) + 2))
 
 
-def test_a_pattern_of_pythons_matches_what_it_does_there():
-    chance, tried = random.Random(1), 0
-    while tried < 300:
-        pieces = chance.choices(PIECES, k=chance.randint(1, 3))
-        pattern = "".join(piece + chance.choice(["", "", "+", "*", "?", "{,2}", "++"]) for piece in pieces)
-        try:
-            expected = re.compile(pattern)
-        except re.error:
-            continue
-        found, tried = searcher(pattern), tried + 1
-        assert [text for text in TEXTS if found(text)] == [text for text in TEXTS if expected.search(text)], pattern
+@pytest.mark.parametrize(
+    ("pattern", "matched"),
+    [
+        *((each, ["école 42"]) for each in (r"^\pL+ \d\d\z", r"\Qe 4\E", r"(?P<n>4)(?<m>2)", r"(?i)\x{c9}cole ")),
+        (r"^\d+$", []),
+        (r"^\p{Nd}+$", ["٤٢"]),
+        (r"^\w+ ", []),
+        ("done$", []),
+        (r"done\n?$", ["done\n"]),
+        *((each, ["a{,2}"]) for each in (r"a\{,2}", r"\Qa{,2}\E", "a[{,2}]")),
+    ],
+)
+def test_patterns_mean_what_they_do_in_go(pattern, matched):
+    assert list(filter(searcher(pattern), TEXTS)) == matched
 
 
-@pytest.mark.parametrize("pattern", [r"^\pL+ \d\d\z", r"[[:digit:]]", r"\Qe 4\E", r"(?P<n>4)(?<m>2)", r"\x{e9}cole "])
-def test_gos_syntax(pattern):
-    assert list(filter(searcher(pattern), TEXTS[:5])) == ["école 42"]
+@pytest.mark.parametrize(
+    ("pattern", "place", "advice"),
+    [
+        ("a(?=b)", 1, "two tests"),
+        ("(?<=a)b", 0, "two tests"),
+        ("a(?!b)", 1, "!~"),
+        ("(?<!a)b", 0, "!~"),
+        (r"(a|b)\1", 5, "List the cases"),
+        ("(?P<a>x)(?P=a)", 8, "List the cases"),
+        ("(a)?(?(1)b)", 4, "List the cases"),
+        ("ab++", 2, "Drop the last"),
+        ("a{2}+", 1, "Drop the last"),
+        ("(?>a)", 0, "(?:"),
+        ("a(?#note)", 1, "Remove"),
+        ("(?ix)a b", 0, "flags"),
+        (r"a\Z", 1, "`$`"),
+        (r"\U0001F600", 0, r"\x{"),
+        ("a{,3}", 1, "{0,3}"),
+        ("a{2,5000}", 1, "1,000"),
+    ],
+)
+def test_what_re2_lacks_is_refused_with_a_way_to_write_it(pattern, place, advice):
+    with pytest.raises(FilterError, match=re.escape(advice)) as raised:
+        searcher(pattern)
+    assert raised.value.start == place + 1
 
 
 @pytest.mark.parametrize("pattern", [".*quick.*fox.*timeout", r"(\w+ ?)+!", "(.|.)*z"])
-def test_no_pattern_of_re2s_backtracks(monkeypatch, pattern):
-    monkeypatch.setattr(patterns, "_Backtracking", None)
+def test_no_pattern_backtracks(pattern):
     assert not any(map(searcher(pattern), ["the quick brown fox " * 50] * 200))
 
 
-def test_one_that_must_backtrack_is_stopped(monkeypatch):
-    monkeypatch.setattr(patterns, "_SPARE_SECONDS", 0.01)
-    with pytest.raises(FilterError, match="takes too long"):
-        searcher(r"^(a|aa)+(?=b)")("a" * 200)
+@given(st.text(st.sampled_from(r"ab\()[]{},2?*+<=!P^$|") | st.characters()), st.text(st.characters()))
+def test_any_pattern_is_refused_or_searches_any_text(pattern, text):
+    with contextlib.suppress(FilterError):
+        search = searcher(pattern)
+        assert not search(text) or searcher(f"zz|{pattern}")(text)

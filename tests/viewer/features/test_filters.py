@@ -186,6 +186,27 @@ def test_the_filter_travels_with_the_saved_work(drive):
     assert not (config_folder() / "filters.toml").exists()
 
 
+def test_a_stored_filter_that_re2_refuses_stays_stored_and_says_how_to_rewrite_it(drive, tmp_path):
+    source, stored = 'function ~ "main(?!.serve)"', config_folder() / "filters.toml"
+    stored.parent.mkdir(parents=True, exist_ok=True)
+    stored.write_text(f"[filters]\nold = '{source}'\n")
+    work = {"source": source, "hides": True, "named": {"theirs": source}}
+    driver = drive()
+    driver.context.restore_state({"filter": work})
+    driver.app.settle()
+    assert "Exclude with a second test" in driver.window.error
+    driver.do(f"save {tmp_path / 'work.catz'}")
+
+    driver = drive(tmp_path / "work.catz")
+    assert "Exclude with a second test" in driver.window.error
+    assert driver.context.extension(Filtering).saved_state() == work
+    for name in ("old", "theirs"):
+        with pytest.raises(TraceError, match="Exclude with a second test"):
+            driver.do(f"filter-load {name}")
+    driver.do("filter id = 1", "filter-save new")
+    assert report(driver)["saved"] == {"theirs": source, "old": source, "new": "id = 1"}
+
+
 def test_an_eventlog_in_a_narrow_window(drive):
     driver = drive(TRACES / "workers.eventlog", (800, 500))
     driver.do("filter capability = 1 and duration > 100us", "match next")
