@@ -10,6 +10,8 @@ from collections import defaultdict
 from types import SimpleNamespace
 from typing import NamedTuple
 
+from hypothesis import strategies as st
+
 from glviewer.core.model.stack_labels import reported_name, tags_of, user_frame
 from glviewer.core.model.vocabulary import CUT_END, WOKEN, Activity, InstantKind, LaneKind, Role
 
@@ -282,21 +284,32 @@ RELATED = {
 }
 
 
-def random_filter(reference, random, domain, depth, field=None):
-    """Its values are taken from the trace, so that it matches something."""
+@functools.cache
+def filters(reference, domain, depth):
+    """A strategy. Its values are taken from the trace, so that a filter matches something."""
     if domain == "few":  # Keeps the reference's overlap test quick.
-        return ("row", "=", random.choice([row.row for row in reference.rows if len(row.shown) < 12] or ["stw"]))
-    if field is None and depth and random.random() < 0.5:
-        word = random.choice(["and", "or", "not"])
-        domains = [domain, random.choice([domain, "rows"]) if domain == "spans" else domain][: 2 - (word == "not")]
-        return (word, *(random_filter(reference, random, each, depth - 1) for each in domains))
-    field = field or random.choice([*COMPARED[domain], *(RELATED[domain] if depth else ())])
+        return _tuples("row", ["="], [row.row for row in reference.rows if len(row.shown) < 12] or ["stw"])
+    fields = (*COMPARED[domain], *(RELATED[domain] if depth else ()))
+    single = st.one_of([filters_on(reference, domain, field, depth) for field in fields])
+    if not depth:
+        return single
+    first = filters(reference, domain, depth - 1)
+    second = first | filters(reference, "rows", depth - 1) if domain == "spans" else first
+    joined = st.tuples(st.sampled_from(["and", "or"]), first, second)
+    return st.sampled_from([single, joined, st.tuples(st.just("not"), first)]).flatmap(lambda chosen: chosen)
+
+
+@functools.cache
+def filters_on(reference, domain, field, depth):
     if field in RELATED[domain]:
-        return (field, random_filter(reference, random, RELATED[domain][field], max(0, depth - 1)))
-    things = getattr(reference, domain)
-    seen = [getattr(thing, field) for thing in random.sample(things, min(len(things), 30))]
-    values = [value for each in seen for value in (each if isinstance(each, list) else [each])]
-    value = random.choice(values or [0 if field in ("id", "start", "end", "duration", "depth", "time") else "none"])
-    if not isinstance(value, str):
-        return (field, random.choice(["=", "<", "<=", ">", ">="]), value)
-    return (field, "=", value) if field == "row" or random.random() < 0.5 else (field, "~", re.escape(value[-5:]))
+        return st.tuples(st.just(field), filters(reference, RELATED[domain][field], depth - 1))
+    seen = [getattr(thing, field) for thing in getattr(reference, domain)]
+    values = sorted({value for each in seen for value in (each if isinstance(each, list) else [each])})
+    if field in ("id", "start", "end", "duration", "depth", "time", "running", "waiting"):
+        return _tuples(field, ["=", "<", "<=", ">", ">="], values or [0])
+    whole = _tuples(field, ["="], values or ["none"])
+    return whole if field == "row" else whole | whole.map(lambda tree: (field, "~", re.escape(tree[2][-5:])))
+
+
+def _tuples(field, signs, values):
+    return st.tuples(st.just(field), st.sampled_from(signs), st.sampled_from(values))

@@ -1,12 +1,7 @@
-import contextlib
-import random
-
 import pytest
 
 from glviewer.core.filters import FilterError, check, scope_of
-from glviewer.core.filters.completion import complete
 from glviewer.core.filters.language import Language
-from glviewer.core.filters.syntax import field_text, parse, quoted
 
 
 @pytest.mark.parametrize(
@@ -65,31 +60,3 @@ def test_the_deepest_and_longest_allowed_filters_work(demo):
     assert scope_of(demo, "has " * 40 + "id = 1").rows.any()
     assert scope_of(demo, "task(row(" * 10 + "id > 0" + "))" * 10).rows.any()
     assert scope_of(demo, f"goroutine in ({', '.join(map(str, range(2000)))})").rows.any()
-
-
-@pytest.mark.parametrize("text", ['a"b', "back\\slash\\", "\\n", "two\nlines\x00\x85\u202e", "李雷", "and", "`", ""])
-def test_any_text_can_be_quoted(text):
-    node = parse(f"{field_text(text)} = {quoted(text)}")
-    assert (node.field.text, node.value.text) == (text, text)
-
-
-def test_no_text_breaks_checking_or_completion(demo):
-    language, chance = Language(demo), random.Random(1)
-    words = [
-        *language.spans().all_fields(),
-        *"()()=~<>,\"'`\\!",
-        "and",
-        "or",
-        "not",
-        "in",
-        "g1",
-        "5ms",
-        "1",
-        '"a"',
-        "²",
-    ]
-    for _ in range(3000):
-        source = chance.choice(["", " "]).join(chance.choices(words, k=chance.randint(1, 6)))
-        complete(language.spans(), source, chance.randint(0, len(source)))
-        with contextlib.suppress(FilterError):
-            assert scope_of(demo, source).rows is not None

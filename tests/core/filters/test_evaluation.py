@@ -1,9 +1,10 @@
 import functools
-import random
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from glviewer.core.base.errors import Cancelled
 from glviewer.core.base.progress import Progress
@@ -12,7 +13,7 @@ from glviewer.core.filters import fields, matches, scope_of, where
 from glviewer.core.index.scoping import instants_in
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.vocabulary import Activity, InstantKind
-from tests.core.filters.reference import COMPARED, RELATED, Reference, random_filter, source_of
+from tests.core.filters.reference import COMPARED, RELATED, Reference, filters, filters_on, source_of
 from tests.support import TRACES, cached_load
 
 FILES = ["generations.trace", "second.trace", "waits.trace", "workers.eventlog"]
@@ -49,19 +50,21 @@ def assert_agrees(reference, domain, tree):
 
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize("domain", COMPARED)
-def test_each_field_agrees_with_the_reference(name, domain):
-    reference, chance = reference_of(name), random.Random(name + domain)
+@settings(max_examples=settings().max_examples // 20)
+@given(st.data())
+def test_each_field_agrees_with_the_reference(name, domain, data):
+    reference = reference_of(name)
     for field in (*COMPARED[domain], *RELATED[domain]):
-        for _ in range(3):
-            assert_agrees(reference, domain, random_filter(reference, chance, domain, 1, field))
+        assert_agrees(reference, domain, data.draw(filters_on(reference, domain, field, 1)))
 
 
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize("domain", COMPARED)
-def test_random_filters_agree_with_the_reference(name, domain):
-    reference, chance = reference_of(name), random.Random(domain + name)
-    for _ in range(10):
-        assert_agrees(reference, domain, random_filter(reference, chance, domain, 3))
+@settings(max_examples=settings().max_examples // 6)
+@given(st.data())
+def test_combined_filters_agree_with_the_reference(name, domain, data):
+    reference = reference_of(name)
+    assert_agrees(reference, domain, data.draw(filters(reference, domain, 3)))
 
 
 @pytest.mark.parametrize(
