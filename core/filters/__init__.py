@@ -55,8 +55,8 @@ def check(language: "Language", source: str) -> None:
 
 def scope_of(trace: Trace, source: str, mappings: Sequence[Mapping] = (), progress: Progress | None = None) -> Scope:
     """The rows that match, or, if the filter names a field of spans, the spans that match and the rows showing them."""
-    with _pointing_into(source):
-        return _compile(language_of(trace, mappings, progress), source)()
+    with _pointing_into(source), contextlib.closing(language_of(trace, mappings, progress)) as language:
+        return _compile(language, source)()
 
 
 def where(
@@ -67,4 +67,5 @@ def where(
         node = parse(source)
         if node is None:
             return table
-        return table.keeping(language_of(trace, mappings, progress).of_table(table).mask_of(node)())
+        with contextlib.closing(language_of(trace, mappings, progress)) as language:
+            return table.keeping(language.of_table(table).mask_of(node)())

@@ -68,6 +68,7 @@ def _to_owners(domain: Domain, owners_of: Callable[[Array], Array]) -> Lift:
 class Language:
     def __init__(self, trace: Trace, mappings: Sequence[Mapping] = (), progress: Progress | None = None) -> None:
         self.trace, self.mappings, self._progress = trace, tuple(mappings), progress or Progress()
+        self._domains: list[Domain] = []
         self.rows: Callable[[], Domain] = functools.cache(self._rows)
         self.spans: Callable[[], Domain] = functools.cache(self._spans)
         self.tasks: Callable[[], Domain] = functools.cache(self._tasks)
@@ -87,6 +88,17 @@ class Language:
             lambda node: Joined("or", (on_field("category", node), on_field("message", node))),
             lambda: self.logs().fields["category"].examples(),
         )
+
+    def close(self) -> None:
+        """Let go of the trace. The domains refer to each other and to the language, so they would keep it."""
+        for domain in self._domains:
+            domain.fields.clear()
+            domain.fallback = None
+        vars(self).clear()
+
+    def _new_domain(self, size: int) -> Domain:
+        self._domains.append(domain := Domain(size, self._progress))
+        return domain
 
     def row_target(self, role: Role = Role.ACTOR) -> Target:
         """A bare number is the ID of a row with this role."""
@@ -118,7 +130,7 @@ class Language:
 
     def of_table(self, table: Table) -> Domain:
         """Its columns, and after them the fields of what its lines stand for."""
-        domain = Domain(len(table.columns[0].values), self._progress)
+        domain = self._new_domain(len(table.columns[0].values))
         subjects = {
             Subject.ROW: self.rows,
             Subject.SPAN: self.spans,
@@ -149,14 +161,14 @@ class Language:
         return fields
 
     def _rows(self) -> Domain:
-        domain = Domain(len(self.trace.rows.id), self._progress)
+        domain = self._new_domain(len(self.trace.rows.id))
         domain.fields, domain.hands_over_mixed, domain.words_mean_rows = row_fields(self), True, True
         domain.fallback = self.spans, lifting(self.trace, overlaps.rows_showing)
         return domain
 
     def _spans(self) -> Domain:
         trace = self.trace
-        domain = Domain(len(trace.spans.start), self._progress)
+        domain = self._new_domain(len(trace.spans.start))
         domain.fields, domain.words_mean_rows = span_fields(self), True
         domain.fallback = self.rows, lambda mask: lambda part: scoping.spread(trace, mask(), part)
         domain.exists = lambda part: trace.spans.state[part] != GAP
@@ -171,7 +183,7 @@ class Language:
     ) -> Domain:
         """What tasks, regions and logs share. A field of spans asks for such a span inside them."""
         trace, (start, end) = self.trace, times
-        domain = Domain(len(start), self._progress)
+        domain = self._new_domain(len(start))
         fields = domain.fields = self._column_fields(columns)
         fields["end"] = number_field("when it ends", Unit.TIME, end.__getitem__)
         fields["during"] = self.during(start, end)

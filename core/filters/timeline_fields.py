@@ -133,12 +133,12 @@ def _has_field(language: Domains) -> Field:
         direct.pop(mapping.field, None)
 
     def compile(node: Comparison | Nested) -> Test:
+        while isinstance(node, Nested) and isinstance(node.inner, Nested) and node.inner.field.text == "span":
+            node = node.inner
         inner = node.inner if isinstance(node, Nested) else None
         if isinstance(inner, Comparison | Nested) and inner.field.text in direct:
             target, convert = direct[inner.field.text]
             return lifting(trace, convert)(target.mask_of(inner))
-        if isinstance(inner, Nested) and inner.field.text == "span":
-            return compile(inner)
         return lifting(trace, overlaps.rows_showing)(language.span_target.mask_of(node))
 
     return Field("rows with a span, region, task or log that matches", compile, (), inside=language.spans)

@@ -1,9 +1,10 @@
 """The frames of a stack that the user can change, and which of them to name."""
 
 import re
+import weakref
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -26,8 +27,8 @@ class UserCode:
     """Get it through `Trace.derived`."""
 
     def __init__(self, trace: Trace) -> None:
-        self._trace = trace
-        self._frame = cache(trace.frame)
+        self._trace: Trace = weakref.proxy(trace)
+        self._frame = cache(partial(Trace.frame, self._trace))
         self._owner = cache(lambda function, file: owner_of(function + "\n", file))
         self.frames = cache(self._frames)
 

@@ -172,6 +172,7 @@ class Trace:
         """`compute(self)`, worked out once and kept as long as the trace.
 
         A thread that asks meanwhile waits for it. If `compute` raises, nothing is kept and the next to ask tries again.
+        A result that needs the trace later keeps a `weakref.proxy` of it, so that a trace is freed once it is let go.
         """
         if compute not in self._derived:
             # Each function has its own lock, so one may ask for another, and unrelated ones run side by side.

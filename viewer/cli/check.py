@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import gc
 import json
 from collections.abc import Iterator
 
@@ -51,7 +50,6 @@ def run(arguments: argparse.Namespace) -> int:
         raise TraceError("Only one of the traces can come from standard input.")
     if relative:
         baseline = measure_baseline(load_one_of_many(arguments, arguments.baseline), relative)
-        gc.collect()  # A trace and its indexes refer to each other, and must go before the next one comes.
     elif arguments.baseline is not None:
         print_warnings(["No rule uses the baseline. Write one such as 'p99(NAME) < 1.2x'."])
     verdicts = judge(load_one_of_many(arguments, arguments.file), rules, baseline)

@@ -1,7 +1,6 @@
 """glviewer sql"""
 
 import argparse
-import gc
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import atomic_write
@@ -27,7 +26,6 @@ def run(arguments: argparse.Namespace) -> None:
     with database(arguments.query) as tables:
         for path in files:
             (tables.add if len(files) > 1 else tables.attach)(load_one_of_many(arguments, path), path)
-            gc.collect()  # A trace and its indexes refer to each other, and must go before the next one comes.
         result = tables.run()
         if format == "parquet":
             with atomic_write(arguments.output) as file:

@@ -1,5 +1,6 @@
 """A party is all the actors that start in one function. This is what each did, and with whom."""
 
+import weakref
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -71,7 +72,8 @@ class Program:
     """Get it through `Trace.derived`."""
 
     def __init__(self, trace: Trace) -> None:
-        self.trace, self.traits, self.code = trace, trace.derived(stack_traits), trace.derived(UserCode)
+        self.trace: Trace = weakref.proxy(trace)
+        self.traits, self.code = trace.derived(stack_traits), trace.derived(UserCode)
         self.party_of_row = trace.rows.name.copy()
         everyone = intervals.of_rows(trace, intervals.actor_rows(trace))
         self.book = self.book_of(everyone)
