@@ -1,7 +1,7 @@
 """Joins traces of one process, such as a flight recorder's snapshots, holding one generation of each at a time.
 
 A trace does not name its process. Those of different ones give themselves away by generations that overlap or count
-backwards, by clocks that disagree, or by having no thread in common.
+backwards, by clocks that disagree, by having no thread in common, or by the events on either side of a gap.
 """
 
 import heapq
@@ -9,16 +9,21 @@ from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.progress import Progress
 from glviewer.core.base.units import counted, format_duration
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.flaws import NO_EVENTS
 from glviewer.core.formats.go.header import read_header
+from glviewer.core.formats.go.identity import contradiction
+from glviewer.core.formats.go.reader import read
 from glviewer.core.formats.go.splitting import Placed, RawGeneration, Splitter
 from glviewer.core.formats.source import Source
 from glviewer.core.formats.streams import errors_named
+from glviewer.core.model.storage.store import IN_MEMORY
 
 _READ_SIZE = 1 << 20
-_MOST_CLOCK_DISAGREEMENT = 60 * 10**9
+_MOST_CLOCK_DISAGREEMENT = 60 * 10**9  # between the ticks, whose rate is only estimated, and the wall clock
+_MOST_CLOCK_STEP = 10**9  # A clock that is kept in time is slewed, which moves the monotonic one too.
 _MAX_GAPS_NAMED = 8
 
 
@@ -66,13 +71,18 @@ def merge(inputs: Sequence[tuple[str, Source]], out: BinaryIO, by_wall_clock: bo
             raise _different(first, other, f"their formats are Go 1.{first.header.minor} and 1.{other.header.minor}")
     out.write(first.opening)
     gaps, origin, previous = [], None, None
-    for placed in _joined(snapshots):
+    recent: list[Placed] = []  # A trace's last generation is often only a moment, so the one before it is kept too.
+    before = first
+    for placed, snapshot in _joined(snapshots):
         out.writelines(placed.pieces(first.header.minor))
         origin = placed.first_tick if origin is None else origin
         if previous and placed.number > previous.number + 1:
             edges = (placed.generation.nanoseconds(tick - origin) for tick in (previous.last_tick, placed.first_tick))
             gaps.append("from {} to {}".format(*map(format_duration, edges)))
-        previous = placed
+            if snapshot is not before and (reason := _contradiction(first, recent, [placed])):
+                raise _different(before, snapshot, reason)
+            recent = []
+        previous, before, recent = placed, snapshot, [*recent[-1:], placed]
     _require_common_threads(snapshots)
     warnings = [f"{snapshot.name}: {text}" for snapshot in snapshots for text in snapshot.warnings]
     if gaps:
@@ -84,8 +94,8 @@ def merge(inputs: Sequence[tuple[str, Source]], out: BinaryIO, by_wall_clock: bo
     return warnings
 
 
-def _joined(snapshots: list[_Snapshot]) -> Iterator[Placed]:
-    """Each generation once. Its first tick tells it from all others."""
+def _joined(snapshots: list[_Snapshot]) -> Iterator[tuple[Placed, _Snapshot]]:
+    """Each generation once, with a snapshot that holds it. Its first tick tells it from all others."""
     in_order = heapq.merge(*(each.generations() for each in snapshots), key=lambda item: item[0].first_tick)
     generation, least_before, before = next(in_order)
     placed = Placed(generation, generation.number, 0)
@@ -97,9 +107,9 @@ def _joined(snapshots: list[_Snapshot]) -> Iterator[Placed]:
             continue
         if snapshot is not before and (reason := _conflict(placed.generation, least_before, generation)):
             raise _different(before, snapshot, reason)
-        yield placed
+        yield placed, before
         placed, least_before, before = placed.then(generation, 0), least, snapshot
-    yield placed
+    yield placed, before
 
 
 def _conflict(earlier: RawGeneration, least_number: int, later: RawGeneration) -> str:
@@ -112,9 +122,25 @@ def _conflict(earlier: RawGeneration, least_number: int, later: RawGeneration) -
         return "they hold different events for the same time"
     if earlier.wall_start is not None and later.wall_start is not None:
         ticked = earlier.nanoseconds(later.first_tick - earlier.first_tick)
-        if abs(later.wall_start - earlier.wall_start - ticked) > _MOST_CLOCK_DISAGREEMENT + ticked // 1000:
+        has_drifted = abs(later.wall_start - earlier.wall_start - ticked) > _MOST_CLOCK_DISAGREEMENT + ticked // 1000
+        if has_drifted or abs(later.booted - earlier.booted) > _MOST_CLOCK_STEP:
             return "their clocks disagree, as those of two machines do"
     return ""
+
+
+def _contradiction(like: _Snapshot, *sides: list[Placed]) -> str:
+    """Between the generations before a gap and those after it. Damaged ones prove nothing."""
+    traces = []
+    for side in sides:
+        pieces = (piece for placed in side for piece in placed.pieces(like.header.minor))
+        try:
+            traces.append(
+                read(Source.of_bytes(like.opening + b"".join(pieces)), None, None, Progress(), IN_MEMORY, None)
+            )
+        except TraceError:
+            return ""
+    is_damaged = any(warning.text not in like.header.warnings for trace in traces for warning in trace.warnings)
+    return "" if is_damaged else contradiction(*traces)
 
 
 def _require_common_threads(snapshots: list[_Snapshot]) -> None:

@@ -30,6 +30,7 @@ class RawGeneration:
     last_tick: int = 0  # as far as the batches' headers tell
     rate: int = USUAL_RATE
     wall_start: int | None = None
+    booted: int = 0  # the wall clock less the monotonic one, which counts from the machine's start
     kinds: set[int] = field(default_factory=set)  # of the batches that hold anything
 
     def add(self, batch: RawBatch) -> None:
@@ -42,6 +43,7 @@ class RawGeneration:
             self.rate = clock_rate(memoryview(batch.contents)) or self.rate
         if batch.kind == spec.SYNC and (reading := clock_reading(batch.contents)):
             self.wall_start = reading[1] - self.nanoseconds(batch.ticks + reading[0] - self.first_tick)
+            self.booted = reading[1] - reading[2]
 
     @property
     def has_events(self) -> bool:

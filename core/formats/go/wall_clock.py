@@ -14,12 +14,12 @@ _VARINT = rb"([\x80-\xff]{0,9}[\0-\x7f])"
 _SNAPSHOT = re.compile(rb"\x32(?:\x08" + _VARINT + rb")?\x33" + _VARINT * 4)
 
 
-def clock_reading(contents: bytes | memoryview) -> tuple[int, int] | None:
-    """From a SYNC batch: the ticks from its beginning to the reading, and the moment that was read."""
+def clock_reading(contents: bytes | memoryview) -> tuple[int, int, int] | None:
+    """From a SYNC batch: the ticks from its beginning to the reading, the moment read, and the monotonic clock."""
     if not (found := _SNAPSHOT.match(contents)):
         return None
-    ticks, _, seconds, nanoseconds = map(unsigned, found.groups()[1:])
-    return ticks, seconds * 10**9 + nanoseconds
+    ticks, monotonic, seconds, nanoseconds = map(unsigned, found.groups()[1:])
+    return ticks, seconds * 10**9 + nanoseconds, monotonic
 
 
 def wall_origin(source: Source, generations: Iterable[Generation]) -> int | None:

@@ -9,7 +9,17 @@ from glviewer.core.formats.go import spec
 from glviewer.core.model.invariants import first_violation
 from glviewer.core.model.vocabulary import CUT_END, CUT_START
 from tests.core.formats.go import builder
-from tests.core.formats.go.builder import Generation, counter, hatched, modern, regions, running, timeline
+from tests.core.formats.go.builder import (
+    Generation,
+    counter,
+    hatched,
+    header,
+    modern,
+    regions,
+    running,
+    timeline,
+    varints,
+)
 from tests.support import DEMO, TRACES, glviewer
 
 WHOLE = TRACES / "generations.trace"
@@ -99,3 +109,61 @@ def test_a_cut_generation_is_taken_from_the_other_snapshot(tmp_path):
 def test_refusals(tmp_path, one, other, message):
     outcome, out = merged(tmp_path, one, other)
     assert outcome.status == 1 and message in outcome.err and not out.exists()
+
+
+def in_container(number, *events, base=0, booted=0):
+    """A generation with the thread IDs and clock that any container has. Its code is loaded at `base`."""
+    start = number * SECOND
+    made = Generation(number, start, start + 1000)
+    made.thread(7, *running(start, 0, 1, 7), *((start + 10 + at, *event) for at, event in enumerate(events)))
+    made.stack_records = lambda: [
+        varints(id, len(stack), *(part for name in stack for part in (base + int(name[6:]), made.id_of(name), 0, 10)))
+        for stack, id in made.stacks.items()
+    ]
+    parts = made.parts()
+    clock = varints(spec.SYNC, spec.FREQUENCY, SECOND, spec.CLOCK_SNAPSHOT, 0, start, number + booted, 0)
+    return header(26) + made.batch(-1, start, clock) + b"".join(parts[1:])
+
+
+def waits(goroutine, *stack):
+    return spec.GO_STATUS_STACK, goroutine, -1, spec.WAITING, list(stack or ["main.f1"])
+
+
+def creates(goroutine):
+    return spec.GO_CREATE, goroutine, ["main.f1"], ["main.f2"]
+
+
+def begins(task):
+    return spec.TASK_BEGIN, task, 0, "job", 0
+
+
+ENDS = [(spec.GO_BLOCK, "sleep", 0), (spec.GO_STATUS, 5, -1, spec.RUNNABLE), (spec.GO_START, 5, 1), (spec.GO_DESTROY,)]
+DEEP = waits(5, *(f"main.f{number}" for number in range(9)))
+CODE = 0x400000
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "message"),
+    [
+        (in_container(1, waits(5)), in_container(9, creates(5)), "goroutine 5 is in one before the other creates it"),
+        (in_container(1, *ENDS), in_container(9, waits(5)), "goroutine 5 ends in one"),
+        (in_container(1, waits(5)), in_container(9, waits(5, "main.f2")), "runs main.f1 in one and main.f2 in"),
+        (in_container(1, waits(900)), in_container(9, *map(creates, range(10, 50))), "goroutine IDs count backwards"),
+        (in_container(1, begins(70)), in_container(9, begins(30)), "task IDs count backwards"),
+        (in_container(1, DEEP, base=CODE), in_container(9, DEEP, base=CODE + 1), "stacks have different code"),
+        (in_container(1, DEEP, base=CODE), in_container(9, DEEP, base=2 * CODE), "stacks have different code"),
+        (in_container(1), in_container(9, booted=20), "clocks disagree"),
+    ],
+    ids=["created", "ended", "root", "IDs", "tasks", "rebuilt", "relocated", "machine"],
+)
+def test_processes_in_containers_are_told_apart(tmp_path, earlier, later, message):
+    outcome, out = merged(tmp_path, later, earlier)
+    assert outcome.status == 1 and message in outcome.err and not out.exists()
+
+
+def test_one_process_may_use_old_ids_and_show_a_wrapper(tmp_path):
+    earlier = in_container(1, DEEP, waits(900), begins(70), base=CODE)
+    wrapped = waits(900, "main.f1", "main.f20")
+    later = in_container(9, DEEP, wrapped, *map(creates, range(10, 25)), begins(71), base=CODE)
+    outcome, out = merged(tmp_path, later, earlier)
+    assert outcome.status == 0 and len(load(out).warnings) == 1
