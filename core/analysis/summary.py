@@ -24,6 +24,7 @@ def summary(trace: Trace) -> dict[str, Any]:
         "duration_ns": trace.duration,
         "wall_start": None if trace.wall_origin is None else rfc3339(trace.wall_origin + trace.start),
         **{kind.title.lower(): len(rows) for kind, rows in kinds if kind.numbered and kind.role != Role.TASK},
+        **_gomaxprocs(trace),
         "logs": int(np.count_nonzero(trace.instants.kind == InstantKind.LOG)),
         **({"markers": markers} if markers else {}),
         "cpu_samples": int(np.count_nonzero(trace.instants.kind == InstantKind.SAMPLE)),
@@ -33,6 +34,12 @@ def summary(trace: Trace) -> dict[str, Any]:
         "regions": _finished_by_name(trace, trace.regions),
         "warnings": [warning.text for warning in trace.warnings],
     }
+
+
+def _gomaxprocs(trace: Trace) -> dict[str, int]:
+    """Its last value. A processor that never ran has no row, so the rows do not tell it."""
+    counter = next((each for each in trace.counters if each.name == "GOMAXPROCS" and len(each.value)), None)
+    return {"gomaxprocs": int(counter.value[-1])} if counter else {}
 
 
 def _of_the_runtime(trace: Trace) -> dict[str, Any]:

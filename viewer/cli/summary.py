@@ -9,12 +9,13 @@ from typing import Any
 from glviewer.core.analysis.availability import has_rts_figures, lacking
 from glviewer.core.analysis.summary import summary
 from glviewer.core.base.text import printable
-from glviewer.core.base.units import counted, format_duration
+from glviewer.core.base.units import format_duration
 from glviewer.core.model.trace import Trace
 from glviewer.viewer.cli.inputs import add_trace_argument, load_trace
 
 _NAMES_SHOWN = 20
 _NOTES = {
+    "gomaxprocs": "at the end; a processor that never ran is not counted above",
     "cpu_sample_ns": "each, to judge by their spacing",
     "assumed_cpu_sample_ns": "each, as runtime/pprof sets it: the trace does not tell",
 }
@@ -48,7 +49,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _label(key: str) -> str:
-    return key.removesuffix("_ns").removeprefix("assumed_").replace("_", " ").replace("gc", "GC").replace("cpu", "CPU")
+    words = key.removesuffix("_ns").removeprefix("assumed_").split("_")
+    return " ".join(word.upper() if word in ("gc", "cpu", "gomaxprocs") else word for word in words)
 
 
 def _line(label: str, figure: str, note: str = "") -> str:
@@ -74,13 +76,10 @@ def _runtime_lines(trace: Trace, figures: dict[str, Any]) -> Iterator[str]:
 
 
 def _describe(trace: Trace, figures: dict[str, Any]) -> list[str]:
-    placed = {"main_thread", "markers", "wall_start", *(key for notes in _SECTIONS.values() for key in notes)}
+    placed = {"main_thread", "wall_start", *(key for notes in _SECTIONS.values() for key in notes)}
     counts = [key for key in takewhile(lambda key: key != "allocated_bytes", figures) if key not in placed]
     lines = [f"{figures['version']} trace" + (f", from {figures['wall_start']}" if figures["wall_start"] else "")]
-    markers = figures.get("markers", 0)  # `list logs` shows them too.
-    figures = figures | {"logs": figures["logs"] + markers}
-    notes = _NOTES | {"logs": f"with {counted(markers, 'marker')}" if markers else ""}
-    lines += [_figure(key, figures[key], notes.get(key, "")) for key in counts if isinstance(figures[key], int | None)]
+    lines += [_figure(key, figures[key], _NOTES.get(key, "")) for key in counts if isinstance(figures[key], int | None)]
     lines += _runtime_lines(trace, figures) if has_rts_figures(trace) else ()
     for key, value in figures.items():
         if key in ("tasks", "regions") and value:

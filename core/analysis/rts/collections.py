@@ -33,6 +33,7 @@ class Collections:
     started_by: Array  # the thread whose allocation brought it on, or NO_ROW
     last_to_stop: Array  # the thread that ran longest into the sync, or NO_ROW
     is_major: Array
+    is_minor: Array  # A collection whose generation was not logged is neither.
     generation: Array
     copied: Array
     balanced: Array  # the part of `copied` that was spread evenly over the GC threads
@@ -40,6 +41,13 @@ class Collections:
     live: Array
     heap: Array
     threads: Array
+
+    @property
+    def major_count(self) -> int | None:
+        """None if the log does not tell. The last may be cut off before its statistics, and is then not counted."""
+        is_known = self.is_major | self.is_minor
+        is_told = is_known[:-1].all() if len(is_known) > 1 else is_known.all()
+        return int(np.count_nonzero(self.is_major)) if is_told else None
 
     def between(self, start: int, end: int) -> "Collections":
         return self.keeping((self.start >= start) & (self.start < end))
@@ -57,6 +65,7 @@ def _collections(trace: Trace) -> Collections:
     start, before = spans.start[cycles], np.maximum(cycles - 1, 0)
     synced = states.mask_of(trace, states.STOPPING)[spans.state[before]]
     is_major = states.mask_of(trace, *range(states.MAJOR_GC, states.BLOCKED))[spans.state[cycles]]
+    is_minor = states.mask_of(trace, *range(states.MINOR_GC, states.MAJOR_GC))[spans.state[cycles]]
     figures = {name: np.full(len(cycles), MISSING, np.int64) for name in _DETAILS.values()}
     if len(cycles):
         instants, own = trace.instants, trace.instants_of(trace.owner_of(int(cycles[0])))
@@ -73,5 +82,6 @@ def _collections(trace: Trace) -> Collections:
         started_by=spans.link[cycles],
         last_to_stop=np.where(synced, spans.link[before], NO_ROW),
         is_major=is_major,
+        is_minor=is_minor,
         **figures,
     )

@@ -23,12 +23,14 @@ def rts_figures(trace: Trace, start: int, end: int) -> dict[str, Any]:
     cycles = collections(trace).between(start, end)
     majors, shared = cycles.keeping(cycles.is_major), cycles.keeping(cycles.balanced != MISSING)
     allocated, mutator = _rise(trace, "heap allocated", start, end), _mutator_time(trace, start, end)
+    samples = int(np.count_nonzero(majors.live != MISSING))
+    knows_majors = cycles.major_count is not None and "GC events" not in not_logged(trace)
     return {
         "allocated_bytes": allocated,
         "allocated_bytes_per_s": round(allocated * 1e9 / mutator) if mutator and allocated is not None else None,
         "copied_bytes": _known(cycles.copied, sum),
         "max_residency_bytes": _known(majors.live, max),
-        "residency_samples": int(np.count_nonzero(majors.live != MISSING)),
+        "residency_samples": samples if samples or knows_majors else None,
         "max_slop_bytes": _known(majors.slop, max),
         "max_heap_bytes": _known(cycles.heap, max),
         "generations": [_generation(cycles, number) for number in np.setdiff1d(cycles.generation, MISSING).tolist()],

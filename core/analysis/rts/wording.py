@@ -19,7 +19,7 @@ def rts_lines(figures: dict[str, Any]) -> Iterator[Line]:
     sizes = {
         "allocated_bytes": ("allocated", "" if rate is None else f"{format_bytes(rate)} for each second of MUT"),
         "copied_bytes": ("copied in GC", ""),
-        "max_residency_bytes": ("max residency", counted(figures["residency_samples"], "sample")),
+        "max_residency_bytes": ("max residency", counted(figures["residency_samples"] or 0, "sample")),
         "max_slop_bytes": ("max slop", ""),
         "max_heap_bytes": ("max heap", ""),
     }

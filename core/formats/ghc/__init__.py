@@ -12,7 +12,8 @@ FORMAT = Format(
     follow=on_first_call(f"{__name__}.held:HeldBlocks"),
     why_late=(
         "An eventlog arrives only when GHC flushes a capability's 2 MB buffer. "
-        "To flush every second, run with +RTS -l --eventlog-flush-interval=1 (GHC 9.2 and later)."
+        "To flush every second, build with -threaded and run with +RTS -l --eventlog-flush-interval=1 "
+        "(GHC 9.2 and later)."
     ),
     renew=on_first_call(f"{__name__}.renew:renew"),
     tables={

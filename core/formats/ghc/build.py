@@ -11,6 +11,7 @@ from glviewer.core.base.arrays import grown
 from glviewer.core.formats.ghc import counters, edges, spec, states
 from glviewer.core.formats.ghc.fields import place_in_source
 from glviewer.core.formats.ghc.index import Events, LogIndex
+from glviewer.core.formats.ghc.main_thread import find_startup
 from glviewer.core.formats.ghc.marks import ROOT_CENTRE, WITH_TEXT, finish_regions
 from glviewer.core.formats.ghc.spans import (
     MAX_CHANGES_PER_EVENT,
@@ -20,7 +21,7 @@ from glviewer.core.formats.ghc.spans import (
     finish_spans,
 )
 from glviewer.core.formats.ghc.survey import survey
-from glviewer.core.formats.ghc.tracking import LOST, MAIN, TOTALS, TRACKED, WORDS, Build
+from glviewer.core.formats.ghc.tracking import IO_MANAGER, LOST, MAIN, TOTALS, TRACKED, WORDS, Build
 from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
 from glviewer.core.model.assemble import Description
 from glviewer.core.model.draft import Draft, Sink, change_state
@@ -30,7 +31,6 @@ from glviewer.core.model.symbols import Frames, Stacks, Strings
 from glviewer.core.model.vocabulary import GAP, NO_ROW
 
 _DEFAULT_SAMPLE_PERIOD = 10**6
-_DEFAULT_GENERATIONS = 2
 _DEEPEST_STACK = 255
 _BUILT_IN = "<built-in>"
 _MOST_HELD = 256  # Further capabilities show a collection only through their own events.
@@ -64,6 +64,7 @@ class Builder:
         self._counters = counters.Counters(index.data, index.header)
         self._cost_centres: dict[int, int] = {}  # where each is defined
         self._versions: list[str] = []
+        self._is_threaded: bool | None = None
         symbols, rows, totals = new_symbols(), new_id_table(), np.zeros(1, TOTALS)
         for word in WORDS:
             symbols, _ = with_string(symbols, word)
@@ -73,7 +74,7 @@ class Builder:
             rows = with_room_for_ids(rows, 1)
             number_of(rows, states.CAPABILITY, capability)
         totals["start"], totals["sample_period"] = start, _DEFAULT_SAMPLE_PERIOD
-        totals["generations"], totals["capabilities_stop"] = _DEFAULT_GENERATIONS, min(rows.used[0], _MOST_HELD)
+        totals["capabilities_stop"] = min(rows.used[0], _MOST_HELD)
         totals["first_time"], totals["has_runs"] = edges.extent_of(index)[0], self._survey.logs_scheduler
         totals["state_at_rest"] = (
             GAP if self._survey.logs_scheduler and self._survey.logs_collector else states.NOT_LOGGED
@@ -112,7 +113,10 @@ class Builder:
         samples = payloads_of(data, sizes, noted.offset[noted.kind == spec.TIME_SAMPLE])[1]
         self.define_cost_centres(noted)
         for offset in noted.offset[noted.kind == spec.RUNTIME_NAME].tolist():
-            self._versions += re.findall(r"^GHC-(\d[\d.]*)", str(self._index.fields_at(offset).get("text")))
+            runtime = str(self._index.fields_at(offset).get("text"))  # GHC-9.0.2 rts_thr_l
+            self._versions += re.findall(r"^GHC-(\d[\d.]*)", runtime)
+            if self._is_threaded is None and "rts" in runtime:
+                self._is_threaded = "_thr" in runtime
         instants = len(texts) + MAX_INSTANTS_PER_EVENT * len(noted.time)
         requests = int(np.isin(noted.kind, _REQUESTS).sum())
         return Step(
@@ -123,6 +127,7 @@ class Builder:
         if step.events.time[0] >= self._start:
             self._show()
         self._counters.add(step.noted)  # Here, because the thread that prepares has more to do.
+        self._build.totals["measures_live"] |= spec.HEAP_LIVE in step.noted.kind
         texts, text_bytes = 2 * step.texts, 2 * step.text_bytes  # A region has its own name and its instance's.
         symbols = with_room_for_symbols(self._build.symbols, texts, text_bytes, step.stacks, step.frames)
         self._build, count = self._build._replace(symbols=symbols), len(step.events.time)
@@ -167,7 +172,10 @@ class Builder:
         symbols = self._named_symbols()
         _drop_idle_samples(sink, *symbols)
         facts = {"gc_cycles": int(build.totals["cycles_shown"][0])} if self._survey.logs_collector else {}
-        if main := _main_thread(build, symbols[0], bool(self._versions)):
+        main, managers = find_startup(build, symbols[0], self._is_threaded, end)
+        for manager in managers:
+            sink.rows["name"][manager] = sink.rows["name"][manager] or IO_MANAGER
+        if main:
             sink.rows["name"][main], facts["main_thread"] = sink.rows["name"][main] or MAIN, int(keys["id"][main])
         with_instants = sink.instants["row"][: sink.used["instants"][0]]
         with_regions = sink.regions["row"][: sink.used["regions"][0]]
@@ -229,16 +237,3 @@ def _drop_idle_samples(sink: Sink, strings: Strings, frames: Frames, stacks: Sta
         instants = sink.instants[: sink.used["instants"][0]]
         kept = instants[~idle_stacks[instants["stack"]]]
         sink.instants[: len(kept)], sink.used["instants"] = kept, len(kept)
-
-
-def _main_thread(build: Build, strings: Strings, knows_version: bool) -> int | None:
-    """The runtime's first thread runs `main`, unless it starts the I/O managers: then the next one does.
-
-    A runtime too old to log its version does not label them.
-    """
-    roots, drafted = np.flatnonzero(build.tracked["from_outside"])[:2].tolist(), build.sink.rows
-    if not roots or build.rows.keys["id"][roots[0]] != 1:
-        return None
-    children = drafted["name"][drafted["creator"] == roots[0] + 1][:1]
-    starts_managers = any(strings[name].startswith("IOManager") or not (name or knows_version) for name in children)
-    return next(iter(roots[starts_managers:]), None)

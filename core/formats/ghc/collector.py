@@ -22,6 +22,8 @@ from glviewer.core.formats.ghc.wire import i64, u16, u32
 from glviewer.core.model.draft import add_instant, change_state
 from glviewer.core.model.vocabulary import CUT_START, GAP, NO_ROW, InstantKind
 
+_USUAL_GENERATIONS = 2
+
 
 @helper
 def update_collection(build: Build, kind: int, time: int, row: int) -> None:
@@ -136,8 +138,13 @@ def describe_cycle(build: Build, kind: int, time: int, at: int, size: int) -> No
         return
     if kind == spec.GC_STATISTICS:
         generation = u16(data, at + 4)
-        first = states.MAJOR_GC if generation + 1 >= totals["generations"] else states.MINOR_GC
+        generations = totals["generations"] if totals["generations"] or totals["measures_live"] else _USUAL_GENERATIONS
+        first = states.MAJOR_GC if 0 < generations <= generation + 1 else states.MINOR_GC
         totals["cycle_state"] = first + generation if generation < states.GENERATIONS else states.GC
+    # A log that is cut short does not say which generation is the oldest. Only a major collection measures live data.
+    is_minor = states.MINOR_GC <= totals["cycle_state"] < states.MAJOR_GC
+    if kind == spec.HEAP_LIVE and is_minor and not totals["generations"]:
+        totals["cycle_state"] += states.GENERATIONS
     if not totals["showing"]:
         return
     time = time if totals["under_way"] else totals["cycle_end"]

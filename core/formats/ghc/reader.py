@@ -45,7 +45,7 @@ def read(
     progress.report(0, "Finding blocks")
     index = LogIndex(source.data)
     if not len(index.runs):
-        cause = " GHC writes them when a buffer fills or the program exits, so it was killed early."
+        cause = " GHC writes them when a buffer fills or the program exits, so it is still running or was killed."
         raise TraceError(f"The eventlog has a header but no events.{'' if index.ended else cause}")
     first, last = edges.extent_of(index)
     if start is not None and start > last:

@@ -134,6 +134,8 @@ def _update_thread(build: Build, kind: int, time: int, capability: int, number: 
             state = build.state_after_stop[min(u16(build.data, at + 4), len(build.state_after_stop) - 1)]
             if state == states.BLACK_HOLE and size >= 10 and u32(build.data, at + 6):
                 link = number_of(build.rows, states.THREAD, u32(build.data, at + 6))  # It evaluates the thunk.
+            if state == GAP:
+                thread["finished"] = time
             state = note_stop(build, row, state)
         _vacate(build, capability, time)
     elif kind == spec.CREATE_SPARK_THREAD:
@@ -144,6 +146,7 @@ def _update_thread(build: Build, kind: int, time: int, capability: int, number: 
             link, flags = current if thread["waker"] == NOBODY else thread["waker"], WOKEN
         if kind == spec.CREATE_THREAD and is_new:
             drafted["creator"], thread["from_outside"] = 0 if current == NOBODY else current + 1, current == NOBODY
+            thread["created"] = max(time, 1)
     elif kind == spec.WAKE_THREAD and thread["partner"] not in (capability, NOBODY):
         thread["waker"] = current  # Its own capability will log the wake-up again, once it has the message.
     if thread["partner"] == NOBODY:

@@ -20,6 +20,8 @@ NOBODY = 0
 TRACKED = record_type(
     cycle="i8",  # the last collection that a capability took part in
     known_since="i8",  # when it last came out of a hole in the log, or 0
+    created="i8",  # when a thread was, or 0
+    finished="i8",
     partner="i4",
     link="i4",
     waker="i4",  # who woke a thread from afar before its stop was logged
@@ -51,11 +53,12 @@ TOTALS = record_type(
     collectors="i8",
     leaders="i8",  # Merged logs can have several at once.
     leading="i8",  # those of them that have started
-    generations="i8",
+    generations="i8",  # 0 if the log does not say
     capabilities_stop="i8",  # the row after the last capability that a collection's leader holds up
     sample_period="i8",
     under_way="?",  # The cycle has not ended.
     syncing="?",  # Its leader is waiting for the others to stop.
+    measures_live="?",  # The log has readings of live data.
     has_runs="?",
     state_at_rest="i8",  # of a capability that the log shows doing nothing: GAP, or NOT_LOGGED
     has_holes="?",  # so far
@@ -64,9 +67,10 @@ TOTALS = record_type(
 # Strings that the kernels use, interned first and in this order.
 GC_DETAILS = ("generation", "bytes copied", "bytes of slop", "bytes of fragmentation", "GC threads")
 _OTHER_DETAILS = ("bytes live", "bytes of heap", "bytes copied in balance")
-WORDS = ("", "message", "marker", "binary", "runtime", "spark evaluator", "main", *_OTHER_DETAILS, *GC_DETAILS)
-MESSAGE, MARKER, BINARY, RUNTIME, SPARK_EVALUATOR, MAIN = range(1, 7)
-LIVE_DETAIL, HEAP_DETAIL, BALANCE_DETAIL, FIRST_GC_DETAIL = range(7, 11)
+_NAMES = ("", "message", "marker", "binary", "runtime", "spark evaluator", "main", "IOManager")
+WORDS = (*_NAMES, *_OTHER_DETAILS, *GC_DETAILS)
+MESSAGE, MARKER, BINARY, RUNTIME, SPARK_EVALUATOR, MAIN, IO_MANAGER = range(1, 8)
+LIVE_DETAIL, HEAP_DETAIL, BALANCE_DETAIL, FIRST_GC_DETAIL = range(8, 12)
 
 
 class Build(NamedTuple):

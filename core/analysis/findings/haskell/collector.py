@@ -41,9 +41,11 @@ def pressure(run: Run) -> Iterator[Finding]:
     if total < _LEAST_GC or (share < _NOTABLE_GC_SHARE and longest < _LONG_PAUSE):
         return
     figures, majors = rts_figures(run.trace, run.start, run.end), cycles.keeping(cycles.is_major)
+    split = "; the log does not say which were major"
+    if cycles.major_count is not None:
+        split = f", {percent(majors.duration.sum(), total)} of it in {counted(cycles.major_count, 'major one')}"
     evidence = [
-        f"{counted(len(cycles.span), 'collection')} took {format_duration(total)}, "
-        f"{percent(majors.duration.sum(), total)} of it in {counted(len(majors.span), 'major one')}. "
+        f"{counted(len(cycles.span), 'collection')} took {format_duration(total)}{split}. "
         f"The longest took {format_duration(longest)}."
     ]
     if profiling:
@@ -84,6 +86,8 @@ def _remedies(run: Run, cycles: Collections, balance: float | None) -> Iterator[
             "Each major collection copies all live data. Have fewer with +RTS -F4 or -O, keep lasting data in "
             "unboxed arrays or a compact region, or try --nonmoving-gc."
         )
+    elif cycles.major_count is None:
+        yield "Run with +RTS -s to see which generation takes the time: -A enlarges the nursery, -F the old one."
     elif (nursery_size(run.trace) or 0) < _ROOMY_NURSERY:
         yield "Give short-lived data time to die with a larger nursery, such as +RTS -A64m."
     else:

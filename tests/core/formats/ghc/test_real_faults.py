@@ -1,12 +1,12 @@
 """Logs that were once read wrongly, with no warning."""
 
 import io
-import json
 import re
 
 import pytest
 
 from glviewer.core import load, summary, table
+from glviewer.core.analysis.rts.collections import collections
 from glviewer.core.formats.ghc.cut import cut
 from tests.core.formats.ghc import logs
 from tests.core.formats.ghc.logs import NONE, WORKERS, block, event, lane, loaded, log, run, say, stop
@@ -62,13 +62,6 @@ def test_a_second_log_is_found_after_one_that_was_cut_short(tmp_path, missing):
     assert trace.find_row("t9") < 0 and any(f"at byte {len(first):,}" in each.text for each in trace.warnings)
 
 
-def test_the_summary_counts_the_logs_that_are_listed():
-    listed = json.loads(glviewer("list", WORKERS, "logs", "--format", "json").out)
-    figures = summary(load(WORKERS))
-    assert figures["logs"] + figures["markers"] == len(listed) == 2
-    assert re.search(r"logs +2 ", glviewer("summary", WORKERS).out)
-
-
 def test_numbered_instances_are_of_one_region_and_may_overlap(tmp_path):
     marks = [say(10, "START 7 req"), say(20, "START 8 req"), say(30, "STOP 7 req"), say(50, "STOP 8 req")]
     trace = loaded(tmp_path, log(block(0, 1, 90, run(2, 1), *marks, say(60, "START 404"), say(70, "STOP 404"))))
@@ -113,3 +106,27 @@ def test_a_disabled_capability_is_not_idle(tmp_path):
     running, sizes = block(0, 1, 100, run(2, 1), *collection(12, 14, 20)), logs.SIZES | {47: 2, 48: 2}
     trace = loaded(tmp_path, log(running, block(1, 1, 100), block(NONE, 1, 100, *changes), sizes=sizes))
     assert lane(trace, "cap1") == [(40, 70, "not in use", None)]
+
+
+def test_generations_that_were_not_logged_are_unknown():
+    trace = recorded("no-generations")
+    assert collections(trace).major_count is None and summary(trace)["residency_samples"] is None
+    assert not re.search(r"\b0 major|larger nursery", glviewer("findings", path_of("no-generations")).out)
+    assert collections(recorded("tables-par")).major_count == 27
+
+
+def test_a_log_that_does_not_count_its_generations_tells_major_collections_by_their_live_data(tmp_path):
+    events = [*collection(10, 10, 20, 1), *collection(30, 30, 40, 2), event(51, 42, "IQ", 0, 5000)]
+    trace = loaded(tmp_path, log(block(0, 1, 60, *events)))
+    assert [span[2] for span in lane(trace, "gc")] == ["minor GC (gen 1)", "major GC (gen 2)"]
+
+
+def test_a_header_alone_may_be_of_a_program_that_still_runs(tmp_path):
+    (tmp_path / "log").write_bytes(logs.header())
+    assert "still running or was killed" in glviewer("summary", tmp_path / "log").err
+
+
+def test_the_summary_counts_the_same_in_text_and_json():
+    text, figures = glviewer("summary", WORKERS).out, summary(load(WORKERS))
+    counts = dict(re.findall(r"^  (logs|markers) +(\d+)$", text, re.MULTILINE))
+    assert counts == {key: str(figures[key]) for key in ("logs", "markers")} == {"logs": "0", "markers": "2"}

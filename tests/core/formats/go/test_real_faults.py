@@ -73,3 +73,9 @@ def test_a_format_is_named_for_all_the_releases_that_write_it(minor, releases):
 
 def test_a_trace_with_no_events_may_be_still_running():
     assert "still running" in glviewer("summary", FAULTS / "still-running-a.trace").err
+
+
+def test_the_summary_gives_gomaxprocs_beside_the_processors_that_ran():
+    figures = json.loads(glviewer("summary", FAULTS / "maxprocs-a.trace", "--json").out)
+    assert (figures["processors"], figures["gomaxprocs"]) == (3, 16)
+    assert "GOMAXPROCS              16" in glviewer("summary", FAULTS / "maxprocs-a.trace").out
