@@ -17,5 +17,6 @@ class SourceFolders:
     def map(self, start: str, folder: str) -> None:
         self._file.write("folders", start, folder)
 
-    def finder(self, trace_path: Path) -> SourceFinder:
-        return SourceFinder([trace_path.parent], self.read())
+    def finder(self, trace_path: Path, found_before: Mapping[str, str] | None = None) -> SourceFinder:
+        """What the user mapped overrules where the trace's sources were `found_before`."""
+        return SourceFinder([trace_path.parent], {**(found_before or {}), **self.read()})

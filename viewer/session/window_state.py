@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
 from glviewer.viewer.platform.clipboard import Copying
 from glviewer.viewer.platform.failures import describe_failure
@@ -27,6 +28,8 @@ class WindowState:
         self.session, self.surface, self.canvas = session, surface, Canvas(surface)
         self.settings = session.settings_file.settings
         self.error: str | None = session.settings_file.problem
+        self._refusal: str | None = None  # The `error`, if it only says why a command could not run.
+        self._commands_running = 0
         self.closing = False
         self.frames_owed = FRAMES_TO_SETTLE
         self.style = Style()
@@ -49,11 +52,33 @@ class WindowState:
         """Run a command; `values` are arguments that a line cannot spell. Raises `TraceError` if it fails."""
         command, text = self.session.commands.find(line)
         self.redraw()
-        return command.run(self.receiver(command.needs_trace), text, values)
+        self._commands_running += 1
+        try:
+            return command.run(self.receiver(command.needs_trace), text, values)
+        finally:
+            self._commands_running -= 1
 
     def attempt(self, line: str, /, **values: object) -> None:
         """Run a command for the user, and show a failure in the window."""
-        self.tell([line], lambda each: self.run(each, **values))
+        if not self._commands_running:
+            self.withdraw_refusal()
+        try:
+            self.run(line, **values)
+        except TraceError as error:
+            self.refuse(describe_failure(error))
+        except Exception as error:
+            self.report_error(describe_failure(error))
+
+    def refuse(self, message: str) -> None:
+        """Show why the user's last step did nothing, until the next. Other errors stay until they are dismissed."""
+        self.report_error(message)
+        self._refusal = message
+
+    def withdraw_refusal(self) -> None:
+        if self._refusal and self.error == self._refusal:
+            self.error = None
+            self.redraw()
+        self._refusal = None
 
     def report_error(self, message: str) -> None:
         if message != self.error:

@@ -112,9 +112,8 @@ def draw_error_bar(window: Window) -> None:
         return
     room = max(imgui.get_main_viewport().size.x - 90 * window.style.scale, 50)
     height = min(imgui.calc_text_size(printable(window.error), wrap_width=room).y, 5 * imgui.get_text_line_height())
-    if _begin_bar(
-        window, "error", imgui.Dir.up, height, blend(window.style.theme.surface, window.style.theme.error, 0.22)
-    ):
+    colour = blend(window.style.theme.surface, window.style.theme.error, 0.22)
+    if _begin_bar(window, "error", imgui.Dir.down, height, colour):  # At the top it would push the rows down.
         dismissed = imgui.small_button(icons.DISMISS)
         imgui.same_line()
         text(window.error, wrap=True)

@@ -24,6 +24,7 @@ class Context:
         self.timeline, self.document = timeline, timeline.document
         self.style, self.panels, self.popups, self.jobs = window.style, window.panels, window.popups, session.jobs
         self.run, self.attempt, self.report_error = window.run, window.attempt, window.report_error
+        self.refuse, self.withdraw_refusal = window.refuse, window.withdraw_refusal
         self.copy, self.ask_path, self.resolve = window.copy, window.ask_path, session.resolve
         self.redraw, self.redraw_all = window.redraw, session.redraw
         self.replace_trace = window.replace_trace

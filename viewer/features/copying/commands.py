@@ -73,6 +73,7 @@ def copy_selection(context: Context, part: str = "summary") -> str:
 
 class CopyMenu(Extension):
     def context_menu(self, hit: Hit) -> None:
+        imgui.separator()
         if imgui.begin_menu("Copy"):
             for part, content in texts_of(self.context, hit).items():
                 if content:

@@ -8,6 +8,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK, Role
 from glviewer.viewer.features.details.page_rows import FunctionPage
 from glviewer.viewer.features.details.panel import DetailsPanel
+from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.arguments import check_choice
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.timeline.state.hit import Hit
@@ -73,13 +74,14 @@ def focus(context: Context, name: str = "") -> None:
 class DetailsEntries(Extension):
     def context_menu(self, hit: Hit) -> None:
         context, trace = self.context, self.context.trace
+        imgui.separator()
         command_item(context, f"Open {trace.row_name(hit.row)}", f"open {trace.row_name(hit.row)}")
         if (task := task_at(trace, hit)) != NO_TASK:
             command_item(context, f"Focus on task{trace.tasks.id[task]}", f"focus {trace.tasks.id[task]}")
 
 
 commands.action("Details", "details", "Analyze", 20)
-commands.action("Garbage collections", "open gc", "Analyze", 21)
+commands.action("Garbage collections", "open gc", "Analyze", 42)
 commands.action("Focus on the selected task", "focus", "Rows", 21)
 commands.action("Previous details", "details back", "Go", 22, "Alt+Left")
 commands.action("Next details", "details forward", "Go", 23, "Alt+Right")

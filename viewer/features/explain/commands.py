@@ -59,6 +59,16 @@ def explain_request(context: Context, number: str) -> None:
     context.extension(Explainer).explain(subjects.of_request(context.trace, request))
 
 
+@commands.add("explain region ROW START END")
+def explain_region(context: Context, name: str, start: str, end: str) -> None:
+    """Explain the region that lasts exactly from one time to another."""
+    regions, row, (since, until) = context.trace.regions, row_named(context, name), time_range(start, end)
+    found = ((regions.row == row) & (regions.start == since) & (regions.end == until)).nonzero()[0]
+    if not len(found):
+        raise TraceError(f"{name} has no region from {start} to {end}.")
+    context.extension(Explainer).explain(subjects.of_region(context.trace, int(found[0])))
+
+
 @commands.add("explain span")
 def explain_span(context: Context) -> None:
     """Explain the selected span or region, whatever range is selected."""

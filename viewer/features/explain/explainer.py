@@ -7,6 +7,7 @@ import numpy as np
 
 from glviewer.core.analysis.explain import subjects
 from glviewer.core.analysis.explain.subjects import Subject
+from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
 from glviewer.core.index.requests import request_at
 from glviewer.core.model.trace import Trace
@@ -43,6 +44,7 @@ class Explainer(Extension):
         self._title = ""
         self._carried: Subject | None = None  # from an earlier trace, until it is explained
         self._in_view: PathInView | None = None
+        self._restored_rows: bool | None = None  # While saved work is explained again: whether it listed the rows.
 
     @property
     def is_shown(self) -> bool:
@@ -70,8 +72,7 @@ class Explainer(Extension):
 
         def done(result: "tuple[Explanation, Contrast | None]") -> None:
             self.job, self.whole_run, (self.explanation, self.contrast) = None, None, result
-            self.context.panels.set_shown(PANEL, True)
-            self.show_path(width)
+            self._present(width)
             if not has_frame:
                 self.context.chosen_frame = next(filter(None, (each.frame for each in result[0].causes)), None)
 
@@ -115,8 +116,7 @@ class Explainer(Extension):
         def done(whole_run: "WholeRun") -> None:
             self.job, self.whole_run, self.explanation, self.contrast = None, whole_run, whole_run.example, None
             self.context.chosen_frame = next(filter(None, (part.site for part in whole_run.parts)), None)
-            self.context.panels.set_shown(PANEL, True)
-            self.show_path()
+            self._present()
 
         self._cancel()
         self.job = self.context.jobs.start("Explaining", work, done, self._failed)
@@ -125,7 +125,45 @@ class Explainer(Extension):
         self.job = None
         self.context.report_error(message)
 
+    @property
+    def command(self) -> str | None:
+        """The window command that makes this explanation again."""
+        if self.whole_run or self.explanation is None:
+            return "explain run" if self.whole_run else None
+        trace, subject = self.context.trace, self.explanation.subject
+        if subject.task_row != NO_ROW:
+            return f"explain {trace.row_name(subject.task_row)}"
+        noun = subject.family and subjects.noun_of(subject.family[0])
+        if noun == "request" and (request := request_at(trace, subject.row, subject.start)) is not None:
+            return f"explain request {request + 1}"
+        return f"explain {'region ' * (noun == 'region')}{trace.row_name(subject.row)} {subject.start} {subject.end}"
+
+    def restore(self, command: str, lists_rows: bool) -> None:
+        """Run a saved `command`. The view, the selection and the tabs were saved too, so they stay."""
+        if not command.startswith("explain "):
+            raise TraceError(f"{command[:40]!r} explains nothing.")
+        self.context.run(command)
+        self._restored_rows = lists_rows
+
+    def _present(self, width: int | None = None) -> None:
+        if self._restored_rows is None:
+            self.context.panels.set_shown(PANEL, True)
+            self.show_path(width)
+        elif self._restored_rows:
+            self._list_rows()
+
     def show_path(self, width: int | None = None) -> None:
+        if self.explanation is None:
+            return
+        timeline, subject = self.context.timeline, self.explanation.subject
+        timeline.history.remember()
+        self._list_rows()
+        timeline.selection = None
+        view = View.of(subject.start, subject.start + (width or subject.duration), _MARGIN)
+        timeline.camera.go(view, announce=width is None)
+        self.context.redraw()
+
+    def _list_rows(self) -> None:
         if self.explanation is None:
             return
         timeline, subject, path = self.context.timeline, self.explanation.subject, self.explanation.path
@@ -134,13 +172,8 @@ class Explainer(Extension):
             rows = np.array(sorted(rows, key=lambda row: (path.row == row).argmax()), np.int32)
         first = [row for row in (subject.task_row, subject.row) if row != NO_ROW]
         self._title = f"Critical path of {subject.title}"
-        timeline.history.remember()
         timeline.rows.show_only([*first, *rows[rows != subject.row].tolist()], self._title)
         timeline.scroll.go_to_fraction(0)
-        timeline.selection = None
-        view = View.of(subject.start, subject.start + (width or subject.duration), _MARGIN)
-        timeline.camera.go(view, announce=width is None)
-        self.context.redraw()
 
     def show_segment(self, segment: int) -> None:
         if self.explanation is None:
@@ -163,7 +196,7 @@ class Explainer(Extension):
     def _cancel(self) -> None:
         if self.job:
             self.job.cancel()
-        self.job = self._carried = None
+        self.job = self._carried = self._restored_rows = None
 
     def frame(self) -> None:
         if self.explanation and not self.job and PANEL not in self.context.panels.shown:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -45,6 +45,13 @@ class ExplanationPanel(Panel):
         self._unfolded: Explanation | None = None
         self._drawn: Explanation | None = None
         self._resting_at: tuple[float, float] | None = None  # the pointer, if it has not moved since `_drawn` appeared
+
+    def saved_state(self) -> Any:
+        explainer = self.context.extension(Explainer)
+        return explainer.command and {"command": explainer.command, "rows": explainer.is_shown}
+
+    def restore_state(self, state: Any) -> None:
+        self.context.extension(Explainer).restore(str(state["command"]), bool(state["rows"]))
 
     def draw(self) -> None:
         context, explainer = self.context, self.context.extension(Explainer)

@@ -79,6 +79,7 @@ class Filtering(Extension):
     def apply(self, source: str) -> None:
         """A wrong filter raises `FilterError` and leaves the present one in force."""
         check(self.language, source)
+        self.context.withdraw_refusal()
         self.source = source.strip()
         if self.source:
             self.context.timeline.mappings.keep_with_work()
@@ -221,7 +222,7 @@ class Filtering(Extension):
         timeline, self._job = self.context.timeline, None
         if hit is None:
             self._steps.clear()
-            self.context.report_error("Nothing matches the filter.")
+            self.context.refuse("Nothing matches the filter.")
             return
         if hit.span is None:
             timeline.show_row(hit.row)

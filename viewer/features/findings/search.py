@@ -109,7 +109,7 @@ class Findings(Extension):
             theme, problems = self.context.theme, sum(finding.is_problem for finding in found)
             imgui.push_style_color(imgui.Col_.text, theme.warning if problems else theme.muted)
             icon = icons.WARNING if problems else icons.INFO
-            title = f"{icon}  {counted(len(found), 'finding' if problems else 'note')}"
+            title = f"{icon}  {counted(len(found), 'finding' if problems else 'minor finding')}"
             if text_width(title) > imgui.get_content_region_avail().x - 8 * self.context.scale:
                 title = f"{icon} {len(found)}"
             pressed = imgui.menu_item_simple(f"{title}###findings")

@@ -20,4 +20,4 @@ def show_functions(context: Context, name: str = "") -> None:
     context.panels.show(FunctionsPanel)
 
 
-commands.action("Time by function", "functions", "Analyze", 30)
+commands.action("Time by function", "functions", "Analyze", 33)

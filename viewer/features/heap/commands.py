@@ -34,7 +34,7 @@ def show_bands(context: Context, word: str = "") -> None:
     bands.is_shown = switch(word, bands.is_shown)
 
 
-commands.action("Heap profile", "heap", "Analyze", 39, needs=has_rts_figures)
+commands.action("Heap profile", "heap", "Analyze", 44, needs=has_rts_figures)
 commands.action(
     "Heap profile on the timeline",
     "heap-bands",

@@ -22,7 +22,7 @@ commands.action(
     "Follow the newest second",
     "live",
     "Go",
-    22,
+    13,
     "Space",
     checked=lambda context: context.extension(Following).is_following,
     needs=LIVE_TRACES.__contains__,

@@ -24,4 +24,4 @@ def unmap_category(context: Context, category: str) -> None:
     context.extension(LogMetadata).remove(category)
 
 
-commands.action("Log metadata…", "map", "Analyze", 40)
+commands.action("Log metadata…", "map", "Analyze", 56)

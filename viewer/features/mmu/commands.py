@@ -40,4 +40,4 @@ def show_worst(context: Context, number: str) -> None:
     context.timeline.show_range(panel.marked.start, panel.marked.end, 0.25)
 
 
-commands.action("Mutator utilization", "panel mmu", "Analyze", 36, needs=has_processors)
+commands.action("Mutator utilization", "panel mmu", "Analyze", 41, needs=has_processors)

@@ -7,7 +7,6 @@ from glviewer.core.base.time_of_day import is_time_of_day
 from glviewer.core.base.units import parse_time
 from glviewer.core.draw.picking import extent_of_row, pick
 from glviewer.viewer.features.navigation.selector import RowSelector
-from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.arguments import check_choice, number, time_range
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.timeline.state.camera import SHORTEST_VIEW
@@ -157,7 +156,6 @@ def redo(context: Context) -> None:
 class NavigationEntries(Extension):
     def context_menu(self, hit: Hit) -> None:
         context, trace, name = self.context, self.context.trace, self.context.trace.row_name(hit.row)
-        imgui.separator()
         if len(hit.spans) > 1:
             command_item(context, "Zoom until no longer merged", "zoom merged")
         elif len(hit.spans):
@@ -167,7 +165,6 @@ class NavigationEntries(Extension):
             if target := related(trace, hit, relation):
                 noun = relation if relation in ("waker", "creator") else trace.kind_of(target.row).noun
                 command_item(context, f"Go to its {noun}, {trace.row_name(target.row)}", f"follow {relation}")
-        imgui.separator()
 
 
 commands.action("Zoom in", "zoom by 2", "View", 10, "E", repeats=True)

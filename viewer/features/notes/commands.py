@@ -107,5 +107,5 @@ def undelete_note(context: Context) -> None:
     notebook.add(notebook.deleted.pop())
 
 
-commands.action("Add a note…", "annotate", "Analyze", 50, "B")
-commands.action("Notes", "panel notes", "Analyze", 51, "Shift+B")
+commands.action("Add a note…", "annotate", "Analyze", 60, "B")
+commands.action("Notes", "panel notes", "Analyze", 61, "Shift+B")

@@ -137,6 +137,7 @@ class RowEntries(Extension):
 
     def context_menu(self, hit: Hit) -> None:
         rows, name = self.context.timeline.rows, self.context.trace.row_name(hit.row)
+        imgui.separator()
         if hit.row not in rows.bands:
             pinned = hit.row in rows.pinned
             command_item(self.context, "Pin to the top", f"{'unpin' if pinned else 'pin'} {name}", checked=pinned)

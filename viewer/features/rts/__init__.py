@@ -6,6 +6,6 @@ from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.toolkit.context import Feature
 
 commands = CommandTable()
-commands.action("Runtime figures (+RTS -s)", "panel rts", "Analyze", 38, needs=has_rts_figures)
+commands.action("Runtime figures (+RTS -s)", "panel rts", "Analyze", 43, needs=has_rts_figures)
 
 FEATURE = Feature(commands, panels=[RtsPanel])

@@ -17,6 +17,7 @@ from glviewer.core.model.vocabulary import GAP, WOKEN, Activity, Category
 from glviewer.core.source.colours import Piece, coloured_lines
 from glviewer.core.source.files import SourceFile
 from glviewer.core.source.finder import SourceMissing
+from glviewer.viewer.features.source.places import SourcePlaces
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.platform.system_fonts import FontFile, fonts_for
 from glviewer.viewer.session.jobs import Background
@@ -88,6 +89,7 @@ class SourcePanel(Panel):
         trace, scope = self.context.trace, self.context.timeline.scope
         if wanted is None:
             return None
+        places = self.context.extension(SourcePlaces)
 
         def work(progress: Progress) -> Found | SourceMissing:
             from glviewer.core.analysis.profiles import lines
@@ -96,7 +98,7 @@ class SourcePanel(Panel):
             if not frame.line:  # Only its function is known.
                 frame = lines.heaviest_frame(trace, frame.function, lines.all_time(trace, scope)) or frame
             try:
-                file = self.folders.finder(path).read(frame)
+                file = self.folders.finder(path, dict(places.folders)).read(frame)
             except SourceMissing as missing:
                 return missing
             if before and before.file.lines == file.lines:
@@ -107,7 +109,9 @@ class SourcePanel(Panel):
         found = self._found.get(self._requests, work)
         if found is not self.shown and (found or self._found.error):
             self.shown = found if isinstance(found, Found) else None
-            self.context.style.fonts.wanted += self.shown.fonts if self.shown else []
+            if self.shown:
+                self.context.style.fonts.wanted += self.shown.fonts
+                places.note(self.shown.frame.file, self.shown.file.path)
             if self._requests:  # Else only the trace is new, and the user may have scrolled.
                 self.listing.centre()
         return found or self.shown

@@ -24,7 +24,7 @@ def show_plots(context: Context, word: str = "") -> None:
     plots.is_shown = switch(word, plots.is_shown)
 
 
-commands.action("Sparks", "sparks", "Analyze", 39, needs=has_sparks)
+commands.action("Sparks", "sparks", "Analyze", 45, needs=has_sparks)
 commands.action(
     "Sparks on the timeline", "spark-plots", needs=has_sparks, checked=lambda it: it.extension(SparkPlots).is_shown
 )

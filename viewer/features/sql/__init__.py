@@ -15,5 +15,5 @@ def sql(context: Context, query: str = "") -> None:
         panel.run(query)
 
 
-commands.action("SQL", "sql", "Analyze", 25)
+commands.action("SQL", "sql", "Analyze", 55)
 FEATURE = Feature(commands, panels=[SqlPanel])

@@ -43,8 +43,8 @@ def _actors_title(trace: Trace) -> str:
     return f"{kind.noun.capitalize() if kind else 'Goroutine'} table"
 
 
-commands.action("Goroutine table", "panel actors", "Analyze", 22, own_title=_actors_title)
-commands.action("Creation tree", "panel creation", "Analyze", 22)
-commands.action("Tasks", "panel tasks", "Analyze", 23, needs=has_tasks)
-commands.action("Logs", "panel logs", "Analyze", 24, "L")
-commands.action("All tables", "table", "Analyze", 25)
+commands.action("Goroutine table", "panel actors", "Analyze", 50, own_title=_actors_title)
+commands.action("Creation tree", "panel creation", "Analyze", 51)
+commands.action("Tasks", "panel tasks", "Analyze", 52, needs=has_tasks)
+commands.action("Logs", "panel logs", "Analyze", 53, "L")
+commands.action("All tables", "table", "Analyze", 54)

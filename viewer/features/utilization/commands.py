@@ -16,4 +16,4 @@ def show_utilization(context: Context, measure: str) -> None:
     context.panels.show(UtilizationPanel).measure = measure
 
 
-commands.action("Processor utilization", "panel utilization", "Analyze", 37, needs=has_processors)
+commands.action("Processor utilization", "panel utilization", "Analyze", 40, needs=has_processors)
