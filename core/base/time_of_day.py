@@ -45,10 +45,10 @@ def parse_time_of_day(text: str, first: int, last: int) -> int:
 
     Without a date it is on the nearest day. Without a zone it is this machine's time, unless only UTC fits.
     """
-    wrong = TraceError(f"{text!r} is not a time of day. Write it as 14:03:27.5 or 2026-03-01T14:03:27.5Z.")
+    wrong = f"{text!r} is not a time of day. Write it as 14:03:27.5 or 2026-03-01T14:03:27.5Z."
     found = _WRITTEN.fullmatch(re.sub(r"(?<=\d{3}) (?=\d{1,3}\b(?!:))", "", text.strip().strip("\"'[]")))
     if not found:
-        raise wrong
+        raise TraceError(wrong)
     zone_text = (found["zone"] or "").upper().split(" ")[0].replace("UTC", "Z")
     nanoseconds = int((found["fraction"] or "").ljust(9, "0")[:9])
     candidates = []
@@ -63,5 +63,5 @@ def parse_time_of_day(text: str, first: int, last: int) -> int:
             moments = (datetime.combine(day, clock.replace(fold=fold), zone) for day in days for fold in (0, 1))
             candidates += [int(moment.timestamp()) * _SECOND + nanoseconds for moment in moments]
     except (ValueError, OverflowError, OSError) as error:
-        raise wrong from error
+        raise TraceError(wrong) from error
     return min(candidates, key=lambda moment: max(first - moment, moment - last, 0))

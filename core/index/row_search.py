@@ -1,6 +1,7 @@
 """Fuzzy search over rows. Names are matched once each and IDs by range, so a million rows stay instant."""
 
 import re
+import weakref
 
 import numpy as np
 
@@ -13,7 +14,7 @@ _EXACT_ID, _ID_PREFIX, _KIND = 1000, 400, 310
 
 class RowSearch:
     def __init__(self, trace: Trace) -> None:
-        self._trace = trace
+        self._trace: Trace = weakref.proxy(trace)
         used = np.zeros(len(trace.strings), np.bool_)
         used[trace.rows.name] = True
         self._names = np.flatnonzero(used)

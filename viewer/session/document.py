@@ -74,6 +74,10 @@ class Document:
             self._shared[make] = make(self)
         return self._shared[make]
 
+    def close(self) -> None:
+        """Let go of the shared state, which refers back to it. For when no window shows it any more."""
+        self._shared.clear()
+
 
 def demo_path() -> Path:
     return Path(str(resources.files("glviewer.assets") / "demo.trace"))

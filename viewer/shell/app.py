@@ -1,6 +1,5 @@
 """The viewer as a whole: it takes in the results of jobs, and draws the windows that have something new."""
 
-import gc
 from collections.abc import Callable
 from functools import partial
 
@@ -85,9 +84,6 @@ class App(Windows):
         if self.focused is window:
             self.focused = self.windows[-1] if self.windows else None
         self.session.redraw()
-        # A window is full of reference cycles, and may be all that holds gigabytes of trace.
-        gc.unfreeze()
-        self.jobs.post(gc.collect)
 
 
 def _compose(window: Window) -> None:

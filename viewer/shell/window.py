@@ -1,7 +1,6 @@
 """A main window, and the list of them. It wires a trace, its timeline and the features together."""
 
 import contextlib
-import gc
 import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -102,8 +101,8 @@ class Window(WindowState):
         return imgui.is_any_mouse_down() or has_menu or hasattr(self.popups.dialog, "context")
 
     def _replace_now(self, document: Document) -> None:
-        earlier = self.context
-        if not earlier:
+        earlier, timeline = self.context, self.timeline
+        if not (earlier and timeline):
             self.show(document)
             return
         if document.live and self.surface.has_display and earlier.timeline.is_steady:
@@ -112,12 +111,16 @@ class Window(WindowState):
         self.panels.renew()
         pairs = zip(context.extensions, earlier.extensions, strict=True)
         self.tell(pairs, lambda pair: pair[0].take_over(pair[1]))
-        self.tell(earlier.extensions, lambda each: each.closed())
-        self.app.jobs.post(gc.collect, redraws=False)  # Reference cycles hold the earlier trace.
+        self._let_go(earlier, timeline)
+
+    def _let_go(self, context: "Context", timeline: "Timeline") -> None:
+        """Break the reference cycles around a trace, so that its memory comes back at once."""
+        self.tell(context.extensions, lambda each: each.closed())
+        self.tell([context.close, timeline.close], lambda close: close())
+        if not any(each.context and each.context.document is context.document for each in self.app.windows):
+            context.document.close()
 
     def show(self, document: Document) -> "Context":
-        if self.surface.has_display:
-            gc.freeze()  # What is imported stays, and collecting an earlier trace must not stall a frame over it.
         context = self._build(document, None)
         self.tell(self.extensions, lambda each: each.opened())
         return context
@@ -153,7 +156,11 @@ class Window(WindowState):
     def destroy(self) -> None:
         if self.loading and not any(each.loading is self.loading for each in self.app.windows):
             self.loading.stop()
-        self.tell(self.extensions, lambda each: each.closed())
+        if self.context and self.timeline:
+            self._let_go(self.context, self.timeline)
+        self.context = self.timeline = self.loading = self._replacement = None
+        self.panels.clear()
+        self.popups.clear()
         self.session.redrawers.remove(self.redraw)
         self.surface.activate()
         self.canvas.release()

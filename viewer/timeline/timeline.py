@@ -32,6 +32,10 @@ class Timeline:
         state.on_select = lambda hit: window.tell(having("selected"), lambda each: each.selected(hit))
         state.on_range = lambda: window.tell(having("range_selected"), lambda each: each.range_selected())
 
+    def close(self) -> None:
+        """Let go of the scenes, which refer back to their painter."""
+        self.painter.reuse.clear()
+
     def frame(self, box: Box) -> None:
         with bare_window("timeline", box):
             self._mouse.read()

@@ -34,6 +34,7 @@ class Context:
         self.chosen_frame: Frame | None = None  # Set it when the user chooses a cause or the like, for the source pane.
         self.extensions: list[Extension] = []
         self.having = cache(partial(having, owners=self.extensions))  # Once all are installed.
+        self._states_at_close: dict[str, Any] = {}
 
     @property
     def trace(self) -> Trace:
@@ -67,14 +68,23 @@ class Context:
         for extension in feature.extensions:
             self.extensions.append(extension(self))
 
+    def close(self) -> None:
+        """Let go of the extensions, once they have been told. They refer back to it, and would keep the trace."""
+        self._states_at_close = self._extension_states()  # A file dialog may yet be answered, to save them.
+        self.extensions.clear()
+        self.having.cache_clear()
+
     def extension(self, kind: "type[Kind]") -> "Kind":
         """This window's instance of one of the feature's own extensions."""
         return next(each for each in self.extensions if isinstance(each, kind))
 
     def saved_state(self) -> dict[str, Any]:
         """The user's work in this window, as JSON data."""
-        states = {each.state_key: each.saved_state() for each in self.extensions if each.state_key}
+        states = self._states_at_close or self._extension_states()
         return {"timeline": saved_state.save(self.timeline), "panels": self.panels.saved_state(), **states}
+
+    def _extension_states(self) -> dict[str, Any]:
+        return {each.state_key: each.saved_state() for each in self.extensions if each.state_key}
 
     def restore_state(self, state: dict[str, Any]) -> None:
         """What no feature knows is left alone."""

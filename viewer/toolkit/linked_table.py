@@ -63,7 +63,9 @@ class LinkedTable(TableView):
         if self._sorted.error and self.sort:
             self.context.report_error(self._sorted.error)
             self.sort = ""
-        if not (click := self.draw_sorted(shown, most_lines, empty)):
+        click = self.draw_sorted(shown, most_lines, empty)
+        self.decorators.clear()  # They refer to the panel, which a cycle would keep with its trace.
+        if not click:
             return
         if click.position is None:
             self.context.popups.open_menu(partial(self._table_entries, shown))

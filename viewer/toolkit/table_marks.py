@@ -32,7 +32,6 @@ def mark_states(view: LinkedTable, table: Table, has_states: bool = False) -> No
     """Put the timeline's colour before each state in a table of spans, or in another one that `has_states`."""
     context = view.context
     column = next((column for column in table.columns if column.name == "state" and column.unit == Unit.TEXT), None)
-    view.decorators.pop("state", None)
     if column is None or not (has_states or table.subject == Subject.SPAN):
         return
 

@@ -104,6 +104,12 @@ class Panels:
         for name, panel in earlier.items():
             self._instances[name].take_over(panel)
 
+    def clear(self) -> None:
+        """Forget every panel, as the window goes."""
+        self._makers.clear()
+        self._instances.clear()
+        self.shown.clear()
+
     def get(self, kind: type[Kind]) -> Kind:
         return cast(Kind, self.named(kind.name))
 

@@ -31,6 +31,10 @@ class Popups:
         self._menu, self._menu_is_new = entries, True
         self.redraw()
 
+    def clear(self) -> None:
+        """Forget the dialog and the menu, as the window goes."""
+        self.dialog = self._menu = None
+
     def draw_menu(self) -> None:
         if self._menu_is_new:
             self._menu_is_new = False

@@ -46,7 +46,7 @@ class TableView:
         self.hidden: Sequence[str] = ()  # Columns that are copied but not shown.
         self.optional: Sequence[str] = ()  # Columns that are left out, first to last, where room is short.
         # By column: (position, the cell's box) -> how far to indent the text. It may draw a bar or swatch in the box.
-        self.decorators: dict[str, Decorator] = {}
+        self.decorators: dict[str, Decorator] = {}  # By column, for the next draw only.
         self._columns: list[Column] = []
         self._page: dict[str, list[Shown]] = {}
         self._positions: list[int] = []

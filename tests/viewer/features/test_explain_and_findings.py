@@ -8,7 +8,6 @@ from glviewer.viewer.features.explain.explainer import Explainer
 from glviewer.viewer.features.explain.path_overlay import path_in_view
 from glviewer.viewer.features.findings.search import Findings
 from glviewer.viewer.platform.gui import imgui
-from glviewer.viewer.render import canvas
 from tests.viewer.support import CONVOY, HEALTHY, explained, listed
 
 SIZE = (1600, 900)
@@ -145,7 +144,6 @@ def test_a_picture_does_not_wait_for_findings_but_a_display_starts_them(drive, m
     driver = drive()
     assert driver.context.extension(Findings).search.job is None
     monkeypatch.setattr(type(driver.window.surface), "has_display", True)
-    monkeypatch.setattr(canvas, "_CORES_FOR_SHADERS", 0)  # Copying pixels needs glfw.
     driver.do("window new")
     search = driver.context.extension(Findings).search
     assert not search.job.awaited

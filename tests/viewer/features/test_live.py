@@ -9,6 +9,7 @@ from glviewer.viewer.features.live import refresher
 from glviewer.viewer.features.live.following import Following
 from tests.core.formats.ghc import logs
 from tests.core.formats.go.builder import Generation, header, running
+from tests.cycles import assert_freed, no_collector, watch
 
 SECOND = 10**9
 
@@ -70,6 +71,17 @@ def test_the_view_follows_until_it_is_moved_and_a_key_resumes(live):
     live.grow()
     assert driver.view == (9 * SECOND, 10 * SECOND)
     assert driver.context.saved_state()["timeline"]["pins"] == ["g1"]
+
+
+def test_each_picture_is_freed_by_the_next_ones_without_the_collector(live):
+    live.driver.do("latency task", "panel findings", "filter id > 0")
+    live.grow()
+    with no_collector():
+        live.grow()
+        references = watch(live.driver.context.trace)
+        for _ in range(3):
+            live.grow()
+        assert_freed(references)
 
 
 def test_what_is_being_looked_at_is_not_dropped(live, tmp_path):

@@ -1,4 +1,3 @@
-import gc
 import os
 import threading
 import time
@@ -150,7 +149,6 @@ def test_the_budget_is_a_setting_and_indexes_are_cleared_from_the_settings(drive
     assert budget.memory_budget() == 10**6
     folder = request.getfixturevalue("on_disk")
     assert os.listdir(folder)
-    gc.collect()
     driver.do("settings")
     assert driver.do("index clear") == {"remaining_bytes": 0}
     assert not os.listdir(folder)

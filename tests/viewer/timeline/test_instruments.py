@@ -1,8 +1,5 @@
 """The magnifier, flame lanes, rows, the selector, the palette and further windows."""
 
-import gc
-import weakref
-
 import numpy as np
 import pytest
 
@@ -239,18 +236,6 @@ def test_linked_windows_mirror_relative_moves_across_traces(drive):
     )
     assert driver.view == (1_750_000, 2_250_000)
     assert first.run("state")["view"] == {"start_ns": 17_500_000, "end_ns": 22_500_000}
-
-
-def test_closing_the_last_window_on_a_trace_frees_it(drive):
-    driver = drive()
-    driver.do(f"file open {TRACES / 'procs.trace'}")
-    trace = weakref.ref(driver.window.trace)
-    driver.do("window close")
-    while driver.app.jobs.running:
-        driver.app.jobs.deliver(wait=0.1)
-    driver.do("state")
-    gc.collect()
-    assert trace() is None
 
 
 def test_the_saved_arrangement_comes_back(drive):

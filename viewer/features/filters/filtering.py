@@ -73,8 +73,14 @@ class Filtering(Extension):
     def language(self) -> "Language":
         mappings = self.context.timeline.mappings.chosen
         if self._language is None or self._language.mappings != mappings:
+            self._close_language()
             self._language = language_of(self.context.trace, mappings)
         return self._language
+
+    def _close_language(self) -> None:
+        if self._language:
+            self._language.close()
+        self._language = None
 
     def apply(self, source: str) -> None:
         """A wrong filter raises `FilterError` and leaves the present one in force."""
@@ -185,6 +191,7 @@ class Filtering(Extension):
 
     def closed(self) -> None:
         self._cancel_job()
+        self._close_language()
 
     def _cancel_job(self) -> None:
         if self._job:

@@ -100,7 +100,7 @@ class SourcePanel(Panel):
             try:
                 file = self.folders.finder(path, dict(places.folders)).read(frame)
             except SourceMissing as missing:
-                return missing
+                return missing.with_traceback(None)  # Its frames would hold the panel in a cycle.
             if before and before.file.lines == file.lines:
                 return before._replace(frame=frame, file=file, mismatch=file.mismatch(frame))
             fonts = fonts_for(np.frombuffer("".join(file.lines).encode(), np.uint8))

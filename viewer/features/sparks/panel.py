@@ -30,7 +30,6 @@ class SparksPanel(Panel):
         self.found: Background[Table] = Background(context.jobs, "Counting sparks")
         self.table = LinkedTable(context)
         self.table.titles = {"row": "Capability", "peak_pool": "Largest pool"}
-        self.table.decorators["row"] = self._swatch
 
     def _swatch(self, place: int, cell: Box) -> float:
         return cell_swatch(self.context, cell, self.context.extension(SparkPlots).colour_of(place))
@@ -55,5 +54,6 @@ class SparksPanel(Panel):
         if (table := self.found.get(scope, work) or self.found.latest) is None:
             pending(context, self.found)
         else:
+            self.table.decorators["row"] = self._swatch
             self.table.draw(table, most_lines=8)
             text(_MEANINGS, context.theme.muted, wrap=True)

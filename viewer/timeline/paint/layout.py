@@ -2,20 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from glviewer.core.draw.flames import stack_flames
 from glviewer.core.draw.picking import spans_between
+from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import LaneKind, Role
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.tracks import Track, track_heights
 from glviewer.viewer.timeline.state.entries import FOCUS_HEADER, InGroup
 from glviewer.viewer.timeline.state.geometry import Areas, Lane, Placed, RowShape, Sizes, Viewport
+from glviewer.viewer.timeline.state.rows import RowList
 
 _ALWAYS_SHOWN_REGION_LANES = 3  # Deeper lanes take room only while they have something in view.
 _SHAPES_KEPT = 2000
 # In a lower timeline they give way to the rows.
 _LEAST_FOR_PLOTS, _LEAST_FOR_OVERVIEW, _LEAST_FOR_BANDS = 380, 320, 230
+
+
+def _packed_lane_of(trace: Trace, rows: RowList, row: int, lane: int | None) -> int | None:
+    return rows.packed_lane_of(row) if lane in (None, trace.lanes_of(row)[0]) else None
 
 
 class Layout:
@@ -70,11 +77,8 @@ class Layout:
         parts = [Viewport(box, state.camera.view, self._stacked(rows, box)) for box, rows in fixed]
         parts.append(Viewport(areas.rows, state.camera.view, scrolled))
         placed = [each for part in parts for each in part.placed]
-        return Viewport(areas.canvas, state.camera.view, placed, parts, packed_lane_of=self._packed_lane_of)
-
-    def _packed_lane_of(self, row: int, lane: int | None) -> int | None:
-        state = self._painter.timeline
-        return state.rows.packed_lane_of(row) if lane in (None, state.trace.lanes_of(row)[0]) else None
+        packed_lane_of = partial(_packed_lane_of, state.trace, state.rows)
+        return Viewport(areas.canvas, state.camera.view, placed, parts, packed_lane_of=packed_lane_of)
 
     def _stacked(self, rows: list[int], box: Box) -> list[Placed]:
         placed, top = [], box.top

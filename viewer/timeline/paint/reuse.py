@@ -18,6 +18,9 @@ class Reuse:
         """`look` is what every value may depend on, and no key needs to repeat."""
         self._before, self._now, self._look = self._now if look == self._look else {}, {}, look
 
+    def clear(self) -> None:
+        self._before, self._now = {}, {}
+
     def get(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
         if (value := self._now.get(key)) is None:
             value = self._before.get(key)
