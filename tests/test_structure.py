@@ -20,6 +20,7 @@ def test_glfw_and_numba_are_each_set_up_in_one_place():
     assert importers("viewer", "glfw") == ["viewer/platform/gui.py"]
     assert {path.rpartition("/")[0] for path in importers("core", "numba")} == {"core/base/jit"}
     assert importers("core", r"numba\.core") + importers("viewer", "numba") == ["core/base/jit/__init__.py"]
+    assert files_matching("core", r"_nrt\b") == ["core/base/jit/__init__.py"]
 
 
 def test_imguis_private_interface_is_used_in_one_place():

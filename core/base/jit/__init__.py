@@ -6,109 +6,91 @@ Its code comes from the user's cache, else from the wheel, else from the compile
 
 import contextlib
 import functools
+import hashlib
+import os
+import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from llvmlite import binding
-from numba.core import caching
-from numba.core.compiler_lock import global_compiler_lock
+from numba.core import serialize
+from numba.core.compiler import CompileResult
 from numba.core.registry import CPUDispatcher
 from numba.extending import register_jitable
 
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import atomic_write
 from glviewer.core.base.jit import signatures
-from glviewer.core.base.jit.folders import ANY_CPU, OPTIONS, cache_folder, wheel_folder
+from glviewer.core.base.jit.folders import cache_folder, folder_name, wheel_folder
 from glviewer.core.base.jit.signatures import Signature
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 KERNELS: list["Kernel"] = []  # Of the modules imported so far.
 
-
-class _Locator(caching._CacheLocator):  # type: ignore[misc]
-    """The folder's name says all about the source, so reinstalling or moving the package keeps the cache."""
-
-    def __init__(self, function: Callable[..., Any], source: str) -> None:
-        self._function, self._py_file = function, source
-
-    @classmethod
-    def from_function(cls, function: Callable[..., Any], source: str) -> "_Locator":
-        return cls(function, source)
-
-    def get_cache_path(self) -> str:
-        return str(cache_folder(self._function))
-
-    def get_source_stamp(self) -> int:
-        return 0
-
-    def get_disambiguator(self) -> str:
-        return "0"
+# Without reference counts (`_nrt`), passing a tuple of arrays to a helper is free, but nothing can be allocated.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_ANY_CPU = ("generic", "")  # LLVM's name and features for the oldest processor of an architecture.
+_COMPILING: set[int] = set()  # The threads that are compiling or loading a kernel.
 
 
-class _CacheImpl(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes = (_Locator,)
+class _Cache:
+    """Stands in for numba's cache, with a file for each signature and processor.
 
-    def reduce(self, result: Any) -> tuple[Any, ...]:
-        """numba keeps bitcode to link into callers, and reading it is half of a load. Only its entry names are used."""
-        (name, kind, (machine_code, _)), about, *rest = super().reduce(result)
-        entries = about.llvm_func_name, about.llvm_cpython_wrapper_name, about.llvm_cfunc_wrapper_name
-        defined = filter(result.library.codegen._engine.is_symbol_defined, entries)
-        names = binding.parse_assembly("\n".join(f'@"{entry}" = global i8 0' for entry in defined))
-        return (name, kind, (machine_code, names.as_bitcode())), about, *rest
-
-
-class _Files(caching.FunctionCache):  # type: ignore[misc]
-    """The code of one kernel in one folder."""
-
-    _impl_class = _CacheImpl
-
-    def __init__(self, function: Callable[..., Any], folder: Path, for_any_cpu: bool) -> None:
-        super().__init__(function)
-        self._cache_file = caching.IndexDataCacheFile(str(folder), self._impl.filename_base, 0)
-        self._for_any_cpu = for_any_cpu
-
-    def _index_key(self, signature: Signature, codegen: Any) -> object:
-        _, cpu, features = codegen.magic_tuple()
-        if self._for_any_cpu or (cpu, features) == ANY_CPU:
-            return signature, ANY_CPU  # numba's key names the very release of the system. The wheel's tag is enough.
-        return super()._index_key(signature, codegen)
-
-    def holds(self, signature: Signature, context: Any) -> bool:
-        try:
-            name = self._cache_file._load_index()[self._index_key(signature, context.codegen())]
-        except Exception:  # Absent or damaged.
-            return False
-        return Path(self._cache_file._data_path(name)).exists()
-
-
-class _Cache(caching.NullCache):  # type: ignore[misc]
-    """It finds its folders at the first call, when the helpers below the kernel have been defined too."""
+    numba's own cannot be shipped, and first imports all that the compiler needs, which takes longer than any load.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.own = functools.cache(lambda: _Files(function, cache_folder(function), for_any_cpu=False))
-        self.shipped = functools.cache(lambda: _Files(function, wheel_folder(function), for_any_cpu=True))
+        self._function = function
+        self.cache_path = None  # for numba's statistics
 
-    def load_overload(self, signature: Signature, context: object) -> object:
-        # numba's own `load_overload` first imports its whole library of implementations, which only compiling needs.
-        try:
-            if found := self.own()._load_overload(signature, context):
-                return found
-        except Exception:  # A damaged entry is only a miss.
-            with contextlib.suppress(OSError):
-                self.own().flush()
-        with contextlib.suppress(Exception):
-            return self.shipped()._load_overload(signature, context)
+    @functools.cached_property
+    def _folders(self) -> tuple[Path, Path]:
+        """Found at the first call, when the helpers below the kernel have been defined too."""
+        name = folder_name(self._function, _OPTIONS)
+        return cache_folder(name), wheel_folder(name)
+
+    def files(self, signature: Signature, context: Any) -> tuple[Path, Path]:
+        """Where its code may be: built on this machine, and shipped in the wheel."""
+        own, shipped = self._folders
+        _, cpu, features = context.codegen().magic_tuple()
+        return own / _file_name(signature, (cpu, features)), shipped / _file_name(signature, _ANY_CPU)
+
+    def load_overload(self, signature: Signature, context: Any) -> object:
+        for path in self.files(signature, context):
+            with contextlib.suppress(Exception):  # An absent or damaged file is only a miss.
+                return CompileResult._rebuild(context, *serialize.loads(path.read_bytes()))
         return None
 
-    def save_overload(self, signature: Signature, result: object) -> None:
-        with contextlib.suppress(OSError):
-            self.own().save_overload(signature, result)
+    def save_overload(self, signature: Signature, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # The code holds addresses in this process.
+            return
+        path, _ = self.files(signature, result.target_context)
+        with contextlib.suppress(OSError, TraceError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with atomic_write(path) as file:
+                file.write(serialize.dumps(_without_bitcode(result)))
+
+
+def _file_name(signature: Signature, processor: tuple[str, str]) -> str:
+    key = repr((list(map(str, signature)), processor, sys.implementation.cache_tag))
+    return f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.nbc"
+
+
+def _without_bitcode(result: Any) -> tuple[Any, ...]:
+    """numba keeps bitcode to link into callers, and reading it is half of a load. Only its entry names are used."""
+    (name, kind, (machine_code, _)), about, *rest = result._reduce()
+    entries = about.llvm_func_name, about.llvm_cpython_wrapper_name, about.llvm_cfunc_wrapper_name
+    defined = filter(result.library.codegen._engine.is_symbol_defined, entries)
+    names = binding.parse_assembly("\n".join(f'@"{entry}" = global i8 0' for entry in defined))
+    return (name, kind, (machine_code, names.as_bitcode())), about, *rest
 
 
 class Kernel(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function, targetoptions={"nopython": True, "nogil": True, "boundscheck": None, **OPTIONS})
+        super().__init__(function, targetoptions={"nopython": True, "nogil": True, "boundscheck": None, **_OPTIONS})
         self._cache = _Cache(function)
         self._aliases: set[Signature] = set()
         self._aliasing = threading.Lock()
@@ -117,12 +99,19 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
         """numba calls this for argument types that it has not met. All that fit one signature share its code."""
         signature = signatures.to_compile(self.py_func, given)
         loaded = self.overloads.get(signature)  # Then a frame does not wait while a job holds the compiler's lock.
-        code = loaded.entry_point if loaded else super().compile(signature)
+        code = loaded.entry_point if loaded else self._load_or_compile(signature)
         with self._aliasing:
             if signature != given and given not in self._aliases:
                 self._aliases.add(given)
                 self._insert([each._code for each in given], code, False)
         return code
+
+    def _load_or_compile(self, signature: Signature) -> object:
+        _COMPILING.add(threading.get_ident())
+        try:
+            return super().compile(signature)
+        finally:
+            _COMPILING.discard(threading.get_ident())
 
     def get_call_template(self, *_: object) -> None:
         """numba calls this when compiled code calls the kernel, which has no bitcode to link."""
@@ -135,9 +124,8 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
 
     def is_built(self) -> bool:
         """Whether `build` has nothing to compile."""
-        folders = self._cache.own(), self._cache.shipped()
-        wanted = signatures.declared(self.py_func)
-        return all(any(files.holds(signature, self.targetctx) for files in folders) for signature in wanted)
+        places = (self._cache.files(signature, self.targetctx) for signature in signatures.declared(self.py_func))
+        return all(any(map(os.path.exists, files)) for files in places)
 
 
 def kernel(function: Function) -> Function:
@@ -148,7 +136,7 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Let kernels call a function, inlined. Called from Python it stays plain Python."""
-    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def load_now(*kernels: Callable[..., Any]) -> None:
@@ -163,8 +151,4 @@ def is_cached(function: Callable[..., Any]) -> bool:
 
 def is_compiling() -> bool:
     """Whether any thread is compiling or loading a kernel now."""
-    lock = global_compiler_lock._lock
-    if not lock.acquire(blocking=False):
-        return True
-    lock.release()
-    return False
+    return bool(_COMPILING)

@@ -5,7 +5,6 @@ each kernel has a folder named after its code, the helpers and constants that it
 """
 
 import contextlib
-import functools
 import hashlib
 import os
 import shutil
@@ -19,9 +18,6 @@ import numba
 import numpy as np
 import platformdirs
 
-# Without reference counts (`_nrt`), passing a tuple of arrays to a helper is free, but nothing can be allocated.
-OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-ANY_CPU = ("generic", "")  # LLVM's name and features for the oldest processor of an architecture.
 _STALE_AFTER_SECONDS = 60 * 24 * 3600
 
 
@@ -29,9 +25,9 @@ def cache_root() -> Path:
     return Path(os.environ.get("GLVIEWER_CACHE") or platformdirs.user_cache_dir("glviewer")) / "kernels"
 
 
-@functools.cache
-def cache_folder(function: Callable[..., Any]) -> Path:
-    folder = cache_root() / _folder_name(function)
+def cache_folder(name: str) -> Path:
+    """For a new version of a kernel, it removes those that are stale."""
+    folder = cache_root() / name
     if not folder.exists():
         with contextlib.suppress(OSError):
             for other in cache_root().glob(f"{folder.name.rpartition('-')[0]}-*"):
@@ -40,9 +36,9 @@ def cache_folder(function: Callable[..., Any]) -> Path:
     return folder
 
 
-def wheel_folder(function: Callable[..., Any]) -> Path:
-    """setup.py fills it, by making this package the cache while it builds for `ANY_CPU`."""
-    return Path(__file__).parent / "kernels" / _folder_name(function)
+def wheel_folder(name: str) -> Path:
+    """setup.py fills it, by making this package the cache while it builds for any processor."""
+    return Path(__file__).parent / "kernels" / name
 
 
 def size_of(function: Callable[..., Any]) -> int:
@@ -50,9 +46,8 @@ def size_of(function: Callable[..., Any]) -> int:
     return sum(1 for _ in _ingredients(function, (), set()))
 
 
-@functools.cache
-def _folder_name(function: Callable[..., Any]) -> str:
-    ingredients = [numba.__version__, numba.config.BOUNDSCHECK, OPTIONS, *_ingredients(function, (), set())]
+def folder_name(function: Callable[..., Any], options: dict[str, Any]) -> str:
+    ingredients = [numba.__version__, numba.config.BOUNDSCHECK, options, *_ingredients(function, (), set())]
     name = f"{function.__module__.removeprefix('glviewer.core.')}.{function.__name__}"
     return f"{name}-{hashlib.sha256(repr(ingredients).encode()).hexdigest()[:16]}"
 

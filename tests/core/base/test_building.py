@@ -47,7 +47,7 @@ def test_code_for_any_processor_is_run_from_the_wheel_unless_it_is_damaged(fresh
             patch.setenv(name, str(value))
         assert len(list(build([fresh_kernel()]))) == 1
     (shipped,) = (tmp_path / "kernels").iterdir()
-    monkeypatch.setattr(jit, "wheel_folder", lambda function: shipped)
+    monkeypatch.setattr(jit, "wheel_folder", lambda name: shipped)
     twice = fresh_kernel()
     assert twice.is_built() and twice(4) == 8
     assert not twice.stats.cache_misses and not (tmp_path / "cache").exists()

@@ -5,7 +5,7 @@ import types
 
 import pytest
 
-from glviewer.core.base.jit.folders import cache_folder
+from glviewer.core.base.jit.folders import cache_folder, folder_name
 
 SOURCE = """
 import enum, typing, numpy as np
@@ -29,7 +29,7 @@ def folder_for(source, size=7):
     spec.SIZE = size
     space = {"__name__": "made_up", "spec": spec}
     exec(source, space)
-    return cache_folder(space["kernel"])
+    return cache_folder(folder_name(space["kernel"], {}))
 
 
 @pytest.mark.parametrize(
