@@ -1,6 +1,5 @@
 """Background work. Results come back on the main thread, which alone changes state."""
 
-import gc
 import queue
 import sys
 import threading
@@ -14,8 +13,9 @@ from glviewer.viewer.platform.failures import describe_failure
 
 Result = TypeVar("Result")
 COMPILING = "Compiling for this machine. Only the first run does this."  # a stage
-_USUAL_SWITCH_SECONDS, _SHORT_SWITCH_SECONDS = sys.getswitchinterval(), 0.0002
-_USUAL_GC_THRESHOLDS, _FEW_COLLECTIONS = (2000, 10, 10), (400_000, 1 << 30, 1 << 30)
+# Readers and frames let go of the GIL all the time, and wait this long to get it back from a thread that imports.
+# With Python's default of 5 ms, the first picture of a large trace takes a tenth longer.
+_SWITCH_SECONDS = 0.0002
 _NO_KEY = object()
 
 
@@ -27,6 +27,7 @@ class Job(Progress):
 
 class Jobs:
     def __init__(self) -> None:
+        sys.setswitchinterval(_SWITCH_SECONDS)
         self.running: list[Job] = []
         self.deliveries = 0  # While this stays the same, no `Background` has news.
         self.wake: Callable[[], None] = lambda: None  # Interrupts the main loop's sleep.
@@ -48,7 +49,6 @@ class Jobs:
 
         def finish(callback: Callable[[Any], object], outcome: Any) -> None:
             self.running.remove(job)
-            self._share_the_gil()
             try:
                 if not job.cancelled:
                     callback(outcome)
@@ -68,7 +68,6 @@ class Jobs:
             self.post(lambda: finish(callback, outcome))
 
         self.running.append(job)
-        self._share_the_gil()
         threading.Thread(target=run, name=title or "job", daemon=True).start()
         return job
 
@@ -88,15 +87,6 @@ class Jobs:
             self.deliveries += 1
             call()
             delivered, wait = delivered or redraws, 0
-
-    def _share_the_gil(self) -> None:
-        """Keep jobs that run much Python, such as imports and the compiler, from holding up frames and readers.
-
-        Those let go of the GIL all the time, and would wait a whole switch interval to get it back.
-        And what such a job allocates sets off full collections, which stop every thread for a tenth of a second.
-        """
-        sys.setswitchinterval(_SHORT_SWITCH_SECONDS if self.running else _USUAL_SWITCH_SECONDS)
-        gc.set_threshold(*(_FEW_COLLECTIONS if self.running else _USUAL_GC_THRESHOLDS))
 
     @property
     def awaited(self) -> bool:

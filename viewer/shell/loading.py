@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.parallel import cores
 from glviewer.core.base.progress import COPYING, READING, Progress
 from glviewer.core.model.trace import Damage
 from glviewer.viewer.session.document import Document
@@ -20,8 +19,6 @@ from glviewer.viewer.timeline.opening import open_document
 class Loading:
     """Windows take up `document` when it changes. `ctl` and `render` wait for the job only until there is one."""
 
-    _share_undisturbed = 0.0  # of the reading, before anything else is imported
-
     def __init__(
         self, jobs: Jobs, path: Path, start: int | None, end: int | None, in_parts: bool, requests: Sequence[str]
     ) -> None:
@@ -29,8 +26,6 @@ class Loading:
             load_features()
             jobs.post(partial(self._take, part))
 
-        if not in_parts and cores() == 2:
-            self._share_undisturbed = 0.9  # Reading takes both cores, and what follows it mostly one.
         work = partial(open_document, path, start, end, show=post_part if in_parts else None, requests=requests)
         self._start(jobs, path, f"Opening {path.name}", work)
 
@@ -55,9 +50,6 @@ class Loading:
         """Before that the job needs the GIL, and other Python would only delay it. False if it has ended by then."""
         job = self.job
         while not (job.stage.startswith(COPYING) or (job.stage == READING and job.fraction)):
-            if self._has_read.wait(0.005):
-                return False
-        while job.stage == READING and job.fraction < self._share_undisturbed:
             if self._has_read.wait(0.005):
                 return False
         return True

@@ -1,14 +1,10 @@
 """What other desktops do differently, acted out on a window with no display."""
 
-import gc
-import sys
-import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from glviewer.viewer.session.jobs import Jobs
 from tests.support import DEMO
 
 
@@ -78,15 +74,3 @@ def test_paths_in_commands_have_no_escapes(drive):
     assert resolve(r'"C:\new folder\trace.out"') == Path(r"C:\new folder\trace.out")
     assert resolve(str(Path("~", "trace.out"))) == Path.home() / "trace.out"
     assert resolve("~trace.out") == Path("~trace.out")
-
-
-def test_threads_take_short_turns_only_while_jobs_run():
-    def tuning():
-        return sys.getswitchinterval(), gc.get_threshold()
-
-    jobs, may_end = Jobs(), threading.Event()
-    jobs.start("", lambda _: may_end.wait(), bool, bool)
-    hurried = tuning()
-    may_end.set()
-    jobs.deliver(wait=30)
-    assert hurried[0] < tuning()[0] / 10 and hurried[1][2] > tuning()[1][2]
