@@ -7,7 +7,8 @@ import select
 import shutil
 import subprocess
 import threading
-from urllib.parse import urlsplit
+import time
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
@@ -62,15 +63,25 @@ def replay(data=RECORDED):
     return route
 
 
+def seconds_of(reply):
+    return float(parse_qs(urlsplit(reply.path).query)["seconds"][0])
+
+
+def holding_back(reply):
+    """As fasthttp's adaptor answers: all at the end, whether anybody still waits or not."""
+    time.sleep(seconds_of(reply))
+    replay()(reply)
+
+
 def profile(reply):
     reply.until_hang_up()
     replay(gzip.compress(b"profile"))(reply)
 
 
 @contextlib.contextmanager
-def serving(routes=None, tls=None):
+def serving(routes=None, tls=None, handler=Reply):
     """Yields a server with its `url`, the `requests` that it got, and its `routes` by path."""
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Reply) as server:
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.requests, server.routes = [], {TRACE: replay(), PROFILE: profile, **(routes or {})}

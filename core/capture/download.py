@@ -2,29 +2,28 @@
 
 import asyncio
 import contextlib
-import functools
 import math
 import socket
-import ssl
 import time
 from collections.abc import AsyncIterator, Callable
-from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
+import socksio
 
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.text import printable
 from glviewer.core.base.units import format_duration
-from glviewer.core.capture.refusals import NotHere, refusal, unreachable
+from glviewer.core.capture.connections import new_client
+from glviewer.core.capture.refusals import AlreadyTracing, NotHere, refusal, unreachable
 from glviewer.core.capture.server import Server
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.header import HEADER, read_header
 
 STALL_SECONDS = 10.0  # Since Go 1.22, a trace sends something every second or two.
-_CONNECT_SECONDS = 10.0
+PROBE_SECONDS = 3.0  # Go writes its first generation after a second.
 _LAST_WORDS_SECONDS = 2.0
 _POLL_SECONDS = 0.05
+_RETRY_SECONDS = 0.2
 _LONGEST_PROFILE = 600  # A profile grows in the server's memory, so a long recording takes several.
 _MAX_REDIRECTS = 5
 _EXCERPT_SIZE = 4096
@@ -42,6 +41,17 @@ class Download:
         self._profile_problem = ""
         self._began = self._heard = time.monotonic()
 
+    def run_after_probe(self, should_stop: Callable[[], bool], patience: float | None = None) -> None:
+        """As `run`, for a server that streams. Behind a proxy, the probe's trace may take a moment to end."""
+        due = time.monotonic() + PROBE_SECONDS
+        while True:
+            try:
+                return self.run(should_stop, patience)
+            except AlreadyTracing:
+                if time.monotonic() > due:
+                    raise
+                time.sleep(_RETRY_SECONDS)
+
     def run(self, should_stop: Callable[[], bool], patience: float | None = None) -> None:
         """Until the trace ends or `should_stop`. Raises `TraceError` if it fails, also after some bytes have come.
 
@@ -53,7 +63,7 @@ class Download:
             raise type(error)(self._server.scrubbed(str(error))) from None
 
     async def _run(self, should_stop: Callable[[], bool], patience: float) -> None:
-        async with self._client() as client:
+        async with new_client(self._server.ca_file) as client:
             for path in self._server.paths:
                 try:
                     await self._take(client, path, should_stop, patience)
@@ -62,17 +72,8 @@ class Download:
                     if path == self._server.paths[-1]:
                         raise
 
-    def _client(self) -> httpx.AsyncClient:
-        trust = _trusted(self._server.ca_file)
-        try:
-            # A connection of its own for each request, so that `_hang_up` ends them all.
-            limits, timeout = httpx.Limits(max_keepalive_connections=0), httpx.Timeout(None, connect=_CONNECT_SECONDS)
-            return httpx.AsyncClient(verify=trust, limits=limits, timeout=timeout)
-        except (ValueError, ImportError, httpx.InvalidURL):
-            raise TraceError("HTTP_PROXY, HTTPS_PROXY or ALL_PROXY is not the address of an HTTP proxy.") from None
-
     async def _take(
-        self, client: httpx.AsyncClient, path: str, should_stop: Callable[[], bool], patience: float
+        self, client: httpx2.AsyncClient, path: str, should_stop: Callable[[], bool], patience: float
     ) -> None:
         self._is_ending, self._began, self._profile_problem = False, time.monotonic(), ""
         tasks = [
@@ -107,7 +108,7 @@ class Download:
             with contextlib.suppress(OSError):
                 self._sockets.pop().shutdown(socket.SHUT_WR)
 
-    async def _trace(self, client: httpx.AsyncClient, path: str) -> None:
+    async def _trace(self, client: httpx2.AsyncClient, path: str) -> None:
         async with self._get(client, path, f"{self._seconds:f}".rstrip("0").rstrip(".")) as response:
             head, pieces = b"", response.aiter_bytes()
             try:
@@ -124,16 +125,17 @@ class Download:
                 async for piece in pieces:
                     self._heard = time.monotonic()
                     self._receive(piece)
-            except httpx.HTTPError:
+            except httpx2.HTTPError:
                 if response.status_code != 200:
                     raise self._refusal(response, head) from None
                 raise TraceError(dropped(time.monotonic() - self._began)) from None
 
-    def _refusal(self, response: httpx.Response, head: bytes) -> TraceError:
-        text = self._server.scrubbed(head[:_EXCERPT_SIZE].decode(errors="replace"))
-        return refusal(response, text, head if "\ufffd" in text else text.encode())
+    def _refusal(self, response: httpx2.Response, head: bytes) -> TraceError:
+        text = self._server.scrubbed(head[:_EXCERPT_SIZE].decode(errors="surrogateescape"), is_foreign=True)
+        head = text.encode(errors="surrogateescape")
+        return refusal(response, head.decode(errors="replace"), head)
 
-    async def _profile(self, client: httpx.AsyncClient, path: str) -> None:
+    async def _profile(self, client: httpx2.AsyncClient, path: str) -> None:
         """The profile itself is thrown away: while it runs, the runtime copies its samples into the trace."""
         problem = "" if path.endswith("/trace") else "The address does not tell where the CPU profile's handler is."
         path, longest = path.removesuffix("trace") + "profile", _LONGEST_PROFILE
@@ -145,7 +147,7 @@ class Download:
                     head = await anext(pieces, b"")
                     if response.status_code != 200 or not head.startswith(b"\x1f\x8b"):
                         problem = str(self._refusal(response, head))
-            except (TraceError, httpx.HTTPError) as error:
+            except (TraceError, httpx2.HTTPError) as error:
                 problem = "" if self._is_ending else f"The CPU profile failed. {error}"
             if time.monotonic() - began < seconds / 2:  # What does not wait is no profiler, and is not asked again.
                 break
@@ -159,15 +161,15 @@ class Download:
             self._warn(f"{problem} The trace goes on without CPU samples of its own.")
 
     @contextlib.asynccontextmanager
-    async def _get(self, client: httpx.AsyncClient, path: str, seconds: str) -> AsyncIterator[httpx.Response]:
-        """Follows redirects itself, as httpx would pass every header but one on to another host."""
+    async def _get(self, client: httpx2.AsyncClient, path: str, seconds: str) -> AsyncIterator[httpx2.Response]:
+        """Follows redirects itself, as httpx2 would pass every header but one on to another host."""
         server, left_host = self._server, False
         try:
-            url = home = httpx.URL(server.origin + path, params=[*server.query, ("seconds", seconds)])
+            url = home = httpx2.URL(server.origin + path, params=[*server.query, ("seconds", seconds)])
             for _ in range(_MAX_REDIRECTS + 1):
                 left_host = left_host or not _is_same_host(home, url)
-                headers = httpx.Headers({"Accept-Encoding": "identity", "User-Agent": "glviewer"})
-                headers.update(httpx.Headers([] if left_host else list(server.headers), encoding="utf-8"))
+                headers = httpx2.Headers({"Accept-Encoding": "identity", "User-Agent": "glviewer"})
+                headers.update(httpx2.Headers([] if left_host else list(server.headers), encoding="utf-8"))
                 request = client.build_request("GET", url, headers=headers, extensions={"trace": self._watcher(url)})
                 response = await client.send(request, stream=True, auth=None if left_host else server.login)
                 async with contextlib.aclosing(response):
@@ -177,13 +179,15 @@ class Download:
                         return
                     url = response.next_request.url
                     url = url if "seconds" in url.params else url.copy_add_param("seconds", seconds)
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             raise TraceError(unreachable(error, self._by_proxy)) from None
-        except (httpx.InvalidURL, UnicodeError):
+        except socksio.ProtocolError:
+            raise TraceError("What answers at the proxy's address does not speak SOCKS 5.") from None
+        except (httpx2.InvalidURL, UnicodeError):
             raise TraceError("The address, or one that it redirects to, is not valid.") from None
         raise TraceError("The server redirects in a circle, as some do without a login.")
 
-    def _watcher(self, url: httpx.URL) -> Callable[[str, dict[str, Any]], Any]:
+    def _watcher(self, url: httpx2.URL) -> Callable[[str, dict[str, Any]], Any]:
         async def watch(event: str, details: dict[str, Any]) -> None:
             if event.endswith("connect_tcp.started"):
                 self._by_proxy = (details["host"], details["port"]) != (url.raw_host.decode(), _port_of(url))
@@ -196,17 +200,26 @@ class Download:
         return watch
 
 
-@functools.lru_cache(1)  # Reading the certificates is slow, and a live view tries again twice a second.
-def _trusted(ca_file: Path | None) -> ssl.SSLContext:
+def probe(server: Server, seconds: float, should_stop: Callable[[], bool]) -> tuple[bytes, list[str]] | None:
+    """None if the server streams, which shows in that it answers before the time is up. Else its trace and warnings.
+
+    One that holds its answer back keeps all of it in memory, and may not notice that nobody waits for it any more.
+    """
+    pieces: list[bytes] = []
+    warnings: list[str] = []
+    due, is_early = time.monotonic() + seconds, False
+
+    def receive(piece: bytes) -> None:
+        nonlocal is_early
+        is_early = is_early or time.monotonic() < due
+        pieces.append(piece)
+
     try:
-        trust = httpx.create_ssl_context()
-        trust.load_default_certs()
-        if ca_file:
-            trust.load_verify_locations(ca_file)
-    except OSError as error:
-        cause = "it holds no certificate in PEM form" if isinstance(error, ssl.SSLError) else error.strerror
-        raise TraceError(f"Cannot use the CA file {printable(str(ca_file or 'SSL_CERT_FILE'))}: {cause}.") from None
-    return trust
+        Download(server, seconds, receive, warnings.append).run(lambda: is_early or should_stop())
+    except TraceError:
+        if not is_early:
+            raise
+    return None if is_early else (b"".join(pieces), warnings)
 
 
 def dropped(seconds: float) -> str:
@@ -216,11 +229,11 @@ def dropped(seconds: float) -> str:
     )
 
 
-def _port_of(url: httpx.URL) -> int:
+def _port_of(url: httpx2.URL) -> int:
     return url.port or (443 if url.scheme == "https" else 80)
 
 
-def _is_same_host(home: httpx.URL, url: httpx.URL) -> bool:
+def _is_same_host(home: httpx2.URL, url: httpx2.URL) -> bool:
     """The port counts, and so does the scheme, except on the way from plain HTTP to HTTPS."""
     upgrades = (home.scheme, _port_of(home), url.scheme, _port_of(url)) == ("http", 80, "https", 443)
     return url.host == home.host and (upgrades or (url.scheme, _port_of(url)) == (home.scheme, _port_of(home)))

@@ -33,16 +33,13 @@ class Receiver(Protocol):
 
 def feed_from_server(server: Server, receiver: Receiver) -> None:
     """A server that has once given data is asked again for ever."""
-    from glviewer.core.capture.download import Download
     from glviewer.core.capture.refusals import TooLong
 
-    seconds, shorter = float(MAX_SECONDS), list(_SHORTER_RECORDINGS)
+    seconds, shorter, streams = float(MAX_SECONDS), list(_SHORTER_RECORDINGS), False
     while not receiver.stopped.is_set():
         try:
-            Download(server, seconds, receiver.receive, receiver.note).run(receiver.stopped.is_set, patience=0)
-            cause = "The server ended the trace." if seconds == MAX_SECONDS else ""
-            if seconds < MAX_SECONDS:
-                receiver.note(f"The server's write timeout allows {seconds:g} s at a time, with a short gap between.")
+            streams = streams or _take_unless_streaming(server, seconds, receiver)
+            cause = _take_stream(server, seconds, receiver) if streams else ""
         except TraceError as error:
             if isinstance(error, TooLong) and shorter:
                 seconds = shorter.pop(0)
@@ -50,8 +47,36 @@ def feed_from_server(server: Server, receiver: Receiver) -> None:
             receiver.interrupt(cause := str(error))  # A generation that it completes counts as data.
             if not receiver.has_data:
                 raise
+        streams = streams and not cause  # Another program may answer next.
         receiver.interrupt(cause)
-        receiver.stopped.wait(_RETRY_SECONDS if seconds == MAX_SECONDS else _POLL_SECONDS)
+        receiver.stopped.wait(_RETRY_SECONDS if cause else _POLL_SECONDS)
+
+
+def _take_unless_streaming(server: Server, most_seconds: float, receiver: Receiver) -> bool:
+    """Takes a short stretch from a server that holds its answer back. Returns whether it streams instead."""
+    from glviewer.core.capture import download
+
+    seconds = min(most_seconds, download.PROBE_SECONDS)
+    if not (stretch := download.probe(server, seconds, receiver.stopped.is_set)):
+        return not receiver.stopped.is_set()
+    data, warnings = stretch
+    if data:
+        advice = f"The server holds its answer back, so it is asked for {seconds:g} s at a time, with a gap between."
+        for text in (advice, *warnings):
+            receiver.note(text)
+        receiver.receive(data)
+    return False
+
+
+def _take_stream(server: Server, seconds: float, receiver: Receiver) -> str:
+    """Returns why it ended, unless that was expected."""
+    from glviewer.core.capture.download import Download
+
+    Download(server, seconds, receiver.receive, receiver.note).run_after_probe(receiver.stopped.is_set, patience=0)
+    if seconds == MAX_SECONDS:
+        return "The server ended the trace."
+    receiver.note(f"The server's write timeout allows {seconds:g} s at a time, with a short gap between.")
+    return ""
 
 
 def feed_from_path(path: Path, receiver: Receiver) -> None:

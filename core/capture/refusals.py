@@ -5,7 +5,7 @@ import socket
 import ssl
 from collections.abc import Iterator
 
-import httpx
+import httpx2
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable
@@ -23,10 +23,14 @@ class TooLong(TraceError):
     """Before Go 1.23, a server refuses to record for as long as its WriteTimeout."""
 
 
-def refusal(response: httpx.Response, text: str, head: bytes) -> TraceError:
+class AlreadyTracing(TraceError):
+    """Go allows one trace at a time."""
+
+
+def refusal(response: httpx2.Response, text: str, head: bytes) -> TraceError:
     """For an answer that is no trace. `text` is how its body begins, with no credentials in it."""
     status, path = response.status_code, printable(response.url.path)
-    answer = f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
+    answer = f"{status} {httpx2.codes.get_reason_phrase(status)}".strip()
     is_page = "html" in response.headers.get("content-type", "") or bool(re.match(r"\s*<", text))
     title = re.search(r"<title[^>]*>([^<]+)", text, re.IGNORECASE)
     said = quoted(title[1]) if title else "" if is_page or not text.strip() else quoted(text)
@@ -46,7 +50,7 @@ def refusal(response: httpx.Response, text: str, head: bytes) -> TraceError:
             "WriteTimeout; from Go 1.23 on, pprof extends it by itself."
         )
     if "Could not enable tracing" in text:
-        return TraceError(f"A trace is already running there, and Go allows one at a time. The server says {said}.")
+        return AlreadyTracing(f"A trace is already running there, and Go allows one at a time. The server says {said}.")
     if "Could not enable CPU profiling" in text:
         return TraceError("A CPU profile is already running there, and Go allows one at a time.")
     if "HTTP request to an HTTPS server" in text:
@@ -79,13 +83,13 @@ def unreachable(error: Exception, by_proxy: bool) -> str:
             return f"The {who}'s name cannot be resolved: {cause.strerror}."
         if isinstance(cause, ConnectionRefusedError):
             return f"Connection refused{' by the proxy' * by_proxy}. {cure}"
-    if isinstance(error, httpx.ProxyError):
+    if isinstance(error, httpx2.ProxyError):
         return f"The proxy does not connect to it: {quoted(str(error))}. {_PROXIES}"
-    if isinstance(error, httpx.ConnectTimeout):
+    if isinstance(error, httpx2.ConnectTimeout):
         return f"The connection timed out before the {who} accepted it. {cure}"
-    if isinstance(error, httpx.ConnectError):
+    if isinstance(error, httpx2.ConnectError):
         return f"Cannot connect to the {who}: {printable(str(causes[-1]) or type(causes[-1]).__name__)}."
-    if isinstance(error, httpx.RemoteProtocolError) and "disconnected" not in str(error):
+    if isinstance(error, httpx2.RemoteProtocolError) and "disconnected" not in str(error):
         return "What answers on that port does not speak HTTP. If it speaks HTTPS, write https://."
     return (
         "The connection dropped before any answer. The program may have ended, or a write timeout of the server or "

@@ -1,5 +1,6 @@
 """A Go server as the user names it. Its credentials stay in here: `name` and `scrubbed` are what may be shown."""
 
+import base64
 import math
 import os
 import re
@@ -13,17 +14,18 @@ from glviewer.core.base.text import printable
 from glviewer.core.base.units import parse_time
 
 DEFAULT_SECONDS, MAX_SECONDS = 5.0, 7 * 24 * 3600
+MAX_HELD_BACK_SECONDS = 60  # the most to ask of a server that has not been seen to stream
 DEFAULT_KEEP = 60 * 10**9  # of a trace that is followed
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
+_ANY_SCHEME = re.compile(r"[a-z][a-z\d+.-]+://", re.IGNORECASE)
 _HOST_AND_PORT = re.compile(r"([^/@\s]*@)?([\w.-]*|\[[\da-fA-F:]+\]):\d{1,5}([/?].*)?")
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\0\r\n]*)", re.ASCII)
 _HANDLERS = r"(/(trace|profile|heap|allocs|goroutine|block|mutex|threadcreate|cmdline|symbol)?)?"
-_SHORTEST_SECRET = 4
 
 
 def is_address(text: str) -> bool:
-    """`http://host:6060`, or `host:6060` unless a file has that name."""
-    return bool(_SCHEME.match(text) or (_HOST_AND_PORT.fullmatch(text) and not os.path.lexists(text)))
+    """`http://host:6060`, or `host:6060` unless a file has that name. `server_at` refuses other schemes."""
+    return bool(_ANY_SCHEME.match(text) or (_HOST_AND_PORT.fullmatch(text) and not os.path.lexists(text)))
 
 
 def parse_seconds(text: str) -> float:
@@ -51,13 +53,14 @@ class Server:
     def name(self) -> str:
         return printable(self.origin.partition("://")[2])
 
-    def scrubbed(self, text: str) -> str:
-        """For what a server or a library says, which may repeat the request."""
-        values = [*(self.login or ()), *(value for _, value in (*self.headers, *self.query))]
-        words = {word for value in values for word in (value, *re.split(r"[\s;]+|=(?=[^=])", value))}
-        for word in sorted(words - {"Bearer", "Basic"}, key=len, reverse=True):
-            text = text.replace(word, "…") if len(word) >= _SHORTEST_SECRET else text
-        return re.sub(r"\b(Basic|Bearer) [\w+/=.~-]{8,}", r"\1 …", text)
+    def scrubbed(self, text: str, is_foreign: bool = False) -> str:
+        """For text that may repeat the request. Where it is all the server's own, even short secrets are looked for."""
+        from glviewer.core.capture.scrubbing import scrubbed
+
+        values = [*(value for _, value in self.headers), *(value or name for name, value in self.query)]
+        if self.login:
+            values += [*self.login, base64.b64encode(":".join(self.login).encode(errors="replace")).decode()]
+        return scrubbed(text, values, is_foreign)
 
 
 def server_at(address: str, headers: Sequence[str] = (), ca_file: Path | None = None) -> Server:

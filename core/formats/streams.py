@@ -162,10 +162,16 @@ def _unzstd(packed: Stream, rest: bytearray) -> Iterator[bytes]:
     rest[:] = inflater.unused_data
 
 
+def may_be_address(name: str) -> bool:
+    """Whether a name that no file has may hold credentials. As a path, `http://` loses a slash, or gains a folder."""
+    pattern = r"(^|[/\\])([a-z][a-z\d+.-]+:[/\\]|[^/\\]*:[^/\\]*@|[^/\\]*:\d+([/\\].*)?\?)"
+    return bool(re.search(pattern, name, re.IGNORECASE)) and not os.path.lexists(name)
+
+
 @contextlib.contextmanager
 def errors_named(path: str | os.PathLike[str]) -> Iterator[None]:
     """Put the file's name before the message of a `TraceError`. An address is not repeated: it may hold a password."""
-    if re.match(r"https?://", os.fspath(path), re.IGNORECASE):
+    if may_be_address(os.fspath(path)):
         raise TraceError("This takes a file, not an address. Record one first, with `glviewer record URL -o FILE`.")
     try:
         yield

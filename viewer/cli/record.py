@@ -11,6 +11,7 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.capture.recording import Recording
 from glviewer.viewer.cli.inputs import print_warnings
 from glviewer.viewer.cli.servers import add_server_arguments, seconds_from, server_from
+from glviewer.viewer.platform.signals import ending_signals
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +30,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     def show(line: str) -> None:
         if sys.stderr.isatty():
-            print(f"\r{line:<79}\r", end="", file=sys.stderr, flush=True)
+            with contextlib.suppress(OSError):  # The terminal may have been closed.
+                print(f"\r{line:<79}\r", end="", file=sys.stderr, flush=True)
 
     def tick() -> None:
         show(f"Recording from {server.name}: {recording.describe()}. Ctrl+C ends it.")
@@ -45,7 +47,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 @contextlib.contextmanager
 def _stopped_by_signals(recording: Recording) -> Iterator[None]:
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    numbers = ending_signals() if threading.current_thread() is threading.main_thread() else []
     before = {number: signal.signal(number, lambda *_: recording.stop()) for number in numbers}
     try:
         yield

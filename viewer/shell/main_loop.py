@@ -5,6 +5,7 @@ import socket
 import threading
 
 from glviewer.viewer.platform.gui import glfw
+from glviewer.viewer.platform.signals import ending_signals
 from glviewer.viewer.session.jobs import Jobs
 from glviewer.viewer.shell.app import App
 
@@ -19,10 +20,9 @@ def _quit_on_signals(jobs: Jobs) -> None:
     receiver, sender = socket.socketpair()
     sender.setblocking(False)
     signal.set_wakeup_fd(sender.fileno())
-    for number in (signal.SIGINT, signal.SIGTERM):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            # A second signal does not wait, in case a frame is stuck.
-            signal.signal(number, lambda number, _: signal.signal(number, signal.default_int_handler))
+    for number in ending_signals():
+        # A second signal does not wait, in case a frame is stuck.
+        signal.signal(number, lambda number, _: signal.signal(number, signal.default_int_handler))
 
     def interrupt() -> None:
         raise KeyboardInterrupt

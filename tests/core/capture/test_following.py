@@ -10,14 +10,14 @@ import pytest
 
 from glviewer.core import TraceError, load, summary
 from glviewer.core.base.progress import Progress
-from glviewer.core.capture import feeds
+from glviewer.core.capture import download, feeds
 from glviewer.core.capture.following import Follower
 from glviewer.core.capture.server import server_at
 from glviewer.core.formats.go import spec
 from glviewer.core.model.invariants import first_violation
 from tests.core.formats.ghc import logs
 from tests.core.formats.go.builder import Generation, hatched, header, modern, running, timeline
-from tests.servers import RECORDED, TRACE, go_server, refuse, serving
+from tests.servers import RECORDED, TRACE, go_server, holding_back, refuse, replay, seconds_of, serving
 from tests.support import TRACES
 
 SECOND, EVERYTHING = 10**9, 2**60
@@ -171,14 +171,15 @@ def test_a_pipe_with_nothing_to_follow(tmp_path, follow, data, message):
 
 def test_a_server_is_asked_again_but_only_once_it_has_answered(follow, monkeypatch):
     monkeypatch.setattr(feeds, "_RETRY_SECONDS", 0.01)
-    back = threading.Event()
+    back, answered = threading.Event(), []
 
     def route(reply):
-        if float(reply.path.partition("=")[2]) >= 10:
+        if seconds_of(reply) >= 10:
             refuse(400, "profile duration exceeds server's WriteTimeout")(reply)
-        elif follower.latest and not back.is_set():
+        elif len(answered) >= 2 and not back.is_set():
             refuse(503, "restarting")(reply)
         else:
+            answered.append(reply)
             reply.begin()
             reply.chunk(RECORDED)
             if back.is_set():
@@ -194,6 +195,33 @@ def test_a_server_is_asked_again_but_only_once_it_has_answered(follow, monkeypat
         back.set()
         until(lambda: follower.latest.held.size == 2 * before.held.size)
     assert len(hatched(picture(follower))) == 1 and not follower.problem
+
+
+def test_a_server_that_holds_its_answer_back_is_followed_in_short_stretches(follow, monkeypatch):
+    monkeypatch.setattr(download, "PROBE_SECONDS", 0.1)
+    with serving({TRACE: holding_back}) as server:
+        follower = follow(server_at(server.url))
+        until(lambda: follower.latest and len(hatched(picture(follower))) >= 2)
+        assert "holds its answer back" in picture(follower).warnings[-1].text and not follower.problem
+        follower.stop()
+    assert {seconds_of(each) for each in server.requests if each.path.startswith(TRACE)} == {0.1}
+
+
+def test_a_server_must_be_seen_to_stream_again_after_a_restart(follow, monkeypatch):
+    monkeypatch.setattr(download, "PROBE_SECONDS", 0.5)
+    monkeypatch.setattr(feeds, "_RETRY_SECONDS", 0.01)
+    asked = []
+
+    def route(reply):
+        asked.append(seconds_of(reply))
+        refusal = refuse(500, "Could not enable tracing: tracing is already enabled")
+        {1: replay(), 2: refusal, 3: replay()}.get(len(asked), holding_back)(reply)
+
+    with serving({TRACE: route}) as server:
+        follower = follow(server_at(server.url))
+        until(lambda: len(asked) >= 5)
+        follower.stop()
+    assert [seconds > 60 for seconds in asked[:5]] == [False, True, True, False, False]
 
 
 def test_a_real_go_server(tmp_path, follow):

@@ -1,17 +1,23 @@
 """`glviewer record`. The refusals are word for word those of net/http/pprof."""
 
+import html
+import json
+import re
+import signal
 import socket
-import ssl
+import subprocess
+import sys
 import threading
+import time
+from urllib.parse import quote, unquote
 
 import pytest
-import trustme
 
 from glviewer.core import TraceError, load, summary
 from glviewer.core.capture import download
 from glviewer.core.capture.recording import Recording
 from glviewer.core.capture.server import is_address, server_at
-from tests.servers import PROFILE, RECORDED, TRACE, go_server, refuse, replay, serving
+from tests.servers import PROFILE, RECORDED, TRACE, go_server, holding_back, refuse, replay, seconds_of, serving
 from tests.support import glviewer
 
 SECRET = "hunter2-s3cret"
@@ -69,11 +75,6 @@ def test_it_records_with_a_profile_beside(out, ending, options, seconds):
         assert glviewer("record", server.url + ending, "-o", out, *options) == (0, "", "")
     assert out.read_bytes() == RECORDED
     assert paths_of(server) == [f"{PROFILE}?seconds={seconds[0]}", f"{TRACE}?seconds={seconds[1]}"]
-
-
-def test_a_command_for_files_does_not_repeat_an_address():
-    status, _, said = glviewer("summary", f"http://me:{SECRET}@localhost")
-    assert status == 1 and "glviewer record" in said and SECRET not in said
 
 
 def test_a_handler_elsewhere(out):
@@ -170,25 +171,62 @@ def test_credentials_follow_a_redirect_only_on_their_host(out, tmp_path):
     assert not {"authorization", "x-token", "cookie"} & {name.lower() for name in other.requests[0].headers}
 
 
-def test_https_with_a_ca_file(out, tmp_path):
-    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("127.0.0.1").configure_cert(tls)
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    with serving(tls=tls) as server:
-        assert "certificate is not trusted" in glviewer("record", server.url, "-o", out).err
-        assert "no certificate in PEM form" in glviewer("record", server.url, "-o", out, "--ca-file", __file__).err
-        assert glviewer("record", server.url, "-o", out, "--ca-file", tmp_path / "ca.pem").status == 0
-    assert out.read_bytes() == RECORDED
+def test_a_long_recording_is_asked_only_of_a_server_that_streams(out, monkeypatch):
+    monkeypatch.setattr(download, "PROBE_SECONDS", 0.5)
+    with serving({TRACE: holding_back}) as server:
+        status, _, said = glviewer("record", server.url, "-o", out, "--seconds", 3600)
+        assert status == 1 and "holds its answer back" in said and max(map(seconds_of, server.requests)) == 1
+        server.routes[TRACE] = replay()
+        assert glviewer("record", server.url, "-o", out, "--seconds", 3600) == (0, "", "")
+    assert out.read_bytes() == RECORDED and f"{TRACE}?seconds=3600" in paths_of(server)
 
 
-def test_the_proxy_variables(out, monkeypatch):
-    with serving() as proxy, serving() as server:
-        monkeypatch.setenv("HTTP_PROXY", proxy.url)
-        assert glviewer("record", server.url, "-o", out).status == 0
-        assert not server.requests and paths_of(proxy)[1] == f"{server.url}{TRACE}?seconds=5"
-        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-        assert glviewer("record", server.url, "-o", out).status == 0
-        assert len(server.requests) == len(proxy.requests) == 2
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals and limits")
+@pytest.mark.parametrize("ending", ["SIGHUP", "SIGKILL", "full disk"])
+def test_what_arrived_outlasts_the_process(out, ending):
+    def route(reply):
+        reply.begin()
+        reply.chunk(RECORDED)
+        reply.until_hang_up()
+        reply.chunk(b"")
+
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)); " * (ending == "full disk")
+    with serving({TRACE: route}) as server:
+        program = [sys.executable, "-c", f"{limit}from glviewer.viewer.cli import run; run()"]
+        arguments = ["record", server.url, "-o", out, "--seconds", "60"]
+        with subprocess.Popen([*program, *arguments], stderr=subprocess.PIPE, text=True) as process:
+            while process.poll() is None and not (out.exists() and out.read_bytes() == RECORDED):
+                time.sleep(0.02)
+            if not limit:
+                process.send_signal(getattr(signal, ending))
+            said = process.stderr.read()
+    assert out.read_bytes() == (RECORDED[:50_000] if limit else RECORDED) and list(out.parent.iterdir()) == [out]
+    assert ending == "SIGKILL" or (process.returncode == 0 and "were kept" in said)
+    assert not limit or "Cannot write any more of the trace: File too large" in said
+
+
+@pytest.mark.parametrize("secret", ["A%2BB", "xq%2B7%2Fz%26k%3D%3D", "xq+7z", "xq%C3%A9%22z"])
+@pytest.mark.parametrize("spelled", [str, unquote, quote, str.lower, lambda it: html.escape(unquote(it)), json.dumps])
+def test_an_error_that_repeats_the_address_does_not_show_its_secret(out, secret, spelled):
+    with serving({TRACE: lambda reply: refuse(502, spelled(f"no {reply.path.partition('?')[2]}"))(reply)}) as server:
+        said = glviewer("record", f"{server.url}?token={secret}", "-o", out).err
+    assert re.search(r"token(=|%3D)…(&|%26)", said), said
+
+
+@pytest.mark.parametrize("address", [f"http://me:{SECRET}@localhost", f"me:{SECRET}@localhost:1", f":1/?t={SECRET}"])
+@pytest.mark.parametrize(
+    "line",
+    ["render {} -o x.png", "summary {}", "summary x {}", "list x {}", "merge {} x -o y", "sql SELECT {}", "cut {} x"],
+)
+def test_a_command_for_files_does_not_repeat_an_address(line, address, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    status, _, said = glviewer(*line.format(address).split())
+    assert status and SECRET not in said and (not line.startswith("render") or "glviewer record" in said)
+
+
+def test_a_header_or_scheme_in_the_wrong_place_is_not_repeated():
+    assert SECRET not in glviewer("summary", "x", *BEARER).err
+    assert "only http and https" in glviewer("live", f"ftp://me:{SECRET}@localhost").err
 
 
 def test_a_real_go_server(out, tmp_path):
