@@ -4,7 +4,7 @@ import copy
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -35,6 +35,7 @@ _MAX_NOTES = 8
 class Arrival(NamedTuple):
     """What was held at one moment."""
 
+    number: int
     time: float  # by time.monotonic
     format: Format
     held: Held
@@ -46,6 +47,13 @@ class Arrival(NamedTuple):
         trace = self.format.read(Source.of_bytes(b"".join(pieces)), start, None, progress, IN_MEMORY, None)
         unexpected = (warning for warning in trace.warnings if not self.held.is_expected(warning.text))
         return replace(trace, warnings=(*unexpected, *map(Damage, self.notes))), is_all
+
+    def keeping(self, earlier: "Arrival", extents: Sequence[tuple[int, int]]) -> "Arrival | None":
+        """With what `earlier` had of these times, even if it has been dropped. None if that is of another trace."""
+        if not extents:
+            return self
+        held = self.held.keeping(earlier.held, extents) if self.format is earlier.format else None
+        return None if held is None else self._replace(held=held)
 
     def save(self, path: Path) -> list[str]:
         """As a file of its own format. Returns warnings."""
@@ -170,6 +178,7 @@ class Follower:
         if self._held.is_squeezed:
             self.note("There is not enough memory for all of --keep, so less is held.")
         with self._changed:
-            self.latest = Arrival(time.monotonic(), self._format, copy.copy(self._held), self._notes)
+            number = self.latest.number + 1 if self.latest else 0
+            self.latest = Arrival(number, time.monotonic(), self._format, copy.copy(self._held), self._notes)
             self._changed.notify_all()
         self.on_change()

@@ -1,6 +1,7 @@
 """The newest part of a trace that is still being written, held as the bytes that arrived."""
 
-from typing import BinaryIO, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import BinaryIO, NamedTuple, Protocol, Self
 
 
 class Excerpt(NamedTuple):
@@ -33,6 +34,9 @@ class Held(Protocol):
     def interrupt(self) -> bool:
         """The bytes have ended, and any more begin with a header. Returns whether there is more to show."""
 
+    def keeping(self, earlier: Self, extents: Sequence[tuple[int, int]]) -> Self | None:
+        """A copy whose excerpts also have what `earlier` had of these times. None if that is of another trace."""
+
     def excerpt(self, most_bytes: int) -> Excerpt:
         """As much of the newest data as fits, but at least what came last."""
 
@@ -40,4 +44,4 @@ class Held(Protocol):
         """Whether a reader's warning about an excerpt says only that the trace goes on."""
 
     def write(self, out: BinaryIO) -> list[str]:
-        """All of it, as a file of its format. Returns warnings."""
+        """All of it but what `keeping` added, as a file of its format. Returns warnings."""

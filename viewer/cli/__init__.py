@@ -4,9 +4,12 @@ import argparse
 import contextlib
 import gc
 import glob
+import itertools
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
+from typing import Any, NoReturn
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.model.storage import budget
@@ -39,11 +42,34 @@ SUBCOMMANDS = {
 }
 
 
+def _without_credentials(message: str, argv: list[str]) -> str:
+    """A message may repeat an address or a header that was given in the wrong place."""
+    from glviewer.core.formats.streams import may_be_address
+
+    for before, word in itertools.pairwise(["", *argv]):
+        value = word.partition("=")[2] if word.startswith("--") else word.removeprefix("-H")
+        is_header = before in ("-H", "--header") or word.startswith(("-H", "--header="))
+        if (is_header and ":" in value) or (may_be_address(value) and ("@" in value or "?" in value)):
+            for spelling in (value, repr(value)[1:-1], str(Path(value))):
+                message = message.replace(spelling, "…")
+    return message
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, argv: list[str], **options: Any) -> None:
+        super().__init__(**options)
+        self._argv = argv
+
+    def error(self, message: str) -> NoReturn:
+        super().error(_without_credentials(message, self._argv))
+
+
 def main(argv: list[str]) -> int:
     name = argv[0] if argv and argv[0] in SUBCOMMANDS else None
     if name:
         purpose = SUBCOMMANDS[name]
-        parser = argparse.ArgumentParser(
+        parser = _Parser(
+            argv,
             prog=f"glviewer {name}",
             description=f"{purpose[0].upper()}{purpose[1:]}.",
             epilog=examples_of(name),
@@ -51,7 +77,8 @@ def main(argv: list[str]) -> int:
         )
     else:
         listing = "\n".join(f"  {command:12}{purpose}" for command, purpose in SUBCOMMANDS.items())
-        parser = argparse.ArgumentParser(
+        parser = _Parser(
+            argv,
             prog="glviewer",
             description="Open Go execution traces and GHC eventlogs in a window.",
             epilog=f"subcommands (see glviewer SUBCOMMAND --help):\n{listing}\n\n{examples_of('view')}",
@@ -63,16 +90,20 @@ def main(argv: list[str]) -> int:
     budget.chosen_limits = stored_limits
     status = 0
     try:
+        if name != "convert" and os.path.isfile(output := getattr(arguments, "output", None) or ""):
+            from glviewer.core.formats.overwriting import refuse_losing_notes
+
+            refuse_losing_notes(output, "Choose another name.")
         status = module.run(arguments) or 0
         sys.stdout.flush()
     except BrokenPipeError:
         pass  # The reader, such as `head`, has all it wants.
     except argparse.ArgumentError as error:
         parser.print_usage(sys.stderr)
-        print(f"{parser.prog}: error: {error}", file=sys.stderr)
+        print(f"{parser.prog}: error: {_without_credentials(str(error), argv)}", file=sys.stderr)
         return 2
     except (TraceError, MemoryError, OSError) as error:
-        print(f"glviewer: {describe_failure(error)}", file=sys.stderr)
+        print(f"glviewer: {_without_credentials(describe_failure(error), argv)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -9,6 +9,7 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import atomic_write, refuse_overwriting
 from glviewer.core.base.text import printable
 from glviewer.core.formats.loading import format_of, load
+from glviewer.core.formats.overwriting import refuse_losing_notes
 from glviewer.core.formats.streams import HEAD_SIZE, errors_named, open_stream
 from glviewer.viewer.cli.inputs import add_range_arguments, add_request_argument, load_trace, print_warnings, scope_from
 
@@ -20,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="IN", help="a trace, plain or compressed; - for standard input")
     parser.add_argument("output", metavar="OUT", help=f"what to write; its name ends in {_ENDINGS}")
     parser.add_argument("--name", help="in a .parquet dataset, the value of the column `trace`; by default IN")
+    parser.add_argument("--force", action="store_true", help="replace a .catz file even if its notes are lost")
     add_range_arguments(parser, "except for .eventlog, keep")
     add_request_argument(parser)
 
@@ -41,11 +43,20 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _write_catz(arguments: argparse.Namespace) -> None:
+    from glviewer.core.formats.catz.notes import NOTES_KEY
     from glviewer.core.formats.catz.origin import copy_of, work_of
     from glviewer.core.formats.catz.writer import save
 
     trace = load_trace(arguments)
-    save(arguments.output, trace, work_of(trace), copy_of(trace, Path(arguments.file)))
+    work = work_of(trace)
+
+    def check() -> None:
+        if not arguments.force:
+            kept = notes if isinstance(notes := work.get(NOTES_KEY), list) else ()
+            refuse_losing_notes(arguments.output, "Choose another name, or replace it with --force.", kept)
+
+    check()
+    save(arguments.output, trace, work, copy_of(trace, Path(arguments.file)), check=check)
 
 
 def _write_perfetto(arguments: argparse.Namespace) -> None:

@@ -52,10 +52,16 @@ class Document:
         return self.loaded < 1 and not self.is_stopped
 
     @property
+    def newest(self) -> int:
+        """How long a live trace lasts after its last gap, before which it may have kept something for a note."""
+        gaps = (each.end for each in self.trace.warnings if each.start < each.end < self.trace.end)
+        return self.trace.end - max(gaps, default=self.trace.start)
+
+    @property
     def coverage(self) -> str:
         """Empty for a whole trace."""
         if self.live and not self.live.is_all:
-            return f"the newest {format_duration(self.trace.duration)}"
+            return f"the newest {format_duration(self.newest)}"
         part = (
             f"the first {format_duration(self.trace.duration)} of about {format_duration(self.end - self.trace.start)}"
         )

@@ -32,3 +32,10 @@ class Session:
         if len(path) > 1 and path[0] == path[-1] and path[0] in "'\"":
             path = path[1:-1]
         return Path(path).expanduser() if Path(path).parts[:1] == ("~",) else self.folder / path
+
+    def resolve_output(self, path: str) -> Path:
+        """The path of a picture, page or profile to write. It must not be a trace's."""
+        from glviewer.core.formats.overwriting import refuse_replacing_trace
+
+        refuse_replacing_trace(resolved := self.resolve(path))
+        return resolved

@@ -7,7 +7,6 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
@@ -17,11 +16,9 @@ from glviewer.viewer.platform.folders import state_folder
 from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.jobs import Job, Jobs
 from glviewer.viewer.session.recent import remember_file
+from glviewer.viewer.session.recovery import traces_with_work
 from glviewer.viewer.shell.loading import Loading
 from glviewer.viewer.timeline.opening import FEWEST_LIVE_BYTES, live_document, open_document
-
-if TYPE_CHECKING:
-    pass
 
 _RECORDINGS_KEPT = 10
 _RECORDING_NAME = re.compile(r".*-\d{8}-\d{6}-[0-9a-f]{4}\.trace")
@@ -55,7 +52,6 @@ class RecordingLoad(Loading):
 
         def tick() -> None:
             nonlocal is_listed
-            out.flush()
             progress.fraction, progress.stage = recording.elapsed / recording.seconds, recording.describe()
             if recording.size and not is_listed:
                 is_listed = True
@@ -80,9 +76,11 @@ class RecordingLoad(Loading):
 
 def _remove_old_recordings(folder: Path) -> None:
     with contextlib.suppress(OSError):
+        noted = traces_with_work()
         ours = [path for path in folder.iterdir() if _RECORDING_NAME.fullmatch(path.name)]
         for path in sorted(ours, key=lambda each: each.stat().st_mtime)[:-_RECORDINGS_KEPT]:
-            path.unlink()
+            if path.absolute() not in noted:
+                path.unlink()
 
 
 class LiveLoad(Loading):

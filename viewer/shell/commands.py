@@ -6,6 +6,7 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.units import format_duration
 from glviewer.core.capture.server import DEFAULT_KEEP, DEFAULT_SECONDS, is_address, parse_seconds, server_at
 from glviewer.core.model.storage import folder
+from glviewer.viewer.session import recovery
 from glviewer.viewer.session.arguments import number, refuse_other_picture_formats, switch
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.session.document import Document, demo_path
@@ -49,6 +50,16 @@ def follow(window: Window, source: str) -> None:
     window.app.follow(server_at(source) if is_address(source) else window.session.resolve(source), DEFAULT_KEEP, window)
 
 
+@commands.add("file recover")
+def open_unsaved(window: Window, *, leftover: recovery.Leftover | None = None) -> None:
+    """Open the trace that an earlier run last left unsaved work on, and restore that work."""
+    leftover = leftover or next((each for each in recovery.leftovers() if each.trace_path), None)
+    if not leftover or not (path := leftover.trace_path):
+        raise TraceError("No unsaved work was left behind, or its trace has gone.")
+    recovery.chosen.add(leftover.path)
+    window.app.open(path, window)
+
+
 @commands.add("file demo")
 def open_demo(window: Window) -> None:
     """Open the bundled trace."""
@@ -82,7 +93,7 @@ def wait(window: Window) -> None:
 def screenshot(window: Window, path: str) -> None:
     """Save the window as a PNG."""
     refuse_other_picture_formats(path)
-    window.screenshot(window.session.resolve(path))
+    window.screenshot(window.session.resolve_output(path))
 
 
 @commands.add("quit")
@@ -252,6 +263,7 @@ trace_commands.action(
 )
 commands.action("Open…", "file open", "File", 10, "Ctrl+O")
 commands.action("Record…", "file record", "File", 11, "Ctrl+R")
+commands.action("Recover unsaved work", "file recover", "File", 11)
 commands.action("Open the demo trace", "file demo", "File", 11)
 commands.action("Settings…", "settings", "File", 80, ",")
 commands.action("Quit", "quit", "File", 90, "Ctrl+Q")

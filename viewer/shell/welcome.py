@@ -1,11 +1,17 @@
 """What a window shows without a trace: a welcome, the progress of loading, or why loading failed."""
 
+import functools
+import itertools
 import sys
+import time
+from pathlib import Path
 
 from glviewer.core.base.text import printable
+from glviewer.core.base.units import counted
 from glviewer.core.model.vocabulary import Category
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
+from glviewer.viewer.session import recovery
 from glviewer.viewer.session.jobs import COMPILING, Job
 from glviewer.viewer.session.recent import folder_label, recent_files
 from glviewer.viewer.shell.window import Window
@@ -74,6 +80,7 @@ def _draw_choices(window: Window) -> None:
     if imgui.button("Try the demo"):
         window.attempt("file demo")
     imgui.dummy((0, 8 * window.style.scale))
+    _draw_unsaved_work(window)
     _draw_recent_files(window)
     text(f"Press {display_name('Ctrl+O')} or drop a file here. To record one:", window.style.theme.muted, wrap=True)
     text("go test -trace trace.out", wrap=True)
@@ -81,8 +88,28 @@ def _draw_choices(window: Window) -> None:
     text("ghc -eventlog Main.hs && ./Main +RTS -l", wrap=True)
 
 
+@functools.lru_cache(1)
+def _recoverable(_version: object) -> list[tuple[recovery.Leftover, Path]]:
+    found = ((each, each.trace_path) for each in recovery.leftovers() if each.note_count)
+    return list(itertools.islice(((each, path) for each, path in found if path), _RECENT_SHOWN))
+
+
+def _draw_unsaved_work(window: Window) -> None:
+    if not (found := _recoverable(recovery.version())):
+        return
+    heading(window.style, "Unsaved work")
+    for number, (leftover, path) in enumerate(found):
+        name = ellipsized(printable(path.name), imgui.get_content_region_avail().x * 0.6)
+        if imgui.text_link(f"{label(name)}##unsaved{number}"):
+            window.attempt("file recover", leftover=leftover)
+        imgui.same_line()
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(leftover.written))
+        fitted_text(f"{counted(leftover.note_count, 'note')}, {when}", window.style.theme.muted)
+    imgui.dummy((0, 8 * window.style.scale))
+
+
 def _draw_recent_files(window: Window) -> None:
-    if not (paths := recent_files()[:_RECENT_SHOWN]):
+    if not (paths := [each for each in recent_files() if not recovery.is_copy(each)][:_RECENT_SHOWN]):
         return
     heading(window.style, "Recent")
     for number, path in enumerate(paths):

@@ -26,6 +26,7 @@ class Context:
         self.run, self.attempt, self.report_error = window.run, window.attempt, window.report_error
         self.refuse, self.withdraw_refusal = window.refuse, window.withdraw_refusal
         self.copy, self.ask_path, self.resolve = window.copy, window.ask_path, session.resolve
+        self.resolve_output = session.resolve_output
         self.redraw, self.redraw_all = window.redraw, session.redraw
         self.replace_trace = window.replace_trace
         self.others = others  # The contexts of the other windows.

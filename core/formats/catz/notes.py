@@ -52,3 +52,10 @@ def notes_in(trace: Trace, entries: Any) -> list[Note]:
     """Those that are notes on this trace, in time order."""
     parsed = (Note.from_json(trace, entry) for entry in (entries if isinstance(entries, list) else ()))
     return sorted(filter(None, parsed))
+
+
+def extents_of(entries: Any) -> list[tuple[int, int]]:
+    """The times that notes are about, whichever trace they are on."""
+    known = [entry for entry in (entries if isinstance(entries, list) else ()) if isinstance(entry, dict)]
+    extents = [(entry.get("start_ns"), entry.get("end_ns", entry.get("start_ns"))) for entry in known]
+    return [(start, end) for start, end in extents if type(start) is int and type(end) is int]

@@ -1,10 +1,11 @@
 """The newest blocks of an eventlog that is still being written, and the definitions of those that were dropped."""
 
+import copy
 import io
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, Self
 
 import numpy as np
 
@@ -26,10 +27,13 @@ _MARKER_TYPE, _END = spec.BLOCK_MARKER.to_bytes(2), spec.END_OF_LOG.to_bytes(2)
 _LARGEST_BLOCK = 64 << 20  # GHC's buffers hold 2 MiB.
 _FINISHED_STATUS = 5
 _ANY_THREAD = -1
+_NO_BLOCK = b"\xfe" * 32  # Where blocks are left out. A reader takes it for lost ones, and marks their time.
 
 
 class _Block(NamedTuple):
     data: bytes  # with its marker
+    number: int  # in the order of arrival
+    opened: int
     closed: int
     definitions: tuple[tuple[int, bytes], ...]  # events, each with the thread that it labels or _ANY_THREAD
     finished: Array  # threads
@@ -45,7 +49,10 @@ class HeldBlocks:
         self._held: tuple[_Block, ...] = ()
         self._definitions: tuple[bytes, ...] = ()
         self._labels: dict[int, bytes] = {}  # of dropped blocks, by thread; replaced, never changed
-        self._start = self._end = 0
+        self._kept: tuple[_Block, ...] = ()
+        self._kept_labels: dict[int, bytes] = {}
+        self._kept_start = NEVER
+        self._start = self._end = self._arrived = 0
         self._has_events = self.is_squeezed = self.has_ended = False
 
     @property
@@ -88,12 +95,12 @@ class HeldBlocks:
                 del pending[: found if found > 0 else -1]
             elif size <= len(pending):
                 self._has_events |= capability != spec.NO_CAPABILITY and size > header.marker_size
-                yield self._surveyed(header, bytes(pending[:size]), closed)
+                yield self._surveyed(header, bytes(pending[:size]), opened, closed)
                 del pending[:size]
             else:
                 return
 
-    def _surveyed(self, header: Header, raw: bytes, closed: int) -> _Block:
+    def _surveyed(self, header: Header, raw: bytes, opened: int, closed: int) -> _Block:
         data, framer = np.frombuffer(raw, np.uint8), Framer(header, 0)
         events = events_in(data, header, np.concatenate(list(framer.runs_in(data, True)), dtype=RUN))
         if framer.ended:  # Since GHC 9.2, the last block counts the end marker as its own.
@@ -109,7 +116,8 @@ class HeldBlocks:
         payloads, sizes = payloads_of(data, header.sizes, events.offset[events.kind == spec.STOP_THREAD])
         stops = payloads[sizes >= 6]
         finished = numbers_in(data, 4)[stops[numbers_in(data, 2)[stops + 4] == _FINISHED_STATUS]]
-        return _Block(raw, closed, definitions, finished.astype(np.int64))
+        self._arrived += 1
+        return _Block(raw, self._arrived, opened, closed, definitions, finished.astype(np.int64))
 
     def _start_for(self, most_bytes: int) -> int:
         """The earliest time from which the blocks fit. Those of one flush stay together."""
@@ -136,25 +144,50 @@ class HeldBlocks:
             del labels[thread]
         self._labels, self._definitions = labels, (*self._definitions, *others)
 
+    def _with_kept(self, blocks: Iterable[_Block]) -> list[_Block]:
+        by_number = {block.number: block for block in (*self._kept, *blocks)}
+        return [by_number[number] for number in sorted(by_number)]
+
+    def keeping(self, earlier: Self, extents: Sequence[tuple[int, int]]) -> Self | None:
+        if earlier._header is not self._header:
+            return None
+        result, had = copy.copy(self), earlier._with_kept(earlier._held)
+        result._kept = tuple(
+            block for block in had if any(block.opened <= end and start <= block.closed for start, end in extents)
+        )
+        wanted_start = min((start for start, _ in extents), default=NEVER)
+        result._kept_start = max(wanted_start, min(earlier._kept_start, earlier._start))
+        result._kept_labels = earlier._kept_labels
+        if {block.number for block in result._kept} - {block.number for block in earlier._kept}:
+            labels = {thread: event for block in had for thread, event in block.definitions if thread != _ANY_THREAD}
+            result._kept_labels = earlier._kept_labels | earlier._labels | labels
+        return result
+
     def excerpt(self, most_bytes: int) -> Excerpt:
         assert self._header
         start = max(self._start, self._start_for(most_bytes))
+        blocks = self._with_kept(block for block in self._held if block.closed >= start)
         passed = (event for block in self._held if block.closed < start for _, event in block.definitions)
         pieces = [bytes(self._header)]
-        if definitions := [*self._definitions, *self._labels.values(), *passed]:
+        if definitions := [*self._definitions, *(self._kept_labels | self._labels).values(), *passed]:
             times = [int.from_bytes(event[2 : spec.EVENT_HEAD]) for event in definitions]
             body, marker_size = b"".join(definitions), self._header.marker_size
             marker = _MARKER.pack(
                 spec.BLOCK_MARKER, min(times), marker_size + len(body), max(times), spec.NO_CAPABILITY
             )
             pieces += [marker.ljust(marker_size, b"\0"), body]
-        pieces += [block.data for block in self._held if block.closed >= start]
-        return Excerpt([*pieces, _END] if self.has_ended else pieces, start or None, start == self._start)
+        for before, block in zip([*blocks[:1], *blocks], blocks, strict=False):
+            is_after_gap = self._kept_start < start and block.number > before.number + 1
+            pieces += [_NO_BLOCK, block.data] if is_after_gap else [block.data]
+        pieces += [_END] if self.has_ended else []
+        return Excerpt(pieces, min(start, self._kept_start) or None, start == self._start)
 
     def is_expected(self, warning: str) -> bool:
-        return warning.startswith("The eventlog has no end")
+        return warning.startswith("The eventlog has no end") or (bool(self._kept) and " byte" in warning)
 
     def write(self, out: BinaryIO) -> list[str]:
-        log = io.BytesIO(b"".join(self.excerpt(NEVER).pieces))
+        held = self.keeping(self, [])
+        assert held
+        log = io.BytesIO(b"".join(held.excerpt(NEVER).pieces))
         write_range(BlockReader(log), out, self._start, NEVER)
         return []

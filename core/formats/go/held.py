@@ -1,9 +1,10 @@
 """The newest generations of a Go trace that is still being written."""
 
+import copy
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, takewhile
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.formats.go import spec
@@ -22,6 +23,7 @@ class HeldGenerations:
     def __init__(self, keep: int, most_bytes: int) -> None:
         self._keep, self._most_bytes = keep, most_bytes
         self._held: tuple[Placed, ...] = ()
+        self._kept: tuple[Placed, ...] = ()
         self._header, self._minor = b"", 0
         self._origin = self._rate = 0  # the tick of time 0, and the ticks in a second
         self._head: bytes | None = b""  # until a header has been read
@@ -102,12 +104,29 @@ class HeldGenerations:
         totals = accumulate(placed.generation.size for placed in reversed(held))
         return max(1, len(list(takewhile(lambda total: total <= most_bytes, totals))))
 
+    def _with_kept(self, generations: Iterable[Placed]) -> list[Placed]:
+        by_number = {placed.number: placed for placed in (*self._kept, *generations)}
+        return [by_number[number] for number in sorted(by_number)]
+
+    def keeping(self, earlier: Self, extents: Sequence[tuple[int, int]]) -> Self | None:
+        if earlier._minor != self._minor:
+            return None
+        had = earlier._with_kept(earlier._held)
+        starts = [self._time_of(placed.first_tick) for placed in had]
+        result = copy.copy(self)
+        result._kept = tuple(
+            placed
+            for placed, since, until in zip(had, starts, [*starts[1:], earlier.extent[1]], strict=True)
+            if any(since <= end and start <= until for start, end in extents)
+        )
+        return result
+
     def excerpt(self, most_bytes: int) -> Excerpt:
         count = self._fitting(self._held, most_bytes)
         # Times count from a file's first generation, so one with no events goes first. A lone batch would be doubted.
         rate = bytes([spec.FREQUENCY]) + varint(self._rate)
         stub = 2 * [bytes([spec.EVENT_BATCH]) + batch_header(0, spec.NO_ID, self._origin, len(rate)) + rate]
-        pieces = [piece for placed in self._held[-count:] for piece in placed.pieces(self._minor)]
+        pieces = [piece for placed in self._with_kept(self._held[-count:]) for piece in placed.pieces(self._minor)]
         return Excerpt([self._header, *stub, *pieces], None, count == len(self._held))
 
     def is_expected(self, warning: str) -> bool:

@@ -7,6 +7,7 @@ from glviewer.core.formats.go import spec
 from glviewer.viewer.features.latency.panel import TaskLatencyPanel
 from glviewer.viewer.features.live import refresher
 from glviewer.viewer.features.live.following import Following
+from tests.core.capture.test_following import second_of_log
 from tests.core.formats.ghc import logs
 from tests.core.formats.go.builder import Generation, header, running
 from tests.cycles import assert_freed, no_collector, watch
@@ -32,7 +33,7 @@ class Live:
         self.until(lambda: driver.context)
 
     def until(self, condition):
-        deadline = time.monotonic() + 280
+        deadline = time.monotonic() + 120
         while not condition():
             assert time.monotonic() < deadline and not self.driver.window.error
             if self.driver.app.jobs.deliver(wait=0.02):
@@ -65,7 +66,7 @@ def test_the_view_follows_until_it_is_moved_and_a_key_resumes(live):
     assert driver.window.panels.get(TaskLatencyPanel).found.latest.table.column("count").values.tolist() == [5]
     driver.press("a")
     view = driver.view
-    live.grow()
+    live.grow(shows=False)
     assert driver.view == view and not driver.state["live"]["following"]
     driver.press("space")
     live.grow()
@@ -84,14 +85,76 @@ def test_each_picture_is_freed_by_the_next_ones_without_the_collector(live):
         assert_freed(references)
 
 
-def test_what_is_being_looked_at_is_not_dropped(live, tmp_path):
+@pytest.mark.parametrize("pause", ["view 200ms 300ms", "live off", "view 0 5s"])
+def test_a_paused_picture_stays(live, tmp_path, pause):
     live.grow(4)
-    live.driver.do("view 200ms 300ms")
+    live.driver.do(pause)
     live.grow(3, shows=False)
     assert live.extent == (0, 5 * SECOND)
     live.driver.do(f"save {tmp_path / 'seen.trace'}", "live on")
     live.until(lambda: live.extent == (3 * SECOND, 8 * SECOND))
     assert load(tmp_path / "seen.trace").tasks.id.tolist() == [1, 2, 3, 4, 5]
+
+
+def texts_in(driver):
+    return [note["text"] for note in driver.do("notes")]
+
+
+@pytest.mark.parametrize("pauses", [True, False])
+def test_a_note_keeps_what_it_is_about(live, tmp_path, pauses):
+    driver = live.driver
+    live.grow(4)
+    driver.do(*["live off"] * pauses, "annotate span g1 1500ms slow")
+    live.grow(20, shows=not pauses)
+    driver.do("live on")
+    live.grow()
+    assert texts_in(driver) == ["slow"] and driver.state["live"]["held"]["start_ns"] == 21 * SECOND
+    driver.do(f"save {tmp_path / 'kept.catz'}")
+    assert {2, 26} <= set(load(tmp_path / "kept.catz").tasks.id.tolist()) - set(range(7, 22))
+    assert len(load(tmp_path / "kept.catz").tasks.id) <= 10
+    live.grow()
+    driver.do("note delete 1", f"save {tmp_path / 'kept.catz'}")
+    live.grow()
+    assert live.extent == (23 * SECOND, 28 * SECOND)
+
+
+def test_a_note_that_is_being_typed_keeps_its_picture(live):
+    live.grow(2)
+    live.driver.do("annotate")
+    live.grow(9, shows=False)
+    live.driver.type("typed")
+    live.driver.press("enter")
+    live.grow()
+    assert texts_in(live.driver) == ["typed"]
+
+
+def test_a_paused_window_keeps_its_view_while_another_follows(live):
+    live.grow(2)
+    live.driver.do("window new", "view 1200ms 1300ms")
+    live.grow(9)
+    assert 2 in live.driver.context.trace.tasks.id and live.driver.view == (1_200_000_000, 1_300_000_000)
+
+
+def test_notes_on_an_eventlog_outlast_its_blocks_and_a_restart(drive, tmp_path):
+    opening = logs.header() + b"".join(map(second_of_log, range(3)))
+    live = Live(drive(None), tmp_path / "run.eventlog", 3 * SECOND, opening)
+    live.until(lambda: live.extent[1] == 3 * SECOND)
+    live.driver.do("annotate span t3 1000000005ns here")
+    for numbers in (range(3, 20), range(20, 30)):
+        with open(live.path, "ab") as file:
+            file.writelines(map(second_of_log, numbers))
+        live.until(lambda end=numbers.stop * SECOND: live.extent[1] == end)
+    trace = live.driver.context.trace
+    assert texts_in(live.driver) == ["here"] and trace.row_title(trace.find_row("t3")) == "t3 w3"
+    assert trace.facts["flush_ns"] == 0 and trace.find_row("t12") < 0
+    assert [(each.start // SECOND, each.end // SECOND) for each in trace.warnings] == [(2, 26)]
+    live.driver.do(f"save {tmp_path / 'kept.catz'}")
+    assert load(tmp_path / "kept.catz").start == trace.start
+    live.path.write_bytes(logs.header() + second_of_log(0))
+    live.until(lambda: "started again" in (live.driver.state["live"]["problem"] or ""))
+    assert texts_in(live.driver) == ["here"]
+    live.driver.do("note delete 1")
+    live.until(lambda: live.extent[1] == SECOND)
 
 
 def test_an_explanation_stays_even_if_a_picture_was_waiting(live):
@@ -104,7 +167,7 @@ def test_an_explanation_stays_even_if_a_picture_was_waiting(live):
     driver.do("explain task2")
     driver.send("add_mouse_button_event", 2, False)
     live.grow(shows=False)
-    assert driver.context is shown and waiting.is_frozen
+    assert driver.context is shown
     driver.do("live on")
     live.until(lambda: live.extent[1] == 5 * SECOND)
 
@@ -132,6 +195,7 @@ def test_two_windows_share_the_stream_and_the_last_stops_it(live):
     live.grow()
     assert first.context.document is driver.context.document and first is not driver.window
     first.close()
+    driver.do("live on")
     live.grow()
     assert not follower.stopped.is_set()
     driver.do("window close")

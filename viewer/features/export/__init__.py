@@ -24,7 +24,8 @@ def _export(context: Context, name: str, path: str, suffix: str, write: Callable
         suggested = Path(source.parent, source.stem + suffix)
         context.ask_path("Export", lambda chosen: context.attempt(f'export {name} "{chosen}"'), suggested)
         return
-    refuse_overwriting(source, target := context.resolve(path))
+    refuse_overwriting(source, context.resolve(path))
+    target = context.resolve_output(path)
 
     def work(progress: Progress) -> None:
         with atomic_write(target) as file:

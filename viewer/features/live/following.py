@@ -78,16 +78,16 @@ class Following(Extension):
             return
         theme, follower, (start, end, size) = self.context.theme, refresher.follower, self._held(refresher)
         lines = [f"Holds {format_duration(end - start)} ({format_bytes(size)}) of {follower.name}."]
-        if follower.has_ended:
+        if follower.has_ended and (self.is_following or not refresher.is_behind):
             icon, word, colour = icons.SQUARE, "Ended", theme.muted
         elif self.is_following:
             icon, word, colour = icons.LIVE, "Live", theme.warning if follower.problem else theme.error
             lines.append("Move the view or press Space to pause.")
         else:
             icon, word, colour = icons.PAUSE, "Paused · Space resumes", theme.accent
-            lines += ["Newer data is held but not shown, so that this stays."] * refresher.is_frozen
+            lines.append("This picture stays. Newer data is held, but not shown.")
         if (live := self.context.document.live) and not live.is_all:
-            word += f" · {format_duration(self.context.trace.duration)} of {format_duration(end - start)}"
+            word += f" · {format_duration(self.context.document.newest)} of {format_duration(end - start)}"
             lines.append("To keep up, only the newest part is read. Pausing reads all of it.")
         imgui.push_style_color(imgui.Col_.text, colour)
         if imgui.small_button(f"{icon} {label(word)}###live"):
@@ -98,10 +98,12 @@ class Following(Extension):
 
     def overlay(self, painter: Painter, viewport: Viewport) -> None:
         """Why nothing arrives."""
-        if not self.refresher or not (problem := self.refresher.follower.problem):
+        if not self.refresher or not (problem := self.refresher.problem or self.refresher.follower.problem):
             return
         box, theme, pad = viewport.box, painter.theme, round(8 * painter.scale)
-        words = problem if self.refresher.follower.is_finished else f"Waiting for more. {problem}"
+        words = (
+            problem if self.refresher.problem or self.refresher.follower.is_finished else f"Waiting for more. {problem}"
+        )
         words = ellipsized(f"{icons.WARNING}  {words}", box.width - 4 * pad)
         left, top = box.right - text_width(words) - 3 * pad, box.bottom - imgui.get_text_line_height() - 3 * pad
         corners = (round(left), round(top)), (box.right - pad, box.bottom - pad)
@@ -113,5 +115,6 @@ class Following(Extension):
             return {"live": None}
         follower, (start, end, size) = self.refresher.follower, self._held(self.refresher)
         held = {"start_ns": start, "end_ns": end, "bytes": size}
-        state = {"following": self.is_following, "ended": follower.has_ended, "problem": follower.problem or None}
+        problem = self.refresher.problem or follower.problem or None
+        state = {"following": self.is_following, "ended": follower.has_ended, "problem": problem}
         return {"live": state | {"held": held}}

@@ -1,8 +1,8 @@
 """Reads what a follower holds into one document after another, for all the windows that show it.
 
 While a window follows, each document has as much of the newest data as can be read and analysed in a moment: with a
-slow stream, all of it. Once none follows, it has all that is held, and stays while something is selected, or when
-another would take long or drop what is in view.
+slow stream, all of it. It also keeps what notes are about, and what a paused window has in view. Once none follows, the
+picture stays, and gains only the older data that was held with it.
 """
 
 import time
@@ -10,13 +10,14 @@ from functools import partial
 
 from glviewer.core.base.progress import Progress
 from glviewer.core.capture.following import Arrival
+from glviewer.core.formats.catz.notes import NOTES_KEY, extents_of
 from glviewer.viewer.session.document import Document, Live
 from glviewer.viewer.session.jobs import Job, Jobs
 from glviewer.viewer.timeline.opening import FEWEST_LIVE_BYTES, live_document
 from glviewer.viewer.toolkit.context import Context
 
 _SECONDS_FOR_A_PICTURE = 0.5
-_SLOWEST_WHOLE_SECONDS = 1.5
+_AROUND_A_NOTE = 250 * 10**6  # What led to it is part of what a note is about.
 _LONGEST_WAIT_FOR_PANELS, _LONGEST_WAIT_FOR_OTHERS = 30.0, 1.5
 _FRAMES_TO_START_PANELS = 3
 
@@ -25,18 +26,23 @@ class Refresher:
     def __init__(self, jobs: Jobs, document: Document, live: Live) -> None:
         self.follower, self.document = live.follower, document
         self.windows: dict[Context, bool] = {}  # whether each follows
-        self.is_frozen = False
+        self.problem = ""  # why newer data cannot be shown
         self._jobs, self._arrival, self._is_all = jobs, live.arrival, live.is_all
         self._job: Job | None = None
         self._reads_all = False
         self._most_bytes = FEWEST_LIVE_BYTES
         self._began: float | None = None  # reading the present document, until its panels are done too
-        self._shown_at = self._seconds = 0.0
+        self._shown_at = 0.0
         self._frames, self._earlier_jobs = 0, list[Job]()
         self._own_jobs: list[Job] = []
         self._was_overtaken = False  # The document before went before its background jobs were done.
         self._status: object = None
         self.follower.on_change = partial(jobs.post, self._notice, redraws=False)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether data has arrived since the picture."""
+        return bool(self.follower.latest and self.follower.latest.number > self._arrival.number)
 
     def leave(self, context: Context) -> None:
         self.windows.pop(context, None)
@@ -48,13 +54,14 @@ class Refresher:
 
     def _notice(self) -> None:
         self.advance()
-        before, self._status = self._status, (self.follower.problem, self.follower.has_ended, self.is_frozen)
+        before, self._status = self._status, (self.follower.problem, self.problem, self.follower.has_ended)
         for context in self.windows if before != self._status else ():
             context.redraw()
 
     def frame(self, context: Context) -> None:
-        if self._is_studied and context.document is not self.document and context.document.live:
-            context.replace_trace(None)  # It had been waiting for the very click that selected something.
+        is_waiting = context.document is not self.document and context.document.live
+        if is_waiting and not self._may_replace(context.document, self.document):
+            context.replace_trace(None)  # It had been waiting for the very click that paused, or began a note.
             if all(each.document is context.document for each in self.windows):
                 self._take(context.document)
         self._frames += context.document is self.document
@@ -62,28 +69,43 @@ class Refresher:
 
     @property
     def _is_studied(self) -> bool:
-        """What is explained, or listed by a finding, would be lost with its document."""
+        """What is explained, listed by a finding or about to get a note would be lost with its document."""
         timelines = [context.timeline for context in self.windows]
         has_subject = any(each.selection or each.range or each.rows.focus is not None for each in timelines)
-        return has_subject and not any(self.windows.values())
+        has_dialog = any(hasattr(context.popups.dialog, "context") for context in self.windows)
+        return has_dialog or (has_subject and not any(self.windows.values()))
+
+    def _may_replace(self, shown: Document, document: Document) -> bool:
+        assert shown.live and document.live
+        is_newer = document.live.arrival.number > shown.live.arrival.number
+        return not self._is_studied and (any(self.windows.values()) or not is_newer)
+
+    def _noted(self) -> set[tuple[int, int]]:
+        notebooks = (each for context in self.windows for each in context.extensions if each.state_key == NOTES_KEY)
+        return {extent for each in notebooks for extent in extents_of(each.saved_state())}
 
     def advance(self) -> None:
         is_followed = any(self.windows.values())
         if self._job in self._jobs.running:
-            if self._job and ((self._reads_all and is_followed) or self._is_studied):
+            if self._job and (self._reads_all == is_followed or self._is_studied):
                 self._job.cancel()
             return
-        if self._is_studied:
-            self.is_frozen = self.follower.latest is not self._arrival
+        if not self.windows or self._is_studied or self._panels_are_busy():
             return
-        if not self.windows or self._panels_are_busy():
-            return
-        arrival = self.follower.latest or self._arrival
-        is_new = arrival is not self._arrival
-        self.is_frozen = is_new and not is_followed and self._is_all and self._should_stay(arrival)
-        wants_all = not is_followed or self.follower.is_finished
-        if (is_new and not self.is_frozen) or (wants_all and not self._is_all):
-            self._read(arrival, wants_all)
+        if is_followed and self.is_behind:
+            self._read_latest()
+        elif not self._is_all and (not is_followed or self.follower.is_finished):
+            self._read(self._arrival, True)
+
+    def _read_latest(self) -> None:
+        assert self.follower.latest
+        noted = [(start - _AROUND_A_NOTE, end + _AROUND_A_NOTE) for start, end in self._noted()]
+        paused = [context.timeline.camera.target for context, follows in self.windows.items() if not follows]
+        extents = [*noted, *((int(view.start), int(view.end)) for view in paused)]
+        arrival = self.follower.latest.keeping(self._arrival, extents)
+        self.problem = "" if arrival else "The program started again. This picture stays for its notes or a pause."
+        if arrival:
+            self._read(arrival, self.follower.is_finished)
 
     def _panels_are_busy(self) -> bool:
         """Another document would only throw their work away. The time that they take counts as the picture's."""
@@ -91,27 +113,19 @@ class Refresher:
             return False
         now = time.monotonic()
         jobs = [job for job in self._jobs.running if job not in self._earlier_jobs]
-        is_new = self.follower.latest is not self._arrival
         patience = _LONGEST_WAIT_FOR_PANELS if any(job.awaited for job in jobs) else _LONGEST_WAIT_FOR_OTHERS
-        must_finish = self._was_overtaken or not is_new or any(job.awaited for job in jobs)
+        must_finish = self._was_overtaken or not self.is_behind or any(job.awaited for job in jobs)
         if ((jobs and must_finish) or self._frames < _FRAMES_TO_START_PANELS) and now - self._shown_at < patience:
             return True
-        self._seconds, self._began, self._earlier_jobs = now - self._began, None, []
+        seconds, self._began, self._earlier_jobs = now - self._began, None, []
         self._own_jobs = jobs
         if not self._reads_all:
-            scaled = min(self._most_bytes, self._arrival.held.size) * min(_SECONDS_FOR_A_PICTURE / self._seconds, 2)
+            scaled = min(self._most_bytes, self._arrival.held.size) * min(_SECONDS_FOR_A_PICTURE / seconds, 2)
             self._most_bytes = max(round(scaled), FEWEST_LIVE_BYTES)
         return False
 
-    def _should_stay(self, arrival: Arrival) -> bool:
-        trace, first = self.document.trace, arrival.held.extent[0]
-        views = [context.timeline.camera.target for context in self.windows]
-        close = [view for view in views if view.start >= trace.start and view.span < trace.duration / 2]
-        is_slow = self._seconds > _SLOWEST_WHOLE_SECONDS and self._arrival.held.size > FEWEST_LIVE_BYTES
-        return is_slow or any(view.start < first for view in close)
-
     def _read(self, arrival: Arrival, wants_all: bool) -> None:
-        self._reads_all = wants_all and not self.follower.is_finished
+        self._reads_all = not any(self.windows.values())
         most_bytes = arrival.held.size if wants_all else self._most_bytes
         path = self.follower.path
 
@@ -124,13 +138,17 @@ class Refresher:
                 context.report_error(message)
 
         title = "Reading all that is held" if wants_all and not self._is_all else ""
-        self._job = self._jobs.start(title, work, partial(self._show, time.monotonic()), fail, awaited=bool(title))
+        show = partial(self._show, time.monotonic(), self._noted())
+        self._job = self._jobs.start(title, work, show, fail, awaited=bool(title))
 
     def _take(self, document: Document) -> None:
         assert document.live
         self.document, self._arrival, self._is_all = document, document.live.arrival, document.live.is_all
 
-    def _show(self, began: float, document: Document) -> None:
+    def _show(self, began: float, noted: set[tuple[int, int]], document: Document) -> None:
+        if not (self._noted() <= noted and self._may_replace(self.document, document)):
+            self.advance()  # The user has noted or paused something meanwhile.
+            return
         self._take(document)
         self._began, self._shown_at = began, time.monotonic()
         self._was_overtaken = any(job in self._jobs.running for job in self._own_jobs)

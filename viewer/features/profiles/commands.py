@@ -86,7 +86,7 @@ def save(context: Context, path: str = "") -> None:
     """Write the flame graph's profile as a file that go tool pprof opens."""
     panel = context.panels.get(ProfilePanel)
     if path:
-        panel.save(context.resolve(path))
+        panel.save(context.resolve_output(path))
     else:
         suggested = Path(context.document.path.parent, f"{context.document.path.stem}-{panel.kind}.pb.gz")
         context.ask_path("Save the profile", lambda chosen: context.attempt(f'profile save "{chosen}"'), suggested)

@@ -9,10 +9,12 @@ from glviewer.viewer.toolkit.context import Context
 commands = CommandTable()
 
 
-@commands.add("save [PATH]")
+@commands.add("save [--force] [PATH]")
 def save(context: Context, path: str = "") -> None:
     """Write the trace and your work on it as a .catz file; under another name, a live trace as it was recorded."""
-    context.extension(Saving).save(context.resolve(path) if path else None)
+    replaces = path.split(None, 1)[:1] == ["--force"]
+    path = path.removeprefix("--force").strip() if replaces else path
+    context.extension(Saving).save(context.resolve(path) if path else None, replaces=replaces)
 
 
 @commands.add("save-as")
@@ -27,7 +29,7 @@ def recover(context: Context, choice: str = "") -> None:
     saver = context.extension(Saving).saver
     check_choice("choice", choice, ("", "discard", "later"))
     if not saver.leftovers:
-        raise TraceError("No unsaved work on this trace was left behind.")
+        raise TraceError("No unsaved work on this trace was left behind. `file recover` opens that on any trace.")
     if choice == "later":
         saver.leftovers.clear()
     elif choice == "discard":

@@ -14,10 +14,13 @@ from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import refuse_overwriting
 from glviewer.core.base.progress import Progress
+from glviewer.core.formats.catz.notes import NOTES_KEY
 from glviewer.core.formats.catz.origin import Copy, copy_of, edition_at
-from glviewer.viewer.features.saving.recovery import Leftover, Recovery
+from glviewer.core.formats.overwriting import refuse_losing_notes
+from glviewer.viewer.session import recovery
 from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.recent import remember_file
+from glviewer.viewer.session.recovery import Leftover, Recovery
 from glviewer.viewer.toolkit.context import Context
 
 if TYPE_CHECKING:
@@ -59,9 +62,10 @@ class Saver:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._copy = copy_of(document.trace, document.path)
-        is_catz = self._copy and document.path.suffix.lower() == ".catz"
+        is_catz = self._copy and document.path.suffix.lower() == ".catz" and not recovery.is_copy(document.path)
         self.target = document.path if is_catz else None  # Where a plain `save` writes.
         self._refused_edition: object = None
+        self._written: set[object] = set()  # the editions that it saved itself, which it may replace
         self._original = None if self._copy else document.path
         self.is_unsaved = False
         self.leftovers: list[Leftover] = []
@@ -102,15 +106,19 @@ class Saver:
         context.restore_state(self._document.stored_work)
         self._arrangement = self._saved_arrangement = Arrangement.of(context)
         self._shared = self._saved_shared = _fingerprints(context, True)
-        self._begin_recovery(context)
         if context.may_store:
+            self._recovery = Recovery(self._document)
+            self._find_leftovers(context)
             remember_file(self._document.path)
 
-    def _begin_recovery(self, context: Context) -> None:
-        """Work is found again by the trace's content, which a part does not have."""
-        if context.may_store and self._document.loaded == 1:
-            self._recovery = Recovery(context.trace)
-            self.leftovers = self._recovery.leftovers()
+    def _find_leftovers(self, context: Context) -> None:
+        """Once the trace is as whole as it will be. One that the user has already asked for is restored."""
+        if not self._recovery or self._document.is_growing:
+            return
+        self.leftovers = sorted(self._recovery.leftovers(self._document), key=lambda it: it.path not in recovery.chosen)
+        if self.leftovers and self.leftovers[0].path in recovery.chosen and not self._document.live:
+            recovery.chosen.discard(self.leftovers[0].path)
+            context.jobs.post(lambda: context.attempt("recover"))
 
     def take_over(self, earlier: "Saver", context: Context) -> None:
         """The document replaces an earlier one. Work that was unsaved there stays so until it is saved."""
@@ -118,11 +126,13 @@ class Saver:
             return
         self._arrangement = self._saved_arrangement = Arrangement.of(context)
         self._saved_shared = object() if earlier.is_unsaved else _fingerprints(context, True)
-        self._saves = earlier._saves
-        if earlier._recovery:
-            earlier._recovery.keep(None)
-        self._begin_recovery(context)
-        self._reconsider(context)
+        self._saves, self._written = earlier._saves, earlier._written
+        self._recovery, earlier._recovery = earlier._recovery, None
+        if self._document.live:
+            self.leftovers = earlier.leftovers
+        else:
+            self._find_leftovers(context)
+        self._reconsider(context, is_changed=not self._document.live)
 
     def update(self, context: Context, changed: Arrangement | None = None) -> None:
         """Take note of a change in what the windows share, or of the window's `changed` arrangement."""
@@ -131,25 +141,25 @@ class Saver:
         if changed or self._shared != _fingerprints(context, True):
             self._reconsider(context)
 
-    def _reconsider(self, context: Context) -> None:
+    def _reconsider(self, context: Context, is_changed: bool = True) -> None:
         self._shared = _fingerprints(context, True)
         self.is_unsaved = self._shared != self._saved_shared or self._is_rearranged
         context.redraw_all()
-        if self._recovery:
-            self._recovery.keep(self._as_json(context) if self.is_unsaved else None)
+        if self._recovery and is_changed:
+            self._recovery.keep(self._document, self._as_json(context) if self.is_unsaved else None)
             self._flush(context, self._recovery)
 
-    def _flush(self, context: Context, recovery: Recovery) -> None:
+    def _flush(self, context: Context, file: Recovery) -> None:
         def finish(failure: str | None) -> None:
             self._is_flushing = False
             if failure:
                 context.report_error(failure)
             else:
-                self._flush(context, recovery)
+                self._flush(context, file)
 
-        if recovery.is_behind and not self._is_flushing:
+        if file.is_behind and not self._is_flushing:
             self._is_flushing = True
-            context.jobs.start("", lambda _: recovery.flush(), finish, finish)
+            context.jobs.start("", lambda _: file.flush(), finish, finish)
 
     def _as_json(self, context: Context) -> dict[str, Any]:
         return _overlaid(self._document.stored_work, context.saved_state())
@@ -157,6 +167,9 @@ class Saver:
     def recover(self, context: Context) -> None:
         """Take up the newest leftover."""
         leftover = self.leftovers.pop(0)
+        if self._document.live:  # It is about an earlier trace, which gets a window of its own.
+            context.run("file recover", leftover=leftover)
+            return
         context.restore_state(leftover.work)
         self.update(context, Arrangement.of(context))
         if self._recovery:
@@ -169,25 +182,27 @@ class Saver:
             self.update(others[0], Arrangement.of(others[0]))
             return
         if self._recovery:
-            self._recovery.keep(None)
+            self._recovery.keep(self._document, None)
         self.close()
 
     def close(self) -> None:
-        recovery, self._recovery = self._recovery, None
-        if recovery:
-            recovery.release()
+        file, self._recovery = self._recovery, None
+        if file:
+            file.release()
 
     def save(self, context: Context, path: Path | None, then: Callable[[], object], replaces: bool = False) -> None:
         """Write what `window` shows now, to `path` or else the target. `then` is called if that succeeds.
 
-        What someone else has saved to the target is only given up if the user chose that in a dialog (`replaces`),
-        or names the file after being told.
+        What someone else has saved to the target, and the notes in another file, are only given up if the user says
+        so (`replaces`). For the target, naming it after being told also does.
         """
         replaces = replaces or bool(path and self._refused_edition and edition_at(path) == self._refused_edition)
         path = path or self.target
         assert path is not None
         if not (self.is_saving or replaces):
             self._refuse_if_changed(path, self._known_edition(path))
+        if not (replaces or self._is_target(path) or edition_at(path.absolute()) in self._written):
+            self._refuse_losing_notes(context, path)
         if self._original:
             refuse_overwriting(self._original, path)
         if path.suffix.lower() != ".catz" and (live := self._document.live):
@@ -221,8 +236,15 @@ class Saver:
                 "Save under another name, or now give this one to replace it."
             )
 
+    def _refuse_losing_notes(self, context: Context, path: Path) -> None:
+        way_out = "Save under another name, or replace it with `save --force PATH`."
+        refuse_losing_notes(path, way_out, self._as_json(context).get(NOTES_KEY) or ())
+
+    def _is_target(self, path: Path) -> bool:
+        return bool(self.target and os.path.realpath(path) == os.path.realpath(self.target))
+
     def _known_edition(self, path: Path) -> object:
-        if self._copy and self.target and os.path.realpath(path) == os.path.realpath(self.target):
+        if self._copy and self._is_target(path):
             return self._copy._replace(path=path)
         return edition_at(path)
 
@@ -267,6 +289,7 @@ class Saver:
     def _record(self, context: Context, copy: Copy, shared: object, arrangement: Arrangement) -> None:
         self._copy, self._saved_shared, self._saved_arrangement = copy, shared, arrangement
         self.target = self._document.path = copy.path
+        self._written.add(copy)
         if context.may_store:
             remember_file(copy.path)
         self._reconsider(context)

@@ -11,6 +11,7 @@ from glviewer.viewer.features.saving.saver import Arrangement, Saver
 from glviewer.viewer.platform.failures import describe_failure
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.document import demo_path
+from glviewer.viewer.session.recovery import is_copy
 from glviewer.viewer.toolkit.context import Context, Extension
 from glviewer.viewer.widgets.popups import Popup
 from glviewer.viewer.widgets.text import heading, text
@@ -84,7 +85,7 @@ class Saving(Extension):
             self.save(path, then, replaces=True)
 
         source = self.context.document.path
-        is_usable = source.is_file() and source != demo_path()
+        is_usable = source.is_file() and source != demo_path() and not is_copy(source)
         name = source.name.removesuffix(".gz").removesuffix(".zst") if source.is_file() else "trace"
         suggestion = ((source.parent if is_usable else Path.cwd()) / (name or "trace")).with_suffix(".catz")
         self.context.ask_path("Save the trace and your work", chosen, self.saver.target or suggestion)
@@ -118,11 +119,15 @@ class Saving(Extension):
         imgui.begin("recovery", None, look | flags.no_focus_on_appearing | flags.no_nav)
         imgui.pop_style_color(2)
         imgui.pop_style_var()
-        notes = leftover.work.get("annotations")
-        content = f"{counted(len(notes), 'note')}, and the" if isinstance(notes, list) and notes else "The"
-        heading(context.style, "Unsaved work on this trace was found")
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(leftover.written))
-        text(f"{content} rows and filter as of {when}.", context.theme.muted)
+        notes = counted(leftover.note_count, "note")
+        if context.document.live:
+            heading(context.style, "Unsaved notes from an earlier run were found")
+            text(f"{notes} and the trace as of {when}.", context.theme.muted)
+        else:
+            heading(context.style, "Unsaved work on this trace was found")
+            content = f"{notes}, and the" if leftover.note_count else "The"
+            text(f"{content} rows and filter as of {when}.", context.theme.muted)
         imgui.spacing()
         for title, line in (("Restore", "recover"), ("Discard", "recover discard"), ("Not now", "recover later")):
             if imgui.button(title):
