@@ -9,7 +9,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.progress import Progress
-from glviewer.core.model.symbols import Strings
+from glviewer.core.index.string_search import strings_containing
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, Role
 from glviewer.core.tables.columns import Column, Subject, Table, Unit
@@ -37,19 +37,6 @@ def searched(
     for phrase, word in re.findall(r'"([^"]+)"|(\S+)', query):
         table = _with_word(trace, table, (phrase or word).lower(), progress)
     return table
-
-
-def strings_containing(strings: Strings, word: str) -> Array:
-    """For each string, whether it holds `word`, in any case."""
-    if not word.isascii():
-        return np.array([word.lower() in strings[index].lower() for index in range(len(strings))], bool)
-    text, wanted = np.frombuffer(strings.data.tobytes().lower(), np.uint8), word.lower().encode()
-    starts = np.flatnonzero(text[: max(0, len(text) - len(wanted) + 1)] == wanted[0])
-    for offset in range(1, len(wanted)):
-        starts = starts[text[starts + offset] == wanted[offset]]
-    holder, found = np.searchsorted(strings.offsets, starts, "right") - 1, np.zeros(len(strings), bool)
-    found[holder[starts + len(wanted) <= strings.offsets[holder + 1]]] = True
-    return found
 
 
 def _cell_test(trace: Trace, word: str) -> Callable[[Column, Array], Array]:

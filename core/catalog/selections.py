@@ -7,12 +7,17 @@ from typing import Any
 import numpy as np
 
 from glviewer.core.base.arrays import Array, in_range
+from glviewer.core.base.indexing import summed
+from glviewer.core.base.text import without_receiver
 from glviewer.core.catalog import common
+from glviewer.core.catalog.statistics import state_columns
 from glviewer.core.draw.picking import spans_between
 from glviewer.core.index import scoping
+from glviewer.core.index.span_kinds import Sums
 from glviewer.core.index.span_search import owners_of, rows_concerned
 from glviewer.core.index.stack_search import stacks_holding
 from glviewer.core.model.scope import Scope
+from glviewer.core.model.stack_labels import user_frame
 from glviewer.core.model.totals import time_by_activity
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, WOKEN, Activity, InstantKind, Role
@@ -134,3 +139,42 @@ def samples_through(trace: Trace, function: int, scope: Scope) -> Array:
     wanted = (instants.kind == InstantKind.SAMPLE) & stacks[instants.stack]
     found = np.flatnonzero(wanted & scoping.instants_in(trace, scope))
     return found[instants.time[found].argsort(kind="stable")]
+
+
+def time_by_state(trace: Trace, sums: Sums) -> Table:
+    """A line stands for its longest span."""
+    kinds = sums.kinds[np.lexsort((-sums.kinds["most"], sums.kinds["state"]))]
+    states, first = np.unique(kinds["state"], return_index=True)
+    total, count = (
+        summed(states.searchsorted(kinds["state"]), kinds[name], len(states)) for name in ("total", "count")
+    )
+    return _time_table(trace, states, total, count, kinds["longest"][first])
+
+
+def time_by_stack(trace: Trace, sums: Sums) -> Table:
+    """A line for each state and stack, named by its call site. It stands for its longest span."""
+
+    def site(stack: int) -> str:
+        frame = user_frame(trace, stack)
+        return f"{without_receiver(frame.function)}:{frame.line}" if frame else ""
+
+    kinds = sums.kinds
+    table = _time_table(trace, kinds["state"], kinds["total"], kinds["count"], kinds["longest"])
+    return replace(
+        table, columns=(table.columns[0], Column("site", Unit.TEXT, kinds["stack"], site), *table.columns[1:])
+    )
+
+
+def _time_table(trace: Trace, states: Array, total: Array, count: Array, longest: Array) -> Table:
+    table = Table.of(*state_columns(trace, states, total), Column("count", Unit.COUNT, count))
+    return table.about(Subject.SPAN, longest).sorted_by("total", descending=True)
+
+
+def time_by_row(trace: Trace, sums: Sums) -> Table:
+    table = Table.of(
+        trace_columns.row_column(trace, "row", sums.rows),
+        trace_columns.function_column(trace, "name", trace.rows.name[sums.rows]),
+        *trace_columns.activity_columns(sums.by_row),
+        Column("total_ns", Unit.DURATION, sums.by_row.sum(axis=0)),
+    )
+    return table.about(Subject.ROW, sums.rows)

@@ -23,7 +23,7 @@ PROCESSOR_PARTS = {
 }
 
 
-def _state_columns(trace: Trace, states: Array, total: Array) -> tuple[Column, ...]:
+def state_columns(trace: Trace, states: Array, total: Array) -> tuple[Column, ...]:
     return (
         state_column(trace, states),
         Column("total_ns", Unit.DURATION, total),
@@ -33,7 +33,7 @@ def _state_columns(trace: Trace, states: Array, total: Array) -> tuple[Column, .
 
 def state_totals(trace: Trace, time_of_state: Array) -> Table:
     states = np.flatnonzero(time_of_state)
-    return Table.of(*_state_columns(trace, states, time_of_state[states])).sorted_by("total", descending=True)
+    return Table.of(*state_columns(trace, states, time_of_state[states])).sorted_by("total", descending=True)
 
 
 def state_statistics(trace: Trace, spans: Array, start: int, end: int) -> Table:
@@ -49,7 +49,7 @@ def state_statistics(trace: Trace, spans: Array, start: int, end: int) -> Table:
         total[line], least[line], median[line], most[line] = own.sum(), own.min(), np.median(own), own.max()
         longest[line] = spans[which[own.argmax()]]
     table = Table.of(
-        *_state_columns(trace, states, total),
+        *state_columns(trace, states, total),
         Column("count", Unit.COUNT, counts[states]),
         Column("min_ns", Unit.DURATION, least),
         Column("median_ns", Unit.DURATION, median),

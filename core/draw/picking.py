@@ -11,6 +11,7 @@ from glviewer.core.model.vocabulary import GAP, NO_ROW, InstantKind, Role
 
 REACH = 1.5  # Pixels on each side of the pointer within which a merged span is hit.
 _MOST_DETAILS = 16
+_FIRST_LOOK = 16  # Spans. The next is nearly always among them, unless a filter hides it.
 
 
 def spans_between(trace: Trace, lane: int, start: int, end: int, most: int | None = None) -> Array:
@@ -25,6 +26,22 @@ def spans_between(trace: Trace, lane: int, start: int, end: int, most: int | Non
 def span_at(trace: Trace, lane: int, time: int) -> int | None:
     found = spans_between(trace, lane, time, time + 1)
     return int(found[0]) if len(found) else None
+
+
+def next_span(trace: Trace, lane: int, time: int, forward: bool, drawn: Array) -> int | None:
+    """The first with a length that starts at or after `time`, or the last that ends by then. See `pick` for `drawn`."""
+    spans, times = trace.spans_in(lane), trace.spans.start
+    if forward:
+        spans = spans[bisect_left(spans, time, key=times.__getitem__) :]
+    else:
+        spans = spans[: bisect_right(spans, time, key=lambda span: times[span + 1])][::-1]
+    size = _FIRST_LOOK
+    while len(spans):
+        near, spans, size = spans[:size], spans[size:], 4 * size
+        near = np.arange(near.start, near.stop, near.step) if isinstance(near, range) else near
+        if len(found := near[(drawn[near] != 0) & (times[near + 1] > times[near])]):
+            return int(found[0])
+    return None
 
 
 def pick(trace: Trace, lane: int, time: int, nanoseconds_per_pixel: float, drawn: Array | None = None) -> Array:

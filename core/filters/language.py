@@ -30,6 +30,7 @@ from glviewer.core.filters.fields import (
 from glviewer.core.filters.stack_fields import stack_fields
 from glviewer.core.filters.syntax import HAS, Comparison, FilterError, Joined, Nested, Node, Token
 from glviewer.core.filters.timeline_fields import is_row_name, lifting, row_fields, span_fields
+from glviewer.core.filters.words import WordSearch
 from glviewer.core.index import overlaps, scoping
 from glviewer.core.index.coverage import Coverage
 from glviewer.core.index.requests import requests_of
@@ -40,6 +41,7 @@ from glviewer.core.tables import metadata, trace_columns
 from glviewer.core.tables.columns import Column, Subject, Table, Unit
 from glviewer.core.tables.metadata import Mapping
 
+_SEARCHES_KEPT = 8
 _COLUMN_HELP = {
     "id": "its number",
     "name": "its name",
@@ -75,6 +77,9 @@ class Language:
         self.regions: Callable[[], Domain] = functools.cache(self._regions)
         self.requests: Callable[[], Domain] = functools.cache(self._requests)
         self.logs: Callable[[], Domain] = functools.cache(self._logs)
+        self.search: Callable[[str], WordSearch] = functools.lru_cache(_SEARCHES_KEPT)(
+            functools.partial(WordSearch, trace)
+        )
         self.span_target = Target(self.spans, lambda node: on_field("state", node))
         self.task_target = Target(self.tasks, self._by_id_or_name, lambda: self.tasks().fields["name"].examples())
         self.region_target = Target(

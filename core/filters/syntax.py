@@ -1,6 +1,7 @@
 """The filter language, from text to a tree. It knows no field: `fields` gives names their meaning."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -11,6 +12,7 @@ MAX_DEPTH = 40
 MAX_LENGTH = 20_000
 KEYWORDS = ("and", "or", "not", "has", "in")
 HAS = "has"
+MENTIONS = "mentions"  # The field of spans that a word on its own stands for on the timeline.
 BARE = "bare"  # The kind of the operator that a word on its own implies. Each domain says where to look for the word.
 
 _WORD = r"""[^\s()=!<>~,"'`&|]+"""
@@ -90,9 +92,38 @@ def fields_in(node: Node) -> list[Token]:
     return fields_in(node.inner) if isinstance(node, Not) else [node.field]
 
 
+def with_words(node: Node, replace: Callable[[Comparison], Comparison]) -> Node:
+    """Replaces each word on its own, but not those in a relation's brackets, which are about other things."""
+    if isinstance(node, Joined):
+        return Joined(node.word, tuple(with_words(part, replace) for part in node.parts))
+    if isinstance(node, Not):
+        return Not(with_words(node.inner, replace))
+    return replace(node) if isinstance(node, Comparison) and node.operator.kind == BARE else node
+
+
+def words_in(node: Node) -> list[str]:
+    """Those that `with_words` replaces."""
+    if isinstance(node, Joined):
+        return [word for part in node.parts for word in words_in(part)]
+    if isinstance(node, Not):
+        return words_in(node.inner)
+    return [node.value.text] if isinstance(node, Comparison) and node.operator.kind == BARE else []
+
+
+def lone_word(source: str) -> str | None:
+    """The word or quoted text that is all of a filter."""
+    tokens = tokens_of(source[:MAX_LENGTH])
+    return tokens[0].text if len(tokens) == 1 and tokens[0].kind in ("word", "string") else None
+
+
 def quoted(text: str, mark: str = '"') -> str:
     """`text` as a value."""
     return mark + printable(text.replace("\\", "\\\\").replace(mark, "\\" + mark)) + mark
+
+
+def as_word(text: str) -> str:
+    """`text` as a filter of its own."""
+    return text if lone_word(text) == text and text.isprintable() else quoted(text)
 
 
 def field_text(name: str) -> str:

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -29,13 +30,14 @@ from glviewer.core.filters.fields import (
     verdicts,
 )
 from glviewer.core.filters.stack_fields import stack_fields
-from glviewer.core.filters.syntax import HAS, Comparison, Nested
+from glviewer.core.filters.syntax import HAS, MENTIONS, Comparison, FilterError, Nested
 from glviewer.core.filters.values import Matches
+from glviewer.core.filters.words import WordSearch
 from glviewer.core.index import overlaps, scoping
 from glviewer.core.model.stack_labels import reported_name
 from glviewer.core.model.totals import time_by_activity
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, MAX_STATES, WOKEN, Activity, Category, Role
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, MAX_STATES, WOKEN, Activity, Category, InstantKind, Role
 from glviewer.core.tables import trace_columns
 from glviewer.core.tables.columns import Column, Unit
 from glviewer.core.tables.metadata import Mapping
@@ -64,6 +66,7 @@ class Domains(Protocol):
     log_target: Target
     rows: Callable[[], Domain]
     spans: Callable[[], Domain]
+    search: Callable[[str], WordSearch]
 
     def row_target(self, role: Role = Role.ACTOR) -> Target: ...
     def during(self, start: Array, end: Array) -> Field: ...
@@ -167,6 +170,11 @@ def span_fields(language: Domains) -> dict[str, Field]:
         passes = np.array([bool(matches(cut)) for cut in trace_columns.CUTS])
         return lambda part: passes.take(spans.flags[part] & (CUT_START | CUT_END))
 
+    def mentioning(node: Comparison | Nested) -> Test:
+        if isinstance(node, Nested) or node.operator.text not in ("=", ""):
+            raise FilterError(f'Write `{MENTIONS} = "some text"`, or just the text.', node.field)
+        return sliced(lambda: language.search(node.value.text).spans)
+
     processor = relation(
         "the processor that it ran on",
         language.row_target(Role.PROCESSOR),
@@ -191,6 +199,8 @@ def span_fields(language: Domains) -> dict[str, Field]:
             "who ended the wait", language.row_target(), through(lambda part: scoping.wakers(trace, part))
         ),
         "cut": text_field("which of its ends the trace lacks", by_cut, lambda: trace_columns.CUTS[1:]),
+        "sample": _sample_field(trace),
+        MENTIONS: Field("what a word on its own finds", mentioning, ("=",)),
     }
     if kind := trace.kind_with(Role.PROCESSOR):
         fields.setdefault(kind.noun, processor)
@@ -209,6 +219,16 @@ def span_fields(language: Domains) -> dict[str, Field]:
 
 def _word(value: Category | Activity) -> str:
     return value.name.lower().replace("_", "-")
+
+
+def _sample_field(trace: Trace) -> Field:
+    in_stack, instants = stack_fields(trace, trace.instants.stack.__getitem__)["stack"], trace.instants
+
+    def compile(node: Comparison | Nested) -> Test:
+        test = in_stack.compile(node)
+        return sliced(lambda: relations.spans_of_logs(trace, test(slice(None)) & (instants.kind == InstantKind.SAMPLE)))
+
+    return replace(in_stack, help="any function of a CPU sample taken in it", compile=compile)
 
 
 def _name_field(trace: Trace) -> Field:

@@ -12,12 +12,12 @@ from glviewer.core.base.errors import TraceError
 from glviewer.viewer.platform import internals
 from glviewer.viewer.platform.failures import GL_ADVICE
 from glviewer.viewer.platform.gui import glfw, imgui
-from glviewer.viewer.platform.surface import Surface
+from glviewer.viewer.platform.surface import SMALLEST_SIZE, Rectangle, Surface
 
 _NO_DISPLAY_ADVICE = (
     "Run it on a desktop (or over ssh -X), or use `glviewer render FILE -o OUT.png` or `glviewer summary FILE`."
 )
-_USUAL_SIZE, _SMALLEST_SIZE = (1600, 900), (480, 320)
+_USUAL_SIZE = 1600, 900
 _SHARE_OF_SCREEN = 0.92  # The rest is for the title bar and borders.
 # macOS measures windows in points of several pixels. X11 and Windows use pixels, and leave the scaling to us.
 _MEASURES_IN_POINTS = sys.platform == "darwin"
@@ -55,7 +55,7 @@ def _size_that_fits(ui_scale: float) -> tuple[int, int]:
     scale = 1.0 if _MEASURES_IN_POINTS else glfw.get_monitor_content_scale(monitor)[0] or 1.0
     room = (int(side * _SHARE_OF_SCREEN / scale) for side in glfw.get_monitor_workarea(monitor)[2:])
     wanted = (round(side * max(ui_scale, 1)) for side in _USUAL_SIZE)
-    width, height = map(min, wanted, map(max, _SMALLEST_SIZE, room))
+    width, height = map(min, wanted, map(max, SMALLEST_SIZE, room))
     return width, height
 
 
@@ -74,7 +74,7 @@ def _create_window(size: tuple[int, int] | None, ui_scale: float) -> Any:
     handle = glfw.create_window(*(size or _size_that_fits(ui_scale)), "glviewer", None, None)
     if not handle:
         raise TraceError(f"Cannot open a window with OpenGL 3.3 ({_last_error()}). {GL_ADVICE}")
-    glfw.set_window_size_limits(handle, *_SMALLEST_SIZE, glfw.DONT_CARE, glfw.DONT_CARE)
+    glfw.set_window_size_limits(handle, *SMALLEST_SIZE, glfw.DONT_CARE, glfw.DONT_CARE)
     if sys.platform != "darwin":  # Its windows have no icons.
         from PIL import Image
 
@@ -105,7 +105,7 @@ class DesktopSurface(Surface):
         self._flush = ctypes.CFUNCTYPE(None)(glfw.get_proc_address("glFlush"))  # moderngl has only `finish`.
         self._swap_interval: int | None = None
         self.wait_for_vsync(glfw.get_window_attrib(self.handle, glfw.FOCUSED))
-        self.size = _SMALLEST_SIZE
+        self.size = SMALLEST_SIZE
         self._measure()
         self._install_callbacks()
 
@@ -213,6 +213,25 @@ class DesktopSurface(Surface):
         if title != self._title:
             self._title = title
             glfw.set_window_title(self.handle, title)
+
+    def outline(self) -> Rectangle:
+        (x, y), (width, height) = glfw.get_window_pos(self.handle), glfw.get_window_size(self.handle)
+        left, top, right, bottom = glfw.get_window_frame_size(self.handle)
+        return Rectangle(x - left, y - top, width + left + right, height + top + bottom)
+
+    def screen(self) -> Rectangle | None:
+        areas = [Rectangle(*glfw.get_monitor_workarea(monitor)) for monitor in glfw.get_monitors()]
+        return max(areas, key=self.outline().shared_area, default=None)
+
+    def place(self, outline: Rectangle) -> None:
+        if any(glfw.get_window_attrib(self.handle, state) for state in (glfw.MAXIMIZED, glfw.ICONIFIED)):
+            glfw.restore_window(self.handle)
+        left, top, right, bottom = glfw.get_window_frame_size(self.handle)
+        glfw.set_window_size(self.handle, outline.width - left - right, outline.height - top - bottom)
+        glfw.set_window_pos(self.handle, outline.x + left, outline.y + top)
+
+    def bring_to_front(self) -> None:
+        glfw.focus_window(self.handle)
 
     def destroy(self) -> None:
         imgui.backends.glfw_shutdown()

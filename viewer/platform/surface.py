@@ -3,10 +3,26 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from glviewer.viewer.platform.gui import ImVec2, imgui, implot
 
 _GLSL_VERSION = "#version 330 core"
+SMALLEST_SIZE = 480, 320
+
+
+class Rectangle(NamedTuple):
+    """On the desktop, in its units."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+    def shared_area(self, other: "Rectangle") -> int:
+        width = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
+        height = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
+        return max(width, 0) * max(height, 0)
 
 
 class Surface:
@@ -53,6 +69,20 @@ class Surface:
         raise NotImplementedError
 
     def set_title(self, title: str) -> None:
+        pass
+
+    def outline(self) -> Rectangle | None:
+        """Where it is on the desktop, with its title bar and borders. None without a desktop."""
+        return None
+
+    def screen(self) -> Rectangle | None:
+        """The room for windows on its monitor."""
+        return None
+
+    def place(self, outline: Rectangle) -> None:
+        pass
+
+    def bring_to_front(self) -> None:
         pass
 
     def set_clipboard(self, text: str) -> None:

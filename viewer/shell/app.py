@@ -22,7 +22,6 @@ class App(Windows):
         super().__init__(Session(settings_file, jobs), make_surface, _compose)
         for table in (commands, trace_commands):
             self.session.commands.include(table)
-        self.after_step: list[Callable[[], None]] = []
         self._drawing: Window | None = None
         self._is_stepping = False
 
@@ -99,6 +98,7 @@ def _compose(window: Window) -> None:
     window.panels.draw()
     with guard:
         window.popups.draw_menu()
+        window.popups.draw_confirmation()
     window.draw_each(window.having("frame"), lambda each: each.frame())
     if dialog := window.popups.dialog:
         with Containment(partial(_fail_dialog, window, dialog)):

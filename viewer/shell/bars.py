@@ -136,7 +136,8 @@ def draw_status_bar(window: Window) -> None:
         version = f"{trace.version}   ·   " if imgui.get_window_width() > 1100 * window.style.scale else ""
         note = f"{busy}…" if busy else f"{linked}{version}? for help"
         end = imgui.get_window_width() - text_width(note) - 12 * window.style.scale
-        draw_legend(window.style, trace, end)
+        if finding := draw_legend(window.style, trace, end):
+            window.attempt(f"filter-toggle {finding}")
         if imgui.get_cursor_pos_x() < end:
             imgui.set_cursor_pos_x(end)
         text(note, window.style.theme.muted)

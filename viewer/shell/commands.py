@@ -11,8 +11,10 @@ from glviewer.viewer.session.arguments import number, refuse_other_picture_forma
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.session.document import Document, demo_path
 from glviewer.viewer.session.settings import OPTIONS, checked_value
+from glviewer.viewer.shell import tiling
 from glviewer.viewer.shell.help import HelpPopup
 from glviewer.viewer.shell.palette import Palette
+from glviewer.viewer.shell.quitting import Quitting
 from glviewer.viewer.shell.record_popup import RecordPopup
 from glviewer.viewer.shell.settings_popup import SettingsPopup
 from glviewer.viewer.shell.window import Window
@@ -99,8 +101,7 @@ def screenshot(window: Window, path: str) -> None:
 @commands.add("quit")
 def quit_viewer(window: Window) -> None:
     """Close every window."""
-    for each in list(window.app.windows):
-        each.close()
+    Quitting(window.app).begin()
 
 
 @commands.add("window new")
@@ -113,6 +114,20 @@ def new_window(window: Window, *, document: Document | None = None) -> None:
     elif window.context:
         fresh.show(window.context.document).restore_state({"timeline": window.context.saved_state()["timeline"]})
         fresh.loading = window.loading
+    if window.session.linked:
+        _uncover(window)
+
+
+@commands.add("window tile")
+def tile_windows(window: Window) -> None:
+    """Lay the windows side by side."""
+    tiling.tile([each.surface for each in window.app.open_windows], window.surface)
+
+
+def _uncover(window: Window) -> None:
+    """Linked windows are of use only if all can be seen."""
+    if tiling.is_any_covered([each.surface for each in window.app.open_windows]):
+        tile_windows(window)
 
 
 @commands.add("window close")
@@ -129,6 +144,8 @@ def link_windows(window: Window, state: str = "") -> None:
         _require_common_times(window)
     session.linked = state == "clock" or switch(state, session.linked)
     session.linked_by_clock = state == "clock"
+    if session.linked:
+        _uncover(window)
     if session.linked_by_clock:
         window.app.mirror_move(window, 0, 1, True)
     session.redraw()
@@ -186,10 +203,12 @@ def report_state(window: Window) -> dict[str, Any]:
         "typed": window.popups.dialog.text if window.popups.dialog else None,
         "error": window.error,
         "source": None,
+        "details": None,
+        "area": None,
         "linked": window.session.linked,
         "panels": window.panels.shown,
         "maximised": window.panels.maximised,
-        **(window.context.timeline.report() if window.context else {}),
+        **(window.timeline.report() if window.timeline else {}),
         **{name: value for each in window.extensions for name, value in each.report().items()},
     }
 
@@ -259,7 +278,7 @@ def maximise(context: "Context", name: str = "") -> None:
 
 
 trace_commands.action(
-    "Maximise the panel", "maximise", "Window", 12, "Shift+Space", checked=lambda it: bool(it.panels.maximised)
+    "Maximise the panel", "maximise", "Window", 30, "Shift+Space", checked=lambda it: bool(it.panels.maximised)
 )
 commands.action("Open…", "file open", "File", 10, "Ctrl+O")
 commands.action("Record…", "file record", "File", 11, "Ctrl+R")
@@ -268,12 +287,13 @@ commands.action("Open the demo trace", "file demo", "File", 11)
 commands.action("Settings…", "settings", "File", 80, ",")
 commands.action("Quit", "quit", "File", 90, "Ctrl+Q")
 commands.action("New window", "window new", "Window", 10, "Ctrl+N")
-commands.action("Link pan and zoom", "window link", "Window", 11, checked=lambda window: window.session.linked)
+commands.action("Tile side by side", "window tile", "Window", 11)
+commands.action("Link pan and zoom", "window link", "Window", 20, checked=lambda window: window.session.linked)
 commands.action(
-    "Link by the time of day", "window link clock", "Window", 12, checked=lambda window: window.session.linked_by_clock
+    "Link by the time of day", "window link clock", "Window", 21, checked=lambda window: window.session.linked_by_clock
 )
-commands.action("Link scrolling", "window link rows", "Window", 13, checked=lambda window: window.session.links_rows)
-commands.action("Close window", "window close", "Window", 20, "Ctrl+W")
+commands.action("Link scrolling", "window link rows", "Window", 22, checked=lambda window: window.session.links_rows)
+commands.action("Close window", "window close", "Window", 40, "Ctrl+W")
 commands.action("Command palette…", "palette", "Help", 10, "Ctrl+P")
 commands.action("Mouse and keys", "help", "Help", 11, "?")
 commands.action("Cancel, or clear the selection", "cancel", group=47, keys="Escape")

@@ -16,6 +16,7 @@ FEATURES = (
     "metadata",
     "mmu",
     "explain",
+    "similar",
     "profiles",
     "source",
     "filters",

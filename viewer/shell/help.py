@@ -16,19 +16,21 @@ _MOUSE = (
     ("Ctrl+wheel", "Zoom at the pointer"),
     ("Ctrl+drag", "Zoom to a range"),
     ("Ctrl+click", "Zoom to a span or row"),
-    ("Shift+drag", "Select and measure a range"),
+    ("Shift+drag", "Select a time range of some rows"),
+    ("Drag on the axis", "Select it for all rows"),
     ("Click", "Show details"),
     ("Double click", "Zoom until no longer merged"),
     ("Right click", "Context menu"),
     ("Drag a row's name", "Reorder"),
-    ("Hold M", "Magnifier; the wheel sets its power"),
+    ("Hold M", "Magnifier; a tap keeps it open"),
+    ("Click the legend", "Find that state"),
 )
 _SECTION_OF_MENU = {
     "Analyze": "Analyze",
     "View": "View",
     "Rows": "Rows",
-    "Go": "Move and select",
-    "": "Move and select",
+    "Go": "Go and select",
+    "": "Move",
 }
 _OTHER = "Files and windows"
 _COLUMN_WIDTH = 350

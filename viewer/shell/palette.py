@@ -10,7 +10,7 @@ from glviewer.viewer.shell.window import Window
 from glviewer.viewer.widgets.keys import display_name
 from glviewer.viewer.widgets.popups import ChoicePopup
 
-_MENU_ORDER = ("Analyze", "View", "Go", "Rows", "File", Window, "Help")
+_MENU_ORDER = ("Analyze", "View", "Go", "Rows", "File", "Window", "Help")
 _SCORES_ALIKE = 50  # Within such a step, whole words score apart only by the length of the title.
 
 

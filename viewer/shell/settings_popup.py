@@ -9,11 +9,13 @@ from glviewer.core.model.storage import folder
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.settings import LARGE_TRACES, OPTIONS, Option
 from glviewer.viewer.shell.window import Window
+from glviewer.viewer.widgets.controls import option_width
+from glviewer.viewer.widgets.layout import align_right, button_width, flow
 from glviewer.viewer.widgets.popups import Popup
 from glviewer.viewer.widgets.text import heading, text
 from glviewer.viewer.widgets.tooltips import hint
 
-_CHOICE_TITLES = {"si": "SI", "origin": "From origin", "zero": "From zero"}
+_CHOICE_TITLES = {"si": "SI", "origin": "From origin", "zero": "From zero", "utc": "UTC"}
 _HINTS = {
     "magnifier": "Follow: the lens moves with the pointer. Roam: the pointer moves inside it. Auto: roam when latched.",
     "memory_mb": "A trace that needs more is kept in files, and reopens at once. GLVIEWER_MEMORY_MB overrides this.",
@@ -23,7 +25,7 @@ _HINTS = {
 
 
 class SettingsPopup(Popup):
-    name, width = "settings", 520
+    name, width = "settings", 620
 
     def __init__(self, window: Window) -> None:
         super().__init__(window.popups)
@@ -34,6 +36,10 @@ class SettingsPopup(Popup):
     def draw(self) -> None:
         window, file = self.window, self.window.session.settings_file
         heading(window.style, "Settings", 18)
+        reset = "Replace the broken file with defaults" if file.problem else "Reset to defaults"
+        align_right(button_width(reset))
+        if imgui.small_button(reset):
+            window.attempt("settings reset")
         for section, options in groupby(OPTIONS.items(), lambda item: item[1].section):
             imgui.separator_text(section)
             for position, (name, option) in enumerate(options):
@@ -46,8 +52,6 @@ class SettingsPopup(Popup):
             window.style.theme.warning if file.problem else window.style.theme.muted,
             True,
         )
-        if imgui.button("Replace the broken file with defaults" if file.problem else "Reset to defaults"):
-            window.attempt("settings reset")
 
     def _draw_indexes(self) -> None:
         imgui.begin_disabled(not self._indexed)
@@ -76,9 +80,11 @@ class SettingsPopup(Popup):
             hint(_HINTS[name])
         imgui.same_line(column)
         for number, choice in enumerate(option.choices):
+            title = _CHOICE_TITLES.get(choice, choice.capitalize())
             if number:
-                imgui.same_line()
-            if imgui.radio_button(f"{_CHOICE_TITLES.get(choice, choice.capitalize())}##{name}", value == choice):
+                flow(option_width(title) - 2 * imgui.get_style().item_spacing.x)
+                imgui.set_cursor_pos_x(max(imgui.get_cursor_pos_x(), column))
+            if imgui.radio_button(f"{title}##{name}", value == choice):
                 window.attempt(f"set {name} {choice}")
         if isinstance(value, str) and not option.choices:
             self._draw_field(name, value)

@@ -35,6 +35,7 @@ class Window(WindowState):
         self.loading: Loading | None = None
         self.context: Context | None = None  # Both are there once it has a trace.
         self.timeline: Timeline | None = None
+        self.is_leaving = False  # It closes once the others have agreed to.
         self._replacement: Document | None = None
         self._between_frames: list[Callable[[], None]] = []
         self._screenshots: list[Path] = []
@@ -149,9 +150,12 @@ class Window(WindowState):
             self.app.jobs.start("", lambda _: fonts_for(text), self.style.fonts.wanted.extend, self.report_error)
 
     def close(self, force: bool = False) -> None:
-        """Features may object, to ask about unsaved work first."""
-        self.closing = self.closing or force or all(each.may_close() for each in self.extensions)
+        self.closing = self.closing or force or self.may_close()
         self.redraw()
+
+    def may_close(self) -> bool:
+        """Features may object, to ask about unsaved work first."""
+        return all(each.may_close() for each in self.extensions)
 
     def destroy(self) -> None:
         if self.loading and not any(each.loading is self.loading for each in self.app.windows):
@@ -233,12 +237,13 @@ class Windows:
         self.loads_in_parts = False  # Whether a large trace shows before all of it is read.
         self.request_functions: list[str] = []  # for every trace that it opens
         self.on_focus: Callable[[], None] = lambda: None
+        self.after_step: list[Callable[[], None]] = []
         self._make_surface = make_surface
         self._ids = itertools.count(1)
 
     @property
     def open_windows(self) -> list[Window]:
-        return [window for window in self.windows if not window.closing]
+        return [window for window in self.windows if not (window.closing or window.is_leaving)]
 
     def contexts_beside(self, window: Window) -> "list[Context]":
         return [each.context for each in self.open_windows if each is not window and each.context]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
@@ -9,13 +10,15 @@ from glviewer.viewer.session.window_state import WindowState
 from glviewer.viewer.timeline.hooks import TimelineHooks
 from glviewer.viewer.timeline.input.hit_test import hit_under_pointer
 from glviewer.viewer.timeline.input.mouse import CONTEXT_MENU, Mouse
-from glviewer.viewer.timeline.paint.layout import Layout
+from glviewer.viewer.timeline.paint.layout import Layout, canvas_edges
 from glviewer.viewer.timeline.paint.order import draw_timeline
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.tip_box import draw_tooltip
-from glviewer.viewer.timeline.paint.tracks import Track
+from glviewer.viewer.timeline.paint.tracks import Tracks
 from glviewer.viewer.timeline.state.geometry import Viewport
 from glviewer.viewer.timeline.state.hit import Hit
+from glviewer.viewer.timeline.state.report import report
+from glviewer.viewer.timeline.state.steadying import Steadying
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 from glviewer.viewer.widgets.layout import bare_window
 from glviewer.viewer.widgets.style import SMALL_FONT_SIZE
@@ -27,8 +30,9 @@ class Timeline:
         self, window: WindowState, state: TimelineState, having: Callable[[str], Sequence[TimelineHooks]]
     ) -> None:
         self._window, self._state, self._having = window, state, having
-        self._mouse = Mouse(state, window)
         self.painter = Painter(state, window.style, window.canvas, window.session.jobs)
+        self._tracks, self._steadying = Tracks(self.painter), Steadying(state)
+        self._mouse = Mouse(state, window, self._tracks)
         state.on_select = lambda hit: window.tell(having("selected"), lambda each: each.selected(hit))
         state.on_range = lambda: window.tell(having("range_selected"), lambda each: each.range_selected())
 
@@ -39,8 +43,9 @@ class Timeline:
     def frame(self, box: Box) -> None:
         with bare_window("timeline", box):
             self._mouse.read()
-            tracks = [track for hook in self._having("tracks") for track in hook.tracks()]
-            viewport = self._lay_out(box, tracks)
+            tracks = self._tracks
+            tracks.wanted = [track for hook in self._having("tracks") for track in hook.tracks()]
+            viewport = self._lay_out(box)
             imgui.push_font(None, SMALL_FONT_SIZE)
             underlays, overlays = partial(self._draw_underlays, viewport), partial(self._draw_overlays, viewport)
             draw_timeline(self.painter, viewport, tracks, underlays, overlays)
@@ -49,18 +54,25 @@ class Timeline:
             imgui.pop_font()
             self._draw_context_menu()
 
-    def _lay_out(self, box: Box, tracks: Sequence[Track]) -> Viewport:
+    def report(self) -> dict[str, Any]:
+        return report(self._state)
+
+    def _lay_out(self, box: Box) -> Viewport:
         state, scale = self._state, self._window.style.scale
+        edges = canvas_edges(box, state.settings.labels, scale)
+        self._steadying.before_layout(len(self._window.panels.shown), *edges, scale)
         moving = state.advance()
         self.painter.begin_frame()
-        layout = Layout(self.painter, box, tracks)
+        layout = Layout(self.painter, box, self._tracks.wanted)
         viewport = layout.place_rows()
         state.areas, state.viewport, state.hover = layout.areas, viewport, None
         state.magnifier.place(viewport, state.pointer, scale)
         if self.painter.hovers:
             lens = state.magnifier.viewport
             key = state.pointer, state.drag.is_active, state.menu, layout.areas, lens and (lens.box, lens.view)
-            state.hover = self.painter.kept((key, *viewport.placed), lambda: hit_under_pointer(state, scale))
+            state.hover = self.painter.kept(
+                (key, *viewport.placed), lambda: hit_under_pointer(state, self._tracks, scale)
+            )
         if moving or state.scroll.is_moving or not state.is_steady:
             self._window.redraw(2)
         return viewport

@@ -14,20 +14,23 @@ def scope_words(context: Context, filtered: bool = True) -> str:
     scope, words = timeline.scope, context.document.coverage or "the whole trace"
     if timeline.range:
         words = " to ".join(format_time(time, max((scope.end - scope.start) // 100, 1)) for time in timeline.range)
-    return f"{words}, filtered" if filtered and (scope.rows is not None or scope.spans is not None) else words
+    words += " of the selected rows" * bool(filtered and timeline.area)
+    return f"{words}, filtered" if filtered and timeline.filter.rows is not None else words
 
 
 def unfiltered_note(context: Context) -> None:
-    """For figures that the filter does not change. It draws nothing while there is no filter."""
-    scope = context.timeline.scope
-    if scope.rows is not None or scope.spans is not None:
+    """For figures that are always of all rows. It draws nothing while those are what is chosen."""
+    if context.timeline.filter.rows is not None:
         text("The filter does not apply to these figures.", context.theme.warning, wrap=True)
+    elif context.timeline.area:
+        text("These figures are of all rows, not only the selected ones.", context.theme.warning, wrap=True)
 
 
 def scope_note(context: Context) -> str:
     """What limits a table now, or nothing."""
-    scope = context.timeline.scope
-    limits = {"the selected range": context.timeline.range, "the filter": scope.rows is not None}
+    timeline = context.timeline
+    selected = "the selected area" if timeline.area else "the selected range"
+    limits = {selected: timeline.range, "the filter": timeline.filter.rows is not None}
     return " and ".join(name for name, applies in limits.items() if applies)
 
 

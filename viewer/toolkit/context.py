@@ -11,8 +11,10 @@ from glviewer.viewer.session.settings import Settings
 from glviewer.viewer.session.window_state import WindowState
 from glviewer.viewer.timeline.hooks import TimelineHooks, having
 from glviewer.viewer.timeline.state import saved_state
+from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 from glviewer.viewer.widgets.docking import Dockable
+from glviewer.viewer.widgets.keys import display_name
 from glviewer.viewer.widgets.theme import Theme
 
 
@@ -74,6 +76,11 @@ class Context:
         self._states_at_close = self._extension_states()  # A file dialog may yet be answered, to save them.
         self.extensions.clear()
         self.having.cache_clear()
+
+    def keys_for(self, line: str) -> str:
+        """Such as "Next span: Shift+Right", for a tooltip. Empty if no key runs the command line."""
+        bound = (each for each in self._window.session.commands.actions if each.line == line and each.keys)
+        return next((f"{each.title}: {display_name(each.keys[0])}" for each in bound), "")
 
     def extension(self, kind: "type[Kind]") -> "Kind":
         """This window's instance of one of the feature's own extensions."""
@@ -142,6 +149,9 @@ class Extension(TimelineHooks):
 
     def status_bar(self) -> None:
         """Draw at the start of the status bar, ending with `same_line`."""
+
+    def details(self, hit: Hit) -> None:
+        """Draw more about a span on its page of the Details panel, above its stack."""
 
     def report(self) -> dict[str, Any]:
         """Further fields for the command `state`."""

@@ -71,8 +71,10 @@ class LinkedTable(TableView):
             self.context.popups.open_menu(partial(self._table_entries, shown))
         elif click.is_right:
             self.context.popups.open_menu(partial(self._line_entries, shown, click.position, click.cell, menu))
-        else:
+        elif click.link or on_click or _leads_somewhere(shown, click.position):
             self._click(shown, click.position, click.link, on_click)
+        elif click.cell and (value := click.cell[1].value) is not None:
+            links.copy_clicked(self.context, format_cell(value, click.cell[0].unit, self.context.settings.numbers))
 
     def _in_order(self, table: Table) -> Table:
         name, descending = self.sort, self.descending
@@ -122,6 +124,10 @@ class LinkedTable(TableView):
     def copy_csv(self) -> None:
         if (table := self.shown) is not None:
             self.context.copy(lambda: as_csv(table))
+
+
+def _leads_somewhere(table: Table, position: int) -> bool:
+    return _subject_of(table, position) is not None or any(column.unit == Unit.TIME for column in table.columns)
 
 
 def _subject_of(table: Table, position: int) -> Link | None:

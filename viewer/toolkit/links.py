@@ -11,6 +11,7 @@ from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.toolkit.context import Context
 from glviewer.viewer.toolkit.menus import command_item, copy_item
+from glviewer.viewer.widgets import icons
 from glviewer.viewer.widgets.keys import display_name
 from glviewer.viewer.widgets.table_cells import Link
 
@@ -91,6 +92,12 @@ def menu_entries(context: Context, link: Link) -> None:
     elif _is_row(link) and hit.row not in timeline.rows.bands:
         pinned = hit.row in timeline.rows.pinned
         command_item(context, f"Pin {name} to the top", f"{'unpin' if pinned else 'pin'} {name}", checked=pinned)
+
+
+def copy_clicked(context: Context, shown: str) -> None:
+    """What a click does on text that leads nowhere."""
+    context.copy(printable(shown))
+    context.popups.confirm(f"{icons.CHECK}  Copied")
 
 
 def copy_entries(context: Context, shown: str, number: int | float | None = None) -> None:

@@ -37,11 +37,15 @@ def copyable(
         return
     if shown != printable(whole) and not wrap:
         tooltips.show_text(whole)
+    elif not link:
+        tooltips.hint("Click to copy")
     if link:
         box = item_box()
         underline(colour, box.left, box.right, box.bottom)
         if imgui.is_mouse_clicked(imgui.MouseButton_.left):
             links.follow(context, link, zoom=imgui.get_io().key_ctrl)
+    elif imgui.is_mouse_clicked(imgui.MouseButton_.left):
+        links.copy_clicked(context, whole)
 
     def entries() -> None:
         if link:

@@ -76,6 +76,8 @@ class Panels:
         self._root = 0
         self._docks: dict[str, int] = {}  # by side
         self._fitted: dict[str, int] = {}  # The size that each dock was last given.
+        self._dragged: dict[str, float] = {}  # The sizes at scale 1 of the docks whose dividers the user moved.
+        self._restored: dict[str, float] = {}  # Saved sizes at scale 1, until the docks have them.
         self._docked: set[str] = set()  # Panels that have had their place, from which the user may have moved them.
         self._in_front: list[str] = []  # By when they were last asked for, or their tab was chosen.
         self._visible: list[str] = []  # In the latest frame.
@@ -168,10 +170,14 @@ class Panels:
 
     def saved_state(self) -> dict[str, Any]:
         states = {name: self._instances[name].saved_state() for name in self.shown}
-        return {"open": states, "front": [name for name in self._in_front if name in self.shown]}
+        front = [name for name in self._in_front if name in self.shown]
+        return {"open": states, "front": front, "sizes": self._dragged | self._restored}
 
     def restore_state(self, state: Any) -> None:
         """The panels of a later release are left out."""
+        self._restored = {
+            side: float(min(max(int(size), 100), 10_000)) for side, size in state.get("sizes", {}).items()
+        }
         known = [name for name in state["open"] if name in self._makers]
         for name in (*known, *(name for name in state["front"] if name in known)):
             self.set_shown(name, True)
@@ -231,10 +237,14 @@ class Panels:
             wanted = room * _ONLY_DOCK_SHARE if len(self._sides) == 1 else wanted
             if (size := internals.size_of_dock(self._docks[side])) is None:
                 continue
+            if restored := self._restored.pop(side, None):
+                size[axis], self._fitted[side] = round(restored * scale), 0
             if self._fitted.get(side) in (None, size[axis]):
                 size[axis] = self._fitted[side] = max(round(wanted), 1)
-            elif size[axis] > room * _MOST_DRAGGED:
-                size[axis] = max(round(room * _MOST_DRAGGED), 1)
+                self._dragged.pop(side, None)
+            else:
+                size[axis] = max(min(size[axis], round(room * _MOST_DRAGGED)), 1)
+                self._dragged[side] = round(size[axis] / scale)
 
     def draw(self) -> None:
         was_visible, self._visible, is_raising = self._visible, [], any(self._to_raise.values())

@@ -1,4 +1,4 @@
-"""A zoomable flame graph, drawn from the root downwards. With a baseline it is coloured by the difference."""
+"""A zoomable flame graph, drawn from the root downwards. With a baseline, each frame's change is a bar in it."""
 
 import zlib
 from typing import TYPE_CHECKING
@@ -23,7 +23,8 @@ _LEVEL_HEIGHT = 19
 _NARROWEST, _NARROWEST_LABELLED = 1.0, 26  # pixels
 _MOST_BOXES = 3000
 _ZOOM_PER_NOTCH = 0.75
-_FULL_CHANGE = 0.5  # of both weights together: a threefold change gets the strongest colour
+_FAINTEST_CHANGE = 0.25  # share of the hue
+_STRONGEST_CHANGE = 0.53  # With more, the text is hard to read.
 
 
 class FlameGraph:
@@ -39,6 +40,7 @@ class FlameGraph:
         self._colours: dict[int, tuple[int, int]] = {}
         self._coloured_for: object = None
         self._scroll_to: int | None = None
+        self._largest_change = 1
 
     def show(self, tree: "FlameTree", search: str = "") -> None:
         """A new tree keeps as much of the zoom as it has frames for."""
@@ -104,12 +106,17 @@ class FlameGraph:
         xs, ends = rounded(origin.x + left[visible]), rounded(origin.x + right[visible])
         places = zip(visible.tolist(), xs, ends, rounded(origin.y + tree.depth[visible] * level), strict=True)
         self.boxes = {node: Box(x, y, max(end - 1, x + 1), y + level - 1) for node, x, end, y in places}
+        if tree.baseline is not None:
+            changes = abs(tree.weight - tree.baseline)[right - left >= _NARROWEST]
+            self._largest_change = int(changes[1:].max(initial=1))
         hovered = self._read_mouse(tree, origin.x, width)
         self._draw_slivers(tree, visible, origin.x + left, origin.x + right, level)
         draw, pad = imgui.get_window_draw_list(), round(4 * self.style.scale)
         for node, (x, y, end_x, end_y) in self.boxes.items():
             fill, ink = self._colours.get(node) or self._colour(tree, node, by_category)
             draw.add_rect_filled((x, y), (end_x, end_y), fill, 2.0 if end_x - x > 8 else 0.0)
+            if tree.baseline is not None:
+                self._draw_change(tree, node, int(tree.weight[node] - tree.baseline[node]))
             if end_x - x >= _NARROWEST_LABELLED * self.style.scale:
                 caption = self._caption(tree, node, end_x - x - 2 * pad)
                 draw.add_text((x + pad, y + (level - 1 - imgui.get_font_size()) // 2), ink, caption)
@@ -117,6 +124,16 @@ class FlameGraph:
             x, y, end_x, end_y = self.boxes[hovered]
             draw.add_rect((x, y), (end_x, end_y), self.style.theme.text, 2.0)
         return hovered
+
+    def _draw_change(self, tree: "FlameTree", node: int, change: int) -> None:
+        """As wide as the change is on the graph's scale, and the stronger the larger it is among those in view."""
+        theme, box = self.style.theme, self.boxes[node]
+        length = round(box.width * abs(change) / max(int(tree.width[node]), 1))
+        if length and (not self._search or self._matches[node]):
+            share = min(abs(change) / self._largest_change, 1.0) ** 0.5
+            strength = round(_FAINTEST_CHANGE + (_STRONGEST_CHANGE - _FAINTEST_CHANGE) * share, 2)
+            colour = blend(theme.line, theme.error if change > 0 else theme.accent, strength)
+            imgui.get_window_draw_list().add_rect_filled(box[:2], (box.left + length, box.bottom), colour)
 
     def _draw_slivers(self, tree: "FlameTree", drawn: Array, left: Array, right: Array, level: int) -> None:
         """Children too narrow to draw become one plain box, or their time would look like their parent's own."""
@@ -163,8 +180,7 @@ class FlameGraph:
         theme = self.style.theme
         neutral = blend(theme.line, theme.muted, 0.15)
         if tree.baseline is not None:
-            change = float(tree.weight[node] - tree.baseline[node]) / max(int(tree.width[node]), 1)
-            fill = blend(neutral, theme.error if change > 0 else theme.accent, min(abs(change) / _FULL_CHANGE, 1.0))
+            fill = theme.line
         elif tree.name_of(node) == ALL:
             fill = neutral
         elif by_category:
@@ -180,11 +196,20 @@ class FlameGraph:
     def _caption(self, tree: "FlameTree", node: int, room: float) -> str:
         name = printable(tree.name_of(node))
         shorter = without_package_path(name) if name[:1] != "[" else name
-        for caption in (f"{shorter}  {self.style.duration(int(tree.weight[node]))}", shorter):
+        figure = self.style.duration(int(tree.weight[node])) if tree.baseline is None else self._change(tree, node)
+        for caption in (
+            f"{shorter}  {figure}",
+            f"{short_function(name) if name[:1] != '[' else name}  {figure}",
+            shorter,
+        ):
             if text_width(caption) <= room:
                 return caption
         caption = ellipsized(short_function(name) if name[:1] != "[" else name, room)
         return caption if caption.strip(".…") else ""
+
+    def _change(self, tree: "FlameTree", node: int) -> str:
+        change = int(2 * tree.weight[node] - tree.width[node])  # The width is the weight plus the baseline.
+        return f"{'+' if change >= 0 else '−'}{self.style.duration(abs(change))}"
 
     def _draw_tooltip(self, tree: "FlameTree", node: int) -> None:
         weight = int(tree.weight[node])
@@ -192,7 +217,7 @@ class FlameGraph:
         lines = [("Total", f"{self.style.duration(weight)}, {weight / max(int(tree.weight[0]), 1):.1%} of {root}")]
         if tree.baseline is not None:
             before = int(tree.baseline[node])
-            change = f"{'+' if weight >= before else '−'}{self.style.duration(abs(weight - before))}"
+            change = self._change(tree, node)
             lines = [("Before", self.style.duration(before)), ("After", self.style.duration(weight))]
             lines.append(("Change", f"{change}, {weight / before - 1:+.0%}" if before else f"{change}, new"))
         elif tree.own[node]:

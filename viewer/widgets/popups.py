@@ -1,5 +1,6 @@
 """Dialogs over the window, and the context menu that its panels share."""
 
+import math
 from collections.abc import Callable
 
 from glviewer.viewer.platform.gui import imgui
@@ -16,6 +17,7 @@ class Popups:
         self.dialog: Popup | None = None
         self._menu: Callable[[], None] | None = None
         self._menu_is_new = False
+        self.confirmation: tuple[str, float, float] | None = None  # Its words, and where the pointer was.
 
     @property
     def keys_are_free(self) -> bool:
@@ -34,6 +36,20 @@ class Popups:
     def clear(self) -> None:
         """Forget the dialog and the menu, as the window goes."""
         self.dialog = self._menu = None
+
+    def confirm(self, words: str) -> None:
+        """Say at the pointer, until that moves on, what a click did."""
+        pointer = imgui.get_mouse_pos()
+        self.confirmation = words, pointer.x, pointer.y
+        self.redraw()
+
+    def draw_confirmation(self) -> None:
+        if self.confirmation:
+            words, *place = self.confirmation
+            if math.dist(place, tuple(imgui.get_mouse_pos())) > imgui.get_font_size() or self.has_menu:
+                self.confirmation = None
+            else:
+                imgui.set_tooltip(words)  # It replaces any other.
 
     def draw_menu(self) -> None:
         if self._menu_is_new:

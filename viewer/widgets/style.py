@@ -80,7 +80,7 @@ def _apply(theme: Theme, scale: float) -> None:
     sizes |= {"tab_min_width_shrink": 110, "docking_separator_size": 2}
     for name, size in (sizes | dict.fromkeys(("frame_rounding", "grab_rounding", "tab_rounding"), 4)).items():
         setattr(style, name, round(size * scale))
-    style.frame_border_size, style.separator_text_border_size = float(theme is THEMES["light"]), 1.0
+    style.frame_border_size, style.separator_text_border_size = 1.0, 1.0
     style.window_menu_button_position = imgui.Dir.none
 
     tint, strong = blend(theme.raised, theme.accent, 0.18), blend(theme.raised, theme.accent, 0.36)
@@ -90,7 +90,8 @@ def _apply(theme: Theme, scale: float) -> None:
         theme.surface: "window_bg menu_bar_bg title_bg title_bg_active title_bg_collapsed tab tab_dimmed",
         theme.raised: "frame_bg button tab_selected tab_dimmed_selected table_header_bg",
         blend(theme.surface, theme.raised, 0.4): "popup_bg",
-        theme.line: "border separator scrollbar_grab table_border_strong table_border_light resize_grip",
+        blend(theme.line, theme.muted, 0.35): "border",
+        theme.line: "separator scrollbar_grab table_border_strong table_border_light resize_grip",
         tint: "frame_bg_hovered button_hovered header_hovered tab_hovered frame_bg_active checkbox_selected_bg",
         strong: "button_active header header_active separator_hovered scrollbar_grab_hovered resize_grip_hovered",
         theme.accent: "check_mark slider_grab slider_grab_active separator_active tab_selected_overline text_link "

@@ -64,6 +64,10 @@ class TableView:
         self.sort, self.descending, self.first = earlier.sort, earlier.descending, earlier.first
         self._dragged = earlier._dragged
 
+    def show_line(self, line: int) -> None:
+        """Scroll as far as it takes."""
+        self.first = min(max(self.first, line - max(self._count - 2, 0)), line)
+
     def height_for(self, lines: int) -> float:
         """Of a view that shows so many lines."""
         return (lines + 1) * (imgui.get_text_line_height() + round(6 * self.style.scale))

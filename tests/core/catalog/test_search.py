@@ -2,7 +2,8 @@ import pytest
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.catalog.named import table
-from glviewer.core.catalog.search import searched, strings_containing
+from glviewer.core.catalog.search import searched
+from glviewer.core.index.string_search import strings_containing
 from tests.support import TRACES, cached_load
 
 

@@ -11,7 +11,7 @@ from glviewer.core.filters.language import Language
         ("zzz = 1", "zzz", "Choose from: activity, "),
         ("task(mesage = 1)", "mesage", "no field"),
         ("state = ", "", "Expected a value at the end"),
-        ("state", "state", "Expected a comparison"),
+        ("activity", "activity", "Expected a comparison"),
         ("state running", "running", "Expected a comparison"),
         ("state = chan receive", "receive", "Expected `and` or `or`"),
         ('state = "chan', '"chan', "quote is never closed"),

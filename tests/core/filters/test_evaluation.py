@@ -154,9 +154,10 @@ def test_matches_are_counted_in_their_own_noun(demo):
     [
         ('label ~ "worker"', 'function ~ "worker"'),
         ("foreign > 0", "syscall > 0"),
-        ("WORKER", 'function ~ "worker"'),
+        ("TIMERMAN", 'function ~ "Timer"'),
+        ("WORKER", 'function ~ "worker" or log ~ "worker"'),
         ('"on cap" or t1', 'function ~ "on cap" or row = t1'),
-        ("not (worker) and state = running", 'function !~ "worker" and state = running'),
+        ("not (manager) and state = running", 'function !~ "Manager" and state = running'),
         ("wakes(worker)", 'wakes ~ "worker"'),
     ],
 )

@@ -123,6 +123,9 @@ def test_a_baseline_colours_growth_red_and_shrinkage_blue(app):
     app.do("profile zoom")
     grown, shrunk = (app.picture()[middle(app, node)[::-1]].astype(int) for node in (1, 2))
     assert grown[0] > grown[2] + 60 and shrunk[2] > shrunk[0] + 60
+    box = panel.graph.boxes[1]  # It grew by 800 of its width of 1,000.
+    is_red = app.picture()[int(box.top) + 1, int(box.left) : int(box.right), 0] == grown[0]
+    assert is_red.mean() == pytest.approx(0.8, abs=0.02)
 
 
 @pytest.mark.parametrize("name", ["workers.eventlog", "second.trace"])

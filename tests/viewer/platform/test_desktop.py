@@ -243,3 +243,25 @@ def test_ctl_reports_a_file_that_fails_in_a_new_window(launch):
     outcome = glviewer("ctl", "--pid", viewer.process.pid, "file", "open", "no-such-file")
     assert outcome.status == 1 and "No such file" in outcome.err
     assert viewer.ctl("--window", 1, "state")["error"] is None
+
+
+def test_windows_are_tiled_on_demand_and_when_linked(launch):
+    viewer = launch(DEMO)
+
+    def outlines():
+        found = []
+        for window in viewer.xdotool("search", "--onlyvisible", "--pid", viewer.process.pid).split():
+            shell = dict(line.split("=") for line in viewer.xdotool("getwindowgeometry", "--shell", window).split())
+            found.append((int(shell["X"]), int(shell["WIDTH"])))
+        return sorted(found)
+
+    viewer.ctl("compare", DEMO.parent.parent / "tests" / "traces" / "waits.trace")
+    viewer.ctl("compare", "both")
+    eventually(lambda: outlines() == [(0, 650), (650, 650)])
+    viewer.focus()
+    viewer.ctl("--window", 2, "window", "close")
+    viewer.xdotool("mousemove", 300, 300, "key", "ctrl+n")
+    eventually(lambda: outlines() == [(0, 650), (650, 650)])
+    viewer.ctl("--window", 3, "window", "close")
+    viewer.ctl("window", "tile")
+    eventually(lambda: outlines() == [(0, 1300)])

@@ -8,7 +8,9 @@ import pytest
 from glviewer.core import TraceError
 from glviewer.core.draw.picking import span_at
 from glviewer.core.index.requests import requests_of
-from glviewer.core.model.vocabulary import Category, Role
+from glviewer.core.model.totals import time_by_activity
+from glviewer.core.model.vocabulary import Activity, Category, Role
+from glviewer.viewer.timeline.paint import tip_box
 from glviewer.viewer.timeline.paint.group_boxes import lane_box_of
 from glviewer.viewer.timeline.paint.scatter_boxes import scatter_points
 from glviewer.viewer.timeline.state.entries import REQUESTS, InGroup
@@ -128,11 +130,39 @@ def test_groups_and_sections_move_by_dragging_and_are_saved(drive, tmp_path):
     assert names(drive(tmp_path / "t.catz", (1280, 1000), grouped=True)) == listed
 
 
-def test_an_order_of_rows_ends_the_grouping(drive, driver):
+def test_sorting_keeps_the_groups_and_orders_their_members(drive):
+    driver = drive(size=(1280, 2000), grouped=True)
+    plots = [group["name"] for group in driver.state["groups"] if group["of"] != "goroutines"]
+    driver.press("ctrl+p")
+    driver.type("sort by cpu")
+    driver.press("enter")
+    driver.do("collapse idle off", "collapse backgroundRead off")
+    assert [group["name"] for group in driver.state["groups"] if group["of"] != "goroutines"] == plots
+    trace = driver.context.trace
+    running = time_by_activity(trace, range(len(trace.rows.id)), trace.start, trace.end)[Activity.RUNNING]
+    for function in ("(*conn).serve", "backgroundRead"):
+        rows = [row for row in driver.timeline.rows.entries if row >= 0 and trace.row_title(row).endswith(function)]
+        assert len(rows) >= 8 and rows != sorted(rows)
+        assert running[rows].tolist() == sorted(running[rows], reverse=True)
+
+
+def test_a_band_says_what_it_counts(driver, monkeypatch):
+    tips = []
+    monkeypatch.setattr(tip_box, "_draw_box", lambda painter, tip, *place: tips.append(tip))
+    driver.move(700, next(group["y"] for group in driver.state["groups"] if group["of"] == "goroutines"))
+    assert all("goroutine" in words for _, words in tips[-1].lines[:-1]) and len(tips[-1].lines) > 1
+    assert tip_box._mean_count(0.919, "goroutine") == "1 goroutine, 92% of the time"
+    assert [tip_box._mean_count(count, "thread") for count in (1, 2.44, 1234.2)] == [
+        "1 thread",
+        "2.4 threads",
+        "1,234 threads",
+    ]
+
+
+def test_moving_a_row_out_of_its_group_ends_the_grouping(drive, driver):
     driver.do("move g200 before g42")
     listed = names(driver)
     assert listed.index("g200") + 1 == listed.index("g42")
-    assert not driver.do("group on", "sort cpu", "state")["group"]
     assert not drive(TRACES / "version1-go.catz", grouped=True).state["group"]
 
 

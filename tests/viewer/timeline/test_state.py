@@ -22,7 +22,9 @@ MS = 10**6
 def host():
     session = Session(SettingsFile(writable=False))
     session.animates = False
-    return SimpleNamespace(session=session, settings=Settings(group=False), redraw=lambda: None)
+    return SimpleNamespace(
+        session=session, settings=Settings(group=False), redraw=lambda: None, withdraw_refusal=lambda: None
+    )
 
 
 @pytest.fixture

@@ -49,7 +49,7 @@ def texts_of(context: Context, hit: Hit) -> dict[str, str]:
     trace, style = context.trace, context.settings.numbers
     tip = describe(trace, hit, style) or describe_row(trace, hit.row, style)
     lines = [f"{name}: {content}" if name else f"  {content}" for name, content in tip.lines]
-    is_point = hit.instant is not None or hit.flame is not None
+    is_point = hit.instant is not None
     (start, end), (name, stack) = (hit.time, hit.time) if is_point else hit.extent(trace), _label_and_stack(trace, hit)
     return {
         "summary": "\n".join(map(printable, [tip.title, *(lines[:-1] if len(hit.spans) > 1 else lines)])),

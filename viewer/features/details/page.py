@@ -16,6 +16,7 @@ from glviewer.core.tables.columns import Subject, Table
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.session.jobs import Background
+from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.toolkit import values
 from glviewer.viewer.toolkit.captions import scope_note
 from glviewer.viewer.toolkit.context import Context
@@ -49,12 +50,14 @@ class Page:
     kind: str  # "Span"
     title: str
     category: int | None = None  # for a swatch before the title
+    hit: Hit | None = None  # what it is about, if the timeline can select that
     key: object  # Equal for pages that show the same thing.
 
     def __init__(self, context: Context) -> None:
         self.context, self.trace = context, context.trace
         self.views: dict[str, LinkedTable] = {}
         self.buttons: dict[str, Box] = {}  # Where the latest frame drew them, and the tabs.
+        self.lines: dict[str, str] = {}  # By title, the commands of buttons, whose keys their tooltips give.
         self._results: dict[str, Background[Any]] = {}
         self._label_width = 0.0
 
@@ -86,6 +89,8 @@ class Page:
             imgui.begin_disabled(run is None)
             pressed = imgui.button(label(title))
             imgui.end_disabled()
+            if title in self.lines:
+                hint(self.context.keys_for(self.lines[title]))
             if pressed and isinstance(run, str):
                 self.context.attempt(run)
             elif pressed and callable(run):
@@ -146,7 +151,7 @@ class Page:
             imgui.same_line(left + round(max(self._label_width, _LABEL_WIDTH) * context.scale))
             left, share = imgui.get_cursor_pos_x(), f"{time / total:.1%}"
             imgui.set_cursor_pos_x(left + text_width("100.0%") - text_width(share))
-            text(share)
+            values.copyable(context, share)
             imgui.same_line(0, 16 * context.scale)
             values.quantity(context, time)
 

@@ -17,6 +17,7 @@ from glviewer.core.model.scope import Scope
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, LaneKind, Role
 from glviewer.core.tables.columns import Subject, Table, Unit
 from glviewer.viewer.features.details.page import Page, actors_time_by_state
+from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.toolkit import values
 from glviewer.viewer.toolkit.context import Context
 from glviewer.viewer.widgets.table_cells import OPTIONAL_OF_ACTORS, OPTIONAL_OF_SPANS
@@ -27,6 +28,7 @@ class RowPage(Page):
         super().__init__(context)
         trace, kind = self.trace, self.trace.kind_of(row)
         self.row = self.key = row
+        self.hit = Hit(row)
         self.kind, self.is_actor = kind.noun.capitalize(), kind.role == Role.ACTOR
         self.name = int(trace.rows.name[row])
         self.is_function = bool((trace.frames.function == self.name).any())

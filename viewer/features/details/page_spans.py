@@ -1,7 +1,5 @@
 """The pages for what lies in a lane: a span, merged spans, a region, a log or sample, and a stack frame."""
 
-from bisect import bisect_left
-
 import numpy as np
 
 from glviewer.core.base.arrays import Array
@@ -26,10 +24,11 @@ from glviewer.viewer.widgets.table_cells import OPTIONAL_OF_SPANS, Link
 from glviewer.viewer.widgets.text import text
 
 _MOST_REGIONS = 6
-_NEIGHBOURS = 64  # Slots searched for the next span that has a length.
 
 
 class _HitPage(Page):
+    hit: Hit
+
     def __init__(self, context: Context, hit: Hit) -> None:
         super().__init__(context)
         self.hit = hit
@@ -44,6 +43,7 @@ class _HitPage(Page):
             self.context.timeline.select(self.hit, announce=False)
             self.context.attempt(line)
 
+        self.lines[title] = line
         return title, run
 
 
@@ -56,22 +56,6 @@ class SpanPage(_HitPage):
         self.span, self.owner, self.key = span, self.trace.owner_of(span), (hit.row, span)
         self.title, self.category = state.name, state.category
 
-    def _step_button(self, title: str, step: int) -> Button:
-        trace, times = self.trace, self.trace.spans.start
-        lane = trace.spans_in(self.hit.lane)
-        at = bisect_left(lane, times[self.span], key=times.__getitem__)
-        near = lane[at + 1 : at + _NEIGHBOURS] if step > 0 else lane[max(0, at - _NEIGHBOURS) : at][::-1]
-        shown = (int(each) for each in near if trace.spans.state[each] and times[each + 1] > times[each])
-        if (span := next((each for each in shown if each != self.span), None)) is None:
-            return title, None
-        hit = Hit(self.hit.row, int(times[span]), self.hit.lane, np.array([span]))
-
-        def go() -> None:
-            self.context.timeline.show_row(hit.row, time=hit.time)
-            self.context.timeline.select(hit)
-
-        return title, go
-
     def draw(self) -> None:
         context, trace, span = self.context, self.trace, self.span
         (start, end), flags, link = trace.extent_of(span), int(trace.spans.flags[span]), int(trace.spans.link[span])
@@ -79,8 +63,9 @@ class SpanPage(_HitPage):
         self.actions(
             self.zoom_button(),
             self.command_button("Explain", "explain span") if is_actors else None,
-            self._step_button("Previous", -1),
-            self._step_button("Next", 1),
+            self.command_button("Similar", "similar show"),
+            self.command_button("Previous", "neighbour previous"),
+            self.command_button("Next", "neighbour next"),
         )
         self.time_facts(start, end, flags)
         self.row_fact("", self.owner)
@@ -98,6 +83,8 @@ class SpanPage(_HitPage):
             self.fact(name[:1].upper() + name[1:])
             values.quantity(context, value, Unit.COUNT)
         self._draw_regions(start)
+        for extension in context.having("details"):
+            extension.details(self.hit)
         if not flags & WOKEN:
             self.stack(int(trace.spans.stack[span]))
         if wakeup is not None:
@@ -212,6 +199,7 @@ class RegionPage(_StretchPage):
         self.actions(
             self.zoom_button(),
             self.command_button("Explain", "explain span") if row in trace.rows_of(Role.ACTOR) else None,
+            self.command_button("Similar", "similar show"),
             None if task == NO_TASK else ("Focus on its task", f"focus {trace.tasks.id[task]}"),
         )
         self.time_facts(scope.start, scope.end, int(regions.flags[self.region]))
@@ -253,7 +241,7 @@ class FramePage(_HitPage):
 
     def __init__(self, context: Context, hit: Hit, flame: np.void) -> None:
         super().__init__(context, hit)
-        self.flame, self.key = flame.copy(), (hit.row, hit.time, int(flame["depth"]))
+        self.flame, self.key = flame.copy(), (hit.row, hit.flame_extent, int(flame["depth"]))
         self.frame = int(flame["frame"]) if flame["kind"] in (flames.TRACED, flames.SAMPLED) else None
         if self.frame is None:
             self.title = "Merged frames" if flame["kind"] == flames.MERGED else "Incomplete stack"
@@ -262,6 +250,8 @@ class FramePage(_HitPage):
 
     def draw(self) -> None:
         context, trace = self.context, self.trace
+        self.actions(self.zoom_button())
+        self.time_facts(*self.hit.extent(trace))
         if self.frame is not None:
             frame = trace.frame(self.frame)
             self.fact("Function")
@@ -270,8 +260,6 @@ class FramePage(_HitPage):
                 self.fact("File")
                 source_link(context, frame, whole_path=True)
         self.row_fact("", self.hit.row)
-        self.fact("Time")
-        values.timestamp(context, self.hit.time)
         if self.flame["kind"] == flames.SAMPLED:
             imgui.spacing()
             text("It comes from a CPU sample, so its edges are estimates.", context.theme.muted, wrap=True)

@@ -1,5 +1,7 @@
 """The Details panel: a page about whatever was last clicked, with Back and Forward."""
 
+from typing import Any
+
 from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.features.details.page import Page
 from glviewer.viewer.features.details.page_range import RangePage
@@ -14,6 +16,7 @@ from glviewer.viewer.features.details.page_spans import (
 )
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.timeline.state.hit import Hit
+from glviewer.viewer.timeline.state.report import described
 from glviewer.viewer.toolkit import values
 from glviewer.viewer.toolkit.context import Context, Extension, Panel
 from glviewer.viewer.widgets import icons
@@ -33,7 +36,9 @@ def page_for(context: Context, hit: Hit) -> Page:
     if hit.request is not None:
         return RequestPage(context, hit, hit.request)
     if hit.row in tasks:
-        return TaskPage(context, hit.row - tasks.start)
+        page = TaskPage(context, hit.row - tasks.start)
+        page.hit = hit
+        return page
     if hit.span is None:
         return MergedPage(context, hit) if len(hit.spans) else RowPage(context, hit.row)
     region = trace.region_of(hit.span)
@@ -47,19 +52,32 @@ class DetailsPanel(Panel):
         super().__init__(context)
         self.pages: list[Page] = []
         self.at = -1
+        self._followed: Hit | None = None  # the selection when the latest page was opened
 
     @property
     def page(self) -> Page:
-        if not self.pages:
-            self.open(RangePage(self.context, self.context.timeline.range))
+        """It follows the selection, however that moves."""
+        timeline = self.context.timeline
+        if timeline.selection and timeline.selection is not self._followed:
+            self.open(page_for(self.context, timeline.selection))
+        elif not self.pages:
+            self.open(RangePage(self.context, timeline.range, timeline.area))
         return self.pages[self.at]
 
     def take_over(self, earlier: "DetailsPanel") -> None:
-        if earlier.pages and not isinstance(earlier.page, RangePage) and (hit := self.context.timeline.selection):
-            self.open(page_for(self.context, hit))
+        if earlier.pages and isinstance(earlier.page, RangePage):
+            self._followed = self.context.timeline.selection
+
+    def saved_state(self) -> Any:
+        return {"range": True} if self.pages and isinstance(self.page, RangePage) else None
+
+    def restore_state(self, state: Any) -> None:
+        self.open(RangePage(self.context, self.context.timeline.range, self.context.timeline.area))
 
     def open(self, page: Page) -> None:
+        self._followed = self.context.timeline.selection
         if self.pages and (type(page), page.key) == (type(self.page), self.page.key):
+            self.page.hit = page.hit
             return
         self.pages = [*self.pages[: self.at + 1], page][-_MOST_PAGES:]
         self._turn_to(len(self.pages) - 1)
@@ -119,6 +137,10 @@ class OpenOnSelection(Extension):
 
     def range_selected(self) -> None:
         # A range is often chosen to narrow an analysis, which then has to stay in sight.
-        self.context.panels.show_without_covering(DetailsPanel).open(
-            RangePage(self.context, self.context.timeline.range)
-        )
+        page = RangePage(self.context, self.context.timeline.range, self.context.timeline.area)
+        self.context.panels.show_without_covering(DetailsPanel).open(page)
+
+    def report(self) -> dict[str, Any]:
+        panels = self.context.panels
+        hit = panels.get(DetailsPanel).page.hit if DetailsPanel.name in panels.shown else None
+        return {"details": described(self.context.trace, hit)}

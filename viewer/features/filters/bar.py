@@ -1,6 +1,8 @@
 """The filter bar, and the entries of the context menu that write filters."""
 
+from glviewer.core.base.units import counted
 from glviewer.core.filters.building import offers_for
+from glviewer.core.filters.syntax import as_word
 from glviewer.viewer.features.filters.field import FilterField
 from glviewer.viewer.features.filters.filtering import Filtering
 from glviewer.viewer.platform import internals
@@ -12,6 +14,7 @@ from glviewer.viewer.toolkit.menus import command_item
 from glviewer.viewer.widgets import icons
 from glviewer.viewer.widgets.layout import item_box
 from glviewer.viewer.widgets.text import ellipsized, label, text, text_width
+from glviewer.viewer.widgets.tooltips import hint
 
 _FUNNEL, _BOOKMARK, _PREVIOUS, _NEXT = "\uf0b0", "\uf02e", "\uf053", "\uf054"
 _WIDEST_FIELD, _NARROWEST_FIELD = 640, 280
@@ -41,7 +44,7 @@ class FilterBar(Extension):
             self._draw_controls(room)
             return
         imgui.push_style_color(imgui.Col_.text, self._colour)
-        self._button(f"{_FUNNEL}  Filter" if room > 0 else _FUNNEL, "filter-edit", "Filter (/)", width=0)
+        self._button(f"{_FUNNEL}  Search" if room > 0 else _FUNNEL, "filter-edit", "Search or filter (/)", width=0)
         imgui.pop_style_color()
 
     @property
@@ -74,7 +77,7 @@ class FilterBar(Extension):
         self._button(_BOOKMARK, "filter-list", "Saved filters")
         if filtering.source or self.field.text:
             self._button(icons.DISMISS, "filter", "Clear the filter")
-        if filtering.source:
+        if filtering.source and not (filtering.outcome and filtering.outcome.is_empty):
             mode, other = ("Hiding", "highlight") if filtering.hides else ("Dimming", "hide")
             tip = f"{mode} what does not match. Click to {'dim' if filtering.hides else 'hide'} it instead."
             self._button(mode, f"filter-mode {other}", tip, text_width("Dimming") + 2 * padding.x)
@@ -109,6 +112,15 @@ class FilterBar(Extension):
             summary, colour = "no match", theme.warning
         imgui.same_line(0, 8 * self.context.scale)
         text(summary, colour)
+        outcome = filtering.outcome
+        if outcome and outcome.found:
+            hint("; ".join(f"{each.title}: {counted(each.number, each.noun)}" for each in outcome.found))
+        if summary == "no match" and outcome and outcome.nearest:
+            imgui.same_line(0, 8 * self.context.scale)
+            line = f"filter {as_word(outcome.nearest[0])}"
+            if imgui.text_link(label(f"Try {ellipsized(outcome.nearest[0], 150 * self.context.scale)}")):
+                self.context.attempt(line)
+            self.buttons[line] = item_box()
 
     def frame(self) -> None:
         field = self.field

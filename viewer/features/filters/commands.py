@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from glviewer.core.base.errors import TraceError
-from glviewer.core.filters import FilterError, check
+from glviewer.core.filters import FilterError, understood
 from glviewer.core.filters.building import narrowed
 from glviewer.viewer.features.filters.bar import FilterBar
 from glviewer.viewer.features.filters.filtering import Filtering, in_one_line
@@ -34,12 +34,18 @@ def set_filter(context: Context, source: str = "") -> None:
     context.extension(FilterBar).field.reset()
 
 
+@commands.add("filter-toggle EXPR")
+def toggle_filter(context: Context, source: str) -> None:
+    """Apply a filter, or clear it if it is the one in force."""
+    set_filter(context, "" if source == context.extension(Filtering).source else source)
+
+
 @commands.add("filter-add EXPR")
 def add_to_filter(context: Context, source: str) -> None:
     """Narrow the filter to what also matches this."""
     filtering = context.extension(Filtering)
     with _errors_in_one_line():
-        check(filtering.language, source)
+        source = understood(filtering.language, source)
     set_filter(context, narrowed("" if filtering.problem else filtering.source, source))
 
 
@@ -65,6 +71,8 @@ def report(context: Context) -> dict[str, Any]:
         "filter": filtering.source,
         "mode": "hide" if filtering.hides else "highlight",
         "matches": filtering.summary,
+        "kinds": {each.title.lower(): each.number for each in filtering.outcome.found} if filtering.outcome else {},
+        "nearest": filtering.outcome.nearest if filtering.outcome else [],
         "saved": filtering.named(),
         "metadata": {mapping.category: mapping.type for mapping in context.timeline.mappings.chosen},
     }
@@ -106,7 +114,7 @@ def delete(context: Context, name: str) -> None:
     context.extension(Filtering).delete(name)
 
 
-commands.action("Filter…", "filter-edit", "Rows", 30, "/ Ctrl+F")
+commands.action("Search or filter…", "filter-edit", "Rows", 30, "/ Ctrl+F")
 commands.action(
     "Dim what is filtered out", "filter-mode", "Rows", 31, checked=lambda it: not it.extension(Filtering).hides
 )

@@ -1,10 +1,9 @@
 """The text field of the filter bar, with its completions and its pointer at a mistake."""
 
-from typing import TYPE_CHECKING, NamedTuple
-
 from glviewer.core.base.text import printable
-from glviewer.core.filters import FilterError, check
-from glviewer.core.filters.completion import Completion, Suggestion, complete
+from glviewer.core.filters import FilterError
+from glviewer.core.filters.completion import Completion, Suggestion
+from glviewer.viewer.features.filters.advice import Advice, Lead, advise, completion_of
 from glviewer.viewer.features.filters.filtering import Filtering
 from glviewer.viewer.platform import internals
 from glviewer.viewer.platform.gui import imgui
@@ -16,14 +15,12 @@ from glviewer.viewer.widgets.layout import item_box
 from glviewer.viewer.widgets.text import ellipsized, text, text_width
 from glviewer.viewer.widgets.theme import with_opacity
 
-if TYPE_CHECKING:
-    from glviewer.core.filters.language import Language
-
 _HINTS = (
-    'Filter: a name, or a test such as  state = "running" and duration > 1ms',
-    "Filter, such as  duration > 1ms",
-    "Filter",
+    'Search for any name, or filter:  state = "running" and duration > 1ms',
+    "Search, or filter:  duration > 1ms",
+    "Search",
 )
+_TITLE_WIDTH = 104
 _LINES_SHOWN = 12
 _PATIENCE = 10  # frames
 _FIELD = imgui.InputTextFlags_
@@ -38,28 +35,12 @@ _LIST = (
 )
 
 
-class Advice(NamedTuple):
-    completion: Completion
-    problem: FilterError | None
-
-
-def _advise(language: "Language", source: str, cursor: int) -> Advice:
-    completion = complete(language.spans(), source, cursor)
-    try:
-        check(language, source)
-    except FilterError as error:
-        # What is still being typed is not yet a mistake.
-        unfinished = cursor == len(source) and error.end >= completion.start and completion.suggestions
-        if not unfinished and "never closed" not in error.problem:
-            return Advice(completion, error)
-    return Advice(completion, None)
-
-
 class FilterField:
     def __init__(self, context: Context) -> None:
         self.context, self.text, self.is_editing = context, "", False
         self.box = Box(0, 0, 0, 0)
         self.lines: list[tuple[Suggestion, Box]] = []  # The suggestions on screen.
+        self.leads: list[tuple[Lead, Box]] = []
         self._filtering = context.extension(Filtering)
         self._shown_source, self._cursor, self._scroll = "", 0, 0.0
         self._advice: Background[Advice] = Background(context.jobs)
@@ -134,7 +115,7 @@ class FilterField:
         if field.event_flag == _FIELD.callback_history:
             self._move_choice(1 if field.event_key == imgui.Key.down_arrow else -1)
         elif field.event_flag == _FIELD.callback_completion:
-            self._accept(self._choice or 0)
+            self._complete()
         if self._wants_keyboard:
             field.delete_chars(0, field.buf_text_len)
             field.insert_chars(0, self.text)
@@ -145,16 +126,35 @@ class FilterField:
 
     def _completion(self) -> Completion:
         """For exactly the present text, even if the job has not caught up."""
-        return complete(self._filtering.language.spans(), self.text, self._cursor)
+        return completion_of(self._filtering.language, self.text, self._cursor)
+
+    @property
+    def _leads(self) -> tuple[Lead, ...]:
+        """They are listed, and counted in `_choice`, before the suggestions."""
+        advice = self._advice.latest
+        return advice.leads if advice and advice.source == self.text else ()
 
     def _move_choice(self, step: int) -> None:
-        if count := len(self._completion().suggestions):
+        if count := len(self._leads) + len(self._completion().suggestions):
             self._choice = (min(step, 0) if self._choice is None else self._choice + step) % count
 
+    def _complete(self) -> None:
+        """Tab prefers the name of a field."""
+        first = len(self._leads) if self._completion().suggestions else 0
+        choice = first if self._choice is None else self._choice
+        if choice < len(self._leads):
+            self.edit(self._leads[choice].filter)
+        else:
+            self._accept(choice)
+
     def _accept(self, choice: int) -> None:
-        completion = self._completion()
-        if choice < len(completion.suggestions):
-            self.edit(*completion.applied(self.text, completion.suggestions[choice]))
+        completion, leads = self._completion(), self._leads
+        if choice < len(leads):
+            self._choice, self._list_hovered = None, False
+            self._enter(leads[choice].filter)
+            self.is_editing = False
+        elif choice - len(leads) < len(completion.suggestions):
+            self.edit(*completion.applied(self.text, completion.suggestions[choice - len(leads)]))
 
     def _enter(self, content: str) -> None:
         if self._choice is not None:
@@ -182,12 +182,13 @@ class FilterField:
 
     def draw_list(self) -> None:
         """Under the field, and outside the menu bar."""
-        self.lines, self._list_hovered = [], False
+        self.lines, self.leads, self._list_hovered = [], [], False
         if not self.is_editing:
             return
         language, source, cursor = self._filtering.language, self.text, self._cursor
-        self._advice.get((language, source, cursor), lambda _: _advise(language, source, cursor))
-        suggestions = self._advice.latest.completion.suggestions if self._advice.latest else []
+        self._advice.get((language, source, cursor), lambda _: advise(language, source, cursor))
+        advice = self._advice.latest
+        suggestions, leads = (advice.completion.suggestions, advice.leads) if advice else ([], ())
         size, scale, theme = imgui.get_main_viewport().size, self.context.scale, self.context.theme
         width = min(max(self.box.width, 420 * scale), 620 * scale, size.x - 8)
         imgui.set_next_window_pos((min(self.box.left, size.x - width - 4), self.box.bottom + 4 * scale))
@@ -199,25 +200,45 @@ class FilterField:
         self._list_hovered = imgui.is_window_hovered(imgui.HoveredFlags_.allow_when_blocked_by_active_item)
         if problem := self.problem:
             text(problem.problem, theme.error, wrap=True)
-        first = max(0, (self._choice or 0) + 1 - _LINES_SHOWN)
-        for choice, suggestion in list(enumerate(suggestions))[first : first + _LINES_SHOWN]:
-            self._draw_suggestion(choice, suggestion)
-        if suggestions or problem:
+        elif advice and advice.finds_nothing:
+            text("No name in this trace has that in it.", theme.warning, wrap=True)
+        for choice, lead in enumerate(leads):
+            self._draw_lead(choice, lead)
+        if leads and suggestions:
             imgui.separator()
-        more = len(suggestions) - first - _LINES_SHOWN
+        room = max(_LINES_SHOWN - len(leads), 1)
+        first = max(0, (self._choice or 0) - len(leads) + 1 - room)
+        for choice, suggestion in list(enumerate(suggestions, len(leads)))[first : first + room]:
+            self._draw_suggestion(choice, suggestion)
+        if suggestions or leads or problem:
+            imgui.separator()
+        more = len(suggestions) - first - room
         keys = "Tab completes  ·  Enter applies  ·  Esc cancels"
+        if leads and not (advice and advice.finds_nothing):
+            keys = "Enter shows all of these, and N steps through them  ·  Pick a line for one kind"
         text(f"More below  ·  {keys}" if more > 0 else keys, theme.muted, wrap=True)
         imgui.end()
 
+    def _draw_lead(self, choice: int, lead: Lead) -> None:
+        place = imgui.get_cursor_screen_pos()
+        self.leads.append((lead, self._draw_line(choice, lead.names, lead.count_words, _TITLE_WIDTH)))
+        if lead.count_words or not choice:
+            imgui.get_window_draw_list().add_text(place, self.context.theme.muted, lead.title)
+
     def _draw_suggestion(self, choice: int, suggestion: Suggestion) -> None:
+        self.lines.append((suggestion, self._draw_line(choice, suggestion.text, suggestion.help)))
+
+    def _draw_line(self, choice: int, content: str, note: str, indent: float = 0) -> Box:
         place, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
-        draw, theme = imgui.get_window_draw_list(), self.context.theme
+        draw, theme, scale = imgui.get_window_draw_list(), self.context.theme, self.context.scale
         imgui.selectable(f"##{choice}", choice == self._choice)
         box = Box(place.x, place.y - 2, place.x + width, imgui.get_item_rect_max().y)
-        self.lines.append((suggestion, box))
-        meaning = ellipsized(printable(suggestion.help), width * 0.7)
-        room = width - text_width(meaning) - 12 * self.context.scale
-        draw.add_text(place, theme.text, ellipsized(printable(suggestion.text[:300]), room))
-        draw.add_text((box.right - text_width(meaning), place.y), theme.muted, meaning)
+        note = ellipsized(printable(note), width * 0.7)
+        room = width - text_width(note) - (12 + indent) * scale
+        draw.add_text(
+            (place.x + round(indent * scale), place.y), theme.text, ellipsized(printable(content[:300]), room)
+        )
+        draw.add_text((box.right - text_width(note), place.y), theme.muted, note)
         if self._list_hovered and imgui.is_mouse_released(0) and box.holds(*imgui.get_mouse_pos()):
             self._accept(choice)
+        return box

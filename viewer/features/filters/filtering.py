@@ -1,35 +1,42 @@
 """A window's filter: evaluated in a job, handed to the timeline, and stepped through."""
 
 from collections import deque
+from collections.abc import Callable
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
+from glviewer.core.base.units import counted
 from glviewer.core.draw.category_index import CategoryIndex, build_category_index
-from glviewer.core.filters import FilterError, check, language_of, matches, scope_of
+from glviewer.core.filters import FilterError, language_of, matches, scope_of, understood
+from glviewer.core.filters.syntax import lone_word
+from glviewer.core.filters.words import Found, WordSearch, nearest_names
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
 from glviewer.core.tables.metadata import Mapping
 from glviewer.viewer.session.entry_file import EntryFile
 from glviewer.viewer.session.jobs import Job
-from glviewer.viewer.timeline.state.camera import View
+from glviewer.viewer.timeline.state.following import bring_into_view
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.toolkit.context import Context, Extension
 
 if TYPE_CHECKING:
     from glviewer.core.filters.language import Language
 
-_SMALLEST_SHARE_SHOWN = 1 / 200  # of the view: a shorter match is zoomed to
-_VIEW_AROUND_MATCH = 20  # times its length
-_MARGIN = 0.05  # of its length, at each end of a match that is zoomed out to
-
 
 class _Outcome(NamedTuple):
     scope: Scope
     categories: CategoryIndex | None
     summary: str
+    found: list[Found]  # if the filter is one word
+    nearest: list[str]  # if that word finds nothing
+
+    @property
+    def is_empty(self) -> bool:
+        return self.scope.rows is not None and not self.scope.rows.any()
 
 
 def _with_bands(trace: Trace, spans: Array) -> Array:
@@ -40,13 +47,20 @@ def _with_bands(trace: Trace, spans: Array) -> Array:
     return shown
 
 
-def _view_of_match(view: View, start: int, end: int) -> View:
-    """The least change that shows all of it."""
-    if end - start < view.span * _SMALLEST_SHARE_SHOWN:
-        return view.holding((start + end) // 2, 0.5, max(end - start, 10) * _VIEW_AROUND_MATCH)
-    if view.start <= start and end <= view.end:
-        return view
-    return view.holding((start + end) // 2, 0.5, max(view.span, View.of(start, end, _MARGIN).span))
+def _outcome_of(trace: Trace, source: str, scope: Scope, hides: bool) -> _Outcome:
+    word, summary = lone_word(source), matches.describe(trace, scope)
+    if scope.rows is not None and not scope.rows.any():
+        return _Outcome(scope, None, summary, [], nearest_names(trace, word) if word else [])
+    found = WordSearch(trace, word).found if word else []
+    if len(found) == 1 and scope.spans is not None:
+        summary = counted(found[0].number, found[0].noun)
+    index = None if scope.spans is None else build_category_index(trace, _with_bands(trace, scope.spans), hides)
+    return _Outcome(scope, index, summary, found, [])
+
+
+def _stops_of(trace: Trace, source: str) -> Array | None:
+    word = lone_word(source)
+    return WordSearch(trace, word).stops() if word else None
 
 
 def in_one_line(error: FilterError) -> str:
@@ -60,6 +74,7 @@ class Filtering(Extension):
         super().__init__(context)
         self.source, self.hides = "", True
         self.summary = ""  # "12 spans"; empty while there is no filter or it is being evaluated
+        self.outcome: _Outcome | None = None  # None whenever `summary` is empty
         self.problem: FilterError | None = None  # Why `source` is not in force.
         self._file = EntryFile("filters.toml", context.may_store)
         self._named: dict[str, str] = {}  # Those saved or used with this trace. They travel with the user's work.
@@ -67,6 +82,7 @@ class Filtering(Extension):
         self._evaluated_with: tuple[Mapping, ...] = ()
         self._job: Job | None = None
         self._in_force = self.source, self.hides  # as the timeline has them
+        self._stops: Callable[[], Array | None] = lambda: None
         self._steps: deque[bool] = deque()  # Whether each goes forward. The first is being looked for.
 
     @property
@@ -84,7 +100,7 @@ class Filtering(Extension):
 
     def apply(self, source: str) -> None:
         """A wrong filter raises `FilterError` and leaves the present one in force."""
-        check(self.language, source)
+        source = understood(self.language, source)
         self.context.withdraw_refusal()
         self.source = source.strip()
         if self.source:
@@ -135,7 +151,8 @@ class Filtering(Extension):
         trace, source, hides = self.context.trace, self.source, self.hides
         mappings = self._evaluated_with = self.context.timeline.mappings.chosen
         self._cancel_job()
-        self.summary, self.problem = "", None
+        self.summary, self.outcome, self.problem = "", None, None
+        self._stops = cache(partial(_stops_of, trace, source))
         if not source:
             self._in_force = source, hides
             self.context.timeline.set_filter(None, None, None, hides)
@@ -147,8 +164,7 @@ class Filtering(Extension):
             except FilterError as error:
                 return error
             progress.report(1)
-            index = None if scope.spans is None else build_category_index(trace, _with_bands(trace, scope.spans), hides)
-            return _Outcome(scope, index, matches.describe(trace, scope))
+            return _outcome_of(trace, source, scope, hides)
 
         self._job = self.context.jobs.start("Filtering", work, self._show, self._fail)
 
@@ -158,8 +174,9 @@ class Filtering(Extension):
             self.source, self.problem = outcome.source, outcome
             return
         self._job, self.summary, self._in_force = None, outcome.summary, (self.source, self.hides)
-        self.context.timeline.set_filter(outcome.scope.rows, outcome.scope.spans, outcome.categories, self.hides)
-        if outcome.scope.rows is not None:
+        self.outcome, scope = outcome, outcome.scope
+        self.context.timeline.set_filter(scope.rows, scope.spans, outcome.categories, self.hides)
+        if outcome.scope.rows is not None and not outcome.is_empty:
             self._unfold(outcome.scope.rows)
         self._take_steps()
 
@@ -210,17 +227,18 @@ class Filtering(Extension):
         if not self._steps:
             return
         trace, timeline, forward = self.context.trace, self.context.timeline, self._steps.popleft()
-        scope, selection, view = timeline.scope, timeline.selection, timeline.camera.target
+        stops, scope, selection, view = self._stops, timeline.filter, timeline.selection, timeline.camera.target
 
         def find(_: Progress) -> Hit | None:
             if scope.spans is None:
                 assert scope.rows is not None
                 row = matches.next_row(scope.rows, selection.row if selection else -1, forward)
                 return None if row is None else Hit(row)
+            spans = scope.spans if (fewer := stops()) is None else fewer
             if selection and selection.span is not None:
-                span = matches.next_span(trace, scope.spans, selection.extent(trace)[0], selection.span, forward)
+                span = matches.next_span(trace, spans, selection.extent(trace)[0], selection.span, forward)
             else:
-                span = matches.next_span(trace, scope.spans, view.start if forward else view.end, -1, forward)
+                span = matches.next_span(trace, spans, view.start if forward else view.end, -1, forward)
             return None if span is None else Hit.of_span(trace, span)
 
         self._job = self.context.jobs.start("", find, self._arrive, self._fail)
@@ -234,10 +252,7 @@ class Filtering(Extension):
         if hit.span is None:
             timeline.show_row(hit.row)
         else:
-            start, end = hit.extent(self.context.trace)
-            view = _view_of_match(timeline.camera.target, start, end)
-            timeline.show_row(hit.row, start)
-            timeline.camera.go(view)
+            bring_into_view(timeline, hit, may_zoom=True)
         timeline.select(hit)
         self._take_steps()
 

@@ -6,16 +6,27 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.time_of_day import is_time_of_day
 from glviewer.core.base.units import parse_time
 from glviewer.core.draw.picking import extent_of_row, pick
+from glviewer.viewer.features.navigation import neighbours
 from glviewer.viewer.features.navigation.selector import RowSelector
 from glviewer.viewer.session.arguments import check_choice, number, time_range
 from glviewer.viewer.session.commands import CommandTable
+from glviewer.viewer.timeline.state.area import area_between
 from glviewer.viewer.timeline.state.camera import SHORTEST_VIEW
+from glviewer.viewer.timeline.state.following import bring_into_view
 from glviewer.viewer.timeline.state.hit import RELATIONS, Hit, related
 from glviewer.viewer.toolkit.arguments import row_named, selected, span_of_row
 from glviewer.viewer.toolkit.context import Context, Extension
 from glviewer.viewer.toolkit.menus import command_item
 
 _COMFORTABLE_PIXELS = 12
+_NO_NEIGHBOUR = {
+    "next": "Nothing follows the selection on its row.",
+    "previous": "Nothing comes before the selection on its row.",
+    "above": "There is no row above the selection.",
+    "below": "There is no row below the selection.",
+    "waker": "The selection has no waker to go to.",
+    "woken": "The selection woke nobody.",
+}
 
 commands = CommandTable()
 
@@ -92,6 +103,41 @@ def select_range(context: Context, start: str = "", end: str = "") -> None:
     context.timeline.select_range(time_range(start, end) if start else None)
 
 
+@commands.add("area START END FIRST_ROW LAST_ROW")
+def select_area(context: Context, start: str, end: str, first: str, last: str) -> None:
+    """Select a time range of two rows and of those between them."""
+    timeline, times, ends = (
+        context.timeline,
+        time_range(start, end),
+        [row_named(context, each) for each in (first, last)],
+    )
+    for row in ends:
+        timeline.rows.reveal(row)
+    timeline.select_range(times, area_between(context.trace, timeline.rows, *ends))
+
+
+@commands.add(f"neighbour {'|'.join(_NO_NEIGHBOUR)}")
+def neighbour(context: Context, direction: str) -> None:
+    """Move the selection. The view follows only as far as it must."""
+    check_choice("direction", direction, _NO_NEIGHBOUR)
+    timeline, trace, hit = context.timeline, context.trace, selected(context)
+
+    def arrive(target: Hit | None) -> None:
+        if target is None:
+            raise TraceError(_NO_NEIGHBOUR[direction])
+        bring_into_view(timeline, target)
+        timeline.select(target, announce=False)
+
+    if direction == "woken":
+        context.jobs.start("", lambda _: neighbours.woken(trace, hit), arrive, context.refuse)
+    elif direction == "waker":
+        arrive(related(trace, hit, "waker"))
+    elif direction in ("above", "below"):
+        arrive(neighbours.on_screen(timeline, hit, direction == "below"))
+    else:
+        arrive(neighbours.in_time(timeline, hit, direction == "next"))
+
+
 @commands.add("zoom range")
 def zoom_to_range(context: Context) -> None:
     """Zoom to the selected range."""
@@ -165,6 +211,8 @@ class NavigationEntries(Extension):
             if target := related(trace, hit, relation):
                 noun = relation if relation in ("waker", "creator") else trace.kind_of(target.row).noun
                 command_item(context, f"Go to its {noun}, {trace.row_name(target.row)}", f"follow {relation}")
+        if neighbours.can_wake(trace, hit):
+            command_item(context, "Go to whom it woke", "neighbour woken")
 
 
 commands.action("Zoom in", "zoom by 2", "View", 10, "E", repeats=True)
@@ -177,8 +225,13 @@ commands.action("Top", "scroll top", "Go", 11, "Home")
 commands.action("Bottom", "scroll bottom", "Go", 12, "End")
 commands.action("Previous view", "undo", "Go", 20, "Ctrl+Z", repeats=True)
 commands.action("Next view", "redo", "Go", 21, "Ctrl+Y Ctrl+Shift+Z", repeats=True)
-commands.action("To the selection's waker", "follow waker", "Go", 30)
-commands.action("To the selection's creator", "follow creator", "Go", 31)
+commands.action("Next span", "neighbour next", "Go", 30, "Shift+Right", repeats=True)
+commands.action("Previous span", "neighbour previous", "Go", 31, "Shift+Left", repeats=True)
+commands.action("Span above", "neighbour above", "Go", 32, "Shift+Up", repeats=True)
+commands.action("Span below", "neighbour below", "Go", 33, "Shift+Down", repeats=True)
+commands.action("To the selection's waker", "neighbour waker", "Go", 34, "[")
+commands.action("To whom it woke", "neighbour woken", "Go", 35, "]")
+commands.action("To the selection's creator", "follow creator", "Go", 36)
 commands.action("Pan left", "pan -0.1", keys="A Left", repeats=True)
 commands.action("Pan right", "pan 0.1", keys="D Right", repeats=True)
 commands.action("Scroll up, or zoom in", "step up", keys="W", repeats=True)

@@ -108,17 +108,18 @@ def show_all_rows(context: Context) -> None:
 
 @commands.add(f"sort {'|'.join(SORT_KEYS)}")
 def sort(context: Context, key: str) -> None:
-    """Sort the rows of each kind. Any order but `id` gives each its own row."""
+    """Sort the rows of each kind, within their groups."""
     check_choice("order", key, SORT_KEYS)
     trace, rows = context.trace, context.timeline.rows
     rows.sort_key = key
     if key != "id":
-        context.timeline.change_setting("group", False)
+        rows.grouping.unfold_first_actors()  # Or no order would show.
 
     def apply(order: Array) -> None:
         if rows.sort_key == key:
             rows.set_order(order)
-            context.timeline.scroll.go_to_group_top()
+            if not rows.is_grouped:
+                context.timeline.scroll.go_to_group_top()
 
     context.jobs.start("Sorting rows", lambda _: sorted_rows(trace, key), apply, context.report_error)
 

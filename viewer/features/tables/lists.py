@@ -145,7 +145,7 @@ class LogsPanel(ListPanel):
         return common.logs(self.context.trace, scope)
 
     def limits(self) -> str:
-        note, matches_spans = super().limits(), self.context.timeline.scope.spans is not None
+        note, matches_spans = super().limits(), self.context.timeline.filter.spans is not None
         return note.replace("the filter", "the matching spans") if matches_spans else note
 
 

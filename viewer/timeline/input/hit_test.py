@@ -2,24 +2,28 @@
 
 import numpy as np
 
+from glviewer.core.draw.flame_extents import flame_extent
 from glviewer.core.draw.marks import visible_marks
 from glviewer.core.draw.picking import REACH, pick, spans_between
 from glviewer.viewer.timeline.paint.flame_boxes import flames_in
 from glviewer.viewer.timeline.paint.group_boxes import lane_box_of
 from glviewer.viewer.timeline.paint.mark_boxes import MARK_SIZE
 from glviewer.viewer.timeline.paint.scatter_boxes import DOT_SIZE, scatter_points
+from glviewer.viewer.timeline.paint.tracks import Tracks
 from glviewer.viewer.timeline.state.entries import REQUESTS, InGroup
 from glviewer.viewer.timeline.state.geometry import Placed, Viewport
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 
 
-def hit_under_pointer(timeline: TimelineState, scale: float) -> Hit | None:
+def hit_under_pointer(timeline: TimelineState, tracks: Tracks, scale: float) -> Hit | None:
     main, lens, areas = timeline.viewport, timeline.magnifier.viewport, timeline.areas
     if main and timeline.pointer and not timeline.drag.is_active and timeline.pointer[0] < main.box.right:
         x, y = timeline.pointer
         if any(box.top <= y < box.bottom for box in (areas.bands, areas.pinned, areas.rows)):
             return _hit_at(timeline, lens if lens and lens.box.holds(x, y) else main, x, y, scale)
+        if hit := tracks.hit_at(x, y):
+            return hit
     return timeline.menu[0] if timeline.menu else None
 
 
@@ -69,7 +73,10 @@ def _hit_at(timeline: TimelineState, viewport: Viewport, x: float, y: float, sca
             (y - shape.flames_top) // (timeline.areas.sizes.nested + 1),
         )
         found = found[(found["depth"] == depth) & (found["left"] <= x) & (x < found["right"])]
-        return Hit(row, time, flame=found[0] if len(found) else None)
+        if not len(found):
+            return Hit(row, time)
+        columns = viewport.view.columns(max(1, int(viewport.box.width)))
+        return Hit(row, time, flame=found[0], flame_extent=flame_extent(trace, row, found[0], columns))
     lane = next(lane for lane in reversed(shape.lanes) if lane.top <= y)
     if lane.number < 0:
         held = timeline.holdings.span_at(row, time) if timeline.holdings else None

@@ -1,17 +1,16 @@
 """Turns the mouse into camera moves and commands. A drag is a function that is called until the button is released."""
 
-from collections.abc import Callable
-
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.window_state import WindowState
+from glviewer.viewer.timeline.input.area_drag import AreaDrag, Dragging, edge_at
 from glviewer.viewer.timeline.input.hit_test import hit_under_pointer
 from glviewer.viewer.timeline.paint.scrollbar import thumb_of
+from glviewer.viewer.timeline.paint.tracks import Tracks
 from glviewer.viewer.timeline.state.entries import FOCUS_HEADER, InGroup
 from glviewer.viewer.timeline.state.geometry import Placed
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 
-Dragging = Callable[[float, float, bool], None]  # the pointer, and whether the button was just released
 LEFT, RIGHT, MIDDLE = range(3)
 CONTEXT_MENU = "context"
 _DRAG_THRESHOLD = 4
@@ -20,8 +19,9 @@ _LONGEST_TAP = 0.3  # seconds
 
 
 class Mouse:
-    def __init__(self, timeline: TimelineState, window: WindowState) -> None:
-        self._timeline, self._window = timeline, window
+    def __init__(self, timeline: TimelineState, window: WindowState, tracks: Tracks) -> None:
+        self._timeline, self._window, self._tracks = timeline, window, tracks
+        self._area_drag = AreaDrag(timeline, window)
         self._press: tuple[int, float, float, Hit | None] | None = None
         self._drag: Dragging | None = None
         self._space_drag: Dragging | None = None
@@ -38,7 +38,7 @@ class Mouse:
         if not timeline.viewport:
             return
         if any(imgui.is_mouse_clicked(button) for button in range(3)):
-            timeline.hover = hit_under_pointer(timeline, self._window.style.scale)  # It may have just moved.
+            timeline.hover = hit_under_pointer(timeline, self._tracks, self._window.style.scale)  # It may have moved.
         if timeline.pointer and imgui.is_key_down(imgui.Key.space) and self._window.popups.keys_are_free:
             self._space_drag = self._space_drag or self._pan(x, y)
             self._space_drag(x, y, False)
@@ -49,6 +49,9 @@ class Mouse:
         elif timeline.pointer:
             self._ctrl, self._shift = io.key_ctrl or io.key_super, io.key_shift
             self._read_wheel(io)
+            if edge := edge_at(timeline, x, y, self._window.style.scale):
+                cursors = imgui.MouseCursor_
+                imgui.set_mouse_cursor(cursors.resize_ew if edge in ("start", "end") else cursors.resize_ns)
             for button in (LEFT, MIDDLE):
                 if imgui.is_mouse_clicked(button):
                     self._begin_press(button, x, y)
@@ -129,11 +132,15 @@ class Mouse:
         areas = self._timeline.areas
         if button == LEFT and x < areas.rows.left and (placed := self._line_at(y)):
             return self._move_entry(placed.entry)
-        if button == LEFT and (self._shift or self._ctrl):
-            return self._drag_range(x, zooms=self._ctrl)
-        if button == LEFT and areas.axis.holds(x, y) and self._window.settings.axis == "origin":
+        if button != LEFT:
+            return self._pan(x, y)
+        if self._ctrl:
+            return self._drag_zoom(x)
+        if not self._shift and (edge := edge_at(self._timeline, x, y, self._window.style.scale)):
+            return self._area_drag.of_edge(edge)
+        if not self._shift and areas.axis.holds(x, y) and self._window.settings.axis == "origin":
             return self._move_origin
-        return self._pan(x, y)
+        return self._area_drag.anew(x, y) if self._shift or areas.axis.holds(x, y) else self._pan(x, y)
 
     def _line_at(self, y: float) -> Placed | None:
         parts = self._timeline.viewport.parts if self._timeline.viewport else []
@@ -156,7 +163,7 @@ class Mouse:
         elif hit and (x < timeline.areas.rows.left or hit.is_more_than_a_row):
             self._last_click = hit
             timeline.select(hit)
-        else:
+        elif not self._tracks.click(x, y):
             timeline.selection = None
 
     def _fraction(self, x: float) -> float:
@@ -179,7 +186,7 @@ class Mouse:
 
         return drag
 
-    def _drag_range(self, start_x: float, zooms: bool) -> Dragging:
+    def _drag_zoom(self, start_x: float) -> Dragging:
         timeline = self._timeline
         anchor = timeline.camera.view.time_at(self._fraction(start_x))
 
@@ -187,7 +194,7 @@ class Mouse:
             start, end = sorted((anchor, timeline.camera.view.time_at(min(max(self._fraction(x), 0), 1))))
             self._timeline.drag.rubber_band = None if released else (start, end)
             if released and end > start:
-                self._window.attempt(f"{'view' if zooms else 'range'} {start} {end}")
+                self._window.attempt(f"view {start} {end}")
 
         return drag
 

@@ -1,5 +1,6 @@
 """Outlines the hovered and selected spans, and draws arrows for who woke them and whom they woke."""
 
+from glviewer.viewer.render.box import Box
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.tags import add_tag, draw_tags
 from glviewer.viewer.timeline.state.entries import REQUESTS
@@ -7,10 +8,23 @@ from glviewer.viewer.timeline.state.geometry import Viewport
 from glviewer.viewer.timeline.state.hit import Hit
 
 
+def _flame_lane(painter: Painter, viewport: Viewport, row: int, depth: int) -> Box | None:
+    pitch = painter.areas.sizes.nested + 1
+    for part in viewport.parts or [viewport]:
+        for entry, row_top, shape in part.placed:
+            inset = shape.flames_top + depth * pitch
+            if entry == row and shape.flames is not None and inset + pitch <= shape.height:
+                top, bottom = max(row_top + inset, part.box.top), min(row_top + inset + pitch - 1, part.box.bottom)
+                return part.box._replace(top=top, bottom=bottom) if top < bottom else None
+    return None
+
+
 def _outline(painter: Painter, viewport: Viewport, hit: Hit, colour: int, thickness: float) -> None:
     lanes = [viewport.lane_box(hit.row, hit.lane)] if len(hit.spans) or hit.request is not None else []
     if hit.request is not None and (packed := painter.timeline.rows.grouping.lane_of(REQUESTS, hit.request)):
         lanes.append(viewport.lane_box(packed))
+    if hit.flame is not None:
+        lanes.append(_flame_lane(painter, viewport, hit.row, int(hit.flame["depth"])))
     for lane in filter(None, lanes):
         left, right = (round(viewport.x_of(time)) for time in hit.extent(painter.trace))
         painter.draw.add_rect((left - 1, lane.top - 1), (max(right, left + 2), lane.bottom + 1), colour, 0.0, thickness)

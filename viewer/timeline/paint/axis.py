@@ -9,6 +9,7 @@ from glviewer.core.base.time_of_day import format_date_and_zone, format_time_of_
 from glviewer.core.base.units import format_duration, format_time
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
+from glviewer.viewer.timeline.paint.area_boxes import Shade, shades
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.state.camera import View
 from glviewer.viewer.timeline.state.geometry import Viewport
@@ -97,17 +98,34 @@ def _badge(painter: Painter, viewport: Viewport, start: int, end: int) -> tuple[
 
 
 def draw_range(painter: Painter, viewport: Viewport, start: int, end: int) -> None:
-    """Shade a time range, and write its length on the axis."""
+    """Shade a range or an area, and write its length on the axis."""
     if not (badge := _badge(painter, viewport, start, end)):
         return
     axis, draw, accent = painter.areas.axis, painter.draw, painter.theme.accent
     left, right = round(viewport.x_of(start)), round(viewport.x_of(end))
     draw.push_clip_rect(axis[:2], viewport.box[2:], True)
-    draw.add_rect_filled((left, axis.top), (right, viewport.box.bottom), with_opacity(accent, 0.12))
-    for x in (left, right):
-        draw.add_rect_filled((x, axis.top), (x + 1, viewport.box.bottom), accent)
+    line, shaded = max(round(painter.scale), 1), shades(painter.timeline, viewport)
+    for x in (left, right):  # These lead from the axis to rows far below it.
+        draw.add_rect_filled((x, axis.top), (x + 1, viewport.box.bottom), with_opacity(accent, 0.3))
+    for box, has_top, has_bottom in (Shade(axis._replace(left=left, right=right)), *shaded):
+        draw.add_rect_filled(box[:2], box[2:], with_opacity(accent, 0.16))
+        for x in (left, right):
+            draw.add_rect_filled((x, box.top), (x + line, box.bottom), accent)
+        for y in [box.top] * has_top + [box.bottom - line] * has_bottom:
+            draw.add_rect_filled((left, y), (right, y + line), accent)
+    if shaded:
+        _draw_grips(painter, max((shade.box for shade in shaded), key=lambda box: box.height))
     (label, (first, last)), pad = badge, _BADGE_PADDING * painter.scale
     draw.add_rect_filled((first, axis.top + pad / 2), (last, axis.bottom - pad / 2), accent, pad / 2)
     y = round(axis.top + (axis.height - imgui.get_text_line_height()) / 2)
     draw.add_text((first + pad, y), ink_on(accent), label)
     draw.pop_clip_rect()
+
+
+def _draw_grips(painter: Painter, box: Box) -> None:
+    """They show that the edges can be dragged."""
+    scale, middle = painter.scale, round((box.top + box.bottom) / 2)
+    half = min(9 * scale, box.height / 2)
+    for x in (box.left + scale / 2, box.right + scale / 2):
+        corners = (x - 2.5 * scale, middle - half), (x + 2.5 * scale, middle + half)
+        painter.draw.add_rect_filled(*corners, painter.theme.accent, 2 * scale)

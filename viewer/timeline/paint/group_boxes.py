@@ -1,14 +1,16 @@
 """Turns a viewport's groups into instances: bands, scatter plots and packed lanes."""
 
+from collections.abc import Iterator
 from itertools import groupby
 
 import numpy as np
 
-from glviewer.core.draw.packing import USUAL
+from glviewer.core.base.arrays import Array
+from glviewer.core.draw.packing import USUAL, IndexedLanes
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.render.layers import RECTANGLE, Layer
 from glviewer.viewer.timeline.paint.band_strips import add_bands, mark_scale
-from glviewer.viewer.timeline.paint.packed_boxes import Labelled, add_packed
+from glviewer.viewer.timeline.paint.packed_boxes import Labelled, add_packed, lanes_of
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.scatter_boxes import add_scatter
 from glviewer.viewer.timeline.state.entries import InGroup
@@ -33,11 +35,25 @@ def _runs_in(viewport: Viewport) -> list[_Run]:
     return runs
 
 
+def _runs_of(painter: Painter, viewport: Viewport) -> list[_Run]:
+    return painter.reuse.get(("groups", viewport.box, *viewport.placed), lambda: _runs_in(viewport))
+
+
+def packed_span_lanes(painter: Painter, viewport: Viewport) -> Iterator[tuple[IndexedLanes, Array]]:
+    """The lanes in view that actors share, with a LANE for each."""
+    for head, box, lines in _runs_of(painter, viewport):
+        content = painter.timeline.rows.grouping.content(head)
+        if not box and content.band and (unfolded := content.unfolded):
+            index, first, stop = unfolded.lanes
+            numbers, lanes = lanes_of(painter, {lane: each for lane, each in lines.items() if lane < len(first)})
+            yield IndexedLanes(index, first[numbers], stop[numbers]), lanes
+
+
 def add_groups(painter: Painter, viewport: Viewport, layer: Layer) -> list[Labelled]:
     grouping, is_lens = painter.timeline.rows.grouping, viewport.view is not painter.timeline.camera.view
     theme, (left, _, right, _) = painter.theme, layer.clip
     bands, labelled, rules = [], [], []
-    for head, box, lines in painter.reuse.get(("groups", viewport.box, *viewport.placed), lambda: _runs_in(viewport)):
+    for head, box, lines in _runs_of(painter, viewport):
         content = grouping.content(head)
         if box:
             y = round(box.bottom * painter.density)

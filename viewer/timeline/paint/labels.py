@@ -10,12 +10,12 @@ from glviewer.viewer.timeline.paint.placing import LABEL, place_labels
 from glviewer.viewer.timeline.state.geometry import Viewport
 from glviewer.viewer.widgets.theme import blend, ink_on
 
-# Where frames are slow, the widest spans get full labels and the next ones short ones, as glyphs cost the most.
+# While slow frames move, the widest spans get full labels and the next ones short ones, as glyphs cost the most.
 _MOST_LABELS, _GLYPHS_IN_FULL, _SHORT_LABEL = 180, 1000, 110
 
 
 def write_labels(painter: Painter, viewport: Viewport, labelled: list[Labelled]) -> None:
-    theme, write, is_rich, scale = painter.theme, painter.write, painter.canvas.is_rich, painter.scale
+    theme, write, is_rich, scale = painter.theme, painter.write, painter.labels_all, painter.scale
     boxes = np.array([viewport.box, *(tag.box for tag in viewport.tags), *painter.veiled], np.float64)
     places, labels = (boxes[0], boxes[1 : 1 + len(viewport.tags)], boxes[1 + len(viewport.tags) :]), []
     for rectangles, subjects in labelled:

@@ -25,6 +25,12 @@ def _packed_lane_of(trace: Trace, rows: RowList, row: int, lane: int | None) -> 
     return rows.packed_lane_of(row) if lane in (None, trace.lanes_of(row)[0]) else None
 
 
+def canvas_edges(whole: Box, has_labels: bool, scale: float) -> tuple[float, float]:
+    """Between the gutter and the scrollbar."""
+    left = whole.left + round(min((250 if has_labels else 84) * scale, whole.width * 0.3))
+    return left, max(whole.right - round(12 * scale), left + 1)
+
+
 class Layout:
     """Made anew in each frame."""
 
@@ -37,9 +43,7 @@ class Layout:
         if len(self._steady) > _SHAPES_KEPT:
             self._steady.clear()
         self._shapes: dict[int, RowShape] = {}  # The others.
-        gutter = min((250 if painter.settings.labels else 84) * painter.scale, whole.width * 0.3)
-        left = whole.left + round(gutter)
-        right = max(whole.right - round(12 * painter.scale), left + 1)
+        left, right = canvas_edges(whole, painter.settings.labels, painter.scale)
         self._columns = painter.timeline.camera.view.columns(int(right - left))
         plots = (
             len(painter.timeline.plots)

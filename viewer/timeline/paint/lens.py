@@ -6,6 +6,7 @@ from glviewer.viewer.timeline.paint.arrows import draw_marked
 from glviewer.viewer.timeline.paint.axis import draw_ticks
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.scene import scene_of
+from glviewer.viewer.timeline.paint.similar import similar_outlines
 from glviewer.viewer.timeline.state.geometry import Viewport
 from glviewer.viewer.widgets.text import text_width
 from glviewer.viewer.widgets.theme import with_opacity
@@ -25,7 +26,9 @@ def draw_lens(painter: Painter, main: Viewport) -> None:
         return
     box, theme, scale = viewport.box, painter.theme, painter.scale
     scene = scene_of(painter, viewport)
-    texture = painter.canvas.renderer.draw_lens(scene.layer.clip, theme.background, [scene.layer])
+    texture = painter.canvas.renderer.draw_lens(
+        scene.layer.clip, theme.background, [scene.layer, *similar_outlines(painter, scene)]
+    )
     left, right = (round(main.x_of(time)) for time in (viewport.view.start, viewport.view.end))
     draw.add_rect_filled(
         (left, main.box.top), (max(right, left + 1), main.box.bottom), with_opacity(theme.accent, 0.18)
@@ -41,10 +44,13 @@ def draw_lens(painter: Painter, main: Viewport) -> None:
     power = f"{magnifier.power:,.0f}×"
     caption = Box(box.left, frame.top, box.right, box.top)
     draw.push_clip_rect(caption[:2], caption[2:], True)
-    centre = main.time_at(magnifier.centre[0] + 0.5) if magnifier.centre else viewport.view.start
-    draw_ticks(painter, caption, viewport.view, centre, True, (box.left, box.left + text_width(power) + 16 * scale))
-    draw.add_text(
-        (box.left + 8 * scale, round(frame.top + (caption.height - imgui.get_font_size()) / 2)), theme.accent, power
+    advice = "M closes" if magnifier.latched else "Tap M to keep it open"
+    x, y = round(box.left + 8 * scale), round(frame.top + (caption.height - imgui.get_font_size()) / 2)
+    after = round(x + text_width(power) + 8 * scale)
+    draw_ticks(
+        painter, caption, viewport.view, magnifier.time, True, (box.left, after + text_width(advice) + 8 * scale)
     )
+    draw.add_text((x, y), theme.accent, power)
+    draw.add_text((after, y), theme.text, advice)
     draw.pop_clip_rect()
     draw.add_rect((frame.left - 1, frame.top - 1), (frame.right + 1, frame.bottom + 1), theme.accent, 3.0, 1.5)

@@ -1,6 +1,6 @@
 """The order in which the parts of the timeline are drawn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from glviewer.viewer.timeline.paint.arrows import draw_marked
 from glviewer.viewer.timeline.paint.axis import draw_axis, draw_range
@@ -12,15 +12,16 @@ from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.plots import draw_plots
 from glviewer.viewer.timeline.paint.scene import scene_of
 from glviewer.viewer.timeline.paint.scrollbar import draw_scrollbar
+from glviewer.viewer.timeline.paint.similar import similar_outlines
 from glviewer.viewer.timeline.paint.tags import draw_tags
-from glviewer.viewer.timeline.paint.tracks import Track, draw_tracks
+from glviewer.viewer.timeline.paint.tracks import Tracks
 from glviewer.viewer.timeline.state.geometry import Viewport
 
 
 def draw_timeline(
     painter: Painter,
     whole: Viewport,
-    tracks: Sequence[Track],
+    tracks: Tracks,
     draw_underlays: Callable[[], None],
     draw_overlays: Callable[[], None],
 ) -> None:
@@ -35,7 +36,8 @@ def draw_timeline(
     draw_axis(painter, whole, band)
     overlays = painter.kept(("overlays", whole.box, painter.areas.bands), lambda: overlays_of(painter))
     painter.canvas.draw(*layers, *(scene.layer for _, scene in scenes), *overlays)
-    draw_tracks(painter, tracks)
+    painter.canvas.draw(*(layer for _, scene in scenes for layer in similar_outlines(painter, scene)))
+    tracks.draw()
 
     draw.push_clip_rect(whole.box[:2], whole.box[2:], True)
     draw_underlays()

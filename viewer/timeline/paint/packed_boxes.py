@@ -20,7 +20,7 @@ def add_packed(
 ) -> Labelled:
     """Each of `lines` shows the lane of its number as its last. Those of `interval_lanes` need a `palette`."""
     trace, theme, left = painter.trace, painter.theme, layer.clip[0]
-    numbers, lanes = painter.reuse.get(("packed", *lines.items()), lambda: _lanes_of(painter, lines))
+    numbers, lanes = lanes_of(painter, lines)
     index, first, stop = indexed
     colours, times = (theme.palette, NO_TIMES) if palette is None else (palette, index.start)
     pieces, texels = detail(index, first[numbers], stop[numbers], view.columns(layer.width), colours)
@@ -28,6 +28,11 @@ def add_packed(
     layer.strips.append((made.runs, texels))
     layer.rectangles.append(made.rectangles)
     return made.rectangles, made.subjects
+
+
+def lanes_of(painter: Painter, lines: dict[int, Placed]) -> tuple[Array, Array]:
+    """Their numbers, and a LANE for each."""
+    return painter.reuse.get(("packed", *lines.items()), lambda: _lanes_of(painter, lines))
 
 
 def _lanes_of(painter: Painter, lines: dict[int, Placed]) -> tuple[Array, Array]:

@@ -78,6 +78,14 @@ class Painter:
         """Where frames are slow, not while the view moves."""
         return self.timeline.is_steady or self.canvas.is_rich
 
+    @property
+    def labels_all(self) -> bool:
+        """Where frames are slow, only at rest."""
+        timeline = self.timeline
+        return self.canvas.is_rich or (
+            timeline.is_steady and not (timeline.scroll.is_moving or timeline.drag.is_active)
+        )
+
     def veil(self, box: Box, opacity: float) -> None:
         self.draw.add_rect_filled(box[:2], box[2:], with_opacity(self.theme.background, opacity))
         self.veiled.append(box)

@@ -8,10 +8,12 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.draw.detail import begin_detail
+from glviewer.core.draw.packing import IndexedLanes
+from glviewer.core.draw.resolved import resolved_spans
 from glviewer.core.model.vocabulary import CUT_END, CUT_START
 from glviewer.viewer.render.layers import SHAPE, Layer, Shape
 from glviewer.viewer.timeline.paint.flame_boxes import add_flames
-from glviewer.viewer.timeline.paint.group_boxes import add_groups
+from glviewer.viewer.timeline.paint.group_boxes import add_groups, packed_span_lanes
 from glviewer.viewer.timeline.paint.holding_boxes import add_holdings
 from glviewer.viewer.timeline.paint.labels import write_labels
 from glviewer.viewer.timeline.paint.mark_boxes import add_marks
@@ -64,11 +66,19 @@ class Scene:
             self._add_spans(*self._finish_detail())
         return self._layer
 
+    @cached_property
+    def resolved(self) -> list[tuple[Array, Array]]:
+        """The pieces of the spans that can be told apart, with the LANEs that they refer to."""
+        shown, columns = self._shown, self._viewport.view.columns(self._layer.width)
+        own = IndexedLanes(self._painter.timeline.index, shown.first, shown.stop)
+        sets = [(own, shown.lanes), *packed_span_lanes(self._painter, self._viewport)]
+        return [(resolved_spans(indexed, columns), lanes) for indexed, lanes in sets if len(lanes)]
+
     def draw_labels(self, viewport: Viewport) -> None:
         """`viewport` is this frame's, whose tags the labels avoid."""
         painter = self._painter
         if self._labelled and painter.settings.span_labels:
-            key = self, *painter.veiled, *viewport.tags
+            key = self, painter.labels_all, *painter.veiled, *viewport.tags
             painter.kept(key, lambda: write_labels(painter, viewport, self._labelled))
 
     def _find_shown(self) -> _Shown:

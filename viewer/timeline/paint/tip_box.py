@@ -1,16 +1,16 @@
 """Draws the timeline's tooltip."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from glviewer.core.base.text import printable
-from glviewer.core.base.units import format_duration, format_time
+from glviewer.core.base.units import counted, format_duration, format_time
 from glviewer.core.draw.state_counts import Grid, mean_counts
 from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.timeline.paint.lens import lens_frame
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.span_boxes import colour_for
-from glviewer.viewer.timeline.paint.tracks import Track, track_tip
+from glviewer.viewer.timeline.paint.tracks import Tracks
 from glviewer.viewer.timeline.state.bands import Band
 from glviewer.viewer.timeline.state.entries import InGroup
 from glviewer.viewer.timeline.state.geometry import Viewport
@@ -23,12 +23,12 @@ from glviewer.viewer.widgets.theme import CATEGORY_NAMES
 MoreLines = Callable[[Hit], list[tuple[str, str]]]
 
 
-def draw_tooltip(painter: Painter, viewport: Viewport, tracks: Sequence[Track], more_lines: MoreLines) -> None:
+def draw_tooltip(painter: Painter, viewport: Viewport, tracks: Tracks, more_lines: MoreLines) -> None:
     state = painter.timeline
     if not (painter.settings.tooltips and state.pointer and painter.hovers) or state.drag.is_active:
         return
     (x, y), lens = state.pointer, lens_frame(painter)
-    if tip := track_tip(painter, tracks, x, y) or _tip(painter, viewport, x, y, more_lines):
+    if tip := tracks.tip(x, y) or _tip(painter, viewport, x, y, more_lines):
         above, below = (lens.top - 6, lens.bottom + 6) if lens else (y - 10 * painter.scale, y + 20 * painter.scale)
         imgui.push_font(None, FONT_SIZE - 1)
         _draw_box(painter, tip, x, above, below)
@@ -37,6 +37,9 @@ def draw_tooltip(painter: Painter, viewport: Viewport, tracks: Sequence[Track], 
 
 def _tip(painter: Painter, viewport: Viewport, x: float, y: float, more_lines: MoreLines) -> Tip | None:
     state, trace, areas = painter.timeline, painter.trace, painter.areas
+    if areas.axis.holds(x, y) and not state.range and painter.settings.axis != "origin":
+        time = format_time(viewport.time_at(x), max(int(viewport.view.span / viewport.box.width), 1))
+        return Tip(time, [("Drag here", "to select a time range"), ("Shift+drag", "over rows, to select only those")])
     if areas.plots.holds(x, y):
         title = list(state.plots)[int(y - areas.plots.top) // areas.plot_height]
         if isinstance(band := state.plots[title], Band):
@@ -83,11 +86,19 @@ def _band_tip(painter: Painter, viewport: Viewport, x: float, title: str, band: 
     pixel = view.shifted((x - viewport.box.left) * view.span / width, view.span / width)
     counts = zip(tiles[0].categories.tolist(), mean_counts(tiles, pixel.columns(1))[:, 0].tolist(), strict=True)
     lines = [
-        (CATEGORY_NAMES.get(category, "filtered out"), f"{count:,.0f}" if count >= 100 else f"{count:.3g}")
+        (CATEGORY_NAMES.get(category, "filtered out"), _mean_count(count, band.noun))
         for category, count in reversed(list(counts))
         if count > 0
     ]
-    return Tip(title, [*lines, ("at", format_time(pixel.start, max(int(pixel.span), 1)))])
+    when = f"Mean over the {format_duration(max(pixel.span, 1))} at {format_time(pixel.start, max(int(pixel.span), 1))}"
+    return Tip(title, [*lines, ("", when)])
+
+
+def _mean_count(count: float, noun: str) -> str:
+    """`3 goroutines`, `2.4 goroutines`, or `1 goroutine, 92% of the time`."""
+    if count < 0.995:
+        return f"{counted(1, noun)}, {f'{count:.0%}' if count >= 0.01 else 'under 1%'} of the time"
+    return counted(round(count), noun) if count >= 10 or round(count, 1) % 1 == 0 else f"{count:.1f} {noun}s"
 
 
 def _draw_box(painter: Painter, tip: Tip, x: float, above: float, below: float) -> None:

@@ -1,14 +1,14 @@
 """Strips that features add to the timeline, under the plots and on the same axis."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from glviewer.core.base.arrays import Array
-from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.render.layers import RECTANGLE, Layer, instances
 from glviewer.viewer.timeline.paint.painter import Painter
+from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.tips import Tip
 from glviewer.viewer.widgets.text import ellipsized, text_width
 
@@ -24,11 +24,16 @@ class Track:
     def draw(self, painter: Painter, box: Box) -> Sequence[Layer]:
         raise NotImplementedError
 
+    def hit_at(self, painter: Painter, box: Box, x: float, y: float) -> Hit | None:
+        """The span that is drawn there. It is then hovered, selected, zoomed to and given a menu as on its own row."""
+        return None
+
     def tip(self, painter: Painter, box: Box, x: float, y: float) -> Tip | None:
+        """In place of the hit's own."""
         return None
 
     def click(self, painter: Painter, box: Box, x: float, y: float) -> None:
-        """Also in the gutter."""
+        """Where there is no hit, and in the gutter."""
 
 
 def track_heights(tracks: Sequence[Track], room: float, scale: float) -> list[int]:
@@ -40,19 +45,37 @@ def track_heights(tracks: Sequence[Track], room: float, scale: float) -> list[in
     return []
 
 
-def draw_tracks(painter: Painter, tracks: Sequence[Track]) -> None:
-    pointer, left = painter.timeline.pointer, imgui.MouseButton_.left
-    for track, box in zip(tracks, painter.areas.tracks, strict=False):
-        painter.canvas.draw(*track.draw(painter, box))
-        painter.draw.add_rect_filled((painter.areas.whole.left, box.top), (box.right, box.top + 1), painter.theme.line)
-        is_inside = pointer and box._replace(left=painter.areas.whole.left).holds(*pointer)
-        if pointer and is_inside and imgui.is_mouse_released(left) and not any(imgui.get_mouse_drag_delta(left)):
-            track.click(painter, box, *pointer)
+class Tracks:
+    """A timeline's tracks, where its latest frame placed them. Those that found no room have no box."""
 
+    def __init__(self, painter: Painter) -> None:
+        self._painter = painter
+        self.wanted: Sequence[Track] = ()
 
-def track_tip(painter: Painter, tracks: Sequence[Track], x: float, y: float) -> Tip | None:
-    placed = zip(tracks, painter.areas.tracks, strict=False)
-    return next((track.tip(painter, box, x, y) for track, box in placed if box.holds(x, y)), None)
+    def _placed(self) -> Iterator[tuple[Track, Box]]:
+        return zip(self.wanted, self._painter.areas.tracks, strict=False)
+
+    def draw(self) -> None:
+        painter = self._painter
+        for track, box in self._placed():
+            painter.canvas.draw(*track.draw(painter, box))
+            painter.draw.add_rect_filled(
+                (painter.areas.whole.left, box.top), (box.right, box.top + 1), painter.theme.line
+            )
+
+    def hit_at(self, x: float, y: float) -> Hit | None:
+        return next((track.hit_at(self._painter, box, x, y) for track, box in self._placed() if box.holds(x, y)), None)
+
+    def tip(self, x: float, y: float) -> Tip | None:
+        return next((track.tip(self._painter, box, x, y) for track, box in self._placed() if box.holds(x, y)), None)
+
+    def click(self, x: float, y: float) -> bool:
+        """Returns whether a track is there."""
+        for track, box in self._placed():
+            if x < box.right and box.top <= y < box.bottom:
+                track.click(self._painter, box, x, y)
+                return True
+        return False
 
 
 def column_edges(painter: Painter, box: Box) -> Array:

@@ -16,7 +16,8 @@ from glviewer.core.draw.category_index import CategoryIndex, build_category_inde
 from glviewer.core.draw.counters import CounterIndex, plot_strip
 from glviewer.core.draw.groups import task_groups
 from glviewer.core.draw.marks import visible_marks
-from glviewer.core.draw.packing import Packing
+from glviewer.core.draw.packing import IndexedLanes, Packing
+from glviewer.core.draw.resolved import resolved_spans
 from glviewer.core.draw.state_counts import Grid, count_states, paint_band
 from glviewer.core.model.trace import Counter, Trace
 from glviewer.viewer.session.jobs import COMPILING
@@ -38,6 +39,7 @@ def warm_up(trace: Trace, index: CategoryIndex) -> None:
     counter = CounterIndex(Counter("", "", "count", np.zeros(1, np.int64), np.zeros(1, np.int64)))
     plot_strip(counter.extremes(columns, 0), 1, 1, 0, 0, texels)
     load_now(place_dots, place_labels)
+    resolved_spans(IndexedLanes(index, nothing, nothing), columns)
 
 
 @contextlib.contextmanager

@@ -32,6 +32,10 @@ class Band:
     def __len__(self) -> int:
         return len(self._rows)
 
+    @property
+    def noun(self) -> str:
+        return self._trace.kind_of(int(self._rows[0])).noun
+
     def tiles(self, grid: Grid, may_start_job: bool, is_lens: bool = False) -> list[Tile]:
         """For `mean_counts` of the view that `grid` is of; none while the first is pending."""
         if (whole := self._whole.latest) is None:

@@ -108,6 +108,12 @@ class Camera:
         self._animation.start(animate)
         self.advance()
 
+    def reframe(self, lead: float, share: float) -> None:
+        """The canvas now starts `lead` of its old width later, and has a `share` of that width. No time moves."""
+        self.view, self.target, self._source = (
+            each.shifted(lead * each.span, share * each.span) for each in (self.view, self.target, self._source)
+        )
+
     def zoom(self, factor: float, pivot: float) -> None:
         """Adds to a zoom that is under way, and keeps what is now drawn at `pivot` there."""
         self.go(self.view.resized(self.limited_span(self.target.span / factor), pivot))

@@ -3,18 +3,12 @@
 import numpy as np
 
 from glviewer.core.base.arrays import Array
-from glviewer.core.draw.picking import spans_between
-from glviewer.core.index.requests import request_at
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW
 from glviewer.viewer.timeline.state import saved_state
-from glviewer.viewer.timeline.state.entries import REQUESTS
-from glviewer.viewer.timeline.state.grouping import groups_by_section
-from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 
 _SAME_EXTENT = 0.01  # A view of all that was expected stays as it is, unless it missed the end by this share.
-_MOST_SPANS_SELECTED = 1 << 20
 
 
 def same_rows(earlier: Trace, trace: Trace, rows: Array) -> Array:
@@ -34,28 +28,6 @@ def same_row(earlier: Trace, trace: Trace, row: int) -> int:
     return NO_ROW if row < 0 else trace.find_row(earlier.row_name(row))
 
 
-def _same_hit(earlier: Trace, trace: Trace, hit: Hit) -> Hit | None:
-    if (row := same_row(earlier, trace, hit.row)) == NO_ROW:
-        return None
-    if hit.instant is not None:
-        own, instants = trace.instants_of(row), earlier.instants
-        here = slice(own.start, own.stop)
-        same = (trace.instants.time[here] == instants.time[hit.instant]) & (
-            trace.instants.kind[here] == instants.kind[hit.instant]
-        )
-        return Hit(row, hit.time, instant=own.start + int(same.argmax())) if same.any() else Hit(row)
-    if hit.request is not None and REQUESTS in trace.derived(groups_by_section):
-        request = request_at(trace, row, hit.time)
-        return Hit(row, hit.time) if request is None else Hit.of_request(trace, request)
-    lanes, place = trace.lanes_of(row), hit.lane - earlier.lanes_of(hit.row).start
-    if not len(hit.spans) or not 0 <= place < len(lanes):
-        return Hit(row, hit.time)
-    spans = spans_between(
-        trace, lanes[place], *hit.extent(earlier), 1 if hit.span is not None else _MOST_SPANS_SELECTED
-    )
-    return Hit(row, hit.time, lanes[place], spans.astype(np.int64))
-
-
 def _carried_order(earlier: TimelineState, trace: Trace) -> dict[str, Array]:
     """As in a saved state. New rows follow those of their kind that were arranged."""
     before = earlier.rows.order
@@ -71,8 +43,11 @@ def _carried_order(earlier: TimelineState, trace: Trace) -> dict[str, Array]:
 
 def _carry_rows(earlier: TimelineState, timeline: TimelineState) -> None:
     before, trace = earlier.trace, timeline.trace
-    if earlier.scope.rows is not None:  # Until the filter has been worked out again, so that no row jumps.
-        passing, mask = same_rows(before, trace, np.flatnonzero(earlier.scope.rows)), np.zeros(len(trace.rows.id), bool)
+    if earlier.filter.rows is not None:  # Until the filter has been worked out again, so that no row jumps.
+        passing, mask = (
+            same_rows(before, trace, np.flatnonzero(earlier.filter.rows)),
+            np.zeros(len(trace.rows.id), bool),
+        )
         mask[passing[passing != NO_ROW]] = True
         timeline.set_filter(mask, None, None, earlier.lit_rows is None)
     if earlier.rows.focus is not None:
@@ -97,7 +72,5 @@ def carry_over(earlier: TimelineState, timeline: TimelineState) -> None:
     saved_state.restore(timeline, saved_state.save(earlier) | {"view": None, "order": order})
     _carry_view(earlier, timeline)
     timeline.history.take_over(earlier.history, lambda row: same_row(before, trace, row))
-    timeline.selection = earlier.selection and _same_hit(before, trace, earlier.selection)
-    timeline.select_range(earlier.range)
     timeline.magnifier, timeline.origin, timeline.pointer = earlier.magnifier, earlier.origin, earlier.pointer
     timeline.magnifier.viewport = None

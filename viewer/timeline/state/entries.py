@@ -27,6 +27,11 @@ def group_entry(section: int, group: Any, lane: Any = -1) -> Any:
     return -(section + 1 << 2 * _BITS | group << _BITS | lane + 1)
 
 
+def parts_of(entry: Any) -> tuple[Any, Any, Any]:
+    """The reverse of `group_entry`, also for an array. The section of any other entry is below 0."""
+    return (-entry >> 2 * _BITS) - 1, -entry >> _BITS & _MASK, (-entry & _MASK) - 1
+
+
 class InGroup(NamedTuple):
     section: int
     group: int
@@ -34,8 +39,7 @@ class InGroup(NamedTuple):
 
     @staticmethod
     def of(entry: int) -> "InGroup | None":
-        section = (-entry >> 2 * _BITS) - 1
-        return InGroup(section, -entry >> _BITS & _MASK, (-entry & _MASK) - 1) if section >= 0 else None
+        return InGroup(*parts_of(entry)) if -entry >> 2 * _BITS > 0 else None
 
     @property
     def head(self) -> int:

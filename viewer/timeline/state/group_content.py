@@ -22,9 +22,17 @@ class Unfolded(NamedTuple):
 
 class GroupContent:
     def __init__(
-        self, jobs: Jobs, trace: Trace, index: CategoryIndex, groups: Groups, group: int, mask: Array | None
+        self,
+        jobs: Jobs,
+        trace: Trace,
+        index: CategoryIndex,
+        groups: Groups,
+        group: int,
+        mask: Array | None,
+        packs: bool,
     ) -> None:
-        """It holds the members that pass `mask`, or all if none does."""
+        """It holds the members that pass `mask`, or all if none does. Unless it `packs`, each actor has its row."""
+        self._packs = packs
         self._trace, self._index, self.groups = trace, index, groups
         self.title, members = groups.title(group), groups.members(group)
         passing = members if mask is None else members[mask[groups.row[members]]]
@@ -52,7 +60,7 @@ class GroupContent:
             lanes = packing.bar_lanes(Scatter(groups, members).slow_above, trace.duration)
             return Unfolded(members[:0], packing, lanes)
         start, end = groups.extents(members)
-        lasts = end - start > trace.duration // 2
+        lasts = (end - start > trace.duration // 2) | (not self._packs)
         packing = Packing(groups, members[~lasts])
         if len(packing) == len(packing.members):
             lasts[:], packing = True, Packing(groups, members[:0])

@@ -55,6 +55,7 @@ class Grouping:
         self._growth = 0  # of each head
         self._open_at_first: set[int] = set()
         self._mask: Array | None = None
+        self._packs = True
         self._contents: dict[int, GroupContent] = {}
         self._pending: list[GroupContent] = []
 
@@ -98,7 +99,7 @@ class Grouping:
         assert place
         if (found := self._contents.pop(place.head, None)) is None:
             groups = self.groups[place.section]
-            found = GroupContent(self._jobs, self._trace, self._index, groups, place.group, self._mask)
+            found = GroupContent(self._jobs, self._trace, self._index, groups, place.group, self._mask, self._packs)
             if len(folded := list(filter(self.is_folded, self._contents))) > _CONTENTS_KEPT:
                 del self._contents[folded[0]]
         self._contents[place.head] = found  # The last is the most recently used.
@@ -143,8 +144,18 @@ class Grouping:
     def order_of(self, section: int) -> Array:
         return self.ranks.get(section, np.arange(len(self.groups[section])))
 
-    def begin_listing(self) -> None:
+    def begin_listing(self, is_sorted: bool) -> None:
+        """Actors that share a lane have no order, so sorted ones are not packed."""
         self._pending = []
+        if self._packs == is_sorted:
+            self._packs, self._contents = not is_sorted, {}
+
+    def unfold_first_actors(self) -> None:
+        for section, groups in self.groups.items():
+            order = self.order_of(section)
+            heads = group_entry(section, order[np.diff(groups.offsets)[order] > 1]).tolist()
+            if groups.spans is not None and heads:
+                self.folds[heads[0]] = False
 
     def passing_groups(self, section: int, shown: Array | None) -> Array:
         """In their order. `shown` is a mask of rows."""

@@ -24,6 +24,7 @@ class Hit:
     instant: int | None = None
     flame: np.void | None = None  # FLAME
     request: int | None = None  # into `requests_of(trace)`
+    flame_extent: tuple[int, int] | None = None
 
     @staticmethod
     def of_span(trace: Trace, span: int, row: int | None = None, time: int | None = None) -> "Hit":
@@ -52,6 +53,8 @@ class Hit:
         if self.request is not None:
             requests = requests_of(trace)
             return int(requests.start[self.request]), int(requests.end[self.request])
+        if self.flame_extent:
+            return self.flame_extent
         if self.instant is not None:
             return self.time - 1000, self.time + 1000
         return extent_of_row(trace, self.row)

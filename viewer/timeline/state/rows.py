@@ -103,7 +103,7 @@ class RowList:
         return order
 
     def _list(self) -> Array:
-        self.grouping.begin_listing()
+        self.grouping.begin_listing(is_sorted=self.sort_key != "id")
         self._in_groups = set()
         if self.focus is not None:
             return self.focus[~np.isin(self.focus, self.pinned + self.bands)]
@@ -166,7 +166,7 @@ class RowList:
         """Where the entry is, or else its group, the next row that is listed, or its section's header."""
         if (index := self.index_of(entry)) is not None or self.focus is not None:
             return index or 0
-        if place := self._group_of(entry):
+        if place := self.group_of(entry):
             idle = header_of(self._rest_of(place.section) if self.grouping.is_idle(place) else place.section)
             return self.index_of(place.head) or self.index_of(idle) or self.index_of(header_of(place.section)) or 0
         if entry < 0:
@@ -180,7 +180,7 @@ class RowList:
         listed[self.entries[header + 1 : header + 1 + count]] = True
         return header + min(1 + int(listed[ordered[: int((ordered == entry).argmax())]].sum()), count)
 
-    def _group_of(self, entry: int) -> InGroup | None:
+    def group_of(self, entry: int) -> InGroup | None:
         """Of a head or lane, or of a row while its section is listed in groups."""
         if entry < 0:
             return InGroup.of(entry)
@@ -188,7 +188,7 @@ class RowList:
 
     def packed_lane_of(self, row: int) -> int | None:
         """The entry of the lane that an actor or task shares with others."""
-        if not (place := self._group_of(row)):
+        if not (place := self.group_of(row)):
             return None
         return self.grouping.lane_of(place.section, row - self._trace.rows_by_kind[place.section].start)
 
@@ -212,7 +212,7 @@ class RowList:
         else:
             self.collapsed.discard(int(self._trace.rows.kind[row]))
             self._revealed = {row}
-            if place := self._group_of(row):
+            if place := self.group_of(row):
                 self.grouping.single_out(row)
                 if self.grouping.is_idle(place):
                     self.collapsed.discard(self._rest_of(place.section))
@@ -249,7 +249,7 @@ class RowList:
         """Entries can change places if this is the same for both."""
         if is_header(entry):
             return ("sections",) if section_under(entry) in self.sections_in_order() else None
-        if not (place := self._group_of(entry)):
+        if not (place := self.group_of(entry)):
             return None if entry in self.bands else ("rows", int(self._trace.rows.kind[entry]))
         if place.lane >= 0:
             return None
@@ -274,7 +274,7 @@ class RowList:
             return
         if entry >= 0:
             self.set_pinned(entry, other in self.pinned)
-        one, two = self._group_of(entry), self._group_of(other)
+        one, two = self.group_of(entry), self.group_of(other)
         if other in self.pinned:
             self.pinned = _moved(np.array(self.pinned), entry, other, after).tolist()
         elif self.focus is not None and other in self.focus:

@@ -8,9 +8,11 @@ from glviewer.core.base.arrays import Array
 from glviewer.core.draw.row_order import SORT_KEYS
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW
+from glviewer.viewer.timeline.state import saved_selection
 from glviewer.viewer.timeline.state.camera import View
 from glviewer.viewer.timeline.state.entries import RESTS, InGroup, group_entry, header_of
 from glviewer.viewer.timeline.state.entry_names import finder, name_of
+from glviewer.viewer.timeline.state.saved_selection import checked_time
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 
 
@@ -34,6 +36,7 @@ def save(timeline: TimelineState) -> dict[str, Any]:
         "sort": rows.sort_key,
         "order": order,
         "groups": _save_groups(timeline),
+        **saved_selection.save(timeline),
     }
 
 
@@ -70,10 +73,6 @@ def _restore_groups(timeline: TimelineState, state: dict[str, Any]) -> None:
     rows.section_order = list(dict.fromkeys([*chosen, *numbers.values()])) if chosen else None
 
 
-def _time(value: Any) -> int:
-    return max(-(2**60), min(int(value), 2**60))
-
-
 def _order(trace: Trace, ids_by_prefix: dict[str, list[int]]) -> Array:
     order = np.arange(len(trace.rows.id), dtype=np.int32)
     for kind, group in zip(trace.row_kinds, trace.rows_by_kind, strict=True):
@@ -101,11 +100,14 @@ def restore(timeline: TimelineState, state: dict[str, Any]) -> None:
             rows.set_collapsed(number, section.prefix in state["collapsed"])
     rows.sort_key = state["sort"] if state.get("sort") in SORT_KEYS else "id"
     rows.set_order(_order(trace, state.get("order", {})))
-    timeline.zero = _time(state.get("zero_ns", timeline.zero))
+    timeline.zero = checked_time(state.get("zero_ns", timeline.zero))
     timeline.change_setting("axis", state.get("axis", timeline.settings.axis))
     if view := state.get("view"):
-        timeline.camera.go(View.of(_time(view["start_ns"]), _time(view["end_ns"])), animate=False, announce=False)
+        timeline.camera.go(
+            View.of(checked_time(view["start_ns"]), checked_time(view["end_ns"])), animate=False, announce=False
+        )
     if top := state.get("top"):
         entry = finder(trace, rows)(top["row"])
         entry = header_of(0) if entry is None else entry
         timeline.scroll.place(entry, max(-5000, min(int(top["y"]), 5000)), may_leave_gap=False, animate=False)
+    saved_selection.restore(timeline, state)

@@ -3,23 +3,24 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
-from typing import Any, Protocol
+from typing import Protocol
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.draw.category_index import CategoryIndex
 from glviewer.core.draw.counters import CounterIndex
 from glviewer.core.draw.holdings import Holdings, spans_of_processors
 from glviewer.core.draw.picking import extent_of_row
+from glviewer.core.filters.areas import has_only_actors, within_area
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.tables.metadata import Mapping
 from glviewer.viewer.session.document import Document
-from glviewer.viewer.session.jobs import Background
+from glviewer.viewer.session.jobs import Background, Job
 from glviewer.viewer.session.session import Session
 from glviewer.viewer.session.settings import Settings
+from glviewer.viewer.timeline.state.area import Area, Ends
 from glviewer.viewer.timeline.state.bands import Band, bands_of_kinds
 from glviewer.viewer.timeline.state.camera import Animation, Camera, View
-from glviewer.viewer.timeline.state.entries import InGroup
 from glviewer.viewer.timeline.state.entry_names import finder, name_of
 from glviewer.viewer.timeline.state.geometry import Areas, Sizes, Viewport
 from glviewer.viewer.timeline.state.grouping import Grouping
@@ -37,12 +38,15 @@ class Host(Protocol):
     session: Session
 
     def redraw(self) -> None: ...
+    def report_error(self, message: str) -> None: ...
+    def withdraw_refusal(self) -> None: ...
 
 
 @dataclass
 class Drag:
     is_active: bool = False
     rubber_band: tuple[int, int] | None = None  # The range being dragged out.
+    ends: Ends | None = None  # Its lines, unless it is of all.
     drop_line: float | None = None  # Where a dragged row would land.
     holds_thumb: bool = False
 
@@ -82,10 +86,14 @@ class TimelineState:
 
         self.selection: Hit | None = None
         self.range: tuple[int, int] | None = None
+        self.area: Area | None = None  # The rows that the range is of, unless it is of all.
+        self.similar_to: int | None = None  # The span whose like are outlined while no other is hovered.
         self.on_select: Callable[[Hit], None] = lambda hit: None
         self.on_range: Callable[[], None] = lambda: None
 
-        self.scope = Scope.whole(self.trace)  # What analyses obey. A new object whenever the range or filter changes.
+        self.filter = Scope.whole(self.trace)
+        self.scope = self.filter  # What analyses obey. A new object whenever the range, area or filter changes.
+        self._scoping: Job | None = None
         self.index = document.index  # The filter's own, while that leaves spans out.
         self.lit_rows: Array | None = None  # The others are dimmed.
         self.mappings = LogMappings()
@@ -155,18 +163,34 @@ class TimelineState:
     def select(self, hit: Hit, announce: bool = True) -> None:
         """Features hear of it, and so show its details, if it is announced."""
         self.selection = hit
+        self._host.withdraw_refusal()
         self._host.redraw()
         if announce:
             self.on_select(hit)
 
-    def select_range(self, times: tuple[int, int] | None) -> None:
-        start, end = (min(max(time, self.trace.start), self.trace.end) for time in times or (-1, 2**62))
-        self.range = (start, end) if times and start < end else None
-        start, end = self.range or (self.trace.start, self.trace.end)
-        if (start, end) != (self.scope.start, self.scope.end):
-            self.scope = Scope(start, end, self.scope.rows, self.scope.spans)
-        if self.range:
+    def select_range(self, times: tuple[int, int] | None, area: Area | None = None, announce: bool = True) -> None:
+        """Of the rows of an `area`, or else of all."""
+        start, end = (min(max(time, self.trace.start), self.trace.end) for time in times or (0, 0))
+        chosen = ((start, end), area) if start < end else (None, None)
+        if chosen != (self.range, self.area):
+            self.range, self.area = chosen
+            self._renew_scope()
+        if self.range and announce:
             self.on_range()
+
+    def _renew_scope(self) -> None:
+        trace, area, scope = self.trace, self.area, self.filter.between(*self.range or (None, None))
+        if self._scoping:
+            self._scoping.cancel()
+        if area is None or has_only_actors(trace, area.rows, area.requests):
+            self.scope = within_area(trace, scope, area.rows, area.requests) if area else scope
+            return
+        self._scoping = self._host.session.jobs.start(
+            "Selecting",
+            lambda _: within_area(trace, scope, area.rows, area.requests),
+            lambda found: setattr(self, "scope", found),
+            self._host.report_error,
+        )
 
     def clear_selection(self) -> None:
         self.selection, self.magnifier.latched = None, False
@@ -174,7 +198,10 @@ class TimelineState:
 
     def set_filter(self, rows: Array | None, spans: Array | None, index: CategoryIndex | None, hide: bool) -> None:
         """Hide or dim what the masks leave out. With `spans`, pass their `build_category_index` from a job."""
-        self.scope = Scope(self.scope.start, self.scope.end, rows, spans)
+        self.filter = Scope(self.trace.start, self.trace.end, rows, spans)
+        self._renew_scope()
+        if rows is not None and not rows.any():  # An empty timeline would tell nothing, and lose the user's place.
+            rows = index = None
         self.index, self.lit_rows = index or self.document.index, None if hide else rows
         self.rows.set_mask("filter", rows if hide else None)
         self.rows.grouping.set_filter(rows, self.index)
@@ -244,49 +271,3 @@ class TimelineState:
             self.scroll.place(same, top, may_leave_gap=False, animate=False)
             self.scroll.was_moved = False
             self._host.redraw()
-
-    def _described_group(self, place: InGroup, y: int) -> dict[str, Any]:
-        rows, grouping = self.rows, self.rows.grouping
-        unfolded = None if rows.is_folded(place.head) else grouping.content(place.head).unfolded
-        return {
-            "name": grouping.groups[place.section].title(place.group),
-            "of": rows.sections[place.section].title.lower(),
-            "members": int(grouping.passing[place.section][place.group]),
-            "lanes": len(unfolded.own_rows) + len(unfolded.packing) if unfolded else 0,
-            "y": y,
-        }
-
-    def report(self) -> dict[str, Any]:
-        """For `ctl state`. A row's `y` is the middle of its main lane."""
-
-        def described(hit: Hit | None) -> dict[str, Any] | None:
-            if hit is None:
-                return None
-            start, end = hit.extent(self.trace)
-            state = None if hit.span is None else self.trace.state_of(hit.span).name
-            name = self.trace.row_name(hit.row)
-            return {"row": name, "spans": len(hit.spans), "state": state, "start_ns": start, "end_ns": end}
-
-        view, placed = self.camera.view, self.viewport.placed if self.viewport else []
-        middles = {row: round(top + shape.lanes[0].height // 2) for row, top, shape in placed if row >= 0}
-        fixed, area = {*self.rows.bands, *self.rows.pinned}, self.areas.rows
-        return {
-            "view": {"start_ns": view.start, "end_ns": view.end},
-            "rows": [
-                {"id": self.trace.row_name(row), "y": y}
-                for row, y in middles.items()
-                if row in fixed or area.top <= y < area.bottom
-            ],
-            "group": self.rows.is_grouped,
-            "groups": [
-                self._described_group(place, round(top + shape.height / 2))
-                for entry, top, shape in placed
-                if (place := InGroup.of(entry)) and place.lane < 0
-            ],
-            "magnifier": self.magnifier.is_on,
-            "magnifier_power": self.magnifier.power,
-            "canvas": self.areas.canvas._asdict(),
-            "range": self.range and {"start_ns": self.range[0], "end_ns": self.range[1]},
-            "hover": described(self.hover),
-            "selection": described(self.selection),
-        }

@@ -41,7 +41,10 @@ def describe(trace: Trace, hit: Hit, style: NumberFormat, is_magnified: bool = F
     if hit.request is not None:
         return _describe_request(trace, hit, hit.request, style)
     if hit.flame is not None:
-        return _describe_flame(trace, hit.flame, closer)
+        tip, (start, end) = _describe_flame(trace, hit.flame, closer), hit.extent(trace)
+        about = "about " * (int(hit.flame["kind"]) == flames.SAMPLED)
+        times = [("Duration", about + format_duration(end - start, style)), ("Start", format_time(start))]
+        return tip._replace(lines=times + tip.lines)
     if hit.span is not None:
         return _describe_span(trace, hit, hit.span, style)
     return _describe_merged(trace, hit, style, closer) if len(hit.spans) else None

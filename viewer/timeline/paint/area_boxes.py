@@ -1,0 +1,42 @@
+"""Where the selected range or area lies on screen."""
+
+from typing import NamedTuple
+
+from glviewer.viewer.render.box import Box
+from glviewer.viewer.timeline.state.area import line_number
+from glviewer.viewer.timeline.state.geometry import Viewport
+from glviewer.viewer.timeline.state.timeline_state import TimelineState
+
+
+class Shade(NamedTuple):
+    """A run of selected lines."""
+
+    box: Box
+    has_top: bool = False  # Whether the area's own edge is there, and not that of the rows' room.
+    has_bottom: bool = False
+
+
+def shades(timeline: TimelineState, viewport: Viewport) -> list[Shade]:
+    """Of what is being dragged out, or else of what is selected."""
+    drag, rows = timeline.drag, timeline.rows
+    if not (times := drag.rubber_band or timeline.range):
+        return []
+    left, right = (round(viewport.x_of(time)) for time in times)
+    area = None if drag.rubber_band else timeline.area
+    if not (ends := area.ends if area else drag.ends):
+        return [Shade(Box(left, timeline.areas.axis.bottom, right, viewport.box.bottom))]
+    (first, last), found = sorted(line_number(rows, entry) for entry in ends), list[Shade]()
+    for part in viewport.parts:
+        if not part.placed or not part.box.height or part.box == timeline.areas.focus:
+            continue
+        for number, (entry, top, shape) in enumerate(part.placed, line_number(rows, part.placed[0].entry)):
+            if area.rows[entry] if area and entry >= 0 else first <= number <= last:
+                bottom = top + shape.height - 1
+                box = Box(left, max(top - 1, part.box.top), right, min(bottom, part.box.bottom))
+                shade = Shade(
+                    box, number == first and top >= part.box.top, number == last and bottom <= part.box.bottom
+                )
+                if found and box.top - found[-1].box.bottom <= 1:
+                    shade = Shade(box._replace(top=found[-1].box.top), found.pop().has_top, shade.has_bottom)
+                found.append(shade)
+    return found

@@ -1,0 +1,59 @@
+"""The rows of an area selection. Its times are the timeline's range."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array
+from glviewer.core.model.trace import Trace
+from glviewer.viewer.timeline.state.entries import REQUESTS, InGroup, parts_of
+from glviewer.viewer.timeline.state.rows import RowList
+
+Ends = tuple[int, int]  # the entries of the first line and of the last
+
+
+@dataclass(frozen=True, eq=False)
+class Area:
+    """What some lines showed when they were selected. Folding or sorting them later does not change it."""
+
+    rows: Array  # a mask
+    requests: Array  # into `requests_of(trace)`
+    ends: Ends
+
+    def row_names(self, trace: Trace) -> list[str]:
+        return [
+            f"{kind.prefix}{number}" if kind.numbered else kind.prefix
+            for kind, rows in zip(trace.row_kinds, trace.rows_by_kind, strict=True)
+            for number in trace.rows.id[rows.start : rows.stop][self.rows[rows.start : rows.stop]].tolist()
+        ]
+
+
+def line_number(rows: RowList, entry: int) -> int:
+    """From the top: the bands, the pinned rows and then the list."""
+    fixed = rows.bands + rows.pinned
+    return fixed.index(entry) if entry in fixed else len(fixed) + rows.index_near(entry)
+
+
+def area_between(trace: Trace, rows: RowList, one: int, other: int) -> Area:
+    """Of two entries and the lines between them. A group's own line stands for all its members."""
+    first, last = sorted(line_number(rows, entry) for entry in (one, other))
+    lines = np.concatenate([np.array(rows.bands + rows.pinned, np.int64), rows.entries])[first : last + 1]
+    ends = int(lines[0]), int(lines[-1])
+    if ends[1] not in rows.pinned and (place := rows.group_of(ends[1])) and place.head != ends[1]:
+        lines = lines[lines != place.head]  # The area stops among its members, so only those are meant.
+    mask, requests = np.zeros(len(trace.rows.id), np.bool_), np.zeros(0, np.int64)
+    mask[lines[lines >= 0]] = True
+    sections, numbers, lanes = parts_of(lines[lines < 0])
+    for section, groups in rows.grouping.groups.items():
+        is_whole = np.zeros(len(groups), np.bool_)
+        is_whole[numbers[(sections == section) & (lanes < 0)]] = True
+        chosen = is_whole[groups.group]
+        for group in np.unique(numbers[(sections == section) & (lanes >= 0)]).tolist():
+            if not is_whole[group] and (unfolded := rows.grouping.content(InGroup(section, group, -1).head).unfolded):
+                packing, own = unfolded.packing, lanes[(sections == section) & (numbers == group)]
+                chosen[packing.members[packing.offsets[own.min()] : packing.offsets[own.max() + 1]]] = True
+        if section == REQUESTS:
+            requests = np.flatnonzero(chosen)
+        else:
+            mask[groups.row[chosen]] = True
+    return Area(mask, requests, ends)
