@@ -79,7 +79,12 @@ def logs(trace: Trace, scope: Scope | None = None) -> Table:
 
 
 def spans(trace: Trace, scope: Scope | None = None) -> Table:
-    """Row by row, without the gaps. Only `lines` takes memory."""
+    """Row by row, without the gaps."""
+    return some_spans(trace, scoping.spans_in(trace, scope or Scope.whole(trace)))
+
+
+def some_spans(trace: Trace, lines: Array) -> Table:
+    """Only `lines` takes memory."""
     spans, count = trace.spans, len(trace.spans.start)
     labels, functions = stack_labels(trace), user_functions(trace)
 
@@ -103,4 +108,4 @@ def spans(trace: Trace, scope: Scope | None = None) -> Table:
     )
     if trace.rows_of(Role.OS_THREAD):
         columns += (row_column(trace, "thread", computed(count, lambda at: scoping.os_threads(trace, at))),)
-    return Table(columns, scoping.spans_in(trace, scope or Scope.whole(trace)), Subject.SPAN)
+    return Table(columns, lines, Subject.SPAN)

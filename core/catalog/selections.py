@@ -28,15 +28,11 @@ _EVENTS = ("log", "sample", "marker", "created", "woke", "began task", "ended ta
 _CREATED, _WOKE, _BEGAN, _ENDED = range(3, 7)
 
 
-def _no_spans(trace: Trace) -> Table:
-    return common.spans(trace, Scope(0, 0, np.zeros(len(trace.rows.id), bool)))
-
-
 def span_table(trace: Trace, spans: Array) -> Table:
     """`for` is the row that a span is about: on a processor, the actor that it ran."""
-    table = trace.derived(_no_spans)
+    table = common.some_spans(trace, spans)
     about = trace_columns.row_column(trace, "for", computed(len(trace.spans.start), partial(rows_concerned, trace)))
-    return replace(table, columns=(table.columns[0], about, *table.columns[1:]), lines=spans)
+    return replace(table, columns=(table.columns[0], about, *table.columns[1:]))
 
 
 def spans_of_row(trace: Trace, row: int, scope: Scope) -> Array:

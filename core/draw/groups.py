@@ -18,6 +18,7 @@ from glviewer.core.model.symbols import Strings
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Activity, Category, Owner, Role
 
+SPANS_FOR_REQUESTS_AT_ONCE = 500_000  # Finding requests takes half as long as loading; with more spans that is felt.
 _IDLE_SHARE = 0.005  # A group is idle below this share of both the running time and the changes of state.
 _FEW_CHANGES = 40  # In a small trace, these are few whatever their share.
 _HELPER_WEIGHT, _SAMPLED_MEMBERS = 0.1, 2000

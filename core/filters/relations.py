@@ -4,6 +4,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, Bools, Int32, UInt8
 from glviewer.core.base.jit import kernel
+from glviewer.core.base.parallel import in_parallel
 from glviewer.core.index import overlaps
 from glviewer.core.index.requests import requests_of
 from glviewer.core.model.trace import Trace
@@ -64,11 +65,12 @@ def rows_of_logs(trace: Trace, mask: Array) -> Array:
     return marked(len(trace.rows.id), trace.instants.row[mask])
 
 
-def spans_of_regions(trace: Trace, mask: Array) -> Array:
-    spans, regions, chosen = np.zeros(len(trace.spans.start), bool), trace.regions, np.flatnonzero(mask)
+def spans_of_regions(trace: Trace, mask: Array, spans: Array | None = None) -> Array:
+    spans = np.zeros(len(trace.spans.start), bool) if spans is None else spans
+    regions, chosen = trace.regions, np.flatnonzero(mask)
     overlaps.mark(trace, regions.row[chosen], regions.start[chosen], regions.end[chosen], spans)
     drawn = overlaps.region_spans(trace)
-    spans[drawn] = mask[trace.spans.link[drawn]]
+    spans[drawn[mask[trace.spans.link[drawn]]]] = True
     return spans
 
 
@@ -82,14 +84,20 @@ def spans_of_logs(trace: Trace, mask: Array, spans: Array | None = None) -> Arra
 def spans_of_tasks(trace: Trace, mask: Array) -> Array:
     """Its own span, its regions and logs, where it begins and ends, and all between if one row does both."""
     family, tasks = with_subtasks(trace, mask), trace.tasks
-    spans = spans_of_logs(trace, _logs_of(trace, family), spans_of_regions(trace, family[trace.regions.task]))
-    chosen = np.flatnonzero(family)
+    spans, chosen = np.zeros(len(trace.spans.start), bool), np.flatnonzero(family)
     spans[trace.rows.first_span[_task_rows(trace, chosen)]] = True
-    chosen = chosen[np.lexsort((tasks.start[chosen], tasks.row[chosen]))]
-    row, start, end, end_row = tasks.row[chosen], tasks.start[chosen], tasks.end[chosen], tasks.end_row[chosen]
-    stays = (row == end_row) | (tasks.flags[chosen] & CUT_END != 0)
-    overlaps.mark(trace, row, start, np.where(stays, end, start), spans)
-    overlaps.mark(trace, end_row, end, end, spans)
+
+    def mark_own() -> None:
+        ordered = chosen[np.lexsort((tasks.start[chosen], tasks.row[chosen]))]
+        row, start, end, end_row = tasks.row[ordered], tasks.start[ordered], tasks.end[ordered], tasks.end_row[ordered]
+        stays = (row == end_row) | (tasks.flags[ordered] & CUT_END != 0)
+        overlaps.mark(trace, row, start, np.where(stays, end, start), spans)
+        overlaps.mark(trace, end_row, end, end, spans)
+
+    def mark_regions_and_logs() -> None:
+        spans_of_logs(trace, _logs_of(trace, family), spans_of_regions(trace, family[trace.regions.task], spans))
+
+    in_parallel(mark_own, mark_regions_and_logs)  # Neither clears what the other sets.
     return spans
 
 

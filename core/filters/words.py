@@ -9,10 +9,11 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.text import without_package_path
+from glviewer.core.draw.groups import SPANS_FOR_REQUESTS_AT_ONCE
 from glviewer.core.filters import relations
 from glviewer.core.filters.syntax import quoted
 from glviewer.core.index import overlaps, span_kinds
-from glviewer.core.index.requests import may_have_requests, requests_of
+from glviewer.core.index.requests import are_requests_inferred, may_have_requests, requests_of
 from glviewer.core.index.stack_search import stacks_holding
 from glviewer.core.index.string_search import strings_containing
 from glviewer.core.model.stack_labels import reported_name
@@ -54,8 +55,11 @@ class WordSearch:
 
     @cached_property
     def _requests(self) -> Array:
-        """They are slow to infer, and named after functions."""
-        if (self._stacks.any() or self.rows.any()) and may_have_requests(self._trace):
+        """Inferring them takes most of a load's time. Where tasks tell much the same, that waits until it is asked for."""
+        trace = self._trace
+        is_wanted = not len(trace.tasks.id) or len(trace.spans.start) <= SPANS_FOR_REQUESTS_AT_ONCE
+        is_function = self._stacks.any() or self.rows.any()
+        if is_function and (is_wanted or are_requests_inferred(trace)) and may_have_requests(trace):
             return self._in_strings[requests_of(self._trace).name]
         return np.zeros(0, np.bool_)
 
@@ -140,7 +144,7 @@ class WordSearch:
         trace = self._trace
         mask = relations.spans_of_tasks(trace, self._tasks) if self._tasks.any() else self._no_spans()
         if self._regions.any():
-            mask |= relations.spans_of_regions(trace, self._regions)
+            relations.spans_of_regions(trace, self._regions, mask)
         if self._requests.any():
             mask |= relations.spans_of_requests(trace, self._requests)
         return mask, self._mark_direct(mask, self.rows)

@@ -181,6 +181,9 @@ class Trace:
                     self._derived[compute] = compute(self)
         return cast(Derived, self._derived[compute])
 
+    def has_derived(self, compute: Callable[["Trace"], object]) -> bool:
+        return compute in self._derived
+
     @cached_property
     def category_of_state(self) -> Array:
         return self._by_state([state.category for state in self.states])

@@ -8,11 +8,12 @@ from importlib import import_module
 from tests.benchmarks.measure import FOLDER
 
 BENCHMARKS = "loading size frames live gpu start install old_format eventlog catz filters analyses panels insight tools"
+BENCHMARKS += " searching"
 
 names = sys.argv[1:] or BENCHMARKS.split()
 if unknown := set(names) - set(BENCHMARKS.split()):
     sys.exit(f"There is no benchmark {min(unknown)}. Choose from: {BENCHMARKS}")
-if not shutil.which("go") and set(names) - {"frames", "gpu", "start", "install"}:
+if not shutil.which("go") and set(names) - {"frames", "gpu", "start", "install", "searching"}:
     sys.exit("The benchmarks need Go 1.26 on PATH, to record traces and as the peer. It takes up to 20 GB of memory.")
 FOLDER.mkdir(parents=True, exist_ok=True)
 if len(names) > 1:

@@ -66,7 +66,9 @@ class Palette(ChoicePopup):
             command, arguments = self.window.session.commands.find(query)
         except TraceError:
             return len(self._found)
-        names_an_action = any(each.complete and query.lower().strip() in each.title.lower() for each in self._found[:1])
+        names_an_action = any(
+            each.complete and query.lower().strip() in each.title.lower().replace(":", "") for each in self._found[:1]
+        )
         if bool(arguments) == bool(command.usage):
             typed = _Entry(printable(query), f"{command.name} {command.usage}", query, True)
             self._found.insert(1 if names_an_action else 0, typed)

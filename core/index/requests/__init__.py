@@ -27,6 +27,11 @@ def requests_of(trace: Trace) -> Requests:
     return trace.derived(_requests)
 
 
+def are_requests_inferred(trace: Trace) -> bool:
+    """Whether `requests_of` answers at once."""
+    return trace.has_derived(_requests)
+
+
 def may_have_requests(trace: Trace) -> bool:
     """From the names of its functions alone, and so at once."""
     signs = patterns.ONE_EACH, patterns.WORKERS, *(pattern for _, pattern in patterns.PHASES)

@@ -14,6 +14,7 @@ from tests.support import DEMO, TRACES
 
 PANELS = [panel.name for feature in load_features() for panel in feature.panels]
 COMMANDS = ["stacks on", "magnifier on", "overlays on", "explain", "filter state = running", "match next", "sort cpu"]
+COMMANDS += ["similar", "filter main", "match next", "range 1ms 9ms", "neighbour above"]
 
 each_format = pytest.mark.parametrize("path", [DEMO, TRACES / "workers.eventlog"], ids=lambda path: path.name)
 

@@ -204,7 +204,7 @@ def placed_head(driver, described):
 
 @pytest.mark.parametrize("at_once", [0, 10**9])
 def test_requests_have_a_scatter_plot_and_lanes_too(drive, monkeypatch, at_once):
-    monkeypatch.setattr("glviewer.viewer.timeline.state.grouping._SPANS_FOR_REQUESTS_AT_ONCE", at_once)
+    monkeypatch.setattr("glviewer.viewer.timeline.state.grouping.SPANS_FOR_REQUESTS_AT_ONCE", at_once)
     driver = drive(DEMO, (1280, 1000), grouped=True)
     if not at_once:  # A large trace that has tasks waits to be asked.
         assert {each["of"] for each in driver.state["groups"]} == {"tasks", "goroutines"}

@@ -6,7 +6,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.draw.category_index import CategoryIndex
-from glviewer.core.draw.groups import Groups, actor_groups, request_groups, task_groups
+from glviewer.core.draw.groups import SPANS_FOR_REQUESTS_AT_ONCE, Groups, actor_groups, request_groups, task_groups
 from glviewer.core.index.requests import may_have_requests
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
@@ -17,9 +17,8 @@ from glviewer.viewer.timeline.state.group_content import GroupContent
 
 # In pixels at scale 1. The first screen is planned for a window of 900, and holds in any other.
 _SCREEN, _LINE, _BAND, _SCATTER, _MOST_GROWTH = 540, 20, 40, 56, 60
-# Finding requests takes about half as long as loading. Above the first number of spans it follows the first frame.
-# Above the second, or if tasks already tell much the same, it waits until the user asks.
-_SPANS_FOR_REQUESTS_AT_ONCE, _SPANS_FOR_REQUESTS_UNASKED = 500_000, 20_000_000
+# Above this, or if tasks already tell much the same, finding requests waits until the user asks.
+_SPANS_FOR_REQUESTS_UNASKED = 20_000_000
 _CONTENTS_KEPT, _SINGLED_OUT = 64, 12
 
 
@@ -28,7 +27,7 @@ def groups_by_section(trace: Trace) -> dict[int, Groups]:
     makers = {Role.ACTOR: actor_groups, Role.TASK: task_groups}
     kinds = enumerate(zip(trace.row_kinds, trace.rows_by_kind, strict=True))
     found = {number: makers[kind.role](trace) for number, (kind, rows) in kinds if rows and kind.role in makers}
-    if len(trace.spans.start) <= _SPANS_FOR_REQUESTS_AT_ONCE:
+    if len(trace.spans.start) <= SPANS_FOR_REQUESTS_AT_ONCE:
         found = {REQUESTS: request_groups(trace), **found}
     return _sorted_out(found)
 
@@ -44,7 +43,7 @@ class Grouping:
         self._trace, self._jobs, self._index = document.trace, jobs, document.index
         self.groups = dict(self._trace.derived(groups_by_section))
         spans, is_final = len(self._trace.spans.start), not (document.is_growing or document.live)
-        self.lacks_requests = spans > _SPANS_FOR_REQUESTS_AT_ONCE and is_final and may_have_requests(self._trace)
+        self.lacks_requests = spans > SPANS_FOR_REQUESTS_AT_ONCE and is_final and may_have_requests(self._trace)
         self.seeks_requests = spans <= _SPANS_FOR_REQUESTS_UNASKED and not len(self._trace.tasks.id)
         self._requests: Background[Groups] = Background(jobs, "Finding requests")
         self.ranks: dict[int, Array] = {}  # The order of a section's groups, if the user changed it.
