@@ -9,6 +9,7 @@ from typing import NamedTuple
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable
 from glviewer.core.model.symbols import Frame
+from glviewer.core.source.definitions import definition_of
 from glviewer.core.source.files import LANGUAGES, SourceFile, read_source
 from glviewer.core.source.go_folders import GoFolders, Module, go_folders, module_around
 
@@ -49,6 +50,8 @@ class SourceFinder:
             try:
                 file = read_source(path)
                 objection = file.mismatch(frame) if file else ""
+                if file and is_guess and not objection and not definition_of(frame, file):
+                    objection = f"It is not shown to hold {frame.function[:200]}"
             except TraceError as error:
                 file, objection = None, str(error)
             if file and not objection:

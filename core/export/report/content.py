@@ -23,6 +23,7 @@ from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, Role
 from glviewer.core.source.colours import Piece, coloured_lines
+from glviewer.core.source.definitions import definition_of
 from glviewer.core.source.finder import SourceFinder
 
 _MOST_ROWS, _MOST_HISTOGRAMS, _MOST_NOTE_PICTURES = 7, 8, 20
@@ -164,10 +165,10 @@ def _source(finder: SourceFinder | None, frame: Frame | None) -> Source | None:
         file = finder.read(frame)
     except TraceError:  # Its message names this machine's folders, which are not for a ticket.
         return Source(frame, [], "The file was not found where the report was made.")
-    if file.mismatch(frame):
-        return Source(frame, [], "The file has changed since the program was built.")
+    if not (definition := definition_of(frame, file)):  # A trace can name any file, and the page goes to others.
+        return Source(frame, [], "The file of that name does not hold the function there.")
     coloured = coloured_lines(file)
-    numbers = range(max(frame.line - _LINES_AROUND, 1), min(frame.line + _LINES_AROUND, len(coloured)) + 1)
+    numbers = [number for number in definition if abs(number - frame.line) <= _LINES_AROUND]
     return Source(frame, [(number, list(_shortened(coloured[number - 1]))) for number in numbers])
 
 

@@ -15,6 +15,7 @@ from glviewer.core.formats.catz.notes import Note
 from glviewer.core.formats.catz.origin import work_of
 from glviewer.core.model.symbols import Strings
 from glviewer.core.model.vocabulary import Category
+from glviewer.core.source.finder import SourceFinder
 from tests.support import DEMO, TRACES, cached_load, glviewer
 
 HARMLESS = "html head meta title style body header nav footer section div span p a b i br small h1 h2 h3 h4 ul li"
@@ -106,3 +107,16 @@ def test_a_lane_is_as_long_in_each_colour_as_its_row_was(demo, name):
     shares = np.bincount(demo.category_of_state[demo.spans.state[spans]], time, len(Category)) / (end - start)
     drawn = [sum(map(int, re.findall(r"h(\d+)", lane.paths.get(each, "")))) / pictures.WIDTH for each in Category]
     assert drawn[1:] == pytest.approx(shares[1:], abs=0.03) and max(drawn) > 0.3
+
+
+@pytest.mark.parametrize("name", ["secrets.h", "secrets.c", "secrets.hs", "secrets.s", "secrets.y", "secrets.go"])
+@pytest.mark.parametrize("is_absolute", [True, False])
+def test_a_file_that_a_frame_merely_names_is_not_quoted(demo, tmp_path, monkeypatch, name, is_absolute):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_text("package main\nfunc reserve() {}\n" + "KEY hunter2\n" * 300)
+    path = str(tmp_path / name) if is_absolute else f"/elsewhere/{name}"
+    texts = [
+        (path if (text := demo.strings[at]).endswith("shop.go") else text).encode() for at in range(len(demo.strings))
+    ]
+    page = Page(report(dataclasses.replace(demo, strings=Strings(*Texts.of(texts))), "t", [], SourceFinder([])))
+    assert f"{name}:57" in page.text and "hunter2" not in page.text
