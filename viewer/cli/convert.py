@@ -72,7 +72,10 @@ def _add_to_dataset(arguments: argparse.Namespace) -> None:
     from glviewer.core.tables.parquet import require_pyarrow
 
     require_pyarrow()
-    add_to_dataset(load_trace(arguments), arguments.name or arguments.file, Path(arguments.output))
+    wanted = arguments.name or arguments.file
+    name = add_to_dataset(load_trace(arguments), wanted, Path(arguments.output), bool(arguments.name))
+    if name != wanted:
+        print_warnings([f"The dataset has another trace called {wanted}, so this one is {name}."])
 
 
 def _write_eventlog(arguments: argparse.Namespace) -> None:

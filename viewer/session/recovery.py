@@ -5,7 +5,6 @@ unsaved/TOKEN/NAME.catz             a copy of the trace, if it has notes and no 
 """
 
 import contextlib
-import hashlib
 import json
 import os
 import re
@@ -17,6 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import atomic_write
+from glviewer.core.model.identity import identity_of
 from glviewer.viewer.platform.folders import state_folder
 from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.recent import recent_files, remember_file, set_recent_files
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from glviewer.core.model.trace import Trace
 
 _ABOUT = "recovery"  # the key in the file that is no part of the work
-_SAMPLED_SPANS = 4096
 _in_use: set[Path] = set()  # by this process's open documents
 chosen: set[Path] = set()  # Leftovers that the user has asked for, and whose traces are being opened.
 
@@ -70,13 +69,6 @@ def _remove_unless_needed(path: Path) -> None:
         shutil.rmtree(path.parent, ignore_errors=True)
         if path in recent_files():
             set_recent_files([each for each in recent_files() if each != path])
-
-
-def _identity(trace: "Trace") -> str:
-    """By content: the next run of a program overwrites trace.out, and a trace may be moved or piped in."""
-    times = trace.spans.start
-    shape = f"{trace.format} {trace.start} {trace.end} {len(trace.rows.id)} {len(times)}".encode()
-    return hashlib.sha256(shape + times[:: 1 + len(times) // _SAMPLED_SPANS].tobytes()).hexdigest()[:24]
 
 
 def _digest(path: Path) -> str | None:
@@ -135,7 +127,7 @@ class Recovery:
     """The file of one document and those that replace it. New work never replaces what an earlier crash left."""
 
     def __init__(self, document: Document) -> None:
-        self._path = _folder() / f"{_identity(document.trace)}.{os.getpid()}.{secrets.token_hex(4)}.json"
+        self._path = _folder() / f"{identity_of(document.trace)}.{os.getpid()}.{secrets.token_hex(4)}.json"
         self._source = document.path
         self._digest = None if document.live else _digest(document.path)
         self._lock = threading.Lock()
@@ -185,7 +177,7 @@ class Recovery:
         """Says where the trace is, after copying it if need be. A live one is copied only when its notes change."""
         if wanted.path != self._source and not wanted.is_live:  # It has been saved under a name.
             self._source, self._digest = wanted.path, None
-        identity, notes = _identity(wanted.trace), wanted.work.get("annotations")
+        identity, notes = identity_of(wanted.trace), wanted.work.get("annotations")
         digest = None if wanted.is_live else _digest(wanted.path)
         is_in_file = digest and (digest == self._digest or wanted.path.suffix.lower() == ".catz" or not self._digest)
         if is_in_file or not notes:
@@ -217,7 +209,7 @@ class Recovery:
         """Those on this trace or on another part of its file; for a live one, those on what its source gave before."""
         if document.live:
             return [each for each in leftovers() if each.about.get("live") == str(self._source) and each.trace_path]
-        identity = _identity(document.trace)
+        identity = identity_of(document.trace)
         return [
             each
             for each in leftovers()
