@@ -2,14 +2,19 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import wait
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from glviewer.core.base.errors import TraceError
+from glviewer.core.base.errors import Cancelled, TraceError
 from glviewer.core.base.extras import require
+from glviewer.core.base.parallel import cores, thread_pool
+from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable
 from glviewer.core.catalog.relations import relations
+from glviewer.core.model.storage import budget
 from glviewer.core.model.trace import Trace
 from glviewer.core.sql.needs import needs_of, quoted, spellings
 from glviewer.core.tables.arrow import arrow_reader
@@ -17,7 +22,12 @@ from glviewer.core.tables.columns import Table
 from glviewer.core.tables.parquet import write_parquet
 
 _LINES_IN_A_BATCH = 1 << 16
+_MEMORY_FOR_A_THREAD = 100 * 10**6  # With less, DuckDB fails to sort or group even with files.
+_POLL_SECONDS = 0.05
+_STOPPING_SECONDS = 2.0  # Whatever takes longer waits for its output's reader, and not for DuckDB.
 _SETTINGS = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
+
+Result = TypeVar("Result")
 
 
 class _Stream:
@@ -65,8 +75,26 @@ class Database:
         for spelling in spellings(title):
             relation.create_view(spelling)
 
-    def run(self) -> Any:
-        """The last statement's result, as a `pyarrow.RecordBatchReader`."""
+    def run(self, consume: Callable[[Any], Result], progress: Progress | None = None) -> Result:
+        """`consume` gets the last statement's result as a `pyarrow.RecordBatchReader`.
+
+        That happens on another thread, as DuckDB would not notice in time that the user has cancelled or interrupted.
+        """
+        pool = thread_pool(1)
+        running = pool.submit(lambda: consume(self._reader()))
+        pool.shutdown(wait=False)
+        try:
+            while not wait([running], _POLL_SECONDS).done:
+                if progress and progress.cancelled:
+                    raise Cancelled
+            return running.result()
+        finally:
+            due = time.monotonic() + _STOPPING_SECONDS
+            while not running.done() and time.monotonic() < due:
+                self._connection.interrupt()
+                wait([running], _POLL_SECONDS)
+
+    def _reader(self) -> Any:
         for title, files in self._files.items():
             paths = ", ".join(quoted(str(path)) for path in files)
             source = f"FROM read_parquet([{paths}], union_by_name = true, hive_partitioning = false)"
@@ -75,14 +103,12 @@ class Database:
             result = self._connection.sql("SELECT true AS done")
         return result.to_arrow_reader(_LINES_IN_A_BATCH)
 
-    def interrupt(self) -> None:
-        """From any thread."""
-        self._connection.interrupt()
-
     def hint(self, message: str) -> str:
         """DuckDB's own suggestions know only the tables and columns that the query names."""
         if message.startswith("Catalog Error: Table"):
             return f"The tables are: {', '.join(sorted(self._known))}."
+        if "Out of Memory Error" in message:
+            return "The query needs more than the memory budget. Raise that in Settings or GLVIEWER_MEMORY_MB."
         if message.startswith("Binder Error") and ("not found" in message or "does not have a column" in message):
             return "\n".join(f"{title} has: {', '.join(names)}." for title, names in self._columns.items())
         return ""
@@ -94,7 +120,7 @@ def database(query: str, *, sealed: bool = False) -> Iterator[Database]:
     duckdb, pyarrow = require("duckdb", "SQL", "sql"), require("pyarrow", "SQL", "sql")
     query, made = query.encode(errors="backslashreplace").decode(), None
     with tempfile.TemporaryDirectory(prefix="glviewer-sql-") as folder:
-        settings = _SETTINGS | {"temp_directory": str(Path(folder) / "spill")}
+        settings = _SETTINGS | {"temp_directory": str(Path(folder) / "spill")} | _within(budget.memory_budget())
         try:
             with duckdb.connect(config=settings) as connection:
                 connection.sql("SET enable_progress_bar = false")
@@ -107,7 +133,14 @@ def database(query: str, *, sealed: bool = False) -> Iterator[Database]:
             raise TraceError(_described(str(error), made)) from error
 
 
+def _within(memory: int) -> dict[str, object]:
+    """Settings with which DuckDB spills to files what does not fit in so many bytes."""
+    memory = max(memory, _MEMORY_FOR_A_THREAD)
+    return {"memory_limit": f"{memory}B", "threads": min(cores(), memory // _MEMORY_FOR_A_THREAD)}
+
+
 def _described(message: str, made: Database | None) -> str:
     hint = made.hint(message) if made else ""
+    message = message.partition("Possible solutions")[0]  # They are settings of DuckDB's own shell.
     lines = [line for line in message.splitlines() if not (hint and line.startswith(("Did you mean", "Candidate")))]
     return "\n".join(map(printable, filter(str.strip, [*lines, *hint.splitlines()])))

@@ -1,10 +1,9 @@
 """A query's result for the window: it can be sorted, and its lines lead back into the trace."""
 
 import functools
-import threading
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,24 +27,8 @@ class Answer(NamedTuple):
 def answer(trace: Trace, name: str, query: str, progress: Progress) -> Answer:
     """The query can touch no file, and stops when the job is cancelled."""
     with database(query, sealed=True) as tables:
-        done = threading.Event()
-
-        def watch() -> None:
-            while not done.wait(0.1):
-                if progress.cancelled:
-                    tables.interrupt()
-
-        (watcher := threading.Thread(target=watch, daemon=True)).start()
-        try:
-            tables.attach(trace, name)
-            parts: list[Table] = []
-            for part in tables_of(tables.run()):
-                parts.append(part)
-                if sum(map(len, parts)) > MOST_LINES:
-                    break
-        finally:
-            done.set()
-            watcher.join()
+        tables.attach(trace, name)
+        parts = tables.run(_first_parts, progress)
     names: list[str] = []
     columns = []
     for same in zip(*(part.columns for part in parts), strict=True):
@@ -54,6 +37,15 @@ def answer(trace: Trace, name: str, query: str, progress: Progress) -> Answer:
         repeat = f" ({count})" if (count := names.count(names[-1])) > 1 else ""
         columns.append(replace(_typed(trace, same[0], cells), name=names[-1] + repeat))
     return Answer(Table.of(*columns), sum(map(len, parts)) <= MOST_LINES)
+
+
+def _first_parts(result: Any) -> list[Table]:
+    parts: list[Table] = []
+    for part in tables_of(result):
+        parts.append(part)
+        if sum(map(len, parts)) > MOST_LINES:
+            break
+    return parts
 
 
 def _typed(trace: Trace, column: Column, cells: list[Cell]) -> Column:

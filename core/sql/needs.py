@@ -9,7 +9,7 @@ from typing import Any
 from glviewer.core.tables.columns import Table
 
 _TAKING_ANY_COLUMN = {"STAR", "POSITIONAL_REFERENCE", "NATURAL", "PIVOT", "TABLE_FUNCTION"}
-_CATALOG = re.compile(r"information_schema|duckdb_(views|tables|columns)", re.IGNORECASE)
+_CATALOG = re.compile(r"information_schema|\b(duckdb_|pg_|sqlite_|pragma|export\s+database)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def needs_of(connection: Any, query: str) -> Needs:
     # Passed as a parameter, the text would make DuckDB import pandas.
     serialized = connection.sql(f"SELECT json_serialize_sql({quoted(query)}, skip_empty := true)").fetchall()[0][0]
     if (tree := json.loads(serialized))["error"]:  # Only SELECT has a tree.
-        return Needs(words, None)
+        return Needs(None if "show" in words else words, None)
     nodes = list(_nodes(tree))
     if any(node.get("type") == "SHOW_REF" and not node.get("query") for node in nodes):
         return Needs(None, None)
@@ -49,9 +49,26 @@ def needs_of(connection: Any, query: str) -> Needs:
     takes_any = (
         kinds & _TAKING_ANY_COLUMN
         or any(source.get("column_name_alias") for source in sources)
-        or any(node["column_names"][-1].lower() in whole_lines for node in nodes if node.get("type") == "COLUMN_REF")
+        or not whole_lines.isdisjoint(name.lower() for name in _mentions(tree))
     )
     return Needs(words if "TABLE_FUNCTION" in kinds else tables, None if takes_any else words)
+
+
+def _mentions(tree: Any) -> Iterator[str]:
+    """Every name and text, except where it brings a table in, names a result or qualifies a column.
+
+    Anywhere else, as in `r.to_json()`, a table's name may stand for its whole line.
+    """
+    pending = [tree]
+    while pending:
+        if isinstance(each := pending.pop(), list):
+            pending += each
+        elif isinstance(each, str):
+            yield from [each] if each else []
+        elif isinstance(each, dict) and each.get("type") == "COLUMN_REF":
+            yield each["column_names"][-1]
+        elif isinstance(each, dict) and each.get("type") != "BASE_TABLE":
+            pending += (value for key, value in each.items() if key != "alias")
 
 
 def quoted(text: str) -> str:

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from glviewer.core.base.errors import TraceError
+from glviewer.core.base.text import printable
 from glviewer.core.tables.columns import Column, Table, Unit
 
 _TIMES = ("start_ns", "end_ns", "time_ns", "opened_ns", "closed_ns")
@@ -45,9 +47,35 @@ def tables_of(reader: Any, nested: bool = False) -> Iterator[Table]:
     def table(columns: list[list[Any]]) -> Table:
         return Table.of(*map(column, reader.schema, columns))
 
-    parts = (table([each.to_pylist() for each in batch.columns]) for batch in reader if batch.num_rows)
+    parts = (table(list(map(_cells, batch.schema.names, batch.columns))) for batch in reader if batch.num_rows)
     yield next(parts, None) or table([[] for _ in reader.schema])
     yield from parts
+
+
+def _cells(name: str, values: Any) -> list[Any]:
+    try:
+        kind = _without_nanoseconds(values.type)
+        return (values if kind == values.type else values.cast(kind)).to_pylist()
+    except (ValueError, OverflowError, NotImplementedError) as error:
+        raise TraceError(printable(f"Cannot show the column {name}: {error}. Cast it, as with ::VARCHAR.")) from error
+
+
+def _without_nanoseconds(kind: Any) -> Any:
+    """Python's times end at microseconds, so finer ones become text."""
+    import pyarrow
+
+    def field(each: Any) -> Any:
+        return each.with_type(_without_nanoseconds(each.type))
+
+    if getattr(kind, "unit", None) == "ns":
+        return pyarrow.string()
+    if pyarrow.types.is_struct(kind):
+        return pyarrow.struct(map(field, kind))
+    if pyarrow.types.is_map(kind):
+        return pyarrow.map_(field(kind.key_field), field(kind.item_field))
+    if pyarrow.types.is_list(kind) or pyarrow.types.is_fixed_size_list(kind):
+        return pyarrow.list_(field(kind.value_field), getattr(kind, "list_size", -1))
+    return kind
 
 
 def _unit(name: str) -> Unit:

@@ -2,16 +2,13 @@
 
 import argparse
 import contextlib
-import signal
 import sys
-import threading
-from collections.abc import Iterator
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.capture.recording import Recording
 from glviewer.viewer.cli.inputs import print_warnings
 from glviewer.viewer.cli.servers import add_server_arguments, seconds_from, server_from
-from glviewer.viewer.platform.signals import ending_signals
+from glviewer.viewer.platform.signals import on_ending_signals
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,21 +33,10 @@ def run(arguments: argparse.Namespace) -> None:
     def tick() -> None:
         show(f"Recording from {server.name}: {recording.describe()}. Ctrl+C ends it.")
 
-    with _stopped_by_signals(recording):
+    with on_ending_signals(lambda *_: recording.stop()):
         try:
             to_pipe = arguments.output == "-"
             warnings = recording.write(sys.stdout.buffer, tick) if to_pipe else recording.save(arguments.output, tick)
         finally:
             show("")
     print_warnings(warnings)
-
-
-@contextlib.contextmanager
-def _stopped_by_signals(recording: Recording) -> Iterator[None]:
-    numbers = ending_signals() if threading.current_thread() is threading.main_thread() else []
-    before = {number: signal.signal(number, lambda *_: recording.stop()) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

@@ -1,6 +1,8 @@
 """glviewer sql"""
 
 import argparse
+import signal
+from typing import Any
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import atomic_write
@@ -9,6 +11,7 @@ from glviewer.core.sql.results import tables_of, with_plain_numbers
 from glviewer.core.tables.parquet import write_batches
 from glviewer.viewer.cli.inputs import add_request_argument, load_one_of_many
 from glviewer.viewer.cli.outputs import add_output_arguments, checked_format, write_as_text
+from glviewer.viewer.platform.signals import on_ending_signals
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,13 +26,16 @@ def run(arguments: argparse.Namespace) -> None:
     if files.count("-") > 1:
         raise TraceError("Only one of the traces can come from standard input.")
     format = checked_format(arguments, *files)
-    with database(arguments.query) as tables:
-        for path in files:
-            (tables.add if len(files) > 1 else tables.attach)(load_one_of_many(arguments, path), path)
-        result = tables.run()
+
+    def write(result: Any) -> None:
         if format == "parquet":
             with atomic_write(arguments.output) as file:
                 write_batches(with_plain_numbers(result), file)
         else:
             parts = tables_of(result, nested=format == "json")
             write_as_text(format, arguments.output, next(parts), parts)
+
+    with on_ending_signals(signal.default_int_handler), database(arguments.query) as tables:  # Its folder must go.
+        for path in files:
+            (tables.add if len(files) > 1 else tables.attach)(load_one_of_many(arguments, path), path)
+        tables.run(write)

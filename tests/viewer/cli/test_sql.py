@@ -1,7 +1,11 @@
 import gc
 import json
+import os
 import shutil
+import signal
+import subprocess
 import sys
+import time
 import weakref
 from collections import Counter
 
@@ -85,6 +89,10 @@ def test_stacks_join_their_frames(demo):
         ("SELECT 1 FROM tasks JOIN regions USING (row)", {"row"}),
         ("SELECT count(*) FROM tasks NATURAL JOIN regions", None),
         ("SELECT t FROM tasks t", None),
+        ("SELECT t.to_json() FROM tasks t", None),
+        ('SELECT 1 FROM Tasks WHERE main."TASKS".to_json() LIKE name', None),
+        ("SELECT (SELECT t.hash()) FROM tasks t", None),
+        ("SELECT t.name AS tasks FROM tasks t", {"name"}),
         ("SELECT #2 FROM tasks", None),
         ("SELECT a FROM tasks t(a)", None),
         ("SELECT max(COLUMNS('_ns')) FROM tasks", None),
@@ -145,3 +153,47 @@ def test_a_missing_extra_names_the_line_that_installs_it(library, monkeypatch):
     monkeypatch.setitem(sys.modules, library, None)
     outcome = glviewer("sql", "FROM tasks", DEMO)
     assert outcome.status == 1 and "pip install 'glviewer[sql]'" in outcome.err
+
+
+def test_a_method_on_a_line_sees_all_of_it():
+    assert asked("SELECT r.to_json() AS j FROM tasks r LIMIT 1") == asked("SELECT to_json(r) AS j FROM tasks r LIMIT 1")
+
+
+@pytest.mark.parametrize(
+    "query", ["FROM pg_views", "FROM sqlite_master", "PRAGMA show_tables", "SET threads = 1; SHOW"]
+)
+def test_every_way_to_list_the_tables_has_them(query):
+    assert "task_names" in str(asked(query.replace("SHOW", "SHOW TABLES")))
+
+
+def test_nanosecond_timestamps_need_no_pandas():
+    query = "SELECT make_timestamp_ns(1234567891) AS t, [t] AS l, {'a': t} AS s, map {1: t} AS m"
+    program = "import sys; sys.modules['pandas'] = None; from glviewer.viewer.cli import run; run()"
+    done = subprocess.run([sys.executable, "-c", program, "sql", query, DEMO, "--format", "json"], capture_output=True)
+    text = "1970-01-01 00:00:01.234567891"
+    assert json.loads(done.stdout or "[]") == [{"t": text, "l": [text], "s": {"a": text}, "m": [[1, text]]}], (
+        done.stderr
+    )
+
+
+def test_a_value_that_python_lacks_is_refused():
+    assert "Cannot show the column d" in glviewer("sql", "SELECT 'infinity'::DATE AS d", DEMO).err
+
+
+def test_a_query_stays_within_the_memory_budget(monkeypatch):
+    monkeypatch.setenv("GLVIEWER_MEMORY_MB", "100")
+    assert asked("SELECT current_setting('memory_limit') AS m") == [{"m": "95.3 MiB"}]
+    assert "GLVIEWER_MEMORY_MB" in glviewer("sql", "SELECT len(list(n)) FROM range(50000000) t(n)", DEMO).err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_an_interrupted_query_ends_quietly_and_leaves_nothing(tmp_path, name):
+    (temporary := tmp_path / "temporary").mkdir()
+    query = f"COPY (SELECT 1) TO '{tmp_path / 'begun'}'; SELECT sum(hash(n)) FROM range(10000000000000) t(n)"
+    command = [sys.executable, "-m", "glviewer.viewer", "sql", query, DEMO, DEMO, "-o", temporary / "out.csv"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, env=os.environ | {"TMPDIR": str(temporary)}) as process:
+        while process.poll() is None and not (tmp_path / "begun").exists():
+            time.sleep(0.02)
+        process.send_signal(getattr(signal, name))
+        assert (process.stderr.read(), process.wait(), list(temporary.iterdir())) == (b"", 130, [])

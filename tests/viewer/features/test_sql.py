@@ -1,6 +1,7 @@
 import pytest
 
 from glviewer import core
+from glviewer.core.base.errors import Cancelled
 from glviewer.core.base.progress import Progress
 from glviewer.core.sql import linked
 from glviewer.core.tables.columns import Subject
@@ -54,7 +55,7 @@ def test_a_long_result_is_cut_and_a_cancelled_query_stops(demo, monkeypatch):
     found = linked.answer(demo, "demo", "FROM range(1e15::bigint)", Progress())
     assert (len(found.table), found.is_whole) == (1000, False)
     (progress := Progress()).cancel()
-    with pytest.raises(core.TraceError, match="nterrupt"):
+    with pytest.raises(Cancelled):
         linked.answer(demo, "demo", "SELECT sum(hash(range)) FROM range(1e15::bigint)", progress)
 
 
