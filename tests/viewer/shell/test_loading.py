@@ -139,7 +139,10 @@ def test_the_picture_is_the_same_from_files_and_after_reopening(drive, monkeypat
     assert (drive(grouped=True).picture() == expected).all()
     written = set(folder.glob("*.columns"))
     assert (drive(grouped=True).picture() == expected).all()
-    assert set(folder.glob("*.columns")) == written and any(".band" in path.name for path in written)
+    # No part is made twice. A further band may be: until the findings' banner comes, one more group is in view.
+    parts = [path.name.split(".")[1] for path in folder.glob("*.columns")]
+    assert written <= set(folder.glob("*.columns")) and len(parts) == len(set(parts))
+    assert any(".band" in path.name for path in written)
 
 
 def test_the_budget_is_a_setting_and_indexes_are_cleared_from_the_settings(drive, request):
