@@ -9,6 +9,7 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import refuse_overwriting
 from glviewer.core.base.heap import give_back_freed_memory
 from glviewer.viewer.cli.inputs import add_trace_argument, print_warnings
+from glviewer.viewer.platform.failures import describe_failure
 from glviewer.viewer.session.arguments import refuse_other_picture_formats
 from glviewer.viewer.session.jobs import Jobs
 from glviewer.viewer.session.settings import SettingsFile
@@ -30,6 +31,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    try:
+        _render(arguments)
+    except (TraceError, OSError):
+        raise
+    except Exception as error:  # Short of memory, the libraries that draw fail in ways of their own.
+        raise TraceError(describe_failure(error)) from error
+
+
+def _render(arguments: argparse.Namespace) -> None:
     refuse_overwriting(arguments.file, arguments.output)
     refuse_other_picture_formats(arguments.output)
     jobs = Jobs()
@@ -41,9 +51,9 @@ def run(arguments: argparse.Namespace) -> None:
 
     app = App(lambda: OffscreenSurface(arguments.size), SettingsFile(writable=False), jobs)
     app.session.animates, app.request_functions = False, arguments.request
-    window = app.new_window()
-    window.begin(loading)
     try:
+        window = app.new_window()
+        window.begin(loading)
         app.settle()
         if not window.trace:
             raise TraceError(window.error)
@@ -59,6 +69,7 @@ def run(arguments: argparse.Namespace) -> None:
             if failure := next((each.error for each in (window, app.focused) if each and each.error), None):
                 raise TraceError(failure)
     finally:
+        loading.stop()
         for each in app.windows:
             each.close(force=True)
         app.step()

@@ -74,7 +74,8 @@ def label(name: str, **notes: str) -> bytes:
 
 
 def _columns(*values: Array | int) -> list[Array]:
-    return [np.ascontiguousarray(each, np.int64) for each in np.broadcast_arrays(*values)]
+    shape = np.broadcast_shapes(*map(np.shape, values))
+    return [np.ascontiguousarray(np.broadcast_to(each, shape), np.int64) for each in values]
 
 
 class Packets:

@@ -28,14 +28,14 @@ def memory_budget() -> int:
     if text and not text.isdecimal():
         raise TraceError(f"GLVIEWER_MEMORY_MB must be a whole number of megabytes, such as 2000, not {text!r}.")
     megabytes = int(text or 0) or chosen_limits().memory_mb
-    return megabytes * 10**6 or int(min(_free_memory()) * _SHARE_OF_FREE)
+    return megabytes * 10**6 or int(min(free_memory()) * _SHARE_OF_FREE)
 
 
 def index_budget() -> int:
     return chosen_limits().index_gb * 10**9
 
 
-def _free_memory() -> Iterator[int]:
+def free_memory() -> Iterator[int]:
     import psutil
 
     yield psutil.virtual_memory().available

@@ -63,3 +63,13 @@ def test_hebrew_is_drawn_with_a_system_font(drive, tmp_path, monkeypatch, has_fo
 
 def test_an_empty_name_is_not_a_lost_one(demo):
     assert subject_names(demo, NAME) == ("unnamed",)
+
+
+def test_a_lack_of_memory_is_not_blamed_on_the_driver(tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise Exception("eglInitialize failed (0x3001)")
+
+    monkeypatch.setattr(moderngl, "create_context", fail)
+    monkeypatch.setattr("glviewer.viewer.platform.failures.free_memory", lambda: [20 * 10**6])
+    said = glviewer("render", DEMO, "-o", tmp_path / "x.png").err
+    assert "Out of memory: only 20.0 MB" in said and "driver" not in said
