@@ -87,17 +87,31 @@ def spans_of_tasks(trace: Trace, mask: Array) -> Array:
     spans, chosen = np.zeros(len(trace.spans.start), bool), np.flatnonzero(family)
     spans[trace.rows.first_span[_task_rows(trace, chosen)]] = True
 
+    stays = np.append(tasks.row == tasks.end_row, False)
+
     def mark_own() -> None:
         ordered = chosen[np.lexsort((tasks.start[chosen], tasks.row[chosen]))]
-        row, start, end, end_row = tasks.row[ordered], tasks.start[ordered], tasks.end[ordered], tasks.end_row[ordered]
-        stays = (row == end_row) | (tasks.flags[ordered] & CUT_END != 0)
-        overlaps.mark(trace, row, start, np.where(stays, end, start), spans)
-        overlaps.mark(trace, end_row, end, end, spans)
+        start, end, is_cut = tasks.start[ordered], tasks.end[ordered], tasks.flags[ordered] & CUT_END != 0
+        overlaps.mark(
+            trace, tasks.row[ordered], start, np.where(stays[ordered], end + 1, np.where(is_cut, end, start)), spans
+        )
+        moved = ordered[~stays[ordered]]
+        overlaps.mark(trace, tasks.end_row[moved], tasks.end[moved], tasks.end[moved], spans)
 
-    def mark_regions_and_logs() -> None:
-        spans_of_logs(trace, _logs_of(trace, family), spans_of_regions(trace, family[trace.regions.task], spans))
+    def mark_the_rest() -> None:
+        regions, logs = trace.regions, trace.instants
+        drawn = overlaps.region_spans(trace)
+        spans[drawn[family[regions.task][trace.spans.link[drawn]]]] = True
+        for task, row, start, end, is_wanted in (
+            (regions.task, regions.row, regions.start, regions.end, family[regions.task]),
+            (logs.task, logs.row, logs.time, logs.time, _logs_of(trace, family)),
+        ):
+            which = np.flatnonzero(is_wanted)
+            task, row, start, end = task[which], row[which], start[which], end[which]
+            is_apart = ~stays[task] | (row != tasks.row[task]) | (start < tasks.start[task]) | (end > tasks.end[task])
+            overlaps.mark(trace, row[is_apart], start[is_apart], end[is_apart], spans)
 
-    in_parallel(mark_own, mark_regions_and_logs)  # Neither clears what the other sets.
+    in_parallel(mark_own, mark_the_rest)  # Neither clears what the other sets.
     return spans
 
 

@@ -55,7 +55,7 @@ class WordSearch:
 
     @cached_property
     def _requests(self) -> Array:
-        """Inferring them takes most of a load's time. Where tasks tell much the same, that waits until it is asked for."""
+        """They are slow to infer. In a large trace whose tasks tell much the same, the user has to ask for that."""
         trace = self._trace
         is_wanted = not len(trace.tasks.id) or len(trace.spans.start) <= SPANS_FOR_REQUESTS_AT_ONCE
         is_function = self._stacks.any() or self.rows.any()
