@@ -47,9 +47,10 @@ def key_sections(actions: Sequence[Action]) -> dict[str, Lines]:
 
 
 def _in_columns(sections: dict[str, Lines], count: int) -> list[dict[str, Lines]]:
-    """Each section goes whole to the column that is shortest so far."""
+    """Each section goes whole to the column that is shortest so far: the first, and then the longest that is left."""
     columns: list[dict[str, Lines]] = [{} for _ in range(count)]
-    for title, lines in sections.items():
+    first, *others = sections.items()
+    for title, lines in (first, *sorted(others, key=lambda section: -len(section[1]))):
         min(columns, key=lambda column: sum(len(each) + 2 for each in column.values()))[title] = lines
     return columns
 

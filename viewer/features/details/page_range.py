@@ -51,10 +51,10 @@ class RangePage(Page):
         else:
             text("Click anything in the timeline, or Shift-drag over some rows.", context.theme.muted, wrap=True)
         self.time_facts(self._unfiltered.start, self._unfiltered.end)
-        if self.area:
-            self.text_fact("Holds", ", ".join(self._contents) or "no rows")
-        else:
+        if not self.area:
             self._draw_processors()
+        elif len(self._contents) != 1:
+            self.text_fact("Holds", ", ".join(self._contents) or "no rows")
         if found := self.result("sums", filtered, lambda: self._sum_up(filtered)):
             self._draw_tabs(*found)
         else:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from glviewer.core.base.text import without_package_path
+from glviewer.core.base.text import without_receiver
 from glviewer.core.base.units import counted
 from glviewer.core.index.span_kinds import name_of
 from glviewer.core.model.stack_labels import user_frame
@@ -32,7 +32,7 @@ def _title(trace: Trace, span: int) -> str:
     if not (frame := user_frame(trace, int(trace.spans.stack[span]))):
         return state.name
     where = "woken from" if trace.spans.flags[span] & WOKEN else "in"
-    return f"{state.name} {where} {without_package_path(frame.function)}:{frame.line}"
+    return f"{state.name} {where} {without_receiver(frame.function)}:{frame.line}"
 
 
 class SimilarPanel(Panel):
@@ -65,17 +65,13 @@ class SimilarPanel(Panel):
 
     def _draw_histogram(self, span: int, found: Found) -> None:
         context, trace, similar = self.context, self.context.trace, self._similar
-        total, width = context.style.duration(int(found.times.sum())), segments_width(context.style, _MEASURES)
+        width = segments_width(context.style, _MEASURES)
         imgui.align_text_to_frame_padding()
         text(icons.SQUARE, context.theme.on_panel(trace.state_of(span).category))
         imgui.same_line()
         imgui.push_font(context.style.fonts.bold, 0.0)
-        values.copyable(
-            context, _title(trace, span), reserve=width + text_width(f"{total} in all") + 24 * context.scale
-        )
+        values.copyable(context, _title(trace, span), reserve=width + 8 * context.scale)
         imgui.pop_font()
-        imgui.same_line()
-        values.copyable(context, f"{total} in all", colour=context.theme.muted, whole=total)
         align_right(width)
         self.measure = segments(context.style, _MEASURES, self.measure, _HINTS) or self.measure
         self.buttons["time"] = item_box()
@@ -103,7 +99,10 @@ class SimilarPanel(Panel):
             hint(context.keys_for(line))
             imgui.same_line(0, 4 * context.scale)
         place = "" if similar.place is None else f"{similar.place + 1:,} of "
-        lasting = " lasting " + " to ".join(map(context.style.duration, similar.durations)) if similar.durations else ""
+        total = f", {context.style.duration(int(found.times.sum()))} in all"
+        lasting = (
+            " lasting " + " to ".join(map(context.style.duration, similar.durations)) if similar.durations else total
+        )
         fitted_text(f" {place}{counted(len(table), 'span')}{lasting}")
         if similar.durations:
             flow(text_width("Show all"))

@@ -103,14 +103,16 @@ def draw_range(painter: Painter, viewport: Viewport, start: int, end: int) -> No
         return
     axis, draw, accent = painter.areas.axis, painter.draw, painter.theme.accent
     left, right = round(viewport.x_of(start)), round(viewport.x_of(end))
+    line, shaded = round(2 * painter.scale), shades(painter.timeline, viewport)
+    for box, _, _ in shaded if painter.timeline.area or painter.timeline.drag.ends else ():
+        draw.add_rect_filled((painter.areas.whole.left, box.top), (axis.left, box.bottom), with_opacity(accent, 0.16))
     draw.push_clip_rect(axis[:2], viewport.box[2:], True)
-    line, shaded = max(round(painter.scale), 1), shades(painter.timeline, viewport)
     for x in (left, right):  # These lead from the axis to rows far below it.
         draw.add_rect_filled((x, axis.top), (x + 1, viewport.box.bottom), with_opacity(accent, 0.3))
     for box, has_top, has_bottom in (Shade(axis._replace(left=left, right=right)), *shaded):
         draw.add_rect_filled(box[:2], box[2:], with_opacity(accent, 0.16))
         for x in (left, right):
-            draw.add_rect_filled((x, box.top), (x + line, box.bottom), accent)
+            draw.add_rect_filled((x - line // 2, box.top), (x + line - line // 2, box.bottom), accent)
         for y in [box.top] * has_top + [box.bottom - line] * has_bottom:
             draw.add_rect_filled((left, y), (right, y + line), accent)
     if shaded:
@@ -126,6 +128,6 @@ def _draw_grips(painter: Painter, box: Box) -> None:
     """They show that the edges can be dragged."""
     scale, middle = painter.scale, round((box.top + box.bottom) / 2)
     half = min(9 * scale, box.height / 2)
-    for x in (box.left + scale / 2, box.right + scale / 2):
-        corners = (x - 2.5 * scale, middle - half), (x + 2.5 * scale, middle + half)
+    for x in (box.left, box.right):
+        corners = (x - 3 * scale, middle - half), (x + 3 * scale, middle + half)
         painter.draw.add_rect_filled(*corners, painter.theme.accent, 2 * scale)

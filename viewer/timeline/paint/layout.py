@@ -73,7 +73,9 @@ class Layout:
     def place_rows(self) -> Viewport:
         """Scroll, and return the bands, the pinned rows and the rest as one."""
         state, areas = self._painter.timeline, self.areas
-        state.scroll.origin_moved(areas.rows.top - state.areas.rows.top)
+        # A banner moves all of the timeline. That must not scroll its first line out of sight.
+        by_bars = areas.whole.top - state.areas.whole.top if state.scroll.thumb[0] == 0 else 0
+        state.scroll.origin_moved(areas.rows.top - state.areas.rows.top - by_bars)
         pointer = state.pointer[1] - areas.rows.top if state.pointer and not state.drag.is_active else None
         state.scroll.arrange(areas.rows.height, lambda entry: self.shape_of(entry).height, pointer)
         scrolled = [Placed(entry, areas.rows.top + top, self.shape_of(entry)) for entry, top in state.scroll.shown]
