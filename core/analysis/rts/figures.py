@@ -118,10 +118,25 @@ def program_extent(trace: Trace) -> tuple[int, int]:
             start = min(
                 start, trace.extent_of(setup[-1])[1]
             )  # The runtime is ready once that has started its managers.
-        return start, end if trace.spans.flags[life[-1]] & CUT_END else trace.extent_of(life[-1])[1]
+        if not trace.spans.flags[life[-1]] & CUT_END:
+            return start, trace.extent_of(life[-1])[1]
+        return start, _exit_time(trace, main, cycles)
     if len(cycles.span) and cycles.is_major[-1] and not trace.rows_of(Role.ACTOR):
         end = int(cycles.start[-1]) if end - cycles.start[-1] - cycles.duration[-1] < _LONGEST_EXIT else end
     return start, end
+
+
+def _exit_time(trace: Trace, main: int, cycles: Collections) -> int:
+    """For a main thread that never ends, as after `exitWith` or an exception. Without an exit, the trace's end.
+
+    The runtime's exit begins with a thread of its own that flushes stdout, and goes on to a major collection.
+    """
+    later = np.arange(main + 1, trace.rows_of(Role.ACTOR).stop)
+    calls = later[(trace.rows.parent[later] == NO_ROW) & (trace.rows.name[later] == 0)]
+    if trace.warnings or not len(calls) or not len(life := trace.spans_in(trace.lanes_of(int(calls[-1]))[0])):
+        return trace.end
+    flushed = trace.extent_of(life[0])[0]
+    return flushed if len(cycles.span) and cycles.is_major[-1] and cycles.start[-1] >= flushed else trace.end
 
 
 def _mutator_time(trace: Trace, start: int, end: int) -> int | None:

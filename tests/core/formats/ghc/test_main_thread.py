@@ -6,6 +6,7 @@ from glviewer.core import findings, summary
 from tests.core.formats.ghc import logs
 from tests.core.formats.ghc.logs import FINISHED, FOREIGN, NONE, block, create, event, loaded, log, run, stop
 from tests.core.formats.ghc.recorded import recorded
+from tests.core.formats.ghc.test_collections import collection
 
 RUNTIME_NAME = 29
 
@@ -47,3 +48,9 @@ def test_a_real_log_whose_managers_have_no_labels():
     assert summary(trace)["productivity"] == pytest.approx(0.566, abs=0.002)
     assert [trace.row_title(trace.find_row(name)) for name in ("t1", "t2", "t5")] == ["t1", "t2 IOManager", "t5 main"]
     assert findings(trace)[0]["cause"] == "heap-growth" and "foreign call" not in str(findings(trace))
+
+
+def test_the_exit_is_not_the_programs_time_when_main_calls_it(tmp_path):
+    exit = [stop(500, 1, FOREIGN), *call(2, 510, 520), *collection(530, 530, 600, 1)]
+    trace = loaded(tmp_path, log(block(0, 1, 1000, *call(1, 10, None), *exit)))
+    assert summary(trace)["mutator_elapsed_ns"] == 500
