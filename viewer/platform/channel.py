@@ -69,6 +69,8 @@ def forget(pid: int) -> None:
 
 def _connect(pid: int) -> Any:
     """None if the viewer no longer runs."""
+    if not address_file(pid).exists():
+        return None  # It may be starting, with a socket that must stay.
     try:
         return Client(os.fsdecode(address_file(pid).read_bytes()))
     except (FileNotFoundError, ConnectionRefusedError, ValueError):
