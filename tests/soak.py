@@ -25,6 +25,7 @@ SIZE = 1100, 700
 LONGEST_STEP = 120  # seconds; one may have to compile
 # Ctrl is only held for the mouse: with keys it would quit, save over files or open dialogs on the user's folders.
 KEYS = [*"acdefghimnoqstwxyz", "space", "escape", "enter", "home", "end", "page_down", "up_arrow", "down_arrow", "tab"]
+KEYS += [*"j=[]", *(f"shift+{side}_arrow" for side in ("left", "right", "up", "down"))]
 LEFT_OUT = (
     "quit",
     "file open",
@@ -42,7 +43,15 @@ LEFT_OUT = (
     "compare",
 )
 PANELS = [panel.name for feature in load_features() for panel in feature.panels]
-FILTERS = ('function ~ "main"', "state = running and duration > 20us", 'name = "checkout"', "id < 30", "not (", "")
+FILTERS = (
+    'function ~ "main"',
+    "state = running and duration > 20us",
+    'name = "checkout"',
+    "id < 30",
+    "not (",
+    "main",
+    "",
+)
 
 
 class Usage(NamedTuple):
@@ -91,7 +100,7 @@ class Soak:
 
     def _key(self):
         self._recent.append(key := self.random.choice([*KEYS, "escape", "escape", "/", ",", "?", "李##%s"]))
-        (self.driver.press if hasattr(imgui.Key, key) else self.driver.type)(key)
+        (self.driver.press if hasattr(imgui.Key, key.removeprefix("shift+")) else self.driver.type)(key)
 
     def _command(self):
         commands = self.driver.app.session.commands.by_name
@@ -118,7 +127,7 @@ class Soak:
             "GROUP": [kind.title for kind in trace.row_kinds],
             "EXPR": FILTERS,
         }
-        word = {"OTHER": "ROW", "START": "TIME", "END": "TIME"}.get(word, word)
+        word = {"OTHER": "ROW", "FIRST_ROW": "ROW", "LAST_ROW": "ROW", "START": "TIME", "END": "TIME"}.get(word, word)
         return word if word.islower() else chance.choice(choices.get(word, ("0.5", "2", "-0.3", "300", "checkout")))
 
     def _change_windows(self):

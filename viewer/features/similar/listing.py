@@ -84,8 +84,9 @@ class Similar(Extension):
         self._steps.append(step)
 
     def take_over(self, earlier: "Similar") -> None:
-        hit = self.context.timeline.selection
-        if earlier.span is not None and hit and hit.span is not None:
+        """Only the selection is known in both traces, so the list lasts while that is in it."""
+        hit, before = self.context.timeline.selection, earlier.context.timeline.selection
+        if hit and hit.span is not None and before and before.span is not None and earlier.is_listed(before.span):
             self.span, self.durations = hit.span, earlier.durations
             self.view.take_over(earlier.view)
 

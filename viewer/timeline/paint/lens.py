@@ -39,6 +39,9 @@ def draw_lens(painter: Painter, main: Viewport) -> None:
     draw.push_clip_rect(box[:2], box[2:], True)
     scene.draw_labels(viewport)
     draw_marked(painter, viewport)
+    if times := painter.timeline.drag.rubber_band or painter.timeline.range:
+        for x in map(round, map(viewport.x_of, times)):
+            draw.add_rect_filled((x - scale, box.top), (x + scale, box.bottom), theme.accent)
     draw.pop_clip_rect()
 
     power = f"{magnifier.power:,.0f}×"
