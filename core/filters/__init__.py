@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from glviewer.core.base.progress import Progress
 from glviewer.core.filters.syntax import (
     MAX_LENGTH,
-    MENTIONS,
+    WORD_FIELD,
     Comparison,
     FilterError,
     fields_in,
@@ -71,7 +71,9 @@ def _compile(language: "Language", source: str) -> Callable[[], Scope]:
 
 
 def _as_search(word: Comparison) -> Comparison:
-    return Comparison(word.field._replace(text=MENTIONS), word.operator._replace(kind="operator", text="="), word.value)
+    return Comparison(
+        word.field._replace(text=WORD_FIELD), word.operator._replace(kind="operator", text="="), word.value
+    )
 
 
 def _as_row_name(language: "Language", word: Comparison) -> Comparison:

@@ -14,7 +14,18 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.progress import Progress
-from glviewer.core.filters.syntax import BARE, Comparison, FilterError, Joined, Nested, Node, Not, Token, fields_in
+from glviewer.core.filters.syntax import (
+    BARE,
+    WORD_FIELD,
+    Comparison,
+    FilterError,
+    Joined,
+    Nested,
+    Node,
+    Not,
+    Token,
+    fields_in,
+)
 from glviewer.core.filters.values import Matches, number_test, text_test
 from glviewer.core.index.scoping import CHUNK
 from glviewer.core.model.symbols import Strings
@@ -63,7 +74,7 @@ class Domain:
     def all_fields(self) -> dict[str, Field]:
         fields: dict[str, Field] = {}
         for domain in self._chain():
-            fields |= {name: field for name, field in domain.fields.items() if name not in fields}
+            fields |= {name: field for name, field in domain.fields.items() if name not in (*fields, WORD_FIELD)}
         return fields | {
             other: fields[name] for other, name in _SYNONYMS.items() if name in fields and other not in fields
         }

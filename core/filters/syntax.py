@@ -12,7 +12,7 @@ MAX_DEPTH = 40
 MAX_LENGTH = 20_000
 KEYWORDS = ("and", "or", "not", "has", "in")
 HAS = "has"
-MENTIONS = "mentions"  # The field of spans that a word on its own stands for on the timeline.
+WORD_FIELD = "\0word"  # What a word on its own stands for among spans. No log category can hide such a name.
 BARE = "bare"  # The kind of the operator that a word on its own implies. Each domain says where to look for the word.
 
 _WORD = r"""[^\s()=!<>~,"'`&|]+"""

@@ -30,7 +30,7 @@ from glviewer.core.filters.fields import (
     verdicts,
 )
 from glviewer.core.filters.stack_fields import stack_fields
-from glviewer.core.filters.syntax import HAS, MENTIONS, Comparison, FilterError, Nested
+from glviewer.core.filters.syntax import HAS, WORD_FIELD, Comparison, Nested
 from glviewer.core.filters.values import Matches
 from glviewer.core.filters.words import WordSearch
 from glviewer.core.index import overlaps, scoping
@@ -170,10 +170,8 @@ def span_fields(language: Domains) -> dict[str, Field]:
         passes = np.array([bool(matches(cut)) for cut in trace_columns.CUTS])
         return lambda part: passes.take(spans.flags[part] & (CUT_START | CUT_END))
 
-    def mentioning(node: Comparison | Nested) -> Test:
-        if isinstance(node, Nested) or node.operator.text not in ("=", ""):
-            raise FilterError(f'Write `{MENTIONS} = "some text"`, or just the text.', node.field)
-        return sliced(lambda: language.search(node.value.text).spans)
+    def searching(node: Comparison | Nested) -> Test:
+        return sliced(lambda: language.search(node.value.text if isinstance(node, Comparison) else "").spans)
 
     processor = relation(
         "the processor that it ran on",
@@ -200,7 +198,7 @@ def span_fields(language: Domains) -> dict[str, Field]:
         ),
         "cut": text_field("which of its ends the trace lacks", by_cut, lambda: trace_columns.CUTS[1:]),
         "sample": _sample_field(trace),
-        MENTIONS: Field("what a word on its own finds", mentioning, ("=",)),
+        WORD_FIELD: Field("", searching, ()),
     }
     if kind := trace.kind_with(Role.PROCESSOR):
         fields.setdefault(kind.noun, processor)

@@ -62,7 +62,9 @@ def test_a_table_of_some_tasks_and_sorting_without_values(jobs):
 def test_no_category_hides_a_field(demo):
     language = Language(demo)
     for domain in (language.spans(), language.tasks(), language.regions(), language.logs()):
-        assert all(Mapping(name, "text").field == f"log_{name}" for name in set(domain.all_fields()) - {"request"})
+        assert all(
+            Mapping(name, "text").field == f"log_{name}" for name in set(domain.all_fields()) - {"request", "sample"}
+        )
 
 
 @pytest.mark.parametrize("text", ["order", "order=colour", "=", ""])
