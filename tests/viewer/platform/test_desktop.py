@@ -202,7 +202,7 @@ def test_the_file_menu_works_after_a_failed_load(launch):
     eventually(lambda: viewer.state()["popup"] == "file")
     viewer.xdotool("key", "Escape")
     eventually(lambda: viewer.state()["popup"] is None)
-    choose(197)
+    choose(177)
     assert viewer.ended_cleanly()
 
 
