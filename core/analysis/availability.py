@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glviewer.core.analysis.options import COSTS, KINDS
+from glviewer.core.analysis.options import COSTS, KINDS, MIXED_KINDS
 from glviewer.core.formats.loading import FORMATS
 from glviewer.core.index.requests import requests_of
 from glviewer.core.model.stack_labels import stack_labels
@@ -27,6 +27,10 @@ def has_regions(trace: Trace) -> bool:
 
 def has_requests(trace: Trace) -> bool:
     return len(requests_of(trace).row) > 0
+
+
+def has_work(trace: Trace) -> bool:
+    return has_tasks(trace) or has_requests(trace)
 
 
 def has_samples(trace: Trace) -> bool:
@@ -89,7 +93,7 @@ def _offered_profiles(trace: Trace) -> list[str]:
         chunks = (states[first : first + _CHUNK] for first in range(0, len(states), _CHUNK))
         return any((chunk == state).any() for chunk in chunks for state in wanted)
 
-    return [kind for kind in KINDS if kind in ("cpu", "wall") or occurs(kind)]
+    return [kind for kind in KINDS if kind in ("cpu", *MIXED_KINDS) or occurs(kind)]
 
 
 def cost_of(state: State, per_processor: bool) -> str | None:

@@ -11,8 +11,10 @@ BY: tuple[By, ...] = ("function", "row", "region", "task", "request")
 class Focus(NamedTuple):
     by: By
     name: str  # of the function, regions, tasks or requests; or a row's, such as g17 or task4
-    shortest: int = 0  # With `longest`: only the finished regions or tasks whose duration is in this half-open range.
+    shortest: int = 0  # With `longest`: only the regions, tasks or requests whose latency is in this half-open range.
     longest: int | None = None
+    chosen: tuple[int, ...] = ()  # If there are any, just these regions, tasks or requests,
+    title: str = ""  # which are called this.
 
 
 class Kind(NamedTuple):
@@ -28,7 +30,9 @@ KINDS = {
     "syscall": Kind("Syscalls", "Time in system calls and calls of foreign code", "call"),
     "cpu": Kind("CPU", "CPU samples", "sample"),
     "wall": Kind("On and off CPU", "Every wait at its own stack, and running time shared among the samples", "event"),
+    "critical": Kind("Critical paths", "What requests or the run waited for, under the stack that waited", "step"),
 }
+MIXED_KINDS = ("wall", "critical")  # They hold both running and waiting.
 
 
 COSTS = {

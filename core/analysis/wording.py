@@ -2,45 +2,31 @@
 
 from typing import Any
 
+import numpy as np
+
+from glviewer.core.base.arrays import Array
 from glviewer.core.base.text import without_package_path
 from glviewer.core.index.stack_search import frame_functions
-from glviewer.core.model.stack_labels import stack_labels
+from glviewer.core.index.user_code import call_site, frame_owners, functions_of
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Owner
 
-_CONDUITS = ("net.", "os.", "io.", "bufio.", "crypto/tls.")  # Every read and write passes through these.
 
-
-def call_site(trace: Trace, stack: int) -> Frame | None:
-    """The user's frame or, in a stack with none, the innermost one that tells more than that there was I/O."""
-    frames, functions = trace.stacks[stack].tolist(), frame_functions(trace)
-    callers = frames[stack_labels(trace).depth_of_user_frame[stack] :]
-    telling = (frame for frame in callers if not functions[frame].startswith(_CONDUITS))
-    return _frame(trace, next(telling, callers[0])) if callers else None
+def shared_frames(trace: Trace, before: int, after: int) -> Array:
+    """The frames of the later stack, innermost first, whose functions the earlier has too from its root."""
+    earlier, later = trace.stacks[before][::-1], trace.stacks[after][::-1]
+    depth = min(len(earlier), len(later))
+    is_same = functions_of(trace, earlier[:depth]) == functions_of(trace, later[:depth])
+    return later[:depth][np.logical_and.accumulate(is_same)][::-1]
 
 
 def shared_site(trace: Trace, before: int, after: int) -> Frame | None:
-    """The innermost function, above the runtime's, that two stacks of one actor have in common from their root."""
-    earlier, later = function_names(trace, before), function_names(trace, after)
-    shared = 0
-    while shared < min(len(earlier), len(later)) and earlier[-1 - shared] == later[-1 - shared]:
-        shared += 1
-    for depth in range(max(len(later) - shared, stack_labels(trace).depth_of_user_frame[after]), len(later)):
-        if not later[depth].startswith(("runtime.", "runtime/")):
-            return _frame(trace, int(trace.stacks[after][depth]))._replace(line=0)
-    return None
-
-
-def _frame(trace: Trace, index: int) -> Frame:
-    """Decoded once, as a long path names the same few sites many times."""
-    known = trace.derived(_known_frames)
-    if index not in known:
-        known[index] = trace.frame(index)
-    return known[index]
-
-
-def _known_frames(_: Trace) -> dict[int, Frame]:
-    return {}
+    """The innermost function that an actor was in at both stacks: the user's, if any is."""
+    shared = shared_frames(trace, before, after)
+    owners = frame_owners(trace)[shared]
+    nearest = shared[owners == owners.min(initial=Owner.LIBRARY)]
+    return trace.frame(nearest[0])._replace(line=0) if len(nearest) else None
 
 
 def function_names(trace: Trace, stack: int) -> list[str]:

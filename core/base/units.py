@@ -62,8 +62,8 @@ def format_bytes(count: float, style: NumberFormat = "si") -> str:
 
 def counted(count: int, noun: str) -> str:
     """`1 span`, `2,048 spans`."""
-    if count == 1:
-        return f"1 {noun}"
-    return (
-        f"{count:,} {noun[:-1]}ies" if noun.endswith("y") else f"{count:,} {noun}{'es' if noun.endswith('s') else 's'}"
-    )
+    return f"1 {noun}" if count == 1 else f"{count:,} {plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    return f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}{'es' if noun.endswith('s') else 's'}"

@@ -79,14 +79,13 @@ def state_table(trace: Trace, scope: Scope, rows: Array) -> Table:
 
 def name_table(trace: Trace, found: NameGroups) -> Table:
     """A line's position is its group."""
-    none = found.finished == 0
     table = Table.of(
         trace_columns.text_column(trace, "name", found.name),
         Column("count", Unit.COUNT, found.count),
         Column("finished", Unit.COUNT, found.finished),
         _duration("total", found.total),
-        _duration("mean", found.total // np.maximum(found.finished, 1), none),
-        *(_duration(name, found.percentile(percent), none) for name, percent in _RANKS.items()),
+        _duration("mean", found.total // np.maximum(found.count, 1)),
+        *(_duration(name, found.percentile(percent)) for name, percent in _RANKS.items()),
         *_time_columns(found.time),
     )
     return table.sorted_by("total", descending=True)
@@ -100,9 +99,10 @@ def instance_table(
     time = breakdown(trace, Scope.whole(trace), covered, np.arange(len(instances)), len(instances))
     listed = metadata.with_metadata(trace, _INSTANCES[annotation](trace), mappings)
     columns = [column.taken(instances) for column in listed.columns if column.name != "name"]
-    columns.sort(key=lambda column: column.name != "duration_ns")
+    latency = "latency_ns" if annotation == "request" else "duration_ns"
+    columns.sort(key=lambda column: column.name != latency)
     table = Table.of(*columns, *_time_columns(time)).about(Subject[annotation.upper()], instances)
-    return table.sorted_by("duration", descending=True), time
+    return table.sorted_by(latency, descending=True), time
 
 
 def curve_table(curve: mutator.Curve) -> Table:
@@ -148,7 +148,7 @@ def latencies(annotation: Annotation, trace: Trace, scope: Scope | None = None) 
     found = groups.by_name(trace, scope or Scope.whole(trace), annotation)
     durations = found.durations
     edges = groups.histogram(np.array([durations.min(), durations.max()]) if len(durations) else durations).edges
-    keys = np.repeat(np.arange(len(found.name)), found.finished) * len(edges)
+    keys = np.repeat(np.arange(len(found.name)), found.count) * len(edges)
     keys, counts = np.unique(keys + np.searchsorted(edges, durations, "right") - 1, return_counts=True)
     group, first_edge = np.divmod(keys, len(edges))
     return Table.of(

@@ -9,14 +9,12 @@ import numpy as np
 from glviewer.core.base.arrays import Array, Bools, Float64, Int32, Int64, UInt8, offsets_of
 from glviewer.core.base.jit import kernel
 from glviewer.core.index.actors import of_the_runtime, pools_of
-from glviewer.core.index.requests import requests_of
-from glviewer.core.index.span_search import is_whole
-from glviewer.core.index.user_code import UserCode
-from glviewer.core.model.stack_labels import user_frame
+from glviewer.core.index.requests import requests_of, stand_for_the_run
+from glviewer.core.index.user_code import has_own_frames
 from glviewer.core.model.storage.store import Columns
 from glviewer.core.model.symbols import Strings
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Activity, Category, Owner, Role
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Activity, Category, Role
 
 SPANS_FOR_REQUESTS_AT_ONCE = 500_000  # Finding requests takes half as long as loading; with more spans that is felt.
 _IDLE_SHARE = 0.005  # A group is idle below this share of both the running time and the changes of state.
@@ -38,7 +36,7 @@ class Groups:
     strings: Strings
     busy: int  # The groups from this one on are idle, the runtime's own, or lesser tasks or requests.
     spans: Int64 | None = None  # How many each group of actors has.
-    is_whole: Bools | None = None  # For each task or request, whether its duration is known.
+    is_timed: bool = False  # The members are tasks or requests.
     titles: dict[int, str] = field(default_factory=dict)  # In place of some names: `worker-*`.
 
     def __len__(self) -> int:
@@ -114,9 +112,7 @@ def _are_helpers(trace: Trace, first: Array, stop: Array, group: Array) -> Array
     first, stop, sampled = first[::step], stop[::step], group[::step]
     spans = first[:, None] + np.arange(_SAMPLE) % np.maximum(stop - first, 1)[:, None]
     stacks = trace.spans.stack.take(spans, mode="clip") * (trace.spans.flags.take(spans, mode="clip") & WOKEN == 0)
-    code, is_own = trace.derived(UserCode), np.zeros(len(trace.stacks), np.bool_)
-    for stack in np.flatnonzero(np.bincount(stacks.ravel())).tolist():
-        is_own[stack] = (frame := user_frame(trace, stack)) is not None and code.owner(frame) <= Owner.DEPENDENCY
+    is_own = has_own_frames(trace)
     seen, own = (np.bincount(sampled, each.any(axis=1), group.max(initial=-1) + 1) for each in (stacks, is_own[stacks]))
     return (seen > 0) & (own == 0)
 
@@ -152,21 +148,22 @@ def _weigh(
                     held_up[group[member]] += time
 
 
-def timed_groups(trace: Trace, row: Array, start: Array, end: Array, name: Array, flags: Array) -> Groups:
-    """Of tasks or requests. One that the trace cuts off counts for nothing, or an endless one would come first."""
-    (names, group), whole = _numbered(name), is_whole(flags)
-    order = np.lexsort((-np.bincount(group, (end - start) * whole, len(names)), np.bincount(group) < _FEW_MEMBERS))
+def timed_groups(trace: Trace, row: Array, start: Array, end: Array, name: Array, is_endless: Array) -> Groups:
+    """Of tasks or requests. Those that are long by design count for nothing, or they would come first."""
+    names, group = _numbered(name)
+    total = np.bincount(group, (end - start) * ~is_endless, len(names))
+    order = np.lexsort((-total, (np.bincount(group) < _FEW_MEMBERS) | (total == 0)))
     busy = len(names) if len(names) <= _LEADING_NAMES + 1 else _LEADING_NAMES
     rank = order.argsort().astype(np.int32)
-    return Groups(row, lambda of: (start[of], end[of]), rank[group], names[order], trace.strings, busy, is_whole=whole)
+    return Groups(row, lambda of: (start[of], end[of]), rank[group], names[order], trace.strings, busy, is_timed=True)
 
 
 def task_groups(trace: Trace) -> Groups:
     tasks, rows = trace.tasks, trace.rows_of(Role.TASK)
     row = np.arange(rows.start, rows.stop, dtype=np.int32)
-    return timed_groups(trace, row, tasks.start, tasks.end, tasks.name, tasks.flags)
+    return timed_groups(trace, row, tasks.start, tasks.end, tasks.name, stand_for_the_run(trace))
 
 
 def request_groups(trace: Trace) -> Groups:
     requests = requests_of(trace)
-    return timed_groups(trace, requests.row, requests.start, requests.end, requests.name, requests.flags)
+    return timed_groups(trace, requests.row, requests.arrived, requests.end, requests.name, requests.is_stream)

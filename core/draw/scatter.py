@@ -9,11 +9,9 @@ from glviewer.core.draw.groups import Groups
 
 
 class Scatter:
-    """The members of one group of tasks or requests whose duration is known; all of them if none is."""
+    """The members of one group of tasks or requests. One that the trace cuts off has the time that it shows."""
 
     def __init__(self, groups: Groups, members: Array) -> None:
-        if groups.is_whole is not None and (whole := groups.is_whole[members]).any():
-            members = members[whole]
         start, end = groups.extents(members)
         by_start = start.argsort(kind="stable")
         self.members, self.start, self.duration = members[by_start], start[by_start], (end - start)[by_start]
@@ -27,6 +25,11 @@ class Scatter:
         while len(below := self._slowest[-1]) > 1:
             one, other = below[::2], np.append(below[1::2], below[-1])[: (len(below) + 1) // 2]
             self._slowest.append(np.where(self.duration[other] > self.duration[one], other, one))
+
+    def within(self, start: int, end: int, low: float, high: float) -> Array:
+        """The members whose dots lie between two times and two heights, in ascending order."""
+        shown = slice(*self.start.searchsorted((start, end + 1)))
+        return np.sort(self.members[shown][(low <= self.height[shown]) & (self.height[shown] <= high)])
 
     def points(self, start: int, end: int, runs: int) -> Array:
         """Places in `members`. Of up to `runs` equal runs of those in view, the first and the slowest."""

@@ -19,7 +19,7 @@ from glviewer.core.source.finder import SourceFinder
 _SAMPLE_TYPE, _SAMPLE, _MAPPING, _LOCATION, _FUNCTION, _STRING = range(1, 7)
 _DURATION, _PERIOD_TYPE, _PERIOD, _COMMENT = range(10, 14)
 _MOST_LOOKED_UP = 5000  # functions whose source is read
-_VALUE_NAMES = {"cpu": ("samples", "cpu"), "wall": ("events", "wall")}
+_VALUE_NAMES = {"cpu": ("samples", "cpu"), "wall": ("events", "wall"), "critical": ("steps", "critical")}
 
 
 def _first_frames(trace: Trace) -> dict[tuple[str, str], Frame]:
@@ -61,7 +61,7 @@ def encode(trace: Trace, profile: Profile, duration: int, near: Sequence[Path] =
     for stack, row_name, state, count, time in zip(*(column.tolist() for column in columns), strict=True):
         name = state_name(trace, state)
         stand_ins = () if stack else filter(None, (f"[{name}]", trace.strings[row_name]))
-        own = trace.stacks[stack].tolist()
+        own = profile.stacks(trace)[stack].tolist()
         own += under.get(trace.frame(own[-1]).function, ()) if own and under else ()
         frames = [*map(located, own), *(location(Frame(each, "", 0)) for each in stand_ins)]
         label = message(string("state"), string(name))

@@ -52,6 +52,7 @@ _COLUMN_HELP = {
     "row": "the row that it belongs to",
     "task": "its own task",
     "queued": "how long it waited for a processor before it began",
+    "latency": "its duration and that wait together",
     "time": "when it was written",
     "category": "its category",
     "message": "its text",

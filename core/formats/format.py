@@ -10,9 +10,10 @@ from glviewer.core.formats.held import Held
 from glviewer.core.formats.previews import Show
 from glviewer.core.formats.source import Source
 from glviewer.core.formats.streams import Stream
+from glviewer.core.model.meanings import Meanings
 from glviewer.core.model.storage.store import Store
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import Category, Owner
+from glviewer.core.model.vocabulary import Category
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Format:
     why_late: str = ""  # What is followed may be slow to come.
     renew: Callable[[Trace, Progress], Trace] | None = None  # corrects a trace that an earlier release saved
     tables: Mapping[str, str] = field(default_factory=dict)  # by name in `list`: a key of `catalog.named.OWN_TABLES`
-    owner_of: Callable[[str, str], Owner] = lambda function, file: Owner.OWN
+    meanings: Meanings = field(default_factory=Meanings)
     how_to_record: Mapping[str, str] = field(default_factory=dict)  # for what a trace may lack, such as "regions"
     column_names: Mapping[str, str] = field(default_factory=dict)  # its own, for columns that all formats share
     phrases: Mapping[Category, str] = field(default_factory=dict)  # its own, to complete "time ..."

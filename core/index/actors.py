@@ -1,39 +1,23 @@
 """What an actor's name tells: whether it is the runtime's own, and what to call it and its like."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.text import without_package_path
+from glviewer.core.index.marks import has, row_marks
+from glviewer.core.model.meanings import Mark
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
 
-_RUNTIME_ACTOR = re.compile(
-    r"runtime[./](?!main$|pprof\.Do$|trace\.WithRegion$|corostart$)|IOManager on cap |TimerManager$"
-)
 _SERIAL_NUMBER = re.compile(r"(?<=\w[-_ #:])\d+$")
-
-
-def is_runtime_name(name: str) -> bool:
-    return bool(_RUNTIME_ACTOR.match(name))
 
 
 def of_the_runtime(trace: Trace, rows: Array) -> Array:
     """Which of these actors are the runtime's own."""
-    names = trace.rows.name[rows]
-    distinct = np.flatnonzero(np.bincount(names)).tolist()
-    return np.isin(names, [name for name in distinct if is_runtime_name(trace.strings[name])])
-
-
-def pooled(names: Iterable[str]) -> dict[str, str]:
-    """What to call each of these labels among the others: the only one of its pool keeps its number."""
-    pools = {name: pool_name(name) for name in names}
-    sizes = Counter(pools.values())
-    return {name: pool if sizes[pool] > 1 else without_package_path(name) for name, pool in pools.items()}
+    return has(row_marks(trace, rows), Mark.RUNTIME)
 
 
 class Pools(NamedTuple):

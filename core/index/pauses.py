@@ -6,8 +6,9 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, in_range
 from glviewer.core.index.actors import of_the_runtime
+from glviewer.core.index.marks import has, state_marks
 from glviewer.core.index.span_search import owners_of, spans_lasting
-from glviewer.core.model.stack_labels import reported_name
+from glviewer.core.model.meanings import Mark
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, Category, Role
 
@@ -66,12 +67,8 @@ def world_stops(trace: Trace) -> Pauses:
 
 
 def are_collections(trace: Trace, stops: Array) -> Array:
-    """Which of these world stops are the collector's. A runtime with a row for them also has other reasons."""
-    if not trace.kind_with(Role.STOP_THE_WORLD):
-        return np.ones(len(stops), bool)
-    return np.array(["GC" in reported_name(trace, state) for state in range(len(trace.states))])[
-        trace.spans.state[stops]
-    ]
+    """Which of these world stops are the collector's."""
+    return has(state_marks(trace)[trace.spans.state[stops]], Mark.COLLECTS)
 
 
 def starters(trace: Trace, stops: Array) -> Array:

@@ -1,7 +1,5 @@
 """Finds stacks by their frames."""
 
-import re
-
 import numpy as np
 
 from glviewer.core.base.arrays import Array
@@ -13,18 +11,6 @@ def stacks_holding(trace: Trace, frames: Array) -> Array:
     stacks, found = trace.stacks, np.zeros(len(trace.stacks), bool)
     found[np.searchsorted(stacks.offsets, np.flatnonzero(frames.take(stacks.frames)), "right") - 1] = True
     return found
-
-
-def frames_matching(trace: Trace, pattern: re.Pattern[str]) -> Array:
-    """For each frame, whether the pattern is found in its function's name."""
-    functions = frame_functions(trace)
-    matching = set(filter(pattern.search, set(functions)))
-    return np.fromiter(map(matching.__contains__, functions), bool, len(functions))
-
-
-def stacks_matching(trace: Trace, pattern: re.Pattern[str]) -> Array:
-    frames = frames_matching(trace, pattern)
-    return stacks_holding(trace, frames) if frames.any() else np.zeros(len(trace.stacks), bool)
 
 
 def frame_functions(trace: Trace) -> list[str]:

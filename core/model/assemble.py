@@ -104,7 +104,7 @@ def _clipped(counter: Counter, start: int, end: int) -> Counter:
 
 def _within(warning: Damage, start: int, end: int) -> Damage:
     first, last = max(int(warning.start), start), min(int(warning.end), end)
-    return Damage(warning.text, first, last) if first < last else Damage(warning.text)
+    return replace(warning, start=first, end=last) if first < last else replace(warning, start=0, end=0)
 
 
 def _kept_rows(drafts: Array, about: Description, *rows_in_use: Array) -> Array:

@@ -123,6 +123,7 @@ class Damage:
     text: str
     start: int = 0
     end: int = 0
+    is_harmless: bool = False  # All that the file holds of the program was read.
 
 
 class SavedFile(NamedTuple):

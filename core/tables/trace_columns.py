@@ -96,4 +96,5 @@ def request_columns(trace: Trace) -> tuple[Column, ...]:
         row_column(trace, "row", requests.row),
         *timing_columns(requests.start, requests.end, requests.flags),
         Column("queued_ns", Unit.DURATION, requests.start - requests.arrived),
+        Column("latency_ns", Unit.DURATION, requests.end - requests.arrived),
     )

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from glviewer.core.analysis.explain.explanation import contrast, explain
+from glviewer.core.analysis.explain.contrast import contrast
+from glviewer.core.analysis.explain.explanation import explain
 from glviewer.core.analysis.explain.subjects import instances_named, of_task
 from glviewer.core.analysis.findings.ranking import findings
 from tests.benchmarks.against_load import against_load

@@ -52,11 +52,12 @@ def run(arguments: argparse.Namespace) -> int:
         baseline = measure_baseline(load_one_of_many(arguments, arguments.baseline), relative)
     elif arguments.baseline is not None:
         print_warnings(["No rule uses the baseline. Write one such as 'p99(NAME) < 1.2x'."])
-    verdicts = judge(load_one_of_many(arguments, arguments.file), rules, baseline)
+    trace = load_one_of_many(arguments, arguments.file)
+    verdicts, warnings = judge(trace, rules, baseline), [damage.text for damage in trace.warnings]
     passed = all(each.status == "held" for each in verdicts)
     with contextlib.suppress(BrokenPipeError):  # A reader that has left must not turn a failure into a pass.
         if arguments.json:
-            print(json.dumps({"passed": passed, "rules": list(map(verdict_json, verdicts))}))
+            print(json.dumps({"passed": passed, "rules": list(map(verdict_json, verdicts)), "warnings": warnings}))
         else:
             print("\n".join(printable(line) for verdict in verdicts for line in _describe(verdict)))
     if errors := [each for each in verdicts if each.status == "error"]:

@@ -32,7 +32,8 @@ def _describe(comparison: Comparison) -> Iterator[str]:
     before, after = map(format_duration, comparison.durations)
     yield f"The traces last {before} and {after}. Totals are {comparison.basis}, summed over all that ran."
     yield ""
-    yield from [printable(text) for text, _ in comparison.headlines()] or ["Nothing changed by much."]
+    yield comparison.verdict
+    yield from (printable(text) for text, _ in comparison.headlines())
     lines: list[tuple[str, Change | None]] = []
     for each in comparison.names[:_NAMES_SHOWN]:
         lines += [(f"{each.annotation} {each.title}", None), ("  finished", each.rate)]

@@ -4,25 +4,18 @@ import argparse
 import json
 from collections.abc import Iterator
 
-from glviewer.core.analysis.explain import subjects
-from glviewer.core.analysis.explain.explanation import (
-    Contrast,
-    Explanation,
-    contrast,
-    contrast_json,
-    explain,
-    explanation_json,
-)
-from glviewer.core.analysis.whole_run import WholeRun, explain_whole_run, whole_run_json
+from glviewer.core.analysis.explain.contrast import Contrast
+from glviewer.core.analysis.explain.explanation import Explanation
+from glviewer.core.analysis.explain.overview import Overview
+from glviewer.core.analysis.explain.questions import Question, answer, answer_json
 from glviewer.core.analysis.wording import percent, source_line
-from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import counted, format_duration, format_time
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import NO_ROW
 from glviewer.viewer.cli.inputs import add_trace_argument, load_trace
 
-_CAUSES_SHOWN, _ROWS_SHOWN = 8, 8
+_CAUSES_SHOWN = 8
+_ROWS_SHOWN = 8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,43 +25,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     subject.add_argument("--request-id", metavar="ID", type=int, help="the inferred request with this ID")
     subject.add_argument("--slowest", metavar="NAME", help="the slowest tasks, regions or requests of a name")
     subject.add_argument("--row", metavar="ROW", help="a goroutine or thread, such as g17, between --from and --to")
+    subject.add_argument("--name", metavar="NAME", help="all the tasks, regions or requests of a name")
+    parser.add_argument(
+        "--percentile", metavar="P", type=float, help="only those at or above this percentile, against the typical ones"
+    )
     parser.add_argument("--json", action="store_true", help="print JSON, with every segment of the path")
 
 
 def run(arguments: argparse.Namespace) -> None:
     trace = load_trace(arguments)
-    compared = None
-    if arguments.slowest is not None:
-        compared = contrast(trace, subjects.instances_named(trace, arguments.slowest))
-        explanation = compared.slowest[0]
-    elif arguments.row is not None:
-        if (row := trace.find_row(arguments.row)) == NO_ROW:
-            raise TraceError(f"This trace has no row {arguments.row!r}. Rows are named like g17 or t5.")
-        explanation = explain(trace, subjects.of_row(trace, row, arguments.start, arguments.end))
-    elif arguments.task is not None:
-        explanation = explain(trace, subjects.of_task(trace, subjects.find_task(trace, arguments.task)))
-    elif arguments.request_id is not None:
-        explanation = explain(trace, subjects.of_request(trace, subjects.find_request(trace, arguments.request_id)))
-    else:
-        whole = explain_whole_run(trace)
-        text = "\n".join(map(printable, _describe_whole(trace, whole)))
-        print(json.dumps(whole_run_json(trace, whole)) if arguments.json else text)
-        return
+    subject = arguments.task, arguments.slowest, arguments.row, arguments.request_id, arguments.name
+    found = answer(trace, Question(*subject, arguments.percentile, arguments.start, arguments.end))
     if arguments.json:
-        more = {"contrast": contrast_json(trace, compared)} if compared else {}
-        print(json.dumps(explanation_json(trace, explanation) | more))
+        print(json.dumps(answer_json(trace, found)))
+    elif isinstance(found, Overview):
+        print("\n".join(map(printable, _describe_overview(trace, found))))
     else:
-        print("\n".join(map(printable, _describe(trace, explanation, compared))))
+        parts = (found.slowest[0], found) if isinstance(found, Contrast) else (found, None)
+        print("\n".join(map(printable, _describe(trace, *parts))))
 
 
-def _describe_whole(trace: Trace, whole: WholeRun) -> Iterator[str]:
-    yield from (whole.title, "")
-    for part in whole.parts:
-        yield f"{format_duration(part.share * whole.whole):>10} {percent(part.share):>5}  {part.text}"
+def _describe_overview(trace: Trace, overview: Overview) -> Iterator[str]:
+    yield overview.title
+    if overview.unfinished:
+        yield f"{overview.unfinished:,} had not finished, and count with their time so far."
+    yield ""
+    if overview.typical is not None:
+        yield f"{'these':>10}{'':6}{'typical':>10}"
+        yield f"{format_duration(overview.whole):>10}{'':6}{format_duration(overview.typical):>10}  in all"
+    for part in overview.lines:
+        typical = "" if overview.typical is None else f"{format_duration(part.typical) if part.typical else '-':>10}"
+        figures = f"{format_duration(part.time):>10} {percent(part.share):>5}{typical}  "
+        yield figures + part.text
         if line := source_line(part.site):
-            yield f"{'':18}at {line}"
+            yield f"{'':{len(figures)}}at {line}"
     yield from ("", "For example", "")
-    yield from _describe(trace, whole.example, None)
+    yield from _describe(trace, overview.example, None)
 
 
 def _describe(trace: Trace, explanation: Explanation, compared: Contrast | None) -> Iterator[str]:

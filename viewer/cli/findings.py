@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from glviewer.core.analysis.findings.finding import Finding
 from glviewer.core.analysis.findings.ranking import finding_json, findings
+from glviewer.core.analysis.findings.verdict import verdict_of
 from glviewer.core.analysis.wording import source_line
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import format_time
@@ -25,8 +26,9 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps([finding_json(trace, finding) for finding in found]))
         return
     texts = ("\n".join(map(printable, _describe(trace, rank, each))) for rank, each in enumerate(found, 1))
-    verdict = [] if any(finding.is_problem for finding in found) else ["Nothing stands out in this trace."]
-    print("\n\n".join([*verdict, *texts]))
+    verdict = verdict_of(trace, found)
+    summary = [] if verdict.state == "problem" else [printable(f"{verdict.headline} {verdict.detail}")]
+    print("\n\n".join([*summary, *texts]))
 
 
 def _describe(trace: Trace, rank: int, finding: Finding) -> Iterator[str]:

@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 
 from glviewer.core.analysis.options import BY, KINDS, Focus
-from glviewer.core.analysis.profiles import flame, focus
-from glviewer.core.analysis.profiles.stack_times import assumption, profile, why_empty
+from glviewer.core.analysis.profiles import flame
+from glviewer.core.analysis.profiles.choice import asked_profile
+from glviewer.core.analysis.profiles.stack_times import assumption, why_empty
 from glviewer.core.base.files import atomic_write, refuse_overwriting
 from glviewer.core.base.units import counted, format_duration
 from glviewer.core.catalog import analyses
@@ -28,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     whose.add_argument("--region", metavar="NAME", help="only the time inside the regions with this name")
     whose.add_argument("--task", metavar="NAME", help="only the time of the tasks with this name")
     whose.add_argument("--handler", metavar="NAME", help="only the time inside the inferred requests with this name")
+    whose.add_argument("--name", metavar="NAME", help="for critical: the tasks, regions or requests with this name")
+    parser.add_argument("--percentile", metavar="P", type=float, help="for critical: only those at or above it")
     parser.add_argument("--where", metavar="EXPR", help="only what this filter lets through")
     parser.add_argument(
         "--all-waits",
@@ -43,8 +46,10 @@ def run(arguments: argparse.Namespace) -> None:
     scope = scope_from(arguments, trace, arguments.where)
     names = arguments.function, arguments.row, arguments.region, arguments.task, arguments.handler
     chosen = [Focus(by, name) for by, name in zip(BY, names, strict=True) if name is not None]
-    within = focus.intervals_of(trace, chosen[0]) if chosen else None
-    found = profile(trace, scope, arguments.kind, within, all_waits=arguments.all_waits)
+    focus = next(iter(chosen), None)
+    found = asked_profile(
+        trace, scope, arguments.kind, focus, arguments.all_waits, arguments.name, arguments.percentile
+    )
     if not found.total:
         print_warnings([f"The profile is empty. {why_empty(trace, arguments.kind)}"])
     elif note := assumption(trace, found.kind):

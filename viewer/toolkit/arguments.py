@@ -1,13 +1,11 @@
 """Turns the words of a command into the rows, spans and functions that they name."""
 
-import numpy as np
-
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.text import without_package_path
 from glviewer.core.base.units import parse_time
 from glviewer.core.draw.picking import span_at
+from glviewer.core.index.requests import find_function, function_strings
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import NO_ROW, Role
+from glviewer.core.model.vocabulary import NO_ROW
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.toolkit.context import Context
 
@@ -42,10 +40,4 @@ def span_of_row(context: Context, name: str, time: str) -> Hit:
 
 def function_named(trace: Trace, name: str) -> int:
     """Its string. The path of its package may be left out."""
-    actors = trace.rows_of(Role.ACTOR)
-    known = np.flatnonzero(np.bincount(np.append(trace.frames.function, trace.rows.name[actors.start : actors.stop])))
-    names = {trace.strings[string]: string for string in known.tolist()}
-    found = [name] if name in names else [each for each in names if without_package_path(each) == name]
-    if len(found) != 1:
-        raise TraceError(f"{name!r} may be {' or '.join(found)}." if found else f"This trace has no function {name!r}.")
-    return names[found[0]]
+    return function_strings(trace)[find_function(trace, name)]

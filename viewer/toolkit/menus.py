@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from glviewer.core.analysis.options import MIXED_KINDS
 from glviewer.core.base.text import printable
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.toolkit.context import Context
@@ -42,7 +43,7 @@ def draw_flames(
     more: Callable[[str], None] | None = None,
 ) -> None:
     """With its menu, to which `more` adds entries about the function that it is given."""
-    node = graph.draw(tree, search, by_category=profile is not None and profile.kind == "wall")
+    node = graph.draw(tree, search, by_category=profile is not None and profile.kind in MIXED_KINDS)
     if graph.opened:
         context.attempt("source function", name=graph.opened, profile=profile)
     if node is None:

@@ -10,6 +10,7 @@ from glviewer.viewer.widgets.layout import button_width, flow, folded, folded_wi
 from glviewer.viewer.widgets.text import label, text
 
 SHORT_TITLES = {
+    "critical": "Critical paths",
     "sched": "Scheduler",
     "sync": "Sync",
     "net": "Network",

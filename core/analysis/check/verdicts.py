@@ -5,8 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Literal
 
+import numpy as np
+
+from glviewer.core.analysis.availability import lacking, not_logged
 from glviewer.core.analysis.check.rules import ANY_PROBLEM, STATISTICS, Absence, Limit, Rule
-from glviewer.core.analysis.explain.explanation import explain, mean_times
+from glviewer.core.analysis.explain.contrast import mean_causes
 from glviewer.core.analysis.explain.subjects import Instances, instances_named
 from glviewer.core.analysis.findings.finding import KINDS, Finding
 from glviewer.core.analysis.findings.ranking import finding_json, findings
@@ -14,6 +17,7 @@ from glviewer.core.analysis.wording import source_line
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.units import counted, format_duration
 from glviewer.core.index.actors import actor_noun
+from glviewer.core.index.marks import meanings_of
 from glviewer.core.index.span_search import is_whole
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
@@ -51,6 +55,8 @@ def measure_baseline(trace: Trace, rules: Sequence[Rule]) -> dict[Rule, Measure 
         if isinstance(rule, Limit) and rule.factor is not None:
             try:
                 measures[rule] = _measure(trace, rule, _instances(trace, rule))
+                if losses := _losses(trace):
+                    measures[rule] = f"The baseline is damaged. {losses[0]}"
             except TraceError as error:
                 measures[rule] = f"In the baseline: {error}"
     return measures
@@ -66,7 +72,18 @@ def judge(trace: Trace, rules: Sequence[Rule], baseline: Mapping[Rule, Measure |
                 verdicts.append(_absence(trace, rule, found))
         except TraceError as error:
             verdicts.append(Verdict(rule, "error", str(error)))
-    return verdicts
+    return [_doubted(trace, verdict) if verdict.status == "held" else verdict for verdict in verdicts]
+
+
+def _losses(trace: Trace) -> list[str]:
+    return [damage.text for damage in trace.warnings if not damage.is_harmless]
+
+
+def _doubted(trace: Trace, verdict: Verdict) -> Verdict:
+    """What is missing from a damaged trace may be just what breaks the rule."""
+    if not (losses := _losses(trace)):
+        return verdict
+    return replace(verdict, status="error", text=f"{verdict.text}, but the trace is damaged. {losses[0]}")
 
 
 def verdict_json(verdict: Verdict) -> dict[str, Any]:
@@ -76,7 +93,7 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
 def _instances(trace: Trace, rule: Limit) -> Instances:
     instances, fewest = instances_named(trace, rule.name), STATISTICS[rule.statistic].fewest
     if len(instances.indices) < fewest:
-        have = counted(len(instances.indices), f"finished “{rule.name}” {instances.noun}")
+        have = counted(len(instances.indices), f"“{rule.name}” {instances.noun}")
         raise TraceError(f"Too few to judge: {rule.statistic} needs {fewest}, and the trace has {have}.")
     return instances
 
@@ -84,11 +101,11 @@ def _instances(trace: Trace, rule: Limit) -> Instances:
 def _measure(trace: Trace, rule: Limit, instances: Instances, explained: int = _EXPLAINED) -> Measure:
     count, rank = len(instances.indices), instances.rank_at(STATISTICS[rule.statistic].percent)
     # A few neighbours keep one instance's accident from passing for the cause.
-    ranks = range(rank, rank + min(explained, (count - rank + 1) // 2))
-    explanations = [explain(trace, instances.subject(trace, each)) for each in ranks]
-    sites = {cause.text: cause.call_sites for each in explanations for cause in each.causes}
-    subject = instances.subject(trace, rank)
-    return Measure(instances.noun, count, subject.duration, mean_times(explanations), sites, subject.title)
+    neighbours = instances.indices[rank : rank + min(explained, (count - rank + 1) // 2)]
+    causes, times = mean_causes(trace, instances, neighbours) if explained else ([], [[]])
+    by_text = {cause.text: time for cause, time in zip(causes, times[0], strict=True)}
+    subject, sites = instances.subject(trace, rank), {cause.text: cause.call_sites for cause in causes}
+    return Measure(instances.noun, count, subject.duration, by_text, sites, subject.title)
 
 
 def _limit(trace: Trace, rule: Limit, before: Measure | str | None) -> Verdict:
@@ -116,12 +133,8 @@ def _limit(trace: Trace, rule: Limit, before: Measure | str | None) -> Verdict:
 
 
 def _unfinished(instances: Instances) -> str:
-    table = instances.table
-    cut = (table.name == table.name[instances.indices[0]]) & ~is_whole(table.flags)
-    if not cut.any():
-        return ""
-    longest = format_duration((table.end[cut] - table.start[cut]).max())
-    return f"; not counting {cut.sum():,} that the trace's edges cut, of up to {longest}"
+    cut = np.count_nonzero(~is_whole(instances.table.flags[instances.indices]))
+    return f", of which {cut:,} count with the part that the trace shows" if cut else ""
 
 
 def _explained(verdict: Verdict, now: Measure, before: Measure | None) -> Verdict:
@@ -148,6 +161,14 @@ def _absence(trace: Trace, rule: Absence, found: Callable[[], list[Finding]]) ->
         problems = (each for each in found() if each.is_problem)
         noun, against = "problem", [each for each in problems if rule.what in (ANY_PROBLEM, each.cause)]
     has_evidence = trace.rows_of(Role.ACTOR) or (rule.what in _OF_THE_COLLECTOR and trace.facts.get("gc_cycles"))
+    if not against and rule.what not in (ANY_PROBLEM, *meanings_of(trace).rules_out):
+        raise TraceError(f"A trace of {trace.version} cannot rule out {rule.what}.")
+    if (
+        not against
+        and (missing := not_logged(trace))
+        and (rule.what not in _OF_THE_COLLECTOR or "GC events" in missing)
+    ):
+        raise TraceError(lacking(trace, missing[0]))
     if not against and not (trace.duration and has_evidence):
         raise TraceError(f"The trace does not show any {actor_noun(trace)} at work, so there is nothing to judge.")
     reasons = []

@@ -31,6 +31,11 @@ class Change:
         return (self.after or 0) - (self.before or 0)
 
     @property
+    def factor(self) -> float:
+        """Up or down."""
+        return math.exp(abs(math.log(((self.after or 0) + 1) / ((self.before or 0) + 1))))
+
+    @property
     def is_notable(self) -> bool:
         if self.before is None or self.after is None:
             return False
@@ -65,4 +70,4 @@ def most_changed(changes: dict[str, Change]) -> Iterator[tuple[str, Change]]:
     """Of the notable ones, the one that rose by the largest factor, and then the one that fell by it."""
     for rose in (True, False):
         if moved := [item for item in changes.items() if item[1].is_notable and (item[1].difference > 0) == rose]:
-            yield max(moved, key=lambda item: abs(math.log(((item[1].after or 0) + 1) / ((item[1].before or 0) + 1))))
+            yield max(moved, key=lambda item: item[1].factor)

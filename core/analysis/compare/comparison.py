@@ -12,17 +12,18 @@ from glviewer.core.analysis.compare.change import FEWEST_FOR, PERCENTILES, SECON
 from glviewer.core.analysis.compare.outcome import Outcome, outcome_of
 from glviewer.core.analysis.compare.rts import BETTER_IF_HIGHER, HEADLINE_FIGURES, compared_figures
 from glviewer.core.analysis.explain.causes import words_for
-from glviewer.core.analysis.explain.locks_and_timers import locks_and_timers
 from glviewer.core.analysis.latency import groups
 from glviewer.core.analysis.options import Annotation
+from glviewer.core.analysis.profiles.choice import chosen_profile
 from glviewer.core.analysis.profiles.flame import FlameTree, NamedStacks, flame_tree, named_stacks
-from glviewer.core.analysis.profiles.stack_times import profile
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import without_package_path
 from glviewer.core.formats.format import Format
 from glviewer.core.formats.loading import FORMATS
+from glviewer.core.graph.sites import sites_of
+from glviewer.core.graph.uses import Use
 from glviewer.core.index.actors import actor_noun, group_title, processor_noun
 from glviewer.core.index.pauses import world_stops
 from glviewer.core.index.span_search import actor_time_by_state, durations_of, is_whole, spans_lasting
@@ -31,7 +32,14 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category, Role
 
 _JSON_SUFFIXES = {"ns": "_ns", "ns/s": "_ns_per_s", "1/s": "_per_s"}  # The other units are in their keys.
-_HEADLINES, _NAMES_TOLD = 7, 2
+_VERDICTS = {
+    "slower": "It got slower.",
+    "faster": "It got faster.",
+    "same": "It is about as fast.",
+    "mixed": "Some work got faster, and some slower.",
+}
+_HEADLINES = 7
+_NAMES_TOLD = 2
 _WORTH_TELLING = 0.005  # of the wall time
 _NOT_WORK = (Category.IDLE, Category.SLEEP, Category.CHANNEL, Category.NETWORK, Category.WAIT)
 
@@ -40,6 +48,7 @@ _NOT_WORK = (Category.IDLE, Category.SLEEP, Category.CHANNEL, Category.NETWORK, 
 class NameChange:
     annotation: Annotation
     name: str
+    counts: tuple[int, int]  # The percentiles are of all these.
     finished: tuple[int, int]
     rate: Change
     percentiles: dict[str, Change]
@@ -50,7 +59,7 @@ class NameChange:
 
     def trusted(self) -> list[str]:
         """The percentiles that both traces have enough instances for."""
-        return [key for key, fewest in FEWEST_FOR.items() if min(self.finished) >= fewest]
+        return [key for key, fewest in FEWEST_FOR.items() if min(self.counts) >= fewest]
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +93,10 @@ class Comparison:
     def basis(self) -> str:
         return "over the run" if self.outcome.unit == "run" else f"for each {self.outcome.unit}"
 
+    @property
+    def verdict(self) -> str:
+        return _VERDICTS[self.outcome.verdict]
+
     def per_unit(self, change: Change) -> Change:
         """A time for each second becomes one for each unit of work. Other figures stay as they are."""
         if change.unit != "ns/s":
@@ -112,6 +125,7 @@ class Comparison:
             (f"The {key} of {each.annotation} “{each.title}”", change)
             for each in self.names
             for key, change in most_changed({key: each.percentiles[key] for key in each.trusted()})
+            if self.outcome.verdict != "same"
         ]
         overall = [(each.title, each.change) for each in self.runtime if each.key in HEADLINE_FIGURES]
         first = [*self.outcome.headlines, *(line for line in overall if line[1].is_notable), *by_name[:_NAMES_TOLD]]
@@ -158,21 +172,21 @@ def compare(before: Trace, after: Trace, progress: Progress | None = None) -> Co
 
 
 def _time_moved(each: NameChange) -> float:
-    return max(abs(each.percentiles[key].difference) for key in FEWEST_FOR) * max(1, min(each.finished))
+    return max(abs(each.percentiles[key].difference) for key in FEWEST_FOR) * max(1, min(each.counts))
 
 
 def _names(before: Trace, after: Trace, annotation: Annotation) -> Iterator[NameChange]:
     sides = []
     for trace in (before, after):
         found = groups.by_name(trace, Scope.whole(trace), annotation)
-        columns = np.column_stack([found.finished, *map(found.percentile, PERCENTILES.values())]).tolist()
-        sides.append({trace.strings[name]: each for name, each in zip(found.name, columns, strict=True) if each[0]})
-    absent = [0] + [None] * len(PERCENTILES)
+        columns = np.column_stack([found.count, found.finished, *map(found.percentile, PERCENTILES.values())]).tolist()
+        sides.append({trace.strings[name]: each for name, each in zip(found.name, columns, strict=True)})
+    absent = [0, 0] + [None] * len(PERCENTILES)
     for name in sides[0] | sides[1]:
-        (old_count, *old), (new_count, *new) = (side.get(name, absent) for side in sides)
+        (old_all, old_count, *old), (new_all, new_count, *new) = (side.get(name, absent) for side in sides)
         rate = Change(old_count * SECOND / before.duration, new_count * SECOND / after.duration, "1/s")
         percentiles = {key: Change(old[at], new[at], "ns") for at, key in enumerate(PERCENTILES)}
-        yield NameChange(annotation, name, (old_count, new_count), rate, percentiles)
+        yield NameChange(annotation, name, (old_all, new_all), (old_count, new_count), rate, percentiles)
 
 
 def _functions(before: Trace, after: Trace) -> Iterator[FunctionChange]:
@@ -219,9 +233,8 @@ def _runtime(trace: Trace) -> Iterator[tuple[str, str, Unit, float | None, int]]
     durations, worst = pauses.durations, measured(pauses.spans)[1]
     yield "stop_the_world", "Time with the world stopped", "ns/s", rate(durations.sum()), worst
     yield "stop_the_world_max", "Longest stop-the-world pause", "ns", percentile(durations, 100), worst
-    clues = trace.derived(locks_and_timers)
-    durations, worst = measured(clues.lock_waits[clues.by_stack["lock"][trace.spans.stack[clues.lock_waits]] != 0])
-    yield "lock_wait", "Time waiting for locks", "ns/s", rate(durations.sum()), worst
+    locks = sites_of(trace)[sites_of(trace)["use"] == Use.LOCK]
+    yield "lock_wait", "Time waiting for locks", "ns/s", rate(locks["time"].sum()), measured(locks["span"])[1]
     waits = spans_lasting(trace, Category.RUNNABLE)
     durations, worst = measured(waits[is_whole(trace.spans.flags[waits])])
     yield "scheduler_wait", f"Time waiting for a {processor_noun(trace)}", "ns/s", rate(durations.sum()), worst
@@ -236,7 +249,7 @@ def differential_flames(before: Trace, after: Trace, kind: str) -> FlameTree:
     """One of `options.KINDS` for both, with `before` scaled to as much work as `after` as the baseline."""
 
     def stacks(trace: Trace) -> NamedStacks:
-        found = named_stacks(trace, profile(trace, Scope.whole(trace), kind))
+        found = named_stacks(trace, chosen_profile(trace, Scope.whole(trace), kind))
         return replace(found, weight=np.where(found.category == Category.IDLE, 0, found.weight))
 
     old = stacks(before)
@@ -272,6 +285,7 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
         ]
 
     return {
+        "verdict": comparison.outcome.verdict,
         "duration_ns": pair(*comparison.durations),
         "headlines": [text for text, _ in comparison.headlines()],
         "work": {"unit": comparison.outcome.unit, "count": pair(*comparison.outcome.counts)},

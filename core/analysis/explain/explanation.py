@@ -1,6 +1,5 @@
 """Why a task, region, span or stretch of an actor's life took as long as it did."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,20 +7,41 @@ from typing import Any
 
 import numpy as np
 
-from glviewer.core.analysis.explain.causes import Cause, rank_causes, words_for
-from glviewer.core.analysis.explain.critical_path import CriticalPath, critical_path
-from glviewer.core.analysis.explain.locks_and_timers import locks_and_timers
-from glviewer.core.analysis.explain.subjects import Instances, Subject
-from glviewer.core.analysis.explain.wake_walk import NO_SPAN
+from glviewer.core.analysis.account.entries import Summing
+from glviewer.core.analysis.explain.causes import Cause, causes_of, words_for
+from glviewer.core.analysis.explain.subjects import Subject
 from glviewer.core.analysis.wording import damage_caveat, function_names, site_json
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.units import format_duration
+from glviewer.core.graph.edges import NO_SPAN
+from glviewer.core.graph.queues import NO_RESOURCE
+from glviewer.core.graph.walk import INTERVAL, walk
 from glviewer.core.index.actors import actor_noun, processor_noun
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, Category
 
 _WORTH_A_CAVEAT = 0.1  # of the interval
-_MOST_CONTRASTED = 10
+
+
+@dataclass(frozen=True, eq=False)
+class CriticalPath:
+    """Segments in time order, with fields of the walk's STEP. None is empty, and each ends where the next starts."""
+
+    start: Array
+    end: Array
+    row: Array
+    span: Array
+    origin: Array
+    wake: Array
+    category: Array
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def ends_in_wakeup(self, trace: Trace, segments: Array) -> Array:
+        """Whether each ends as its actor wakes or creates another. Else the path moves on because one began to wait."""
+        wake = self.wake[segments]
+        return (wake != NO_SPAN) & (trace.spans.start[wake] == self.end[segments])
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +50,7 @@ class Explanation:
     path: CriticalPath
     causes: list[Cause]  # the largest first; their times add up to the subject's duration
     cause_of_segment: Array
-    stack_of_segment: Array
+    stack_of_segment: Array  # A running actor has none, so it gets the one at which it went on to stop or wake another.
     caveats: list[str]  # what the trace cannot tell
     damage: str  # the caveat that puts all of it in doubt, if there is one
 
@@ -40,6 +60,9 @@ class Explanation:
         time = np.bincount(self.path.row, self.path.end - self.path.start)
         rows = np.flatnonzero(time)
         return rows[np.argsort(-time[rows], kind="stable")]
+
+    def longest_segment(self, cause: Cause) -> int:
+        return int(self.path.start.searchsorted(cause.entry["start"]))
 
     def segment_time(self, trace: Trace, segment: int) -> str:
         """`3.77 ms`, or `3.77 ms of 3.94 ms` if only a part of its span is on the path."""
@@ -51,54 +74,21 @@ class Explanation:
         return time if time == format_duration(end - start) else f"{time} of {format_duration(end - start)}"
 
 
-@dataclass(frozen=True)
-class Difference:
-    """A cause's mean time in one instance."""
-
-    text: str
-    category: Category
-    slow: float
-    typical: float
-
-
-@dataclass(frozen=True, eq=False)
-class Contrast:
-    """The slowest instances of a name beside as many from around the median."""
-
-    instances: Instances
-    slowest: list[Explanation]  # the very slowest first
-    slow_mean: float
-    typical_mean: float
-    differences: list[Difference]  # what the slow ones have most in excess first
-
-
 def explain(trace: Trace, subject: Subject) -> Explanation:
-    path = critical_path(trace, subject.row, subject.start, subject.end)
-    ranking = rank_causes(trace, path, subject.stack)
+    task = NO_SPAN if subject.task_row == NO_ROW else trace.rows.first_span[subject.task_row]
+    interval = np.array([(subject.start, subject.end, subject.row, task)], INTERVAL)
+    summing, parts = Summing(trace, interval, np.zeros(1, np.int32), np.array([subject.stack])), []
+    for steps in walk(trace, interval):
+        # The words do not tell who had the processor.
+        steps["behind"][steps["category"] == Category.RUNNABLE] = NO_SPAN
+        parts.append([summing.add(steps), *(steps[name].copy() for name in CriticalPath.__annotations__)])
+    entry, *columns = (np.concatenate(column)[::-1].copy() for column in zip(*parts, strict=True))
+    path = CriticalPath(*columns)
+    causes, cause_of_entry = causes_of(trace, summing.entries, path.row)
     damage = damage_caveat(trace, subject.start, subject.end, "this interval")
-    caveats = [*filter(None, [damage]), *_caveats(trace, subject, ranking.causes)]
-    return Explanation(subject, path, *ranking, caveats, damage)
-
-
-def contrast(trace: Trace, instances: Instances) -> Contrast:
-    """Takes the slowest tenth, up to a limit."""
-    total = len(instances.indices)
-    count = max(1, min(_MOST_CONTRASTED, total // 10))
-    slowest = [explain(trace, instances.subject(trace, -1 - rank)) for rank in range(count)]
-    typical = [explain(trace, subject) for subject in instances.around_median(trace, count)]
-    categories = {cause.text: cause.category for each in (*slowest, *typical) for cause in each.causes}
-    slow, usual = mean_times(slowest), mean_times(typical)
-    differences = [Difference(text, kind, slow.get(text, 0), usual.get(text, 0)) for text, kind in categories.items()]
-    differences.sort(key=lambda difference: (difference.typical - difference.slow, -difference.slow))
-    return Contrast(instances, slowest, sum(slow.values()), sum(usual.values()), differences)
-
-
-def mean_times(explanations: list[Explanation]) -> dict[str, float]:
-    """By the text of each cause."""
-    times = Counter[str]()
-    for cause in (cause for explanation in explanations for cause in explanation.causes):
-        times[cause.text] += cause.time
-    return {text: time / len(explanations) for text, time in times.items()}
+    caveats = [*filter(None, [damage]), *_caveats(trace, subject, causes)]
+    stacks = summing.entries["stack"][entry]
+    return Explanation(subject, path, causes, cause_of_entry[entry], stacks, caveats, damage)
 
 
 def _caveats(trace: Trace, subject: Subject, causes: list[Cause]) -> Iterator[str]:
@@ -116,12 +106,11 @@ def _caveats(trace: Trace, subject: Subject, causes: list[Cause]) -> Iterator[st
     if subject.first_row not in (NO_ROW, subject.row):
         first, last = trace.row_name(subject.first_row), trace.row_name(subject.row)
         yield f"It began on {first} and ended on {last}. The path leads back from {last}, and may show its other work."
-    lock_of_stack = trace.derived(locks_and_timers).by_stack["lock"]
-    followed = [cause for cause in causes if cause.behind != NO_SPAN]
-    for_mutex = sum(cause.time for cause in followed if lock_of_stack[trace.spans.stack[cause.behind]])
-    if for_mutex >= enough:
-        yield "A trace shows who released a lock, but not since when they held it. That is inferred from call sites."
-    if sum(cause.time for cause in followed) - for_mutex >= enough:
+    followed = [cause for cause in causes if not cause.entry["is_own"]]
+    for_lock = sum(cause.time for cause in followed if cause.entry["resource"] != NO_RESOURCE)
+    if for_lock >= enough:
+        yield "A trace shows who ended a wait in a queue, but not since when they held it up. That is inferred."
+    if sum(cause.time for cause in followed) - for_lock >= enough:
         yield f"A trace shows which {noun} ended a wait, but not how much of what it did before was needed for that."
     if matters(Category.LOCK, Category.CHANNEL, Category.WAIT, Category.IDLE):
         yield f"Where no other {noun} is named, the trace does not show what the wait was behind."
@@ -173,27 +162,4 @@ def explanation_json(trace: Trace, explanation: Explanation) -> dict[str, Any]:
             for cause in explanation.causes
         ],
         "caveats": explanation.caveats,
-    }
-
-
-def contrast_json(trace: Trace, found: Contrast) -> dict[str, Any]:
-    return {
-        "name": found.instances.name,
-        "finished": len(found.instances.indices),
-        "slow_mean_ns": round(found.slow_mean),
-        "median_mean_ns": round(found.typical_mean),
-        "slowest": [
-            {
-                "subject": each.subject.title,
-                "goroutine": int(trace.rows.id[each.subject.row]),
-                "start_ns": each.subject.start,
-                "end_ns": each.subject.end,
-                "main_cause": each.causes[0].text if each.causes else None,
-            }
-            for each in found.slowest
-        ],
-        "causes": [
-            {"text": each.text, "slow_ns": round(each.slow), "median_ns": round(each.typical)}
-            for each in found.differences
-        ],
     }

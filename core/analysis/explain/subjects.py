@@ -1,22 +1,22 @@
 """The things that can be explained, each as an interval that ends on one actor."""
 
+import math
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 
+from glviewer.core.analysis.account.workload import Lives, cell_of, ending_rows
 from glviewer.core.analysis.options import Annotation
-from glviewer.core.base.arrays import Array, in_range
+from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import without_package_path
 from glviewer.core.base.units import format_time
-from glviewer.core.index.actors import actor_noun, of_the_runtime
-from glviewer.core.index.requests import Requests, requests_of
-from glviewer.core.index.span_search import is_whole
+from glviewer.core.index.actors import actor_noun
+from glviewer.core.index.names import full_name, nearest_names
+from glviewer.core.index.requests import Requests, arrivals_of, requests_of
 from glviewer.core.model.trace import Regions, Tasks, Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, Role
-
-_EARLY_ACTORS = 1024
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Subject:
 
 @dataclass(frozen=True, eq=False)
 class Instances:
-    """The finished tasks, regions or requests of one name."""
+    """The tasks, regions or requests of one name. One that the trace cuts off counts with the time that it shows."""
 
     name: str
     table: Tasks | Regions
@@ -54,25 +54,29 @@ class Instances:
 
     @property
     def durations(self) -> Array:
-        return self.table.end[self.indices] - self.table.start[self.indices]
+        return self.table.end[self.indices] - arrivals_of(self.table)[self.indices]
 
     def subject(self, trace: Trace, rank: int) -> Subject:
         """Rank 0 is the quickest and -1 the slowest."""
         return of_instance(trace, self.table, int(self.indices[rank]))
 
-    def rank_at(self, percent: int) -> int:
+    def rank_at(self, percent: float) -> int:
         """The nearest rank, as in the tables of names."""
-        return max(-(-len(self.indices) * percent // 100) - 1, 0)
-
-    def around_median(self, trace: Trace, count: int) -> list[Subject]:
-        return [self.subject(trace, (len(self.indices) - count) // 2 + rank) for rank in range(count)]
+        return max(math.ceil(round(len(self.indices) * percent / 100, 6)) - 1, 0)
 
 
 def noun_of(table: Tasks | Regions) -> Annotation:
     return "task" if isinstance(table, Tasks) else "request" if isinstance(table, Requests) else "region"
 
 
+def noun_for(trace: Trace, table: Tasks | Regions | None) -> str:
+    """What a workload consists of."""
+    return "run" if table is None else actor_noun(trace) if isinstance(table, Lives) else noun_of(table)
+
+
 def of_instance(trace: Trace, table: Tasks | Regions, index: int) -> Subject:
+    if isinstance(table, Lives):
+        return of_row(trace, int(table.row[index]))
     return {"task": of_task, "region": of_region, "request": of_request}[noun_of(table)](trace, index)
 
 
@@ -82,10 +86,10 @@ def find_request(trace: Trace, request_id: int) -> int:
     return request_id - 1
 
 
-def of_request(trace: Trace, request: int, from_arrival: bool = False) -> Subject:
+def of_request(trace: Trace, request: int) -> Subject:
     requests = requests_of(trace)
     name, row = int(requests.name[request]), int(requests.row[request])
-    start, end = int((requests.arrived if from_arrival else requests.start)[request]), int(requests.end[request])
+    start, end = int(requests.arrived[request]), int(requests.end[request])
     title = f"{without_package_path(trace.strings[name])} (inferred request {request + 1})"
     return Subject(title, row, start, end, int(requests.flags[request]), family=(requests, name))
 
@@ -153,33 +157,15 @@ def of_row(trace: Trace, row: int, start: int | None = None, end: int | None = N
     return Subject(trace.row_title(row), row, since, until, int(flags))
 
 
-def main_actor(trace: Trace) -> Subject | None:
-    """The program's own actor that lives longest, of the first few."""
-    first = np.array(trace.rows_of(Role.ACTOR)[:_EARLY_ACTORS], np.int32)
-    rows = first[~of_the_runtime(trace, first)]
-    lanes = trace.rows.first_lane[rows]
-    lived = trace.lanes.stop[lanes] > trace.lanes.first[lanes]
-    rows, lanes = rows[lived], lanes[lived]
-    lives = trace.spans.start[trace.lanes.stop[lanes]] - trace.spans.start[trace.lanes.first[lanes]]
-    # Those that are older than the trace enter it at slightly different times.
-    return of_row(trace, int(rows[(lives >= 0.99 * lives.max()).argmax()])) if lives.any() else None
-
-
 def _checked(trace: Trace, row: int) -> int:
     if row not in trace.rows_of(Role.ACTOR):
         raise TraceError(f"Only a task, a region or a {actor_noun(trace)} can be explained, not {trace.row_name(row)}.")
     return row
 
 
-def finished(trace: Trace, table: Tasks | Regions) -> Array:
-    """For each task or region: whether the trace holds all of it, and the actor on which it ended."""
-    row, actors = table.end_row if isinstance(table, Tasks) else table.row, trace.rows_of(Role.ACTOR)
-    return is_whole(table.flags) & in_range(row, actors)
-
-
 def instances_of(trace: Trace, table: Tasks | Regions, name: int) -> Instances:
-    indices = np.flatnonzero((table.name == name) & finished(trace, table))
-    return Instances(trace.strings[name], table, indices[np.argsort(table.end[indices] - table.start[indices])])
+    indices = np.flatnonzero((table.name == name) & (ending_rows(trace, table) != NO_ROW))
+    return Instances(trace.strings[name], table, cell_of(table, "", indices).indices)
 
 
 def instances_named(trace: Trace, name: str, among: Tasks | Regions | None = None) -> Instances:
@@ -189,14 +175,12 @@ def instances_named(trace: Trace, name: str, among: Tasks | Regions | None = Non
     own: list[Tasks | Regions] = [trace.tasks, trace.regions]
     for table in chain(own, inferred) if among is None else [among]:
         strings = {trace.strings[string]: string for string in np.flatnonzero(np.bincount(table.name)).tolist()}
-        if name in strings and len((found := instances_of(trace, table, strings[name])).indices):
+        full = full_name(name, strings, are_functions=isinstance(table, Requests))
+        if full is not None and len((found := instances_of(trace, table, strings[full])).indices):
             return found
         known |= dict.fromkeys(filter(None, strings))
-    if name in known:
-        raise TraceError(f"No task, region or request named {name!r} both begins and ends in this trace.")
     if not known:
         raise TraceError(f"This trace has no named tasks, regions or requests. Explain a {actor_noun(trace)} instead.")
-    from difflib import get_close_matches
-
-    similar = ", ".join(map(repr, get_close_matches(name, list(known)[:10_000], 8, cutoff=0)))
-    raise TraceError(f"No task, region or request is named {name!r}. Names here include: {similar}.")
+    raise TraceError(
+        f"No task, region or request is named {name!r}. The nearest names are: {nearest_names(name, known)}."
+    )

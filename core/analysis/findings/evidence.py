@@ -1,209 +1,250 @@
-"""Puts a bound into words: a title, the evidence for it, and what to try."""
+"""Puts a judged bound into words: a title, the evidence for it, and the case that chooses the advice."""
 
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from glviewer.core.analysis.bounds.descent import Limit
-from glviewer.core.analysis.bounds.diagnosis import Diagnosis
-from glviewer.core.analysis.bounds.naming import Named
-from glviewer.core.analysis.bounds.parties import Party
-from glviewer.core.analysis.bounds.uses import Use
-from glviewer.core.analysis.explain.causes import wait_phrase
+from glviewer.core.analysis.account.culprits import calling_stacks, heaviest
+from glviewer.core.analysis.account.herds import herds_of
+from glviewer.core.analysis.account.limits import Limit, acting_rows, siblings_done
+from glviewer.core.analysis.account.words import HOT, cause_of, mostly
+from glviewer.core.analysis.explain.causes import causes_of
+from glviewer.core.analysis.findings.collector import collector_words
+from glviewer.core.analysis.findings.finding import Words
+from glviewer.core.analysis.findings.judging import FEWEST_SIGNS, NOTE, PROBLEM, Case, works_alone
 from glviewer.core.analysis.wording import at_site, percent
-from glviewer.core.base.text import without_package_path
-from glviewer.core.base.units import counted, format_duration
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.units import counted, format_duration, plural
+from glviewer.core.graph.sites import sites_of
+from glviewer.core.index.actors import actor_noun, processor_noun
+from glviewer.core.index.marks import has, marks_of_stack, stack_marks
 from glviewer.core.index.pauses import world_stops
-from glviewer.core.index.span_search import durations_of, owners_of
+from glviewer.core.model.meanings import Mark
 from glviewer.core.model.stack_labels import tags_of
-from glviewer.core.model.vocabulary import Activity
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Activity, Category
 
-_SHORT_CALL = 100_000
-_NO_SAMPLES = "Record with a CPU profile running, as `glviewer record` does, to see the functions more surely."
-
-
-class Account(NamedTuple):
-    kind: str
-    title: str
-    evidence: list[str]
-    advice: str
+_SHORT_CALL = 100_000  # Such a call costs little more than entering the kernel does.
+_MOST_ENTRIES_WORDED = 500  # The largest tell what most of the time went to.
 
 
-def account_of(diagnosis: Diagnosis, named: Named) -> Account:
-    return _ACCOUNTS[named.bound.limit](diagnosis, named)
+@dataclass(frozen=True)
+class _Waits:
+    count: int
+    total: float
+    longest: int
+
+    @staticmethod
+    def of(counts: Array, times: Array, longest: Array) -> "_Waits":
+        return _Waits(round(counts.sum()), times.sum(), longest.max(initial=0))
+
+    def sentence(self, noun: str = "wait") -> str:
+        each, longest = format_duration(self.total / max(self.count, 1)), format_duration(self.longest)
+        return f"{counted(self.count, noun)} took {each} each, and the longest {longest}."
 
 
-def _cost(diagnosis: Diagnosis, named: Named) -> str:
-    part, whole = format_duration(named.bound.share * diagnosis.whole), format_duration(diagnosis.whole)
-    if diagnosis.workload:
-        return f"{diagnosis.workload.noun.capitalize()}s spend {part} of their {whole} on this, on average."
-    return f"That accounts for {part} of the run's {whole}."
+def words_for(trace: Trace, case: Case) -> Words:
+    return _WORDS[case.bound.limit](trace, case)
 
 
-def _who(party: Party) -> str:
-    return without_package_path(party.function) or "unnamed goroutines"
+def _waits(trace: Trace, case: Case) -> _Waits:
+    """The calls or waits in which most of the time went, and no far shorter ones from the same function."""
+    entries, sites = case.bound.entries, sites_of(trace)
+    if case.is_in_tail:
+        entries = entries[entries["cell"] == case.entry["cell"]]
+        means = entries["time"] / entries["count"]
+        entries = entries[means >= NOTE * means[0]]
+        return _Waits.of(entries["count"], entries["time"], entries["end"] - entries["start"])
+    stack = heaviest(calling_stacks(trace, entries), entries["time"])
+    is_blocked = np.isin(trace.activity_of_state[sites["state"]], (Activity.WAITING, Activity.SYSCALL))
+    sites = sites[(sites["stack"] == stack) & (is_blocked if stack else sites["state"] == entries["state"][0])]
+    means = sites["time"] / sites["count"]
+    sites = sites[(means >= NOTE * means[:1].sum()) | (sites["waker"] == sites["waker"][:1].sum())]
+    return _Waits.of(sites["count"], sites["time"], sites["most"])
 
 
-def _each(time: float, count: int) -> str:
-    return format_duration(time / max(count, 1))
+def _queueing(trace: Trace, case: Case) -> tuple[list[str], int]:
+    """Who queued and what the holders did meanwhile, and the number of waits."""
+    resource, entries = case.bound.resource, case.bound.entries
+    doing = Counter[str]()
+    for cause in causes_of(trace, entries[:_MOST_ENTRIES_WORDED], entries["row"])[0]:
+        doing[f"{cause.actor} {cause.phrase}"] += cause.time
+    ((what, time),) = doing.most_common(1)
+    meanwhile = f"{percent(time, case.bound.time)} of that time went to {what}."
+    if resource is None or not len(resource.waits):
+        return ["No queue shows in the trace, but they went from one job straight to the next.", meanwhile], 1
+    waiters, queued = counted(len(np.unique(resource.waits["row"])), actor_noun(trace)), resource.queued
+    times = counted(len(queued), "time") + at_site(trace, resource.stack)
+    return [f"{waiters} waited {times}, for up to {format_duration(queued.max())}.", meanwhile], len(queued)
 
 
-def _lock(diagnosis: Diagnosis, named: Named) -> Account:
-    trace, waits = diagnosis.program.trace, named.lock_waits
-    durations, waiters = durations_of(trace, waits), len(np.unique(owners_of(trace, waits)))
-    what = "sync.Once" if "once" in tags_of(trace, named.stack) else "lock"
-    evidence = [
-        f"{counted(waiters, 'goroutine')} waited {counted(len(waits), 'time')}{at_site(trace, named.stack)}, for up to "
-        f"{format_duration(durations.max())}. {_cost(diagnosis, named)}",
-        f"They spent about {percent(named.holder.time, durations.sum())} of that {named.holder.cause.text}.",
-    ]
-    advice = "Do the slow work outside the lock, or split the lock so that unrelated work does not share it."
-    return Account("contended-lock", f"Contended {what} in {named.where}", evidence, advice)
+def _busy(trace: Trace, case: Case) -> str:
+    idle = case.bound.entries["idle"].sum() / max(case.bound.time, 1)
+    return f"The {plural(processor_noun(trace))} were {percent(1 - idle)} busy meanwhile."
 
 
-def _slots(diagnosis: Diagnosis, named: Named) -> Account:
-    bound, trace = named.bound, diagnosis.program.trace
-    waits, functions = bound.book, " ".join(frame.function for frame in trace.stack(named.stack))
-    what, limit = "slot", "the limit"
-    if "database/sql." in functions:
-        what, limit = "database connection", "SetMaxOpenConns"
-    elif "Transport).getConn" in functions:
-        what, limit = "connection (http.Transport.getConn)", "the Transport's MaxConnsPerHost"
-    evidence = [
-        f"{counted(waits.count, 'wait')} took {_each(waits.time, waits.count)} each, with about "
-        f"{counted(max(round(waits.time / trace.duration), 1), 'goroutine')} in the queue. {_cost(diagnosis, named)}",
-        f"The processors were {percent(diagnosis.program.busy)} busy.",
-    ]
-    advice = f"Raise {limit}, if what it protects can take more, or hold each for less time."
-    return Account("pool-limit", f"Work queues for a {what} in {named.where}", evidence, advice)
+def _queue_marks(trace: Trace, case: Case) -> Mark:
+    return marks_of_stack(trace, case.bound.resource.stack if case.bound.resource else 0)
 
 
-def _servers(diagnosis: Diagnosis, named: Named) -> Account:
-    queue, trace = named.bound.queue, diagnosis.program.trace
-    assert queue
-    servers, size = queue.servers, max(round(queue.servers.size), 1)
-    work, main = servers.work, servers.work.entries[0]
-    doing = wait_phrase(trace, int(main["span"])) + at_site(trace, int(main["stack"]))
-    if servers.work.use[0] == Use.CPU and servers.hot:
-        doing = f"running, mostly in {without_package_path(servers.hot.site.function)}"
-    evidence = [
-        f"{counted(size, 'worker')}, busy {percent(servers.utilization)} of the time, and "
-        f"{percent(main['time'], work.time)} of that {doing}.",
-        f"{_cost(diagnosis, named)} The processors were {percent(diagnosis.program.busy)} busy.",
-    ]
-    if queue.is_stage:
-        advice = "Make that stage quicker, or run several goroutines in it. Larger buffers around it will not help."
-        return Account("slow-stage", f"{named.where} is the pipeline's slow stage", evidence, advice)
-    advice = "Add workers, if what they call can take more, or make each job quicker."
-    title = f"Work queues for {counted(size, 'worker')} {'in' if servers.is_short_lived else 'of'} {named.where}"
-    return Account("pool-limit", title, evidence, advice)
+def _lock(trace: Trace, case: Case) -> Words:
+    entries, culprit, marks = case.bound.entries, case.culprit, _queue_marks(trace, case)
+    evidence, count = _queueing(trace, case)
+    title = f"Contended {'sync.Once' if marks & Mark.ONCE else 'lock'}"
+    title += f" {'in' if culprit.site else 'held by'} {culprit.called}" if culprit.name else ""
+    if marks & Mark.FILE_LOCK:
+        return Words("contended-lock", f"Writes queue for one file in {culprit.called}", evidence, count, "file")
+    holder_was = Category(heaviest(entries["category"], entries["time"])).name.lower()
+    return Words("contended-lock", title, evidence, count, holder_was)
 
 
-def _cpu(diagnosis: Diagnosis, named: Named) -> Account:
-    party, hot = named.bound.party, named.bound.party.hot
+def _pool(trace: Trace, case: Case) -> Words:
+    (evidence, count), marks = _queueing(trace, case), _queue_marks(trace, case)
+    of_what = "database" if marks & Mark.DATABASE else "connection" if marks & Mark.CALL else ""
+    noun = {"database": "database connection", "connection": "connection"}.get(of_what, "slot")
+    title = f"Work queues for {counted(case.bound.resource.size if case.bound.resource else 1, noun)}"
+    title += f" {'in' if case.culprit.site else 'held by'} {case.culprit.called}" if case.culprit.name else ""
+    return Words("pool-limit", title, [*evidence, _busy(trace, case)], count, of_what)
+
+
+def _workers(trace: Trace, case: Case) -> Words:
+    evidence, count = _queueing(trace, case)
+    evidence.append(_busy(trace, case))
+    if case.bound.is_stage:
+        return Words("slow-stage", f"{case.culprit.called} is the pipeline's slow stage", evidence, count)
+    workers = counted(case.bound.resource.size if case.bound.resource else 1, "worker")
+    return Words("pool-limit", f"Work queues for {workers} of {case.culprit.called}", evidence, count, "workers")
+
+
+def _thunk(trace: Trace, case: Case) -> Words:
+    evidence, count = _queueing(trace, case)
+    evaluator = f"{case.culprit.called} evaluates" if case.culprit.name else "others evaluate"
+    return Words("black-hole", f"Threads wait for thunks that {evaluator}", [evidence[0], _busy(trace, case)], count)
+
+
+def _cpu(trace: Trace, case: Case) -> Words:
+    entries, hot, where = case.bound.entries, case.culprit.hot, case.culprit.called
+    is_sampled, count = entries["samples"].any(), round(entries["count"].sum())
     if not hot:
-        evidence = [
-            _cost(diagnosis, named),
-            "The trace has no CPU samples of them, so it does not show where they ran.",
-        ]
-        return Account("cpu-hotspot", f"Running in goroutines of {_who(party)}", evidence, _NO_SAMPLES)
-    stacks = counted(party.running_stacks.total(), "CPU sample" if party.has_samples else "preemption")
-    evidence = [f"It is in {percent(hot.share)} of {stacks} of {_who(party)}. {_cost(diagnosis, named)}"]
-    advice = "Do less work there, or keep its results. The CPU profile shows the lines."
-    if hot.own_share < hot.share / 2:
-        evidence.append("That time is spread over many functions that it calls.")
-        advice = "No one function stands out. The CPU flame graph shows how the time divides."
-    title = f"{named.where} takes most of the running time" if hot.share >= 0.5 else f"Running in {named.where}"
-    return Account("cpu-hotspot", title, evidence, advice if party.has_samples else _NO_SAMPLES)
+        evidence = ["The trace has no CPU samples of this, so it does not show which functions ran."]
+        return Words("cpu-hotspot", f"Running in {where}", evidence, count, "unsampled")
+    basis = "the CPU samples" if is_sampled else "the stacks at which the work was interrupted"
+    evidence = [f"It is in {percent(hot.share)} of {basis}."]
+    growing = entries["time"][has(stack_marks(trace)[entries["run_stack"]], Mark.GROWS_STACK)].sum()
+    if growing >= PROBLEM * case.bound.time:
+        evidence.append(f"{percent(growing, case.bound.time)} of the running time goes into growing stacks.")
+        return Words("cpu-hotspot", f"Stacks keep growing in {where}", evidence, count, "stack")
+    title = f"{where} takes most of the running time" if hot.share >= HOT else f"Running in {where}"
+    shape = "unsampled" if not is_sampled else "spread" if hot.near_share < HOT else ""
+    return Words("cpu-hotspot", title, evidence, count, shape)
 
 
-def _syscall(diagnosis: Diagnosis, named: Named) -> Account:
-    trace, calls = diagnosis.program.trace, named.bound.book
-    names = (tag.removeprefix("syscall.") for tag in tags_of(trace, named.stack) if tag.startswith("syscall."))
-    call, is_short = next((f" ({name})" for name in names), ""), calls.time < _SHORT_CALL * calls.count
-    what = f"{'short' if is_short else 'long'} {wait_phrase(trace, named.span).removeprefix('in a ')}"
+def _imbalance(trace: Trace, case: Case) -> Words:
+    entries, evidence = case.bound.entries, [_busy(trace, case)]
+    row = int(acting_rows(trace, entries[:1])[0])
+    who = case.culprit.called if case.culprit.name else f"{actor_noun(trace)} {trace.row_name(row)}"
+    if trace.labels is not None:
+        late = f"{trace.row_name(row)} worked on long after the {siblings_done(trace, row)} started with it had ended."
+        return Words("idle-capabilities", f"One straggler in {who} holds up a fan-out", [late, *evidence], 1)
+    if 2 * entries["time"][entries["category"] == Category.RUNNABLE].sum() > case.bound.time:
+        title = f"Work queued on one {processor_noun(trace)} while others idled"
+        return Words("idle-capabilities", title, evidence, 1, "queued")
+    if works_alone(trace, case.bound):
+        return Words("idle-capabilities", f"Only {who} did any work", evidence, 1, "alone")
+    title = f"{plural(processor_noun(trace)).capitalize()} idled while {who} had the work"
+    return Words("idle-capabilities", title, evidence, 1)
+
+
+def _syscall(trace: Trace, case: Case) -> Words:
+    calls, tags = _waits(trace, case), tags_of(trace, case.culprit.stack)
+    name = next((f" ({tag.removeprefix('syscall.')})" for tag in tags if tag.startswith("syscall.")), "")
+    is_short, is_foreign = calls.total < _SHORT_CALL * calls.count, mostly(trace, case.bound, Mark.FOREIGN)
+    what = f"{'short' if is_short else 'long'} {'foreign' if is_foreign else 'system'} call"
+    title = f"{counted(calls.count, what)}{name} from {case.culprit.called}"
+    kind, sort = ("many-syscalls", "short") if is_short else ("long-syscall", "")
+    return Words(kind, title, [calls.sentence("call")], calls.count, "foreign" if is_foreign else sort)
+
+
+def _peer(trace: Trace, case: Case) -> Words:
+    bound, waits = case.bound, _waits(trace, case)
+    first_that_fits = (
+        (mostly(trace, bound, Mark.DNS), "DNS lookups", "dns"),
+        (mostly(trace, bound, Mark.CHILD), "child processes", "child"),
+        (mostly(trace, bound, Mark.WRITE), "a slow consumer to read", "consumer"),
+        (2 * bound.entries["time"][bound.entries["is_unfinished"]].sum() > bound.time, "a peer that hangs", "hung"),
+        (True, "a network peer", ""),
+    )
+    _, what, sort = next(each for each in first_that_fits if each[0])
+    evidence = [waits.sentence(), "The trace does not show what the other end was doing."]
+    return Words("slow-dependency", f"{case.culprit.called} waits for {what}", evidence, waits.count, sort)
+
+
+def _churn(trace: Trace, case: Case) -> Words:
+    waits, title = _waits(trace, case), f"{case.culprit.called} keeps making new connections"
+    return Words("connection-churn", title, [waits.sentence("dial or handshake")], waits.count)
+
+
+def _sleep(trace: Trace, case: Case) -> Words:
+    waits = _waits(trace, case)
+    polls = waits.count >= FEWEST_SIGNS * len(case.cell.indices)
+    sort = "run" if case.is_of_a_run else "polling" if polls else ""
+    return Words("sleep", f"{case.culprit.called} sleeps or waits for a timer", [waits.sentence()], waits.count, sort)
+
+
+def _pause(trace: Trace, case: Case) -> Words:
+    pauses, culprit = trace.derived(world_stops), case.culprit
+    example = int(pauses.spans[pauses.at(case.bound.entries["start"][:1])[0]])
+    alike = pauses.durations[trace.spans.state[pauses.spans] == trace.spans.state[example]]
+    sentence = _Waits(len(alike), alike.sum(), alike.max()).sentence("pause")
+    evidence = [f"{sentence} They were for: {trace.state_of(example).name}."]
+    if case.bound.limit == Limit.PAUSE:
+        return Words("stop-the-world", f"{culprit.called} keeps stopping the world", evidence, len(alike))
+    title = f"Pauses wait for {culprit.called if culprit.name else f'a {actor_noun(trace)}'} to stop"
+    return Words(cause_of(trace, case.bound) or "", title, evidence, len(alike), "awaited")
+
+
+def _processors(trace: Trace, case: Case) -> Words:
+    entries, processor = case.bound.entries, processor_noun(trace)
     evidence = [
-        f"They took {_each(calls.time, calls.count)} each, and the longest {format_duration(calls['most'].max())}. "
-        + _cost(diagnosis, named)
+        f"Work that was ready to run waited up to {format_duration((entries['end'] - entries['start']).max())}."
     ]
-    advice = "Make fewer and larger calls, for instance through bufio."
-    if not is_short:
-        evidence.append("The trace does not show what the kernel or foreign code was doing.")
-        advice = "Make fewer of them, by batching, or move them to where nothing waits for them."
-    title = f"{counted(calls.count, what)}{call} from {named.where}"
-    return Account("many-syscalls" if is_short else "long-syscall", title, evidence, advice)
+    title = f"Work waits for a {processor} behind {case.culprit.called}"
+    return Words("scheduler-latency", title, evidence, round(entries["count"].sum()))
 
 
-def _gc(diagnosis: Diagnosis, named: Named) -> Account:
-    program, trace = diagnosis.program, diagnosis.program.trace
-    collecting = program.book.using(Use.GC)
-    worked = collecting.where(trace.activity_of_state[collecting["state"]] == Activity.RUNNING).time
-    evidence = [
-        f"{counted(trace.facts.get('gc_cycles', 0), 'collection')} took {format_duration(worked)} of the processors' "
-        f"time, against {format_duration(program.book.using(Use.CPU).time)} for the program, and stopped the world for "
-        f"{format_duration(trace.derived(world_stops).durations.sum())}.",
-        _cost(diagnosis, named),
-    ]
-    title = f"Allocation in {named.where} keeps the collector busy" if named.site else "The collector is busy"
-    advice = "Allocate less there, by reusing buffers or with sync.Pool, or trade memory for time with GOGC."
-    return Account("gc-assist", title, evidence, advice)
+def _herd(trace: Trace, case: Case) -> Words:
+    entry = case.bound.entries[0]
+    return herd_words(trace, entry["name"] if entry["name"] in herds_of(trace) else entry["run_name"])
 
 
-def _processors(diagnosis: Diagnosis, named: Named) -> Account:
-    bound = named.bound
-    assert bound.hog and bound.occupants
-    busy, theirs = bound.occupants.busy, bound.occupants.parties[bound.hog.name] / 1e6
-    evidence = [
-        f"Goroutines of {_who(bound.party)} waited up to {format_duration(bound.book['most'].max())} to run. "
-        + _cost(diagnosis, named),
-        f"Meanwhile the processors were {percent(busy)} busy, {percent(theirs / busy)} of "
-        f"that with {counted(len(bound.hog.rows), 'goroutine')} of {_who(bound.hog)}.",
-    ]
-    advice = "Run fewer of those at once, so that a processor stays free, or give the program more CPUs."
-    return Account("scheduler-latency", f"Work waits for a processor behind {named.where}", evidence, advice)
+def herd_words(trace: Trace, name: int) -> Words:
+    herd = herds_of(trace)[name]
+    count, stack = int(herd.waits["count"].sum()), int(herd.waits["stack"][0])
+    by = "a timer" if herd.polls else f"a broadcast{at_site(trace, int(herd.waits['waker_stack'][0]))}"
+    evidence = (
+        f"{counted(len(herd.rows), actor_noun(trace))} were woken {count:,} times by {by}. At least "
+        f"{percent(herd.futile, count)} of the time they went back to waiting, with nothing else to show."
+    )
+    title = f"{plural(actor_noun(trace)).capitalize()} wake in vain{at_site(trace, stack)}"
+    return Words("wasted-wakeups", title, [evidence], count, "polling" if herd.polls else "")
 
 
-def _herd(diagnosis: Diagnosis, named: Named) -> Account:
-    herd, trace = named.bound.herd, diagnosis.program.trace
-    assert herd
-    by = "a timer" if herd.polls else f"a call{at_site(trace, int(herd.waits['waker_stack'][0]))}"
-    evidence = [
-        f"{counted(len(herd.party.rows), 'goroutine')} were woken {herd.waits.count:,} times by {by}. At least "
-        f"{percent(herd.futile, herd.waits.count)} of the time they went back to waiting, with nothing else to show.",
-        _cost(diagnosis, named),
-    ]
-    advice = "Wake only the one that has work: Signal instead of Broadcast, or a channel or condition for each key."
-    if herd.polls:
-        advice = "Block on a channel or a condition instead of polling."
-    return Account("wasted-wakeups", f"Goroutines wake in vain in {named.where}", evidence, advice)
-
-
-def _peer(diagnosis: Diagnosis, named: Named) -> Account:
-    waits = named.bound.book
-    evidence = [
-        f"The longest of {counted(waits.count, 'wait')} took {format_duration(waits['most'].max())}. "
-        + _cost(diagnosis, named),
-        "The trace does not show what the other end was doing.",
-    ]
-    advice = "Look at that peer. Here, call it less often, keep its answers, or make independent calls at once."
-    return Account("slow-dependency", f"{named.where} waits for a network peer", evidence, advice)
-
-
-def _sleep(diagnosis: Diagnosis, named: Named) -> Account:
-    waits = named.bound.book
-    evidence = [f"{counted(waits.count, 'wait')} took {_each(waits.time, waits.count)} each. {_cost(diagnosis, named)}"]
-    return Account("sleep", f"{named.where} sleeps or waits for a timer", evidence, "")
-
-
-_ACCOUNTS = {
+_WORDS: dict[Limit, Callable[[Trace, Case], Words]] = {
     Limit.LOCK: _lock,
-    Limit.SLOTS: _slots,
-    Limit.SERVERS: _servers,
+    Limit.POOL: _pool,
+    Limit.WORKERS: _workers,
+    Limit.THUNK: _thunk,
     Limit.CPU: _cpu,
+    Limit.IMBALANCE: _imbalance,
     Limit.SYSCALL: _syscall,
-    Limit.GC: _gc,
+    Limit.PEER: _peer,
+    Limit.CHURN: _churn,
+    Limit.SLEEP: _sleep,
+    Limit.GC: lambda trace, case: collector_words(trace, case.culprit),
+    Limit.SYNC: _pause,
+    Limit.PAUSE: _pause,
     Limit.PROCESSORS: _processors,
     Limit.HERD: _herd,
-    Limit.PEER: _peer,
-    Limit.SLEEP: _sleep,
 }

@@ -1,45 +1,81 @@
 """A short ranked list of what looks wrong in a trace."""
 
+import pkgutil
 from dataclasses import replace
 from typing import Any
 
-from glviewer.core.analysis.availability import has_rts_figures
-from glviewer.core.analysis.findings import find_bounds, find_leaks, find_outliers, find_runtime, find_starvation
 from glviewer.core.analysis.findings.finding import Finding
-from glviewer.core.analysis.findings.haskell import diagnosis as haskell
-from glviewer.core.analysis.wording import call_site, damage_caveat, function_names, site_json
+from glviewer.core.analysis.wording import damage_caveat, function_names, site_json
 from glviewer.core.base.progress import Progress
+from glviewer.core.index.marks import meanings_of
+from glviewer.core.index.user_code import call_site
 from glviewer.core.model.trace import Trace
 
-_FINDERS = (
-    find_outliers.slow_outliers,
-    find_bounds.bounds,
-    find_leaks.blocked_to_end,
-    find_starvation.starved_from_outside,
-    find_runtime.long_pauses,
-    find_runtime.flush_overhead,
+# The account's bounds, and then what it does not show. A format's meanings name those of RULES that apply to it.
+_FOR_ANY_FORMAT = (
+    "of_bounds:bounds",
+    "stalls:herds",
+    "tails:slow_outliers",
+    "collector:long_pauses",
+    "recording:flush_overhead",
 )
-_OF_EVENTLOGS = (haskell.diagnose, find_outliers.slow_outliers, find_runtime.flush_overhead)
-_FEW, _MOST = 5, 10
+RULES = {
+    "deadlocks": "stalls:deadlocks",
+    "starvation": "stalls:starvation",
+    "finalizers": "stalls:finalizers",
+    "leaks": "leaks:leaks",
+    "missing events": "recording:missing_events",
+    "generations": "haskell.collector:census_overhead",
+    "heap growth": "haskell.heap:growth",
+    "sparks": "haskell.sparks:wasted",
+}
+# A symptom is only a note beside a problem with one of these causes.
+_SERIALIZING = ("wasted-sparks", "lock-contention", "pool-limit", "black-hole", "gc-sync", "wasted-wakeups")
+_SYMPTOM_OF = {
+    "imbalance": (*_SERIALIZING, "slow-stage", "gc-pressure", "heap-growth"),
+    "gc-pressure": ("heap-growth", "wasted-sparks", "gc-sync"),
+    "heap-growth": ("wasted-sparks", "goroutine-leak"),
+    "goroutine-leak": ("deadlock",),
+    "sleep": ("stop-the-world", "starved"),
+}
+_MOST = 10
+_MOST_NOTES = 2
 
 
 def findings(trace: Trace, progress: Progress | None = None, every: bool = False) -> list[Finding]:
     """The most important first; a short list, unless `every` one is wanted."""
-    found: list[Finding] = []
-    finders = _OF_EVENTLOGS if has_rts_figures(trace) else _FINDERS
-    for number, finder in enumerate(finders if trace.duration else ()):
-        if progress:
-            progress.report(number / len(finders), "Looking for findings")
-        found += finder(trace)
+    found = _unranked(trace, progress or Progress()) if trace.duration else []
+    causes = {finding.cause for finding in found if finding.is_problem}
+    found = [
+        replace(each, is_problem=False, weight=0)
+        if causes.intersection(_SYMPTOM_OF.get(each.cause or "", ()))
+        else each
+        for each in found
+    ]
     found.sort(key=lambda finding: finding.rank, reverse=True)
-    if every:
-        return [_completed(trace, finding) for finding in found]
-    # A list that is getting long loses the lesser repeats of a kind first.
-    for place in range(len(found) - 1, 0, -1):
-        repeat = any(finding.kind == found[place].kind for finding in found[:place])
-        if len(found) > _FEW and repeat and not found[place].is_problem:
-            del found[place]
-    return [_completed(trace, finding) for finding in found[:_MOST]]
+    if not every:
+        tails = {finding.name for finding in found if finding.percentile}
+        found = [each for each in found if each.cause or each.name not in tails]
+        problems = sum(finding.is_problem for finding in found)
+        found = found[: min(problems + _MOST_NOTES, _MOST)]
+    return [_completed(trace, finding) for finding in found]
+
+
+def _unranked(trace: Trace, progress: Progress) -> list[Finding]:
+    rules, told = (*_FOR_ANY_FORMAT, *(RULES[name] for name in meanings_of(trace).rules)), list[Finding]()
+    for number, rule in enumerate(rules):
+        progress.report(number / len(rules), "Looking for findings")
+        earlier = told.copy()
+        for finding in pkgutil.resolve_name(f"{__package__}.{rule}")(trace):
+            same = [each for each in earlier if _tell_the_same(each, finding)]
+            if not same or (finding.is_problem and not any(each.is_problem for each in same)):
+                told = [each for each in told if each not in same] + [finding]
+    return told
+
+
+def _tell_the_same(one: Finding, other: Finding) -> bool:
+    is_of_the_whole = one.kind in ("stop-the-world", "wasted-wakeups")
+    return one.kind == other.kind and (is_of_the_whole or one.stack == other.stack)
 
 
 def _completed(trace: Trace, finding: Finding) -> Finding:
@@ -56,7 +92,8 @@ def finding_json(trace: Trace, finding: Finding) -> dict[str, Any]:
         "cause": finding.cause,
         "culprit": finding.culprit,
         "severity": finding.severity,
-        "share": None if finding.share is None else round(finding.share, 4),
+        "share": None if finding.share is None else round(float(finding.share), 4),
+        "percentile": finding.percentile,
         "title": finding.title,
         "count": finding.count,
         "stack": function_names(trace, finding.stack),

@@ -9,7 +9,7 @@ from glviewer.core.base.arrays import Array, Int32, Int64, offsets_of
 from glviewer.core.index import intervals, scoping
 from glviewer.core.index.actors import pools_of
 from glviewer.core.index.breakdown import Breakdown, breakdown
-from glviewer.core.index.requests import requests_of
+from glviewer.core.index.requests import arrivals_of, requests_of
 from glviewer.core.index.scoping import actors_in
 from glviewer.core.index.span_search import is_whole
 from glviewer.core.model.scope import Scope
@@ -34,7 +34,7 @@ class FunctionGroups:
 
 @dataclass(frozen=True, eq=False)
 class NameGroups:
-    """Durations and time by state are those of the finished instances: one cut by the trace's edge has no latency."""
+    """Durations are latencies. An instance that the trace's edge cuts counts with the time that the trace shows."""
 
     annotation: Annotation
     name: Int32  # string for each group
@@ -54,12 +54,9 @@ class NameGroups:
         return self.durations[self.first_duration[group] : self.first_duration[group + 1]]
 
     def percentile(self, percent: float) -> Array:
-        """For each group, by nearest rank: always a duration that occurred, or 0 if none finished."""
-        rank = np.maximum(np.ceil(np.round(self.finished * percent / 100, 6)).astype(np.int64), 1)
-        values = np.zeros(len(self.name), np.int64)
-        some = self.finished > 0
-        values[some] = self.durations[(self.first_duration[:-1] + rank - 1)[some]]
-        return values
+        """For each group, by nearest rank: always a duration that occurred."""
+        rank = np.maximum(np.ceil(np.round(self.count * percent / 100, 6)).astype(np.int64), 1)
+        return self.durations[self.first_duration[:-1] + rank - 1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,27 +85,31 @@ def annotations(trace: Trace, annotation: Annotation) -> Tasks | Regions:
     return requests_of(trace) if annotation == "request" else trace.tasks if annotation == "task" else trace.regions
 
 
+def in_scope(trace: Trace, scope: Scope, annotation: Annotation) -> Array:
+    return _IN_SCOPE[annotation](trace, scope)
+
+
 def intervals_of(trace: Trace, annotation: Annotation, instances: Array) -> intervals.Intervals:
     table = annotations(trace, annotation)
-    return intervals.of_tasks(trace, instances) if isinstance(table, Tasks) else intervals.of_regions(table, instances)
+    if isinstance(table, Tasks):
+        return intervals.of_tasks(trace, instances)
+    return intervals.of_regions(table, instances)._replace(start=arrivals_of(table)[instances])
 
 
 def by_name(trace: Trace, scope: Scope, annotation: Annotation) -> NameGroups:
     """The scope chooses instances but does not cut them, so that their times add up to their durations."""
-    table, instances = annotations(trace, annotation), np.flatnonzero(_IN_SCOPE[annotation](trace, scope))
+    table, instances = annotations(trace, annotation), np.flatnonzero(in_scope(trace, scope, annotation))
     name, count, group = grouped(trace, table.name[instances])
-    whole = is_whole(table.flags[instances])
-    done, done_group = instances[whole], group[whole]
-    durations = table.end[done] - table.start[done]
-    finished = np.bincount(done_group, minlength=len(name))
-    first = offsets_of(finished, np.int64)
+    durations = table.end[instances] - arrivals_of(table)[instances]
+    finished = np.bincount(group[is_whole(table.flags[instances])], minlength=len(name))
+    first = offsets_of(count, np.int64)
     bits = max(int(durations.max(initial=0)).bit_length(), 1)
     if bits + len(name).bit_length() < 63:  # Sorting one packed key is many times quicker.
-        durations = np.sort(done_group.astype(np.int64) << bits | durations) & (1 << bits) - 1
+        durations = np.sort(group.astype(np.int64) << bits | durations) & (1 << bits) - 1
     else:
-        durations = durations[np.lexsort((durations, done_group))]
+        durations = durations[np.lexsort((durations, group))]
     total = np.diff(offsets_of(durations, np.int64)[first])
-    time = breakdown(trace, Scope.whole(trace), intervals_of(trace, annotation, done), done_group, len(name))
+    time = breakdown(trace, Scope.whole(trace), intervals_of(trace, annotation, instances), group, len(name))
     return NameGroups(annotation, name, count, finished, total, time, durations, first, instances, group)
 
 

@@ -85,7 +85,7 @@ def named_stacks(trace: Trace, profile: Profile) -> NamedStacks:
         found = [numbers.setdefault(name_of(each), len(numbers)) for each in distinct.tolist()]
         return np.array(found, np.int64)[which]
 
-    stacks, stack, category = trace.stacks, profile.stack, profile.categories(trace)
+    stacks, stack, category = profile.stacks(trace), profile.stack, profile.categories(trace)
     ends = stacks.offsets[stack + 1]
     depth = ends - stacks.offsets[stack]
     position = runs(0, depth)
@@ -93,6 +93,7 @@ def named_stacks(trace: Trace, profile: Profile) -> NamedStacks:
     named = profile.row_name > 0
     headed = stacks.incomplete[stack] | named
     with_state = (depth == 0) | ((category == Category.RUNNABLE) & (profile.kind == "wall"))
+    with_state |= (category != Category.RUNNING) & (profile.kind == "critical")
     offsets = offsets_of(depth + headed + with_state, np.int64)
     frames = np.full(offsets[-1], numbers[LOST_FRAMES], np.int64)
     frames[offsets[:-1][named]] = numbered(profile.row_name[named], trace.strings.__getitem__)

@@ -32,9 +32,10 @@ def all_time(trace: Trace, scope: Scope) -> Profile:
 
 def _frames_of(trace: Trace, profile: Profile) -> tuple[Array, Array]:
     """Every frame of the profile's stacks, and the entry that it belongs to."""
-    first = trace.stacks.offsets[profile.stack]
-    depth = trace.stacks.offsets[profile.stack + 1] - first
-    return trace.stacks.frames[runs(first, depth)], np.repeat(np.arange(len(depth)), depth)
+    stacks = profile.stacks(trace)
+    first = stacks.offsets[profile.stack]
+    depth = stacks.offsets[profile.stack + 1] - first
+    return stacks.frames[runs(first, depth)], np.repeat(np.arange(len(depth)), depth)
 
 
 def _spelled(trace: Trace, strings: Array, text: str) -> Array:

@@ -6,7 +6,8 @@ import numpy as np
 
 from glviewer.core.analysis.profiles.flame import FlameTree, NamedStacks, flame_tree
 from glviewer.core.base.arrays import Array, offsets_of
-from glviewer.core.formats.loading import FORMATS
+from glviewer.core.index.stack_search import frame_functions
+from glviewer.core.index.user_code import frame_owners
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Owner
 
@@ -17,8 +18,7 @@ def owners(trace: Trace) -> dict[str, Owner]:
 
 
 def _owners(trace: Trace) -> dict[str, Owner]:
-    frames = map(trace.frame, np.unique(trace.frames.function, return_index=True)[1].tolist())
-    return {frame.function: FORMATS[trace.format].owner_of(frame.function, frame.file) for frame in frames}
+    return dict(zip(frame_functions(trace), map(Owner, frame_owners(trace).tolist()), strict=True))
 
 
 def _stack_of_frame(stacks: NamedStacks) -> Array:

@@ -8,7 +8,6 @@ from glviewer.core.analysis.availability import belongs, has_samples, lacking, u
 from glviewer.core.analysis.latency.groups import grouped
 from glviewer.core.analysis.options import KINDS
 from glviewer.core.base.arrays import Array, Int32, Int64, UInt8
-from glviewer.core.base.errors import TraceError
 from glviewer.core.base.indexing import summed
 from glviewer.core.index import interval_sums
 from glviewer.core.index.breakdown import breakdown, span_source
@@ -16,6 +15,7 @@ from glviewer.core.index.interval_sums import StackRules, Stretches
 from glviewer.core.index.intervals import Intervals, actor_rows, of_rows
 from glviewer.core.index.overlaps import holding
 from glviewer.core.model.scope import Scope
+from glviewer.core.model.symbols import Stacks
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, Activity, Category, InstantKind
 
@@ -30,6 +30,10 @@ class Profile:
     state: UInt8  # GAP for running time
     count: Int64
     time: Int64  # nanoseconds
+    joined: Stacks | None = None  # If its stacks are not the trace's, but each made of several.
+
+    def stacks(self, trace: Trace) -> Stacks:
+        return self.joined or trace.stacks
 
     @property
     def total(self) -> int:
@@ -51,8 +55,6 @@ def profile(
     Like `go tool trace`, the four wait profiles leave out what comes before an actor first runs and what the trace's
     end cuts off, unless `all_waits` is set.
     """
-    if kind not in KINDS:
-        raise TraceError(f"There is no profile {kind!r}. Choose from: {', '.join(KINDS)}.")
     if kind == "cpu":
         return _samples(trace, scope, None if within is None else within.within(scope).disjoint())
     covered = (of_rows(trace, actor_rows(trace)) if within is None else within).within(scope).disjoint()
@@ -60,7 +62,8 @@ def profile(
         return _waits(trace, scope, kind, covered, all_waits)
     parts = _waits(trace, scope, kind, covered, True), _running(trace, scope, covered)
     columns = zip(*((part.stack, part.row_name, part.state, part.count, part.time) for part in parts), strict=True)
-    return Profile(kind, *map(np.concatenate, columns))
+    stack, row_name, state, count, time = map(np.concatenate, columns)
+    return Profile(kind, stack, row_name, state, count, time)
 
 
 def _waits(trace: Trace, scope: Scope, kind: str, covered: Intervals, all_waits: bool) -> Profile:

@@ -5,19 +5,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from glviewer.core.analysis.account.workload import ending_rows
 from glviewer.core.analysis.explain import subjects
-from glviewer.core.analysis.explain.explanation import Contrast, Explanation, contrast, explain
+from glviewer.core.analysis.explain.contrast import Contrast, contrast
+from glviewer.core.analysis.explain.explanation import Explanation, explain
+from glviewer.core.analysis.explain.overview import Overview, explain_whole_run
 from glviewer.core.analysis.explain.subjects import Instances
 from glviewer.core.analysis.findings.finding import Finding
 from glviewer.core.analysis.findings.ranking import findings
+from glviewer.core.analysis.findings.verdict import verdict_of
 from glviewer.core.analysis.latency.groups import annotations
 from glviewer.core.analysis.options import Annotation
 from glviewer.core.analysis.summary import summary
-from glviewer.core.analysis.whole_run import WholeRun, explain_whole_run
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.units import format_bytes, format_duration
 from glviewer.core.export.report import pictures
 from glviewer.core.formats.catz.notes import Note
+from glviewer.core.index.requests import Requests, latencies_of
 from glviewer.core.index.scoping import wakers
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
@@ -59,21 +63,22 @@ class Slowest(NamedTuple):
 def content_of(trace: Trace, notes: Sequence[Note], finder: SourceFinder | None, slowest: str | None) -> dict[str, Any]:
     names, figures = _names(trace), summary(trace)
     chosen = subjects.instances_named(trace, slowest) if slowest is not None else _slowest_kind(names)
-    whole = _whole_run(trace)
+    whole, found = _whole_run(trace), findings(trace)
     return {
+        "verdict": verdict_of(trace, found),
         "whole": whole,
         "summary": figures,
         "figures": list(_figures(trace, figures)),
         "plots": pictures.overview(trace),
         "ticks": pictures.time_ticks(trace.start, trace.end),
         "notes": [(note, note.place(trace), _picture_of_note(trace, note, at)) for at, note in enumerate(notes)],
-        "findings": [(each, _picture_of(trace, each), _source(finder, each.site)) for each in findings(trace)],
+        "findings": [(each, _picture_of(trace, each), _source(finder, each.site)) for each in found],
         "latencies": list(map(_latency, names[:_MOST_HISTOGRAMS])),
         "slowest": _slowest(trace, chosen, whole, finder),
     }
 
 
-def _whole_run(trace: Trace) -> WholeRun | None:
+def _whole_run(trace: Trace) -> Overview | None:
     try:
         return explain_whole_run(trace)
     except TraceError:  # It shows no work of the program.
@@ -94,9 +99,9 @@ def _names(trace: Trace) -> list[Instances]:
     """Those with many instances first, then by kind, then the largest total first."""
     found = []
     for table in (annotations(trace, kind) for kind in _KINDS):
-        done = subjects.finished(trace, table)
+        done = ~table.is_stream if isinstance(table, Requests) else ending_rows(trace, table) != NO_ROW
         counts = np.bincount(table.name[done])
-        totals = np.bincount(table.name[done], (table.end - table.start)[done])
+        totals = np.bincount(table.name[done], latencies_of(table)[done])
         names = np.flatnonzero(counts)
         ranked = names[np.lexsort((-totals[names], counts[names] < _MANY))][:_MOST_HISTOGRAMS]
         found += [subjects.instances_of(trace, table, name) for name in ranked.tolist()]
@@ -118,7 +123,7 @@ def _latency(instances: Instances) -> Latency:
 
 
 def _slowest(
-    trace: Trace, instances: Instances | None, whole: WholeRun | None, finder: SourceFinder | None
+    trace: Trace, instances: Instances | None, whole: Overview | None, finder: SourceFinder | None
 ) -> Slowest | None:
     compared = contrast(trace, instances) if instances else None
     if compared:

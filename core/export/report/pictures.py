@@ -9,11 +9,11 @@ import numpy as np
 from glviewer.core.analysis.explain.explanation import Explanation
 from glviewer.core.analysis.latency.groups import histogram
 from glviewer.core.analysis.utilization.processors import utilization
-from glviewer.core.analysis.wording import call_site
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.text import without_package_path
 from glviewer.core.base.units import format_bytes, format_duration, format_time
 from glviewer.core.draw.picking import spans_between
+from glviewer.core.index.user_code import call_site
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Counter, Trace
 from glviewer.core.model.vocabulary import WOKEN, Category, Role

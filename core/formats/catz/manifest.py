@@ -57,7 +57,10 @@ def describe(trace: Trace, columns: dict[str, Column]) -> dict[str, Any]:
             for kind in trace.row_kinds
         ],
         "counters": [{"name": each.name, "plot": each.plot, "unit": each.unit} for each in trace.counters],
-        "warnings": [{"text": it.text, "start_ns": int(it.start), "end_ns": int(it.end)} for it in trace.warnings],
+        "warnings": [
+            {"text": it.text, "start_ns": int(it.start), "end_ns": int(it.end), "harmless": it.is_harmless}
+            for it in trace.warnings
+        ],
         "facts": {name: int(count) for name, count in trace.facts.items()},
         "extras": list(extras_of(trace)),
         "columns": {name: column._asdict() for name, column in columns.items()},
@@ -146,7 +149,8 @@ def trace_of(manifest: dict[str, Any], columns: dict[str, Array]) -> Trace:
 
     def warning(entry: object) -> Damage:
         start = _number(entry, "start_ns")
-        return Damage(_field(entry, "text", str), start, _number(entry, "end_ns", start))
+        is_harmless = isinstance(entry, dict) and entry.get("harmless") is True
+        return Damage(_field(entry, "text", str), start, _number(entry, "end_ns", start), is_harmless)
 
     kinds, producer = tuple(map(_row_kind, _field(manifest, "row_kinds", list))), _field(manifest, "producer", str)
     if len(kinds) > 255:

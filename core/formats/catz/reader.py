@@ -52,7 +52,7 @@ def read(
         raise Corrupt(f"it is not true that {claim}")
     trace = with_extras(trace, {name: columns[f"extras/{name}"] for name in manifest["extras"]})
     wanted_a_part = (start or 0) > trace.start or (end is not None and end < trace.end)
-    warnings = (*trace.warnings, *[Damage(_WHOLE)] * wanted_a_part)
+    warnings = (*trace.warnings, *[Damage(_WHOLE, is_harmless=True)] * wanted_a_part)
     return replace(trace, saved_in=SavedFile(archive.fingerprint, work), warnings=warnings)
 
 

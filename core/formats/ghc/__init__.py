@@ -1,6 +1,7 @@
 """GHC eventlogs."""
 
 from glviewer.core.formats.format import Format, on_first_call
+from glviewer.core.formats.ghc.meanings import MEANINGS
 from glviewer.core.model.vocabulary import Category
 
 FORMAT = Format(
@@ -37,7 +38,7 @@ FORMAT = Format(
         Category.NETWORK: "waiting for I/O",
         Category.SLEEP: "in threadDelay",
     },
-    owner_of=on_first_call(f"{__name__}.owners:owner_of"),
+    meanings=MEANINGS,
     how_to_record={
         "tasks": "Eventlogs never do.",
         "regions": 'A program marks one with traceEventIO "START name" and "STOP name".',

@@ -1,6 +1,7 @@
 """Go runtime execution traces."""
 
 from glviewer.core.formats.format import Format, on_first_call
+from glviewer.core.formats.go.meanings import MEANINGS
 
 FORMAT = Format(
     name="go",
@@ -11,7 +12,7 @@ FORMAT = Format(
     follow=on_first_call(f"{__name__}.held:HeldGenerations"),
     renew=on_first_call(f"{__name__}.naming:renew"),
     tables={"goroutines": "actors", "processors": "processors", "threads": "OS threads", "events": "model events"},
-    owner_of=on_first_call(f"{__name__}.patterns:owner_of"),
+    meanings=MEANINGS,
     how_to_record={
         "tasks": "A program marks them with runtime/trace.NewTask.",
         "regions": "A program marks them with runtime/trace.WithRegion.",

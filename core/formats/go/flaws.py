@@ -26,12 +26,17 @@ _MAX_CLAUSES = 4
 class Flaw(NamedTuple):
     text: str  # a clause, or if harmless a sentence
     is_harmless: bool = False  # nothing of the trace was lost
+    is_text: bool = False  # and what was skipped is only the program's output
     generation: int | None = None  # where that is certain
 
 
 def foreign_text(begin: int, end: int, excerpt: bytes) -> Flaw:
     text = quoted(excerpt[: min(end - begin, 60)].decode(errors="replace"))
-    return Flaw(f"Skipped {counted(end - begin, 'byte')} of the program's own text at byte {begin:,}: {text}.", True)
+    return Flaw(
+        f"Skipped {counted(end - begin, 'byte')} of the program's own text at byte {begin:,}: {text}.",
+        is_harmless=True,
+        is_text=True,
+    )
 
 
 def second_trace(at: int) -> Flaw:

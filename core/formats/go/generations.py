@@ -111,7 +111,7 @@ def _grouped(
     for item in scanned:
         if isinstance(item, Flaw):
             if item.is_harmless:
-                warnings.append(Damage(item.text))
+                warnings.append(Damage(item.text, is_harmless=item.is_text))
             else:
                 flaws.append(item)
             continue

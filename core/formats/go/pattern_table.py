@@ -116,9 +116,3 @@ RULES = (
 
 SYSCALL_PACKAGES = ("syscall.", "internal/syscall/", "golang.org/x/sys/")
 SYSCALL_GATES = ("syscall", "rawsyscall", "runtime_", "(")  # Functions that any call passes through.
-
-STANDARD_LIBRARY = frozenset(
-    """archive bufio bytes cmp compress container context crypto database debug embed encoding errors expvar flag fmt go
-    hash html image index internal io iter log maps math mime net os path plugin reflect regexp runtime slices sort
-    strconv strings structs sync syscall testing text time unicode unique unsafe vendor weak""".split()  # noqa: SIM905
-)

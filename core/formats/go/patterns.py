@@ -8,6 +8,7 @@ from glviewer.core.base.arrays import Array, Int32, UInt8
 from glviewer.core.base.jit import kernel
 from glviewer.core.base.parallel import on_every_core, slices
 from glviewer.core.formats.go import pattern_table as table
+from glviewer.core.formats.go.owners import owners_of
 from glviewer.core.formats.go.pattern_table import Place
 from glviewer.core.model.symbols import StackLabels
 from glviewer.core.model.trace import Trace
@@ -59,7 +60,7 @@ def _read_stacks(trace: Trace) -> tuple[Array, list[str], Array]:
     names = [trace.strings[function] + "\n" for function in functions.tolist()]  # A prefix can then ask for the end.
     files = [trace.strings[file] for file in trace.frames.file[first_frame].tolist()]
     syscalls, syscall = np.unique(["", *map(_syscall_name, names)], return_inverse=True)
-    owner = np.array(list(map(owner_of, names, files)), np.int32)
+    owner = np.array(owners_of([name[:-1] for name in names], files), np.int32)
     housekeeping = np.array([name.startswith(table.HOUSEKEEPING) for name in names])
 
     function, tops = of_frame.astype(np.int32)[stacks.frames], stacks.offsets[filled]
@@ -97,18 +98,6 @@ def _syscall_name(function: str) -> str:
     name = function.rpartition("/")[2].split(".", 2)[1:2]
     bare = "".join("".join(name).lower().split())[:64]
     return "" if bare.startswith(table.SYSCALL_GATES) else bare
-
-
-def owner_of(function: str, file: str) -> Owner:
-    """`function` ends with a newline."""
-    if function.startswith(table.PLUMBING) or function == "\n" or ("." not in function and file.endswith(".s")):
-        return Owner.PLUMBING
-    first_folder = function.partition("/")[0].partition("[")[0]
-    # In a path, a dot before the first slash makes a domain, such as go.uber.org.
-    package = first_folder if function.startswith(first_folder + "/") else first_folder.partition(".")[0]
-    if package in table.STANDARD_LIBRARY and not file.endswith("_test.go"):
-        return Owner.LIBRARY
-    return Owner.DEPENDENCY if package != "main" and ("@v" in file or "vendor/" in file) else Owner.OWN
 
 
 def _tags(marks: set[str], syscall: str) -> list[str]:

@@ -27,7 +27,7 @@ def read(
     source: Source, start: int | None, end: int | None, progress: Progress, store: Store, show: Show | None
 ) -> Trace:
     header = read_header(source.head)
-    warnings = [Damage(text) for text in header.warnings]
+    warnings = [Damage(text, is_harmless=True) for text in header.warnings]
     is_whole, shown = not start and end is None, 0.0
     if is_whole:
         cure = "Load a part of it with --from and --to." if header.is_legacy else ""

@@ -32,7 +32,7 @@ def drop_stray_ends(sink: Sink, symbols: tuple[Strings, Frames, Stacks], warning
     )
     kept = np.delete(regions, strays)
     regions[: len(kept)], sink.used["regions"] = kept, len(kept)
-    return [Damage(text)]
+    return [Damage(text, is_harmless=True)]
 
 
 def _pairs(high: Array, low: Array) -> Array:

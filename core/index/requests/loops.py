@@ -1,17 +1,16 @@
 """Any function as a request: each actor that starts in it, or each turn of its receive loop."""
 
-import re
-
 import numpy as np
 
 from glviewer.core.base.arrays import Array
-from glviewer.core.index.requests.patterns import Phase
-from glviewer.core.index.requests.signs import NO_SPAN, actors_named, extents_of, in_order, lives_of, signs_at
-from glviewer.core.index.stack_search import stacks_holding, stacks_matching
+from glviewer.core.index.marks import has, stack_marks
+from glviewer.core.index.requests.signs import NO_SPAN, Phase, actors_named, extents_of, in_order, lives_of, signs_at
+from glviewer.core.index.stack_search import stacks_holding
+from glviewer.core.model.meanings import Mark
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, Activity
 
-_RECEIVES = re.compile(r"^(runtime\.(chanrecv|selectgo)|sync\.\(\*Cond\)\.Wait|net\.\(\*netFD\)\.([rR]ead|accept))")
+_RECEIVES = Mark.RECEIVE | Mark.CHOICE | Mark.CONDITION | Mark.SOCKET
 _LONG_LIFE = 0.25  # of the trace
 _MANY_TURNS = 8
 _ONCE_A_TURN = 0.25  # of the stretches between two receives that have it
@@ -34,7 +33,8 @@ def turns_of(trace: Trace, function: int) -> Array:
 def _at_the_receive(trace: Trace, signs: Array, is_its: Array) -> Array:
     """Which signs are at the first line of the function that receives anything."""
     stacks = np.unique(signs["stack"])
-    stacks = stacks[stacks_matching(trace, _RECEIVES)[stacks]]
+    marks = stack_marks(trace)[stacks]
+    stacks = stacks[has(marks, _RECEIVES) & ~has(marks, Mark.WRITE | Mark.DIAL)]
     lines = np.array([trace.frames.line[each[is_its[each]][-1]] for each in map(trace.stacks.__getitem__, stacks)])
     return np.isin(signs["stack"], stacks[lines == lines.min(initial=1 << 30)])
 

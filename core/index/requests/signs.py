@@ -1,9 +1,10 @@
 """The moments at which a trace shows an actor's stack, and the requests that a row of such signs makes."""
 
+from enum import IntEnum
+
 import numpy as np
 
 from glviewer.core.base.arrays import Array, Bools, in_range, record_type
-from glviewer.core.index.requests.patterns import Phase
 from glviewer.core.index.span_search import owners_of
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Activity, Role
@@ -13,6 +14,16 @@ NO_SPAN = -1
 SIGN = record_type(time="i8", until="i8", ready="i8", row="i4", span="i4", stack="i4", phase="u1")
 EXTENT = record_type(start="i8", end="i8", arrived="i8", row="i4", name="i4", flags="u1")
 _CHUNK = 1 << 20
+
+
+class Phase(IntEnum):
+    """Where an actor is in serving a request."""
+
+    UNKNOWN = 0
+    BETWEEN = 1  # waiting for the next one, or reading it
+    BEGINNING = 2
+    INSIDE = 3
+    AFTER = 4  # The handler has returned.
 
 
 def shown_at(trace: Trace, stacks: Bools) -> tuple[Array, Array]:
@@ -79,7 +90,11 @@ def births(trace: Trace, rows: Array) -> Array:
 
 
 def extents_of(trace: Trace, signs: Array) -> Array:
-    """A request runs from the last sign of being between two, to the first that it is over."""
+    """A request runs from the last sign of being between two, to the first that it is over.
+
+    signs:    BETWEEN   BETWEEN  BEGINNING  INSIDE  INSIDE  AFTER  BETWEEN
+    request:       arrived ┄┄┄┄┄┄┄├──────────────────────────┤
+    """
     if not len(signs):
         return np.zeros(0, EXTENT)
     phase, row = signs["phase"].copy(), signs["row"].copy()

@@ -19,15 +19,15 @@ def test_functions_add_up_their_goroutines(demo):
     assert found == {name: dict(sums) for name, sums in expected.items()}
 
 
-def test_a_name_that_never_finishes_has_no_percentiles(demo):
+def test_a_name_that_never_finishes_counts_with_its_time_so_far(demo):
     lines = {line["name"]: line for line in analyses.names("task", demo)}
-    assert (lines["serve"]["count"], lines["serve"]["finished"], lines["serve"]["p50_ns"]) == (1, 0, None)
+    assert (lines["serve"]["count"], lines["serve"]["finished"], lines["serve"]["p50_ns"]) == (1, 0, 84_664_384)
     assert lines["checkout"]["min_ns"] < lines["checkout"]["p50_ns"] < lines["checkout"]["max_ns"]
 
 
 def test_latency_bins_count_their_regions(demo):
     regions, bins = (
-        [line for line in table(demo, "regions") if not line["cut"]],
+        [line for line in table(demo, "regions") if "start" not in (line["cut"] or "")],
         list(analyses.latencies("region", demo)),
     )
     assert sum(line["count"] for line in bins) == len(regions)

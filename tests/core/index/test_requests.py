@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from glviewer.core import table
-from glviewer.core.analysis.explain.explanation import contrast
+from glviewer.core.analysis.explain.contrast import contrast
 from glviewer.core.analysis.explain.subjects import instances_named
 from glviewer.core.base.errors import TraceError
 from glviewer.core.filters import scope_of

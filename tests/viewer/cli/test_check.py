@@ -51,7 +51,7 @@ def test_a_regression_is_broken_by_the_cause_that_grew_and_a_cure_holds():
 
 def test_no_takes_a_kind_a_cause_or_all_problems():
     first = core.findings(cached_load(SLOW))[0]
-    rules = "no findings", f"no {first['kind']}", f"no {first['cause']}", "no black-hole"
+    rules = "no findings", f"no {first['kind']}", f"no {first['cause']}", "no connection-churn"
     status, found = checked(SLOW, *rules)
     assert (status, [each["findings"][:1] for each in found]) == (3, [[first]] * 3 + [[]])
     assert checked(FIXED, "no findings", f"no {first['cause']}")[0] == 0
@@ -62,8 +62,8 @@ def test_no_takes_a_kind_a_cause_or_all_problems():
 @pytest.mark.parametrize(
     ("rule", "options", "words"),
     [
-        ("p99(chekout) < 1s", (), "'checkout'"),
-        ("max(serve) < 10s", (), "both begins and ends"),
+        ("p99(chekout) < 1s", (), "are: checkout"),
+        ("no gc-sync", (), "cannot"),
         ("p50(checkout) < 9x", ("--baseline", TRACES / "workers.eventlog"), "In the baseline"),
     ],
 )

@@ -40,7 +40,7 @@ def test_explain_says_it_in_words_with_call_sites():
     [
         (("--task", 99999), "no task 99999"),
         (("--task", 10**30), "no task"),
-        (("--slowest", "nothing"), "Names here include"),
+        (("--slowest", "nothing"), "The nearest names"),
         (("--row", "g0x"), "no row 'g0x'"),
         (("--row", "p0"), "not p0"),
     ],
@@ -61,8 +61,8 @@ def test_findings_are_printed_with_evidence_and_a_place():
     out = glviewer("findings", DEMO).out
     assert leak["title"] in out
     assert f"See {leak['row']} at" in out
-    assert glviewer("findings", HEALTHY).out == "Nothing stands out in this trace.\n"
-    assert printed_json("findings", HEALTHY) == []
+    assert glviewer("findings", HEALTHY).out.startswith("All is well: 120 tasks took 1.20 ms at the median")
+    assert "problem" not in [each["severity"] for each in printed_json("findings", HEALTHY)]
 
 
 def test_compare_prints_both_sides():
@@ -72,7 +72,7 @@ def test_compare_prints_both_sides():
     assert request["p99_ns"]["after"] > 5 * request["p99_ns"]["before"]
     assert found["runtime"]["lock_wait_ns_per_s"]["before"] == 0
     assert all(line in glviewer("compare", HEALTHY, CONVOY).out for line in found["headlines"])
-    assert "Nothing changed by much." in glviewer("compare", HEALTHY, HEALTHY).out
+    assert "It is about as fast." in glviewer("compare", HEALTHY, HEALTHY).out
 
 
 def test_compare_names_the_file_that_it_cannot_read(tmp_path):

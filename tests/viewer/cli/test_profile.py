@@ -25,7 +25,7 @@ def total(found):
     return sum(sample.values[1] for sample in found.samples)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "critical"])
 def test_the_file_holds_every_stack_and_weight(demo, written, kind):
     found, expected = written(kind), profile(demo, Scope.whole(demo), kind)
     assert [unit for _, unit in found.types] == ["count", "nanoseconds"]

@@ -3,6 +3,7 @@
 import pytest
 
 from glviewer.core.base.errors import TraceError
+from glviewer.viewer.features.explain.explainer import Explainer
 from glviewer.viewer.features.functions.panel import FunctionsPanel
 from glviewer.viewer.features.latency.panel import RegionLatencyPanel, TaskLatencyPanel
 from glviewer.viewer.features.mmu.panel import MmuPanel
@@ -44,6 +45,19 @@ def test_a_bar_leads_to_its_instances_and_one_of_those_to_the_timeline(app, kind
     start, duration = listed[0]["start_ns"], listed[0]["duration_ns"]
     assert app.view[0] <= start and start + duration <= app.view[1] < app.view[0] + 1.2 * duration
     assert (app.state["selection"]["start_ns"], app.state["selection"]["end_ns"]) == (start, start + duration)
+
+
+def test_y_explains_the_chosen_bars_until_something_else_is_selected(app):
+    app.do("latency task checkout")
+    panel, explainer = app.window.panels.get(TaskLatencyPanel), app.context.extension(Explainer)
+    counts, bars = panel.instances.latest.histogram.counts, panel.histogram.bars
+    app.drag(on(bars[-4]), on(bars[-1]))
+    app.press("y")
+    assert explainer.overview.count == counts[-4:].sum() and explainer.overview.parts[0].cause == "lock-contention"
+    app.do("explain off", "view 20ms 50ms", "goto g42")
+    app.click(*app.place_of("g42", 30_000_000))
+    app.press("y")
+    assert explainer.overview is None and explainer.explanation
 
 
 def test_a_drag_chooses_several_bars_and_a_second_click_all(app):
@@ -110,7 +124,7 @@ def test_an_eventlog_is_offered_only_what_it_has(drive):
     driver = drive(TRACES / "workers.eventlog")
     driver.do("panel mmu", "profile cpu")
     window = driver.window
-    assert unavailable(window) - {"panel tasks"} == {
+    assert unavailable(window) - {"panel tasks", "explain percentile 99"} == {
         "latency task",
         "latency request",
         "profile net",

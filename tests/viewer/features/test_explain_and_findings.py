@@ -30,7 +30,7 @@ def test_explaining_brings_the_rows_together_lights_the_path_and_dims_the_rest(d
     assert set(listed(driver)[1:]) == set(map(trace.row_name, path.row))
     assert driver.view[0] < subject.start < subject.end < driver.view[1] < subject.end + subject.duration / 10
 
-    segment, picture = explanation.causes[0].longest, driver.picture()
+    segment, picture = explanation.longest_segment(explanation.causes[0]), driver.picture()
     time = int(path.start[segment] + path.end[segment]) // 2
     bystander = next(row for row in explanation.rows if row not in (subject.row, path.row[segment]))
     assert contrast_at(driver, picture, path.row[segment], time) > 3 * contrast_at(driver, picture, bystander, time)
@@ -102,7 +102,7 @@ def test_clicking_the_first_cause_zooms_to_its_longest_segment(drive):
     driver = drive(size=SIZE)
     driver.do("explain task 403")
     explanation = explained(driver.window)
-    segment = explanation.causes[0].longest
+    segment = explanation.longest_segment(explanation.causes[0])
     start, end = explanation.path.start[segment], explanation.path.end[segment]
     driver.click(SIZE[0] - 200, 145)
     assert driver.view[0] < start < end < driver.view[1] < driver.view[0] + 2 * (end - start)
@@ -120,7 +120,7 @@ def test_a_path_of_more_segments_than_pixels_draws(drive):
 def test_with_nothing_selected_the_whole_run_is_explained_and_a_cause_leads_to_its_place(drive):
     driver = drive(size=SIZE)
     driver.press("y")
-    whole_run = driver.context.extension(Explainer).whole_run
+    whole_run = driver.context.extension(Explainer).overview
     assert whole_run.parts[0].culprit == "main.(*shop).reserve"
     assert explained(driver.window) is whole_run.example
     driver.click(SIZE[0] - 200, 100)

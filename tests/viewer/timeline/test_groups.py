@@ -10,6 +10,7 @@ from glviewer.core.draw.picking import span_at
 from glviewer.core.index.requests import requests_of
 from glviewer.core.model.totals import time_by_activity
 from glviewer.core.model.vocabulary import Activity, Category, Role
+from glviewer.viewer.features.explain.explainer import Explainer
 from glviewer.viewer.timeline.paint import tip_box
 from glviewer.viewer.timeline.paint.group_boxes import lane_box_of
 from glviewer.viewer.timeline.paint.scatter_boxes import scatter_points
@@ -88,6 +89,20 @@ def test_a_click_on_the_highest_dot_zooms_to_the_slowest_task(driver):
     assert driver.state["selection"]["row"] == f"task{tasks.id[slowest]}" and f"task{tasks.id[slowest]}" in rows(driver)
     start, end = driver.view
     assert start < tasks.start[slowest] < tasks.end[slowest] < end < start + 1.2 * scatter.longest
+
+
+@pytest.mark.parametrize("line", ["task:checkout", "request:main.(*shop).ServeHTTP"])
+def test_y_explains_exactly_the_dots_in_a_box(driver, line):
+    timeline, head = driver.timeline, placed(driver, line)
+    scatter, box = timeline.rows.grouping.content(head.entry).scatter, lane_box_of(timeline.viewport, head)
+    points, x, y = scatter_points(scatter, timeline.viewport, box, 1)
+    left, right, cut = round(box.left + 100), round(box.left + 700), round(box.top + box.height / 3)
+    driver.drag((left, cut), (right, box.top - 4), modifier="shift")
+    driver.press("y")
+    inside, overview = (left <= x) & (x <= right) & (y <= cut), driver.context.extension(Explainer).overview
+    assert 1 < overview.count == inside.sum() < 50
+    assert overview.whole == round(scatter.duration[points[inside]].mean()) > 10 * overview.typical
+    assert overview.parts[0].cause == "lock-contention"
 
 
 def test_slow_tasks_stand_out_in_their_lanes(driver):

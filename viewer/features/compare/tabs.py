@@ -11,7 +11,7 @@ from glviewer.viewer.toolkit.captions import pending
 from glviewer.viewer.toolkit.context import Context
 from glviewer.viewer.toolkit.menus import draw_flames
 from glviewer.viewer.widgets import icons
-from glviewer.viewer.widgets.cards import paragraph, small_print
+from glviewer.viewer.widgets.cards import paragraph, small_print, wrapped_heading
 from glviewer.viewer.widgets.controls import search_field, tab_bar
 from glviewer.viewer.widgets.flame_graph import FlameGraph
 from glviewer.viewer.widgets.layout import button_width, fitted_text, flow
@@ -35,7 +35,7 @@ _ABOUT_WIDTHS = "Widths are both traces together, with the earlier scaled to the
 class Tabs:
     def __init__(self, context: Context) -> None:
         self.wanted: str | None = None
-        self.profile = "wall"
+        self.profile = "critical"
         self.flames = FlameGraph(context.style)
         self._tree: Background[FlameTree] = Background(context.jobs, "Comparing stacks")
         self._search = ""
@@ -68,12 +68,11 @@ class Tabs:
         imgui.end_child()
 
     def _draw_summary(self, comparison: "Comparison") -> None:
+        wrapped_heading(self._context.style, comparison.verdict)
         for sentence, change in self._headlines:
             text(icons.UP if change.difference > 0 else icons.DOWN, colour_of_change(self._context, change))
             imgui.same_line()
             paragraph(sentence)
-        if not self._headlines:
-            text("Nothing changed by much.")
         small_print(
             self._context.style,
             f"Totals are {comparison.basis}, summed over all that ran. "

@@ -66,6 +66,7 @@ class RangePage(Page):
         has_stacks = is_selected and len(self.trace.frames.function)
         self.actions(
             ("Zoom to", lambda: timeline.show_range(*times)),
+            ("Explain", "explain") if is_selected and timeline.work else None,
             ("Flame graph", "profile wall") if has_stacks else None,
             ("All rows", f"range {times[0]} {times[1]}") if self.area else None,
             ("Deselect", "range") if is_selected else ("Select", lambda: timeline.select_range(times, self.area)),

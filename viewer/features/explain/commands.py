@@ -1,14 +1,24 @@
 """Commands that explain."""
 
+import re
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, cast, get_args
+
+from glviewer.core.analysis.availability import has_work
 from glviewer.core.analysis.explain import subjects
 from glviewer.core.analysis.explain.subjects import Subject
+from glviewer.core.analysis.options import Annotation, Focus
 from glviewer.core.base.errors import TraceError
 from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.features.explain.explainer import Explainer
-from glviewer.viewer.session.arguments import time_range
+from glviewer.viewer.session.arguments import check_choice, time_range
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.toolkit.arguments import row_named
 from glviewer.viewer.toolkit.context import Context
+
+if TYPE_CHECKING:
+    pass
 
 commands = CommandTable()
 
@@ -23,6 +33,9 @@ def explain(
     if name:
         times = time_range(start, end) if start else (None, None)
         subject = subjects.of_row(context.trace, row_named(context, name), *times)
+    elif not subject and context.timeline.work and not context.timeline.menu:
+        _explain_work(context, context.timeline.work)
+        return
     elif not subject and context.timeline.subject:
         subject = _selected(context, context.timeline.range)
     if subject:
@@ -47,7 +60,38 @@ def _selected(context: Context, times: tuple[int, int] | None) -> Subject:
 @commands.add("explain run")
 def explain_run(context: Context) -> None:
     """Show what bounds the requests' latency, or the run's wall time."""
-    context.extension(Explainer).explain_whole_run()
+    trace = context.trace
+    context.extension(Explainer).explain_many("explain run", lambda: _overviews().explain_whole_run(trace))
+
+
+@commands.add("explain percentile P [NAME]")
+def explain_percentile(context: Context, number: str, name: str | None = None) -> None:
+    """Explain the tasks or requests at or above a percentile, against the typical ones."""
+    if not re.fullmatch(r"\d+(\.\d+)?", number):
+        raise TraceError(f"{number!r} is not a percentile. Write one such as 99 or 99.9.")
+    trace = context.trace
+    context.extension(Explainer).explain_many(
+        f"explain percentile {number} {name or ''}".rstrip(),
+        lambda: _overviews().explain_percentile(trace, _overviews().instances_for(trace, name), float(number)),
+    )
+
+
+@commands.add("explain between task|region|request SHORTEST LONGEST NAME")
+def explain_between(context: Context, annotation: str, shortest: str, longest: str, name: str) -> None:
+    """Explain those of a name that last at least the one time and less than the other, against the typical ones."""
+    check_choice("kind", annotation, get_args(Annotation))
+    _explain_work(context, Focus(cast(Annotation, annotation), name, *time_range(shortest, longest)))
+
+
+def _explain_work(context: Context, work: Focus) -> None:
+    trace, scope = context.trace, context.timeline.scope
+    command = "" if work.chosen else f"explain between {work.by} {work.shortest} {work.longest} {work.name}"
+    context.extension(Explainer).explain_many(command, lambda: _overviews().explain_selected(trace, scope, work))
+
+
+def _overviews() -> ModuleType:
+    """Imported by the job that first needs it."""
+    return import_module("glviewer.core.analysis.explain.overview")
 
 
 @commands.add("explain request ID")
@@ -99,4 +143,5 @@ def explain_off(context: Context) -> None:
 
 commands.action("Explain why it was slow", "explain", "Analyze", 10, "Y")
 commands.action("Explain the whole run", "explain run", "Analyze", 10)
+commands.action("Explain the slowest 1%", "explain percentile 99", "Analyze", 10, needs=has_work)
 commands.action("Remove the critical path", "explain off", group=49)

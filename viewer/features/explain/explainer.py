@@ -1,5 +1,6 @@
 """A window's current explanation: works it out, brings its rows together, and draws its path."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -25,8 +26,9 @@ from glviewer.viewer.toolkit.menus import command_item
 from glviewer.viewer.widgets.text import ellipsized
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.explain.explanation import Contrast, Explanation
-    from glviewer.core.analysis.whole_run import WholeRun
+    from glviewer.core.analysis.explain.contrast import Contrast
+    from glviewer.core.analysis.explain.explanation import Explanation
+    from glviewer.core.analysis.explain.overview import Overview
 
 PANEL = "explanation"
 _ROWS_IN_PATH_ORDER = 40  # With more, those that hold most of the time come first.
@@ -38,7 +40,8 @@ class Explainer(Extension):
         super().__init__(context)
         self.explanation: Explanation | None = None
         self.contrast: Contrast | None = None
-        self.whole_run: WholeRun | None = None  # if `explanation` is its example
+        self.overview: Overview | None = None  # if `explanation` is its example
+        self._overview_command = ""
         self.pointed_cause: int | None = None  # The panel sets it in each frame.
         self.job: Job | None = None
         self._title = ""
@@ -58,7 +61,8 @@ class Explainer(Extension):
         has_frame = self.context.chosen_frame is not None  # such as that of the finding which led here
 
         def work(progress: Progress) -> "tuple[Explanation, Contrast | None]":
-            from glviewer.core.analysis.explain.explanation import contrast, explain
+            from glviewer.core.analysis.explain.contrast import contrast
+            from glviewer.core.analysis.explain.explanation import explain
 
             explanation = explain(trace, subject)
             _ = explanation.rows  # Slow for a long path, so not left to the first frame.
@@ -71,7 +75,7 @@ class Explainer(Extension):
             return explanation, contrast(trace, instances) if len(instances.indices) > 1 else None
 
         def done(result: "tuple[Explanation, Contrast | None]") -> None:
-            self.job, self.whole_run, (self.explanation, self.contrast) = None, None, result
+            self.job, self.overview, (self.explanation, self.contrast) = None, None, result
             self._present(width)
             if not has_frame:
                 self.context.chosen_frame = next(filter(None, (each.frame for each in result[0].causes)), None)
@@ -103,19 +107,18 @@ class Explainer(Extension):
 
         self.job = self.context.jobs.start("Explaining", work, done, self._failed)
 
-    def explain_whole_run(self) -> None:
-        trace = self.context.trace
+    def explain_many(self, command: str, make: "Callable[[], Overview]") -> None:
+        """`command` is the one that makes it again, if any does."""
 
-        def work(_: Progress) -> "WholeRun":
-            from glviewer.core.analysis.whole_run import explain_whole_run
+        def work(_: Progress) -> "Overview":
+            overview = make()
+            len(overview.example.rows)  # Slow for a long path, so not left to the first frame.
+            return overview
 
-            whole_run = explain_whole_run(trace)
-            len(whole_run.example.rows)  # Slow for a long path, so not left to the first frame.
-            return whole_run
-
-        def done(whole_run: "WholeRun") -> None:
-            self.job, self.whole_run, self.explanation, self.contrast = None, whole_run, whole_run.example, None
-            self.context.chosen_frame = next(filter(None, (part.site for part in whole_run.parts)), None)
+        def done(overview: "Overview") -> None:
+            self.job, self.overview, self.explanation, self.contrast = None, overview, overview.example, None
+            self._overview_command = command
+            self.context.chosen_frame = next(filter(None, (part.site for part in overview.parts)), None)
             self._present()
 
         self._cancel()
@@ -128,13 +131,13 @@ class Explainer(Extension):
     @property
     def command(self) -> str | None:
         """The window command that makes this explanation again."""
-        if self.whole_run or self.explanation is None:
-            return "explain run" if self.whole_run else None
+        if self.overview or self.explanation is None:
+            return self._overview_command or None if self.overview else None
         trace, subject = self.context.trace, self.explanation.subject
         if subject.task_row != NO_ROW:
             return f"explain {trace.row_name(subject.task_row)}"
         noun = subject.family and subjects.noun_of(subject.family[0])
-        if noun == "request" and (request := request_at(trace, subject.row, subject.start)) is not None:
+        if noun == "request" and (request := request_at(trace, subject.row, subject.end - 1)) is not None:
             return f"explain request {request + 1}"
         return f"explain {'region ' * (noun == 'region')}{trace.row_name(subject.row)} {subject.start} {subject.end}"
 
@@ -189,7 +192,7 @@ class Explainer(Extension):
         self._cancel()
         if self.is_shown:
             self.context.timeline.rows.show_only(None)
-        self.explanation = self.contrast = self.whole_run = None
+        self.explanation = self.contrast = self.overview = None
         self.context.panels.set_shown(PANEL, False)
         self.context.redraw()
 

@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from glviewer.core.analysis.account.workload import ending_rows
 from glviewer.core.analysis.explain import subjects
 from glviewer.core.analysis.wording import percent
 from glviewer.core.base.units import counted, format_duration, format_time
 from glviewer.core.index.actors import actor_noun
-from glviewer.core.index.requests import requests_of
+from glviewer.core.index.requests import Requests, latencies_of, requests_of, stand_for_the_run
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import NO_ROW
 from glviewer.core.tables.columns import Subject
 from glviewer.viewer.features.explain.explainer import PANEL, Explainer
 from glviewer.viewer.platform.gui import imgui
@@ -29,8 +31,9 @@ from glviewer.viewer.widgets.text import swatch, text, text_width
 from glviewer.viewer.widgets.theme import with_opacity
 
 if TYPE_CHECKING:
-    from glviewer.core.analysis.explain.explanation import Contrast, Explanation
-    from glviewer.core.analysis.whole_run import WholeRun
+    from glviewer.core.analysis.explain.contrast import Contrast
+    from glviewer.core.analysis.explain.explanation import Explanation
+    from glviewer.core.analysis.explain.overview import Overview
 
 _CAUSES_SHOWN, _MOST_CAUSES, _DIFFERENCES_SHOWN, _NAMES_OFFERED = 5, 100, 3, 12
 _FIGURE_WIDTH = 56
@@ -60,8 +63,8 @@ class ExplanationPanel(Panel):
             return
         subject, style = explanation.subject, context.settings.numbers
         title = f"{subject.title} took {format_duration(subject.duration, style)}"
-        if explainer.whole_run:
-            self._draw_whole_run(explainer.whole_run)
+        if explainer.overview:
+            self._draw_overview(explainer.overview)
             section(context.style, f"For example, {title}")
         else:
             wrapped_heading(context.style, title, FONT_SIZE + 3)
@@ -83,20 +86,39 @@ class ExplanationPanel(Panel):
                 small_print(context.style, caveat)
         if explainer.contrast:
             self._draw_slowest(explainer, explainer.contrast)
-        if explainer.whole_run:
+        if explainer.overview:
             self._draw_offers("Explain the slowest of a name", context.trace.derived(_slowest_of_each_name))
 
-    def _draw_whole_run(self, whole_run: "WholeRun") -> None:
+    def _draw_overview(self, overview: "Overview") -> None:
         context = self.context
-        wrapped_heading(context.style, whole_run.title, FONT_SIZE + 3)
-        for part in whole_run.parts:
+        wrapped_heading(context.style, overview.title, FONT_SIZE + 3)
+        remarks = (
+            [f"The typical ones took {format_duration(overview.typical)}."] if overview.typical is not None else []
+        )
+        if overview.unfinished:
+            remarks.append(f"{overview.unfinished:,} had not finished, and count with their time so far.")
+        if remarks:
+            small_print(context.style, " ".join(remarks))
+        for part in overview.lines:
             with card(context.style) as entry:
                 places = [("at", part.site)] if part.site and part.site.line else []
-                self._draw_share(part.share * whole_run.whole, part.share, part.text, part.category, places)
+                usual = (
+                    ""
+                    if part.typical is None
+                    else f"{format_duration(part.typical) if part.typical else 'none'} in a typical one"
+                )
+                self._draw_share(part.time, part.share, part.text, part.category, places, usual)
             if entry.clicked and part.span is not None:
                 context.chosen_frame = part.site
                 context.timeline.rows.show_only(None)
                 links.follow(context, Link(Subject.SPAN, part.span), zoom=True)
+        if imgui.button("Flame graph"):
+            context.attempt("profile critical", focus=overview.focus)
+        tooltips.hint("These critical paths, with the stack of each waiter above the stack that it waited for")
+        if overview.typical is None and not overview.diagnosis.workload.is_run:
+            imgui.same_line()
+            if imgui.button("The slowest 1%"):
+                context.attempt("explain percentile 99")
 
     def _pointer_rests(self, explanation: "Explanation") -> bool:
         """What appears under a resting pointer has not been pointed at."""
@@ -161,7 +183,7 @@ class ExplanationPanel(Panel):
             if entry.hovered:
                 explainer.pointed_cause = number
             if entry.clicked:
-                explainer.show_segment(cause.longest)
+                explainer.show_segment(explanation.longest_segment(cause))
         if rest := explanation.causes[count:]:
             with card(context.style, padding=2) as more:
                 figure(
@@ -175,7 +197,13 @@ class ExplanationPanel(Panel):
                 self._unfolded = explanation
 
     def _draw_share(
-        self, time: float, share: float, words: str, category: int, places: Sequence[tuple[str, Frame]]
+        self,
+        time: float,
+        share: float,
+        words: str,
+        category: int,
+        places: Sequence[tuple[str, Frame]],
+        remark: str = "",
     ) -> None:
         context = self.context
         figure(context.style, format_duration(time), _FIGURE_WIDTH, bold=True)
@@ -183,7 +211,7 @@ class ExplanationPanel(Panel):
         paragraph(words)
         meter(context.style, share, context.theme.as_cause(category))
         imgui.push_font(None, SMALL_FONT_SIZE)
-        text(percent(share), context.theme.muted)
+        text(percent(share) + f", against {remark}" * bool(remark), context.theme.muted)
         for preposition, site in places:
             flow(text_width(f"{preposition} ") + source_link_width(site), 8 * context.scale)
             text(f"{preposition} ", context.theme.muted)
@@ -228,7 +256,10 @@ class ExplanationPanel(Panel):
 def _slowest_of_each_name(trace: Trace) -> list[subjects.Subject]:
     found = []
     for table in (trace.tasks, trace.regions, requests_of(trace)):
-        durations = np.where(subjects.finished(trace, table), table.end - table.start, 0)
+        is_endless = (
+            table.is_stream if isinstance(table, Requests) else table is trace.tasks and stand_for_the_run(trace)
+        )
+        durations = latencies_of(table) * ~(is_endless | (ending_rows(trace, table) == NO_ROW))
         longest = np.zeros(len(trace.strings), np.int64)
         np.maximum.at(longest, table.name, durations)
         peaks = np.flatnonzero((durations == longest[table.name]) & (durations > 0))

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from glviewer.core.analysis.wording import percent
 from glviewer.core.base.units import format_time
 from glviewer.viewer.features.findings.search import Findings
-from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.toolkit.context import Panel
 from glviewer.viewer.toolkit.source_links import source_link, source_link_width
 from glviewer.viewer.widgets import icons
@@ -28,9 +27,9 @@ class FindingsPanel(Panel):
         found, error = feature.search.found, feature.search.error
         if found is None:
             text(error or "Looking…", context.theme.error if error else context.theme.muted, wrap=True)
-        elif not any(finding.is_problem for finding in found):
-            wrapped_heading(context.style, "Nothing stands out", FONT_SIZE + 3)
-            paragraph("No one cause holds up much of the requests' latency or of the run's time.", context.theme.muted)
+        elif (verdict := feature.search.verdict) and verdict.state != "problem":
+            wrapped_heading(context.style, verdict.headline, FONT_SIZE + 3)
+            paragraph(verdict.detail, context.theme.muted)
         for number, finding in enumerate(found or ()):
             if found and not finding.is_problem and (not number or found[number - 1].is_problem):
                 section(context.style, "Notes")
@@ -43,9 +42,7 @@ class FindingsPanel(Panel):
         context, trace = self.context, self.context.trace
         wrapped_heading(context.style, finding.title)
         if finding.is_problem and finding.share:
-            text(f"{percent(finding.share)} of {finding.share_of}" if finding.share_of else percent(finding.share))
-            imgui.same_line()
-            imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + imgui.get_text_line_height() / 2 - 2 * context.scale)
+            paragraph(percent(finding.share) + f" of {finding.share_of}" * bool(finding.share_of))
             meter(context.style, finding.share, context.theme.as_cause(finding.category))
         small_print(context.style, " ".join(finding.evidence))
         if finding.advice:

@@ -17,6 +17,7 @@ from glviewer.viewer.widgets.text import text_width
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.findings.finding import Finding
+    from glviewer.core.analysis.findings.verdict import Verdict
 
 _PICTURES_FOR_A_SEARCH = 3  # of a live trace that comes too fast to show all of it
 _FRAMES_BEFORE_SEARCH = 2  # The first picture comes first.
@@ -32,13 +33,16 @@ class _Search:
     def __init__(self, document: Document) -> None:
         self.job: Job | None = None
         self.found: list[Finding] | None = None
+        self.verdict: Verdict | None = None
         self.error: str | None = None
 
 
-def _find(trace: Trace, progress: Progress) -> "list[Finding]":
+def _find(trace: Trace, progress: Progress) -> "tuple[list[Finding], Verdict]":
     from glviewer.core.analysis.findings.ranking import findings
+    from glviewer.core.analysis.findings.verdict import verdict_of
 
-    return findings(trace, progress)
+    found = findings(trace, progress)
+    return found, verdict_of(trace, found)
 
 
 class Findings(Extension):
@@ -50,6 +54,7 @@ class Findings(Extension):
         self._wanted: int | None = None
         self._pictures_skipped = 0
         self._earlier: list[Finding] | None = None
+        self._earlier_verdict: Verdict | None = None
 
     @property
     def is_unasked(self) -> bool:
@@ -62,7 +67,12 @@ class Findings(Extension):
         """Until this trace has its own, those of the one that it replaced. Only their words still hold."""
         return self._earlier if self.search.found is None else self.search.found
 
+    @property
+    def verdict(self) -> "Verdict | None":
+        return self.search.verdict or self._earlier_verdict
+
     def take_over(self, earlier: "Findings") -> None:
+        self._earlier_verdict = earlier.verdict
         self._earlier, self._wanted = earlier.latest, earlier._wanted
         if (live := self.context.document.live) and not live.is_all and earlier.latest is not None:
             self._pictures_skipped = (earlier._pictures_skipped + 1) % _PICTURES_FOR_A_SEARCH
@@ -76,8 +86,8 @@ class Findings(Extension):
         search, trace = self.search, self.context.trace
         if search.job is None:
 
-            def done(found: "list[Finding]") -> None:
-                search.found = found
+            def done(result: "tuple[list[Finding], Verdict]") -> None:
+                search.found, search.verdict = result
 
             def failed(message: str) -> None:
                 search.error = message

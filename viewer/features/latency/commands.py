@@ -34,7 +34,7 @@ def show_latency(context: Context, annotation: str, name: str | None = None) -> 
 def narrow_latency(context: Context, annotation: str, shortest: str, longest: str) -> None:
     """List only the instances that last at least the one time and less than the other."""
     durations = time_range(shortest, longest)
-    context.panels.show(_panel_for(annotation)).durations = durations
+    context.panels.show(_panel_for(annotation)).narrow(durations)
 
 
 commands.action("Request latency", "latency request", "Analyze", 30, needs=has_requests)

@@ -22,6 +22,7 @@ from glviewer.viewer.widgets.histogram import HistogramView
 from glviewer.viewer.widgets.layout import button_width, flow, folded_width, two_panes
 from glviewer.viewer.widgets.table_cells import Link
 from glviewer.viewer.widgets.text import text, text_width
+from glviewer.viewer.widgets.tooltips import hint
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.latency.groups import Histogram, NameGroups
@@ -53,13 +54,25 @@ class LatencyPanel(Panel):
         self.durations: tuple[int, int] | None = None  # Only the instances in this half-open range are listed.
         self.found: Background[Found] = Background(context.jobs, f"Grouping the {self.annotation}s")
         self.instances: Background[Instances] = Background(context.jobs)
-        self.table, self.instance_table = LinkedTable(context, sort="total"), LinkedTable(context, sort="duration")
+        self._latency = "latency_ns" if self.annotation == "request" else "duration_ns"
+        self.table, self.instance_table = LinkedTable(context, sort="total"), LinkedTable(context, sort=self._latency)
         self.histogram = HistogramView(context.style)
         self._listed_for: object = None
 
     def choose(self, name: int) -> None:
         if name != self.chosen:
-            self.chosen, self.durations, self.instance_table.first = name, None, 0
+            self.chosen = name
+            self.narrow(None)
+
+    def narrow(self, durations: tuple[int, int] | None) -> None:
+        """List only some instances, which are then what is selected."""
+        if self.chosen is None and (found := self.found.latest) and len(found.table):
+            self.chosen = int(found.groups.name[found.table.lines[0]])
+        timeline, name = self.context.timeline, self.context.trace.strings[self.chosen or 0]
+        if durations or self.durations:
+            timeline.work = Focus(self.annotation, name, *durations) if durations and self.chosen is not None else None
+        self.durations, self.instance_table.first = durations, 0
+        self.context.redraw()
 
     def draw(self) -> None:
         context, trace, scope = self.context, self.context.trace, self.context.timeline.scope
@@ -124,19 +137,14 @@ class LatencyPanel(Panel):
             profile_menu(context, Focus(self.annotation, context.trace.strings[names[group]]))
 
         lines = max(int(imgui.get_content_region_avail().y * _NAMES_SHARE / self.table.height_for(0)) - 1, 2)
-        time_bars(self.table, "total_ns", found.groups.time, ("running_ns", "max_ns", "count"))
+        time_bars(self.table, "total_ns", found.groups.time, ("running_ns", "max_ns", "count", "p50_ns"))
         self.table.draw(found.table, lambda group: self.choose(int(names[group])), most_lines=lines, menu=menu)
         if listed is None:
-            return
-        if not len(listed.histogram.counts):
-            why = f"No {self.annotation} with this name both begins and ends in the trace."
-            text(why, context.theme.muted, wrap=True)
             return
         marks = {name: int(found.table.column(name).values[listed.group]) for name in ("p50", "p90", "p99")}
         durations = self.histogram.draw(listed.histogram, self.durations, marks, self.annotation)
         if durations != self.durations:
-            self.chosen, self.durations, self.instance_table.first = int(names[listed.group]), durations, 0
-            context.redraw()
+            self.narrow(durations)
 
     def _draw_instances(self, found: Found, listed: Instances | None) -> None:
         context = self.context
@@ -152,7 +160,12 @@ class LatencyPanel(Panel):
             )
             flow(text_width("Show all"))
             if imgui.text_link("Show all"):
-                self.durations = None
+                self.narrow(None)
+            flow(button_width("Explain"))
+            if imgui.button("Explain"):
+                self.narrow(self.durations)
+                context.attempt("explain")
+            hint(context.keys_for("explain"))
         else:
             text(f"{count} in {scope_words(context)}")
             room = imgui.get_content_region_avail().x - imgui.get_item_rect_size().x
@@ -167,7 +180,7 @@ class LatencyPanel(Panel):
             links.follow(context, link, zoom=True)
 
         self.instance_table.hidden = list(listed.blank)
-        time_bars(self.instance_table, "duration_ns", listed.time, ("running_ns", "parent", "row", "start_ns"))
+        time_bars(self.instance_table, self._latency, listed.time, ("running_ns", "parent", "row", "start_ns"))
         self.instance_table.draw(listed.table, open_instance)
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from glviewer.core.analysis.availability import has_regions, has_tasks
-from glviewer.core.analysis.options import KINDS, Focus
+from glviewer.core.analysis.options import KINDS, MIXED_KINDS, Focus
 from glviewer.core.base.files import atomic_write, refuse_overwriting
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable, without_package_path
@@ -69,6 +69,8 @@ def focuses_of(trace: Trace, hit: Hit) -> Iterator[Focus]:
 def describe(context: Context, focus: Focus | None) -> str:
     if focus is None:
         return "Everything"
+    if focus.title:
+        return printable(focus.title)
     if focus.by == "row":
         return printable(context.trace.row_title(context.trace.find_row(focus.name)))
     name = printable(without_package_path(focus.name) if focus.by == "function" else focus.name)[:200] or "unnamed"
@@ -209,7 +211,7 @@ class ProfilePanel(Panel):
     def _draw_options(self, listed: bool) -> None:
         context = self.context
         for number, (name, (title, explanation)) in enumerate(OPTIONS.items()):
-            applies = name != "all-waits" or self.kind not in ("cpu", "wall")
+            applies = name != "all-waits" or self.kind not in ("cpu", *MIXED_KINDS)
             if applies and option(title, self.options[name], explanation, number > 0 and not listed):
                 context.attempt(f"profile option {name}")
         if not listed:
@@ -231,7 +233,9 @@ class ProfilePanel(Panel):
 
     def _draw_summary(self, found: Found) -> None:
         context, profile = self.context, found.profile
-        events = "" if profile.kind == "wall" else f" in {counted(int(profile.count.sum()), KINDS[profile.kind].event)}"
+        events = (
+            "" if profile.kind in MIXED_KINDS else f" in {counted(int(profile.count.sum()), KINDS[profile.kind].event)}"
+        )
         events += " at an assumed 100 Hz" * (profile.kind == "cpu" and "assumed_cpu_sample_ns" in context.trace.facts)
         text(f"{context.style.duration(profile.total)}{events}, over {scope_words(context)}", context.theme.muted)
         if self.options["table"] or self.options["callers"]:
@@ -242,7 +246,7 @@ class ProfilePanel(Panel):
             note = f"Found in {context.style.duration(matched)}, {matched / profile.total:.1%}"
             flow(text_width(note), 12 * context.scale)
             text(note)
-        if profile.kind == "wall" and imgui.get_content_region_avail().x >= _NARROW_PANEL * context.scale:
+        if profile.kind in MIXED_KINDS and imgui.get_content_region_avail().x >= _NARROW_PANEL * context.scale:
             self._draw_legend(found)
         if self.graph.is_zoomed:
             flow(text_width("Show all"), 12 * context.scale)

@@ -23,10 +23,9 @@ class Request(NamedTuple):
     all_waits: bool
 
     def profile(self, trace: Trace) -> "Profile":
-        from glviewer.core.analysis.profiles import focus, stack_times
+        from glviewer.core.analysis.profiles.choice import chosen_profile
 
-        within = focus.intervals_of(trace, self.focus) if self.focus else None
-        return stack_times.profile(trace, self.scope, self.kind, within, all_waits=self.all_waits)
+        return chosen_profile(trace, self.scope, self.kind, self.focus, self.all_waits)
 
 
 class Found(NamedTuple):

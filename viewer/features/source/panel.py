@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from glviewer.core.analysis.availability import has_samples
-from glviewer.core.analysis.wording import call_site
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable, without_package_path
 from glviewer.core.base.units import format_duration
 from glviewer.core.draw import flames
 from glviewer.core.index.requests import requests_of
+from glviewer.core.index.user_code import call_site
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, WOKEN, Activity, Category

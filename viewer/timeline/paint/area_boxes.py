@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from glviewer.viewer.render.box import Box
-from glviewer.viewer.timeline.state.area import line_number
+from glviewer.viewer.timeline.paint.group_boxes import lane_box_of
+from glviewer.viewer.timeline.paint.scatter_boxes import y_range
+from glviewer.viewer.timeline.state.area import line_number, scatter_of
 from glviewer.viewer.timeline.state.geometry import Viewport
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 
@@ -25,6 +27,11 @@ def shades(timeline: TimelineState, viewport: Viewport) -> list[Shade]:
     area = None if drag.rubber_band else timeline.area
     if not (ends := area.ends if area else drag.ends):
         return [Shade(Box(left, timeline.areas.axis.bottom, right, viewport.box.bottom))]
+    if heights := area.heights if area else drag.heights:
+        if (span := plot_span(timeline, viewport, ends[0])) is None:
+            return []
+        low, high = (round(span[0] + height * (span[1] - span[0])) for height in heights)
+        return [Shade(Box(left, high, right, low), True, True)]
     (first, last), found = sorted(line_number(rows, entry) for entry in ends), list[Shade]()
     for part in viewport.parts:
         if not part.placed or not part.box.height or part.box == timeline.areas.focus:
@@ -40,3 +47,11 @@ def shades(timeline: TimelineState, viewport: Viewport) -> list[Shade]:
                     shade = Shade(box._replace(top=found[-1].box.top), found.pop().has_top, shade.has_bottom)
                 found.append(shade)
     return found
+
+
+def plot_span(timeline: TimelineState, viewport: Viewport, entry: int) -> tuple[float, float] | None:
+    """The y of heights 0 and 1 in a line's scatter plot, if it has one on screen."""
+    placed = next((each for part in viewport.parts for each in part.placed if each.entry == entry), None)
+    if placed is None or scatter_of(timeline.rows, entry) is None:
+        return None
+    return y_range(lane_box_of(viewport, placed))

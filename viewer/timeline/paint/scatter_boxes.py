@@ -15,15 +15,22 @@ from glviewer.viewer.timeline.paint.placing import place_dots
 from glviewer.viewer.timeline.state.geometry import Viewport
 
 DOT_SIZE = 6
+_MARGIN = 0.06  # of the height: room for half a dot
 _PIXELS_FOR_A_RUN, _MOST_ROUND_DOTS = 2, 200  # A software renderer draws squares far faster.
 
 
 def scatter_points(scatter: Scatter, viewport: Viewport, box: Box, scale: float) -> tuple[Array, Array, Array]:
     """Those that are drawn: their places in the scatter's members, their x and their y."""
-    view, margin = viewport.view, DOT_SIZE * scale / 2
+    view = viewport.view
     points = scatter.points(view.start, view.end, max(int(box.width / _PIXELS_FOR_A_RUN / scale), 1))
     x = box.left + (scatter.start[points] - view.origin - view.offset) * (box.width / view.span)
-    return points, x, box.bottom - margin - scatter.height[points] * np.float64(box.height - 2 * margin)
+    bottom, top = y_range(box)
+    return points, x, bottom + scatter.height[points] * np.float64(top - bottom)
+
+
+def y_range(box: Box) -> tuple[float, float]:
+    """Where the dots of heights 0 and 1 are."""
+    return box.bottom - _MARGIN * box.height, box.top + _MARGIN * box.height
 
 
 def add_scatter(painter: Painter, viewport: Viewport, layer: Layer, scatter: Scatter, box: Box, is_lens: bool) -> None:

@@ -4,12 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from glviewer.core.analysis.options import Focus
 from glviewer.core.base.arrays import Array
+from glviewer.core.draw.scatter import Scatter
 from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.timeline.state.entries import REQUESTS, InGroup, parts_of
 from glviewer.viewer.timeline.state.rows import RowList
 
 Ends = tuple[int, int]  # the entries of the first line and of the last
+Heights = tuple[float, float]  # in a scatter plot, from 0 at its bottom to 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +23,8 @@ class Area:
     rows: Array  # a mask
     requests: Array  # into `requests_of(trace)`
     ends: Ends
+    heights: Heights | None = None  # if it is a box around some dots
+    work: Focus | None = None  # those
 
     def row_names(self, trace: Trace) -> list[str]:
         return [
@@ -57,3 +63,23 @@ def area_between(trace: Trace, rows: RowList, one: int, other: int) -> Area:
         else:
             mask[groups.row[chosen]] = True
     return Area(mask, requests, ends)
+
+
+def scatter_of(rows: RowList, entry: int) -> Scatter | None:
+    """The plot on a group's own line, if it has one."""
+    if (place := InGroup.of(entry)) is None or place.lane >= 0:
+        return None
+    content = rows.grouping.content(entry)
+    return None if content.band else content.scatter
+
+
+def area_of_dots(trace: Trace, rows: RowList, entry: int, times: tuple[int, int], heights: Heights) -> Area:
+    """The tasks or requests whose dots lie in a box of a scatter plot."""
+    content, mask = rows.grouping.content(entry), np.zeros(len(trace.rows.id), np.bool_)
+    members = scatter.within(*times, *heights) if (scatter := content.scatter) else content.members[:0]
+    are_requests, groups = parts_of(entry)[0] == REQUESTS, content.groups
+    mask[groups.row[members]] = not are_requests
+    instances = members if are_requests else groups.row[members] - trace.rows_of(Role.TASK).start
+    name = groups.strings[groups.name[parts_of(entry)[1]]]
+    work = Focus("request" if are_requests else "task", name, chosen=tuple(instances.tolist()))
+    return Area(mask, members[: None if are_requests else 0], (entry, entry), heights, work if len(members) else None)

@@ -85,7 +85,8 @@ def _save_area(timeline: TimelineState, area: Area) -> dict[str, Any]:
         if (chosen := area.rows[rows.start : rows.stop]).any():
             ids[kind.prefix] = _as_text(trace.rows.id[rows.start : rows.stop][chosen])
     starts = _as_text(requests_of(trace).start[area.requests]) if len(area.requests) else ""
-    return {"rows": ids, "requests": starts, "ends": [name_of(trace, timeline.rows, entry) for entry in area.ends]}
+    ends = [name_of(trace, timeline.rows, entry) for entry in area.ends]
+    return {"rows": ids, "requests": starts, "ends": ends, "heights": area.heights}
 
 
 def _restore_area(timeline: TimelineState, saved: dict[str, Any]) -> Area:
@@ -97,4 +98,5 @@ def _restore_area(timeline: TimelineState, saved: dict[str, Any]) -> Area:
     if saved.get("requests") and _may_find_requests(timeline):
         requests = np.flatnonzero(np.isin(requests_of(trace).start, np.array(saved["requests"].split(), np.int64)))
     first, last = (header_of(REQUESTS) if (entry := find(name)) is None else entry for name in saved["ends"])
-    return Area(mask, requests, (first, last))
+    low, high = map(float, saved.get("heights") or (0, 0))
+    return Area(mask, requests, (first, last), (low, high) if low < high else None)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from typing import Protocol
 
+from glviewer.core.analysis.options import Focus
 from glviewer.core.base.arrays import Array
 from glviewer.core.draw.category_index import CategoryIndex
 from glviewer.core.draw.counters import CounterIndex
@@ -18,7 +19,7 @@ from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.jobs import Background, Job
 from glviewer.viewer.session.session import Session
 from glviewer.viewer.session.settings import Settings
-from glviewer.viewer.timeline.state.area import Area, Ends
+from glviewer.viewer.timeline.state.area import Area, Ends, Heights
 from glviewer.viewer.timeline.state.bands import Band, bands_of_kinds
 from glviewer.viewer.timeline.state.camera import Animation, Camera, View
 from glviewer.viewer.timeline.state.entry_names import finder, name_of
@@ -47,6 +48,7 @@ class Drag:
     is_active: bool = False
     rubber_band: tuple[int, int] | None = None  # The range being dragged out.
     ends: Ends | None = None  # Its lines, unless it is of all.
+    heights: Heights | None = None  # Its part of a scatter plot, if it is within one.
     drop_line: float | None = None  # Where a dragged row would land.
     holds_thumb: bool = False
 
@@ -87,6 +89,7 @@ class TimelineState:
         self.selection: Hit | None = None
         self.range: tuple[int, int] | None = None
         self.area: Area | None = None  # The rows that the range is of, unless it is of all.
+        self.work: Focus | None = None  # The tasks or requests of a histogram or scatter plot, if selected last.
         self.similar_to: int | None = None  # The span whose like are outlined while no other is hovered.
         self.on_select: Callable[[Hit], None] = lambda hit: None
         self.on_range: Callable[[], None] = lambda: None
@@ -162,7 +165,7 @@ class TimelineState:
 
     def select(self, hit: Hit, announce: bool = True) -> None:
         """Features hear of it, and so show its details, if it is announced."""
-        self.selection = hit
+        self.selection, self.work = hit, None
         self._host.withdraw_refusal()
         self._host.redraw()
         if announce:
@@ -174,6 +177,7 @@ class TimelineState:
         chosen = ((start, end), area) if start < end else (None, None)
         if chosen != (self.range, self.area):
             self.range, self.area = chosen
+            self.work = self.area.work if self.area else None
             self._renew_scope()
         if self.range and announce:
             self.on_range()
@@ -193,7 +197,7 @@ class TimelineState:
         )
 
     def clear_selection(self) -> None:
-        self.selection, self.magnifier.latched = None, False
+        self.selection, self.work, self.magnifier.latched = None, None, False
         self.select_range(None)
 
     def set_filter(self, rows: Array | None, spans: Array | None, index: CategoryIndex | None, hide: bool) -> None:

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from glviewer.core.analysis.findings.finding import Finding
-from glviewer.core.analysis.findings.haskell.run import Run
+from glviewer.core.analysis.findings.judging import PROBLEM
 from glviewer.core.analysis.rts.census import Band, heap_profile
 from glviewer.core.analysis.rts.collections import MISSING, collections
-from glviewer.core.analysis.rts.figures import nursery_size
+from glviewer.core.analysis.rts.figures import nursery_size, program_extent
 from glviewer.core.analysis.wording import percent
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.units import format_bytes, format_time
+from glviewer.core.graph.processors import occupancy_of
 from glviewer.core.model.symbols import Frame
+from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category
 
 _LEAST_GROWTH, _LEAST_UNPROFILED_GROWTH = 1 << 20, 4 << 20
@@ -25,16 +27,17 @@ _SMALLEST_DEFAULT_NURSERY = 1 << 20
 _WEIGHT = 0.9  # It has no share of the time, but it ends the program sooner or later.
 
 
-def growth(run: Run) -> Iterator[Finding]:
-    profile = heap_profile(run.trace)
-    finding = _in_censuses(run) if len(profile.time) > _FEWEST_READINGS else _in_major_collections(run)
+def growth(trace: Trace) -> Iterator[Finding]:
+    profile = heap_profile(trace)
+    finding = _in_censuses(trace) if len(profile.time) > _FEWEST_READINGS else _in_major_collections(trace)
     yield from [finding] if finding else []
 
 
-def _progress(run: Run, time: Array) -> Array:
+def _progress(trace: Trace, time: Array) -> Array:
     """From 0 to 1, without the pauses: they grow with the heap, and would make any growth seem to slow down."""
-    own_time = np.cumsum(~run.paused)
-    return np.asarray(np.interp(time, run.moments, own_time / max(own_time[-1], 1)))
+    occupancy = occupancy_of(trace)
+    own_time = np.cumsum(~occupancy.paused)
+    return np.asarray(np.interp(time, occupancy.moments, own_time / max(own_time[-1], 1)))
 
 
 def _steady_climb(progress: Array, size: Array, least: int, late: float) -> int | None:
@@ -49,9 +52,9 @@ def _steady_climb(progress: Array, size: Array, least: int, late: float) -> int 
     return peak if is_steady and rise >= least else None
 
 
-def _in_censuses(run: Run) -> Finding | None:
-    profile = heap_profile(run.trace)
-    progress, totals = _progress(run, profile.time), profile.totals()
+def _in_censuses(trace: Trace) -> Finding | None:
+    profile = heap_profile(trace)
+    progress, totals = _progress(trace, profile.time), profile.totals()
     band = int(profile.trends(range(int(totals.argmax()) + 1)).growth.argmax())
     own = profile.stacked(np.array([band]))[0]
     peak = _steady_climb(progress, totals, _LEAST_GROWTH, _LATE) or _steady_climb(progress, own, _LEAST_GROWTH, _LATE)
@@ -65,7 +68,7 @@ def _in_censuses(run: Run) -> Finding | None:
         f"{format_bytes(own[peak])}: {part} of the rise."
     )
     title, advice = f", most of all in “{named.label}”", _advice(named)
-    return _finding(run, profile.time, totals, peak, title, evidence, advice, named.site)
+    return _finding(trace, profile.time, totals, peak, title, evidence, advice, named.site)
 
 
 def _advice(band: Band) -> str:
@@ -80,34 +83,38 @@ def _advice(band: Band) -> str:
     return advice if band.source else f"{advice} To find the place, profile by info table (-hi) or cost centre (-hc)."
 
 
-def _in_major_collections(run: Run) -> Finding | None:
-    cycles = collections(run.trace).between(run.start, run.end)
-    majors, minors = cycles.keeping(cycles.is_major & (cycles.live != MISSING)), cycles.keeping(~cycles.is_major)
+def _in_major_collections(trace: Trace) -> Finding | None:
+    cycles = collections(trace).between(*program_extent(trace))
+    majors, minors = cycles.keeping(cycles.is_major & (cycles.live != MISSING)), cycles.keeping(cycles.is_minor)
     if len(majors.span) < _FEWEST_READINGS:
         return None
-    progress = _progress(run, majors.start)
+    progress = _progress(trace, majors.start)
     peak = _steady_climb(progress, majors.live, _LEAST_UNPROFILED_GROWTH, _LATE_MAJOR)
     if peak is None:
         return None
     # After the last reading, only what minor collections copy tells whether data still survives.
-    copied = np.histogram(_progress(run, minors.start), 5, (0, 1), weights=minors.copied.clip(0))[0]
+    copied = np.histogram(_progress(trace, minors.start), 5, (0, 1), weights=minors.copied.clip(0))[0]
     if progress[peak] < _LATE + 0.1 and copied[3] < copied[:2].mean() / 3:
         return None
     evidence = "Only major collections measure it, and they cannot tell what it is."
     return _finding(
-        run, majors.start, majors.live, peak, "", evidence, "To see what grows, run with +RTS -l -hT.", None
+        trace, majors.start, majors.live, peak, "", evidence, "To see what grows, run with +RTS -l -hT.", None
     )
 
 
 def _finding(
-    run: Run, time: Array, size: Array, peak: int, where: str, evidence: str, advice: str, site: Frame | None
+    trace: Trace, time: Array, size: Array, peak: int, where: str, evidence: str, advice: str, site: Frame | None
 ) -> Finding | None:
-    cycles, resolution = collections(run.trace), max(run.duration // 100, 1)
-    examples = cycles.span[cycles.start <= time[peak]] if len(cycles.span) else run.span[:1, -1]
+    cycles, resolution = collections(trace), max(trace.duration // 100, 1)
+    examples = (
+        cycles.span[cycles.start <= time[peak]]
+        if len(cycles.span)
+        else occupancy_of(trace).span.max(axis=0)[-1:].clip(0)
+    )
     if not len(examples):
         return None
     # With a nursery that someone has shrunk, the collections are the nearer cause of a slow run.
-    is_cramped = 0 < (nursery_size(run.trace) or 0) < _SMALLEST_DEFAULT_NURSERY and not where
+    is_cramped = 0 < (nursery_size(trace) or 0) < _SMALLEST_DEFAULT_NURSERY and not where
     return Finding(
         kind="heap-growth",
         category=Category.GC,
@@ -120,7 +127,7 @@ def _finding(
         ],
         count=peak + 1,
         span=int(examples[-1]),
-        is_problem=not (is_cramped and run.paused.mean() >= 0.3),
+        is_problem=not (is_cramped and occupancy_of(trace).paused.mean() >= PROBLEM),
         cause="heap-growth",
         weight=_WEIGHT,
         advice=advice,

@@ -4,10 +4,14 @@ from collections.abc import Iterator
 
 from glviewer.core.analysis.availability import not_logged
 from glviewer.core.analysis.findings.finding import Finding
-from glviewer.core.analysis.findings.haskell.run import MOMENTS, Run
-from glviewer.core.analysis.rts.figures import spark_fates
+from glviewer.core.analysis.rts.figures import program_extent, spark_fates
 from glviewer.core.analysis.wording import percent
 from glviewer.core.base.units import counted, format_duration
+from glviewer.core.graph.edges import NO_SPAN
+from glviewer.core.graph.processors import MOMENTS, occupancy_of
+from glviewer.core.index.marks import has, row_marks
+from glviewer.core.model.meanings import Mark
+from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category, Role
 
 _FEWEST = 8
@@ -33,17 +37,23 @@ _FATES = {
 }
 
 
-def wasted(run: Run) -> Iterator[Finding]:
-    sparks = spark_fates(run.trace, run.trace.start, run.trace.end)
-    if not sparks or sparks["created"] < _FEWEST or not run.capabilities:
+def wasted(trace: Trace) -> Iterator[Finding]:
+    sparks = spark_fates(trace, trace.start, trace.end)
+    if not sparks or sparks["created"] < _FEWEST or not trace.rows_of(Role.PROCESSOR):
         return
     created, lost, fate = sparks["created"], sum(sparks[fate] for fate in _FATES), max(_FATES, key=sparks.__getitem__)
     if lost < _WASTED_SHARE * created and sparks["overflowed"] < created / 2:
         return
-    knows_idle, is_alone = "scheduler events" not in not_logged(run.trace), run.existing.max() < 2
+    occupancy, (start, end) = occupancy_of(trace), program_extent(trace)
+    knows_idle, is_alone = "scheduler events" not in not_logged(trace), occupancy.existing.max() < 2
+    running = (occupancy.span != NO_SPAN) & (
+        trace.category_of_state[trace.spans.state[occupancy.span]] == Category.RUNNING
+    )
+    runs_spark = (running & has(row_marks(trace, trace.spans.link[occupancy.span]), Mark.SPARK)).any(axis=0)
+    in_program = (occupancy.moments >= start) & (occupancy.moments < end)
     # To idle beside a spark that runs is imbalance.
-    idle = float(run.idle[~run.runs_sparks].sum() / max(run.existing.sum(), 1))
-    each = (run.running_time if knows_idle else float(run.existing.mean()) * run.duration) / created
+    idle = float(occupancy.idle[in_program & ~runs_spark].sum() / max(occupancy.existing[in_program].sum(), 1))
+    each = (running.sum(axis=0) if knows_idle else occupancy.existing).mean() * trace.duration / created
     starves = is_alone or idle >= _IDLE_SHARE or (not knows_idle and sparks["converted"] == 0)
     if not starves and each >= _TINY:
         return
@@ -63,11 +73,11 @@ def wasted(run: Run) -> Iterator[Finding]:
         title=f"{percent(min(lost, created), created)} of the sparks were wasted",
         evidence=evidence,
         count=lost,
-        span=int(run.span[(run.thread >= 0).sum(axis=1).argmax(), MOMENTS // 2]),
+        span=max(int(occupancy.span[:, MOMENTS // 2].max()), 0),
         is_problem=True,
         cause="wasted-sparks",
         share=idle if idle >= _IDLE_SHARE else None,
-        weight=0.5,
+        weight=max(idle, _IDLE_SHARE),
         advice=advice,
         context=Role.PROCESSOR,
     )

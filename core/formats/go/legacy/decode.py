@@ -52,7 +52,7 @@ class LegacyDecoder(Merger):
         self.start, self.end = start, timing.duration if end is None else min(end, timing.duration)
         self._until = MAX_TIME + 1 if end is None else end
         self.size = len(source.data) * (self.end - start + 1) // (timing.duration + 1)
-        warnings += (Damage(flaw.text) for flaw in found.harmless)
+        warnings += (Damage(flaw.text, is_harmless=flaw.is_text) for flaw in found.harmless)
         warnings += losses_of(found, timing)
         self._events_read = 0
         self._event_count = int(found.batches["events"].sum())
@@ -191,7 +191,7 @@ class LegacyDecoder(Merger):
                 f"Time stamps out of order, as when the clocks of cores differ: {counted(int(state['late']), 'event')} "
                 f"moved later, by up to {format_duration(int(state['most_late']))}, to follow their causes."
             )
-            warnings.append(Damage(text, int(state["first_late"]), int(state["last_late"]) + 1))
+            warnings.append(Damage(text, int(state["first_late"]), int(state["last_late"]) + 1, is_harmless=True))
         if state["untimed"]:
             count = counted(int(state["untimed"]), "event")
             text = f"Time stamps out of order: {count} lay far outside the trace and went by their neighbours' times."

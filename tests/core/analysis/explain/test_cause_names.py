@@ -1,6 +1,6 @@
 from glviewer.core.analysis.explain.explanation import explain
 from glviewer.core.analysis.explain.subjects import of_row
-from glviewer.core.index.hot_code import running_samples
+from glviewer.core.model.vocabulary import InstantKind
 from tests.staging import Stage
 from tests.unannotated import program
 
@@ -11,7 +11,7 @@ def causes_of(trace, row):
 
 def test_running_time_goes_to_the_sampled_function_and_not_to_the_next_wait():
     trace = program("dedupe")
-    rows = trace.derived(running_samples).row
+    rows = trace.instants.row[trace.instants.kind == InstantKind.SAMPLE]
     running = [cause for cause in causes_of(trace, int(rows[len(rows) // 2])) if cause.text.startswith("running")]
     assert running[0].culprit == "main.alreadySeen"
 

@@ -3,12 +3,11 @@ from dataclasses import replace
 import pytest
 
 from glviewer.core import TraceError
-from glviewer.core.analysis.explain import segment_kinds, subjects
-from glviewer.core.analysis.explain.explanation import contrast, explain
+from glviewer.core.analysis.explain import subjects
+from glviewer.core.analysis.explain.contrast import contrast
+from glviewer.core.analysis.explain.explanation import explain
 from glviewer.core.model.trace import Damage
 from glviewer.core.model.vocabulary import CUT_START, Category, LaneKind
-from tests.core.formats.ghc.logs import loaded
-from tests.hog import hog_log
 from tests.staging import Stage
 from tests.support import TRACES, cached_load
 
@@ -46,7 +45,7 @@ def test_slow_checkouts_are_traced_to_another_goroutines_sleep(demo):
     compared = contrast(demo, subjects.instances_named(demo, "checkout"))
     assert compared.differences[0].text == "waiting for a lock, behind a goroutine asleep in main.(*shop).reserve"
     slowest = compared.slowest[0]
-    segment = slowest.causes[0].longest
+    segment = slowest.longest_segment(slowest.causes[0])
     assert slowest.path.row[segment] != slowest.subject.row
     assert demo.stack(slowest.stack_of_segment[segment])[0].function == "time.Sleep"
 
@@ -87,9 +86,7 @@ def test_what_cannot_be_explained_is_refused_with_the_reason(demo):
         subjects.of_row(demo, demo.find_row("p0"))
     with pytest.raises(TraceError, match="none of the life of g500"):
         subjects.of_row(demo, demo.find_row("g500"), 0, 10)
-    with pytest.raises(TraceError, match="both begins and ends"):
-        subjects.instances_named(demo, "serve")
-    with pytest.raises(TraceError, match="include: 'checkout'"):
+    with pytest.raises(TraceError, match="nearest names are: checkout"):
         subjects.instances_named(demo, "chekout")
 
 
@@ -106,15 +103,6 @@ def test_a_wait_in_library_code_is_named_for_more_than_the_socket():
     trace = Stage().at(0, "g1", "network", stack).trace(50)
     (cause,) = explain(trace, subjects.of_row(trace, trace.find_row("g1"))).causes
     assert cause.text == "waiting for the network in http.(*persistConn).readLoop"
-
-
-def test_two_cores_find_the_same_causes_as_one(demo, monkeypatch):
-    def causes():
-        return [vars(cause) for cause in explain(demo, subjects.of_task(demo, 0)).causes]
-
-    expected = causes()
-    monkeypatch.setattr(segment_kinds, "_WORTH_TWO_CORES", 0)
-    assert causes() == expected != []
 
 
 def test_a_pause_is_told_by_who_started_it(demo):
@@ -143,12 +131,6 @@ def test_a_segment_says_when_it_is_only_a_part_of_its_span():
     trace = Stage().at(0, "g1", "sleep").at(60, "g1", "running").trace(100)
     explanation = explain(trace, subjects.of_row(trace, trace.find_row("g1"), 20))
     assert [explanation.segment_time(trace, segment) for segment in (0, 1)] == ["40 ns of 60 ns", "40 ns"]
-
-
-def test_the_main_actor_is_found_in_both_formats(demo, tmp_path):
-    assert demo.row_name(subjects.main_actor(demo).row) == "g1"
-    assert subjects.main_actor(loaded(tmp_path, hog_log())).title == "t1 main"
-    assert subjects.main_actor(Stage().at(0, "p0", "held by a thread").trace(10)) is None
 
 
 def test_time_whose_events_were_lost_is_not_called_parked():

@@ -30,10 +30,10 @@ def test_a_healthy_program_has_no_problem(name):
     assert problems(program(name)) == []
 
 
-def test_a_pool_is_told_with_its_size_and_load_and_leads_to_a_request_that_waited():
+def test_a_pool_is_told_with_its_size_and_queue_and_leads_to_a_request_that_waited():
     first = findings(program("printer"))[0]
     assert first.title == "Work queues for 3 workers of main.(*Spooler).work"
-    assert first.evidence[0].startswith(("3 workers, busy 9", "3 workers, busy 100%"))
+    assert first.evidence[0].startswith("18 goroutines waited 249 times in main.(*Spooler).Submit")
     assert 0.7 < first.share < 0.9
     assert "inferred request" in first.subject.title
 
@@ -63,10 +63,11 @@ def test_goroutines_that_pile_up_leak_unless_they_belong_to_open_connections_or_
 
 
 def test_long_waits_beside_idle_processors_mean_starvation_from_outside():
-    stage = Stage().at(0, "p0", "held by a thread")
+    stage = Stage().at(0, "p0", "").at(0, "p1", "")
     for start in range(0, 100 * MS, 10 * MS):
-        stage.at(start, "g1", "runnable").at(start + 8 * MS, "g1", "running").at(start + 8 * MS + 1, "g1", "sleep")
-    assert [(each.kind, each.severity) for each in findings(stage.trace(100 * MS))] == [("starved", "note")]
+        stage.at(start, "g1", "runnable").at(start + 8 * MS, "g1", "running", link="p0")
+        stage.at(start + 8 * MS + 1, "g1", "sleep", "time.Sleep main.main")
+    assert [each.cause for each in problems(stage.trace(100 * MS, named=True))] == ["starved"]
 
 
 def test_a_saved_trace_has_the_same_findings(tmp_path):

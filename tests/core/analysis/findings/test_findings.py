@@ -28,15 +28,15 @@ def planted(program):
         ("syscall", "long-syscall", "(nanosleep) from main.flush"),
     ],
 )
-def test_the_cause_of_slow_tasks_comes_first_and_they_follow_as_a_note(program, kind, words):
-    cause, symptom, *others = planted(program)
-    assert (cause.kind, cause.severity, symptom.kind, symptom.severity) == (kind, "problem", "slow-tasks", "note")
-    assert words in " ".join([cause.title, *cause.evidence])
-    assert {finding.kind for finding in others} <= ({"stop-the-world"} if program == "pressure" else set())
+def test_the_cause_of_a_few_slow_tasks_is_the_only_problem(program, kind, words):
+    cause, *others = planted(program)
+    assert (cause.kind, cause.severity, cause.percentile) == (kind, "problem", 99)
+    assert words in cause.title
+    assert {finding.severity for finding in others} <= {"note"}
 
 
-def test_a_healthy_trace_has_no_findings():
-    assert planted("healthy") == []
+def test_a_healthy_trace_has_at_most_two_notes():
+    assert [finding.severity for finding in planted("healthy")] in ([], ["note"], ["note", "note"])
 
 
 def test_the_leaked_receipts_are_one_finding_and_idle_workers_none(demo):
@@ -45,11 +45,11 @@ def test_the_leaked_receipts_are_one_finding_and_idle_workers_none(demo):
     assert function_names(demo, leak.stack)[-1] == "main.(*shop).ServeHTTP.func4"
 
 
-def test_slow_regions_inside_slow_tasks_are_not_findings_of_their_own(demo):
-    (slow,) = (finding for finding in findings(demo) if finding.kind.startswith("slow-"))
+def test_slow_tasks_are_no_finding_beside_their_cause_nor_are_the_regions_in_them(demo):
+    assert not [finding for finding in findings(demo) if finding.kind.startswith("slow-")]
+    (slow,) = (finding for finding in findings(demo, every=True) if finding.kind.startswith("slow-"))
     assert slow.name == "checkout"
-    assert "region “reserve”" in slow.evidence[-1]
-    assert demo.extent_of(slow.span) == (slow.subject.start, slow.subject.end)
+    assert "waiting for a lock held in main.(*shop).reserve" in slow.evidence[-1]
 
 
 def test_only_sends_and_locks_that_began_in_the_trace_and_lasted_are_suspects():
@@ -58,10 +58,9 @@ def test_only_sends_and_locks_that_began_in_the_trace_and_lasted_are_suspects():
     stage.at(0, "g3", "running").at(10 * MS, "g3", "chan receive", "main.background")
     stage.at(0, "g4", "running").at(10 * MS, "g4", "chan send", "main.stuck")
     stage.at(0, "g5", "sync", lock).wake(1, "g5", None).at(5 * MS, "g5", "sync", lock)
-    assert [each.title for each in findings(stage.trace(100 * MS)) if each.kind == "blocked-to-end"] == [
-        "1 goroutine still waiting for a lock in main.transfer at the end",
-        "1 goroutine still waiting to send on a channel in main.stuck at the end",
-    ]
+    (stuck,) = (each for each in findings(stage.trace(100 * MS)) if each.kind == "blocked-to-end")
+    assert stuck.title == "1 goroutine stuck waiting for a lock in main.transfer"
+    assert stuck.evidence[1] == "Others are stuck in main.stuck."
 
 
 def test_the_tracers_own_pause_is_no_finding():
@@ -107,9 +106,8 @@ def test_a_lock_is_judged_by_all_its_waits_and_leads_to_one_that_shows_the_cause
         stage.at(start, "g1", "sync", lock).at(end, "g2", "running").wake(end, "g1", "g2", unlock)
     trace = stage.trace(2000 * MS)
     (found,) = (finding for finding in findings(trace) if finding.kind == "contended-lock")
-    cause = "waiting for a lock, behind a goroutine asleep in main.post"
-    assert found.evidence[1] == f"They spent about 84% of that {cause}."
-    assert explain(trace, found.subject).causes[0].text == cause
+    assert found.evidence[-1] == "100% of that time went to a goroutine asleep in main.post."
+    assert explain(trace, found.subject).causes[0].text == "waiting for a lock, behind a goroutine asleep in main.post"
 
 
 def test_only_a_finding_whose_example_meets_damage_has_a_caveat():
@@ -119,13 +117,6 @@ def test_only_a_finding_whose_example_meets_damage_has_a_caveat():
     assert findings(replace(trace, warnings=elsewhere))[0].caveat == ""
     overlapping = Damage("one", 0, 20 * MS), Damage("other", 15 * MS, 30 * MS)
     assert "damaged in 50% of" in findings(replace(trace, warnings=elsewhere + overlapping))[0].caveat
-
-
-def test_a_pause_says_who_started_it_and_why_others_ran_in_it():
-    trace = cached_load(TRACES / "planted" / "pressure.trace")
-    (pauses,) = (finding for finding in findings(trace) if finding.kind == "stop-the-world")
-    assert pauses.evidence[-1].startswith("“main.serve.func1” started 9 of the pauses")
-    assert any("to stop them all" in sentence for sentence in pauses.evidence)
 
 
 def test_one_call_that_fills_the_run_is_found_and_waits_that_delay_nothing_are_not():

@@ -40,8 +40,8 @@ def test_the_advice_fits_the_evidence(name, advice):
 
 def test_no_finding_blames_the_thread_that_asked_for_a_delayed_collection():
     trace = recorded("unsafe-call")
-    assert trace.state_of(findings(trace)[0].span).name == "stopping for GC"
-    assert not any("parser" in text for finding in findings(trace) for text in (finding.title, *finding.evidence))
+    assert findings(trace)[0].title == "Pauses wait for “driver” to stop"
+    assert "parser" not in [finding.culprit for finding in findings(trace) if finding.is_problem]
 
 
 def test_heap_growth_names_the_band_and_its_line():
@@ -51,7 +51,7 @@ def test_heap_growth_names_the_band_and_its_line():
 
 
 def test_a_pool_is_named_as_one_and_its_slots_are_counted():
-    assert first_of("semaphore").title == "12 threads (“fetch-*”) queued for about 3 slots"
+    assert first_of("semaphore").title == "Work queues for 3 slots held by “fetch-*”"
 
 
 def test_a_program_that_was_never_parallel_only_gets_a_note():
@@ -65,15 +65,11 @@ def test_nothing_rests_on_events_that_were_not_logged():
 
 def test_a_log_has_its_contended_mvar_and_not_its_idle_io_managers():
     found = findings(cached_load(WORKERS))
-    assert found[0].title == "4 threads (“worker *”) queued for an MVar"
+    (lock,) = (finding for finding in found if finding.cause == "lock-contention")
+    assert lock.is_problem and lock.evidence[0].startswith("4 threads waited 841 times")
     assert "long-syscall" not in [finding.kind for finding in found]
 
 
-def test_a_thread_that_allocates_under_a_lock_is_named_by_every_finding_and_a_join_is_no_contention(tmp_path):
-    trace = loaded(tmp_path, hog_log())
-    found = {finding.kind: finding for finding in findings(trace)}
-    assert found["stop-the-world"].title.startswith("Garbage collection stopped the world for 9")
-    assert found["stop-the-world"].culprit == found["contended-lock"].culprit == "hog"
-    assert "the holder was stopped for GC" in found["contended-lock"].evidence[1]
-    assert "behind thread “hog” paused by garbage collection that it started" in found["slow-regions"].evidence[1]
-    assert "t1" not in map(trace.row_name, found["contended-lock"].rows)
+def test_a_thread_that_allocates_under_a_lock_is_blamed_for_the_collections_and_not_for_the_lock(tmp_path):
+    (first,) = (finding for finding in findings(loaded(tmp_path, hog_log())) if finding.is_problem)
+    assert (first.cause, first.culprit) == ("gc-pressure", "hog")

@@ -9,7 +9,7 @@ from glviewer.core.analysis.summary import summary
 from glviewer.core.index import intervals
 from glviewer.core.index.breakdown import breakdown, time_by_state
 from glviewer.core.model.scope import Scope
-from glviewer.core.model.vocabulary import Activity, Role
+from glviewer.core.model.vocabulary import CUT_START, Activity, Role
 from tests.support import TRACES, cached_load
 
 
@@ -56,10 +56,10 @@ def test_names_against_the_summary_and_sorting(demo, annotation):
     listed = summary(demo)[f"{annotation}s"]
     for group, name in enumerate(found.name):
         own = table.name == name
-        durations = sorted((table.end - table.start)[own & (table.flags == 0)].tolist())
+        durations = sorted((table.end - table.start)[own & (table.flags & CUT_START == 0)].tolist())
         assert found.count[group] == own.sum()
         assert found.durations_of(group).tolist() == durations
-        assert found.total[group] == listed.get(demo.strings[name], {"total_ns": 0})["total_ns"]
+        assert not found.finished[group] or found.total[group] == listed[demo.strings[name]]["total_ns"]
         for percent in (0, 50, 99, 100):
             expected = durations[max(math.ceil(len(durations) * percent / 100), 1) - 1] if durations else 0
             assert found.percentile(percent)[group] == expected

@@ -35,7 +35,7 @@ def test_a_wait_for_gc_sync_is_not_idle_time():
 def test_a_path_through_a_delayed_collection_names_the_thread_that_did_not_stop():
     trace = recorded("unsafe-call")
     (parser,) = (line["id"] for line in table(trace, "threads") if line["label"] == "parser")
-    assert "waited for “driver” to stop" in glviewer("explain", path_of("unsafe-call"), "--row", f"t{parser}").out
+    assert "paused until “driver” stopped" in glviewer("explain", path_of("unsafe-call"), "--row", f"t{parser}").out
 
 
 def test_a_capability_counts_only_while_it_exists():

@@ -1,5 +1,7 @@
+import numpy as np
+
 from glviewer.core.formats.go.naming import with_better_names
-from glviewer.core.index.actors import is_runtime_name
+from glviewer.core.index.actors import of_the_runtime
 from glviewer.core.model.vocabulary import CUT_START, Role
 from tests.staging import Stage
 from tests.support import TRACES, cached_load
@@ -16,8 +18,9 @@ def test_no_goroutine_is_named_for_a_wrapper():
 
 
 def test_a_coroutine_that_shows_no_stack_is_still_the_programs_own():
-    unnamed = [name for name in names(cached_load(TRACES / "coroutines.trace")) if "corostart" in name]
-    assert unnamed and not any(map(is_runtime_name, unnamed))
+    trace = cached_load(TRACES / "coroutines.trace")
+    unnamed = np.array(trace.rows_of(Role.ACTOR))[["corostart" in name for name in names(trace)]]
+    assert len(unnamed) and not of_the_runtime(trace, unnamed).any()
 
 
 def test_a_stack_cut_short_by_preemption_does_not_name_a_goroutine():

@@ -6,6 +6,7 @@ import pytest
 from glviewer.core import load
 from glviewer.core.formats.catz.extras import extras_of, with_extras
 from glviewer.core.formats.go import patterns
+from glviewer.core.formats.go.owners import owners_of
 from glviewer.core.model.invariants import first_violation
 from glviewer.core.model.stack_labels import reported_name, stack_labels, tags_of, tags_of_span, user_frame
 from glviewer.core.model.vocabulary import CUT_START, WOKEN, Activity, Category, Role
@@ -98,21 +99,22 @@ def test_http_is_tagged_and_a_wakers_stack_lends_no_tags(demo):
     assert woken and not any(tags_of_span(demo, span) for span in woken)
 
 
+OWN_MODULE = "shop/db.Get", "/src/db/db.go"
+
+
 @pytest.mark.parametrize(
     ("frames", "chosen"),
     [
-        (
-            [("sync.(*Mutex).Lock", "sync/mutex.go"), ("net/http.Get", "net/http/client.go"), ("shop/db.Get", "db.go")],
-            2,
-        ),
+        ([("runtime.goexit", "/go/src/runtime/a.s"), ("net/http.Get", "/go/src/net/http/a.go"), OWN_MODULE], 2),
+        ([("uuid.NewV4", "uuid/uuid.go"), ("shop/db.Get", "shop/db/db.go"), ("main.main", "shop/main.go")], 1),
         ([("go.uber.org/zap.Info", "go.uber.org/zap@v1.2.0/a.go"), ("example.com/a.F", "example.com/a/a.go")], 1),
         ([("fmt.Println", "fmt/print.go"), ("go.uber.org/zap.Info", "go.uber.org/zap@v1.2.0/a.go")], 1),
         ([("runtime.gopark", "proc.go"), ("slices.Sort[go.shape.a/b]", "slices/sort.go"), ("sort.Ints", "a.go")], 1),
-        ([("net/http.Get", "net/http/client.go"), ("net/http.TestGet", "net/http/client_test.go")], 1),
+        ([("fmt.Println", "fmt/print.go"), ("net/http.TestGet", "net/http/client_test.go")], 1),
     ],
 )
 def test_own_code_comes_before_dependencies_and_the_library(frames, chosen):
-    owners = [patterns.owner_of(function + "\n", file) for function, file in frames]
+    owners = owners_of(*zip(*frames, strict=True))
     assert owners.index(min(owners)) == chosen
 
 

@@ -1,0 +1,74 @@
+"""The record of one wait in a resource's queue, and what finding such waits has in common."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array, Bools, record_type
+from glviewer.core.graph.edges import wakers_of
+from glviewer.core.graph.rounds import latest_before
+from glviewer.core.index.requests import Requests, requests_of
+from glviewer.core.index.span_search import owners_of
+from glviewer.core.model.trace import Trace
+
+NO_RESOURCE = NO_WAIT = -1
+# `row` waited in `span` from `start`, and was in the queue up to `until`. Any time from there to `end` went to its
+# own job. `holder` ended the wait, or is NO_ROW. That one had held the resource from `since`, and the wait numbered
+# `previous` was the last to end before then.
+WAIT = record_type(
+    start="i8",
+    until="i8",
+    end="i8",
+    since="i8",
+    span="i4",
+    row="i4",
+    holder="i4",
+    resource="i4",
+    previous="i4",
+)
+
+
+class Kind(Enum):
+    LOCK = auto()
+    POOL = auto()  # of slots or connections
+    WORKERS = auto()
+    THUNK = auto()
+
+
+class Queue(NamedTuple):
+    """A resource as it is found, before the table numbers it."""
+
+    kind: Kind | None  # None if only the number of its holders tells a lock from a pool
+    waits: Array  # WAITs
+    workers: Array = np.zeros(0, np.int32)
+    is_saturated: bool = False  # The workers hardly ever wait for work.
+
+
+def waits_from(trace: Trace, spans: Array) -> Array:
+    """WAITs that are in the queue throughout, with nothing known of when the holder began."""
+    waits = np.zeros(len(spans), WAIT)
+    waits["span"], waits["row"], waits["holder"] = spans, owners_of(trace, spans), wakers_of(trace, spans)
+    waits["start"] = trace.spans.start[spans]
+    waits["until"] = waits["end"] = trace.spans.start[spans + 1]
+    waits["since"], waits["previous"] = trace.start, NO_WAIT
+    return waits
+
+
+def split_by(values: Array, keys: Array) -> list[Array]:
+    """The values of each key, in their order."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(values[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
+
+
+def are_in_work(trace: Trace, rows: Array, times: Array) -> Bools:
+    """Whether each actor, or the one that created it, was then in a request, a task or a region."""
+    inside = np.zeros(len(rows), bool)
+    for table in (requests_of(trace), trace.tasks, trace.regions):
+        # A task or region that lasts for most of the trace is an actor's life, and no piece of work.
+        kept = np.flatnonzero((2 * (table.end - table.start) < trace.duration) | isinstance(table, Requests))
+        kept = kept[np.argsort(table.row[kept], kind="stable")]
+        for who in (rows, trace.rows.parent[rows]) if len(kept) else ():
+            place = latest_before(trace, table.row[kept], table.start[kept], who, times)
+            inside |= (place >= 0) & (times < table.end[kept[place]])
+    return inside

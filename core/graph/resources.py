@@ -1,0 +1,127 @@
+"""The table of resources: each lock, pool and group of workers, with who queued for it and who held it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glviewer.core.base.arrays import Array, Int32, Int64
+from glviewer.core.graph.edges import last_spans, unfinished_waits
+from glviewer.core.graph.holders import find_holders, sections_of
+from glviewer.core.graph.locks import find_locks
+from glviewer.core.graph.queues import NO_RESOURCE, NO_WAIT, WAIT, Kind, Queue, are_in_work, waits_from
+from glviewer.core.graph.sections import Section
+from glviewer.core.graph.uses import AT_WORK, REMOTE, Use, uses_of
+from glviewer.core.graph.workers import find_workers
+from glviewer.core.index.marks import has, marks_at, stack_marks
+from glviewer.core.index.requests.signs import lives_of
+from glviewer.core.index.span_search import owners_of
+from glviewer.core.model.meanings import Mark
+from glviewer.core.model.trace import Trace
+from glviewer.core.model.vocabulary import CUT_END, NO_ROW
+
+
+@dataclass(frozen=True, eq=False)
+class Resource:
+    number: int
+    kind: Kind
+    size: int  # how many can hold it at once
+    waits: Array  # WAITs, by their end
+    stack: int  # at which most of the waiting was
+    sections: dict[int, Section]  # for each stack that releases it
+    workers: Array  # rows
+    is_saturated: bool  # The workers hardly ever wait for work.
+
+    @property
+    def queued(self) -> Array:
+        """For each wait, the time in the queue."""
+        return self.waits["until"] - self.waits["start"]
+
+
+@dataclass(frozen=True, eq=False)
+class Resources:
+    all: list[Resource]
+    waits: Array  # of all, one resource after another; and then unfinished joins, of NO_RESOURCE
+    spans: Int32  # those of `waits`, sorted
+    wait_of_span: Int64  # for each of `spans`, its place in `waits`
+    saturated_of_row: Int32  # the number of the saturated workers that a row is one of, or NO_RESOURCE
+
+    def wait_at(self, span: int) -> int:
+        """Its place in `waits`, or NO_WAIT."""
+        place = int(self.spans.searchsorted(span))
+        return int(self.wait_of_span[place]) if place < len(self.spans) and self.spans[place] == span else NO_WAIT
+
+
+def resources_of(trace: Trace) -> Resources:
+    return trace.derived(_resources)
+
+
+def _resources(trace: Trace) -> Resources:
+    queues = list(find_locks(trace))
+    is_taken = np.zeros(len(trace.stacks), bool)
+    for queue in queues:
+        is_taken[trace.spans.stack[queue.waits["span"]]] = True
+    is_taken[0] = False
+    queues += find_workers(trace, is_taken)
+
+    joins = _unfinished_joins(trace, np.concatenate([np.zeros(0, np.int32), *(each.waits["span"] for each in queues)]))
+    waits = np.zeros(sum(len(queue.waits) for queue in queues) + len(joins), WAIT)
+    saturated_of_row = np.full(len(trace.rows.id), NO_RESOURCE, np.int32)
+    resources, first = list[Resource](), 0
+    for queue in queues:
+        own = waits[first : first + len(queue.waits)]
+        np.take(queue.waits, np.argsort(queue.waits["end"], kind="stable"), out=own)
+        own["resource"] = len(resources)
+        saturated_of_row[queue.workers] = len(resources) if queue.is_saturated else NO_RESOURCE
+        resources.append(_resource(trace, len(resources), queue._replace(waits=own)))
+        own["previous"][own["previous"] != NO_WAIT] += first
+        first += len(own)
+    waits[first:] = joins
+    by_span = np.argsort(waits["span"], kind="stable")
+    return Resources(resources, waits, waits["span"][by_span], by_span, saturated_of_row)
+
+
+def _unfinished_joins(trace: Trace, known: Array) -> Array:
+    """WAITs that the trace's end cuts off, each with the last of the actor's children that is still at work."""
+    spans = np.setdiff1d(unfinished_waits(trace), known)
+    waits, marks = waits_from(trace, spans), marks_at(trace, trace.spans.state[spans], trace.spans.stack[spans])
+    last = last_spans(trace)
+    last = last[trace.spans.flags[last] & CUT_END != 0]
+    uses = uses_of(trace, trace.spans.state[last], trace.spans.stack[last], np.zeros(len(last)))
+    children = owners_of(trace, last[np.isin(uses, (*AT_WORK, Use.PACE)) | np.isin(last, known)])
+    child_of_row = np.full(len(trace.rows.id) + 1, NO_ROW, np.int32)  # NO_ROW finds the last.
+    child_of_row[trace.rows.parent[children]] = children
+    waits["holder"], waits["resource"] = child_of_row[waits["row"]], NO_RESOURCE
+    waits = waits[(waits["holder"] != NO_ROW) & ~has(marks, REMOTE)]
+    is_join = has(stack_marks(trace)[trace.spans.stack[waits["span"]]], Mark.JOIN)
+    return waits[is_join | are_in_work(trace, waits["row"], waits["start"])]
+
+
+def _resource(trace: Trace, number: int, queue: Queue) -> Resource:
+    kind, waits, sections = queue.kind, queue.waits, dict[int, Section]()
+    size = _alive_at_once(trace, queue.workers) if kind == Kind.WORKERS else 1
+    if kind not in (Kind.WORKERS, Kind.THUNK):
+        sections = sections_of(trace, waits)
+        find_holders(trace, waits, sections, kind == Kind.LOCK)
+    if kind in (None, Kind.POOL):
+        size = _holders_at_once(waits)
+    stacks = trace.spans.stack[waits["span"]]
+    stack = int(np.bincount(stacks, (waits["until"] - waits["start"] + 1) * (stacks != 0), 1).argmax())
+    kind = kind or (Kind.POOL if size > 1 else Kind.LOCK)
+    return Resource(number, kind, size, waits, stack, sections, queue.workers, queue.is_saturated)
+
+
+def _alive_at_once(trace: Trace, rows: Array) -> int:
+    lives = lives_of(trace, rows)
+    return _overlap(lives["arrived"], lives["end"], lives["end"])
+
+
+def _holders_at_once(waits: Array) -> int:
+    """Whenever one is handed over, all are in use."""
+    ended = waits[waits["holder"] != NO_ROW]
+    return _overlap(ended["since"], ended["end"], ended["end"])
+
+
+def _overlap(start: Array, end: Array, moments: Array) -> int:
+    """How many of the intervals usually hold the instant before one of the moments. Not every one may be known."""
+    holding = np.sort(start).searchsorted(moments) - np.sort(end).searchsorted(moments)
+    return max(int(np.percentile(holding, 75, method="higher")), 1) if len(moments) else 1
