@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from glviewer.core.formats.ghc.blocks import Block, BlockReader, Event, Writer, event_objects
 from glviewer.core.formats.ghc.header import EventType, Header
 from glviewer.core.formats.ghc.index import LogIndex
+from glviewer.core.formats.loading import trace_at
 from glviewer.core.formats.source import Source
 from glviewer.core.formats.streams import errors_named, open_stream
 
@@ -35,6 +36,7 @@ class EventReader:
     """Iterate for the events in time order. Those with equal times keep the order of the file."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
+        path = trace_at(path)
         with errors_named(path):
             self._source = Source(path)
             self._index = LogIndex(self._source.data)
@@ -51,6 +53,7 @@ class EventReader:
 @contextlib.contextmanager
 def read_blocks(path: str | os.PathLike[str]) -> Iterator[BlockReader]:
     """A log's blocks in file order, in one pass. The file may be compressed, and "-" is standard input."""
+    path = trace_at(path)
     with contextlib.ExitStack() as stack:
         with errors_named(path):
             stream = stack.enter_context(open_stream(path))

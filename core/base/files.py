@@ -107,5 +107,10 @@ def _remove_abandoned(folder: Path) -> None:
 
 def refuse_overwriting(source: str | os.PathLike[str], output: str | os.PathLike[str]) -> None:
     with contextlib.suppress(OSError):
-        if os.path.samefile(source, output):
+        if os.path.samefile(archive_around(source) or source, output):
             raise TraceError(f"{output} is the trace being read. Choose another name for the output.")
+
+
+def archive_around(path: str | os.PathLike[str]) -> Path | None:
+    """The file that a path runs through as if it were a folder: `debug.zip` for `debug.zip/nodes/1/trace.out`."""
+    return next(filter(os.path.isfile, Path(path).parents), None)

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,10 +14,18 @@ Item = TypeVar("Item")
 
 THREAD_PREPARATIONS: list[Callable[[], object]] = []  # What each new worker thread does first.
 _CPU_QUOTAS = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])  # in versions 2 and 1 of cgroups
+_share = threading.local()
+
+
+def keep_to_cores(count: int) -> None:
+    """For a thread that is one of several which each have much to do: its work spreads over no more than `count`."""
+    _share.cores = count
 
 
 def cores() -> int:
-    """How many threads the process may run at once, or GLVIEWER_THREADS."""
+    """How many threads the process may run at once, or GLVIEWER_THREADS, or this thread's share of that."""
+    if share := getattr(_share, "cores", 0):
+        return share
     if (asked := os.environ.get("GLVIEWER_THREADS", "")).isdecimal() and int(asked):
         return min(int(asked), 256)
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

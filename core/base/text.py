@@ -12,6 +12,11 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def natural_order(name: str) -> list[str]:
+    """A key that sorts `node2` before `node10`."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+
 def spreadsheet_safe(text: str) -> str:
     """`text` for a CSV cell: printable but for newlines and tabs, and behind an apostrophe if it starts a formula."""
     text = _CONTROLS.sub(lambda found: found[0] if found[0] in "\n\r\t" else printable(found[0]), text)

@@ -10,13 +10,13 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.heap import give_back_freed_memory
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable
-from glviewer.core.formats import catz, ghc, go
+from glviewer.core.formats import bundles, catz, ghc, go
 from glviewer.core.formats.format import Format
 from glviewer.core.formats.mistakes import diagnose
 from glviewer.core.formats.previews import Show
 from glviewer.core.formats.reopening import Reopening
 from glviewer.core.formats.source import Source
-from glviewer.core.formats.streams import errors_named
+from glviewer.core.formats.streams import Place, errors_named
 from glviewer.core.model.trace import Damage, Trace
 
 FORMATS = {each.name: each for each in (ghc.FORMAT, catz.FORMAT, go.FORMAT)}
@@ -30,10 +30,21 @@ def format_of(head: bytes) -> Format:
     raise TraceError(diagnose(head))
 
 
+def traces_at(path: str | os.PathLike[str], progress: Progress | None = None) -> bundles.Found:
+    """The traces in a folder or an archive. Any other file stands for itself."""
+    with errors_named(path):
+        return bundles.search(path, format_of, progress or Progress())
+
+
+def trace_at(path: str | os.PathLike[str], progress: Progress | None = None) -> Place:
+    """As `traces_at`, where one trace is wanted. Raises `SeveralTraces` if there are more."""
+    return traces_at(path, progress).only()
+
+
 def load(
     path: str | os.PathLike[str], *, start: int | None = None, end: int | None = None, progress: Progress | None = None
 ) -> Trace:
-    """Read a trace, plain or compressed; "-" is standard input.
+    """Read a trace, plain or compressed, or the only one in a folder or an archive; "-" is standard input.
 
     `start` and `end` are nanoseconds from the trace's start. With them, only as much as covers that range is loaded,
     and it keeps its times. Raises `TraceError`, naming the file and the cause, if nothing can be saved.
@@ -45,12 +56,13 @@ def load_showing(
     path: str | os.PathLike[str], start: int | None, end: int | None, progress: Progress, show: Show | None
 ) -> Trace:
     """`load`, which calls `show` a few times with what it has of a large trace."""
+    path = trace_at(path, progress)
     with errors_named(path), _regular_file(path) as file:
         if end is not None and end <= max(start or 0, 0):
             raise TraceError("The range to load must end after it starts.")
         reopening = Reopening(file, start, end)
         if trace := reopening.find():
-            return trace
+            return _with_warnings_of(path, trace)
         source = Source(path, progress, format_of)
         with reopening.store.errors_explained():
             trace = format_of(source.head).read(source, start, end, progress, reopening.store, show)
@@ -58,7 +70,13 @@ def load_showing(
                 trace = renew(trace, progress)
             trace = dataclasses.replace(trace, warnings=(*map(Damage, source.warnings), *trace.warnings))
             give_back_freed_memory()
-            return reopening.keep(trace, progress)
+            return _with_warnings_of(path, reopening.keep(trace, progress))
+
+
+def _with_warnings_of(place: Place, trace: Trace) -> Trace:
+    """They are about other files, so no index keeps them."""
+    beside = [Damage(text, is_harmless=True) for text in place.warnings]
+    return dataclasses.replace(trace, warnings=(*trace.warnings, *beside)) if beside else trace
 
 
 def _recorded_in(saved: Trace) -> Format:

@@ -7,8 +7,6 @@ from glviewer.core.base.text import printable
 _LONGEST_QUOTE = 200
 _RECORD = "Record one with `go test -trace`, runtime/trace or /debug/pprof/trace"
 _PACKED = {
-    b"BZh": "compressed with bzip2",
-    b"\xfd7zXZ\0": "compressed with xz",
     b"\x04\x22\x4d\x18": "compressed with lz4",
     b"7z\xbc\xaf\x27\x1c": "a 7-Zip archive",
 }
@@ -35,7 +33,7 @@ def diagnose(head: bytes) -> str:
         return f"This is a pprof profile, not an execution trace. Open it with `go tool pprof`. {_RECORD}."
     packing = next((name for magic, name in _PACKED.items() if head.startswith(magic)), None)
     if packing or head[257:262] == b"ustar":
-        return f"This is {packing or 'a tar archive'}. Unpack it first: only gzip and zstd are read directly."
+        return f"This is {packing or 'a tar archive'}. Unpack it first."
     if head.startswith(_PROGRAMS):
         return f"This is a program, not its trace. {_RECORD}, or run a Haskell program with +RTS -l."
     if len(re.findall("[\0-\x08\x0e-\x1a\ufffd]", text)) * 20 <= len(text) and text.strip():

@@ -106,7 +106,7 @@ class Source:
     @cached_property
     def data(self) -> Array:
         """All of it, read-only. This copies a plain file, so that nothing can change under a kernel."""
-        if self.size <= _COPIED_TO_MEMORY or (not self._is_private and _room() < self.size <= memory_budget()):
+        if self.size <= _COPIED_TO_MEMORY or (not self._is_private and temporary_room() < self.size <= memory_budget()):
             self.read_into(copy := np.empty(self.size, np.uint8), 0)
             copy.flags.writeable = False
             return copy
@@ -156,7 +156,7 @@ class Window:
         return self._bytes.data[at - self._begin : at - self._begin + size]
 
 
-def _room() -> int:
+def temporary_room() -> int:
     with contextlib.suppress(OSError):
         free = shutil.disk_usage(tempfile.gettempdir()).free
         return min(MAX_SPOOLED_BYTES, max(free - _DISK_LEFT_FREE, free // 2))
@@ -164,7 +164,7 @@ def _room() -> int:
 
 
 def _spooled(pieces: Iterator[bytes | memoryview], progress: Progress, doing: str) -> IO[bytes]:
-    room = _room()
+    room = temporary_room()
     try:
         with tempfile.TemporaryFile() as spool:
             for piece in pieces:

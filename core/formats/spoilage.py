@@ -13,6 +13,7 @@ _BEGINNING = re.compile(
     rb"|\x1f(?:\xef\xbf\xbd|\xc2\x8b|\?)\x08|\x28(?:\xef\xbf\xbd|\xc2\xb5)\x2f(?:\xef\xbf\xbd|\xc3\xbd)"
 )
 _CHUNK_SIZE = re.compile(rb"(?:\A|\r\n\r\n)([0-9a-fA-F]{1,8})(?:;[^\r\n]{0,200})?\r\n\Z")
+_FIRST_ZIP_ENTRY = 128  # bytes, with room for what re-encoding adds
 _FEWEST_LINE_ENDS = 3
 _FEWEST_RECODED = 8
 
@@ -21,6 +22,8 @@ def refuse_spoiled(head: bytes, text_skipped: int) -> None:
     """`head` is as much of the beginning as is at hand. A Go reader skips text within the first `text_skipped`."""
     found = _BEGINNING.search(head)
     if not found or b"\0" in head[: found.start()]:
+        return
+    if head.startswith(b"PK") and b"catz-" not in head[:_FIRST_ZIP_ENTRY]:  # Other zip archives may hold text.
         return
     text, body = head[: found.start()], head[found.start() :]
     if (chunk := _CHUNK_SIZE.search(text)) and body[int(chunk[1], 16) :][:2] in (b"\r\n", b"\r", b""):

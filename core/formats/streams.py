@@ -6,7 +6,8 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 from glviewer.core.base.errors import TraceError
@@ -15,11 +16,18 @@ from glviewer.core.formats.spoilage import refuse_spoiled
 
 HEAD_SIZE = 4096
 MAX_RATIO, ALWAYS_UNPACKED = 500, 2 * 10**6  # A real trace shrinks to between a half and a twentieth.
+ALWAYS_UNPACKED_OF_ARCHIVE = 250 * 10**6  # Logs, and files that resemble each other, shrink much further.
+OUT_OF_PROPORTION = (
+    f"It unpacks to over {MAX_RATIO} times its size, which is the limit, and far more than a trace does. "
+    "If you trust it, unpack it first."
+)
 _PIECE_SIZE = 1 << 18
 _MAX_LAYERS = 3  # A download may be compressed again on the way.
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # A frame, or a skippable one as pzstd writes first.
 _ZSTD_STEP = 1024  # zstandard cannot bound its output, which is at most 32,768 times its input.
 _GZIP = re.compile(rb"\x1f\x8b")
+_BZIP2 = re.compile(rb"BZh[1-9]")
+_XZ = re.compile(rb"\xfd7zX")
 
 
 class Stream(io.BufferedReader):
@@ -56,21 +64,45 @@ class _Pieces(io.RawIOBase):
         return filled
 
 
+@dataclass(frozen=True, eq=False)
+class Place(os.PathLike[str]):
+    """Where one trace was found. It goes wherever a path does, though a member of an archive is no file."""
+
+    name: str
+    size: int = 0  # as stored, if that is known
+    open: Callable[[], contextlib.AbstractContextManager[Stream]] | None = None  # None for a file
+    warnings: tuple[str, ...] = ()  # about what lay beside it
+
+    def __fspath__(self) -> str:
+        return self.name
+
+
 @contextlib.contextmanager
 def open_stream(path: str | os.PathLike[str]) -> Iterator[Stream]:
     """Read `path`, or standard input for "-", decompressed and in constant memory."""
+    if isinstance(path, Place) and path.open:
+        with path.open() as stream:
+            yield stream
+        return
     with _open(path) as file:
-        warnings: list[str] = []
         is_file = os.fspath(path) != "-" and os.path.isfile(path)
-        stream = stored = Stream(_read(file), warnings, file if is_file else None)
-        for layer in range(_MAX_LAYERS + 1):
-            refuse_spoiled(head := stream.peek(), HEAD_SIZE)
-            if layer == _MAX_LAYERS or not (_GZIP.match(head) or _ZSTD.match(head)):
-                break
-            stream = Stream(_in_proportion(_decompress(stream, warnings), stored), warnings, None)
-            if not stream.peek() and warnings:
-                raise TraceError(f"{warnings[0].partition(';')[0]}, before any data. Copy the file again.")
-        yield stream
+        yield decompressed(Stream(_read(file), [], file if is_file else None))
+
+
+def decompressed(stored: Stream) -> Stream:
+    stream, warnings = stored, stored.warnings
+    for layer in range(_MAX_LAYERS + 1):
+        refuse_spoiled(head := stream.peek(), HEAD_SIZE)
+        if layer == _MAX_LAYERS or is_tar(head) or not any(magic.match(head) for magic in _COMPRESSIONS):
+            break
+        stream = Stream(_in_proportion(_decompress(stream, warnings), stored), warnings, None)
+        if not stream.peek() and warnings:
+            raise TraceError(f"{warnings[0].partition(';')[0]}, before any data. Copy the file again.")
+    return stream
+
+
+def is_tar(head: bytes) -> bool:
+    return head[257:263] in (b"ustar\0", b"ustar ")
 
 
 def _open(path: str | os.PathLike[str]) -> contextlib.AbstractContextManager[BinaryIO]:
@@ -95,14 +127,12 @@ def _read(file: BinaryIO) -> Iterator[bytes]:
 
 
 def _in_proportion(pieces: Iterator[bytes], stored: Stream) -> Iterator[bytes]:
-    size = 0
+    size, head = 0, b""
     for piece in pieces:
         size += len(piece)
-        if size > ALWAYS_UNPACKED + MAX_RATIO * stored.tell():
-            raise TraceError(
-                f"It unpacks to over {MAX_RATIO} times its size, which is the limit, and far more than a trace does. "
-                "If you trust it, unpack it first."
-            )
+        head += piece[: HEAD_SIZE - len(head)]
+        if size > (ALWAYS_UNPACKED_OF_ARCHIVE if is_tar(head) else ALWAYS_UNPACKED) + MAX_RATIO * stored.tell():
+            raise TraceError(OUT_OF_PROPORTION)
         yield piece
 
 
@@ -111,7 +141,8 @@ class _Broken(Exception):
 
 
 def _decompress(packed: Stream, warnings: list[str]) -> Iterator[bytes]:
-    name, magic, member = ("gzip", _GZIP, _gunzip) if _GZIP.match(packed.peek()) else ("zstd", _ZSTD, _unzstd)
+    magic = next(each for each in _COMPRESSIONS if each.match(packed.peek()))
+    name, member = _COMPRESSIONS[magic]
     rest = bytearray()
     try:
         while True:
@@ -160,6 +191,35 @@ def _unzstd(packed: Stream, rest: bytearray) -> Iterator[bytes]:
             raise _Broken(f"damaged near byte {packed.tell():,}") from error
         piece = b""
     rest[:] = inflater.unused_data
+
+
+def _bunzip2(packed: Stream, rest: bytearray) -> Iterator[bytes]:
+    import bz2
+
+    return _inflate(bz2.BZ2Decompressor(), OSError, packed, rest)
+
+
+def _unxz(packed: Stream, rest: bytearray) -> Iterator[bytes]:
+    import lzma
+
+    return _inflate(lzma.LZMADecompressor(memlimit=1 << 31), lzma.LZMAError, packed, rest)
+
+
+def _inflate(inflater: Any, failure: type[Exception], packed: Stream, rest: bytearray) -> Iterator[bytes]:
+    """One stream of bzip2 or xz, as for `_gunzip`."""
+    piece = bytes(rest)
+    while not inflater.eof:
+        if inflater.needs_input and not (piece := piece or packed.read(_PIECE_SIZE)):
+            raise _Broken(f"cut at byte {packed.tell():,}")
+        try:
+            yield inflater.decompress(piece, _PIECE_SIZE)
+        except failure as error:
+            raise _Broken("damaged") from error
+        piece = b""
+    rest[:] = inflater.unused_data
+
+
+_COMPRESSIONS = {_GZIP: ("gzip", _gunzip), _ZSTD: ("zstd", _unzstd), _BZIP2: ("bzip2", _bunzip2), _XZ: ("xz", _unxz)}
 
 
 def may_be_address(name: str) -> bool:

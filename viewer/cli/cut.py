@@ -5,10 +5,10 @@ import contextlib
 import sys
 
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.files import atomic_write, refuse_overwriting
+from glviewer.core.base.files import atomic_write
 from glviewer.core.formats.loading import format_of
 from glviewer.core.formats.streams import HEAD_SIZE, errors_named, open_stream
-from glviewer.viewer.cli.inputs import add_range_arguments, print_warnings
+from glviewer.viewer.cli.inputs import add_range_arguments, print_warnings, the_trace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,12 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    refuse_overwriting(arguments.file, arguments.output)
     if arguments.output == "-" and sys.stdout.isatty():
         raise TraceError("A trace is not for the terminal. Name a file, or pipe the output.")
     output = contextlib.nullcontext(sys.stdout.buffer) if arguments.output == "-" else atomic_write(arguments.output)
-    with output as out, errors_named(arguments.file), open_stream(arguments.file) as stream:
+    place = the_trace(arguments)
+    with output as out, errors_named(place), open_stream(place) as stream:
         if (cut := format_of(stream.peek()[:HEAD_SIZE]).cut) is None:
             raise TraceError("Only Go traces and GHC eventlogs can be cut. Cut the trace that this was made from.")
         warnings = cut(stream, out, arguments.start, arguments.end)
-    print_warnings([*stream.warnings, *warnings])
+    print_warnings([*place.warnings, *stream.warnings, *warnings])

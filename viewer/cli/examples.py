@@ -11,7 +11,7 @@ EXAMPLES = {
     "profile": ["profile trace.out sync", "profile trace.out wall --task checkout -o wall.pb.gz"],
     "mmu": ["mmu trace.out"],
     "explain": ["explain trace.out --slowest checkout", "explain trace.out --task 403 --json"],
-    "findings": ["findings trace.out"],
+    "findings": ["findings trace.out", "findings before.trace after.trace"],
     "compare": ["compare before.trace after.trace"],
     "check": [
         "check trace.out --rule 'p99(checkout) < 500ms' --rule 'no goroutine-leak'",

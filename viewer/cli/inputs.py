@@ -1,19 +1,23 @@
 """What every subcommand that reads a trace shares."""
 
 import argparse
+import os
 import sys
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import refuse_overwriting
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import parse_time
-from glviewer.core.formats.loading import load
-from glviewer.core.formats.streams import errors_named
+from glviewer.core.formats.loading import load, trace_at, traces_at
+from glviewer.core.formats.streams import Place, errors_named
 
 if TYPE_CHECKING:
     from glviewer.core.model.scope import Scope
     from glviewer.core.model.trace import Trace
+
+Item = TypeVar("Item")
 
 
 class _RangeEdge(argparse.Action):
@@ -50,7 +54,7 @@ def with_requests(arguments: argparse.Namespace, trace: "Trace") -> "Trace":
 
 
 def add_trace_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a trace, plain or compressed; - for standard input")
+    parser.add_argument("file", metavar="FILE", help="a trace, or a folder or archive with one; - for standard input")
     add_range_arguments(parser)
     add_request_argument(parser)
 
@@ -60,16 +64,70 @@ def print_warnings(texts: Iterable[str]) -> None:
         print(f"glviewer: warning: {printable(text)}", file=sys.stderr)
 
 
-def load_trace(arguments: argparse.Namespace) -> "Trace":
-    trace = load(arguments.file, start=arguments.start, end=arguments.end)
+def _guarded(arguments: argparse.Namespace, place: Place) -> Place:
+    if output := getattr(arguments, "output", None):
+        refuse_overwriting(place, output)
+    return place
+
+
+def the_trace(arguments: argparse.Namespace) -> Place:
+    """The only one that FILE stands for."""
+    return _guarded(arguments, trace_at(arguments.file))
+
+
+def all_traces(arguments: argparse.Namespace, paths: Sequence[str]) -> list[Place]:
+    """Those that the files, folders and archives stand for."""
+    if list(paths).count("-") > 1:
+        raise TraceError("Only one of the traces can come from standard input.")
+    places = []
+    for found in map(traces_at, paths):
+        print_warnings(found.warnings)
+        places += [_guarded(arguments, place) for place in found.places]
+    return places
+
+
+def counted_off(items: Iterable[Item], places: Sequence[Place]) -> Iterator[Item]:
+    """Yields an item for each trace. While the next is awaited, a terminal shows how many are done."""
+
+    def show(line: str) -> None:
+        if len(places) > 1 and sys.stderr.isatty():
+            print(f"\r{line:<40}\r", end="", file=sys.stderr, flush=True)
+
+    try:
+        show(f"0 of {len(places):,} traces")
+        for done, item in enumerate(items, 1):
+            show("")
+            yield item
+            show(f"{done:,} of {len(places):,} traces")
+    finally:
+        show("")
+
+
+def loaded_in_turn(
+    arguments: argparse.Namespace, paths: Sequence[str], places: Sequence[Place]
+) -> Iterator[tuple[str, "Trace"]]:
+    """With their names. One that fails is passed over with a warning, unless it is among the `paths` given."""
+    failures = 0
+    for place in places:
+        try:
+            yield place.name, load_one_of_many(arguments, place)
+        except TraceError as error:
+            failures += 1
+            if place.name in paths or failures == len(places):
+                raise
+            print_warnings([str(error)])
+
+
+def load_trace(arguments: argparse.Namespace, place: Place | None = None) -> "Trace":
+    trace = load(place or the_trace(arguments), start=arguments.start, end=arguments.end)
     print_warnings(warning.text for warning in trace.warnings)
     return with_requests(arguments, trace)
 
 
-def load_one_of_many(arguments: argparse.Namespace, path: str) -> "Trace":
+def load_one_of_many(arguments: argparse.Namespace, path: str | Place) -> "Trace":
     """Its warnings say which file they are about."""
-    trace = load(path)
-    print_warnings(f"{path}: {warning.text}" for warning in trace.warnings)
+    trace = load(path, start=getattr(arguments, "start", None), end=getattr(arguments, "end", None))
+    print_warnings(f"{os.fspath(path)}: {warning.text}" for warning in trace.warnings)
     with errors_named(path):
         return with_requests(arguments, trace)
 

@@ -3,19 +3,19 @@
 import argparse
 
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.files import atomic_write, refuse_overwriting
+from glviewer.core.base.files import atomic_write
 from glviewer.core.base.text import printable
 from glviewer.core.formats.loading import format_of
 from glviewer.core.formats.source import Source
 from glviewer.core.formats.streams import errors_named
-from glviewer.viewer.cli.inputs import print_warnings
+from glviewer.viewer.cli.inputs import all_traces, print_warnings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "first", metavar="A", help="a Go trace, or an eventlog, which keeps its capability and thread numbers"
     )
-    parser.add_argument("others", metavar="B", nargs="+", help="more traces of that process, or more eventlogs")
+    parser.add_argument("others", metavar="B", nargs="*", help="more traces of that process, or more eventlogs")
     parser.add_argument("-o", "--output", metavar="OUT", required=True, help="the file to write")
     parser.add_argument(
         "--align",
@@ -26,14 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    paths = [arguments.first, *arguments.others]
-    if paths.count("-") > 1:
-        raise TraceError("Only one of the files can come from standard input.")
+    places = all_traces(arguments, [arguments.first, *arguments.others])
+    if len(places) < 2:
+        raise argparse.ArgumentError(None, "Name two traces or more, or a folder or an archive that holds them.")
     inputs = []
-    for path in paths:
-        refuse_overwriting(path, arguments.output)
-        with errors_named(path):
-            inputs.append((printable(path), Source(path, check_head=format_of)))
+    for place in places:
+        with errors_named(place):
+            inputs.append((printable(place.name), Source(place, check_head=format_of)))
     kind = format_of(inputs[0][1].head)
     for name, source in inputs:
         if format_of(source.head).merge is None:

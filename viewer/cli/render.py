@@ -55,12 +55,14 @@ def _render(arguments: argparse.Namespace) -> None:
         window = app.new_window()
         window.begin(loading)
         app.settle()
-        if not window.trace:
+        if not (window.trace or window.trace_list):
             raise TraceError(window.error)
         give_back_freed_memory()
-        print_warnings(filter(None, (window.error, *(damage.text for damage in window.trace.warnings))))
+        damages = window.trace.warnings if window.trace else ()
+        print_warnings(filter(None, (window.error, *(damage.text for damage in damages))))
         for line in [*arguments.do, f'screenshot "{arguments.output}"']:
-            if not (window := app.focused or window).trace or window not in app.windows:
+            window = app.focused or window
+            if not (window.trace or window.trace_list) or window not in app.windows:
                 raise TraceError("The commands left no trace to draw.")
             window.error = None
             if (result := window.run(line)) is not None:

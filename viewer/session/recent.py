@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.files import atomic_write
+from glviewer.core.base.files import archive_around, atomic_write
 from glviewer.viewer.platform.folders import state_folder
 
 _MOST = 10
@@ -43,7 +43,7 @@ def set_recent_files(paths: list[Path]) -> None:
 
 
 def remember_file(path: Path) -> None:
-    if path.is_file() and recent_files()[:1] != [path]:
+    if (path.is_file() or path.is_dir() or archive_around(path)) and recent_files()[:1] != [path]:
         set_recent_files([path, *(each for each in recent_files() if each != path)])
 
 

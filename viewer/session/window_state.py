@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import archive_around
 from glviewer.core.base.progress import Progress
 from glviewer.viewer.platform.clipboard import Copying
 from glviewer.viewer.platform.failures import describe_failure
-from glviewer.viewer.platform.file_dialog import has_file_dialog, run_file_dialog
+from glviewer.viewer.platform.file_dialog import has_file_dialog, run_file_dialog, run_folder_dialog
 from glviewer.viewer.platform.internals import Containment
 from glviewer.viewer.platform.surface import Surface
 from glviewer.viewer.render.canvas import Canvas
@@ -108,15 +109,19 @@ class WindowState:
         copying, title = Copying(self.surface, content), "" if isinstance(content, str) else "Copying"
         self.session.jobs.start(title, lambda _: copying.attempt(), copying.fall_back, self.report_error)
 
-    def ask_path(self, title: str, chosen: Callable[[Path], object], save_as: Path | None = None) -> None:
+    def ask_path(
+        self, title: str, chosen: Callable[[Path], object], save_as: Path | None = None, is_folder: bool = False
+    ) -> None:
         """Calls `chosen` unless the user cancels. With `save_as` it asks where to write, and confirms a replacement."""
         start = str(save_as.absolute()) if save_as else os.path.join(self.path.parent if self.path else Path.cwd(), "")
+        if archive := archive_around(os.path.join(start, "" if save_as else "any")):  # Nothing can be chosen in one.
+            start = os.path.join(archive.parent, os.path.basename(start))
         if not (has_file_dialog() and self.surface.has_display):
-            FileBrowser(self.popups, title, start, chosen, save_as is not None).open()
+            FileBrowser(self.popups, title, start, chosen, save_as is not None, is_folder).open()
             return
 
         def ask(_: Progress) -> str:
-            return run_file_dialog(title, start, save_as is not None)
+            return run_folder_dialog(title, start) if is_folder else run_file_dialog(title, start, save_as is not None)
 
         def answered(path: str) -> None:
             if path:

@@ -9,7 +9,7 @@ from glviewer.viewer.platform.surface import Surface
 from glviewer.viewer.session.jobs import Jobs
 from glviewer.viewer.session.session import Session
 from glviewer.viewer.session.settings import SettingsFile
-from glviewer.viewer.shell import bars, shortcuts, welcome
+from glviewer.viewer.shell import bars, shortcuts, trace_list_page, welcome
 from glviewer.viewer.shell.commands import commands, trace_commands
 from glviewer.viewer.shell.window import Window, Windows
 from glviewer.viewer.widgets.popups import Popup
@@ -20,7 +20,7 @@ class App(Windows):
         self, make_surface: Callable[[], Surface], settings_file: SettingsFile, jobs: Jobs | None = None
     ) -> None:
         super().__init__(Session(settings_file, jobs), make_surface, _compose)
-        for table in (commands, trace_commands):
+        for table in (commands, trace_commands, trace_list_page.commands):
             self.session.commands.include(table)
         self._drawing: Window | None = None
         self._is_stepping = False
@@ -93,6 +93,8 @@ def _compose(window: Window) -> None:
     with guard:
         if window.timeline:
             window.timeline.frame(area)
+        elif window.trace_list:
+            trace_list_page.draw(window, window.trace_list, area)
         else:
             welcome.draw(window, area)
     window.panels.draw()
@@ -105,6 +107,8 @@ def _compose(window: Window) -> None:
             dialog.frame()
     unsaved = "• " if any(each.has_unsaved_work() for each in window.having("has_unsaved_work")) else ""
     name = f"{unsaved}{printable(window.context.document.name)} — " if window.context else ""
+    if window.trace_list:
+        name = f"{printable(window.trace_list.path.name)} — "
     window.surface.set_title(f"{name}glviewer")
 
 

@@ -27,13 +27,19 @@ commands, trace_commands = CommandTable(needs_trace=False), CommandTable()
 
 @commands.add("file open [PATH]")
 def open_file(window: Window, path: str = "") -> None:
-    """Open a trace: here if this window is empty, else in a new one."""
+    """Open a trace, a folder or an archive: here if this window is empty, else in a new one."""
     if is_address(path):
         record(window, path)
     elif path:
         window.app.open(window.session.resolve(path), window)
     else:
         window.ask_path("Open a trace", lambda chosen: window.app.open(chosen, window))
+
+
+@commands.add("file folder")
+def open_folder(window: Window) -> None:
+    """Choose a folder, and list the traces in it."""
+    window.ask_path("Open a folder of traces", lambda chosen: window.app.open(chosen, window), is_folder=True)
 
 
 @commands.add("file record [URL] [SECONDS]")
@@ -194,6 +200,7 @@ def report_state(window: Window) -> dict[str, Any]:
     return {
         "loaded": document.loaded if document else 0,
         "trace": document and {"start_ns": document.trace.start, "end_ns": document.trace.end},
+        "traces": window.trace_list.report() if window.trace_list else None,
         "view": None,
         "rows": [],
         "magnifier": False,
@@ -281,6 +288,7 @@ trace_commands.action(
     "Maximise the panel", "maximise", "Window", 30, "Shift+Space", checked=lambda it: bool(it.panels.maximised)
 )
 commands.action("Open…", "file open", "File", 10, "Ctrl+O")
+commands.action("Open a folder…", "file folder", "File", 10)
 commands.action("Record…", "file record", "File", 11, "Ctrl+R")
 commands.action("Recover unsaved work", "file recover", "File", 11)
 commands.action("Open the demo trace", "file demo", "File", 11)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import COPYING, READING, Progress
+from glviewer.core.formats.bundles import Found, SeveralTraces
 from glviewer.core.model.trace import Damage
 from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.jobs import Jobs
@@ -33,11 +34,15 @@ class Loading:
         self.path, self.is_over = path, False
         self.document: Document | None = None
         self.error: str | None = None
+        self.several: Found | None = None  # in place of a document, if the path holds several traces
         self._has_read = threading.Event()
 
         def work(progress: Progress) -> Document:
             try:
                 document = make(progress)
+            except SeveralTraces as several:
+                self.several = several.found
+                raise
             finally:
                 self._has_read.set()
             load_features()  # So that no frame waits for their imports.

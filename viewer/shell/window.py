@@ -9,17 +9,20 @@ from typing import TYPE_CHECKING
 
 from glviewer.core.base.files import atomic_write
 from glviewer.core.capture.server import Server
+from glviewer.core.formats.bundles import Found
 from glviewer.viewer.platform import internals
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.platform.surface import Surface
 from glviewer.viewer.platform.system_fonts import fonts_for
 from glviewer.viewer.session.document import Document
+from glviewer.viewer.session.recent import remember_file
 from glviewer.viewer.session.session import Session
 from glviewer.viewer.session.window_state import WindowState
 from glviewer.viewer.shell.capturing import LiveLoad, RecordingLoad
 from glviewer.viewer.shell.curtain import Curtain
 from glviewer.viewer.shell.features import load_features
 from glviewer.viewer.shell.loading import Loading
+from glviewer.viewer.shell.trace_list import TraceList
 from glviewer.viewer.widgets.theme import THEMES
 
 if TYPE_CHECKING:
@@ -35,6 +38,7 @@ class Window(WindowState):
         self.loading: Loading | None = None
         self.context: Context | None = None  # Both are there once it has a trace.
         self.timeline: Timeline | None = None
+        self.trace_list: TraceList | None = None  # in place of a trace
         self.is_leaving = False  # It closes once the others have agreed to.
         self._replacement: Document | None = None
         self._between_frames: list[Callable[[], None]] = []
@@ -52,7 +56,8 @@ class Window(WindowState):
 
     @property
     def path(self) -> Path | None:
-        return self.context.document.path if self.context else self.loading.path if self.loading else None
+        shown = self.context.document if self.context else self.loading or self.trace_list
+        return shown.path if shown else None
 
     @property
     def extensions(self) -> "list[Extension]":
@@ -79,13 +84,21 @@ class Window(WindowState):
         """Between frames: take up what has been loaded."""
         if loading := self.loading:
             document = loading.document
-            if loading.is_over:
+            if loading.is_over and loading.several:
+                self._list(loading.several)
+            elif loading.is_over:
                 self.loading, self.error = None, loading.error or self.error
             if document and not (self.context and self.context.document is document):
                 self._replacement = document
         if self._replacement and not (self.context and self._is_in_use()):
             document, self._replacement = self._replacement, None
             self.tell([document], self._replace_now)
+
+    def _list(self, found: Found) -> None:
+        self.loading = None
+        self.trace_list = TraceList(found, self.app.jobs, self.style, self.app.request_functions, self.report_error)
+        if self.session.settings_file.writable:
+            remember_file(self.trace_list.path)
 
     def replace_trace(self, document: Document | None) -> None:
         """Show a later trace of the same recording, and keep the view and the user's work. It waits for a gesture.
@@ -162,7 +175,9 @@ class Window(WindowState):
             self.loading.stop()
         if self.context and self.timeline:
             self._let_go(self.context, self.timeline)
-        self.context = self.timeline = self.loading = self._replacement = None
+        if self.trace_list:
+            self.trace_list.job.cancel()
+        self.context = self.timeline = self.loading = self.trace_list = self._replacement = None
         self.panels.clear()
         self.popups.clear()
         self.session.redrawers.remove(self.redraw)
@@ -269,7 +284,7 @@ class Windows:
         self._empty_window(window).begin(LiveLoad(self.jobs, origin, keep))
 
     def _empty_window(self, window: Window | None) -> Window:
-        if window is None or window not in self.open_windows or window.context or window.loading:
+        if window is None or window not in self.open_windows or window.path:
             return self.new_window()
         return window
 

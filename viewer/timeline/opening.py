@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from glviewer.core.base.heap import give_back_freed_memory
 from glviewer.core.base.progress import Progress
-from glviewer.core.formats.loading import load_showing
+from glviewer.core.formats.loading import load_showing, trace_at
 from glviewer.core.formats.previews import Preview
 from glviewer.core.model.trace import Trace
 from glviewer.viewer.session.document import Document, Live
@@ -28,6 +28,7 @@ def open_document(
 ) -> Document:
     """Runs as a job. Meanwhile `show` gets ever longer parts of a large trace."""
     progress.report(0, "Starting")
+    path = Path(place := trace_at(path, progress))
 
     from glviewer.viewer.timeline.paint.warm_up import compiling_alongside
 
@@ -36,7 +37,7 @@ def open_document(
             show(replace(document_of(path, preview.trace), loaded=preview.loaded, expected_end=preview.expected_end))
 
     with compiling_alongside(progress):
-        trace = load_showing(path, start, end, progress, show and show_part)
+        trace = load_showing(place, start, end, progress, show and show_part)
     progress.report(1, "Indexing")
     if requests:
         from glviewer.core.index.requests import treating_as_requests

@@ -13,16 +13,20 @@ from glviewer.viewer.widgets.text import heading
 
 def _is_trace(name: str) -> bool:
     """Only a guess, to list these first. The reader goes by a file's content."""
-    return bool({"trace", "out", "eventlog", "catz"} & set(name.lower().split(".")))
+    return bool({"trace", "out", "eventlog", "catz", "zip", "tar", "tgz"} & set(name.lower().split(".")))
 
 
 class FileBrowser(ChoicePopup):
     name, hint, width = "file", "Path", 680
 
-    def __init__(self, popups: Popups, title: str, start: str, chosen: Callable[[Path], object], saving: bool) -> None:
+    def __init__(
+        self, popups: Popups, title: str, start: str, chosen: Callable[[Path], object], saving: bool, is_folder: bool
+    ) -> None:
         super().__init__(popups)
         self.text = printable(start)
         self._title, self._chosen, self._saving = title, chosen, saving
+        self._is_folder = is_folder
+        self._whole_folder: Path | None = None  # the entry that chooses the folder which is listed
         self._entries: list[Path] = []
         self._message = ""
         self._to_replace: Path | None = None
@@ -46,12 +50,17 @@ class FileBrowser(ChoicePopup):
             self._message = f"Cannot list this folder: {getattr(error, 'strerror', error)}."
         if not begun:
             self._entries.insert(0, Path(folder, ".."))
+            if self._is_folder:
+                self._whole_folder = Path(folder)
+                self._entries.insert(0, self._whole_folder)
         elif self._saving and Path(folder, begun) not in self._entries:
             self._entries.insert(0, Path(folder, begun))
         return len(self._entries)
 
     def describe(self, choice: int) -> tuple[str, str, set[int]]:
         path = self._entries[choice]
+        if path is self._whole_folder:
+            return f"{icons.CHECK}  This folder", "", set()
         if os.path.isdir(path):
             return f"{icons.FOLDER}  {printable(path.name)}", "", set()
         size = format_bytes(os.path.getsize(path)) if os.path.exists(path) else "new file"
@@ -62,7 +71,7 @@ class FileBrowser(ChoicePopup):
 
     def choose(self, choice: int | None) -> None:
         path = Path(os.path.expanduser(self.text)) if choice is None else self._entries[choice]
-        if os.path.isdir(path):
+        if os.path.isdir(path) and path is not self._whole_folder:
             self.set_text(printable(os.path.join(os.path.abspath(path), "")))
         elif self._saving and os.path.exists(path) and path != self._to_replace:
             self._to_replace, self._message = path, f"{path.name} exists. Choose it again to replace it."

@@ -1,6 +1,5 @@
 """Wrappers around a trace, and files that are no trace."""
 
-import bz2
 import functools
 import gzip
 import io
@@ -93,7 +92,7 @@ def test_unpacking_stops_at_the_limit(tmp_path, monkeypatch, name):
         (DATA[:999].decode("cp437").encode("utf-16"), "UTF-16.*PowerShell.*-OutFile"),
         ("hdrbhetb".encode("utf-16"), "UTF-16"),
         (b"go 1.5 trace\0\0\0\0", r"Go 1\.5"),
-        (bz2.compress(DATA[:999]), "bzip2.*Unpack"),
+        (b"\x04\x22\x4d\x18" + bytes(99), "lz4.*Unpack"),
         (b"\x7fELF\x02\x01", "program, not its trace"),
         (bytes(100), "begins with the bytes 00 00"),
     ],
@@ -105,7 +104,7 @@ def test_a_mistaken_file_gets_its_cause_and_cure(tmp_path, data, message):
 
 
 def test_a_folder_or_missing_file(tmp_path):
-    assert "This is a folder" in glviewer("summary", tmp_path).err
+    assert "There is no Go trace" in glviewer("summary", tmp_path).err
     assert glviewer("summary", tmp_path / "none")[::2] == (
         1,
         f"glviewer: {tmp_path / 'none'}: No such file or directory.\n",

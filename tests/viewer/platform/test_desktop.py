@@ -202,7 +202,7 @@ def test_the_file_menu_works_after_a_failed_load(launch):
     eventually(lambda: viewer.state()["popup"] == "file")
     viewer.xdotool("key", "Escape")
     eventually(lambda: viewer.state()["popup"] is None)
-    choose(177)
+    choose(198)
     assert viewer.ended_cleanly()
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.files import refuse_overwriting
+from glviewer.core.base.files import archive_around, refuse_overwriting
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.catz.notes import NOTES_KEY
 from glviewer.core.formats.catz.origin import Copy, copy_of, edition_at
@@ -63,7 +63,8 @@ class Saver:
         self._document = document
         self._copy = copy_of(document.trace, document.path)
         is_catz = self._copy and document.path.suffix.lower() == ".catz" and not recovery.is_copy(document.path)
-        self.target = document.path if is_catz else None  # Where a plain `save` writes.
+        # Where a plain `save` writes.
+        self.target = document.path if is_catz and not archive_around(document.path) else None
         self._refused_edition: object = None
         self._written: set[object] = set()  # the editions that it saved itself, which it may replace
         self._original = None if self._copy else document.path

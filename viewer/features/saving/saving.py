@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.files import archive_around
 from glviewer.core.base.units import counted
 from glviewer.viewer.features.saving.saver import Arrangement, Saver
 from glviewer.viewer.platform.failures import describe_failure
@@ -85,8 +86,9 @@ class Saving(Extension):
             self.save(path, then, replaces=True)
 
         source = self.context.document.path
-        is_usable = source.is_file() and source != demo_path() and not is_copy(source)
-        name = source.name.removesuffix(".gz").removesuffix(".zst") if source.is_file() else "trace"
+        is_stored = source.is_file() or archive_around(source)
+        is_usable = is_stored and source != demo_path() and not is_copy(source)
+        name = source.name.removesuffix(".gz").removesuffix(".zst") if is_stored else "trace"
         suggestion = ((source.parent if is_usable else Path.cwd()) / (name or "trace")).with_suffix(".catz")
         self.context.ask_path("Save the trace and your work", chosen, self.saver.target or suggestion)
 

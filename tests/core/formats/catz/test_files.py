@@ -99,7 +99,7 @@ def test_a_range_is_ignored_with_a_warning():
     [
         ({"catz-version": b"2\n"}, "version 2.*Upgrade"),
         ({"catz-version": b"one"}, "no version number"),
-        ({"catz-version": None}, "zip archive, but no .catz"),
+        ({"catz-version": None}, "There is no Go trace, GHC eventlog or .catz file in it"),
         ({"trace.json": None}, "trace.json is missing"),
         ({"trace.json": b"[" * 100_000}, "trace.json is no JSON object"),
         ({"work.json": b"[]"}, "work.json is no JSON object"),

@@ -1,0 +1,1 @@
+"""Many traces at once: a judgement of each, the worst first, and what they share."""
