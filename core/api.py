@@ -30,12 +30,14 @@ def explain(
     percentile: float | None = None,
     start: int | None = None,
     end: int | None = None,
+    span_id: int | str | None = None,
 ) -> dict[str, Any]:
     """Why a task, the slowest of a name, a percentile, or a row between two times was slow.
 
     With no subject, what bounds the whole run. The answer is what `glviewer explain --json` prints.
     """
-    question = questions.Question(task, slowest, row, request, name, percentile, start, end)
+    logged = None if span_id is None else str(span_id)
+    question = questions.Question(task, slowest, row, request, name, percentile, start, end, logged)
     return questions.answer_json(trace, questions.answer(trace, question))
 
 

@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from glviewer.core.analysis.explain.contrast import Contrast
 from glviewer.core.analysis.explain.explanation import Explanation
 from glviewer.core.analysis.explain.overview import Overview
-from glviewer.core.analysis.explain.questions import Question, answer, answer_json
+from glviewer.core.analysis.explain.questions import Answer, Question, answer, answer_json
 from glviewer.core.analysis.wording import percent, source_line
+from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import counted, format_duration, format_time
+from glviewer.core.formats.streams import Place
 from glviewer.core.model.trace import Trace
-from glviewer.viewer.cli.inputs import add_trace_argument, load_trace
+from glviewer.viewer.cli.inputs import add_trace_argument, all_traces, counted_off, load_trace
 
 _CAUSES_SHOWN = 8
 _ROWS_SHOWN = 8
@@ -23,6 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     subject = parser.add_mutually_exclusive_group()
     subject.add_argument("--task", metavar="ID", type=int, help="the task with this ID")
     subject.add_argument("--request-id", metavar="ID", type=int, help="the inferred request with this ID")
+    purpose = "the task that logged this ID, in decimal, 0x form or as text; FILE may hold many traces"
+    subject.add_argument("--span-id", metavar="ID", help=purpose)
     subject.add_argument("--slowest", metavar="NAME", help="the slowest tasks, regions or requests of a name")
     subject.add_argument("--row", metavar="ROW", help="a goroutine or thread, such as g17, between --from and --to")
     subject.add_argument("--name", metavar="NAME", help="all the tasks, regions or requests of a name")
@@ -33,16 +37,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    trace = load_trace(arguments)
+    holder = None if arguments.span_id is None else _holder(arguments)
+    trace = load_trace(arguments, holder)
+    among_others = {"trace": holder.name} if holder and holder.name != arguments.file else {}
     subject = arguments.task, arguments.slowest, arguments.row, arguments.request_id, arguments.name
-    found = answer(trace, Question(*subject, arguments.percentile, arguments.start, arguments.end))
+    found = answer(trace, Question(*subject, arguments.percentile, arguments.start, arguments.end, arguments.span_id))
     if arguments.json:
-        print(json.dumps(answer_json(trace, found)))
-    elif isinstance(found, Overview):
-        print("\n".join(map(printable, _describe_overview(trace, found))))
+        print(json.dumps(answer_json(trace, found) | among_others))
     else:
-        parts = (found.slowest[0], found) if isinstance(found, Contrast) else (found, None)
-        print("\n".join(map(printable, _describe(trace, *parts))))
+        lines = [*(f"In {name}" for name in among_others.values()), *describe_answer(trace, found)]
+        print("\n".join(map(printable, lines)))
+
+
+def _holder(arguments: argparse.Namespace) -> Place:
+    from glviewer.core.analysis.triage.locating import best_holder, looking_for
+
+    if len(places := all_traces(arguments, [arguments.file])) == 1:
+        return places[0]
+    return best_holder(counted_off(looking_for(places, arguments.span_id, Progress()), places), arguments.span_id)
+
+
+def describe_answer(trace: Trace, found: Answer) -> Iterator[str]:
+    if isinstance(found, Overview):
+        return _describe_overview(trace, found)
+    return _describe(trace, found.slowest[0], found) if isinstance(found, Contrast) else _describe(trace, found, None)
 
 
 def _describe_overview(trace: Trace, overview: Overview) -> Iterator[str]:

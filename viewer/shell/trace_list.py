@@ -12,8 +12,9 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable
 from glviewer.core.formats.bundles import Found
+from glviewer.core.formats.streams import Place
 from glviewer.core.tables.columns import Table
-from glviewer.viewer.session.jobs import Jobs
+from glviewer.viewer.session.jobs import Job, Jobs
 from glviewer.viewer.widgets.style import Style
 from glviewer.viewer.widgets.table import TableView
 
@@ -31,7 +32,7 @@ class TraceList:
     ) -> None:
         self.found = found  # It keeps the archives unpacked.
         self.path = Path(found.name) if found.name == "-" else Path(found.name).absolute()
-        self.places = {self._label(place.name): place for place in found.places}
+        self.places = {self.label_of(place): place for place in found.places}
         self.labels = list(self.places)
         self.judged: dict[str, Judgement] = {}
         self.errors: dict[str, str] = {}
@@ -39,14 +40,15 @@ class TraceList:
         self.query = ""
         self.cause: Cause | None = None  # Only the traces that have it are listed.
         self.chosen_baseline: str | None = None
+        self.search: Job | None = None  # for a span ID
         self._jobs, self._requests = jobs, requests
         self._fleet: Fleet | None = None
         self._table: tuple[object, Table] | None = None
         self.is_ready = False  # Whether the analyses are imported, which no frame should wait for.
         self.job = jobs.start("Judging", self._judge, lambda _: None, failed)
 
-    def _label(self, name: str) -> str:
-        return name.removeprefix(self.found.name).lstrip("/" + os.sep)
+    def label_of(self, place: Place) -> str:
+        return place.name.removeprefix(self.found.name).lstrip("/" + os.sep)
 
     def _judge(self, progress: Progress) -> None:
         import glviewer.core.analysis.triage.listing  # noqa: F401
@@ -58,7 +60,7 @@ class TraceList:
             self._jobs.post(partial(self._take, outcome))
 
     def _take(self, outcome: "Outcome[Judgement]") -> None:
-        label, self._fleet = self._label(outcome.place.name), None
+        label, self._fleet = self.label_of(outcome.place), None
         if outcome.result:
             self.judged[label] = outcome.result
         else:
@@ -133,6 +135,10 @@ class TraceList:
 
     def path_of(self, label: str) -> Path:
         return self.path / label
+
+    def close(self) -> None:
+        for job in filter(None, (self.job, self.search)):
+            job.cancel()
 
     def report(self) -> dict[str, Any]:
         lines = [{name.replace(" ", "_"): cell for name, cell in line.items()} for line in self.table]

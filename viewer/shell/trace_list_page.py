@@ -3,6 +3,7 @@
 from functools import partial
 
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.progress import Progress
 from glviewer.core.base.units import counted
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
@@ -53,6 +54,26 @@ def compare_trace(window: Window, name: str = "") -> None:
     if not (baseline := traces.baseline_for(chosen)):
         raise TraceError("No other trace has been judged, so there is none to compare it with.")
     _open_and_run(window, chosen, f'compare "{traces.path_of(baseline)}"')
+
+
+@commands.add("traces find ID")
+def find_span_id(window: Window, span_id: str) -> None:
+    """Open the listed trace that logged a span ID, and explain that task."""
+    traces = _list_in(window)
+
+    def work(progress: Progress) -> str:
+        from glviewer.core.analysis.triage.locating import best_holder, looking_for
+
+        return traces.label_of(best_holder(looking_for(traces.found.places, span_id, progress), span_id))
+
+    def found(name: str) -> None:
+        traces.select(name)
+        _open_and_run(window, name, f"explain span-id {span_id}")
+
+    if traces.search:
+        traces.search.cancel()
+    window.error = None
+    traces.search = window.app.jobs.start("Looking for the ID", work, found, window.report_error)
 
 
 def _open_and_run(window: Window, name: str, command: str) -> None:
@@ -125,7 +146,7 @@ def _draw_causes(window: Window, traces: TraceList, most: int) -> None:
 def _draw_toolbar(window: Window, traces: TraceList) -> None:
     scale, selected = window.style.scale, traces.selected
     width = min(300 * scale, imgui.get_content_region_avail().x)
-    traces.query = search_field("search", traces.query, width, "A name or a finding", "Search")
+    traces.query = search_field("search", traces.query, width, "A name, a finding or a span ID", "Search")
     baseline = traces.baseline_for(selected) if traces.chosen_baseline or not traces.is_judging else None
     compare = f"Compare with {ellipsized_path(baseline, 240 * scale)}" if baseline else "Compare"
     buttons = (
@@ -145,11 +166,20 @@ def _draw_toolbar(window: Window, traces: TraceList) -> None:
 def _draw_table(window: Window, traces: TraceList) -> None:
     view, table = traces.view, traces.table
     view.optional = "length_ns", "time"
+    if traces.search and traces.search in window.app.jobs.running:
+        text(f"{traces.search.title}: {traces.search.fraction:.0%}", window.style.theme.muted)
+        return
     view.decorators = {"worst finding": partial(_draw_mark, window, traces)}
-    click = view.draw_sorted(table, empty="No trace matches.")
+    click = view.draw_sorted(
+        table, empty="No name or finding matches. Enter looks in the traces for this as a span ID."
+    )
     view.decorators = {}
     is_double = click and not click.is_right and imgui.is_mouse_double_clicked(imgui.MouseButton_.left)
-    if window.popups.dialog or not (lines := table.lines.tolist()):
+    if window.popups.dialog:
+        return
+    if not (lines := table.lines.tolist()):
+        if imgui.is_key_pressed(imgui.Key.enter, False):
+            window.attempt("traces find", span_id=traces.query)
         return
     if step := imgui.is_key_pressed(imgui.Key.down_arrow) - imgui.is_key_pressed(imgui.Key.up_arrow):
         line = lines.index(view.selected) + step if view.selected in lines else 0

@@ -176,7 +176,7 @@ class Window(WindowState):
         if self.context and self.timeline:
             self._let_go(self.context, self.timeline)
         if self.trace_list:
-            self.trace_list.job.cancel()
+            self.trace_list.close()
         self.context = self.timeline = self.loading = self.trace_list = self._replacement = None
         self.panels.clear()
         self.popups.clear()

@@ -1,5 +1,6 @@
 """What the command line and scripts can ask to have explained, and the answers as JSON."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from glviewer.core.analysis.explain import subjects
@@ -12,6 +13,7 @@ from glviewer.core.analysis.explain.overview import (
     instances_for,
     overview_json,
 )
+from glviewer.core.analysis.explain.span_ids import required_holder
 from glviewer.core.base.errors import TraceError
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW
@@ -30,14 +32,15 @@ class Question(NamedTuple):
     percentile: float | None = None
     start: int | None = None  # of a row's life
     end: int | None = None
+    span_id: str | None = None
 
 
 def answer(trace: Trace, question: Question) -> Answer:
     of_many = question.name is not None or question.percentile is not None
-    given = [each is not None for each in (question.task, question.slowest, question.row, question.request)]
-    if sum(given) + of_many > 1:
+    of_one = question.task, question.slowest, question.row, question.request, question.span_id
+    if sum(each is not None for each in of_one) + of_many > 1:
         raise TraceError(
-            "Give only one of task, slowest, row, request and name. A percentile goes with a name, or alone."
+            "Give only one of task, slowest, row, request, span ID and name. A percentile goes with a name, or alone."
         )
     if of_many:
         return explain_percentile(trace, instances_for(trace, question.name), question.percentile)
@@ -45,6 +48,10 @@ def answer(trace: Trace, question: Question) -> Answer:
         return contrast(trace, subjects.instances_named(trace, question.slowest))
     if question.task is not None:
         return explain(trace, subjects.of_task(trace, subjects.find_task(trace, question.task)))
+    if question.span_id is not None:
+        holder = required_holder(trace, question.span_id)
+        found = explain(trace, holder.subject)
+        return replace(found, caveats=[*holder.caveats, *found.caveats])
     if question.request is not None:
         return explain(trace, subjects.of_request(trace, subjects.find_request(trace, question.request)))
     if question.row is None:

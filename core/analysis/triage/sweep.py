@@ -26,7 +26,7 @@ class Outcome(NamedTuple, Generic[Result]):
 
 def sweep(
     places: Sequence[Place],
-    work: Callable[[Trace], Result],
+    work: Callable[[Trace], Result | None],
     progress: Progress,
     start: int | None = None,
     end: int | None = None,

@@ -8,6 +8,7 @@ from glviewer.core.formats.go.builder import Builder, EventSource
 from glviewer.core.formats.go.naming import with_better_names
 from glviewer.core.formats.go.patterns import refine
 from glviewer.core.formats.go.samples import weigh_samples
+from glviewer.core.formats.go.span_ids import with_decimal_span_ids
 from glviewer.core.formats.previews import Preview, Show, due_fractions
 from glviewer.core.model.assemble import Description, assemble
 from glviewer.core.model.draft import Draft
@@ -50,4 +51,4 @@ def build_first_stretch(decoder: EventSource, version: str, share: float, progre
 
 
 def _finished(draft: Draft, about: Description, progress: Progress, store: Store) -> Trace:
-    return weigh_samples(refine(with_better_names(assemble(draft, about, progress, store))))
+    return with_decimal_span_ids(weigh_samples(refine(with_better_names(assemble(draft, about, progress, store)))))

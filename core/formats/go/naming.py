@@ -9,6 +9,7 @@ from glviewer.core.base.arrays import Array, Int32, in_range
 from glviewer.core.base.indexing import runs
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.go.events import UNKNOWN
+from glviewer.core.formats.go.span_ids import with_decimal_span_ids
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_START, WOKEN, Activity, InstantKind, Role
 
@@ -26,7 +27,7 @@ _CHUNK = 1 << 20
 
 def renew(trace: Trace, _: Progress) -> Trace:
     """For a saved trace, which an earlier release may have named."""
-    return with_better_names(trace)
+    return with_decimal_span_ids(with_better_names(trace), may_have_them=True)
 
 
 def with_better_names(trace: Trace) -> Trace:

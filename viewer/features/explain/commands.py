@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast, get_args
 
 from glviewer.core.analysis.availability import has_work
 from glviewer.core.analysis.explain import subjects
+from glviewer.core.analysis.explain.span_ids import required_holder
 from glviewer.core.analysis.explain.subjects import Subject
 from glviewer.core.analysis.options import Annotation, Focus
 from glviewer.core.base.errors import TraceError
@@ -127,6 +128,12 @@ def explain_task(context: Context, number: str) -> None:
     context.extension(Explainer).explain(
         subjects.of_task(context.trace, subjects.find_task(context.trace, int(number)))
     )
+
+
+@commands.add("explain span-id ID")
+def explain_span_id(context: Context, span_id: str) -> None:
+    """Explain the task that logged an ID, such as that of a span in a distributed trace."""
+    context.extension(Explainer).explain(required_holder(context.trace, span_id).subject)
 
 
 @commands.add("explain slowest NAME")

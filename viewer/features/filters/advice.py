@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from glviewer.core.analysis.explain.span_ids import pasted_id
 from glviewer.core.base.text import without_package_path
-from glviewer.core.base.units import counted
+from glviewer.core.base.units import counted, format_duration
 from glviewer.core.filters import FilterError, understood
 from glviewer.core.filters.completion import Completion, complete
 from glviewer.core.filters.syntax import as_word, lone_word
@@ -28,6 +29,7 @@ class Advice(NamedTuple):
     problem: FilterError | None = None
     leads: tuple[Lead, ...] = ()
     finds_nothing: bool = False
+    is_span_id: bool = False
 
 
 def completion_of(language: "Language", source: str, cursor: int) -> Completion:
@@ -40,6 +42,9 @@ def completion_of(language: "Language", source: str, cursor: int) -> Completion:
 
 def advise(language: "Language", source: str, cursor: int) -> Advice:
     completion = completion_of(language, source, cursor)
+    if subject := pasted_id(language.trace, source):
+        lead = Lead("Span ID", subject.title, format_duration(subject.duration), source)
+        return Advice(source, completion, leads=(lead,), is_span_id=True)
     try:
         word = lone_word(understood(language, source))
     except FilterError as error:

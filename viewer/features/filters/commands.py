@@ -30,7 +30,7 @@ def _errors_in_one_line() -> Iterator[None]:
 def set_filter(context: Context, source: str = "") -> None:
     """Show what matches a filter. With none, show everything again."""
     with _errors_in_one_line():
-        context.extension(Filtering).apply(source)
+        context.extension(Filtering).enter(source)
     context.extension(FilterBar).field.reset()
 
 

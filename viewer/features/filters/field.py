@@ -161,7 +161,7 @@ class FilterField:
             self._accept(self._choice)
             return
         try:
-            self._filtering.apply(content)
+            self._filtering.enter(content)
             self.reset()
         except FilterError as error:
             self._refused = error
@@ -214,7 +214,9 @@ class FilterField:
             imgui.separator()
         more = len(suggestions) - first - room
         keys = "Tab completes  ·  Enter applies  ·  Esc cancels"
-        if leads and not (advice and advice.finds_nothing):
+        if advice and advice.is_span_id:
+            keys = "Enter shows its critical path"
+        elif leads and not (advice and advice.finds_nothing):
             keys = "Enter shows all of these, and N steps through them  ·  Pick a line for one kind"
         text(f"More below  ·  {keys}" if more > 0 else keys, theme.muted, wrap=True)
         imgui.end()

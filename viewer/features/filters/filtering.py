@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from glviewer.core.analysis.explain.span_ids import pasted_id
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
@@ -97,6 +98,13 @@ class Filtering(Extension):
         if self._language:
             self._language.close()
         self._language = None
+
+    def enter(self, source: str) -> None:
+        """As `apply`, but a span ID gets its task explained."""
+        subject = pasted_id(self.context.trace, source)
+        self.apply("" if subject else source)
+        if subject:
+            self.context.attempt("explain", subject=subject)
 
     def apply(self, source: str) -> None:
         """A wrong filter raises `FilterError` and leaves the present one in force."""

@@ -1,5 +1,7 @@
 """The fuzzy selector over every kind of row."""
 
+from glviewer.core.analysis.explain.span_ids import pasted_id
+from glviewer.core.analysis.explain.subjects import Subject
 from glviewer.core.base.fuzzy import matched_positions
 from glviewer.core.base.text import printable
 from glviewer.core.base.time_of_day import is_time_of_day
@@ -20,9 +22,11 @@ class RowSelector(ChoicePopup):
         self.context = context
         self._rows: list[int] = []
         self._total = 0
+        self._logger: Subject | None = None  # of the text, if that is a span ID
 
     def search(self, query: str) -> int:
         self._rows, self._total = self.context.trace.derived(RowSearch).find(query, _LISTED)
+        self._logger = None if self._total else pasted_id(self.context.trace, query)
         return len(self._rows)
 
     def describe(self, choice: int) -> tuple[str, str, set[int]]:
@@ -33,6 +37,8 @@ class RowSelector(ChoicePopup):
     def footer(self) -> str:
         if not self._total and is_time_of_day(self.text):
             return "Enter goes to this time of day."
+        if self._logger:
+            return f"Enter explains {self._logger.title}, which logged this ID."
         more = f"; the best {len(self._rows)} are listed" if self._total > len(self._rows) else ""
         return counted(self._total, "row") + more if self._total else "No row matches."
 
@@ -44,3 +50,6 @@ class RowSelector(ChoicePopup):
         elif is_time_of_day(self.text):
             self.close()
             self.context.attempt(f"goto {self.text}")
+        elif self._logger:
+            self.close()
+            self.context.attempt("explain", subject=self._logger)
