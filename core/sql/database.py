@@ -43,8 +43,9 @@ class _Stream:
 class Database:
     """Give it traces with `attach` or `add`, then `run` it."""
 
-    def __init__(self, connection: Any, query: str, folder: Path) -> None:
+    def __init__(self, connection: Any, query: str, folder: Path, is_sealed: bool) -> None:
         self._connection, self._query, self._folder = connection, query, folder
+        self._is_sealed = is_sealed
         self._needs = needs_of(connection, query)
         self._files: dict[str, list[Path]] = {}
         self._known: set[str] = set()  # The names of all tables, and the columns of those in the query, for errors.
@@ -96,12 +97,18 @@ class Database:
 
     def _reader(self) -> Any:
         for title, files in self._files.items():
-            paths = ", ".join(quoted(str(path)) for path in files)
-            source = f"FROM read_parquet([{paths}], union_by_name = true, hive_partitioning = false)"
-            self._create_views(title, self._connection.sql(source))
+            self._create_views(title, self._union_of(files))
         if (result := self._connection.sql(self._query)) is None:  # Such as COPY, whose work is done.
             result = self._connection.sql("SELECT true AS done")
         return result.to_arrow_reader(_LINES_IN_A_BATCH)
+
+    def _union_of(self, files: list[Path]) -> Any:
+        if self._is_sealed:  # DuckDB may open no file, so pyarrow reads them for it.
+            pyarrow = require("pyarrow.dataset", "SQL", "sql")
+            schema = pyarrow.unify_schemas(list(map(pyarrow.parquet.read_schema, files)), promote_options="permissive")
+            return self._connection.from_arrow(pyarrow.dataset.dataset(files, schema))
+        paths = ", ".join(quoted(str(path)) for path in files)
+        return self._connection.sql(f"FROM read_parquet([{paths}], union_by_name = true, hive_partitioning = false)")
 
     def hint(self, message: str) -> str:
         """DuckDB's own suggestions know only the tables and columns that the query names."""
@@ -126,9 +133,10 @@ def database(query: str, *, sealed: bool = False) -> Iterator[Database]:
                 connection.sql("SET enable_progress_bar = false")
                 if sealed:
                     connection.sql("SET enable_external_access = false")
+                    connection.sql("SET lock_configuration = true")
                 if not connection.extract_statements(query):
                     raise TraceError("The query is empty. Try: SELECT * FROM spans LIMIT 10")
-                yield (made := Database(connection, query, Path(folder)))
+                yield (made := Database(connection, query, Path(folder), sealed))
         except (duckdb.Error, pyarrow.ArrowException) as error:
             raise TraceError(_described(str(error), made)) from error
 

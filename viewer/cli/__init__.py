@@ -37,6 +37,7 @@ SUBCOMMANDS = {
     "cut": "keep a time range of a trace",
     "merge": "join eventlogs, or Go traces of one process",
     "ctl": "send a command to a running viewer",
+    "mcp": "answer a coding assistant's questions, by the Model Context Protocol on standard input and output",
     "compile": "build every kernel now, so that no later run waits for the compiler",
     "completion": "print the script that completes these commands in a shell",
 }

@@ -35,6 +35,7 @@ EXAMPLES = {
     "record": ["record http://localhost:6060 -o trace.out --seconds 10"],
     "live": ["live http://localhost:6060 --keep 30s", "live growing.eventlog"],
     "ctl": ["ctl goto g42", "ctl state"],
+    "mcp": ["mcp"],
     "compile": ["compile"],
     "completion": [
         "completion bash > ~/.local/share/bash-completion/completions/glviewer",

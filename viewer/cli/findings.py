@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int | None:
     if arguments.json:
         print(json.dumps([finding_json(trace, finding) for finding in found]))
         return None
-    texts = ("\n".join(map(printable, _describe(trace, rank, each))) for rank, each in enumerate(found, 1))
+    texts = ("\n".join(map(printable, describe_finding(trace, rank, each))) for rank, each in enumerate(found, 1))
     verdict = verdict_of(trace, found)
     summary = [] if verdict.state == "problem" else [printable(f"{verdict.headline} {verdict.detail}")]
     print("\n\n".join([*summary, *texts]))
@@ -71,7 +71,7 @@ def _triage(arguments: argparse.Namespace, places: list[Place]) -> int:
     return status
 
 
-def _describe(trace: Trace, rank: int, finding: Finding) -> Iterator[str]:
+def describe_finding(trace: Trace, rank: int, finding: Finding) -> Iterator[str]:
     yield f"{rank}. {'' if finding.is_problem else 'Note: '}{finding.title}"
     yield from (f"   {sentence}" for sentence in (*finding.evidence, finding.advice, finding.caveat) if sentence)
     row, start = trace.row_name(trace.owner_of(finding.span)), trace.extent_of(finding.span)[0]

@@ -11,6 +11,7 @@ from glviewer.core.analysis.findings.ranking import finding_json, findings
 from glviewer.core.analysis.findings.verdict import Verdict, verdict_of
 from glviewer.core.analysis.wording import source_line
 from glviewer.core.index.requests import treating_as_requests
+from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 
 
@@ -23,8 +24,12 @@ class Cause(NamedTuple):
 
 class Problem(NamedTuple):
     title: str
-    line: str  # `shop.go:57`, or nothing
+    site: Frame | None
     advice: str
+
+    @property
+    def line(self) -> str:
+        return source_line(self.site)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +61,7 @@ def judge(trace: Trace, request_functions: Sequence[str] = ()) -> Judgement:
     problems: dict[Cause, Problem] = {}
     for finding, record in zip(found, records, strict=True):
         if finding.is_problem:
-            problems.setdefault(cause_in(record), Problem(finding.title, source_line(finding.site), finding.advice))
+            problems.setdefault(cause_in(record), Problem(finding.title, finding.site, finding.advice))
     return Judgement(
         None if trace.wall_origin is None else trace.wall_origin + trace.start,
         trace.duration,

@@ -1,5 +1,6 @@
 """The real program in a real window under Xvfb, driven by xdotool and observed through `glviewer ctl`."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -11,8 +12,10 @@ import sys
 import time
 
 import pytest
+from mcp import Client
 from PIL import Image, ImageChops
 
+from glviewer.viewer.cli.mcp.server import make_server
 from glviewer.viewer.platform.channel import address_file, private_folder
 from tests.support import DEMO, glviewer
 from tests.xvfb import virtual_display
@@ -187,6 +190,18 @@ def test_ctrl_c_ends_it_also_in_a_stream_of_events(launch):
     viewer.process.send_signal(signal.SIGINT)
     viewer.process.send_signal(signal.SIGCONT)
     assert (viewer.process.wait(30), viewer.process.stderr.read()) == (130, "")
+
+
+def test_an_assistant_points_the_window_at_a_place(launch, tmp_path):
+    async def show(**arguments):
+        async with Client(make_server()) as client:
+            assert not (await client.call_tool("show", arguments)).is_error
+
+    viewer = launch(DEMO)
+    asyncio.run(show(path=str(DEMO), row="g43", start="3ms", end="4ms"))
+    assert viewer.state()["view"] == {"start_ns": 3_000_000, "end_ns": 4_000_000}
+    asyncio.run(show(path=shutil.copy(DEMO, str(tmp_path / "other")), task=2))
+    assert "explanation" in viewer.state(2)["panels"] and len(viewer.ctl("windows")) == 2
 
 
 def test_the_file_menu_works_after_a_failed_load(launch):

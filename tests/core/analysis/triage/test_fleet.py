@@ -6,7 +6,7 @@ from glviewer.core.analysis.triage.judgement import Cause, Judgement, Problem
 
 
 def judged(*culprits, p99=1_000_000, notes=()):
-    problems = {Cause("lock-contention", each): Problem(f"Lock in {each}", "", "") for each in culprits}
+    problems = {Cause("lock-contention", each): Problem(f"Lock in {each}", None, "") for each in culprits}
     records = [{"cause": "lock-contention", "culprit": each} for each in (*culprits, *notes)]
     return Judgement(None, 10**9, p99, Verdict("problem" if culprits else "well", ""), problems, 0.5, records, [])
 
