@@ -8,7 +8,7 @@ from importlib import import_module
 from tests.benchmarks.measure import FOLDER
 
 BENCHMARKS = "loading size frames live gpu start install old_format eventlog catz filters analyses panels insight tools"
-BENCHMARKS += " searching"
+BENCHMARKS += " searching triage"
 
 names = sys.argv[1:] or BENCHMARKS.split()
 if unknown := set(names) - set(BENCHMARKS.split()):

@@ -18,6 +18,7 @@ GO_TRACES = {
     "service": "../../assets/shop.go -requests 160000",
     "wide": "swarm.go -pairs 500000 -rounds 1",
     "vast": "swarm.go -pairs 32 -rounds 3300000",
+    "snapshot": "../../assets/shop.go -requests 11500",
     "dense-tenth": "swarm.go -pairs 32 -rounds 33000",
     "dense-hundredth": "swarm.go -pairs 32 -rounds 3300",
 }

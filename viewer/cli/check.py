@@ -3,7 +3,7 @@
 import argparse
 import contextlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from glviewer.core.analysis.check.rules import Limit, Rule, parse_rule
 from glviewer.core.analysis.check.verdicts import Verdict, judge, measure_baseline, verdict_json
@@ -16,9 +16,9 @@ BROKEN = 3  # the exit status
 _LABELS = {"held": "ok", "broken": "BROKEN", "error": "ERROR"}
 
 
-def _rule(text: str) -> Rule:
+def rule_argument(text: str, parse: Callable[[str], Rule] = parse_rule) -> Rule:
     try:
-        return parse_rule(text)
+        return parse(text)
     except TraceError as error:
         raise argparse.ArgumentTypeError(printable(str(error))) from error
 
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--rule",
         dest="rules",
         metavar="RULE",
-        type=_rule,
+        type=rule_argument,
         nargs="+",
         action="extend",
         required=True,
@@ -59,13 +59,13 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.json:
             print(json.dumps({"passed": passed, "rules": list(map(verdict_json, verdicts)), "warnings": warnings}))
         else:
-            print("\n".join(printable(line) for verdict in verdicts for line in _describe(verdict)))
+            print("\n".join(printable(line) for verdict in verdicts for line in describe_verdict(verdict)))
     if errors := [each for each in verdicts if each.status == "error"]:
         first = f"{errors[0].rule.text}: {errors[0].text}"
         raise TraceError(printable(f"{counted(len(errors), 'rule')} could not be judged. {first}"))
     return 0 if passed else BROKEN
 
 
-def _describe(verdict: Verdict) -> Iterator[str]:
+def describe_verdict(verdict: Verdict) -> Iterator[str]:
     yield f"{_LABELS[verdict.status]:8}{verdict.rule.text}: {verdict.text}"
     yield from (f"{'':10}{reason}" for reason in verdict.reasons)

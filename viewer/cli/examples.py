@@ -32,7 +32,10 @@ EXAMPLES = {
         "merge server.eventlog client.eventlog -o both.eventlog",
         "merge earlier.trace later.trace -o both.trace",
     ],
-    "record": ["record http://localhost:6060 -o trace.out --seconds 10"],
+    "record": [
+        "record http://localhost:6060 -o trace.out --seconds 10",
+        "record http://localhost:6060 -o slow.trace --until 'p99(checkout) < 50ms' --keep 10s",
+    ],
     "live": ["live http://localhost:6060 --keep 30s", "live growing.eventlog"],
     "ctl": ["ctl goto g42", "ctl state"],
     "mcp": ["mcp"],

@@ -1,6 +1,7 @@
 """What every subcommand that reads a trace shares."""
 
 import argparse
+import contextlib
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -40,7 +41,7 @@ def add_range_arguments(parser: argparse.ArgumentParser, verb: str = "load") -> 
         parser.add_argument(f"--{option}", dest=edge, metavar="TIME", action=_RangeEdge, help=purpose)
 
 
-def add_request_argument(parser: argparse.ArgumentParser) -> None:
+def add_request_argument(parser: argparse._ActionsContainer) -> None:
     purpose = "count each goroutine that starts in this function, or each turn of its receive loop, as a request"
     parser.add_argument("--request", metavar="FUNCTION", action="append", default=[], help=purpose)
 
@@ -62,6 +63,13 @@ def add_trace_argument(parser: argparse.ArgumentParser) -> None:
 def print_warnings(texts: Iterable[str]) -> None:
     for text in texts:
         print(f"glviewer: warning: {printable(text)}", file=sys.stderr)
+
+
+def show_status(line: str) -> None:
+    """On a terminal, in place of the line before."""
+    if sys.stderr.isatty():
+        with contextlib.suppress(OSError):  # The terminal may have been closed.
+            print(f"\r{printable(line)[:79]:<79}\r", end="", file=sys.stderr, flush=True)
 
 
 def _guarded(arguments: argparse.Namespace, place: Place) -> Place:
@@ -88,19 +96,14 @@ def all_traces(arguments: argparse.Namespace, paths: Sequence[str]) -> list[Plac
 
 def counted_off(items: Iterable[Item], places: Sequence[Place]) -> Iterator[Item]:
     """Yields an item for each trace. While the next is awaited, a terminal shows how many are done."""
-
-    def show(line: str) -> None:
-        if len(places) > 1 and sys.stderr.isatty():
-            print(f"\r{line:<40}\r", end="", file=sys.stderr, flush=True)
-
     try:
-        show(f"0 of {len(places):,} traces")
+        show_status(f"0 of {len(places):,} traces")
         for done, item in enumerate(items, 1):
-            show("")
+            show_status("")
             yield item
-            show(f"{done:,} of {len(places):,} traces")
+            show_status(f"{done:,} of {len(places):,} traces")
     finally:
-        show("")
+        show_status("")
 
 
 def loaded_in_turn(

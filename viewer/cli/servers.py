@@ -2,9 +2,13 @@
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.capture.server import DEFAULT_SECONDS, Server, parse_seconds, server_at
+
+if TYPE_CHECKING:
+    from glviewer.core.analysis.check.rules import Rule
 
 
 def seconds_argument(text: str) -> float:
@@ -12,6 +16,13 @@ def seconds_argument(text: str) -> float:
         return parse_seconds(text)
     except TraceError as error:
         raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def trigger_argument(text: str) -> "Rule":
+    from glviewer.core.analysis.check.watching import parse_trigger
+    from glviewer.viewer.cli.check import rule_argument
+
+    return rule_argument(text, parse_trigger)
 
 
 def add_server_arguments(parser: argparse.ArgumentParser, with_seconds: bool = True) -> None:

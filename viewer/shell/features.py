@@ -38,6 +38,7 @@ FEATURES = (
     "sql",
     "saving",
     "live",
+    "trigger",
     "export",
     "warnings",
 )

@@ -77,16 +77,7 @@ def find_span_id(window: Window, span_id: str) -> None:
 
 
 def _open_and_run(window: Window, name: str, command: str) -> None:
-    app = window.app
-    opened = app.open(_list_in(window).path_of(name))
-
-    def once_loaded() -> None:
-        if not opened.loading:
-            app.after_step.remove(once_loaded)
-            if opened.trace:
-                opened.attempt(command)
-
-    app.after_step.append(once_loaded)
+    window.app.run_once_loaded(window.app.open(_list_in(window).path_of(name)), command)
 
 
 def draw(window: Window, traces: TraceList, area: Box) -> None:
@@ -115,7 +106,7 @@ def _draw_status(window: Window, traces: TraceList) -> None:
         if unread:
             imgui.same_line()
             fitted_text(f"{icons.WARNING} {counted(unread, 'file')} could not be read.", theme.error)
-            hint("\n".join([*traces.found.warnings, *(f"{name}: {why}" for name, why in traces.errors.items())]))
+            hint(" ".join([*traces.found.warnings, *(f"{name}: {why}" for name, why in traces.errors.items())]))
         imgui.dummy((0, 3 * window.style.scale))
     if window.error:
         text(window.error, theme.error, wrap=True)

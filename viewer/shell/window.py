@@ -283,6 +283,15 @@ class Windows:
     def follow(self, origin: Server | Path, keep: int, window: Window | None = None) -> None:
         self._empty_window(window).begin(LiveLoad(self.jobs, origin, keep))
 
+    def run_once_loaded(self, window: Window, command: str) -> None:
+        def run_if_loaded() -> None:
+            if not window.loading:
+                self.after_step.remove(run_if_loaded)
+                if window.trace:
+                    window.attempt(command)
+
+        self.after_step.append(run_if_loaded)
+
     def _empty_window(self, window: Window | None) -> Window:
         if window is None or window not in self.open_windows or window.path:
             return self.new_window()

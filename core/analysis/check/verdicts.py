@@ -54,7 +54,7 @@ def measure_baseline(trace: Trace, rules: Sequence[Rule]) -> dict[Rule, Measure 
     for rule in rules:
         if isinstance(rule, Limit) and rule.factor is not None:
             try:
-                measures[rule] = _measure(trace, rule, _instances(trace, rule))
+                measures[rule] = _measure(trace, rule, _enough(rule, instances_named(trace, rule.name)))
                 if losses := _losses(trace):
                     measures[rule] = f"The baseline is damaged. {losses[0]}"
             except TraceError as error:
@@ -67,7 +67,7 @@ def judge(trace: Trace, rules: Sequence[Rule], baseline: Mapping[Rule, Measure |
     for rule in rules:
         try:
             if isinstance(rule, Limit):
-                verdicts.append(_limit(trace, rule, baseline.get(rule)))
+                verdicts.append(judge_limit(trace, rule, instances_named(trace, rule.name), baseline.get(rule)))
             else:
                 verdicts.append(_absence(trace, rule, found))
         except TraceError as error:
@@ -90,8 +90,8 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
     return {"rule": verdict.rule.text, "status": verdict.status, "text": verdict.text, **verdict.data}
 
 
-def _instances(trace: Trace, rule: Limit) -> Instances:
-    instances, fewest = instances_named(trace, rule.name), STATISTICS[rule.statistic].fewest
+def _enough(rule: Limit, instances: Instances) -> Instances:
+    fewest = STATISTICS[rule.statistic].fewest
     if len(instances.indices) < fewest:
         have = counted(len(instances.indices), f"“{rule.name}” {instances.noun}")
         raise TraceError(f"Too few to judge: {rule.statistic} needs {fewest}, and the trace has {have}.")
@@ -108,9 +108,9 @@ def _measure(trace: Trace, rule: Limit, instances: Instances, explained: int = _
     return Measure(instances.noun, count, subject.duration, by_text, sites, subject.title)
 
 
-def _limit(trace: Trace, rule: Limit, before: Measure | str | None) -> Verdict:
-    instances = _instances(trace, rule)
-    now = _measure(trace, rule, instances, explained=0)
+def judge_limit(trace: Trace, rule: Limit, instances: Instances, before: Measure | str | None = None) -> Verdict:
+    """Raises `TraceError` if it cannot be judged."""
+    now = _measure(trace, rule, _enough(rule, instances), explained=0)
     if isinstance(before, str):
         raise TraceError(before)
     text = f"{rule.statistic} is {format_duration(now.time)}"

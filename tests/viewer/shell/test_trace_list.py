@@ -4,6 +4,7 @@ import pytest
 
 from glviewer.core import TraceError
 from glviewer.viewer.features.compare.comparing import Comparing
+from glviewer.viewer.features.compare.panel import _telling_apart
 from glviewer.viewer.session.recent import recent_files
 from tests.archiving import fleet_members, tarred, written, zipped
 from tests.support import TRACES
@@ -67,6 +68,7 @@ def test_one_is_compared_with_a_typical_one_or_with_the_users_choice(drive, bund
     click_line(driver, "2")
     driver.do("traces compare")
     assert compared() == ["3", "2"]
+    assert _telling_apart(*driver.context.extension(Comparing).documents) == ["3/trace.out", "2/trace.out"]
     driver.app.focus(first)
     driver.do("traces baseline nodes/4/trace.out", "traces compare")
     assert compared() == ["4", "2"]

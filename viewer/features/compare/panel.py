@@ -1,10 +1,13 @@
 """The comparison panel: which traces it is of, and its tabs."""
 
+from pathlib import Path
+
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import format_duration
 from glviewer.viewer.features.compare.comparing import Comparing
 from glviewer.viewer.features.compare.tabs import Tabs
 from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.toolkit.context import Context, Panel
 from glviewer.viewer.widgets import icons
 from glviewer.viewer.widgets.layout import button_width, flow, folded, folded_width
@@ -12,6 +15,14 @@ from glviewer.viewer.widgets.text import ellipsized, heading, text, text_width
 from glviewer.viewer.widgets.tooltips import hint
 
 _BUTTONS = {"Swap": "compare swap", f"{icons.LINK} Show both": "compare both", "Other trace…": "compare"}
+
+
+def _telling_apart(before: Document, after: Document) -> list[str]:
+    """Their names or, if those are the same, their paths from where they differ."""
+    if before.name != after.name or before.path == after.path:
+        return [before.name, after.name]
+    shared = len(set(before.path.parents) & set(after.path.parents) - {Path()})
+    return ["/".join(each.path.parts[shared:]) for each in (before, after)]
 
 
 class ComparisonPanel(Panel):
@@ -33,8 +44,9 @@ class ComparisonPanel(Panel):
                 context.attempt("compare")
             return
         room = max(imgui.get_content_region_avail().x / 2 - 240 * context.scale, 150 * context.scale)  # for each name
-        for side, document in zip(("Before", "After"), comparing.documents, strict=True):
-            name, length = ellipsized(printable(document.name), room), format_duration(document.trace.duration)
+        names = _telling_apart(*comparing.documents)
+        for side, document, whole in zip(("Before", "After"), comparing.documents, names, strict=True):
+            name, length = ellipsized(printable(whole), room), format_duration(document.trace.duration)
             if side == "After":
                 flow(text_width(side + name + length) + 24 * context.scale, 20 * context.scale)
             imgui.align_text_to_frame_padding()

@@ -93,7 +93,7 @@ class Following(Extension):
         if imgui.small_button(f"{icon} {label(word)}###live"):
             self.context.attempt("live")
         imgui.pop_style_color()
-        hint("\n".join([*lines, follower.advice]).strip())
+        hint(" ".join([*lines, follower.advice]).strip())
         imgui.same_line(0, 16 * self.context.scale)
 
     def overlay(self, painter: Painter, viewport: Viewport) -> None:
