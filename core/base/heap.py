@@ -4,15 +4,22 @@ import contextlib
 import ctypes
 import mmap
 import sys
+import threading
 
 from glviewer.core.base.arrays import Array
 
 _HUGE_FROM = 4 << 20
+_thread = threading.local()
+
+
+def keep_freed_memory() -> None:
+    """For a thread that loads one small trace after another. Getting the same pages anew takes a sixth of its time."""
+    _thread.keeps = True
 
 
 def give_back_freed_memory() -> None:
     """glibc keeps freed blocks of under 32 MB for later. A load frees many, and never needs them again."""
-    if sys.platform == "linux":
+    if sys.platform == "linux" and not hasattr(_thread, "keeps"):
         with contextlib.suppress(AttributeError):  # Other C libraries do it by themselves.
             ctypes.CDLL(None).malloc_trim(0)
 

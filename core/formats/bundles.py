@@ -58,7 +58,7 @@ def search(path: str | os.PathLike[str], check_head: Callable[[bytes], object], 
     looking = _Search(name, check_head, progress)
     if name != "-" and os.path.isdir(name):
         looking.in_folder()
-    elif outer := archive_around(name) or (Path("-") if name.startswith(("-/", "-\\")) else None):
+    elif outer := _archive_in(name):
         looking.in_archive(outer)
     else:
         looking.in_named_file()
@@ -69,6 +69,13 @@ def search(path: str | os.PathLike[str], check_head: Callable[[bytes], object], 
         cause = f" {found.warnings[0]}" if found.warnings else ""
         raise TraceError(f"There is no Go trace, GHC eventlog or .catz file in it.{printable(cause)}")
     return found
+
+
+def _archive_in(name: str) -> Path | None:
+    """The file, or standard input, that a name treats as a folder."""
+    if name.startswith(("-/", f"-{os.sep}")):
+        return Path("-")
+    return archive_around(Path(name, "any") if name.endswith(("/", os.sep)) else name)
 
 
 class _Search:
@@ -103,7 +110,10 @@ class _Search:
                 if not is_archive(stream.peek()):
                     raise TraceError(f"{printable(name)} is neither a folder nor an archive.")
                 archive = self._archive(name, stream)
-        self._take(self.found.name, archive, Path(self.found.name).relative_to(outer).as_posix())
+        self._take(self.found.name, archive, "/".join(Path(self.found.name).relative_to(outer).parts))
+        if archive.traces and not (self.found.places or self.found.warnings):
+            example = printable(f"{name}/{min(archive.traces, key=natural_order)}")
+            raise TraceError(f"The archive has no trace there. Its traces are named like {example}.")
 
     def in_folder(self) -> None:
         for name in self._files():

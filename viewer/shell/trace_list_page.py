@@ -23,7 +23,7 @@ commands = CommandTable(needs_trace=False)
 _WIDEST = 1400
 _MARGIN = 20
 _MOST_CAUSES = 4
-_HEIGHT_FOR_A_CAUSE = 150  # of the window, so that the table keeps most of a short one
+_HEIGHT_FOR_A_CAUSE = 170  # of the window, so that the table keeps most of a short one
 
 
 def _list_in(window: Window) -> TraceList:
@@ -117,7 +117,7 @@ def _draw_causes(window: Window, traces: TraceList, most: int) -> None:
     if traces.is_judging:
         return
     style, fleet = window.style, traces.fleet
-    for name, reason in list(fleet.differing.items())[: most // 2 + 1]:
+    for name, reason in list(fleet.differing.items())[: (most + 1) // 2]:
         with card(style, style.theme.accent, padding=3) as shown:
             figure(style, "differs", 90, bold=True)
             fitted_text(f"{ellipsized_path(name, imgui.get_content_region_avail().x / 3)}   {reason}")
@@ -129,7 +129,7 @@ def _draw_causes(window: Window, traces: TraceList, most: int) -> None:
             fitted_text(group.problem.title + f"  ({group.problem.line})" * bool(group.problem.line))
         if shown.clicked:
             traces.cause, traces.view.first = None if group.cause == traces.cause else group.cause, 0
-    if rarer := len(fleet.groups[most:]):
+    if most > 1 and (rarer := len(fleet.groups[most:])):
         text(f"and {counted(rarer, 'rarer cause')}", style.theme.muted)
     imgui.dummy((0, 2 * style.scale))
 

@@ -5,6 +5,7 @@ from concurrent.futures import as_completed
 from typing import Generic, NamedTuple, TypeVar
 
 from glviewer.core.base.errors import Cancelled, TraceError
+from glviewer.core.base.heap import give_back_freed_memory, keep_freed_memory
 from glviewer.core.base.parallel import cores, keep_to_cores, thread_pool
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.loading import load
@@ -38,6 +39,8 @@ def sweep(
 
     def outcome_of(place: Place) -> Outcome[Result]:
         keep_to_cores(share)
+        if fitting > 1:
+            keep_freed_memory()
         try:
             trace = load(place, start=start, end=end, progress=progress.aside())
             with errors_named(place):
@@ -57,3 +60,4 @@ def sweep(
             yield future.result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+        give_back_freed_memory()

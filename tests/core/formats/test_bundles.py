@@ -38,11 +38,11 @@ def is_same(path, original):
 def test_the_only_trace_opens_at_once_and_any_of_several_by_its_name(packer, tmp_path):
     assert is_same(written(tmp_path / "one", PACKERS[packer](CLUTTER | {"x/profile.pprof": A})), WAITS)
     several = written(tmp_path / "several", PACKERS[packer]({"./n/2/t": gzip.compress(B), **CLUTTER, "n/1/t": A}))
-    assert names_in(several) == ["n/1/t", "n/2/t"]
+    assert names_in(several) == names_in(f"{several}/") == ["n/1/t", "n/2/t"]
     assert is_same(several / "n/1/t", WAITS) and is_same(several / "n/2", REGIONS)
     with pytest.raises(TraceError, match=r"holds 2 traces. Name one, such as .*several/n/1/t\."):
         load(several)
-    with pytest.raises(TraceError, match=r"several/cpu.pprof: There is no Go trace"):
+    with pytest.raises(TraceError, match=r"several/cpu.pprof: .*no trace there.*several/n/1/t"):
         load(several / "cpu.pprof")
 
 
