@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from glviewer.core.analysis.summary import summary
-    from glviewer.core.api import compare, explain, findings, profile
+    from glviewer.core.api import compare, explain, findings, predict, profile
     from glviewer.core.base.errors import TraceError
     from glviewer.core.catalog.named import table
     from glviewer.core.formats.loading import load
@@ -21,6 +21,7 @@ __all__ = [
     "explain",
     "findings",
     "load",
+    "predict",
     "profile",
     "summary",
     "table",
@@ -33,6 +34,7 @@ _HOMES = {
     "explain": "api",
     "findings": "api",
     "load": "formats.loading",
+    "predict": "api",
     "profile": "api",
     "summary": "analysis.summary",
     "table": "catalog.named",

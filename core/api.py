@@ -7,6 +7,8 @@ from glviewer.core.analysis.explain import questions
 from glviewer.core.analysis.findings import ranking
 from glviewer.core.analysis.options import BY, Focus
 from glviewer.core.analysis.profiles import choice, flame
+from glviewer.core.analysis.replay import prediction
+from glviewer.core.analysis.replay.changes import changes_in
 from glviewer.core.base.errors import TraceError
 from glviewer.core.catalog.analyses import hot_function_table
 from glviewer.core.catalog.listing import Listing
@@ -39,6 +41,12 @@ def explain(
     logged = None if span_id is None else str(span_id)
     question = questions.Question(task, slowest, row, request, name, percentile, start, end, logged)
     return questions.answer_json(trace, questions.answer(trace, question))
+
+
+def predict(trace: Trace, *changes: str, name: str | None = None) -> dict[str, Any]:
+    """What some changes would save, as `glviewer predict --json` prints it. Write each as "--workers main.work=4"."""
+    parsed = [change for line in changes for change in changes_in(line)]
+    return prediction.prediction_json(trace, prediction.predict(trace, parsed, name))
 
 
 def compare(before: Trace, after: Trace) -> dict[str, Any]:

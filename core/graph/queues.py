@@ -7,12 +7,14 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, Bools, record_type
 from glviewer.core.graph.edges import wakers_of
-from glviewer.core.graph.rounds import latest_before
 from glviewer.core.index.requests import Requests, requests_of
+from glviewer.core.index.requests.signs import sort_keys
 from glviewer.core.index.span_search import owners_of
-from glviewer.core.model.trace import Trace
+from glviewer.core.model.trace import Regions, Tasks, Trace
+from glviewer.core.model.vocabulary import NO_ROW
 
 NO_RESOURCE = NO_WAIT = -1
+PLENTY_OF_TASKS = 1000  # With so many there is no need to infer requests.
 # `row` waited in `span` from `start`, and was in the queue up to `until`. Any time from there to `end` went to its
 # own job. `holder` ended the wait, or is NO_ROW. That one had held the resource from `since`, and the wait numbered
 # `previous` was the last to end before then.
@@ -61,14 +63,34 @@ def split_by(values: Array, keys: Array) -> list[Array]:
     return np.split(values[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
 
 
+def work_tables(trace: Trace) -> list[Tasks | Regions]:
+    """Those that show when actors are at a piece of work. Requests are slow to infer, and tasks may tell as much."""
+    tables: list[Tasks | Regions] = [trace.tasks, trace.regions]
+    return (
+        tables
+        if len(trace.tasks.id) >= PLENTY_OF_TASKS and not trace.request_functions
+        else [*tables, requests_of(trace)]
+    )
+
+
 def are_in_work(trace: Trace, rows: Array, times: Array) -> Bools:
     """Whether each actor, or the one that created it, was then in a request, a task or a region."""
+    starts, reach = trace.derived(_work)
     inside = np.zeros(len(rows), bool)
-    for table in (requests_of(trace), trace.tasks, trace.regions):
-        # A task or region that lasts for most of the trace is an actor's life, and no piece of work.
-        kept = np.flatnonzero((2 * (table.end - table.start) < trace.duration) | isinstance(table, Requests))
-        kept = kept[np.argsort(table.row[kept], kind="stable")]
-        for who in (rows, trace.rows.parent[rows]) if len(kept) else ():
-            place = latest_before(trace, table.row[kept], table.start[kept], who, times)
-            inside |= (place >= 0) & (times < table.end[kept[place]])
+    for who in rows, trace.rows.parent[rows]:
+        keys = sort_keys(trace, who, times)
+        inside |= keys < reach[starts.searchsorted(keys, "right")]
     return inside
+
+
+def _work(trace: Trace) -> tuple[Array, Array]:
+    """The sort keys of their starts and, after one for none, of the furthest end so far."""
+    starts, ends = [], []
+    for table in work_tables(trace):
+        # A task or region that lasts for most of the trace is an actor's life, and no piece of work.
+        kept = ((2 * (table.end - table.start) < trace.duration) | isinstance(table, Requests)) & (table.row != NO_ROW)
+        starts.append(sort_keys(trace, table.row[kept], table.start[kept]))
+        ends.append(sort_keys(trace, table.row[kept], table.end[kept]))
+    start, end = np.concatenate(starts), np.concatenate(ends)
+    order = np.argsort(start, kind="stable")
+    return start[order], np.maximum.accumulate(np.append(np.iinfo(np.int64).min, end[order]))

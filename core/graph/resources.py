@@ -98,7 +98,7 @@ def _unfinished_joins(trace: Trace, known: Array) -> Array:
 
 def _resource(trace: Trace, number: int, queue: Queue) -> Resource:
     kind, waits, sections = queue.kind, queue.waits, dict[int, Section]()
-    size = _alive_at_once(trace, queue.workers) if kind == Kind.WORKERS else 1
+    size = alive_at_once(trace, queue.workers) if kind == Kind.WORKERS else 1
     if kind not in (Kind.WORKERS, Kind.THUNK):
         sections = sections_of(trace, waits)
         find_holders(trace, waits, sections, kind == Kind.LOCK)
@@ -110,7 +110,7 @@ def _resource(trace: Trace, number: int, queue: Queue) -> Resource:
     return Resource(number, kind, size, waits, stack, sections, queue.workers, queue.is_saturated)
 
 
-def _alive_at_once(trace: Trace, rows: Array) -> int:
+def alive_at_once(trace: Trace, rows: Array) -> int:
     lives = lives_of(trace, rows)
     return _overlap(lives["arrived"], lives["end"], lives["end"])
 

@@ -13,12 +13,11 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, Bools, Int32
 from glviewer.core.graph.edges import spans_before, spans_where, unfinished_waits, waiting_states
-from glviewer.core.graph.queues import Kind, Queue, are_in_work, split_by, waits_from
+from glviewer.core.graph.queues import Kind, Queue, are_in_work, split_by, waits_from, work_tables
 from glviewer.core.graph.sites import LONG_LIFE, idle_stacks, sites_of
 from glviewer.core.graph.uses import AT_WORK, REMOTE, Use
 from glviewer.core.index.actors import pools_of
 from glviewer.core.index.marks import has, marks_at, name_marks, row_marks, stack_marks
-from glviewer.core.index.requests import requests_of
 from glviewer.core.model.meanings import Mark
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, Activity, Category, Role
@@ -73,7 +72,7 @@ def _behind_earlier_jobs(trace: Trace, is_taken: Bools) -> Array:
     """Only a request's waits count: one for a job looks just the same as one for a reply."""
     sites, names = sites_of(trace), pools_of(trace).of_row
     has_work = np.zeros(len(names) + 1, bool)  # NO_ROW finds the last.
-    has_work[np.concatenate([requests_of(trace).row, trace.tasks.row, trace.regions.row])] = True
+    has_work[np.concatenate([table.row for table in work_tables(trace)])] = True
     has_work[-1] = False
     submitters = np.unique(names[has_work[:-1] | has_work[trace.rows.parent]])
     waits, sends = _waits_at(trace, sites[np.isin(sites["name"], submitters)], is_taken)

@@ -29,6 +29,7 @@ SUBCOMMANDS = {
     "mmu": "print the minimum mutator utilization curve or its worst windows",
     "explain": "show what bounds the run, or why one request or task was slow",
     "findings": "print what looks wrong in a trace",
+    "predict": "say what a change would save, by replaying the trace with it",
     "compare": "show what changed between two traces",
     "check": "fail a build on a latency limit, a regression or a finding",
     "report": "write one HTML page for an incident ticket",

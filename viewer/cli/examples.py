@@ -12,6 +12,10 @@ EXAMPLES = {
     "mmu": ["mmu trace.out"],
     "explain": ["explain trace.out --slowest checkout", "explain trace.out --task 403 --json"],
     "findings": ["findings trace.out", "findings before.trace after.trace"],
+    "predict": [
+        "predict trace.out --workers main.work=16",
+        "predict trace.out --unlocked main.post --faster main.render=2 --name checkout",
+    ],
     "compare": ["compare before.trace after.trace"],
     "check": [
         "check trace.out --rule 'p99(checkout) < 500ms' --rule 'no goroutine-leak'",

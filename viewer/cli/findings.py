@@ -74,6 +74,8 @@ def _triage(arguments: argparse.Namespace, places: list[Place]) -> int:
 def describe_finding(trace: Trace, rank: int, finding: Finding) -> Iterator[str]:
     yield f"{rank}. {'' if finding.is_problem else 'Note: '}{finding.title}"
     yield from (f"   {sentence}" for sentence in (*finding.evidence, finding.advice, finding.caveat) if sentence)
+    if finding.saves and finding.saves.text:
+        yield f"   Predicted. {finding.saves.text}"
     row, start = trace.row_name(trace.owner_of(finding.span)), trace.extent_of(finding.span)[0]
     line = source_line(finding.site)
     yield f"   See {row} at {format_time(start, 1000)}{f', and {line}' if line else ''}."

@@ -67,6 +67,16 @@ def _diagnosis(trace: Trace) -> Diagnosis | None:
     return run if run and run.bounds else None
 
 
+def whole_job(trace: Trace) -> Workload | None:
+    """The main actor's life, if that waits for the program's work as a batch job's does."""
+    return trace.derived(_whole_job)
+
+
+def _whole_job(trace: Trace) -> Workload | None:
+    main = main_run(trace)
+    return main if main and _held_up(diagnose(trace, main)) >= 0.5 else None
+
+
 def _held_up(run: Diagnosis) -> float:
     """The share of the time in which it was not just waiting for its next piece of work."""
     return 1 - run.share_of(*NOT_HELD_UP) if run.bounds else 0

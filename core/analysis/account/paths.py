@@ -37,7 +37,7 @@ def account_of(trace: Trace, workload: Workload) -> Array:
         if of_a_run:
             _credit_holders(trace, steps)
         summing.add(steps, time_weight[steps["interval"]], count_weight[steps["interval"]])
-    entries = _with_samples(trace, summing.entries)
+    entries = with_samples(trace, summing.entries)
     entries["interval"] = picked[entries["interval"]]
     for members in split_by(np.arange(len(entries)), entries["cell"]):
         entries["time"][members] = np.diff(np.rint(np.cumsum(entries["time"][members])), prepend=0)
@@ -94,7 +94,7 @@ def _by_holder(trace: Trace) -> tuple[Array, Array]:
     return waits[np.argsort(keys)], np.sort(keys)
 
 
-def _with_samples(trace: Trace, entries: Array) -> Array:
+def with_samples(trace: Trace, entries: Array) -> Array:
     """Divides each entry that has a run among the stacks of its samples."""
     place, stack, count = sampled_stacks(trace, entries)
     totals = np.bincount(place, count, len(entries))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glviewer.core.analysis.account.entries import describe_runs
-from glviewer.core.base.arrays import Array, in_range
+from glviewer.core.base.arrays import Array, Bools, in_range, offsets_of
 from glviewer.core.base.indexing import runs
 from glviewer.core.graph.edges import NO_SPAN, spans_before
 from glviewer.core.index.user_code import functions_of, helpers, own_frames
@@ -40,6 +40,16 @@ def sampled_stacks(trace: Trace, entries: Array) -> tuple[Array, Array, Array]:
     sizes = (samples.key.searchsorted(keys, "right") - first) * (entries["run_length"] > 0)
     at = runs(first, sizes)
     return np.repeat(np.arange(len(entries)), sizes), samples.stack[at], samples.counts[at]
+
+
+def sampled_share(trace: Trace, described: dict[str, Array], stacks: Bools) -> Array:
+    """For each of some runs, the share of these stacks in the samples of runs like it; NaN if there are none."""
+    samples, keys = trace.derived(_samples), _keys(described)
+    keys += ~np.isin(keys, samples.key)
+    first, stop = samples.key.searchsorted(keys), samples.key.searchsorted(keys, "right")
+    inside, total = (offsets_of(samples.counts * each, np.int64) for each in (stacks[samples.stack], 1))
+    with np.errstate(invalid="ignore"):
+        return (inside[stop] - inside[first]) / (total[stop] - total[first])
 
 
 def were_interrupted(trace: Trace, entries: Array) -> Array:

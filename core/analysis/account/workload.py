@@ -6,7 +6,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, in_range
 from glviewer.core.graph.edges import NO_SPAN
-from glviewer.core.graph.queues import split_by
+from glviewer.core.graph.queues import PLENTY_OF_TASKS, split_by
 from glviewer.core.graph.sites import sites_of
 from glviewer.core.graph.uses import AT_WORK, Use
 from glviewer.core.graph.walk import INTERVAL
@@ -23,7 +23,6 @@ from glviewer.core.model.vocabulary import CUT_END, NO_ROW, Role
 _MOST_KINDS = 8  # that are judged each by itself. The rest are judged together.
 _TAIL_FACTOR = 2  # times the median
 _TAIL_MARGIN = 2_000_000  # over the median. Below it lies any operating system's jitter.
-_PLENTY_OF_TASKS = 1000  # With so many there is no need to infer requests.
 
 
 class Lives(Regions):
@@ -114,7 +113,7 @@ def by_kind(trace: Trace, table: Tasks | Regions, indices: Array) -> Workload:
 def pieces_of_work(trace: Trace) -> tuple[Tasks | Requests, Array]:
     """The table of what the user waits for, and those in it that are not long by design."""
     tasks = _outermost_tasks(trace)[: 0 if trace.request_functions else None]
-    if len(tasks) >= _PLENTY_OF_TASKS:
+    if len(tasks) >= PLENTY_OF_TASKS:
         return trace.tasks, tasks
     requests = requests_of(trace)
     wanted = ~requests.is_stream

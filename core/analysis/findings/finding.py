@@ -1,10 +1,13 @@
 """What a finding consists of, and what the modules that look for them share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from glviewer.core.analysis.explain.subjects import Subject
+from glviewer.core.analysis.replay.changes import Change
 from glviewer.core.base.arrays import Array
 from glviewer.core.graph.resources import Resource
 from glviewer.core.index.marks import meanings_of
@@ -61,6 +64,20 @@ class Words:
     advice: str = ""  # unless that is made to measure
 
 
+class Saving(NamedTuple):
+    """What the best change that was replayed would do."""
+
+    changes: Sequence[Change]
+    metric: str  # "mean", "p99" or "wall"
+    ratio: float  # after over before
+    weight: float  # ranks it
+    text: str  # empty if it saves no more than noise
+
+    def as_json(self) -> dict[str, Any]:
+        change = " ".join(each.text for each in self.changes)
+        return {"change": change, "metric": self.metric, "ratio": round(self.ratio, 4), "text": self.text or None}
+
+
 @dataclass(frozen=True, eq=False)
 class Finding:
     kind: str  # one of KINDS
@@ -84,6 +101,7 @@ class Finding:
     rows: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # all those concerned, the worst first
     context: Role | None = None  # other rows that tell what happened
     resource: Resource | None = None
+    saves: Saving | None = None
     caveat: str = ""  # if the file is damaged where that case lies
 
     @property

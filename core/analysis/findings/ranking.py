@@ -42,8 +42,8 @@ _MOST = 10
 _MOST_NOTES = 2
 
 
-def findings(trace: Trace, progress: Progress | None = None, every: bool = False) -> list[Finding]:
-    """The most important first; a short list, unless `every` one is wanted."""
+def findings(trace: Trace, progress: Progress | None = None, every: bool = False, fixes: bool = True) -> list[Finding]:
+    """The most important first; a short list, unless `every` one is wanted. To try `fixes` takes longer."""
     found = _unranked(trace, progress or Progress()) if trace.duration else []
     causes = {finding.cause for finding in found if finding.is_problem}
     found = [
@@ -58,7 +58,12 @@ def findings(trace: Trace, progress: Progress | None = None, every: bool = False
         found = [each for each in found if each.cause or each.name not in tails]
         problems = sum(finding.is_problem for finding in found)
         found = found[: min(problems + _MOST_NOTES, _MOST)]
-    return [_completed(trace, finding) for finding in found]
+    found = [_completed(trace, finding) for finding in found]
+    if not (fixes and any(finding.is_problem for finding in found)):
+        return found
+    from glviewer.core.analysis.findings.fixes import with_fixes
+
+    return with_fixes(trace, found, progress)
 
 
 def _unranked(trace: Trace, progress: Progress) -> list[Finding]:
@@ -94,6 +99,7 @@ def finding_json(trace: Trace, finding: Finding) -> dict[str, Any]:
         "severity": finding.severity,
         "share": None if finding.share is None else round(float(finding.share), 4),
         "percentile": finding.percentile,
+        "saves": finding.saves and finding.saves.as_json(),
         "title": finding.title,
         "count": finding.count,
         "stack": function_names(trace, finding.stack),

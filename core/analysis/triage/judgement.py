@@ -56,7 +56,7 @@ def cause_in(finding: dict[str, Any]) -> Cause:
 def judge(trace: Trace, request_functions: Sequence[str] = ()) -> Judgement:
     if request_functions:
         trace = treating_as_requests(trace, list(request_functions))
-    found = findings(trace)
+    found = findings(trace, fixes=False)
     records = [finding_json(trace, finding) for finding in found]
     problems: dict[Cause, Problem] = {}
     for finding, record in zip(found, records, strict=True):

@@ -1,0 +1,1 @@
+"""Replays what a trace recorded with a change, to predict what that would save."""

@@ -1,0 +1,84 @@
+"""The steps of a script that take turns: at a processor, a lock, a slot, a worker or a client."""
+
+import numpy as np
+
+from glviewer.core.analysis.replay.excerpt import NOWHERE, Excerpt
+from glviewer.core.analysis.replay.handovers import handovers_of, others_holding
+from glviewer.core.analysis.replay.holds import HOLD, Station
+from glviewer.core.analysis.replay.jobs import Group, Jobs
+from glviewer.core.analysis.replay.simulation import PROCESSORS, Do
+from glviewer.core.analysis.replay.steps import Phase, Pieces, Steps
+from glviewer.core.analysis.replay.strands import Strands
+from glviewer.core.base.arrays import Array, Bools
+from glviewer.core.graph.queues import NO_RESOURCE
+from glviewer.core.index.marks import has
+from glviewer.core.model.meanings import Mark
+from glviewer.core.model.processors import processor_counts
+from glviewer.core.model.vocabulary import Activity, Category
+
+_SHORT_CALL = 100_000  # A system call keeps its processor for about this long.
+
+
+def takes_processor(excerpt: Excerpt) -> Bools:
+    runs = (excerpt.activity == Activity.RUNNING) & ~has(excerpt.marks, Mark.FILLS_IDLE_TIME)
+    is_short = (excerpt.activity == Activity.SYSCALL) & (excerpt.finish - excerpt.begin < _SHORT_CALL)
+    return runs | (is_short & np.append(runs[1:], False))
+
+
+def add_processors(steps: Steps, pieces: Pieces) -> Station:
+    """The steps of all that runs, or is ready to."""
+    excerpt, (begin, finish, position, strand) = steps.excerpt, pieces
+    since, counts = processor_counts(excerpt.trace)
+    size = max(int(counts[max(int(since.searchsorted(excerpt.end)) - 1, 0)]), 1)
+    start, end = excerpt.time_of(begin), excerpt.time_of(finish)
+    runs, is_ready = takes_processor(excerpt)[position], excerpt.activity[position] == Activity.RUNNABLE
+
+    follows = np.append(False, (finish[:-1] == begin[1:]) & (strand[:-1] == strand[1:]))
+    goes_on = runs & follows & np.roll(runs, 1)
+    first, last = np.flatnonzero(runs & ~goes_on), np.flatnonzero(runs & ~np.roll(goes_on, -1))
+    fits = others_holding(start[first], end[last]) < size  # At its start a trace cannot tell who had one.
+    do, times = np.where(np.repeat(fits, last + 1 - first), Do.RUN, Do.DELAY), (end - start)[runs]
+    collecting = np.where(excerpt.category[position[runs]] == Category.GC, times, steps.paused(start[runs], end[runs]))
+    steps.add(do, begin[runs], Phase.BODY, times, span=excerpt.span[position[runs]], collecting=collecting)
+
+    first, last = first[fits], last[fits]
+    has_waited = follows[first] & is_ready[first - 1]
+    ready, given = handovers_of(start[first - has_waited], start[first], end[last], size)
+    until = end.copy()
+    until[first[has_waited] - 1] = ready[has_waited]
+    is_delayed, queues, lingers = is_ready & (start < until), until < end, given > end[last]
+    steps.add_timed(Do.DELAY, begin[is_delayed], Phase.BODY, (start[is_delayed], until[is_delayed]))
+    steps.add(Do.TAKE, begin[queues], Phase.BODY, (end - until)[queues], target=PROCESSORS)
+    steps.add_timed(Do.GIVE, begin[last[lingers]], Phase.BODY, (end[last[lingers]], given[lingers]), PROCESSORS)
+    return Station(None, size, np.zeros(0, HOLD))
+
+
+def add_turns(steps: Steps, station: Station, number: int, phase: Phase) -> None:
+    """A lock is taken where it is asked for, and a worker or a client where its job begins."""
+    excerpt, resource = steps.excerpt, station.resource.number if station.resource else NO_RESOURCE
+    place = station.holds["asked" if phase == Phase.TAKE else "granted"]
+    holds, place = station.holds[~excerpt.is_last(place)], place[~excerpt.is_last(place)]
+    asked, granted, released = (excerpt.time_of(holds[edge]) for edge in ("asked", "granted", "released"))
+    asked, is_empty = np.minimum(asked, granted), holds["released"] == holds["granted"]
+    ready, given = handovers_of(asked, granted, released, station.size)
+    is_delayed = asked < ready
+    steps.add_timed(Do.DELAY, place[is_delayed], phase, (asked[is_delayed], ready[is_delayed]), resource=resource)
+    steps.add(Do.TAKE, place, phase, granted - ready - is_empty, target=number)  # In a tie, an empty one is first.
+    for own, at, when in (is_empty, place, phase), (~is_empty, holds["released"], Phase.GIVE):
+        steps.add_timed(Do.GIVE, at[own], when, (released[own], given[own]), number, resource)
+
+
+def station_of_jobs(excerpt: Excerpt, strands: Strands, group: Group, jobs: Jobs, is_run: bool) -> Station:
+    """The stages of a run wait for each other's jobs in the recorded order, so that must be kept."""
+    holds, trigger = np.zeros(len(jobs.begin), HOLD), strands.trigger[strands.at(jobs.begin)]
+    holds["asked"], holds["granted"] = np.where(trigger == NOWHERE, jobs.begin, trigger), jobs.begin
+    holds["released"], holds["wait"] = jobs.finish, NOWHERE
+    at_once = others_holding(excerpt.time_of(jobs.begin), excerpt.time_of(jobs.finish)).max(initial=0) + 1
+    return Station(group.resource, max(group.size, at_once), holds, keeps_order=is_run)
+
+
+def station_of_clients(arrived: Array, ended: Array, count: int) -> Station:
+    """All the requests queue for a client from the start. Its time to think is then that of a hand-over."""
+    holds = np.zeros(len(arrived), HOLD)
+    holds["granted"], holds["released"], holds["wait"] = arrived, ended, NOWHERE
+    return Station(None, count, holds)
