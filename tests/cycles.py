@@ -16,7 +16,7 @@ def no_collector():
 
 def watch(trace):
     """Weak references to a trace and its large columns."""
-    return [weakref.ref(each) for each in (trace, trace.spans.start, trace.spans.state, trace.rows.id)]
+    return [weakref.ref(each) for each in (trace, trace.spans, trace.spans.tables.pieces, trace.rows.id)]
 
 
 def assert_freed(references):

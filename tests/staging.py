@@ -4,7 +4,6 @@ import numpy as np
 
 from glviewer.core.analysis.profiles.flame import NamedStacks
 from glviewer.core.base.arrays import offsets_of
-from glviewer.core.base.progress import Progress
 from glviewer.core.formats.go import states
 from glviewer.core.formats.go.patterns import refine
 from glviewer.core.model.assemble import Description, assemble
@@ -60,8 +59,10 @@ class Stage:
         prefixes = [name.rstrip("0123456789") for name in self._rows]
         kinds = np.array([_KINDS[prefix] for prefix in prefixes], np.uint8)
         ids = np.array([int(name[len(prefix) :] or 0) for name, prefix in zip(self._rows, prefixes, strict=True)])
-        about = Description("go", "Go", 0, end, STATES, states.ROW_KINDS, kinds, ids, ids[:0], symbols)
-        trace = refine(assemble(draft, about, Progress()))
+        about = Description(
+            "go", "Go", 0, end, STATES, states.ROW_KINDS, kinds, ids, sink.rows["name"], ids[:0], symbols
+        )
+        trace = refine(assemble(draft, about))
         assert first_violation(trace) is None
         return trace
 

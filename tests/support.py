@@ -1,6 +1,7 @@
 """What tests share besides fixtures."""
 
 import contextlib
+import dataclasses
 import functools
 import io
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from glviewer.core import load
 from glviewer.core.formats.catz.manifest import columns_of, describe
+from glviewer.core.model.repacking import PlainSpans, repacked
 from glviewer.viewer.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -36,4 +38,14 @@ def glviewer(*arguments) -> Outcome:
 
 def contents(trace):
     """All of a trace, in a form that `==` compares."""
-    return describe(trace, {}), {name: column.tobytes() for name, column in columns_of(trace).items()}
+    columns = columns_of(trace) | plain_spans(trace.spans)._asdict()
+    return describe(trace, {}), {name: column.tobytes() for name, column in columns.items()}
+
+
+def plain_spans(spans):
+    columns = spans.start, spans.state, spans.flags, spans.stack, spans.link
+    return PlainSpans(*(column[:] for column in columns), spans.in_slot[len(spans) :])
+
+
+def with_spans(trace, **columns):
+    return dataclasses.replace(trace, spans=repacked(plain_spans(trace.spans)._replace(**columns)))

@@ -9,8 +9,6 @@ from glviewer.core.model.stack_labels import stack_labels
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Activity, Category, InstantKind, Role, State
 
-_CHUNK = 1 << 18
-
 
 def lacking(trace: Trace, what: str) -> str:
     """Says that it has no tasks, regions, logs or CPU samples, and how to get some."""
@@ -86,12 +84,11 @@ def offered_profiles(trace: Trace) -> list[str]:
 
 
 def _offered_profiles(trace: Trace) -> list[str]:
-    states, reported = trace.spans.state, unrefined_states(trace)
+    spans, reported = trace.spans, unrefined_states(trace)
 
     def occurs(kind: str) -> bool:
-        wanted = [np.uint8(number) for number, state in enumerate(reported) if belongs(kind, state)]
-        chunks = (states[first : first + _CHUNK] for first in range(0, len(states), _CHUNK))
-        return any((chunk == state).any() for chunk in chunks for state in wanted)
+        wanted = np.array([belongs(kind, state) for state in reported])[spans.kinds["state"]]
+        return any(map(len, spans.in_parts_where(wanted)))
 
     return [kind for kind in KINDS if kind in ("cpu", *MIXED_KINDS) or occurs(kind)]
 

@@ -39,11 +39,21 @@ def grown(array: Array, length: int) -> Array:
     return larger
 
 
+def copied(records: Array) -> Array:
+    """Bytes copy faster than fields."""
+    return records.view(np.uint8).copy().view(records.dtype)
+
+
 def offsets_of(counts: Array, dtype: type = np.int32) -> Array:
     """Where each run starts if runs of `counts` elements lie end to end, and then where the last one stops."""
     offsets: Array = np.zeros(len(counts) + 1, dtype)
     np.cumsum(counts, out=offsets[1:])
     return offsets
+
+
+def index_type(length: int) -> type:
+    """For long lists of positions, which take half the memory while they can."""
+    return np.int32 if length < 2**31 - 2 else np.int64
 
 
 def in_range(values: Array, bounds: range) -> Array:

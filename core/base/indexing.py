@@ -7,8 +7,8 @@ from glviewer.core.base.arrays import Array, offsets_of
 
 def runs(first: Array | int, size: Array) -> Array:
     """`range(first, first + size)` for each run, end to end."""
-    offsets = offsets_of(size)
-    return np.arange(offsets[-1], dtype=np.int32) + np.repeat(first - offsets[:-1], size)
+    offsets = offsets_of(size, np.int64)
+    return np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], size)
 
 
 def summed(group: Array, weight: Array, groups: int) -> Array:

@@ -85,7 +85,7 @@ def spans(trace: Trace, scope: Scope | None = None) -> Table:
 
 def some_spans(trace: Trace, lines: Array) -> Table:
     """Only `lines` takes memory."""
-    spans, count = trace.spans, len(trace.spans.start)
+    spans, count = trace.spans, len(trace.spans)
     labels, functions = stack_labels(trace), user_functions(trace)
 
     def own_stack(at: Array) -> Array:
@@ -97,8 +97,8 @@ def some_spans(trace: Trace, lines: Array) -> Table:
     tag_sets = computed(count, lambda at: labels.tag_set_of_stack[own_stack(at)])
     columns: tuple[Column, ...] = (
         row_column(trace, "row", computed(count, lambda at: owners_of(trace, at))),
-        state_column(trace, spans.state),
-        Column("start_ns", Unit.TIME, spans.start),
+        state_column(trace, spans.state.as_array()),
+        Column("start_ns", Unit.TIME, spans.start.as_array()),
         Column("duration_ns", Unit.DURATION, computed(count, duration)),
         Column("cut", Unit.TEXT, computed(count, lambda at: spans.flags[at] & (CUT_START | CUT_END)), CUTS.__getitem__),
         row_column(trace, "processor", computed(count, lambda at: scoping.processors(trace, at))),

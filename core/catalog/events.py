@@ -80,11 +80,11 @@ def _parts(trace: Trace, scope: Scope) -> list[_Part]:
     in_regions, in_tasks = scoping.regions_in(trace, scope), scoping.tasks_in(trace, scope)
     states = _Part(
         _changes_of_state(trace, scope),
-        spans.start,
+        spans.start.as_array(),
         lambda at: np.where(spans.state[at] == GAP, _END, _STATE),
         lambda at: owners_of(trace, at),
         lambda at: -spans.state[at].astype(np.int64),
-        spans.stack,
+        spans.stack.take,
         by=lambda at: np.where(spans.flags[at] & WOKEN, spans.link[at], NO_ROW),
         processor=lambda at: scoping.processors(trace, at),
     )
@@ -114,9 +114,11 @@ def _changes_of_state(trace: Trace, scope: Scope) -> Array:
     wanted = np.ones(len(rows.id), bool) if scope.rows is None else scope.rows.copy()
     task_rows = trace.rows_of(Role.TASK)
     wanted[task_rows.start : task_rows.stop] = False
-    kept = np.repeat(wanted, np.diff(rows.first_span)) & (spans.state != GAP)
-    kept[region_spans(trace)] = False
-    if scope.spans is not None:
-        kept &= scope.spans
-    kept[1:] |= kept[:-1] & (spans.state[1:] == GAP) & (spans.flags[:-1] & CUT_END == 0)
+    kept, of_regions = scoping.of_kinds(trace, spans.kinds["state"] != GAP, scope.spans), region_spans(trace)
+    kept[of_regions] = False
+    for part in spans.parts():
+        kept[part] &= scoping.spread(trace, wanted, part)
+    for part in reversed(list(spans.parts(range(1, len(spans))))):  # A gap that is kept must not keep the next.
+        before = slice(part.start - 1, part.stop - 1)
+        kept[part] |= kept[before] & (spans.state[part] == GAP) & (spans.flags[before] & CUT_END == 0)
     return kept

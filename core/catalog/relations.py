@@ -19,12 +19,12 @@ def _spans(trace: Trace) -> Table:
     spans = trace.spans
 
     def stack_column(name: str, flag: int) -> Column:
-        stacks = computed(len(spans.start), lambda at: np.where(spans.flags[at] & WOKEN == flag, spans.stack[at], 0))
+        stacks = computed(len(spans), lambda at: np.where(spans.flags[at] & WOKEN == flag, spans.stack[at], 0))
         return Column(name, Unit.ID, stacks, missing=computed(len(stacks), lambda at: stacks[at] == 0))
 
     table: Table = named.table(trace, "spans")
     if not trace.rows_of(Role.OS_THREAD):  # All traces of a dataset need the same columns.
-        nowhere = computed(len(spans.start), lambda at: np.full(len(at), NO_ROW, np.int32))
+        nowhere = computed(len(spans), lambda at: np.full(len(at), NO_ROW, np.int32))
         table = table.with_columns(row_column(trace, "thread", nowhere))
     return table.with_columns(stack_column("stack", 0), stack_column("waker_stack", WOKEN))
 

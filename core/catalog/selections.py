@@ -16,11 +16,12 @@ from glviewer.core.index import scoping
 from glviewer.core.index.span_kinds import Sums
 from glviewer.core.index.span_search import owners_of, rows_concerned
 from glviewer.core.index.stack_search import stacks_holding
+from glviewer.core.index.wakeups import woken_by
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.stack_labels import user_frame
 from glviewer.core.model.totals import time_by_activity
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, WOKEN, Activity, InstantKind, Role
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, WOKEN, Activity, InstantKind, Role
 from glviewer.core.tables import trace_columns
 from glviewer.core.tables.columns import Column, Subject, Table, Unit, computed
 
@@ -31,7 +32,7 @@ _CREATED, _WOKE, _BEGAN, _ENDED = range(3, 7)
 def span_table(trace: Trace, spans: Array) -> Table:
     """`for` is the row that a span is about: on a processor, the actor that it ran."""
     table = common.some_spans(trace, spans)
-    about = trace_columns.row_column(trace, "for", computed(len(trace.spans.start), partial(rows_concerned, trace)))
+    about = trace_columns.row_column(trace, "for", computed(len(trace.spans), partial(rows_concerned, trace)))
     return replace(table, columns=(table.columns[0], about, *table.columns[1:]))
 
 
@@ -64,8 +65,7 @@ def events_of_row(trace: Trace, row: int, scope: Scope) -> Table:
     """What a row did besides changing state: logs, samples, tasks, and whom it created or woke."""
     spans, tasks, instants, own = trace.spans, trace.tasks, trace.instants, trace.instants_of(row)
     marks = own.start + np.flatnonzero(instants.kind[own.start : own.stop] != InstantKind.DETAIL)
-    woken = np.flatnonzero(spans.link == row)
-    woken = woken[spans.flags[woken] & WOKEN != 0]
+    woken = np.sort(woken_by(trace, row))
     others, first_task = owners_of(trace, woken), trace.rows_of(Role.TASK).start
     began = np.flatnonzero((tasks.row == row) & (tasks.flags & CUT_START == 0))
     ended = np.flatnonzero((tasks.end_row == row) & (tasks.flags & CUT_END == 0))
@@ -125,9 +125,9 @@ def spans_through(trace: Trace, function: int, scope: Scope) -> Array:
     spans, stacks = trace.spans, stacks_holding(trace, trace.frames.function == function)
     if not stacks.any():
         return np.zeros(0, np.int32)
-    wanted = stacks[spans.stack] & (spans.flags & WOKEN == 0) & (spans.state != GAP)
-    wanted &= (trace.activity_of_state != Activity.NONE)[spans.state]
-    return scoping.spans_in(trace, replace(scope, spans=wanted if scope.spans is None else wanted & scope.spans))
+    kinds = stacks[spans.kinds["stack"]] & (spans.kinds["flags"] & WOKEN == 0)
+    kinds &= trace.activity_of_state[spans.kinds["state"]] != Activity.NONE
+    return scoping.spans_in(trace, replace(scope, spans=scoping.of_kinds(trace, kinds, scope.spans)))
 
 
 def samples_through(trace: Trace, function: int, scope: Scope) -> Array:

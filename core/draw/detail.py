@@ -8,14 +8,13 @@ with `top` out of 255. Spans under RESOLVED pixels are merged: their column stac
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int32, Int64, UInt32, record_type
+from glviewer.core.base.arrays import Array, Int64, UInt32, record_type
 from glviewer.core.base.jit import helper, kernel
-from glviewer.core.base.jit.native import take_turn
+from glviewer.core.base.jit.memory import take_turn
 from glviewer.core.base.parallel import cores
 from glviewer.core.draw.category_index import (
     CategoryIndex,
@@ -26,12 +25,12 @@ from glviewer.core.draw.category_index import (
     span_in,
 )
 from glviewer.core.draw.mixes import BANDS as BANDS
-from glviewer.core.draw.mixes import CATEGORIES, add_time, keep_largest, lowest_category
+from glviewer.core.draw.mixes import add_time, keep_largest, lowest_category, new_mix
 
 WIDE, RESOLVED = 16, 2
 THINNEST_BAND = 30  # Of 255: keeps a rare state visible.
 STRIP = -1  # In a piece, in place of a span.
-PIECE = record_type(left="f4", right="f4", lane="i4", span="i4", category="i4")
+PIECE = record_type(span="i8", left="f4", right="f4", lane="i4", category="i4")
 _ALONE = 4  # Merged spans with this many clear pixels on both sides fill their column, as a mark.
 _BRIDGED = 64  # Runs of strip columns closer than this are one piece: quads cost more than empty pixels.
 _SPANS_FOR_A_HELPER = 25_000  # in view
@@ -74,13 +73,13 @@ def begin_detail(
     lanes, width = len(first), columns.width
     pieces = np.empty((lanes, width // WIDE + width // _BRIDGED + 4), PIECE)
     output = _Output(np.zeros(1, np.int64), pieces, np.empty(lanes, np.int64), np.empty((lanes, width, BANDS), "u4"))
-    work = partial(_detail, index, first, stop, columns, palette, 0 if exact else THINNEST_BAND, output)
+    arguments = first, stop, columns, palette, 0 if exact else THINNEST_BAND, output
     in_view = int((stop - first).sum()) * columns.step * width / max(index.duration, 1)
     helpers = min(int(in_view / _SPANS_FOR_A_HELPER), lanes - 1, _MOST_HELPERS)
-    helping = [_helpers.submit(work, np.zeros(CATEGORIES, np.int64)) for _ in range(helpers)]
+    helping = [_helpers.submit(_detail, index.for_a_thread(), *arguments, new_mix()) for _ in range(helpers)]
 
     def finish() -> tuple[Array, Array]:
-        work(np.zeros(CATEGORIES, np.int64))
+        _detail(index, *arguments, new_mix())
         for each in helping:
             if not each.cancel():
                 each.result()
@@ -155,8 +154,8 @@ def _stands_alone(index: CategoryIndex, slot: int, stop: int, columns: Columns, 
 @kernel
 def _detail(
     index: CategoryIndex,
-    first: Int32,
-    stop: Int32,
+    first: Int64,
+    stop: Int64,
     columns: Columns,
     palette: UInt32,
     thinnest: int,

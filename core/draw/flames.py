@@ -8,6 +8,7 @@ from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8, record_
 from glviewer.core.base.gallop import count_up_to
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.draw.detail import Columns, time_of, x_of
+from glviewer.core.model.cursor import Cursor, first_starting_after, flags_of, stack_of, start_of, state_of
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, WOKEN, Activity, InstantKind
 
@@ -23,10 +24,7 @@ _PROBE = 4  # Where spans are narrower than this many pixels, one of them stands
 
 
 class _Sources(NamedTuple):
-    start: Int64
-    state: UInt8
-    flags: UInt8
-    stack: Int32
+    spans: Cursor
     activity: UInt8
     offsets: Int64
     frames: Int32
@@ -48,13 +46,14 @@ def stack_flames(trace: Trace, row: int, columns: Columns) -> Array:
     """Neighbouring frames of one function are joined if all the frames under them are."""
     spans, stacks, instants = trace.spans, trace.stacks, trace.instants
     sources = _Sources(
-        *(spans.start, spans.state, spans.flags, spans.stack, trace.activity_of_state),
+        spans.cursor(),
+        trace.activity_of_state,
         *(stacks.offsets, stacks.frames, trace.frames.function, stacks.incomplete),
         *(instants.time, instants.kind, instants.stack, instants.value),
     )
     work = _Work(np.zeros(MAX_DEPTH, _OPEN), np.zeros(1, _PEN), np.empty(8 * columns.width + MAX_DEPTH, FLAME))
-    lane, samples = trace.spans_in(trace.lanes_of(row)[0]), trace.instants_of(row)
-    if isinstance(lane, range):
+    lane, samples = trace.slots_in(trace.lanes_of(row)[0]), trace.instants_of(row)
+    if lane.start < len(spans):
         _trace_flames(sources, lane.start, lane.stop, samples.start, samples.stop, columns, work)
     return work.flames[: work.pen["count"][0]]
 
@@ -106,10 +105,12 @@ def _extend(sources: _Sources, work: _Work, right: float, stack: int, kind: int,
 @helper
 def _own_stack(sources: _Sources, first: int, span: int) -> int:
     """A runnable actor still stands where it last stopped."""
-    runnable = sources.activity[sources.state[span]] == Activity.RUNNABLE
-    if runnable and (sources.flags[span] & WOKEN or not sources.stack[span]):
-        return sources.stack[span - 1] if span > first and not sources.flags[span - 1] & WOKEN else 0
-    return sources.stack[span]
+    runnable = sources.activity[state_of(sources.spans, span)] == Activity.RUNNABLE
+    if runnable and (flags_of(sources.spans, span) & WOKEN or not stack_of(sources.spans, span)):
+        return (
+            stack_of(sources.spans, span - 1) if span > first and not flags_of(sources.spans, span - 1) & WOKEN else 0
+        )
+    return stack_of(sources.spans, span)
 
 
 @kernel
@@ -119,20 +120,22 @@ def _trace_flames(
     pen, span = work.pen[0], first
     while pen["right"] < columns.width:
         probe = pen["right"] + _PROBE / 2
-        span = max(span, count_up_to(sources.start, span, stop + 1, time_of(columns, probe)) - 1)
+        span = max(span, first_starting_after(sources.spans, span, stop + 1, time_of(columns, probe)) - 1)
         if span >= stop:
             break
-        start, end = sources.start[span], sources.start[span + 1]
+        start, end = start_of(sources.spans, span), start_of(sources.spans, span + 1)
         right = min(max(x_of(columns, end), pen["right"] + _PROBE), float(columns.width))
         stack, most = _own_stack(sources, first, span), MAX_DEPTH
         if x_of(columns, start) > probe:  # The actor does not exist yet.
             stack, right = 0, min(x_of(columns, start), float(columns.width))
-        elif not stack and sources.state[span] != GAP:
+        elif not stack and state_of(sources.spans, span) != GAP:
             # Between events only the root is certain, though too short a stretch may as well join its neighbours.
             most = MAX_DEPTH if end - start < _PROBE * columns.step else 1
             for near in range(max(first, span - 2), min(span + 2, stop)):
                 stack = stack or _own_stack(sources, first, near)
-        sampled = end - start >= _PROBE * columns.step and sources.activity[sources.state[span]] == Activity.RUNNING
+        sampled = (
+            end - start >= _PROBE * columns.step and sources.activity[state_of(sources.spans, span)] == Activity.RUNNING
+        )
         if sampled and sample < last_sample and x_of(columns, start) <= probe:
             # A sample stands for half a period on each side, within its span.
             since = max(start, time_of(columns, pen["right"]) - _LONGEST_SAMPLE)

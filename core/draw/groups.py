@@ -11,6 +11,7 @@ from glviewer.core.base.jit import kernel
 from glviewer.core.index.actors import of_the_runtime, pools_of
 from glviewer.core.index.requests import requests_of, stand_for_the_run
 from glviewer.core.index.user_code import has_own_frames
+from glviewer.core.model.cursor import Cursor, read_span
 from glviewer.core.model.storage.store import Columns
 from glviewer.core.model.symbols import Strings
 from glviewer.core.model.trace import Trace
@@ -82,7 +83,7 @@ def actor_groups(trace: Trace) -> Groups:
 
     def weighed() -> Columns:
         sums = np.zeros(len(names)), np.zeros(len(names)), np.zeros(len(names), np.int64)
-        _weigh(spans.start, spans.state, spans.flags, first, stop, group, activity, is_held_up, *sums)
+        _weigh(spans.cursor(), first, stop, group, activity, is_held_up, *sums)
         return dict(zip(("worked", "held_up", "changes"), sums, strict=True))
 
     worked, held_up, changes = trace.store.kept("weights", weighed, group).values()
@@ -119,11 +120,9 @@ def _are_helpers(trace: Trace, first: Array, stop: Array, group: Array) -> Array
 
 @kernel
 def _weigh(
-    start: Int64,
-    state: UInt8,
-    flags: UInt8,
-    first: Int32,
-    stop: Int32,
+    spans: Cursor,
+    first: Int64,
+    stop: Int64,
     group: Int32,
     activity: UInt8,
     is_held_up: Bools,
@@ -139,12 +138,13 @@ def _weigh(
             taken = min(_SAMPLE, stop[member] - run)
             weight = min(stride, stop[member] - run) / taken
             for span in range(run, run + taken):
-                time, doing = (start[span + 1] - start[span]) * weight, activity[state[span]]
+                start, end, kind = read_span(spans, span)
+                time, doing = (end - start) * weight, activity[kind.state]
                 # A call or wait that outlasts the whole trace, such as one for signals, is neither.
-                ends = flags[span] & (CUT_START | CUT_END) != CUT_START | CUT_END
+                ends = kind.flags & (CUT_START | CUT_END) != CUT_START | CUT_END
                 if doing == Activity.RUNNING or (doing == Activity.SYSCALL and ends):
                     worked[group[member]] += time
-                elif is_held_up[state[span]] and ends:
+                elif is_held_up[kind.state] and ends:
                     held_up[group[member]] += time
 
 

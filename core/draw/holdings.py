@@ -12,8 +12,7 @@ COLOURS = 8  # Processors take turns at the categories 1 to 8, which stand for c
 
 def spans_of_processors(trace: Trace) -> range:
     """Those that they own. Each says which thread held the processor."""
-    rows = trace.rows_of(Role.PROCESSOR)
-    return range(trace.rows.first_span[rows.start], trace.rows.first_span[rows.stop])
+    return trace.spans_of(trace.rows_of(Role.PROCESSOR))
 
 
 class Holdings:
@@ -28,10 +27,11 @@ class Holdings:
         self._offsets = offsets_of(np.bincount(spans.link[held] - self._threads.start, minlength=len(self._threads)))
         processor = trace.rows.first_span[processors.start : processors.stop].searchsorted(held, "right") - 1
         extents = spans.start[held], spans.start[held + 1]
+        self._edges = np.column_stack(extents).ravel()
         self.lanes = interval_lanes(*extents, 1 + processor % COLOURS, self._offsets, trace.duration)
 
     def span_at(self, thread: int, time: int) -> int | None:
         """The processor's span."""
         first, stop = self._offsets[thread - self._threads.start :][:2].tolist()
-        at = int(self.lanes.categories.start[2 * first : 2 * stop].searchsorted(time, "right")) - 1
+        at = int(self._edges[2 * first : 2 * stop].searchsorted(time, "right")) - 1
         return None if at % 2 else int(self._held[first + at // 2])

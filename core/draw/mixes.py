@@ -13,6 +13,10 @@ _DE_BRUIJN = 0x09AF  # Each of its 16 shifts has other top bits, which so tell t
 _SHIFT_OF = np.argsort([(_DE_BRUIJN << shift & 0xFFFF) >> 12 for shift in range(16)]).astype(np.uint8)
 
 
+def new_mix() -> Int64:
+    return np.zeros(CATEGORIES, np.int64)
+
+
 @helper
 def lowest_category(present: int) -> int:
     return _SHIFT_OF[np.uint64(((present & -present) * _DE_BRUIJN & 0xFFFF) >> 12)] + 0

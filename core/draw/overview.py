@@ -22,7 +22,7 @@ def processor_load(trace: Trace, index: CategoryIndex, columns: Columns, palette
         lanes = trace.rows.first_lane[first : min(first + _LANES_AT_ONCE, rows.stop)]
         names = np.arange(CATEGORIES, dtype=np.uint32)
         pieces, strips = detail(index, trace.lanes.first[lanes], trace.lanes.stop[lanes], columns, names, exact=True)
-        for left, right, lane, _, category in pieces[pieces["span"] != STRIP].tolist():
+        for _, left, right, lane, category in pieces[pieces["span"] != STRIP].tolist():
             covered = strips[lane, max(0, round(left)) : round(right), 0]
             covered[covered == 0] = 255 << 24 | category
         heights = np.diff((strips >> 24).astype(np.int32), prepend=0).clip(0) / 255

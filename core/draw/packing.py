@@ -8,6 +8,7 @@ from glviewer.core.base.arrays import Array, Int32, Int64, offsets_of
 from glviewer.core.base.jit import kernel
 from glviewer.core.draw.category_index import CategoryIndex, index_lanes
 from glviewer.core.draw.groups import Groups, main_lanes
+from glviewer.core.model.repacking import PlainSpans, hosting, repacked
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category
 
@@ -18,8 +19,8 @@ class IndexedLanes(NamedTuple):
     """The first three arguments of `detail`."""
 
     categories: CategoryIndex
-    first: Int32
-    stop: Int32
+    first: Int64
+    stop: Int64
 
 
 class Packing:
@@ -55,10 +56,9 @@ class Packing:
     def span_lanes(self, trace: Trace, index: CategoryIndex) -> IndexedLanes:
         """Lanes that host the spans of the members, as a processor's does."""
         first, stop = main_lanes(trace, self._groups.row[self.members])
-        offsets = offsets_of(stop - first)
-        hosted = np.repeat(first - offsets[:-1], stop - first) + np.arange(offsets[-1], dtype=np.int32)
-        slots = len(index.start) + offsets[self.offsets]
-        indexed = index_lanes(index.start, index.state, hosted, index.category, index.duration, slots[:-1], slots[1:])
+        slots = trace.spans.slots + offsets_of(stop - first, np.int64)[self.offsets]
+        spans = hosting(trace.spans, first, stop)
+        indexed = index_lanes(spans, index.category, index.filtered, index.duration, slots[:-1], slots[1:])
         return IndexedLanes(indexed, slots[:-1], slots[1:])
 
     def bar_lanes(self, slow_above: float, duration: int) -> IndexedLanes:
@@ -70,9 +70,11 @@ def interval_lanes(start: Array, end: Array, categories: Array, offsets: Array, 
     """Interval `k` becomes span `2 * k`, and a gap follows it. `offsets` say which intervals each lane has."""
     times, state = np.column_stack((start, end)).ravel(), np.zeros(2 * len(start), np.uint8)
     state[::2] = categories
-    first, stop = 2 * offsets[:-1], np.maximum(2 * offsets[1:] - 1, 2 * offsets[:-1])
-    itself = np.arange(len(Category), dtype=np.uint8)
-    return IndexedLanes(index_lanes(times, state, first[:0], itself, duration, first, stop), first, stop)
+    first = 2 * offsets[:-1].astype(np.int64)
+    stop, zeros = np.maximum(2 * offsets[1:] - 1, first), np.zeros(len(state), np.int32)
+    spans = repacked(PlainSpans(times, state, zeros.view(np.uint8)[: len(state)], zeros, zeros, zeros[:0]))
+    category = spans.kinds["state"].copy()
+    return IndexedLanes(index_lanes(spans, category, category[:0], duration, first, stop), first, stop)
 
 
 @kernel

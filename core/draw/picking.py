@@ -1,11 +1,10 @@
 """What lies under the pointer. Each call is a few binary searches."""
 
-from bisect import bisect_left, bisect_right
-
 import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.draw.detail import RESOLVED
+from glviewer.core.model.spans import PART, SpanColumn
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, NO_ROW, InstantKind, Role
 
@@ -14,13 +13,18 @@ _MOST_DETAILS = 16
 _FIRST_LOOK = 16  # Spans. The next is nearly always among them, unless a filter hides it.
 
 
+def _first_ending_after(trace: Trace, slots: range, time: int) -> int:
+    slot = trace.spans.first_starting_after(slots, time)
+    return slot - 1 if slot > slots.start and trace.spans.end[trace.spans.in_slot[slot - 1]] > time else slot
+
+
 def spans_between(trace: Trace, lane: int, start: int, end: int, most: int | None = None) -> Array:
     """The lane's spans that overlap `start` to `end`, without gaps and spans of no length."""
-    spans, times = trace.spans_in(lane), trace.spans.start
-    first = bisect_right(spans, start, key=lambda span: times[span + 1])
-    found = spans[first : bisect_left(spans, end, first, key=times.__getitem__)][:most]
-    found = np.arange(found.start, found.stop) if isinstance(found, range) else found
-    return found[(trace.spans.state[found] != GAP) & (times[found + 1] > times[found])]
+    spans, slots = trace.spans, trace.slots_in(lane)
+    first = _first_ending_after(trace, slots, start)
+    slots = range(first, spans.first_starting_after(range(first, slots.stop), end - 1))[:most]
+    found: Array = spans.in_slot[slots.start : slots.stop]
+    return found[(spans.state[found] != GAP) & (spans.end[found] > spans.start[found])]
 
 
 def span_at(trace: Trace, lane: int, time: int) -> int | None:
@@ -28,23 +32,25 @@ def span_at(trace: Trace, lane: int, time: int) -> int | None:
     return int(found[0]) if len(found) else None
 
 
-def next_span(trace: Trace, lane: int, time: int, forward: bool, drawn: Array) -> int | None:
+def next_span(trace: Trace, lane: int, time: int, forward: bool, drawn: Array | SpanColumn) -> int | None:
     """The first with a length that starts at or after `time`, or the last that ends by then. See `pick` for `drawn`."""
-    spans, times = trace.spans_in(lane), trace.spans.start
+    spans, slots = trace.spans, trace.slots_in(lane)
     if forward:
-        spans = spans[bisect_left(spans, time, key=times.__getitem__) :]
+        slots = range(spans.first_starting_after(slots, time - 1), slots.stop)
     else:
-        spans = spans[: bisect_right(spans, time, key=lambda span: times[span + 1])][::-1]
+        slots = range(slots.start, _first_ending_after(trace, slots, time))[::-1]
     size = _FIRST_LOOK
-    while len(spans):
-        near, spans, size = spans[:size], spans[size:], 4 * size
-        near = np.arange(near.start, near.stop, near.step) if isinstance(near, range) else near
-        if len(found := near[(drawn[near] != 0) & (times[near + 1] > times[near])]):
+    while slots:
+        near, slots, size = slots[:size], slots[size:], min(4 * size, PART)
+        found = spans.in_slot[np.arange(near.start, near.stop, near.step)]
+        if len(found := found[(drawn[found] != 0) & (spans.end[found] > spans.start[found])]):
             return int(found[0])
     return None
 
 
-def pick(trace: Trace, lane: int, time: int, nanoseconds_per_pixel: float, drawn: Array | None = None) -> Array:
+def pick(
+    trace: Trace, lane: int, time: int, nanoseconds_per_pixel: float, drawn: Array | SpanColumn | None = None
+) -> Array:
     """The merged spans near `time`, else the one span at `time`, else none. `drawn` is 0 for spans to pass over."""
     reach = int(REACH * nanoseconds_per_pixel)
     near = spans_between(trace, lane, time - reach, time + reach + 1)
@@ -66,10 +72,10 @@ def host_of(trace: Trace, span: int, role: Role) -> int:
 
 def extent_of_row(trace: Trace, row: int) -> tuple[int, int]:
     """From its first span to its last; the whole trace if it has none."""
-    spans = trace.spans_in(trace.lanes_of(row)[0])
-    if not len(spans):
+    slots, spans = trace.slots_in(trace.lanes_of(row)[0]), trace.spans.in_slot
+    if not slots:
         return trace.start, trace.end
-    return trace.extent_of(spans[0])[0], trace.extent_of(spans[-1])[1]
+    return trace.extent_of(spans[slots[0]])[0], trace.extent_of(spans[slots[-1]])[1]
 
 
 def details_of(trace: Trace, span: int) -> list[tuple[str, int]]:

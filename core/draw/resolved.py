@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int32
+from glviewer.core.base.arrays import Array, Int64
 from glviewer.core.base.jit import kernel
 from glviewer.core.draw.category_index import CategoryIndex, block_at, first_ending_after, read_slot, span_in
 from glviewer.core.draw.detail import PIECE, RESOLVED, Columns, time_of, x_of
@@ -18,7 +18,7 @@ def resolved_spans(lanes: IndexedLanes, columns: Columns) -> Array:
 
 
 @kernel
-def _find(index: CategoryIndex, first: Int32, stop: Int32, columns: Columns, pieces: Annotated[Array, PIECE]) -> int:
+def _find(index: CategoryIndex, first: Int64, stop: Int64, columns: Columns, pieces: Annotated[Array, PIECE]) -> int:
     count, since, until = 0, time_of(columns, 0.0), time_of(columns, float(columns.width))
     for lane in range(len(first)):
         last = stop[lane] + 0

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Bools, Int32, UInt8
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64
 from glviewer.core.base.jit import kernel
-from glviewer.core.draw.category_index import CategoryIndex, first_ending_after, span_in
+from glviewer.core.draw.category_index import CategoryIndex, first_ending_after
+from glviewer.core.model.cursor import Cursor, flags_of, link_of, read_slot
 from glviewer.core.model.totals import time_by_activity
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, WOKEN, Activity, Category, Role
@@ -18,12 +19,10 @@ def _by_id(trace: Trace) -> Array:
 
 def _by_creation(trace: Trace) -> Array:
     lanes = trace.rows.first_lane[:-1]
-    first, owned = trace.lanes.first[lanes], len(trace.spans.start)
+    first = trace.lanes.first[lanes]
     filled = np.flatnonzero(trace.lanes.stop[lanes] > first)
-    span = first[filled]
-    span[span >= owned] = trace.lanes.hosted[span[span >= owned] - owned]
     times = np.full(len(lanes), trace.end)
-    times[filled] = trace.spans.start[span]
+    times[filled] = trace.spans.start[trace.spans.in_slot[first[filled]]]
     return times
 
 
@@ -39,7 +38,7 @@ def _by_relatedness(trace: Trace) -> Array:
     """Each actor stands under the one that woke it most, or else under its creator."""
     partner, actors = trace.rows.parent.copy(), trace.rows_of(Role.ACTOR)
     spans, scratch = trace.spans, np.zeros(len(partner), np.int32)
-    _find_partners(actors.start, actors.stop, trace.rows.first_span, spans.flags, spans.link, scratch, partner)
+    _find_partners(actors.start, actors.stop, trace.rows.first_span, spans.cursor(), scratch, partner)
     parent = partner.copy()
     _break_cycles(parent, scratch)
     return _depth_first_ranks(parent, partner)
@@ -88,19 +87,18 @@ def _rank_depth_first(parent: Int32, favourite: Int32, first_child: Int32, sibli
 
 
 @kernel
-def _find_partners(
-    first: int, stop: int, first_span: Int32, flags: UInt8, link: Int32, votes: Int32, partner: Int32
-) -> None:
+def _find_partners(first: int, stop: int, first_span: Int64, spans: Cursor, votes: Int32, partner: Int32) -> None:
     for row in range(first, stop):
         most, wakeups = 0, range(first_span[row] + 1, first_span[row + 1])  # The first span is its creation.
         for span in wakeups:
-            if flags[span] & WOKEN and link[span] != NO_ROW and link[span] != row:
-                votes[link[span]] += 1
-                if votes[link[span]] > most:
-                    most, partner[row] = votes[link[span]], link[span]
+            waker = link_of(spans, span)
+            if flags_of(spans, span) & WOKEN and waker != NO_ROW and waker != row:
+                votes[waker] += 1
+                if votes[waker] > most:
+                    most, partner[row] = votes[waker], waker
         for span in wakeups:
-            if flags[span] & WOKEN and link[span] != NO_ROW:
-                votes[link[span]] = 0
+            if flags_of(spans, span) & WOKEN and link_of(spans, span) != NO_ROW:
+                votes[link_of(spans, span)] = 0
 
 
 @kernel
@@ -117,18 +115,19 @@ def _break_cycles(parent: Int32, reached_from: Int32) -> None:
 def busy_rows(trace: Trace, index: CategoryIndex, start: int, end: int) -> Array:
     """For each row, whether it does anything but wait between `start` and `end`."""
     lanes, busy = trace.rows.first_lane[:-1], np.zeros(len(trace.rows.id), np.bool_)
-    is_busy = (trace.activity_of_state != Activity.WAITING) & ~np.isin(index.category, (Category.NONE, Category.IDLE))
-    _find_busy(index, trace.lanes.first[lanes], trace.lanes.stop[lanes], is_busy, start, end, busy)
+    activity = trace.activity_of_state[trace.spans.kinds["state"]]
+    is_busy = (activity != Activity.WAITING) & ~np.isin(index.category, (Category.NONE, Category.IDLE))
+    _find_busy(index.for_a_thread(), trace.lanes.first[lanes], trace.lanes.stop[lanes], is_busy, start, end, busy)
     return busy
 
 
 @kernel
 def _find_busy(
-    index: CategoryIndex, first: Int32, stop: Int32, is_busy: Bools, start: int, end: int, busy: Bools
+    index: CategoryIndex, first: Int64, stop: Int64, is_busy: Bools, start: int, end: int, busy: Bools
 ) -> None:
     for row in range(len(first)):
         for slot in range(first_ending_after(index, first[row] + 0, stop[row] + 0, start, 0.0), stop[row]):
-            span = span_in(index, slot)
-            if index.start[span] >= end or is_busy[index.state[span]]:
-                busy[row] = index.start[span] < end
+            _, since, _, kind = read_slot(index.spans, slot)
+            if since >= end or is_busy[kind]:
+                busy[row] = since < end
                 break

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Float64, Int32, Int64, UInt8, UInt32
+from glviewer.core.base.arrays import Array, Float64, Int64, UInt8, UInt32
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.draw.category_index import CategoryIndex, block_at, first_ending_after, read_slot
 from glviewer.core.draw.detail import Columns
@@ -54,7 +54,7 @@ class Tile(NamedTuple):
 def count_states(index: CategoryIndex, first: Array, stop: Array, grid: Grid, categories: Array | None = None) -> Tile:
     """Of some lanes. Without `categories`, the tile has those that occur."""
     changes = np.zeros((len(Category), grid.bins + 2), np.int64)
-    _add_lanes(index, first, stop, grid, np.zeros(len(Category), np.int64), changes)
+    _add_lanes(index.for_a_thread(), first, stop, grid, np.zeros(len(Category), np.int64), changes)
     if categories is None:
         categories = (np.flatnonzero(changes[1:].any(axis=1)) + 1).astype(np.uint8)
     totals = np.empty((len(categories), grid.bins + 1))
@@ -84,7 +84,7 @@ def _add_step(changes: Array, shift: int, time: int, step: int) -> None:
 
 @kernel
 def _add_lanes(
-    index: CategoryIndex, first: Int32, stop: Int32, grid: Grid, mix: Int64, changes: Annotated[Int64, "2D"]
+    index: CategoryIndex, first: Int64, stop: Int64, grid: Grid, mix: Int64, changes: Annotated[Int64, "2D"]
 ) -> None:
     since, length = grid.first << grid.shift, grid.bins << grid.shift
     half_bin = (1 << grid.shift) / 2

@@ -174,7 +174,7 @@ class Language:
 
     def _spans(self) -> Domain:
         trace = self.trace
-        domain = self._new_domain(len(trace.spans.start))
+        domain = self._new_domain(len(trace.spans))
         domain.fields, domain.words_mean_rows = span_fields(self), True
         domain.fallback = self.rows, lambda mask: lambda part: scoping.spread(trace, mask(), part)
         domain.exists = lambda part: trace.spans.state[part] != GAP

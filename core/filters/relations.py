@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Bools, Int32, UInt8
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64
 from glviewer.core.base.jit import kernel
 from glviewer.core.base.parallel import in_parallel
 from glviewer.core.index import overlaps
 from glviewer.core.index.requests import requests_of
+from glviewer.core.model.cursor import Cursor, flags_of, link_of
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, NO_TASK, WOKEN, InstantKind, Role
 
@@ -56,7 +57,7 @@ def rows_of_requests(trace: Trace, mask: Array) -> Array:
 
 
 def spans_of_requests(trace: Trace, mask: Array) -> Array:
-    spans, requests = np.zeros(len(trace.spans.start), bool), requests_of(trace)
+    spans, requests = np.zeros(len(trace.spans), bool), requests_of(trace)
     overlaps.mark(trace, requests.row[mask], requests.start[mask], requests.end[mask], spans)
     return spans
 
@@ -66,7 +67,7 @@ def rows_of_logs(trace: Trace, mask: Array) -> Array:
 
 
 def spans_of_regions(trace: Trace, mask: Array, spans: Array | None = None) -> Array:
-    spans = np.zeros(len(trace.spans.start), bool) if spans is None else spans
+    spans = np.zeros(len(trace.spans), bool) if spans is None else spans
     regions, chosen = trace.regions, np.flatnonzero(mask)
     overlaps.mark(trace, regions.row[chosen], regions.start[chosen], regions.end[chosen], spans)
     drawn = overlaps.region_spans(trace)
@@ -75,7 +76,7 @@ def spans_of_regions(trace: Trace, mask: Array, spans: Array | None = None) -> A
 
 
 def spans_of_logs(trace: Trace, mask: Array, spans: Array | None = None) -> Array:
-    spans = np.zeros(len(trace.spans.start), bool) if spans is None else spans
+    spans = np.zeros(len(trace.spans), bool) if spans is None else spans
     times = trace.instants.time[mask]
     overlaps.mark(trace, trace.instants.row[mask], times, times, spans)
     return spans
@@ -84,7 +85,7 @@ def spans_of_logs(trace: Trace, mask: Array, spans: Array | None = None) -> Arra
 def spans_of_tasks(trace: Trace, mask: Array) -> Array:
     """Its own span, its regions and logs, where it begins and ends, and all between if one row does both."""
     family, tasks = with_subtasks(trace, mask), trace.tasks
-    spans, chosen = np.zeros(len(trace.spans.start), bool), np.flatnonzero(family)
+    spans, chosen = np.zeros(len(trace.spans), bool), np.flatnonzero(family)
     spans[trace.rows.first_span[_task_rows(trace, chosen)]] = True
 
     stays = np.append(tasks.row == tasks.end_row, False)
@@ -117,7 +118,7 @@ def spans_of_tasks(trace: Trace, mask: Array) -> Array:
 
 def interacting(trace: Trace, rows: Array, wake_them: bool, woken_by_them: bool) -> Array:
     found = np.zeros(len(rows), bool)
-    _follow_wakeups(trace.rows.first_span, trace.spans.flags, trace.spans.link, rows, wake_them, woken_by_them, found)
+    _follow_wakeups(trace.rows.first_span, trace.spans.cursor(), rows, wake_them, woken_by_them, found)
     return found
 
 
@@ -129,11 +130,11 @@ def _pass_down(parent: Int32, family: Bools) -> None:
 
 @kernel
 def _follow_wakeups(
-    first_span: Int32, flags: UInt8, link: Int32, rows: Bools, wake_them: bool, woken_by_them: bool, found: Bools
+    first_span: Int64, spans: Cursor, rows: Bools, wake_them: bool, woken_by_them: bool, found: Bools
 ) -> None:
     for row in range(len(rows)):
         for span in range(first_span[row], first_span[row + 1] if woken_by_them or rows[row] else 0):
-            waker = link[span]
-            if flags[span] & WOKEN and 0 <= waker < len(rows):
+            waker = link_of(spans, span)
+            if flags_of(spans, span) & WOKEN and 0 <= waker < len(rows):
                 found[waker] |= wake_them and rows[row]
                 found[row] |= woken_by_them and rows[waker]

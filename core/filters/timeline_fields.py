@@ -155,7 +155,7 @@ def span_fields(language: Domains) -> dict[str, Field]:
 
     def ends(part: slice) -> Array:
         following = spans.start[part.start + 1 : part.stop + 1]
-        return following if part.stop < len(spans.start) else np.append(following, trace.end)
+        return following if part.stop < len(spans) else np.append(following, trace.end)
 
     def by_state(help: str, names_of: Callable[[int], tuple[str, ...]]) -> Field:
         def test_with(matches: Matches) -> Test:
@@ -186,7 +186,7 @@ def span_fields(language: Domains) -> dict[str, Field]:
         "region": relation("in a region", language.region_target, lifting(trace, relations.spans_of_regions)),
         "request": relation("in a request", language.request_target, lifting(trace, relations.spans_of_requests)),
         "log": relation("it wrote a log", language.log_target, lifting(trace, relations.spans_of_logs)),
-        "during": language.during(spans.start, spans.start[1:]),
+        "during": language.during(spans.start.as_array(), spans.end.as_array()),
         "start": number_field("when it starts", Unit.TIME, starts),
         "end": number_field("when it ends", Unit.TIME, ends),
         "name": _name_field(trace),

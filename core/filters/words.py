@@ -57,7 +57,7 @@ class WordSearch:
     def _requests(self) -> Array:
         """They are slow to infer. In a large trace whose tasks tell much the same, the user has to ask for that."""
         trace = self._trace
-        is_wanted = not len(trace.tasks.id) or len(trace.spans.start) <= SPANS_FOR_REQUESTS_AT_ONCE
+        is_wanted = not len(trace.tasks.id) or len(trace.spans) <= SPANS_FOR_REQUESTS_AT_ONCE
         is_function = self._stacks.any() or self.rows.any()
         if is_function and (is_wanted or are_requests_inferred(trace)) and may_have_requests(trace):
             return self._in_strings[requests_of(self._trace).name]
@@ -150,7 +150,7 @@ class WordSearch:
         return mask, self._mark_direct(mask, self.rows)
 
     def _no_spans(self) -> Array:
-        return np.zeros(len(self._trace.spans.start), np.bool_)
+        return np.zeros(len(self._trace.spans), np.bool_)
 
     def _mark_direct(self, mask: Array, rows: Array) -> int:
         relations.spans_of_logs(self._trace, self._instants, mask)

@@ -58,9 +58,13 @@ class Reopening:
         found = self.store.find_model(self._is_current)
         if not found:
             return None
+        from glviewer.core.model.spans import Spans
+
         manifest, columns = found[0]["trace"], found[1]
         extras = {name: columns[f"extras/{name}"] for name in manifest["extras"]}
-        return replace(with_extras(trace_of(manifest, columns), extras), store=self.store)
+        of_spans = {name.removeprefix("spans/"): column for name, column in columns.items()}
+        spans = Spans.reopened(of_spans, columns["file"], self.store.watched)
+        return replace(with_extras(trace_of(manifest, columns, spans), extras), store=self.store)
 
     def keep(self, trace: Trace, progress: Progress) -> Trace:
         """Returns it as `find` would, which frees the columns that were in memory."""
@@ -71,8 +75,10 @@ class Reopening:
         if not self._file or not digest or stamp_of(os.fstat(self._file.fileno())) != self._stamp:
             self.store.forget()
             return replace(trace, store=self.store)
+        of_spans = trace.spans.stored(self.store.place_of)
+        columns = columns_of(trace) | {f"spans/{name}": column for name, column in of_spans.items()}
         about = {"stamp": self._stamp, "digest": digest, "trace": describe(trace, {})}
-        self.store.keep_model(columns_of(trace), about)
+        self.store.keep_model(columns, about)
         return self.find() or replace(trace, store=self.store)
 
     def _is_current(self, about: dict[str, Any]) -> bool:

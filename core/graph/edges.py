@@ -16,13 +16,13 @@ import numpy as np
 from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.index.marks import has, stack_marks
+from glviewer.core.model import cursor
+from glviewer.core.model.cursor import Cursor
 from glviewer.core.model.meanings import Mark
-from glviewer.core.model.slots import span_in_slot
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, NO_ROW, WOKEN, Activity, Category, Role
 
 NO_SPAN = -1
-_CHUNK = 1 << 20
 
 
 class Ending(IntEnum):
@@ -34,15 +34,10 @@ class Ending(IntEnum):
 
 
 class Graph(NamedTuple):
-    start: Int64  # the columns of Trace.spans
-    state: UInt8
-    flags: UInt8
-    stack: Int32
-    link: Int32
-    hosted: Int32
+    spans: Cursor
     first_lane: Int32  # by row
-    lane_first: Int32
-    lane_stop: Int32
+    lane_first: Int64
+    lane_stop: Int64
     category: UInt8  # by state
     activity: UInt8
     runs_timer: Bools  # by stack
@@ -51,14 +46,14 @@ class Graph(NamedTuple):
 
 
 def graph_of(trace: Trace) -> Graph:
-    return trace.derived(_graph)
+    return trace.derived(_graph)._replace(spans=trace.spans.cursor())  # Threads that share a cursor slow each other.
 
 
 def _graph(trace: Trace) -> Graph:
     spans, lanes, actors = trace.spans, trace.lanes, trace.rows_of(Role.ACTOR)
     return Graph(
-        *(spans.start, spans.state, spans.flags, spans.stack, spans.link),
-        *(lanes.hosted, trace.rows.first_lane, lanes.first, lanes.stop),
+        spans.cursor(),
+        *(trace.rows.first_lane, lanes.first, lanes.stop),
         *(trace.category_of_state, trace.activity_of_state, has(stack_marks(trace), Mark.TIMER)),
         *(actors.start, actors.stop),
     )
@@ -67,29 +62,29 @@ def _graph(trace: Trace) -> Graph:
 def wakers_of(trace: Trace, waits: Array) -> Int32:
     """The actor that ended each wait, or NO_ROW."""
     wakers = np.empty(len(waits), np.int32)
-    _find_wakers(graph_of(trace), waits.astype(np.int32), wakers)
+    _find_wakers(graph_of(trace), waits.astype(np.int64, copy=False), wakers)
     return wakers
 
 
-def spans_before(trace: Trace, rows: Array, times: Array) -> Int32:
+def spans_before(trace: Trace, rows: Array, times: Array) -> Int64:
     """The last span of each row that starts before its time, or NO_SPAN. It may have ended by then."""
-    spans = np.empty(len(rows), np.int32)
+    spans = np.empty(len(rows), np.int64)
     _find_spans(graph_of(trace), rows.astype(np.int32), times.astype(np.int64), spans)
     return spans
 
 
-def spans_where(trace: Trace, states: Bools, stacks: Bools, until: int | None = None) -> Int32:
+def spans_where(trace: Trace, states: Bools, stacks: Bools, until: int | None = None) -> Int64:
     """The actors' spans with one of these states and one of these stacks, by row and time."""
-    actors, first_span = trace.rows_of(Role.ACTOR), trace.rows.first_span
-    first, stop = int(first_span[actors.start]), int(first_span[actors.stop])
-    found, room = [np.zeros(0, np.int32)], np.empty(_CHUNK, np.int32)
-    for at in range(first, stop if states.any() and stacks.any() else first, _CHUNK):
-        count = _select(graph_of(trace), states, stacks, until or trace.end + 1, at, min(at + _CHUNK, stop), room)
-        found.append(room[:count].copy())
-    return np.concatenate(found)
+    spans, kinds = trace.spans, trace.spans.kinds
+    parts = spans.in_parts_where(
+        states[kinds["state"]] & stacks[kinds["stack"]], trace.spans_of(trace.rows_of(Role.ACTOR))
+    )
+    return np.concatenate(
+        [np.zeros(0, np.int64), *(part[spans.start[part] < until] if until else part for part in parts)]
+    )
 
 
-def last_spans(trace: Trace) -> Int32:
+def last_spans(trace: Trace) -> Int64:
     """Of each actor that has any."""
     actors = trace.rows_of(Role.ACTOR)
     lanes = trace.rows.first_lane[actors.start : actors.stop]
@@ -103,7 +98,7 @@ def waiting_states(trace: Trace) -> Bools:
     return may_be_caused & (trace.activity_of_state == Activity.WAITING)
 
 
-def unfinished_waits(trace: Trace) -> Int32:
+def unfinished_waits(trace: Trace) -> Int64:
     """The waits for another actor that the trace's end cuts off."""
     last = last_spans(trace)
     return last[waiting_states(trace)[trace.spans.state[last]] & (trace.spans.flags[last] & CUT_END != 0)]
@@ -111,32 +106,32 @@ def unfinished_waits(trace: Trace) -> Int32:
 
 @helper
 def start_of(graph: Graph, span: int) -> int:
-    return graph.start[span]
+    return cursor.start_of(graph.spans, span)
 
 
 @helper
 def end_of(graph: Graph, span: int) -> int:
-    return graph.start[span + 1]
+    return cursor.end_of(graph.spans, span)
 
 
 @helper
 def state_of(graph: Graph, span: int) -> int:
-    return graph.state[span]
+    return cursor.state_of(graph.spans, span)
 
 
 @helper
 def stack_of(graph: Graph, span: int) -> int:
-    return graph.stack[span]
+    return cursor.stack_of(graph.spans, span)
 
 
 @helper
 def link_of(graph: Graph, span: int) -> int:
-    return graph.link[span]
+    return cursor.link_of(graph.spans, span)
 
 
 @helper
 def flags_of(graph: Graph, span: int) -> int:
-    return graph.flags[span]
+    return cursor.flags_of(graph.spans, span)
 
 
 @helper
@@ -162,7 +157,7 @@ def stop_slot(graph: Graph, row: int) -> int:
 
 @helper
 def span_in(graph: Graph, slot: int) -> int:
-    return span_in_slot(graph.start, graph.hosted, slot)
+    return cursor.span_in_slot(graph.spans, slot)
 
 
 @helper
@@ -174,14 +169,14 @@ def slot_before(graph: Graph, row: int, time: int, hint: int) -> int:
     low, high = first_slot(graph, row) + 0, stop_slot(graph, row) + 0
     probe, stride = hint + 1, 2
     while low <= probe < high:
-        if start_of(graph, span_in(graph, probe)) < time:
+        if cursor.start_of_slot(graph.spans, probe) < time:
             low = probe + 1
         else:
             high = probe
         probe, stride = probe - stride, 2 * stride
     while low < high:
         middle = (low + high) // 2
-        if start_of(graph, span_in(graph, middle)) < time:
+        if cursor.start_of_slot(graph.spans, middle) < time:
             low = middle + 1
         else:
             high = middle
@@ -225,23 +220,13 @@ def ending_of(graph: Graph, span: int) -> int:
 
 
 @kernel
-def _find_wakers(graph: Graph, waits: Int32, wakers: Int32) -> None:
+def _find_wakers(graph: Graph, waits: Int64, wakers: Int32) -> None:
     for at in range(len(waits)):
         wakers[at] = waker_of(graph, waits[at])
 
 
 @kernel
-def _find_spans(graph: Graph, rows: Int32, times: Int64, spans: Int32) -> None:
+def _find_spans(graph: Graph, rows: Int32, times: Int64, spans: Int64) -> None:
     for at in range(len(rows)):
         slot = slot_before(graph, rows[at], times[at], NO_SPAN)
         spans[at] = span_in(graph, slot) if slot >= first_slot(graph, rows[at]) else NO_SPAN
-
-
-@kernel
-def _select(graph: Graph, states: Bools, stacks: Bools, until: int, first: int, stop: int, found: Int32) -> int:
-    count = 0
-    for span in range(first, stop):
-        if states[state_of(graph, span)] and stacks[stack_of(graph, span)] and start_of(graph, span) < until:
-            found[count] = span
-            count += 1
-    return count

@@ -33,7 +33,7 @@ _LAST_LINE = 1 << 30
 class _Search(NamedTuple):
     graph: Graph
     waits: Annotated[Array, WAIT]  # of one resource, by their end
-    spans: Int32  # theirs, sorted
+    spans: Int64  # theirs, sorted
     place_of_span: Int64  # in `waits`
     sections: Annotated[Array, _SECTION]  # for each wait, the holder's
     stack_offsets: Int64

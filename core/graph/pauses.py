@@ -12,7 +12,7 @@ from glviewer.core.model.vocabulary import NO_ROW, Category, Role
 
 # `processor` is NO_ROW if the whole world stops. `behind` is the run of an actor that would not stop, or else the
 # pause's own span. `stopper` is the actor that asked for it, or NO_ROW.
-PAUSE = record_type(start="i8", end="i8", processor="i4", behind="i4", stopper="i4")
+PAUSE = record_type(start="i8", end="i8", behind="i8", processor="i4", stopper="i4")
 _SLOW_TO_STOP = 200_000  # A signal reaches a thread that is on a core well within this.
 
 

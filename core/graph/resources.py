@@ -41,7 +41,7 @@ class Resource:
 class Resources:
     all: list[Resource]
     waits: Array  # of all, one resource after another; and then unfinished joins, of NO_RESOURCE
-    spans: Int32  # those of `waits`, sorted
+    spans: Int64  # those of `waits`, sorted
     wait_of_span: Int64  # for each of `spans`, its place in `waits`
     saturated_of_row: Int32  # the number of the saturated workers that a row is one of, or NO_RESOURCE
 
@@ -63,7 +63,7 @@ def _resources(trace: Trace) -> Resources:
     is_taken[0] = False
     queues += find_workers(trace, is_taken)
 
-    joins = _unfinished_joins(trace, np.concatenate([np.zeros(0, np.int32), *(each.waits["span"] for each in queues)]))
+    joins = _unfinished_joins(trace, np.concatenate([np.zeros(0, np.int64), *(each.waits["span"] for each in queues)]))
     waits = np.zeros(sum(len(queue.waits) for queue in queues) + len(joins), WAIT)
     saturated_of_row = np.full(len(trace.rows.id), NO_RESOURCE, np.int32)
     resources, first = list[Resource](), 0

@@ -29,21 +29,21 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, GAP, NO_ROW, Activity, Category
 
 # What to explain: how the actor `row` got to where it is at `end`. `task` is a task's own span, or NO_SPAN.
-INTERVAL = record_type(start="i8", end="i8", row="i4", task="i4")
+INTERVAL = record_type(start="i8", end="i8", row="i4", task="i8")
 STEP = record_type(
     start="i8",
     end="i8",
     marks="i8",  # those of REMOTE that the waits which lead to it have
     interval="i4",
     row="i4",
-    span="i4",  # NO_SPAN where the actor did not exist
-    origin="i4",  # the subject's own wait that it explains, or NO_SPAN
-    wake="i4",  # the wake-up by which the walk reached its row, or NO_SPAN
-    caller="i4",  # of the waits that lead to it, the last with the user's code on its stack, or NO_SPAN
+    span="i8",  # NO_SPAN where the actor did not exist
+    origin="i8",  # the subject's own wait that it explains, or NO_SPAN
+    wake="i8",  # the wake-up by which the walk reached its row, or NO_SPAN
+    caller="i8",  # of the waits that lead to it, the last with the user's code on its stack, or NO_SPAN
+    behind="i8",  # the span that had its processor, or that of a pause; else NO_SPAN
     resource="i4",  # the last that they are queued for, or NO_RESOURCE
     outer="i4",  # the one before that
     release="i4",  # the stack at which the holder of `resource` went on to release it
-    behind="i4",  # the span that had its processor, or that of a pause; else NO_SPAN
     category="u1",  # the span's, unless a timer or a pause tells better
 )
 # An actor that accounts for `floor` to `cursor` of the `wait` of `waiter`. From `until` back that is queued for
@@ -53,8 +53,8 @@ _VISIT = record_type(
     cursor="i8",
     until="i8",
     marks="i8",
-    **dict.fromkeys(("row", "span", "waiter", "wait", "queue", "turn"), "i4"),
-    **dict.fromkeys(("origin", "wake", "caller", "resource", "outer", "release"), "i4"),
+    **dict.fromkeys(("span", "wait", "origin", "wake", "caller"), "i8"),
+    **dict.fromkeys(("row", "waiter", "queue", "turn", "resource", "outer", "release"), "i4"),
 )
 _TALLY = record_type(interval="i8", depth="i8", steps="i8", hops="i8")
 _MOST_HOPS = 1024  # at one instant. Only actors that seem to wait for each other in a ring need more.
@@ -68,13 +68,13 @@ class _Walk(NamedTuple):
     graph: Graph
     intervals: Annotated[Array, INTERVAL]
     waits: Annotated[Array, WAIT]  # as in Resources
-    wait_spans: Int32
+    wait_spans: Int64
     wait_of_span: Int64
     saturated_of_row: Int32  # or empty
     pauses: Annotated[Array, PAUSE]
     marks: Int64  # by stack
     is_own: Bools
-    last_seen: Int32  # by row: the slot in which the walk last entered it
+    last_seen: Int64  # by row: the slot in which the walk last entered it
     tally: Annotated[Array, _TALLY]  # one
     visits: Annotated[Array, _VISIT]
     steps: Annotated[Array, STEP]
@@ -89,7 +89,7 @@ def walk(trace: Trace, intervals: Array, of_a_run: bool = False) -> Iterator[Arr
     saturated = resources.saturated_of_row[: None if of_a_run else 0]
     state = _Walk(
         *(graph_of(trace), intervals, resources.waits, resources.spans, resources.wait_of_span, saturated),
-        *(pauses_of(trace), stack_marks(trace), trace.derived(has_own_frames), np.zeros(len(trace.rows.id), np.int32)),
+        *(pauses_of(trace), stack_marks(trace), trace.derived(has_own_frames), np.zeros(len(trace.rows.id), np.int64)),
         *(np.zeros(1, _TALLY), np.zeros(_FIRST_ROOM, _VISIT), np.zeros(_FIRST_ROOM, STEP)),
     )
     is_done = False

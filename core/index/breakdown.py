@@ -46,7 +46,7 @@ class Breakdown:
 
 def span_source(trace: Trace, scope: Scope, column_of_state: list[int]) -> Source:
     wanted = EVERY_SPAN if scope.spans is None else scope.spans
-    return Source(trace.spans.start, trace.spans.state, wanted, np.array(column_of_state, np.int32))
+    return Source(trace.spans.cursor(), wanted, np.array(column_of_state, np.int32))
 
 
 def _sums(trace: Trace, scope: Scope, intervals: Intervals, group: Array, groups: int, columns: list[int]) -> Array:
@@ -54,8 +54,8 @@ def _sums(trace: Trace, scope: Scope, intervals: Intervals, group: Array, groups
     intervals = intervals.within(scope)
     source, width = span_source(trace, scope, columns), max(columns) + 1
     first, stop = intervals.slots(trace)
-    may_repeat = int((stop - first).sum(dtype=np.int64)) > len(source.start)
-    checkpoints = np.zeros(((len(source.start) - 1) // BLOCK + 1 if may_repeat else 0, width), np.int64)
+    may_repeat = int((stop - first).sum(dtype=np.int64)) > len(trace.spans)
+    checkpoints = np.zeros(((len(trace.spans) - 1) // BLOCK + 1 if may_repeat else 0, width), np.int64)
     interval_sums.fill_checkpoints(source, checkpoints)
     sums = np.zeros((groups, width), np.int64)
     stretches = Stretches(first, stop, intervals.start, intervals.end)

@@ -1,13 +1,17 @@
 """The time that some spans cover, whatever their rows. A span with no length counts as one nanosecond."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from glviewer.core.base.arrays import Array, Bools, Int32, Int64
 from glviewer.core.base.jit import helper, kernel
-from glviewer.core.base.parallel import in_parallel
+from glviewer.core.base.parallel import in_parallel, on_every_core, slices
+from glviewer.core.model.cursor import (
+    Cursor,
+    read_span,
+)
+from glviewer.core.model.spans import PART
 from glviewer.core.model.trace import Trace
 
 _NEVER = 2**63 - 1
@@ -27,7 +31,7 @@ class _Stretches(NamedTuple):
 class Coverage:
     def __init__(self, trace: Trace, spans: Array) -> None:
         opens, closes = np.empty((2, np.count_nonzero(spans) + _NEARBY), np.int64)
-        count = _collect(trace.spans.start, spans, opens, closes)
+        count = _collect(trace.spans.cursor(), spans, opens, closes)
         # Which end belongs to which start makes no difference to what is covered, so each is sorted alone.
         in_parallel(opens[:count].sort, closes[:count].sort)
         count = _join(opens, closes, count)
@@ -38,22 +42,22 @@ class Coverage:
         self._stretches = _Stretches(opens, closes, guide.astype(np.int32), trace.start, shift)
 
     def overlaps(self, start: Array, end: Array) -> Array:
-        """Whether each interval does more than touch it. `end` may be shorter: a start without one overlaps nothing."""
-        found, middle = np.zeros(len(start), bool), len(end) // 2
-        one, other = (
-            partial(_overlap, self._stretches, start[half], end[half], found[half])
-            for half in (slice(middle), slice(middle, len(end)))
+        """Whether each interval does more than touch it."""
+        found = np.zeros(len(start), bool)
+        on_every_core(
+            lambda part: _overlap(self._stretches, start[part], end[part], found[part]), slices(len(end), PART)
         )
-        in_parallel(one, other)
         return found
 
 
 @kernel
-def _collect(times: Int64, spans: Bools, opens: Int64, closes: Int64) -> int:
+def _collect(spans: Cursor, wanted: Bools, opens: Int64, closes: Int64) -> int:
     count = 0
-    for span in range(len(spans) - 1):
-        opens[count], closes[count] = times[span], max(times[span + 1], times[span] + 1)
-        count += spans[span]
+    for span in range(len(wanted) - 1):
+        if wanted[span]:
+            start, end, _ = read_span(spans, span)
+            opens[count], closes[count] = start, max(end, start + 1)
+            count += 1
     return count
 
 

@@ -6,6 +6,17 @@ import numpy as np
 
 from glviewer.core.base.arrays import Bools, Int32, Int64, UInt8
 from glviewer.core.base.jit import helper, kernel
+from glviewer.core.model.cursor import (
+    Cursor,
+    Kind,
+    end_of,
+    first_starting_after,
+    read_span,
+    span_count,
+    stack_of,
+    start_of,
+    state_of,
+)
 from glviewer.core.model.vocabulary import CUT_END, WOKEN, Activity
 
 BLOCK = 256  # spans between two checkpoints
@@ -13,22 +24,19 @@ EVERY_SPAN = np.zeros(0, np.bool_)
 
 
 class Source(NamedTuple):
-    start: Int64  # Spans.start
-    state: UInt8  # Spans.state
+    spans: Cursor
     wanted: Bools  # for each span, or EVERY_SPAN
     column: Int32  # for each state: where its time is added
 
 
 class Stretches(NamedTuple):
-    first: Int32  # slot
-    stop: Int32  # slot
+    first: Int64  # slot
+    stop: Int64  # slot
     start: Int64
     end: Int64
 
 
 class StackRules(NamedTuple):
-    stack: Int32  # Spans.stack
-    flags: UInt8  # Spans.flags
     activity: UInt8  # by state
     stand_in: Int32  # for each stretch: what its spans count under if they have no stack
     all_waits: bool
@@ -46,22 +54,19 @@ def trim_overlaps(row: Int32, start: Int64, end: Int64, group: Int32, last_row: 
 
 
 @helper
-def _last_starting_by(times: Int64, first: int, stop: int, time: int) -> int:
+def _last_starting_by(source: Source, first: int, stop: int, time: int) -> int:
     """The last span of a lane that starts at or before `time`, or its first."""
-    while stop - first > 1:
-        middle = first + (stop - first) // 2
-        if times[middle] <= time:
-            first = middle
-        else:
-            stop = middle
-    return first
+    if start_of(source.spans, first) >= time and (first + 1 == stop or end_of(source.spans, first) > time):
+        return first
+    return first_starting_after(source.spans, first + 1, stop, time) - 1
 
 
 @helper
-def _overlap(source: Source, span: int, start: int, end: int) -> int:
-    if len(source.wanted) and not source.wanted[span]:
-        return 0
-    return max(0, min(source.start[span + 1], end) - max(source.start[span], start))
+def _overlap(source: Source, span: int, start: int, end: int) -> tuple[int, Kind]:
+    """Its time between two times, or -1 if it starts after them; and its kind."""
+    since, until, kind = read_span(source.spans, span)
+    is_wanted = not len(source.wanted) or source.wanted[span]
+    return -1 if since >= end else max(0, min(until, end) - max(since, start)) * is_wanted, kind
 
 
 @kernel
@@ -71,7 +76,8 @@ def fill_checkpoints(source: Source, out: Annotated[Int64, "2D"]) -> None:
         for column in range(out.shape[1]):
             out[block, column] = out[block - 1, column]
         for span in range((block - 1) * BLOCK, block * BLOCK):
-            out[block, source.column[source.state[span]]] += _overlap(source, span, 0, 1 << 62)
+            time, kind = _overlap(source, span, 0, 1 << 62)
+            out[block, source.column[kind.state]] += time
 
 
 @kernel
@@ -81,25 +87,33 @@ def sum_by_group(
     for index in range(len(group)):
         first, stop = stretches.first[index], stretches.stop[index]
         start, end = stretches.start[index], stretches.end[index]
-        if first >= stop or first >= len(source.start):
+        if first >= stop or first >= span_count(source.spans):
             continue
-        span = _last_starting_by(source.start, first, stop, start)
-        while span < stop and source.start[span] < end:
-            out[group[index], source.column[source.state[span]]] += _overlap(source, span, start, end)
+        span = _last_starting_by(source, first, stop, start)
+        while span < stop:
+            time, kind = _overlap(source, span, start, end)
+            if time < 0:
+                break
+            out[group[index], source.column[kind.state]] += time
             span += 1
-            if len(checkpoints) and span % BLOCK == 0 and span + BLOCK < stop and source.start[span + BLOCK] < end:
-                block = _last_starting_by(source.start, span, stop, end) // BLOCK
+            if (
+                len(checkpoints)
+                and span % BLOCK == 0
+                and span + BLOCK < stop
+                and start_of(source.spans, span + BLOCK) < end
+            ):
+                block = _last_starting_by(source, span, stop, end) // BLOCK
                 for column in range(out.shape[1]):
                     out[group[index], column] += checkpoints[block, column] - checkpoints[span // BLOCK, column]
                 span = block * BLOCK
 
 
 @helper
-def _stack_of(source: Source, rules: StackRules, first: int, span: int) -> int:
-    runnable = rules.activity[source.state[span]] == Activity.RUNNABLE
-    if rules.own_stacks and runnable and (rules.flags[span] & WOKEN or not rules.stack[span]):
-        return rules.stack[span - 1] if span > first else 0
-    return rules.stack[span]
+def _stack_of(source: Source, rules: StackRules, first: int, span: int, kind: Kind) -> int:
+    runnable = rules.activity[kind.state] == Activity.RUNNABLE
+    if rules.own_stacks and runnable and (kind.flags & WOKEN or not kind.stack):
+        return stack_of(source.spans, span - 1) if span > first else 0
+    return kind.stack
 
 
 @kernel
@@ -111,24 +125,25 @@ def sum_by_stack(
     for index in range(len(stretches.first)):
         first, stop = stretches.first[index], stretches.stop[index]
         start, end = stretches.start[index], stretches.end[index]
-        if first >= stop or first >= len(source.start):
+        if first >= stop or first >= span_count(source.spans):
             continue
         if first != lane:
             lane = first_run = first
             while not rules.all_waits and first_run < stop:
-                if rules.activity[source.state[first_run]] == Activity.RUNNING:
+                if rules.activity[state_of(source.spans, first_run)] == Activity.RUNNING:
                     break
                 first_run += 1
-        span = max(first_run, _last_starting_by(source.start, first, stop, start))
-        while span < stop and source.start[span] < end:
-            column = source.column[source.state[span]]
-            if column >= 0 and (rules.all_waits or not rules.flags[span] & CUT_END):
-                overlap = _overlap(source, span, start, end)
-                if overlap:
-                    stack = _stack_of(source, rules, first, span) or rules.stand_in[index]
-                    time[column, stack] += overlap
-                    count[column, stack] += span != counted
-                    counted = span
+        span = max(first_run, _last_starting_by(source, first, stop, start))
+        while span < stop:
+            overlap, kind = _overlap(source, span, start, end)
+            if overlap < 0:
+                break
+            column = source.column[kind.state]
+            if overlap and column >= 0 and (rules.all_waits or not kind.flags & CUT_END):
+                stack = _stack_of(source, rules, first, span, kind) or rules.stand_in[index]
+                time[column, stack] += overlap
+                count[column, stack] += span != counted
+                counted = span
             span += 1
 
 

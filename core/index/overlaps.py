@@ -8,11 +8,11 @@ import numpy as np
 from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8
 from glviewer.core.base.indexing import runs
 from glviewer.core.base.jit import helper, kernel
-from glviewer.core.model.slots import span_in_slot
+from glviewer.core.model.cursor import Cursor, about_kind, read_slot, span_in_slot
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, LaneKind
 
-_Lanes = tuple[Int32, Int32, Int32, UInt8, Int32, Int64, UInt8]
+_Lanes = tuple[Int32, Int64, Int64, UInt8, Cursor]
 
 
 def region_spans(trace: Trace) -> Array:
@@ -23,14 +23,14 @@ def region_spans(trace: Trace) -> Array:
 def _region_spans(trace: Trace) -> Array:
     lanes = np.flatnonzero(trace.lanes.kind == LaneKind.REGIONS)
     first = trace.lanes.first[lanes]
-    sizes = np.where(first < len(trace.spans.start), trace.lanes.stop[lanes] - first, 0)
+    sizes = np.where(first < len(trace.spans), trace.lanes.stop[lanes] - first, 0)
     spans = runs(first, sizes)
     return spans[trace.spans.state[spans] != GAP]
 
 
 def _lanes(trace: Trace) -> _Lanes:
     lanes, spans = trace.lanes, trace.spans
-    return trace.rows.first_lane, lanes.first, lanes.stop, lanes.kind, lanes.hosted, spans.start, spans.state
+    return trace.rows.first_lane, lanes.first, lanes.stop, lanes.kind, spans.cursor()
 
 
 def mark(trace: Trace, rows: Array, start: Array, end: Array, spans: Array) -> None:
@@ -53,12 +53,12 @@ def rows_showing(trace: Trace, spans: Array) -> Array:
 
 
 @helper
-def _first_reaching(hosted: Array, times: Array, low: int, high: int, time: int) -> int:
+def _first_reaching(cursor: Cursor, low: int, high: int, time: int) -> int:
     """The first slot whose span starts at `time` or ends after it."""
     while low < high:
         middle = (low + high) >> 1
-        span = span_in_slot(times, hosted, middle)
-        if times[span + 1] > time or times[span] >= time:
+        _, start, end, _ = read_slot(cursor, middle)
+        if end > time or start >= time:
             high = middle
         else:
             low = middle + 1
@@ -67,7 +67,7 @@ def _first_reaching(hosted: Array, times: Array, low: int, high: int, time: int)
 
 @kernel
 def _mark(lanes: _Lanes, rows: Int32, start: Int64, end: Int64, spans: Bools) -> None:
-    first_lane, first, stop, kind, hosted, times, state = lanes
+    first_lane, first, stop, kind, cursor = lanes
     done_from = done_until = 0
     for index in range(len(rows)):
         row, begin, until = rows[index], start[index], max(end[index], start[index] + 1)
@@ -81,16 +81,16 @@ def _mark(lanes: _Lanes, rows: Int32, start: Int64, end: Int64, spans: Bools) ->
         for lane in range(first_lane[row], first_lane[row + 1]):
             if kind[lane] == LaneKind.REGIONS:
                 break
-            for slot in range(_first_reaching(hosted, times, first[lane], stop[lane], begin), stop[lane]):
-                span = span_in_slot(times, hosted, slot)
-                if times[span] >= until:
+            for slot in range(_first_reaching(cursor, first[lane], stop[lane], begin), stop[lane]):
+                span, since, _, its_kind = read_slot(cursor, slot)
+                if since >= until:
                     break
-                spans[span] = state[span] != GAP
+                spans[span] = about_kind(cursor, its_kind).state != GAP
 
 
 @kernel
 def _find(lanes: _Lanes, rows: Int32, start: Int64, end: Int64, spans: Bools, found: Bools) -> None:
-    first_lane, first, stop, kind, hosted, times, _ = lanes
+    first_lane, first, stop, kind, cursor = lanes
     for index in range(len(rows)):
         row, until = rows[index], max(end[index], start[index] + 1)
         if row < 0:
@@ -98,19 +98,19 @@ def _find(lanes: _Lanes, rows: Int32, start: Int64, end: Int64, spans: Bools, fo
         for lane in range(first_lane[row], first_lane[row + 1]):
             if kind[lane] == LaneKind.REGIONS:
                 break
-            for slot in range(_first_reaching(hosted, times, first[lane], stop[lane], start[index]), stop[lane]):
-                span = span_in_slot(times, hosted, slot)
-                if found[index] or times[span] >= until:
+            for slot in range(_first_reaching(cursor, first[lane], stop[lane], start[index]), stop[lane]):
+                span, since, _, _ = read_slot(cursor, slot)
+                if found[index] or since >= until:
                     break
                 found[index] = spans[span]
 
 
 @kernel
 def _find_rows(lanes: _Lanes, spans: Bools, found: Bools) -> None:
-    first_lane, first, stop, _, hosted, times, _ = lanes
+    first_lane, first, stop, _, cursor = lanes
     for row in range(len(found)):
         for lane in range(first_lane[row], first_lane[row + 1]):
             for slot in range(first[lane], stop[lane]):
-                if spans[span_in_slot(times, hosted, slot)]:
+                if spans[span_in_slot(cursor, slot)]:
                     found[row] = True
                     break

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, index_type
 from glviewer.core.index import overlaps
 from glviewer.core.index.requests import requests_of
 from glviewer.core.model.scope import Scope
@@ -28,24 +28,33 @@ def os_threads(trace: Trace, spans: Array | slice) -> Array:
 def _thread_places(trace: Trace) -> Array:
     """For each span, which thread's row shows it, counting from 1."""
     threads = trace.rows_of(Role.OS_THREAD)
-    places = np.zeros(len(trace.spans.start), np.min_scalar_type(len(threads)))
+    places = np.zeros(len(trace.spans), np.min_scalar_type(len(threads)))
     for place, row in enumerate(threads, 1):
-        shown = trace.spans_in(trace.lanes_of(row)[0])
-        places[slice(shown.start, shown.stop) if isinstance(shown, range) else shown] = place
+        for part in trace.spans.parts(trace.slots_in(trace.lanes_of(row)[0])):
+            places[trace.spans.in_slot[part]] = place
     return places
 
 
 def wakers(trace: Trace, spans: Array | slice) -> Array:
     """For each wait, and the runnable span after it, the row that ended the wait; else NO_ROW."""
-    at = np.arange(spans.start, spans.stop, dtype=np.int32) if isinstance(spans, slice) else spans
+    at = np.arange(spans.start, spans.stop) if isinstance(spans, slice) else spans
     woken = at + (trace.activity_of_state == Activity.WAITING).take(trace.spans.state[spans])
     return np.where(trace.spans.flags.take(woken) & WOKEN, trace.spans.link.take(woken), NO_ROW)
+
+
+def of_kinds(trace: Trace, kinds: Array, among: Array | None = None) -> Array:
+    """For each span, whether it is of one of these kinds and `among` some."""
+    mask, column = np.zeros(len(trace.spans), bool), trace.spans.by_kind(kinds)
+    for part in trace.spans.parts():
+        if among is None or among[part].any():
+            mask[part] = column[part] if among is None else column[part] & among[part]
+    return mask
 
 
 def spread(trace: Trace, of_rows: Array, part: slice) -> Array:
     """For each span of `part`, the value of the row that owns it."""
     first_span = trace.rows.first_span
-    low, high = np.searchsorted(first_span, np.array([part.start, part.stop - 1], np.int32), "right")
+    low, high = np.searchsorted(first_span, [part.start, part.stop - 1], "right")
     return np.repeat(of_rows[low - 1 : high], np.diff(first_span[low - 1 : high + 1].clip(part.start, part.stop)))
 
 
@@ -116,15 +125,16 @@ def instants_in(trace: Trace, scope: Scope) -> Array:
     if scope.spans is not None and inside.any():
         # Nothing is logged during a wait. If one begins at the same time stamp, the log is from the run before it.
         acting = ~np.isin(trace.activity_of_state, (Activity.WAITING, Activity.RUNNABLE))
-        spans = scope.spans & acting[trace.spans.state]
+        spans = of_kinds(trace, acting[trace.spans.kinds["state"]], scope.spans)
         inside &= overlaps.holding(trace, instants.row, instants.time - 1, instants.time + 1, spans)
     return inside
 
 
 def spans_in(trace: Trace, scope: Scope) -> Array:
     """The spans themselves, not a mask."""
-    spans, found = trace.spans, [np.zeros(0, np.int32)]
-    last = len(spans.start) - 1  # It is a gap.
+    spans, number = trace.spans, index_type(len(trace.spans))
+    found: list[Array] = [np.zeros(0, number)]
+    last = len(spans) - 1  # It is a gap.
     for first in range(0, last, CHUNK):
         part = slice(first, min(first + CHUNK, last))
         inside = spans.state[part] != GAP
@@ -134,7 +144,7 @@ def spans_in(trace: Trace, scope: Scope) -> Array:
             inside &= scope.spans[part]
         if (scope.start > trace.start or scope.end < trace.end) and inside.any():
             inside &= meets(spans.start[part], spans.start[first + 1 : part.stop + 1], scope)
-        found.append(np.flatnonzero(inside).astype(np.int32) + first)
+        found.append(np.flatnonzero(inside).astype(number) + first)
     return np.concatenate(found)
 
 

@@ -5,25 +5,29 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8, record_type
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8, index_type, record_type
 from glviewer.core.base.gallop import count_up_to
+from glviewer.core.base.indexing import summed
 from glviewer.core.base.jit import kernel
 from glviewer.core.base.parallel import cores, on_every_core
 from glviewer.core.index import overlaps
+from glviewer.core.model.cursor import (
+    Cursor,
+    about_kind,
+    first_starting_after,
+    kind_in,
+    kind_of,
+    read_span,
+    run_from,
+    start_of,
+)
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, MAX_STATES, WOKEN, Activity, Category, Role
 
 # `longest` is a span. `next` chains the kinds that share a stack, counting from 1.
-KIND = record_type(total="i8", count="i8", most="i8", longest="i4", stack="i4", next="i4", state="u1")
+KIND = record_type(total="i8", count="i8", most="i8", longest="i8", stack="i4", next="i4", state="u1")
 _LEAST_FOR_A_CORE = 1 << 20  # spans; fewer take less time than starting a thread
-
-
-class _Spans(NamedTuple):
-    start: Int64
-    state: UInt8
-    flags: UInt8
-    stack: Int32
 
 
 class Census(NamedTuple):
@@ -40,27 +44,25 @@ class Sums(NamedTuple):
     by_row: Array  # nanoseconds as [activity, place in `rows`]
 
 
-def _columns(trace: Trace) -> _Spans:
-    return _Spans(trace.spans.start, trace.spans.state, trace.spans.flags, trace.spans.stack)
-
-
 def _parts(trace: Trace) -> list[tuple[int, int]]:
     """A range of spans for each core."""
-    count = len(trace.spans.start)
+    count = len(trace.spans)
     return list(pairwise(np.linspace(0, count, min(count // _LEAST_FOR_A_CORE + 1, cores()) + 1, dtype=int).tolist()))
 
 
 def census(trace: Trace) -> Census:
     """For `trace.derived`."""
-    counted = []
+    kinds, counted = trace.spans.kinds, []
 
     def count(part: tuple[int, int]) -> None:
-        by_state, by_stack = np.zeros(MAX_STATES, np.int64), np.zeros((2, len(trace.stacks)), np.int64)
-        _count(_columns(trace), *part, by_state, by_stack)
-        counted.append((by_state, *by_stack))
+        counted.append(counts := np.zeros(len(kinds), np.int64))
+        _count(trace.spans.cursor(), *part, counts)
 
     on_every_core(count, _parts(trace))
-    return Census(*(np.sum(each, axis=0) for each in zip(*counted, strict=True)))
+    by_kind = np.sum(counted, axis=0)
+    with_stack, is_woken = by_kind * ((kinds["stack"] != 0) & (kinds["state"] != GAP)), kinds["flags"] & WOKEN != 0
+    by_stack = (summed(kinds["stack"], with_stack * whose, len(trace.stacks)) for whose in (~is_woken, is_woken))
+    return Census(summed(kinds["state"], by_kind, MAX_STATES), *by_stack)
 
 
 def mark_spans(
@@ -75,13 +77,18 @@ def mark_spans(
 
     Returns how many spans of other rows are set afterwards.
     """
-    by_stack = np.zeros((2, len(trace.stacks)), np.bool_)
-    by_stack[0], by_stack[1] = (False if each is None else each for each in (stacks, waker_stacks))
-    by_state, others = np.zeros(MAX_STATES, np.bool_) if states is None else states, []
+    kinds, others = trace.spans.kinds, []
+    is_woken, is_chosen = kinds["flags"] & WOKEN != 0, np.zeros(len(kinds), bool)
+    for chosen, field, where in (
+        (states, "state", True),
+        (stacks, "stack", ~is_woken),
+        (waker_stacks, "stack", is_woken),
+    ):
+        if chosen is not None:
+            is_chosen |= chosen[kinds[field]] & where
+    of_kinds = is_chosen, kinds["state"] != GAP
     on_every_core(
-        lambda part: others.append(
-            _mark(_columns(trace), trace.rows.first_span, *part, rows, by_state, by_stack, mask)
-        ),
+        lambda part: others.append(_mark(trace.spans.cursor(), trace.rows.first_span, *part, rows, *of_kinds, mask)),
         _parts(trace),
     )
     return sum(others)
@@ -113,7 +120,7 @@ def name_of(trace: Trace, span: int) -> int:
 def _names(trace: Trace, spans: Array, like: int) -> Array:
     if trace.region_of(like) is not None:
         return trace.regions.name[trace.spans.link[spans]]
-    return trace.rows.name[trace.rows.first_span.searchsorted(spans.astype(np.int32), "right") - 1]
+    return trace.rows.name[trace.rows.first_span.searchsorted(spans, "right") - 1]
 
 
 def similar_spans(trace: Trace, span: int) -> Array:
@@ -122,15 +129,15 @@ def similar_spans(trace: Trace, span: int) -> Array:
         tasks = trace.rows_of(Role.TASK)
         is_task = trace.region_of(span) is None
         drawn = trace.rows.first_span[tasks.start : tasks.stop] if is_task else overlaps.region_spans(trace)
-        return drawn[are_similar(trace, drawn, span)].astype(np.int32)
-    found = {}
+        return drawn[are_similar(trace, drawn, span)]
+    spans, found = trace.spans, dict[tuple[int, int], list[Array]]()
+    is_alike = (spans.kinds["state"] == spans.state[span]) & (spans.kinds["stack"] == spans.stack[span])
 
     def find(part: tuple[int, int]) -> None:
-        room = np.empty(part[1] - part[0], np.int32)  # Only what is written takes memory.
-        found[part] = room[: _select(_columns(trace), *part, span, room)]
+        found[part] = [each.astype(index_type(len(spans))) for each in spans.in_parts_where(is_alike, range(*part))]
 
     on_every_core(find, _parts(trace))
-    return np.concatenate([found[part] for part in sorted(found)])
+    return np.concatenate([each for part in sorted(found) for each in found[part]])
 
 
 def sum_by_kind(trace: Trace, scope: Scope) -> Sums:
@@ -139,7 +146,7 @@ def sum_by_kind(trace: Trace, scope: Scope) -> Sums:
     A span that was woken counts under the stack at which its actor had stopped.
     """
     rows = np.array(trace.rows_of(Role.ACTOR), np.int64) if scope.rows is None else np.flatnonzero(scope.rows)
-    rows = rows[trace.lanes.first[trace.rows.first_lane[rows]] < len(trace.spans.start)]  # The rest host others' spans.
+    rows = rows[trace.lanes.first[trace.rows.first_lane[rows]] < len(trace.spans)]  # The rest host others' spans.
     lanes, actors = trace.rows.first_lane[rows], trace.rows_of(Role.ACTOR)
     is_drawn = ~np.isin(trace.category_of_state, (Category.NONE, Category.REGION))
     counts = np.array([is_drawn & (trace.activity_of_state == Activity.NONE), is_drawn])
@@ -152,15 +159,15 @@ def sum_by_kind(trace: Trace, scope: Scope) -> Sums:
     while True:
         kinds, by_row = np.zeros(room, KIND), np.zeros((len(Activity), len(rows)), np.int64)
         heads = np.zeros(len(trace.stacks), np.int32)
-        if (used := _sum(_columns(trace), chosen, trace.activity_of_state, heads, kinds, by_row)) >= 0:
+        if (used := _sum(trace.spans.cursor(), chosen, trace.activity_of_state, heads, kinds, by_row)) >= 0:
             has_time = by_row.any(axis=0)
             return Sums(kinds[:used], rows[has_time].astype(np.int32), by_row[:, has_time])
         room *= 4
 
 
 class _Chosen(NamedTuple):
-    first: Int32  # of each lane
-    stop: Int32
+    first: Int64  # of each lane
+    stop: Int64
     is_actor: UInt8
     counts: Annotated[Bools, "2D"]  # [is_actor, state]
     spans: Bools  # empty for all
@@ -169,55 +176,37 @@ class _Chosen(NamedTuple):
 
 
 @kernel
-def _count(spans: _Spans, first: int, stop: int, by_state: Int64, by_stack: Annotated[Int64, "2D"]) -> None:
-    for span in range(np.uint64(first), np.uint64(stop)):
-        state, stack = spans.state[span], np.uint64(spans.stack[span])
-        by_state[state] += 1
-        if stack and state != GAP:
-            by_stack[np.uint64(spans.flags[span] & WOKEN != 0), stack] += 1
+def _count(spans: Cursor, first: int, stop: int, counts: Int64) -> None:
+    while first < stop:
+        run = run_from(spans, first)
+        for index in range(min(run.size, stop - first)):
+            counts[np.uint64(kind_in(run, index))] += 1
+        first += run.size
 
 
 @kernel
 def _mark(
-    spans: _Spans,
-    first_span: Int32,
-    first: int,
-    stop: int,
-    rows: Bools,
-    by_state: Bools,
-    by_stack: Annotated[Bools, "2D"],
-    mask: Bools,
+    spans: Cursor, first_span: Int64, first: int, stop: int, rows: Bools, is_chosen: Bools, is_drawn: Bools, mask: Bools
 ) -> int:
     others = 0
     for row in range(max(count_up_to(first_span, 0, len(first_span), first) - 1, 0), len(rows)):
-        if first_span[row] >= stop:
+        span, row_stop = max(first_span[row], first), min(first_span[row + 1], stop)
+        if span >= stop:
             break
-        own = range(np.uint64(max(first_span[row], first)), np.uint64(min(first_span[row + 1], stop)))
-        if rows[row]:
-            for span in own:
-                mask[span] = spans.state[span] != GAP
-            continue
-        for span in own:
-            state, is_woken = spans.state[span], np.uint64(spans.flags[span] & WOKEN != 0)
-            is_set = (mask[span] | by_state[state] | by_stack[is_woken, np.uint64(spans.stack[span])]) & (state != GAP)
-            mask[span] = is_set
-            others += is_set
+        while span < row_stop:
+            run = run_from(spans, span)
+            part = mask[span : min(span + run.size, row_stop)]
+            for index in range(len(part)):
+                kind = np.uint64(kind_in(run, index))
+                part[index] = (part[index] | is_chosen[kind] | rows[row]) & is_drawn[kind]
+                others += part[index] & (not rows[row])
+            span += len(part)
     return others
 
 
 @kernel
-def _select(spans: _Spans, first: int, stop: int, like: int, found: Int32) -> int:
-    state, stack, count = spans.state[like], spans.stack[like], 0
-    for span in range(np.uint64(first), np.uint64(stop)):
-        if spans.state[span] == state and spans.stack[span] == stack:
-            found[count] = span
-            count += 1
-    return count
-
-
-@kernel
 def _sum(
-    spans: _Spans,
+    spans: Cursor,
     chosen: _Chosen,
     activity: UInt8,
     heads: Int32,
@@ -228,17 +217,19 @@ def _sum(
     used = 0
     for lane in range(len(chosen.first)):
         first, stop = chosen.first[lane] + 0, chosen.stop[lane] + 0
-        for span in range(max(count_up_to(spans.start, first, stop, chosen.start) - 1, first), stop):
-            if spans.start[span] >= chosen.end:
+        is_from_first = first == stop or start_of(spans, first) >= chosen.start
+        for span in range(first if is_from_first else first_starting_after(spans, first, stop, chosen.start) - 1, stop):
+            start, end, about = read_span(spans, span)
+            if start >= chosen.end:
                 break
-            state, stack = spans.state[span], spans.stack[span]
-            time = min(spans.start[span + 1], chosen.end) - max(spans.start[span], chosen.start)
+            state, stack, time = about.state, about.stack, min(end, chosen.end) - max(start, chosen.start)
             if time <= 0 or not chosen.counts[chosen.is_actor[lane], state]:
                 continue
             if len(chosen.spans) and not chosen.spans[span]:
                 continue
-            if spans.flags[span] & WOKEN:
-                stack = spans.stack[span - 1] if span > first and not spans.flags[span - 1] & WOKEN else 0
+            if about.flags & WOKEN:
+                before = about_kind(spans, kind_of(spans, span - 1))
+                stack = before.stack if span > first and not before.flags & WOKEN else 0
             at = heads[stack] + 0
             while at and kinds[at - 1]["state"] != state:
                 at = kinds[at - 1]["next"] + 0

@@ -2,18 +2,22 @@
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, Int64
+from glviewer.core.base.jit import kernel
+from glviewer.core.model.cursor import Cursor, first_starting_after, span_count
 from glviewer.core.model.trace import Trace
 
 
 def spans_at(trace: Trace, rows: Array, times: Array) -> Array:
     """Each actor's span at its time, or else its nearest. One with no spans gets the trace's last, which is a gap."""
     lanes = trace.rows.first_lane[rows]
-    low, high = trace.lanes.first[lanes].astype(np.int64), trace.lanes.stop[lanes].astype(np.int64)
-    empty = low >= high
-    low[empty] = high[empty] = len(trace.spans.start) - 1
-    while (high - low > 1).any():
-        middle = (low + high) // 2
-        has_begun = trace.spans.start[middle] <= times
-        low, high = np.where(has_begun, middle, low), np.where(has_begun, high, middle)
-    return low
+    found = np.empty(len(rows), np.int64)
+    _search(trace.spans.cursor(), trace.lanes.first[lanes], trace.lanes.stop[lanes], times.astype(np.int64), found)
+    return found
+
+
+@kernel
+def _search(spans: Cursor, first: Int64, stop: Int64, times: Int64, found: Int64) -> None:
+    for at in range(len(found)):
+        span = max(first_starting_after(spans, first[at], stop[at], times[at]) - 1, first[at])
+        found[at] = span if first[at] < stop[at] else span_count(spans) - 1

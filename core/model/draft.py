@@ -1,66 +1,93 @@
-"""A trace under construction: what a reader's kernels write into, in time order, for `assemble` to lay out.
+"""A trace under construction: what a reader's kernels write into, in time order.
 
-Rows and tasks have provisional numbers here, in whatever order the reader met them. Kernels cannot allocate, so the
-reader works in bounded steps and calls `Draft.reserve` before each.
+Each row has one open span. When that ends it joins a buffer, which stays in the processor's cache, and every few
+megabytes the buffer is packed into a `Stretch`. `assemble` makes a trace of the stretches so far, as often as is
+wanted, and copies none of them.
+
+Rows and tasks have the numbers that the reader gave them as it met them. Kernels cannot allocate, so the reader works
+in bounded steps and calls `Draft.reserve` before each.
 """
 
 import copy
-from typing import Annotated, NamedTuple, TypeVar
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int32, Int64, Record, UInt8, UInt16, grown, record_type
-from glviewer.core.base.errors import TraceError
+from glviewer.core.base.arrays import Array, Int64, Record, copied, grown, record_type
 from glviewer.core.base.heap import use_small_pages
 from glviewer.core.base.jit import helper, kernel
-from glviewer.core.model import changes as packing
-from glviewer.core.model.changes import put_number
-from glviewer.core.model.vocabulary import NO_ROW, NO_TASK
-
-Owner = TypeVar("Owner")
+from glviewer.core.model.id_table import IdTable, copy_of
+from glviewer.core.model.kinds import GAP_KIND, changed_kind, kind_number, new_kinds, with_room_for_kinds, witness_of
+from glviewer.core.model.storage.store import IN_MEMORY, Store
+from glviewer.core.model.stretch import ENTRY, Records, Stretch, packed
+from glviewer.core.model.vocabulary import CUT_END, GAP, NO_ROW, NO_TASK
 
 MAX_TIME = 2**51 - 1  # 26 days, which a float64 holds exactly.
 MAX_ROWS = 1 << 29
-MAX_SLOTS = 2**31 - 1
-TOO_MANY_SPANS = "This trace has over two billion spans. Load a part of it with --from and --to."
 ON_LINK = 8  # A flag for `change_state`: the linked row hosts this span.
 
-# `creator` and `end_row` hold a row + 1, and a task's `parent` a task + 1, so that fresh zeros mean none.
-ROW = record_type(since="i8", changes="i4", hosted="i4", name="i4", creator="i4", stack="i4", state="u1")
+# `creator`, `end_row`, `link` and `host` hold a row + 1, and a task's `parent` a task + 1, so that zeros mean none.
+ROW = record_type(
+    since="i8",  # This and the next three, `state` and `is_on_link` describe its open span.
+    kind="u4",
+    link="u4",
+    host="u4",
+    piece="u4",  # Its place among the pieces of the buffer, if it has one there.
+    hosted_piece="u4",
+    name="i4",
+    creator="i4",
+    stack="i4",
+    state="u1",
+    is_on_link="?",
+    has_changed="?",
+    has_hosted="?",
+    has_written="?",
+)
 REGION = record_type(start="i8", end="i8", row="i4", name="i4", task="i4", stack="i4", outer="i4", flags="u1")
 TASK = record_type(
     start="i8", end="i8", name="i4", parent="i4", creator="i4", end_row="i4", stack="i4", began="?", ended="?"
 )
 INSTANT = record_type(time="i8", value="i8", row="i4", name="i4", text="i4", stack="i4", task="i4", kind="u1")
 POINT = record_type(time="i8", value="i8")
-_USED = record_type(words="u4", time="i8", regions="i8", instants="i8", resolution="i8")
-_WORDS_PER_BLOCK = 8 << 20
-_WORDS_PER_STRETCH = 2 << 20
-_STRETCH_WORDS_PER_ROW = 8  # A stretch begins with a count for every row, which must stay a small part of it.
+_USED = record_type(regions="i8", instants="i8", resolution="i8", continued="i8")
+_PIECE = record_type(row="u4", size="u4")
+_FILLED = record_type(entries="u4", pieces="u4")
+
+_USUAL_STRETCH = 1 << 18  # spans: with those that are hosted, 10 MB of buffer
+_LARGEST_STRETCH = 1 << 21
+# A piece costs as much as four spans. So where thousands of rows take turns, a stretch waits for this many of each.
+_SPANS_PER_CONTINUED_PIECE = 16
 
 
-class Origin(NamedTuple):
-    """For stretches that another draft wrote: what its numbers stand for. The last two add to a stretch's own."""
+class Buffer(NamedTuple):
+    """Records that are not packed yet."""
 
-    rows: Int32
-    states: UInt8
-    changes_before: Int32
-    hosted_before: Int32
+    entries: Annotated[Array, ENTRY]
+    pieces: Annotated[Array, _PIECE]
+    filled: Annotated[Array, _FILLED]  # one
 
 
-class Stretch(NamedTuple):
-    """Changes that can be laid out without reading those before them."""
+def new_buffer() -> Buffer:
+    return Buffer(np.zeros(0, ENTRY), np.zeros(0, _PIECE), np.zeros(1, _FILLED))
 
-    pieces: list[UInt16]  # In each, times count from 0.
-    changes_before: Int32  # by row; later rows had none
-    hosted_before: Int32
-    origin: Origin | None = None
+
+def with_room_for_entries(buffer: Buffer, more: int) -> Buffer:
+    entries, pieces = buffer.filled[0].item()
+    return buffer._replace(entries=grown(buffer.entries, entries + more), pieces=grown(buffer.pieces, pieces + more))
+
+
+def emptied(buffer: Buffer, into: Store) -> Records:
+    entries, count = buffer.filled[0].item()
+    buffer.filled[0] = 0, 0
+    return packed(buffer.entries[:entries], buffer.pieces["row"][:count], buffer.pieces["size"][:count], into)
 
 
 class Sink(NamedTuple):
     """The draft's arrays as kernels see them."""
 
-    words: UInt16  # what is left of the current block of changes
+    owned: Buffer
+    hosted: Buffer
+    kinds: IdTable
     rows: Annotated[Array, ROW]
     regions: Annotated[Array, REGION]
     tasks: Annotated[Array, TASK]
@@ -70,28 +97,36 @@ class Sink(NamedTuple):
     used: Annotated[Array, _USED]  # one
 
 
-def _empty_sink(counters: int) -> Sink:
-    tables = (np.zeros(0, dtype) for dtype in (np.uint16, ROW, REGION, TASK, INSTANT))
-    return Sink._make([*tables, np.zeros((counters, 0), POINT), np.zeros(counters, np.int64), np.zeros(1, _USED)])
-
-
 class Draft:
-    def __init__(self, counters: int, counter_resolution: int = 0) -> None:
+    def __init__(self, counters: int, counter_resolution: int = 0, store: Store = IN_MEMORY) -> None:
         """A counter keeps only its peak and its last point in each step of about `counter_resolution` nanoseconds."""
-        self.sink = _empty_sink(counters)
+        self.store = store
+        self.stretches: list[Stretch] = []
+        tables = (np.zeros(0, dtype) for dtype in (ROW, REGION, TASK, INSTANT))
+        points = np.zeros((counters, 0), POINT), np.zeros(counters, np.int64)
+        self.sink = Sink._make([new_buffer(), new_buffer(), new_kinds(), *tables, *points, np.zeros(1, _USED)])
         self.sink.used["resolution"] = counter_resolution and 1 << counter_resolution.bit_length()
-        self._stretches = [Stretch([], np.zeros(0, np.int32), np.zeros(0, np.int32))]
+
+    @property
+    def regions(self) -> Array:
+        return self.sink.regions[: self.sink.used["regions"][0]]
+
+    @property
+    def instants(self) -> Array:
+        return self.sink.instants[: self.sink.used["instants"][0]]
 
     def reserve(
         self, *, rows: int = 0, tasks: int = 0, changes: int = 0, regions: int = 0, instants: int = 0, points: int = 0
     ) -> Sink:
         """Room for `rows` rows and `tasks` tasks in all, and for so many more of the others."""
-        words, used = packing.MOST_WORDS * changes, self.sink.used[0]
-        if used["words"] >= _WORDS_PER_STRETCH or int(used["words"]) + words > len(self.sink.words):
-            self._close_piece()
-        sink, usual = self.sink, _WORDS_PER_BLOCK if self._stretches[0].pieces else 0
+        sink, used = self.sink, self.sink.used[0]
+        wanted = max(_USUAL_STRETCH, _SPANS_PER_CONTINUED_PIECE * int(used["continued"]))
+        if sink.owned.filled["entries"][0] >= min(wanted, _LARGEST_STRETCH):
+            self.finish_stretch()
         self.sink = sink._replace(
-            words=sink.words if words <= len(sink.words) else np.empty(max(usual, 2 * words), np.uint16),
+            owned=with_room_for_entries(sink.owned, 2 * changes),  # A gap is written at once, after the span it ends.
+            hosted=with_room_for_entries(sink.hosted, 2 * changes),
+            kinds=with_room_for_kinds(sink.kinds, changes),
             rows=grown(sink.rows, rows),
             tasks=grown(sink.tasks, tasks),
             regions=grown(sink.regions, used["regions"] + regions),
@@ -100,45 +135,35 @@ class Draft:
         )
         return self.sink
 
-    def _close_piece(self) -> None:
-        sink, used, pieces = self.sink, self.sink.used[0], self._stretches[-1].pieces
-        if used["words"]:
-            pieces.append(sink.words[: used["words"]])
-        self.sink = sink._replace(words=sink.words[used["words"] :])
-        used["words"] = used["time"] = 0
-        if sum(map(len, pieces)) >= max(_WORDS_PER_STRETCH, _STRETCH_WORDS_PER_ROW * len(sink.rows)):
-            self._stretches.append(self._new_stretch())
+    def finish_stretch(self) -> None:
+        if self.sink.owned.filled["entries"][0]:
+            self.stretches.append(self._pack(self.store))
 
-    def _new_stretch(self) -> Stretch:
-        rows = self.sink.rows
-        in_use = len(rows) - int(((rows["changes"] | rows["hosted"]) != 0)[::-1].argmax())
-        _refuse_too_many(rows[:in_use])
-        return Stretch([], rows["changes"][:in_use].copy(), rows["hosted"][:in_use].copy())
+    def _pack(self, into: Store) -> Stretch:
+        self.sink.used["continued"] = 0
+        return Stretch(emptied(self.sink.owned, into), emptied(self.sink.hosted, into))
 
-    def forget_output(self) -> None:
-        """Drop the changes and counters' points so far. The rows stay as they are."""
-        self._close_piece()
-        self._stretches, self.sink.points_used[:] = [self._new_stretch()], 0
+    def tail(self, rows: int, end: int) -> Stretch:
+        """The open spans of the first `rows` rows, as a trace that stops at `end` has them. They stay open."""
+        self.finish_stretch()
+        open_rows = np.flatnonzero(self.sink.rows["state"][:rows] != GAP)
+        _write_cut(self.reserve(changes=len(open_rows)), open_rows, end)
+        return self._pack(IN_MEMORY)
 
-    def extend(self, later: "Draft", rows: Int32, states: UInt8, counter_offsets: Int64) -> None:
-        """Take over the changes and points that `later` has had since `forget_output`, and use it up.
-
-        `rows` and `states` give this draft's number for each of its own.
-        """
-        self._close_piece()
-        own, theirs = self.reserve(rows=int(rows.max()) + 1).rows, grown(later.sink.rows, len(rows))[: len(rows)]
-        _refuse_too_many(own, theirs)
-        for counter, offset in enumerate(counter_offsets):
-            time, value = later.points_of(counter)
-            _set_points(self.reserve(points=len(time)), counter, time, value + offset)
-        stretches = later.take_changes()
-        changes, hosted = (grown(forgotten, len(rows))[: len(rows)] for forgotten in stretches[0][1:3])
-        origin = Origin(rows, states, own["changes"][rows] - changes, own["hosted"][rows] - hosted)
-        has_changed = theirs["changes"] > changes
-        own["state"][rows[has_changed]] = states[theirs["state"][has_changed]]
-        own["changes"][rows] = origin.changes_before + theirs["changes"]
-        own["hosted"][rows] = origin.hosted_before + theirs["hosted"]
-        self._stretches += (each._replace(origin=origin) for each in stretches)
+    def copy(self, rows: int) -> "Draft":
+        """For what a reader does only at a trace's end: it may change rows and regions there, and go on here."""
+        self.finish_stretch()
+        other, sink = copy.copy(self), self.sink
+        other.store, other.stretches = IN_MEMORY, list(self.stretches)
+        other.sink = sink._replace(
+            owned=new_buffer(),
+            hosted=new_buffer(),
+            regions=copied(self.regions),
+            kinds=copy_of(sink.kinds),
+            rows=copied(sink.rows[:rows]),
+            used=sink.used.copy(),
+        )
+        return other
 
     def _points_with_room(self, more: int) -> Array:
         points, used = self.sink.points, self.sink.points_used
@@ -151,32 +176,54 @@ class Draft:
             larger[counter, :count].view(np.int64)[:] = points[counter, :count].view(np.int64)
         return larger
 
-    def take_changes(self) -> list[Stretch]:
-        """Hand them over, so that the taker can free them one by one, and drop all the rest."""
-        self._close_piece()
-        stretches, self._stretches, self.sink = self._stretches, [], _empty_sink(0)
-        return stretches
-
-    def fork(self, owner: Owner, *shared: object) -> Owner:
-        """A copy of whatever holds this draft, which can be finished while the original goes on.
-
-        The changes so far are not copied, and nor are the objects in `shared`.
-        """
-        unwritten = [self.sink.words]
-        self._close_piece()
-        unwritten.append(self.sink.words)
-        written = (each for stretch in self._stretches for each in (*stretch.pieces, *stretch[1:]))
-        stand_ins = {id(each): each for each in (*shared, *written)} | {id(each): each[:0] for each in unwritten}
-        return copy.deepcopy(owner, stand_ins)
-
     def points_of(self, counter: int) -> tuple[Array, Array]:
         points = self.sink.points[counter, : self.sink.points_used[counter]]
         return points["time"].copy(), points["value"].copy()
 
 
-def _refuse_too_many(*rows: Array) -> None:
-    if sum(int(each[name].sum(dtype=np.int64)) for each in rows for name in ("changes", "hosted")) >= MAX_SLOTS:
-        raise TraceError(TOO_MANY_SPANS)
+@helper
+def add_entry(buffer: Buffer, row: int, piece: int, time: int, kind: int, link: int) -> Record:
+    """To the row's `piece`, or to a new one if that is not the row's."""
+    filled, number = buffer.filled[0], np.uint32(piece)
+    if number >= filled["pieces"] or buffer.pieces[number]["row"] != row:
+        number = filled["pieces"]
+        filled["pieces"] += 1
+        buffer.pieces[number]["row"], buffer.pieces[number]["size"] = row, 0
+    entry, place = buffer.entries[filled["entries"]], buffer.pieces[number]["size"]
+    filled["entries"] += 1
+    buffer.pieces[number]["size"] = place + 1
+    entry["time"], entry["piece"], entry["place"], entry["kind"], entry["link"] = time, number, place, kind, link
+    return entry
+
+
+@helper
+def _write_open_span(sink: Sink, row: int, kind: int) -> None:
+    owner = sink.rows[np.uint32(row)]
+    entry = add_entry(sink.owned, row, owner["piece"], owner["since"], kind, owner["link"])
+    piece, place = entry["piece"], entry["place"]
+    owner["piece"] = piece
+    if not place:
+        sink.used[0]["continued"] += owner["has_written"]
+        owner["has_written"] = True
+    if owner["is_on_link"]:
+        _write_hosted(sink, owner["link"] - 1, piece, place)
+    if owner["host"]:
+        _write_hosted(sink, owner["host"] - 1, piece, place)
+
+
+@helper
+def _write_hosted(sink: Sink, row: int, piece: int, place: int) -> None:
+    host = sink.rows[np.uint32(row)]
+    host["hosted_piece"] = add_entry(sink.hosted, row, host["hosted_piece"], 0, place, piece)["piece"]
+
+
+@kernel
+def _write_cut(sink: Sink, rows: Int64, end: int) -> None:
+    for row in rows:
+        owner = sink.rows[row]
+        witness = witness_of(sink.kinds, owner["kind"])
+        _write_open_span(sink, row, changed_kind(sink.kinds, owner["kind"], owner["state"], CUT_END, witness))
+        add_entry(sink.owned, row, owner["piece"], end, GAP_KIND, 0)
 
 
 @helper
@@ -186,30 +233,28 @@ def change_state(sink: Sink, row: int, time: int, state: int, stack: int, link: 
     `host`, unless NO_ROW, and with ON_LINK also `link`, show the span in their hosted lane. The reader must end a
     hosted span before it gives the same host another.
     """
-    owner, used = sink.rows[row], sink.used[0]
+    owner = sink.rows[np.uint32(row)]
+    if owner["state"] != GAP:
+        _write_open_span(sink, row, owner["kind"])
     owner["since"] = min(max(time, owner["since"]), MAX_TIME)
-    owner["state"] = state
-    owner["changes"] += 1
-    words, passed = sink.words, owner["since"] - used["time"]
-    head = flags | state << packing.STATE_SHIFT
-    at = put_number(words, used["words"] + 1, row)
-    if passed >> packing.NUMBER_BITS:
-        head |= packing.WHOLE_TIME
-        at = put_number(words, at, owner["since"] >> packing.NUMBER_BITS)
-        passed = owner["since"] & (1 << packing.NUMBER_BITS) - 1
-    at = put_number(words, at, passed)
-    if stack:
-        head, at = head | packing.HAS_STACK, put_number(words, at, stack)
-    if link != NO_ROW:
-        head, at = head | packing.HAS_LINK, put_number(words, at, link)
-    if host != NO_ROW:
-        head, at = head | packing.HAS_HOST, put_number(words, at, host)
-    words[used["words"]] = head
-    used["words"], used["time"] = at, owner["since"]
+    owner["kind"] = kind_number(sink.kinds, state, flags & ON_LINK - 1, stack, NO_ROW)
+    owner["state"], owner["link"], owner["host"] = state, link + 1, host + 1
+    owner["has_changed"], owner["is_on_link"] = True, flags & ON_LINK != 0
     if flags & ON_LINK:
-        sink.rows[link]["hosted"] += 1
+        sink.rows[np.uint32(link)]["has_hosted"] = True
     if host != NO_ROW:
-        sink.rows[host]["hosted"] += 1
+        sink.rows[np.uint32(host)]["has_hosted"] = True
+    if state == GAP:
+        owner["piece"] = add_entry(sink.owned, row, owner["piece"], owner["since"], owner["kind"], owner["link"])[
+            "piece"
+        ]
+
+
+@helper
+def amend_state(sink: Sink, row: int, state: int, witness: int) -> None:
+    """Give the row's open span another state, or a witness to its state. Reserve for it as for a change."""
+    owner = sink.rows[row]
+    owner["state"], owner["kind"] = state, changed_kind(sink.kinds, owner["kind"], state, 0, witness)
 
 
 @helper
@@ -244,9 +289,3 @@ def set_counter(sink: Sink, counter: int, time: int, value: int) -> None:
     point = points[np.uint64(count)]
     point["time"], point["value"] = time, value
     sink.points_used[counter] = count + 1
-
-
-@kernel
-def _set_points(sink: Sink, counter: int, time: Int64, value: Int64) -> None:
-    for point in range(len(time)):
-        set_counter(sink, counter, time[point], value[point])

@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int32, Int64, grown, record_type
+from glviewer.core.base.arrays import Array, Int32, Int64, copied, grown, record_type
 from glviewer.core.base.jit import helper, kernel
 
 KEY = record_type(id="i8", kind="i8")
@@ -19,6 +19,14 @@ class IdTable(NamedTuple):
 
 def new_id_table() -> IdTable:
     return IdTable(np.zeros(16, KEY), np.zeros(32, np.int32), np.zeros(1, np.int64))
+
+
+def copy_of(table: IdTable) -> IdTable:
+    """With little room to spare."""
+    count = int(table.used[0])
+    other = IdTable(copied(table.keys[:count]), np.zeros(1 << (2 * count).bit_length(), np.int32), table.used.copy())
+    _rehash(other)
+    return other
 
 
 def with_room_for_ids(table: IdTable, more: int) -> IdTable:

@@ -11,7 +11,18 @@ from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8
 from glviewer.core.base.jit import kernel
 from glviewer.core.base.parallel import in_parallel
 from glviewer.core.model.annotations import MAX_REGION_DEPTH
-from glviewer.core.model.draft import MAX_SLOTS, MAX_TIME
+from glviewer.core.model.cursor import (
+    Cursor,
+    about_kind,
+    kind_in,
+    link_in,
+    read_slot,
+    run_from,
+    span_count,
+    start_in,
+    state_of,
+)
+from glviewer.core.model.draft import MAX_TIME
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import (
     CUT_END,
@@ -30,9 +41,8 @@ Claims = Iterator[tuple[str, bool]]
 
 # The columns of each table that are not int32.
 _TYPES = {
-    "rows": {"kind": "u1", "id": "i8"},
-    "lanes": {"kind": "u1"},
-    "spans": {"start": "i8", "state": "u1", "flags": "u1"},
+    "rows": {"kind": "u1", "id": "i8", "first_span": "i8"},
+    "lanes": {"kind": "u1", "first": "i8", "stop": "i8"},
     "regions": {"start": "i8", "end": "i8", "flags": "u1"},
     "tasks": {"id": "i8", "start": "i8", "end": "i8", "flags": "u1"},
     "instants": {"time": "i8", "kind": "u1", "value": "i8"},
@@ -90,11 +100,10 @@ def _shapes(trace: Trace) -> Claims:
                 f"{name}.{field.name} has its type",
                 _is_column(getattr(table, field.name), types.get(field.name, "i4")),
             )
-    for table in (trace.spans, trace.regions, trace.tasks, trace.instants, trace.frames):
+    for table in (trace.regions, trace.tasks, trace.instants, trace.frames):
         yield "a table's columns are equally long", _same_lengths(table)
     yield "row columns match", _same_lengths(trace.rows, "first_lane", "first_span")
-    yield "lane columns match", _same_lengths(trace.lanes, "hosted")
-    yield "slots have 32 bits", len(trace.spans.start) + len(trace.lanes.hosted) < MAX_SLOTS
+    yield "lane columns match", _same_lengths(trace.lanes)
     for counter in trace.counters:
         yield "counters have their types", _is_column(counter.time, "i8") and _is_column(counter.value, "i8")
         yield "counters have points", 0 < len(counter.time) == len(counter.value)
@@ -140,17 +149,17 @@ def _references(trace: Trace) -> Claims:
     yield "stacks name frames", _within(stacks.frames, 0, len(frames.function))
     for column in (frames.function, frames.file, rows.name, regions.name, tasks.name, instants.name, instants.text):
         yield "names are strings", _within(column, 0, len(strings))
-    for column in (rows.stack, spans.stack, regions.stack, tasks.stack, instants.stack):
+    for column in (rows.stack, spans.kinds["stack"], regions.stack, tasks.stack, instants.stack):
         yield "stacks exist", _within(column, 0, len(stacks))
     for column, low in ((rows.parent, -1), (tasks.row, -1), (tasks.end_row, -1), (regions.row, 0), (instants.row, 0)):
         yield "rows exist", _within(column, low, len(rows.id))
     for column in (tasks.parent, regions.task, instants.task):
         yield "tasks exist", _within(column, -1, len(tasks.id))
     counted = (counter.time for counter in trace.counters)
-    for column in (spans.start, regions.start, regions.end, tasks.start, tasks.end, instants.time, *counted):
+    for column in (regions.start, regions.end, tasks.start, tasks.end, instants.time, *counted):
         yield "times lie in the trace", _within(column, trace.start, trace.end + 1)
-    yield "spans have states", _within(spans.state, 0, len(trace.states))
-    for column, most in ((spans.flags, WOKEN), (regions.flags, 0), (tasks.flags, 0)):
+    yield "spans have states", _within(spans.kinds["state"], 0, len(trace.states))
+    for column, most in ((spans.kinds["flags"], WOKEN), (regions.flags, 0), (tasks.flags, 0)):
         yield "flags are known", _within(column, 0, (CUT_START | CUT_END | most) + 1)
 
 
@@ -164,21 +173,21 @@ def _rows_and_lanes(trace: Trace) -> Claims:
     yield "no row is its own ancestor", _is_forest(rows.parent, np.zeros(count, np.int32))
     yield "rows own the lanes", _are_offsets(rows.first_lane, count, len(lanes.first))
     yield "every row has a lane", bool(np.diff(rows.first_lane).all())
-    yield "rows own the spans", _are_offsets(rows.first_span, count, len(spans.start))
+    yield "rows own the spans", _are_offsets(rows.first_span, count, len(spans))
     yield "lanes have kinds", _within(lanes.kind, 0, len(LaneKind))
     is_main = lanes.kind == LaneKind.MAIN
     yield "a row's first lane is its main one", bool(is_main[rows.first_lane[:-1]].all()) and is_main.sum() == count
-    yield "hosted spans exist", _within(lanes.hosted, 0, len(spans.start) - 1)
     layout = (rows.first_lane, rows.first_span, lanes.first, lanes.stop, lanes.kind)
-    yield "lanes tile the spans", _lanes_tile(*layout, spans.state, len(lanes.hosted))
+    yield "lanes tile the spans", _lanes_tile(*layout, spans.cursor(), spans.slots)
     in_regions, in_hosts = np.zeros((2, MAX_STATES), np.bool_)
     holds: dict[str, bool] = {}
-    columns = (spans.start, spans.state, spans.link, trace.regions.row, in_regions)
     in_parallel(
-        lambda: holds.update(owned=_spans_are_sound(*layout, *columns)),
-        lambda: holds.update(hosted=_hosting_is_sound(lanes.first, lanes.stop, lanes.hosted, *columns[:2], in_hosts)),
+        lambda: holds.update(owned=_spans_are_sound(*layout, spans.cursor(), trace.regions.row, in_regions)),
+        lambda: holds.update(hosted=_hosting_is_sound(lanes.first, lanes.stop, spans.cursor(), in_hosts)),
     )
     yield "a lane's spans are in order, and link to rows or to their regions", holds["owned"]
+    for edge in (lanes.first[lanes.first < len(spans)], lanes.stop[lanes.stop < len(spans)]):
+        yield "times lie in the trace", _within(spans.start[edge], trace.start, trace.end + 1)
     yield "hosted spans do not overlap", holds["hosted"]
     yield "hosted spans are neither gaps nor regions", not in_hosts[GAP] and not (in_hosts & in_regions).any()
 
@@ -221,9 +230,9 @@ def _is_forest(parent: Int32, reached_from: Int32) -> bool:
 
 @kernel
 def _lanes_tile(
-    first_lane: Int32, first_span: Int32, first: Int32, stop: Int32, kind: UInt8, state: UInt8, hosted: int
+    first_lane: Int32, first_span: Int64, first: Int64, stop: Int64, kind: UInt8, spans: Cursor, slots: int
 ) -> bool:
-    owned = next_hosted = len(state)
+    owned = next_hosted = span_count(spans)
     for row in range(len(first_lane) - 1):
         next_owned, row_end = first_span[row], first_span[row + 1]
         for lane in range(first_lane[row], first_lane[row + 1]):
@@ -233,25 +242,23 @@ def _lanes_tile(
                 next_hosted = stop[lane]
             elif first[lane] != next_owned or stop[lane] < next_owned:
                 return False
-            elif stop[lane] < row_end and state[stop[lane]] == GAP:
+            elif stop[lane] < row_end and state_of(spans, stop[lane]) == GAP:
                 next_owned = stop[lane] + 1
             elif stop[lane] > next_owned:  # Only a lane without spans may lack its closing gap.
                 return False
         if next_owned != row_end:
             return False
-    return next_hosted == owned + hosted
+    return next_hosted == slots
 
 
 @kernel
 def _spans_are_sound(
     first_lane: Int32,
-    first_span: Int32,
-    first: Int32,
-    stop: Int32,
+    first_span: Int64,
+    first: Int64,
+    stop: Int64,
     kind: UInt8,
-    start: Int64,
-    state: UInt8,
-    link: Int32,
+    spans: Cursor,
     region_row: Int32,
     in_regions: Bools,
 ) -> bool:
@@ -259,34 +266,35 @@ def _spans_are_sound(
     row_count, is_bad = len(first_lane) - 1, False
     for row in range(row_count):
         for lane in range(first_lane[row], first_lane[row + 1]):
-            if first[lane] >= first_span[row + 1] or state[stop[lane]] != GAP:
+            if first[lane] >= first_span[row + 1] or state_of(spans, stop[lane]) != GAP:
                 continue  # It is hosted or has no spans.
-            # Slices and no branches, so that the loops are vectorised.
-            times, links = start[first[lane] : stop[lane] + 1], link[first[lane] : stop[lane] + 1]
-            for index in range(len(times) - 1):
-                is_bad |= times[index + 1] < times[index]
-            if kind[lane] != LaneKind.REGIONS:
-                for index in range(len(links)):
-                    is_bad |= (links[index] < -1) | (links[index] >= row_count)
-                continue
-            for span in range(first[lane], stop[lane] + 1):
-                in_regions[state[span]] = True
-                if state[span] == GAP:
-                    is_bad |= not -1 <= link[span] < row_count
-                else:
-                    is_bad |= not 0 <= link[span] < len(region_row) or region_row[link[span]] != row
+            span, reached = first[lane], 0
+            while span <= stop[lane]:
+                run = run_from(spans, span)
+                for index in range(min(run.size, stop[lane] + 1 - span)):
+                    start, link, state = start_in(run, index), link_in(run, index), GAP
+                    if kind[lane] == LaneKind.REGIONS:
+                        state = about_kind(spans, kind_in(run, index)).state
+                        in_regions[state] = True
+                    if state == GAP:
+                        is_bad |= link >= row_count
+                    else:
+                        is_bad |= not 0 <= link < len(region_row) or region_row[link] != row
+                    is_bad |= start < reached
+                    reached = start
+                span += run.size
     return not is_bad
 
 
 @kernel
-def _hosting_is_sound(first: Int32, stop: Int32, hosted: Int32, start: Int64, state: UInt8, in_hosts: Bools) -> bool:
+def _hosting_is_sound(first: Int64, stop: Int64, spans: Cursor, in_hosts: Bools) -> bool:
     """Also marks the states that are hosted."""
     is_bad = False
     for lane in range(len(first)):
         busy_until = 0
-        for slot in range(max(first[lane], len(start)), stop[lane]):
-            span = hosted[slot - len(start)]
-            in_hosts[state[span]] = True
-            is_bad |= start[span] < busy_until
-            busy_until = start[span + 1]
+        for slot in range(max(first[lane], span_count(spans)), stop[lane]):
+            _, start, end, kind = read_slot(spans, slot)
+            in_hosts[about_kind(spans, kind).state] = True
+            is_bad |= start < busy_until
+            busy_until = end
     return not is_bad

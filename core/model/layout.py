@@ -1,183 +1,256 @@
-"""Lays a draft's spans out lane by lane: count, allocate once, fill."""
+"""Numbers the spans of some stretches lane after lane, by sorting their pieces. No span is read or moved."""
 
-import itertools
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, UInt16, offsets_of
-from glviewer.core.base.errors import TraceError
-from glviewer.core.base.heap import give_back_freed_memory, use_small_pages
+from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, record_type
 from glviewer.core.base.jit import kernel
-from glviewer.core.base.parallel import on_every_core
-from glviewer.core.base.progress import Progress
-from glviewer.core.model import changes as packing
+from glviewer.core.base.parallel import slices
 from glviewer.core.model.annotations import MAX_REGION_DEPTH
-from glviewer.core.model.changes import take_number
-from glviewer.core.model.draft import MAX_SLOTS, ON_LINK, TOO_MANY_SPANS, Stretch
+from glviewer.core.model.cursor import PIECE
+from glviewer.core.model.draft import MAX_TIME, Buffer, add_entry, emptied, new_buffer, with_room_for_entries
+from glviewer.core.model.id_table import IdTable, copy_of
+from glviewer.core.model.kinds import GAP_KIND, kind_number, table_of, with_room_for_kinds
+from glviewer.core.model.spans import Spans, Tables, hints_for
 from glviewer.core.model.storage.store import Store
-from glviewer.core.model.trace import Lanes, Regions, Spans, Tasks
-from glviewer.core.model.vocabulary import CUT_END, GAP, NO_ROW, LaneKind
+from glviewer.core.model.stretch import PACKING, Records, Stretch
+from glviewer.core.model.trace import Lanes, Regions, Tasks
+from glviewer.core.model.vocabulary import CUT_START, GAP, NO_ROW, WOKEN, LaneKind
 
-_SpanColumns = tuple[Int64, UInt8, UInt8, Int32, Int32]
-_SAME_STATES = np.arange(256, dtype=np.uint8)
+_SIZES = record_type(owned="i8", hosted="i8")  # a row's slots
+_ANNOTATIONS_AT_ONCE = 1 << 15  # Their buffer stays in the cache.
 
 
-class Layout(NamedTuple):
-    """Where everything goes, by final row."""
+class Shown(NamedTuple):
+    """A stretch, of whose spans a trace has the time from `floor` to `ceiling`."""
+
+    stretch: Stretch
+    floor: int
+    ceiling: int
+
+
+class Plan(NamedTuple):
+    """Where everything goes, by the trace's rows."""
 
     lanes: Lanes
     first_lane: Array
     first_span: Array
-    first_hosted: Array
-    own_spans: Array  # how many spans the row's own states take, with their closing gap
-    region_span: Array  # for each region, or -1 if it is too deep to have one
+    task_row: int  # the first
 
 
-def plan(own_spans: Array, hosted: Array, regions: Regions, store: Store) -> Layout:
-    row_count = len(own_spans)
-    drawn = np.flatnonzero(regions.depth < MAX_REGION_DEPTH)
-    region_row, depth = regions.row[drawn], regions.depth[drawn]
-    if int(own_spans.sum(dtype=np.int64)) + int(hosted.sum(dtype=np.int64)) + 2 * len(drawn) >= MAX_SLOTS:
-        raise TraceError(TOO_MANY_SPANS)
-
-    depths = np.zeros(row_count, np.int32)
-    np.maximum.at(depths, region_row, depth + 1)
-    hosts = np.flatnonzero(hosted)
-    with_status = hosts[own_spans[hosts] > 0]
-    state_lanes = np.ones(row_count, np.int32)
-    state_lanes[with_status] = 2
-    first_lane = offsets_of(state_lanes + depths)
-    own_lane = first_lane[:-1] + state_lanes - 1
-    region_lane = own_lane[region_row] + 1 + depth
-
-    sizes = np.zeros(first_lane[-1], np.int32)
-    np.add.at(sizes, region_lane, np.int32(2))  # Each region is followed by a gap.
-    sizes[own_lane] = own_spans
-    offsets = offsets_of(sizes)
-    first, stop = offsets[:-1].copy(), offsets[1:] - (sizes > 0)
-    first_hosted = offsets_of(hosted)
-    first[first_lane[hosts]] = offsets[-1] + first_hosted[hosts]
-    stop[first_lane[hosts]] = offsets[-1] + first_hosted[hosts + 1]
-
-    kind = np.full(len(sizes), LaneKind.REGIONS, np.uint8)
-    kind[own_lane[with_status]] = LaneKind.STATUS
-    kind[first_lane[:-1]] = LaneKind.MAIN
-    region_span = np.full(len(regions.row), -1, np.int32)
-    _place_regions(drawn, region_lane, offsets.copy(), region_span)
-    lanes = Lanes(first, stop, kind, store.zeros(int(first_hosted[-1]), np.int32))
-    return Layout(lanes, first_lane, offsets[first_lane], first_hosted, own_spans, region_span)
+def sizes_of(shown: Sequence[Shown], rows: int) -> Array:
+    """By the reader's rows."""
+    sizes = np.zeros(rows, _SIZES)
+    for stretch, _, _ in shown:
+        _add_sizes(stretch.owned.row, stretch.owned.offsets, sizes["owned"])
+        _add_sizes(stretch.hosted.row, stretch.hosted.offsets, sizes["hosted"])
+    return sizes
 
 
 @kernel
-def _place_regions(drawn: Int64, lane: Int32, next_span: Int32, region_span: Int32) -> None:
-    for index in range(len(drawn)):
-        region_span[drawn[index]] = next_span[lane[index]]
-        next_span[lane[index]] += 2
+def _add_sizes(row: Int32, offsets: Int32, sizes: Annotated[Int64, "strided"]) -> None:
+    for piece in range(len(row)):
+        sizes[row[piece]] += offsets[piece + 1] - offsets[piece]
 
 
-def fill_states(
-    layout: Layout, stretches: list[Stretch], final_row: Array, end: int, store: Store, progress: Progress
-) -> Spans:
-    """Allocate the spans and move the changes into them. Frees the pieces as it goes, to keep the peak low."""
-    count, begun = int(layout.first_span[-1]), itertools.count()
-    spans = Spans(*(store.zeros(count, dtype) for dtype in ("i8", "u1", "u1", "i4", "i4")))
-    if not store.is_on_disk:
-        use_small_pages(spans.link)  # One column is enough for the peak to be about what the trace takes in the end.
-    columns = *_columns(spans), layout.lanes.hosted
-
-    def fill(stretch: Stretch) -> None:
-        progress.report(next(begun) / len(stretches), "Laying out spans")
-        origin = stretch.origin
-        rows, states = (final_row[origin.rows], origin.states) if origin else (final_row, _SAME_STATES)
-        next_span, next_hosted = layout.first_span[rows], layout.first_hosted[rows]
-        next_span[: len(stretch.changes_before)] += stretch.changes_before
-        next_hosted[: len(stretch.hosted_before)] += stretch.hosted_before
-        if origin:
-            next_span, next_hosted = next_span + origin.changes_before, next_hosted + origin.hosted_before
-        while stretch.pieces:
-            _scatter(stretch.pieces.pop(0), next_span, next_hosted, rows, states, end, *columns)
-        give_back_freed_memory()
-
-    on_every_core(fill, stretches)
-    return spans
+def plan(sizes: Array, order: Array, regions: Regions, tasks: int) -> Plan:
+    """`order` has the reader's row for each of the trace's. The rows of the tasks follow those."""
+    first_lane, first_span = np.empty(len(order) + tasks + 1, np.int32), np.empty(len(order) + tasks + 1, np.int64)
+    count = _number_lanes(sizes, order, regions.row, regions.depth, first_lane)
+    lanes = Lanes(np.zeros(count, np.int64), np.zeros(count, np.int64), np.full(count, LaneKind.REGIONS, np.uint8))
+    _number_slots(sizes, order, regions.row, regions.depth, first_lane, first_span, lanes.first, lanes.stop, lanes.kind)
+    return Plan(lanes, first_lane, first_span, len(order))
 
 
 @kernel
-def _scatter(
-    words: UInt16,
-    next_span: Int32,
-    next_hosted: Int32,
-    final_row: Int32,
-    final_state: UInt8,
-    end: int,
-    start: Int64,
-    state: UInt8,
-    flags: UInt8,
-    stack: Int32,
-    link: Int32,
-    hosted: Int32,
+def _number_lanes(
+    sizes: Annotated[Array, _SIZES], order: Int64, region_row: Int32, depth: Int32, first_lane: Int32
+) -> int:
+    lane = region = 0
+    for row in range(len(first_lane) - 1):
+        first_lane[row], depths = lane, 0
+        while region < len(region_row) and region_row[region] == row:
+            if depth[region] < MAX_REGION_DEPTH:
+                depths = max(depths, depth[region] + 1)
+            region += 1
+        has_status = row < len(order) and sizes[order[row]]["owned"] > 0 and sizes[order[row]]["hosted"] > 0
+        lane += 1 + has_status + depths
+    first_lane[len(first_lane) - 1] = lane
+    return lane
+
+
+@kernel
+def _number_slots(
+    sizes: Annotated[Array, _SIZES],
+    order: Int64,
+    region_row: Int32,
+    depth: Int32,
+    first_lane: Int32,
+    first_span: Int64,
+    first: Int64,
+    stop: Int64,
+    kind: UInt8,
 ) -> None:
-    at = time = 0
-    while at < len(words):
-        head = words[np.uint64(at)] + 0
-        row, at = take_number(words, at + 1)
-        if head & packing.WHOLE_TIME:
-            time, at = take_number(words, at)
-            time <<= packing.NUMBER_BITS
-        passed, at = take_number(words, at)
-        time += passed
-        span = np.uint32(next_span[np.uint64(row)])
-        next_span[np.uint64(row)] = span + 1
-        start[span], flags[span] = min(time, end), head & (ON_LINK - 1)
-        state[span] = final_state[np.uint8(head >> packing.STATE_SHIFT)]
-        stack[span], link[span] = 0, NO_ROW
-        if head & packing.HAS_STACK:
-            stack[span], at = take_number(words, at)
-        if head & packing.HAS_LINK:
-            row, at = take_number(words, at)
-            link[span] = final_row[np.uint64(row)]
-            if head & ON_LINK:
-                hosted[np.uint32(next_hosted[np.uint64(row)])] = span
-                next_hosted[np.uint64(row)] += 1
-        if head & packing.HAS_HOST:
-            row, at = take_number(words, at)
-            hosted[np.uint32(next_hosted[np.uint64(row)])] = span
-            next_hosted[np.uint64(row)] += 1
+    span = region = 0
+    for row in range(len(first_span) - 1):
+        main = first_lane[row]
+        owned = sizes[order[row]]["owned"] if row < len(order) else 2  # A task is one span and a gap.
+        own_lane = main + (row < len(order) and owned > 0 and sizes[order[row]]["hosted"] > 0)
+        kind[own_lane], kind[main] = LaneKind.STATUS, LaneKind.MAIN
+        first_span[row], stop[own_lane] = span, owned  # Until a lane has its place, `stop` is its size.
+        while region < len(region_row) and region_row[region] == row:
+            if depth[region] < MAX_REGION_DEPTH:
+                stop[own_lane + 1 + depth[region]] += 2
+            region += 1
+        for lane in range(own_lane, first_lane[row + 1]):
+            first[lane], span = span, span + stop[lane]
+            stop[lane] = max(span - 1, first[lane])
+    slot = first_span[len(first_span) - 1] = span
+    for row in range(len(order)):
+        if sizes[order[row]]["hosted"]:
+            first[first_lane[row]] = slot
+            slot = stop[first_lane[row]] = slot + sizes[order[row]]["hosted"]
 
 
-def close_open_rows(spans: Spans, layout: Layout, rows: Array, end: int) -> None:
-    closing = layout.first_span[rows] + layout.own_spans[rows] - 1
-    spans.start[closing], spans.link[closing] = end, NO_ROW
-    spans.flags[closing - 1] |= CUT_END
+_Timed = tuple[Int64, Int64, UInt8, Int32]  # start, end, flags, stack
 
 
-def fill_regions(spans: Spans, layout: Layout, regions: Regions, state: int) -> None:
-    each = np.arange(len(regions.row), dtype=np.int32)
-    _fill_pairs(layout.region_span, _timed(regions), state, each, _columns(spans))
+def annotation_records(
+    plan: Plan, regions: Regions, tasks: Tasks, kinds: IdTable, region_state: int, store: Store
+) -> tuple[list[Records], Array]:
+    """The spans that draw regions and tasks, by the trace's rows, and the table of all kinds.
+
+    The rows of the tasks follow each other, so theirs count as one piece of the first.
+    """
+    kinds, buffer, records = copy_of(kinds), new_buffer(), []
+    of_regions = regions.start, regions.end, regions.flags, regions.stack
+    of_tasks = tasks.start, tasks.end, tasks.flags, tasks.stack
+    tables = (
+        (_by_lane(regions), regions.row, of_regions, np.zeros(0, np.int32), region_state),
+        (
+            np.arange(len(tasks.id)),
+            np.full(len(tasks.id), plan.task_row, np.int32),
+            of_tasks,
+            tasks.row,
+            region_state + 1,
+        ),
+    )
+    for order, row, timed, links, state in tables:
+        for part in slices(len(order), _ANNOTATIONS_AT_ONCE):
+            count = part.stop - part.start
+            kinds, buffer = with_room_for_kinds(kinds, count), with_room_for_entries(buffer, 2 * count)
+            _add_pairs(order[part], row, timed, links, state, kinds, buffer)
+            records.append(emptied(buffer, store))
+    return records, table_of(kinds)
 
 
-def fill_tasks(spans: Spans, layout: Layout, tasks: Tasks, state: int) -> None:
-    first_row = len(layout.own_spans) - len(tasks.id)
-    _fill_pairs(layout.first_span[first_row:-1], _timed(tasks), state, tasks.row, _columns(spans))
-
-
-def _timed(table: Regions | Tasks) -> tuple[Int64, Int64, UInt8, Int32]:
-    return table.start, table.end, table.flags, table.stack
-
-
-def _columns(spans: Spans) -> _SpanColumns:
-    return spans.start, spans.state, spans.flags, spans.stack, spans.link
+def _by_lane(regions: Regions) -> Array:
+    """Those that have a lane."""
+    order = np.empty(len(regions.row), np.int64)
+    return order[: _sort_by_depth(regions.row, regions.depth, np.zeros(MAX_REGION_DEPTH + 2, np.int64), order)]
 
 
 @kernel
-def _fill_pairs(
-    places: Int32, timed: tuple[Int64, Int64, UInt8, Int32], own_state: int, links: Int32, spans: _SpanColumns
+def _sort_by_depth(row: Int32, depth: Int32, next_place: Int64, order: Int64) -> int:
+    first = count = 0
+    while first < len(row):
+        stop, deepest = first, 0
+        while stop < len(row) and row[stop] == row[first]:
+            next_place[depth[stop]] += 1
+            stop, deepest = stop + 1, max(deepest, depth[stop])
+        for level in range(min(deepest + 1, MAX_REGION_DEPTH)):
+            next_place[level], count = count, count + next_place[level]
+        for region in range(first, stop):
+            if depth[region] < MAX_REGION_DEPTH:
+                order[next_place[depth[region]]] = region
+                next_place[depth[region]] += 1
+        next_place[: deepest + 1] = 0
+        first = stop
+    return count
+
+
+@kernel
+def _add_pairs(
+    order: Int64, row: Int32, timed: _Timed, links: Int32, state: int, kinds: IdTable, buffer: Buffer
 ) -> None:
-    """A span and the gap after it, for each that has a place."""
-    start, state, flags, stack, link = spans
-    for each, at in enumerate(places):
-        if at >= 0:
-            start[at], start[at + 1] = timed[0][each], timed[1][each]
-            flags[at], stack[at] = timed[2][each], timed[3][each]
-            state[at], state[at + 1], link[at], link[at + 1] = own_state, GAP, links[each], NO_ROW
+    """A span and the gap after it. Without `links`, each links to its own number."""
+    start, end, flags, stack = timed
+    piece = 0
+    for each in order:
+        kind, link = kind_number(kinds, state, flags[each], stack[each], NO_ROW), links[each] if len(links) else each
+        piece = add_entry(buffer, row[each], piece, start[each], kind, link + 1)["piece"]
+        add_entry(buffer, row[each], piece, end[each], GAP_KIND, 0)
+
+
+def spans_of(plan: Plan, shown: Sequence[Shown], annotations: list[Records], kinds: Array, final_row: Array) -> Spans:
+    """`final_row` is the trace's row for each of the reader's, and then NO_ROW."""
+    owned = [*(each.stretch.owned for each in shown), *annotations]
+    hosted = [each.stretch.hosted for each in shown]
+    kinds["witness"] = final_row[kinds["witness"]]
+    first_piece = np.cumsum([0, *(len(each.row) for each in owned)])
+    packings = np.concatenate([each.packing for each in (*owned, *hosted)], dtype=PACKING)
+    of_states = packings[: len(shown)]
+    packings["ceiling"] = MAX_TIME
+    of_states["floor"], of_states["ceiling"] = np.array([each[1:] for each in shown]).T
+    of_states["maps_links"] = True
+    packings["first_piece"][len(owned) :] = first_piece[: len(shown)]
+    if (is_cut := of_states["time_base"] < of_states["floor"]).any():
+        of_states["cut_kinds"][is_cut] = len(kinds)
+        kinds = np.concatenate([kinds, _cut_at_the_start(kinds)])
+
+    def rows_of_pieces(records: list[Records]) -> Iterator[Array]:
+        return (final_row[each.row] if at < len(shown) else each.row for at, each in enumerate(records))
+
+    pieces = np.empty(first_piece[-1] + sum(len(each.row) for each in hosted) + 1, PIECE)
+    places, next_place = np.empty(len(pieces) - 1, np.int32), np.empty(plan.task_row + 2, np.int32)
+    packing = done = 0
+    for records in (owned, hosted):
+        next_place[0], next_place[1:] = done, 0
+        for rows in rows_of_pieces(records):
+            _count_pieces(rows, next_place)
+        next_place.cumsum(out=next_place)
+        for each, rows in zip(records, rows_of_pieces(records), strict=True):
+            _place_pieces(rows, each.offsets, packing, next_place, pieces, places[done:])
+            packing, done = packing + 1, done + len(rows)
+    _number_pieces(pieces)
+
+    row_of_link = np.roll(final_row, 1)
+    shift, hints = hints_for(pieces)
+    tables = Tables(pieces, hints, places[: first_piece[-1]], packings, kinds, row_of_link)
+    return Spans(int(plan.first_span[-1]), shift, tables, [each.data for each in (*owned, *hosted)])
+
+
+def _cut_at_the_start(kinds: Array) -> Array:
+    """What each kind becomes for a span that began before the trace. Whoever woke it is not in the trace."""
+    cut = kinds.copy()
+    cut["stack"][kinds["flags"] & WOKEN != 0] = 0
+    cut["flags"] = np.where(kinds["state"] == GAP, 0, kinds["flags"] & (0xFF ^ WOKEN) | CUT_START)
+    return cut
+
+
+@kernel
+def _count_pieces(rows: Int32, counts: Int32) -> None:
+    for row in rows:
+        counts[row + 1] += 1
+
+
+@kernel
+def _place_pieces(
+    rows: Int32, offsets: Int32, packing: int, next_place: Int32, pieces: Annotated[Array, PIECE], places: Int32
+) -> None:
+    """Until `_number_pieces`, a piece's `first` is its size."""
+    for index, row in enumerate(rows):
+        piece = pieces[next_place[row]]
+        piece["first"], piece["packing"], piece["offset"] = offsets[index + 1] - offsets[index], packing, offsets[index]
+        places[index] = next_place[row]
+        next_place[row] += 1
+
+
+@kernel
+def _number_pieces(pieces: Annotated[Array, PIECE]) -> None:
+    closing, slot = pieces[len(pieces) - 1], 0
+    closing["first"] = closing["packing"] = closing["offset"] = 0
+    for piece in pieces:
+        piece["first"], slot = slot, slot + piece["first"]

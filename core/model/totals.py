@@ -4,9 +4,9 @@ from typing import Annotated
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int32, Int64, UInt8
+from glviewer.core.base.arrays import Array, Int64, UInt8
 from glviewer.core.base.jit import kernel
-from glviewer.core.model.slots import span_in_slot
+from glviewer.core.model.cursor import Batch, Cursor, first_starting_after, new_batch, read_slots
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Activity
 
@@ -15,9 +15,10 @@ def time_by_group(trace: Trace, rows: range, group_of_state: Array, groups: int,
     """Nanoseconds as [group, row] that the main lane of each row spends between `start` and `end`."""
     totals = np.zeros((groups, len(rows)), np.int64)
     main_lanes = trace.rows.first_lane[rows.start : rows.stop]
-    lanes, spans = trace.lanes, trace.spans
-    first, stop = lanes.first[main_lanes], lanes.stop[main_lanes]
-    _sum_lanes(first, stop, lanes.hosted, spans.start, spans.state, group_of_state, start, end, totals)
+    first, stop = trace.lanes.first[main_lanes], trace.lanes.stop[main_lanes]
+    _sum_lanes(
+        first, stop, trace.spans.cursor(), group_of_state[trace.spans.kinds["state"]], start, end, new_batch(), totals
+    )
     return totals
 
 
@@ -27,17 +28,21 @@ def time_by_activity(trace: Trace, rows: range, start: int, end: int) -> Array:
 
 @kernel
 def _sum_lanes(
-    first: Int32,
-    stop: Int32,
-    hosted: Int32,
-    times: Int64,
-    state: UInt8,
-    group: UInt8,
+    first: Int64,
+    stop: Int64,
+    spans: Cursor,
+    group_of_kind: UInt8,
     start: int,
     end: int,
+    batch: Batch,
     out: Annotated[Int64, "2D"],
 ) -> None:
     for lane in range(len(first)):
-        for slot in range(first[lane], stop[lane]):
-            span = span_in_slot(times, hosted, slot)
-            out[group[state[span]], lane] += max(0, min(times[span + 1], end) - max(times[span], start))
+        low, high = first[lane], stop[lane]
+        if high - low > len(batch):
+            low = max(first_starting_after(spans, low, high, start) - 1, low)
+            high = first_starting_after(spans, low, high, end)
+        for slot in range(low, high, len(batch)):
+            for each in batch[: read_slots(spans, slot, high, batch)]:
+                time = max(0, min(each["end"], end) - max(each["start"], start))
+                out[group_of_kind[np.uint64(each["kind"])], np.uint64(lane)] += time

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -17,36 +17,23 @@ from glviewer.core.model.storage.store import IN_MEMORY, Store
 from glviewer.core.model.symbols import Frame, Frames, StackLabels, Stacks, Strings
 from glviewer.core.model.vocabulary import MAX_STATES, NO_ROW, WOKEN, Activity, LaneKind, Role, RowKind, State
 
+if TYPE_CHECKING:
+    from glviewer.core.model.spans import Spans
+
 Derived = TypeVar("Derived")
-
-
-@dataclass(frozen=True, eq=False)
-class Spans:
-    """Every span, lane after lane. Span `s` ends at `start[s + 1]`: pauses are GAP spans, and one closes each lane.
-
-    `link` is a row or NO_ROW: the processor of an actor's running span, the OS thread of a syscall, the waker of a
-    WOKEN span, and on other rows the actor or thread concerned. In a region lane it is the region's index instead.
-    """
-
-    start: Int64
-    state: UInt8  # into Trace.states
-    flags: UInt8  # CUT_START, CUT_END, WOKEN
-    stack: Int32
-    link: Int32
 
 
 @dataclass(frozen=True, eq=False)
 class Lanes:
     """Each lane is the slots `first` to `stop`, whose spans are in time order and do not overlap.
 
-    A slot below the number of spans is that span. The slots above go through `hosted`: a processor or OS thread shows
-    the spans of the actors it ran, without a copy of them.
+    A slot below the number of spans is that span. The slots above go through `Spans.in_slot`: a processor or OS thread
+    shows the spans of the actors it ran, without a copy of them.
     """
 
-    first: Int32
-    stop: Int32  # a lane's closing gap lies at `stop`, outside it
+    first: Int64
+    stop: Int64  # a lane's closing gap lies at `stop`, outside it
     kind: UInt8  # LaneKind
-    hosted: Int32  # span
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +46,7 @@ class Rows:
     parent: Int32  # row or NO_ROW: creator or parent task; never cyclic
     stack: Int32  # where it was created
     first_lane: Int32  # one more than there are rows; every row has a MAIN lane, which comes first
-    first_span: Int32  # one more than there are rows: the spans that the row owns, regions included
+    first_span: Int64  # one more than there are rows: the spans that the row owns, regions included
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +130,7 @@ class Trace:
     row_kinds: tuple[RowKind, ...]
     rows: Rows
     lanes: Lanes
-    spans: Spans
+    spans: "Spans"
     regions: Regions
     tasks: Tasks
     instants: Instants
@@ -235,13 +222,20 @@ class Trace:
     def lanes_of(self, row: int) -> range:
         return range(self.rows.first_lane[row], self.rows.first_lane[row + 1])
 
+    def slots_in(self, lane: int) -> range:
+        return range(self.lanes.first[lane], self.lanes.stop[lane])
+
     def spans_in(self, lane: int) -> range | Array:
-        """A lane's spans in time order, gaps included."""
-        first, stop, owned = int(self.lanes.first[lane]), int(self.lanes.stop[lane]), len(self.spans.start)
-        return range(first, stop) if first < owned else self.lanes.hosted[first - owned : stop - owned]
+        """A lane's spans in time order, gaps included. For a lane that hosts them, it takes time to list them."""
+        slots = self.slots_in(lane)
+        return slots if slots.start < len(self.spans) else self.spans.in_slot[slots.start : slots.stop]
+
+    def spans_of(self, rows: range) -> range:
+        """Those that they own."""
+        return range(self.rows.first_span[rows.start], self.rows.first_span[rows.stop])
 
     def owner_of(self, span: int) -> int:
-        return int(np.searchsorted(self.rows.first_span, np.int32(span), "right")) - 1
+        return int(self.rows.first_span.searchsorted(span, "right")) - 1
 
     def state_of(self, span: int) -> State:
         return self.states[int(self.spans.state[span])]

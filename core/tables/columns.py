@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Bools
+from glviewer.core.base.arrays import Array, Bools, index_type
 from glviewer.core.base.errors import TraceError
 
 Cell = int | float | str | None
@@ -44,8 +44,8 @@ class _Computed:
 
     def __getitem__(self, at: Any) -> Any:
         if isinstance(at, slice):
-            return self._compute(np.arange(*at.indices(self._length), dtype=np.int32))
-        return self._compute(at) if np.ndim(at) else self._compute(np.array([at], np.int32))[0]
+            return self._compute(np.arange(*at.indices(self._length), dtype=index_type(self._length)))
+        return self._compute(at) if np.ndim(at) else self._compute(np.array([at], index_type(self._length)))[0]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.asarray(self[:], dtype)
@@ -115,7 +115,8 @@ class Table:
 
     @staticmethod
     def of(*columns: Column) -> "Table":
-        return Table(columns, np.arange(len(columns[0].values), dtype=np.int32))
+        count = len(columns[0].values)
+        return Table(columns, np.arange(count, dtype=index_type(count)))
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -4,16 +4,17 @@ Each time and its position are packed into one key, as numpy sorts plain integer
 dealt into slices of time, which fit the processor's cache and need no merging afterwards.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Bools, Int64, offsets_of
+from glviewer.core.base.arrays import Array, Bools, Int64, index_type, offsets_of
 from glviewer.core.base.jit import kernel
 from glviewer.core.base.parallel import in_parallel
 
 _SLICE_BITS = 9
+_STEP = 1 << 17
 
 
 def in_time_order(parts: Sequence[tuple[Array, Array]], start: int, end: int) -> Array:
@@ -26,12 +27,12 @@ def in_time_order(parts: Sequence[tuple[Array, Array]], start: int, end: int) ->
     shift = min(max(length.bit_length() - _SLICE_BITS, 0), 63 - position_bits)  # A key holds the time within its slice.
     counts = np.zeros((2, (length >> shift) + 1), np.int64)  # [core, slice]
 
-    def halves(core: int) -> list[tuple[Array, Array, int]]:
+    def halves(core: int) -> Iterator[tuple[Array, Array, int]]:
         cuts = [(len(times) * core // 2, len(times) * (core + 1) // 2) for times, _ in parts]
-        return [
-            (times[low:high], wanted[low:high], first + low)
-            for (times, wanted), (low, high), first in zip(parts, cuts, firsts, strict=False)
-        ]
+        for (times, wanted), cut, first in zip(parts, cuts, firsts, strict=False):
+            for low in range(*cut, _STEP):  # The times of spans are unpacked as they are asked for.
+                high = min(low + _STEP, cut[1])
+                yield times[low:high], wanted[low:high], first + low
 
     def count(core: int) -> None:
         for times, wanted, _ in halves(core):
@@ -40,7 +41,7 @@ def in_time_order(parts: Sequence[tuple[Array, Array]], start: int, end: int) ->
     in_parallel(partial(count, 0), partial(count, 1))
     bounds = offsets_of(counts.sum(axis=0), np.int64)
     free = np.stack([bounds[:-1], bounds[:-1] + counts[0]])
-    keys, positions = np.empty(bounds[-1], np.int64), np.empty(bounds[-1], np.int32)
+    keys, positions = np.empty(bounds[-1], np.int64), np.empty(bounds[-1], index_type(firsts[-1]))
 
     def deal(core: int) -> None:
         for times, wanted, first in halves(core):

@@ -65,7 +65,7 @@ def _herd(trace: Trace, own: Array) -> Herd | None:
     rows = np.unique(owners_of(trace, spans))
     if len(rows) <= _HERD or count < _TURNS_EACH * len(rows):
         return None
-    is_brief = np.median(durations_of(trace, (spans + 2).clip(max=len(trace.spans.start) - 2))) < _BRIEF
+    is_brief = np.median(durations_of(trace, (spans + 2).clip(max=len(trace.spans) - 2))) < _BRIEF
     if polls:
         is_herd = is_brief and waits["time"].sum() <= _SHORT_SLEEP * count
     else:

@@ -71,8 +71,8 @@ def _waits(trace: Trace, scope: Scope, kind: str, covered: Intervals, all_waits:
     columns = [chosen.index(state) if state in chosen else -1 for state in range(len(trace.states))]
     source = span_source(trace, scope, columns)
     names, _, named = grouped(trace, trace.rows.name[covered.row])
-    stacks, spans = len(trace.stacks), trace.spans
-    rules = StackRules(spans.stack, spans.flags, trace.activity_of_state, named + stacks, all_waits, kind == "wall")
+    stacks = len(trace.stacks)
+    rules = StackRules(trace.activity_of_state, named + stacks, all_waits, kind == "wall")
     count, time = np.zeros((2, len(chosen), stacks + len(names)), np.int64)
     interval_sums.sum_by_stack(source, Stretches(*covered.slots(trace), covered.start, covered.end), rules, count, time)
     column, key = found = np.nonzero(time)

@@ -78,7 +78,7 @@ def _generation(cycles: Collections, number: int) -> dict[str, int]:
 def _nonmoving(trace: Trace, start: int, end: int) -> dict[str, int] | None:
     if (row := trace.find_row("nonmoving")) == NO_ROW:
         return None
-    spans = np.asarray(trace.spans_in(trace.lanes_of(row)[0]), np.int32)
+    spans = np.asarray(trace.spans_in(trace.lanes_of(row)[0]), np.int64)
     spans = spans[(trace.spans.start[spans] >= start) & (trace.spans.start[spans] < end)]
     marks, syncs, sweeps = (
         durations_of(trace, spans[states.mask_of(trace, state)[trace.spans.state[spans]]])

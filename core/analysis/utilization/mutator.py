@@ -41,13 +41,11 @@ def _by_state(chosen: list[bool]) -> Array:
 
 
 def _spans_with(trace: Trace, row: int, chosen: Array) -> Array:
-    found = []
-    for lane in trace.lanes_of(row):
-        spans = trace.spans_in(lane)
-        if isinstance(spans, range):
-            found.append(spans.start + np.flatnonzero(chosen[trace.spans.state[spans.start : spans.stop]]))
-        else:
-            found.append(spans[chosen[trace.spans.state[spans]]])
+    spans, found = trace.spans, [np.zeros(0, np.int64)]
+    kinds = chosen[spans.kinds["state"]]
+    for slots in map(trace.slots_in, trace.lanes_of(row)) if kinds.any() else ():
+        shown = (spans.in_slot[part] for part in spans.parts(slots))
+        found += (each[spans.by_kind(kinds)[each]] for each in shown)
     return np.concatenate(found)
 
 

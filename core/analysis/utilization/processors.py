@@ -5,8 +5,9 @@ from typing import Annotated
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Bools, Int8, Int32, Int64, UInt8
+from glviewer.core.base.arrays import Array, Bools, Int8, Int64
 from glviewer.core.base.jit import kernel
+from glviewer.core.model.cursor import Cursor, read_slot
 from glviewer.core.model.processors import existing_time
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
@@ -56,27 +57,30 @@ def utilization(trace: Trace, scope: Scope, bins: int) -> Utilization:
     bins = min(bins, duration)
     edges = np.array([scope.start + duration * edge // max(bins, 1) for edge in range(bins + 1)], np.int64)
     time = np.zeros((len(rows), 2, bins), np.int64)
-    use, wanted = np.array(list(map(_use_of, trace.states)), np.int8), _wanted_spans(trace, scope)
+    use, wanted = (
+        np.array(list(map(_use_of, trace.states)), np.int8)[trace.spans.kinds["state"]],
+        _wanted_spans(trace, scope),
+    )
     for number, row in enumerate(rows if bins else ()):
-        spans = trace.spans_in(trace.lanes_of(row).start)
-        listed = np.arange(spans.start, spans.stop, dtype=np.int32) if isinstance(spans, range) else spans
-        _fill_bins(listed, trace.spans.start, trace.spans.state, use, wanted, edges, time[number])
+        slots = trace.slots_in(trace.lanes_of(row).start)
+        _fill_bins(trace.spans.cursor(), slots.start, slots.stop, use, wanted, edges, time[number])
     existing = int(existing_time(trace, scope.start, scope.end).sum()) / max(duration, 1)
     return Utilization(rows, edges, time[:, _PROGRAM], time[:, _COLLECTOR], existing)
 
 
 @kernel
 def _fill_bins(
-    spans: Int32, times: Int64, state: UInt8, use: Int8, wanted: Bools, edges: Int64, out: Annotated[Int64, "2D"]
+    spans: Cursor, first: int, stop: int, use: Int8, wanted: Bools, edges: Int64, out: Annotated[Int64, "2D"]
 ) -> None:
     at = 0
-    for span in spans:
-        if use[state[span]] == _NEITHER or (len(wanted) and not wanted[span]):
+    for slot in range(first, stop):
+        span, start, end, kind = read_slot(spans, slot)
+        if use[kind] == _NEITHER or (len(wanted) and not wanted[span]):
             continue
-        start, end = max(times[span], edges[at]), min(times[span + 1], edges[-1])
+        start, end = max(start, edges[at]), min(end, edges[-1])
         while start < end:
             while edges[at + 1] <= start:
                 at += 1
             reach = min(end, edges[at + 1])
-            out[use[state[span]], at] += reach - start
+            out[use[kind], at] += reach - start
             start = reach

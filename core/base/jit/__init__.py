@@ -14,6 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from llvmlite import binding
 from numba.core import serialize
 from numba.core.compiler import CompileResult
@@ -137,6 +138,15 @@ def kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Let kernels call a function, inlined. Called from Python it stays plain Python."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def rare_helper(function: Function) -> Function:
+    """A helper for a slow path. It is called and not inlined, which keeps its callers small and quick to compile."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+# Inside compiled code, makes a narrower or unsigned number an int64.
+widened: Callable[[Any], int] = cast(Any, np.int64)
 
 
 def load_now(*kernels: Callable[..., Any]) -> None:

@@ -44,16 +44,6 @@ def _words_at(_: Any, address: Any) -> Any:
     return types.CPointer(types.int64)(types.int64), generate
 
 
-def _take_turn(_: Any, counter: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        word = context.make_array(counter)(context, builder, values[0]).data
-        return builder.atomic_rmw("add", word, _WORD(1), "monotonic")
-
-    return types.int64(counter), generate
-
-
-# Only inside compiled code: call a function of the C library by its name, index the words at an address, and count
-# up the first element of an int64 array, which gives each thread a number that no other gets.
+# Only inside compiled code: call a function of the C library by its name, and index the words at an address.
 call_c: Callable[[str, tuple[Any, ...]], int] = intrinsic(prefer_literal=True)(_call_c)
 words_at: Callable[[int], Any] = intrinsic(_words_at)
-take_turn: Callable[[Any], int] = intrinsic(_take_turn)

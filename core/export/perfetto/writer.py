@@ -102,7 +102,7 @@ class _Writer:
 
     def _shown(self, spans: Array) -> Array:
         self._passed += len(spans)
-        self._progress.report(self._passed / max(len(self._trace.spans.start) + len(self._trace.lanes.hosted), 1))
+        self._progress.report(self._passed / max(self._trace.spans.slots, 1))
         spans = spans[self._trace.spans.state.take(spans) != GAP]
         return spans if self._is_whole else spans[self._meets(*self._times(spans)[:2])]
 

@@ -7,7 +7,6 @@ import numpy as np
 import zstandard
 
 from glviewer.core.base.arrays import Array
-from glviewer.core.base.jit import load_now
 from glviewer.core.formats.catz import planes
 from glviewer.core.formats.catz.planes import FROM_BASE, FROM_EARLIER, FROM_PREVIOUS
 
@@ -38,7 +37,7 @@ def best_method(values: Array) -> int:
     """Found by trying each on a piece from the middle of the column."""
     first = max(0, len(values) - _LONGEST_TRIAL) // 2
     piece, best, least = values[first : first + _LONGEST_TRIAL], FROM_BASE, float("inf")
-    for method in (FROM_BASE, FROM_PREVIOUS, FROM_EARLIER) if len(piece) and values.itemsize > 1 else ():
+    for method in (FROM_BASE, FROM_PREVIOUS, FROM_EARLIER) if len(piece) and piece.itemsize > 1 else ():
         if (size := len(encode(piece, method))) < least * _WORTH_A_SLOWER_METHOD:
             best, least = method, size
     return best
@@ -94,8 +93,3 @@ def decode(frame: bytes | memoryview, out: Array) -> bool:
         return False
     out[:] = body
     return True
-
-
-def warm_up() -> None:
-    """Load the kernels that decoding needs."""
-    load_now(planes.restore)

@@ -2,25 +2,28 @@
 
 import re
 from collections.abc import Collection
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.formats.catz import spec
 from glviewer.core.formats.catz.extras import extras_of
 from glviewer.core.formats.catz.spec import Column, Corrupt
 from glviewer.core.model.symbols import Frames, Stacks, Strings
-from glviewer.core.model.trace import Counter, Damage, Instants, Lanes, Regions, Rows, Spans, Tasks, Trace
+from glviewer.core.model.trace import Counter, Damage, Instants, Lanes, Regions, Rows, Tasks, Trace
 from glviewer.core.model.vocabulary import RowKind, State
+
+if TYPE_CHECKING:
+    from glviewer.core.model.spans import Spans
 
 Value = TypeVar("Value")
 
 
 def columns_of(trace: Trace) -> dict[str, Array]:
-    """By their names in the file."""
+    """All but those of the spans, by their names in the file."""
     columns = {
-        f"{table}/{name}": getattr(getattr(trace, table), name).astype(kind, copy=False)
+        f"{table}/{name}": getattr(getattr(trace, table), name)
         for table, kinds in spec.TABLES.items()
-        for name, kind in kinds.items()
+        for name in kinds
     }
     for number, counter in enumerate(trace.counters):
         columns[f"counters/{number}/time"] = counter.time.astype("int64", copy=False)
@@ -102,6 +105,8 @@ def stored_columns(manifest: dict[str, Any]) -> dict[str, Column]:
     wanted: dict[str, Collection[str]] = {
         f"{table}/{name}": [kind] for table, kinds in spec.TABLES.items() for name, kind in kinds.items()
     }
+    wanted |= {name: [kind] for name, kind in spec.SPAN_COLUMNS.items()}
+    wanted |= dict.fromkeys(spec.SLOT_COLUMNS, ("int32", "int64"))
     for number in range(len(_field(manifest, "counters", list))):
         wanted |= {f"counters/{number}/{name}": ["int64"] for name in ("time", "value")}
     wanted |= {f"extras/{name}": spec.TYPES for name in _list_of(manifest, "extras", str)}
@@ -137,7 +142,7 @@ def _facts(manifest: dict[str, Any]) -> dict[str, int]:
     return {name: _number(facts, name, -(2**127), 2**127) for name in facts}
 
 
-def trace_of(manifest: dict[str, Any], columns: dict[str, Array]) -> Trace:
+def trace_of(manifest: dict[str, Any], columns: dict[str, Array], spans: "Spans") -> Trace:
     """The columns' content is not yet checked."""
 
     def table(name: str) -> dict[str, Array]:
@@ -166,7 +171,7 @@ def trace_of(manifest: dict[str, Any], columns: dict[str, Array]) -> Trace:
         row_kinds=kinds,
         rows=Rows(**table("rows")),
         lanes=Lanes(**table("lanes")),
-        spans=Spans(**table("spans")),
+        spans=spans,
         regions=Regions(**table("regions")),
         tasks=Tasks(**table("tasks")),
         instants=Instants(**table("instants")),

@@ -19,8 +19,7 @@ TYPES = ("bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 
 
 _COLUMNS = {
     "rows": "kind:uint8 id:int64 name:int32 parent:int32 stack:int32 first_lane:int32 first_span:int32",
-    "lanes": "first:int32 stop:int32 kind:uint8 hosted:int32",
-    "spans": "start:int64 state:uint8 flags:uint8 stack:int32 link:int32",
+    "lanes": "first:int32 stop:int32 kind:uint8",
     "regions": "row:int32 start:int64 end:int64 name:int32 task:int32 stack:int32 depth:int32 flags:uint8",
     "tasks": "id:int64 start:int64 end:int64 name:int32 parent:int32 row:int32 end_row:int32 stack:int32 flags:uint8",
     "instants": "row:int32 time:int64 kind:uint8 name:int32 text:int32 stack:int32 task:int32 value:int64",
@@ -29,6 +28,16 @@ _COLUMNS = {
     "stacks": "frames:int32 offsets:int64 incomplete:bool",
 }
 TABLES = {table: dict(column.split(":") for column in columns.split()) for table, columns in _COLUMNS.items()}
+SPAN_COLUMNS = {
+    "spans/start": "int64",
+    "spans/state": "uint8",
+    "spans/flags": "uint8",
+    "spans/stack": "int32",
+    "spans/link": "int32",
+    "lanes/hosted": "int32",
+}
+SLOT_COLUMNS = ("rows/first_span", "lanes/first", "lanes/stop", "lanes/hosted")  # int64 with over MOST_INT32_SLOTS
+MOST_INT32_SLOTS = 2**31 - 2
 
 CATEGORIES = {
     "none": Category.NONE,

@@ -9,9 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import atomic_write
-from glviewer.core.base.parallel import cores, thread_pool
+from glviewer.core.base.parallel import cores, slices, thread_pool
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.catz import chunks, spec
 from glviewer.core.formats.catz.container import Archive, fingerprint_of, json_excess, new_member
@@ -19,6 +22,7 @@ from glviewer.core.formats.catz.manifest import columns_of, describe
 from glviewer.core.formats.catz.origin import Copy
 from glviewer.core.formats.catz.spec import Column, Corrupt
 from glviewer.core.model.invariants import first_violation
+from glviewer.core.model.spans import Spans
 from glviewer.core.model.trace import Trace
 
 _CHUNK_LENGTH, _CHUNK_LENGTH_OF_BYTES = 1 << 18, 1 << 20
@@ -78,21 +82,48 @@ def _copied(earlier: Copy, progress: Progress) -> Iterator[tuple[str, int, Itera
                 yield name, archive.size_of(name), archive.pieces(name)
 
 
+class _Hosted:
+    """The span in each slot after the spans' own."""
+
+    def __init__(self, spans: Spans, dtype: type) -> None:
+        self._spans, self.dtype = spans, np.dtype[Any](dtype)
+
+    def __len__(self) -> int:
+        return self._spans.slots - len(self._spans)
+
+    def __getitem__(self, part: slice) -> Array:
+        slots = range(len(self._spans), self._spans.slots)[part]
+        return np.asarray(self._spans.in_slot[slots.start : slots.stop], self.dtype)
+
+
+def _file_columns(trace: Trace) -> dict[str, Any]:
+    """Each has a length and a dtype, and gives an array for a slice."""
+    spans, columns = trace.spans, dict[str, Any](columns_of(trace))
+    slot_type = np.int32 if spans.slots <= spec.MOST_INT32_SLOTS else np.int64
+    columns |= {name: columns[name].astype(slot_type) for name in spec.SLOT_COLUMNS if name in columns}
+    of_spans = spans.start, spans.state, spans.flags, spans.stack, spans.link, _Hosted(spans, slot_type)
+    return columns | dict(zip(spec.SPAN_COLUMNS, of_spans, strict=True))
+
+
+def _encoded(values: Array, method: int, part: slice) -> bytes:
+    return chunks.encode(values[part], method)
+
+
 def _compressed(trace: Trace, progress: Progress) -> Iterator[tuple[str, int, Iterable[bytes]]]:
     yield spec.VERSION_MEMBER, 0, [b"%d\n" % spec.VERSION]
-    columns, stored = columns_of(trace), {}
+    columns, stored = _file_columns(trace), {}
     done, total = 0, sum(map(len, columns.values()))
     pool = thread_pool(cores())
     try:
         for name, values in columns.items():
             if values.dtype.name not in spec.TYPES:
                 raise TraceError(f"{name} is of type {values.dtype}, which a .catz file cannot hold.")
-            step = _CHUNK_LENGTH if values.itemsize > 1 else _CHUNK_LENGTH_OF_BYTES
-            pieces, frames = [values[at : at + step] for at in range(0, len(values), step)], []
-            encoded = pool.map(partial(chunks.encode, method=chunks.best_method(values)), pieces)
-            for piece, frame in zip(pieces, encoded, strict=True):
+            step = _CHUNK_LENGTH if values.dtype.itemsize > 1 else _CHUNK_LENGTH_OF_BYTES
+            parts, frames = slices(len(values), step), []
+            encoded = pool.map(partial(_encoded, values, chunks.best_method(values)), parts)
+            for part, frame in zip(parts, encoded, strict=True):
                 frames.append(frame)
-                done += len(piece)
+                done += part.stop - part.start
                 progress.report(done / total, "Compressing")
             stored[name] = Column(values.dtype.name, len(values), step, list(map(len, frames)))
             yield spec.COLUMN_FOLDER + name, sum(map(len, frames)), frames

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import grown
+from glviewer.core.base.arrays import Array, grown
 from glviewer.core.formats.ghc import counters, edges, spec, states
 from glviewer.core.formats.ghc.fields import place_in_source
 from glviewer.core.formats.ghc.index import Events, LogIndex
@@ -24,11 +24,12 @@ from glviewer.core.formats.ghc.survey import survey
 from glviewer.core.formats.ghc.tracking import IO_MANAGER, LOST, MAIN, TOTALS, TRACKED, WORDS, Build
 from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
 from glviewer.core.model.assemble import Description
-from glviewer.core.model.draft import Draft, Sink, change_state
+from glviewer.core.model.draft import Draft
 from glviewer.core.model.id_table import new_id_table, number_of, with_room_for_ids
 from glviewer.core.model.interner import finished_symbols, new_symbols, with_room_for_symbols, with_string
+from glviewer.core.model.storage.store import Store
 from glviewer.core.model.symbols import Frames, Stacks, Strings
-from glviewer.core.model.vocabulary import GAP, NO_ROW
+from glviewer.core.model.vocabulary import GAP
 
 _DEFAULT_SAMPLE_PERIOD = 10**6
 _DEEPEST_STACK = 255
@@ -57,9 +58,9 @@ class Step(NamedTuple):
 
 
 class Builder:
-    def __init__(self, index: LogIndex, start: int) -> None:
+    def __init__(self, index: LogIndex, start: int, store: Store) -> None:
         self._index, self._start, self._survey = index, start, survey(index)
-        self.draft = Draft(0)
+        self.draft = Draft(0, store=store)
         self.reached = start  # the time of the last event added
         self._counters = counters.Counters(index.data, index.header)
         self._cost_centres: dict[int, int] = {}  # where each is defined
@@ -162,34 +163,34 @@ class Builder:
         numbers = numbers_in(self._index.data, 4)[payload[size >= 4]]
         self._cost_centres.update(zip(numbers.tolist(), offsets[size >= 4].tolist(), strict=True))
 
-    def describe(self, end: int) -> Description:
+    def describe(self, end: int) -> tuple[Draft, Description]:
+        """Of a log that stops at `end`. More may be added afterwards."""
         self._show()
-        build = self._with_room(0, changes=int(self._build.rows.used[0]) + 2)
-        sink, keys = build.sink, build.rows.keys[: build.rows.used[0]]
-        finish_spans(build, end)
+        count = int(self._build.rows.used[0])
+        draft = self.draft.copy(count)
+        sink, keys = draft.reserve(rows=count, changes=count + 4), self._build.rows.keys[:count]
+        build = self._build._replace(sink=sink, totals=self._build.totals.copy())
         scratch = np.zeros(build.symbols.strings.used[0], np.int32)
         finish_regions(sink, self._start, keys["kind"] == states.THREAD, scratch)
+        # A capability keeps its row though it did nothing, and region lanes need a main lane above them.
+        needs_lane = keys["kind"] == states.CAPABILITY
+        needs_lane[draft.regions["row"]] = True
+        finish_spans(build, end, needs_lane)
         symbols = self._named_symbols()
-        _drop_idle_samples(sink, *symbols)
+        instants = _without_idle_samples(draft.instants, *symbols)
         facts = {"gc_cycles": int(build.totals["cycles_shown"][0])} if self._survey.logs_collector else {}
         main, managers = find_startup(build, symbols[0], self._is_threaded, end)
         for manager in managers:
             sink.rows["name"][manager] = sink.rows["name"][manager] or IO_MANAGER
         if main:
             sink.rows["name"][main], facts["main_thread"] = sink.rows["name"][main] or MAIN, int(keys["id"][main])
-        with_instants = sink.instants["row"][: sink.used["instants"][0]]
-        with_regions = sink.regions["row"][: sink.used["regions"][0]]
-        # A capability keeps its row though it did nothing, and region lanes need a main lane above them.
-        needs_lane = keys["kind"] == states.CAPABILITY
-        needs_lane[with_regions] = True
-        for row in np.flatnonzero(needs_lane & (sink.rows["changes"][: len(keys)] == 0)).tolist():
-            change_state(sink, row, self._start, GAP, 0, NO_ROW, 0, NO_ROW)
-
         is_used = np.ones(len(states.ROW_KINDS), np.bool_)
-        is_used[states.CONCURRENT_ROW] = sink.rows["changes"][states.CONCURRENT_ROW] > 0
-        is_used[states.RUNTIME_ROW] = states.RUNTIME_ROW in with_instants or states.RUNTIME_ROW in with_regions
+        is_used[states.CONCURRENT_ROW] = sink.rows["has_changed"][states.CONCURRENT_ROW]
+        is_used[states.RUNTIME_ROW] = (
+            states.RUNTIME_ROW in instants["row"] or states.RUNTIME_ROW in draft.regions["row"]
+        )
         final_kind = np.where(is_used, np.cumsum(is_used) - 1, len(is_used))
-        return Description(
+        return draft, Description(
             format="ghc",
             version=f"GHC {', '.join(sorted(set(self._versions)))}".rstrip(),
             start=self._start,
@@ -198,6 +199,7 @@ class Builder:
             row_kinds=[kind for kind, used in zip(states.ROW_KINDS, is_used, strict=True) if used],
             row_kind=final_kind[keys["kind"]].astype(np.uint8),
             row_id=keys["id"].copy(),
+            row_name=sink.rows["name"],
             task_id=np.zeros(0, np.int64),
             symbols=symbols,
             counters=[
@@ -205,6 +207,7 @@ class Builder:
                 counters.within(self._survey.in_use, self._start, end),
             ],
             facts=facts,
+            instants=instants,
         )
 
     def _named_symbols(self) -> tuple[Strings, Frames, Stacks]:
@@ -223,17 +226,17 @@ class Builder:
             path, line[frame] = place_in_source(location)
             symbols, function[frame] = with_string(symbols, name)
             symbols, file[frame] = with_string(symbols, path)
+        self._build = self._build._replace(symbols=symbols)
         strings, frames, stacks = finished_symbols(symbols)
         stacks.incomplete[:] = np.diff(stacks.offsets) == _DEEPEST_STACK
         return strings, replace(frames, function=function, file=file, line=line), stacks
 
 
-def _drop_idle_samples(sink: Sink, strings: Strings, frames: Frames, stacks: Stacks) -> None:
+def _without_idle_samples(instants: Array, strings: Strings, frames: Frames, stacks: Stacks) -> Array:
     """The profiler samples every capability at every tick, but one that is idle uses no CPU."""
     places = zip(frames.function.tolist(), frames.file.tolist(), strict=True)
     is_idle = np.array([(strings[function], strings[file]) == ("IDLE", _BUILT_IN) for function, file in places], bool)
-    if is_idle.any():
-        idle_stacks = (np.diff(stacks.offsets) > 0) & is_idle[stacks.frames.take(stacks.offsets[:-1], mode="clip")]
-        instants = sink.instants[: sink.used["instants"][0]]
-        kept = instants[~idle_stacks[instants["stack"]]]
-        sink.instants[: len(kept)], sink.used["instants"] = kept, len(kept)
+    if not is_idle.any():
+        return instants
+    idle_stacks = (np.diff(stacks.offsets) > 0) & is_idle[stacks.frames.take(stacks.offsets[:-1], mode="clip")]
+    return instants[~idle_stacks[instants["stack"]]]

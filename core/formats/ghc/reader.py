@@ -17,7 +17,7 @@ from glviewer.core.formats.ghc.build import Builder
 from glviewer.core.formats.ghc.framing import NEVER
 from glviewer.core.formats.ghc.holes import damage_of, holes_in
 from glviewer.core.formats.ghc.index import Events, LogIndex, joined
-from glviewer.core.formats.ghc.managers import refine_waits
+from glviewer.core.formats.ghc.managers import with_refined_waits
 from glviewer.core.formats.ghc.time_split import time_facts
 from glviewer.core.formats.ghc.wall_clock import wall_origin
 from glviewer.core.formats.previews import Preview, Show, due_fractions, run_with_stops
@@ -58,22 +58,21 @@ def read(
     if not store.is_on_disk:
         store.expect(_MEMORY_PER_BYTE * size)
 
-    builder, holes = Builder(index, start), holes_in(index, last)
+    builder, holes = Builder(index, start, store), holes_in(index, last)
     chunks = _watched(_with_implied_events(index, holes, first, until), index.event_count, source, progress)
     steps = chain.from_iterable(map(builder.prepare, chunks))
     stops = due_fractions(size, shown) if show and is_whole else []
     for loaded in run_with_stops(steps, builder.add, _STEPS_IN_FLIGHT, lambda: progress.fraction, stops):
         if show:
-            show(Preview(_so_far(builder, index, progress.aside()), loaded, end))
+            show(Preview(_so_far(builder, index), loaded, end))
     source.release(len(source.data))
     if until != NEVER and InstantKind.SAMPLE in builder.draft.sink.instants["kind"]:
         for events, _ in index.in_chunks(until):  # The samples' cost centres may be defined after the range.
             builder.define_cost_centres(events)
-    draft, about = builder.draft, builder.describe(end)
+    draft, about = builder.describe(end)
     del builder
     about.warnings = [*map(Damage, index.warnings), *damage_of(holes, start, end)]
-    trace = assemble(draft, about, progress, store)
-    refine_waits(trace)
+    trace = with_refined_waits(assemble(draft, about, store))
 
     # The events table decodes from the log.
     if is_whole:
@@ -98,10 +97,8 @@ def _show_first_blocks(source: Source, progress: Progress, show: Show) -> float:
     return loaded
 
 
-def _so_far(builder: Builder, index: LogIndex, progress: Progress) -> Trace:
-    fork = builder.draft.fork(builder, index, index.data)
-    trace = assemble(fork.draft, fork.describe(fork.reached), progress)
-    refine_waits(trace)
+def _so_far(builder: Builder, index: LogIndex) -> Trace:
+    trace = with_refined_waits(assemble(*builder.describe(builder.reached)))
     return replace(trace, wall_origin=wall_origin(index))
 
 

@@ -3,7 +3,7 @@
 No sequence of events may break the model, and a payload may be shorter than its type's usual one.
 """
 
-from glviewer.core.base.arrays import Int32, Int64
+from glviewer.core.base.arrays import Bools, Int32, Int64
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.ghc import spec, states
 from glviewer.core.formats.ghc.collector import (
@@ -26,6 +26,8 @@ from glviewer.core.formats.ghc.tracking import (
     STILL_RUNNING,
     Build,
     enter,
+    note_long_sync,
+    show,
     show_capability,
 )
 from glviewer.core.formats.ghc.wire import payload_of, u16, u32
@@ -85,7 +87,7 @@ def begin_showing(build: Build) -> None:
         now = build.tracked[row]
         if now["state"] != GAP:
             link = NO_ROW if now["link"] == NOBODY or now["state"] == states.RUNNABLE else now["link"]
-            change_state(build.sink, row, totals["start"], now["state"], 0, link, CUT_START, NO_ROW)
+            show(build, row, totals["start"], now["state"], link, CUT_START)
     if totals["under_way"]:
         totals["sync_start"] = totals["cycle_start"] = totals["start"]
         totals["cycle_flags"] = CUT_START
@@ -94,8 +96,12 @@ def begin_showing(build: Build) -> None:
 
 
 @kernel
-def finish_spans(build: Build, end: int) -> None:
+def finish_spans(build: Build, end: int, needs_lane: Bools) -> None:
     show_cycle(build, end, CUT_END)
+    for row in range(build.rows.used[0]):
+        note_long_sync(build.sink, row, end)
+        if needs_lane[row] and not build.sink.rows[row]["has_changed"]:
+            change_state(build.sink, row, build.totals[0]["start"], GAP, 0, NO_ROW, 0, NO_ROW)
 
 
 @helper

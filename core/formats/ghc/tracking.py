@@ -5,10 +5,10 @@ from typing import Annotated, NamedTuple
 from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, record_type
 from glviewer.core.base.jit import helper
 from glviewer.core.formats.ghc import states
-from glviewer.core.model.draft import Sink, change_state
+from glviewer.core.model.draft import Sink, amend_state, change_state
 from glviewer.core.model.id_table import IdTable
 from glviewer.core.model.interner import Symbols
-from glviewer.core.model.vocabulary import CUT_START, NO_ROW
+from glviewer.core.model.vocabulary import CUT_START, NO_ROW, WOKEN
 
 # Events that the reader adds to the log's own.
 FLUSH_BEGIN, FLUSH_END, LOST, FOUND, STILL_RUNNING, STILL_COLLECTING = range(-1, -7, -1)
@@ -94,7 +94,24 @@ def enter(build: Build, row: int, time: int, state: int, link: int, flags: int) 
     if now["state"] != state or now["link"] != link:
         now["state"], now["link"] = state, link
         if build.totals[0]["showing"]:
-            change_state(build.sink, row, time, state, 0, NO_ROW if link == NOBODY else link, flags, NO_ROW)
+            show(build, row, time, state, NO_ROW if link == NOBODY else link, flags)
+
+
+@helper
+def show(build: Build, row: int, time: int, state: int, link: int, flags: int) -> None:
+    """Begin a row's next span. What `managers` needs to know of a span becomes the witness of its kind."""
+    note_long_sync(build.sink, row, time)
+    if build.sink.rows[row]["state"] == states.MVAR and flags & WOKEN and link != NO_ROW:
+        amend_state(build.sink, row, states.MVAR, link)
+    change_state(build.sink, row, time, state, 0, link, flags, NO_ROW)
+    if state == states.FOREIGN_CALL:
+        amend_state(build.sink, row, state, row)
+
+
+@helper
+def note_long_sync(sink: Sink, row: int, now: int) -> None:
+    if sink.rows[row]["state"] == states.HANDSHAKE and now - sink.rows[row]["since"] >= states.LONG_SYNC:
+        amend_state(sink, row, states.SYNC_WAIT, NO_ROW)
 
 
 @helper

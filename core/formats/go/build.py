@@ -1,8 +1,5 @@
 """From a decoder to a trace, with previews on the way."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
-
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.go.builder import Builder, EventSource
 from glviewer.core.formats.go.naming import with_better_names
@@ -15,12 +12,9 @@ from glviewer.core.model.draft import Draft
 from glviewer.core.model.storage.store import IN_MEMORY, Store
 from glviewer.core.model.trace import Damage, Trace
 
-Read = Callable[[Builder, Any, list[float], Progress], Iterator[float]]  # as `Builder.read`
-
 
 def build_trace(
     decoder: EventSource,
-    read: Read,
     version: str,
     warnings: list[Damage],
     progress: Progress,
@@ -29,26 +23,24 @@ def build_trace(
     shown: float,
 ) -> Trace:
     """`warnings` is read last, so the decoder may still add to it. `shown` is the share that `show` has had."""
-    builder = Builder(decoder)
-    for loaded in read(builder, decoder, due_fractions(decoder.size, shown) if show else [], progress):
+    builder = Builder(decoder, store)
+    for loaded in builder.read(decoder, due_fractions(decoder.size, shown) if show else [], progress):
         if show:
-            fork = builder.draft.fork(builder)
-            about = fork.describe(decoder.rows, decoder.symbols, version, list(warnings))
-            show(Preview(_finished(fork.draft, about, progress.aside(), IN_MEMORY), loaded, decoder.end))
-            del fork, about
+            about = builder.describe(decoder.rows, decoder.symbols, version, warnings)
+            show(Preview(_finished(builder.draft, about, IN_MEMORY), loaded, decoder.end))
     rows, symbols = decoder.rows, decoder.symbols
     decoder.close()
     draft, about = builder.draft, builder.describe(rows, symbols, version, warnings)
     del builder, rows, symbols
-    return _finished(draft, about, progress, store)
+    return _finished(draft, about, store)
 
 
 def build_first_stretch(decoder: EventSource, version: str, share: float, progress: Progress) -> Trace:
-    builder = Builder(decoder)
+    builder = Builder(decoder, IN_MEMORY)
     next(builder.read(decoder, [share], progress.aside()), None)
     about = builder.describe(decoder.rows, decoder.symbols, version, [])
-    return _finished(builder.draft, about, progress.aside(), IN_MEMORY)
+    return _finished(builder.draft, about, IN_MEMORY)
 
 
-def _finished(draft: Draft, about: Description, progress: Progress, store: Store) -> Trace:
-    return with_decimal_span_ids(weigh_samples(refine(with_better_names(assemble(draft, about, progress, store)))))
+def _finished(draft: Draft, about: Description, store: Store) -> Trace:
+    return with_decimal_span_ids(weigh_samples(refine(with_better_names(assemble(draft, about, store)))))

@@ -10,13 +10,14 @@ from glviewer.core.base.progress import READING, Progress
 from glviewer.core.formats.go import states
 from glviewer.core.formats.go.events import CHUNKS_IN_FLIGHT, UNKNOWN, Chunk
 from glviewer.core.formats.go.flaws import condensed
-from glviewer.core.formats.go.regions import drop_stray_ends
+from glviewer.core.formats.go.regions import without_stray_ends
 from glviewer.core.formats.go.spans import MAX_CHANGES_PER_EVENT, TOTALS, TRACKED, Build, build_spans
 from glviewer.core.formats.previews import run_with_stops
 from glviewer.core.model.assemble import Description
 from glviewer.core.model.draft import MAX_TIME, Draft
 from glviewer.core.model.id_table import IdTable, new_id_table, with_room_for_ids
 from glviewer.core.model.interner import Symbols, finished_symbols, with_string
+from glviewer.core.model.storage.store import Store
 from glviewer.core.model.symbols import Frames, Stacks
 from glviewer.core.model.trace import Counter, Damage
 
@@ -39,10 +40,10 @@ class EventSource(Protocol):
 
 
 class Builder:
-    def __init__(self, decoder: EventSource) -> None:
+    def __init__(self, decoder: EventSource, store: Store) -> None:
         # Counts change with nearly every event, so a large trace keeps only their peaks.
         resolution = 0 if decoder.size <= _EXACT_COUNTER_BYTES else (decoder.end - decoder.start) // _COUNTER_BUCKETS
-        self.draft = Draft(len(states.COUNTERS), resolution)
+        self.draft = Draft(len(states.COUNTERS), resolution, store)
         totals = np.zeros(1, TOTALS)
         totals["start"] = totals["end"] = min(decoder.start, MAX_TIME)
         decoder.symbols, totals["swept_name"] = with_string(decoder.symbols, "bytes swept")
@@ -52,13 +53,13 @@ class Builder:
         self.build = Build(self.draft.sink, np.zeros(0, TRACKED), new_id_table(), state_of, state_names, totals)
         self._fraction = 0.0
 
-    def read(self, decoder: EventSource, stops: list[float], progress: Progress, parts: int = 1) -> Iterator[float]:
-        """Comes to rest at each of `stops`, and yields how far it is. It may be the first of several `parts`."""
+    def read(self, decoder: EventSource, stops: list[float], progress: Progress) -> Iterator[float]:
+        """Comes to rest at each of `stops`, and yields how far it is."""
 
         def watched() -> Iterator[Chunk]:
             for chunk in decoder.chunks():
                 self._fraction = chunk.fraction
-                progress.report(min(chunk.fraction * parts, 1), READING)
+                progress.report(chunk.fraction, READING)
                 yield chunk
 
         stops = [stop for stop in stops if stop > self._fraction]
@@ -87,10 +88,11 @@ class Builder:
         strings, frames, stacks = finished_symbols(symbols)
         keys = rows.keys[: rows.used[0]]
         tracked = grown(build.tracked, len(keys))[: len(keys)]
-        root, names = _mark_incomplete(frames, stacks), self.draft.reserve(rows=len(keys)).rows["name"][: len(keys)]
-        names[:] = root[tracked["entry_stack"]]
+        self.draft.reserve(rows=len(keys))
+        root = _mark_incomplete(frames, stacks)
+        names = root[tracked["entry_stack"]]
         np.maximum(names, root[tracked["last_stack"]], out=names, where=names <= UNKNOWN)
-        warnings += drop_stray_ends(self.draft.sink, (strings, frames, stacks), warnings)
+        regions, about_strays = without_stray_ends(self.draft, (strings, frames, stacks), warnings)
         named = build.state_names[: totals["named_states"]].tolist()
         return Description(
             format="go",
@@ -101,10 +103,12 @@ class Builder:
             row_kinds=states.ROW_KINDS,
             row_kind=keys["kind"].astype(np.uint8),
             row_id=keys["id"].copy(),
+            row_name=names,
             task_id=build.tasks.keys["id"][: build.tasks.used[0]].copy(),
             symbols=(strings, frames, stacks),
             counters=[self._counter(number) for number in range(len(states.COUNTERS))],
-            warnings=condensed(warnings),
+            warnings=condensed([*warnings, *about_strays]),
+            regions=regions,
             facts={"gc_cycles": int(totals["gc_cycles"])},
         )
 

@@ -1,7 +1,6 @@
 """Decodes each thread's batches, generation by generation, and merges them into chunks of ordered events."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -27,37 +26,17 @@ class Decoder(Merger):
     def __init__(self, source: Source, generations: list[Generation], warnings: list[Damage]) -> None:
         super().__init__(source.size)
         self._source, self.generations, self.warnings = source, generations, warnings
-        self.due = range(len(generations))  # those that `chunks` reads next
         self.start, self.end = generations[0].start, generations[-1].end
         self.size = sum(generation.size for generation in generations)
         self._batches = generations[0].batches
         self._bytes = np.empty(max(each.size for each in generations) + 1, np.uint8)  # one generation at a time
-        self._tables_ahead: dict[int, Tables] = {}  # by a generation's place in the file
         self._unconfirmed = np.zeros(0, np.int64)  # goroutines that may have ended in what was lost
         self._lost_at = self._bytes_read = 0
         self._clock["now"] = min(self.start, MAX_TIME)
 
-    def read_tables_ahead(self) -> bool:
-        """So that `twin`s share the symbols, and none adds to them. False if any table is garbled."""
-        for generation in self.generations:
-            batches, origin = _from_just_before(generation)
-            for batch in batches[np.isin(batches["kind"], (spec.STRINGS, spec.STACKS))]:
-                self._source.read_into(self._bytes[batch["at"] : batch["end"]], origin + int(batch["at"]))
-            tables = self._read_tables(generation, batches)
-            if batches["broken_at"].any():
-                return False
-            self._tables_ahead[origin] = tables
-        return True
-
-    def twin(self) -> "Decoder":
-        """One that has read no event, and can work on another thread."""
-        twin = Decoder(self._source, [replace(each, batches=each.batches.copy()) for each in self.generations], [])
-        twin.symbols, twin._tables_ahead = self.symbols, self._tables_ahead
-        return twin
-
     def chunks(self) -> Iterator[Chunk]:
         clock = self._clock[0]
-        for number in range(self.due.start + 1, self.due.stop + 1):
+        for number in range(1, len(self.generations) + 1):
             generation, was_damaged = self.generations[number - 1], bool(clock["is_damaged"])
             gap = generation.follows_gap if number > 1 else None
             if gap:
@@ -100,7 +79,7 @@ class Decoder(Merger):
     def _events_of(self, generation: Generation) -> Iterator[Chunk]:
         data, (batches, origin) = self._bytes, _from_just_before(generation)
         self._source.read_into(data[: generation.size + 1], origin)
-        self._tables = self._tables_ahead.get(origin) or self._read_tables(generation, batches)
+        self._tables = self._read_tables(generation, batches)
         order = np.flatnonzero(batches["kind"] == spec.EVENT_BATCH)
         order = order[np.argsort(batches["thread"][order], kind="stable")]
         self._batches = batches[order]

@@ -82,11 +82,6 @@ class Merger:
         """Free everything, as the load's memory peaks after this."""
         vars(self).clear()
 
-    def standing(self) -> tuple[int, Array]:
-        """The time that it has reached, and each row's PARTY."""
-        count = int(self.rows.used[0])
-        return int(self._clock["now"][0]), grown(self._parties, count)[:count]
-
     def _merge(self, scheduler: Scheduler) -> None:
         """Write ordered events until the chunk is full, the streams end, or one stalls."""
         raise NotImplementedError

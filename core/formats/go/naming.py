@@ -61,10 +61,11 @@ def with_better_names(trace: Trace) -> Trace:
     preempted = (activity == Activity.RUNNABLE) & (spans.flags[own] & WOKEN == 0)
     was_preempted = np.zeros(len(names), bool)
     was_preempted[owners[preempted]] = True
-    for start in range(0, len(spans.flags), _CHUNK):
+    tells = (spans.kinds["flags"] & WOKEN != 0) & (entry[spans.kinds["stack"]] != 0)
+    for first_span in range(0, len(spans), _CHUNK):
         if not (doubted & (wrapped | was_preempted)).any():
             break
-        woken = start + np.flatnonzero(spans.flags[start : start + _CHUNK] & WOKEN)
+        woken = spans.where(tells, range(first_span, min(first_span + _CHUNK, len(spans))))
         woken = woken[in_range(spans.link[woken], actors)]
         learn(spans.link[woken], spans.stack[woken])
     doubted &= wrapped

@@ -1,29 +1,26 @@
-"""Applies `pattern_table` to a loaded trace: once for each function, then for each stack, then to the spans."""
+"""Applies `pattern_table` to a loaded trace: once for each function, then for each stack, then to the kinds of span."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int32, UInt8
-from glviewer.core.base.jit import kernel
-from glviewer.core.base.parallel import on_every_core, slices
+from glviewer.core.base.arrays import Array
 from glviewer.core.formats.go import pattern_table as table
 from glviewer.core.formats.go.owners import owners_of
 from glviewer.core.formats.go.pattern_table import Place
 from glviewer.core.model.symbols import StackLabels
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import MAX_STATES, Activity, Category, Owner, Role, State
+from glviewer.core.model.vocabulary import MAX_STATES, NO_ROW, Activity, Category, Owner, State
 
 _BIT = {mark: 1 << number for number, mark in enumerate([*table.MARKS, table.RUNTIME])}
 _ANYWHERE = sum(_BIT[mark] for mark, (place, _) in table.MARKS.items() if place == Place.ANYWHERE)
 _ANY_MARK = tuple(prefix for _, prefixes in table.MARKS.values() for prefix in prefixes)
 _SYSCALL_SHIFT = len(_BIT)  # A stack's signature holds its marks, and above them its syscall.
-_SPANS_PER_PART = 1 << 21
 _BLOCKED = (Activity.WAITING, Activity.SYSCALL)
 
 
 def refine(trace: Trace) -> Trace:
-    """The trace with finer states, tags and user frames. It takes over the spans of `trace`, which must be dropped."""
+    """The trace with finer states, tags and user frames."""
     signatures, syscalls, user_depth = _read_stacks(trace)
     distinct, kind_of_stack = np.unique(signatures, return_inverse=True)
     marks = [{mark for mark, bit in _BIT.items() if signature & bit} for signature in distinct.tolist()]
@@ -31,21 +28,15 @@ def refine(trace: Trace) -> Trace:
 
     states = _States(trace.states)
     refined = np.array([states.refinements(each) for each in marks])
-    state, stack = trace.spans.state, trace.spans.stack
-    row_of_stack = (kind_of_stack * MAX_STATES).astype(np.int32)
-    parts = slices(len(state), _SPANS_PER_PART)
-    on_every_core(lambda part: _refine_spans(state[part], stack[part], row_of_stack, refined.ravel()), parts)
+    kinds = trace.spans.kinds
+    # No rule is for a runnable span, so it does not matter that a WOKEN one has its waker's stack.
+    state = refined[kind_of_stack[kinds["stack"]], kinds["state"]]
     if len(parked := _stackless_runtime_waits(trace)):
         state[parked] = states.refinements({table.RUNTIME, "_note"})[state[parked]]
     columns = kind_of_stack.astype(np.int32), user_depth.astype(np.int32), np.array(states.reported, np.uint8)
-    return replace(trace, states=tuple(states.all), labels=StackLabels(tag_sets, *columns))
-
-
-@kernel
-def _refine_spans(state: UInt8, stack: Int32, row_of_stack: Int32, refined: UInt8) -> None:
-    # No rule is for a runnable span, so it does not matter that a WOKEN one has its waker's stack.
-    for span in range(len(state)):
-        state[span] = refined[np.uint32(row_of_stack[np.uint32(stack[span])] + state[span])]
+    return replace(
+        trace, spans=trace.spans.with_states(state), states=tuple(states.all), labels=StackLabels(tag_sets, *columns)
+    )
 
 
 def _read_stacks(trace: Trace) -> tuple[Array, list[str], Array]:
@@ -145,15 +136,11 @@ class _States:
 
 
 def _stackless_runtime_waits(trace: Trace) -> Array:
-    """Up to Go 1.22 a wait older than the trace has no stack, so only its goroutine's function can tell."""
-    actors = trace.rows_of(Role.ACTOR)
-    first_span = trace.rows.first_span[actors.start : actors.stop + 1]
-    rows = np.flatnonzero(np.diff(first_span))
-    spans = first_span[rows]
-    stackless = np.isin(trace.activity_of_state[trace.spans.state[spans]], _BLOCKED) & (trace.spans.stack[spans] == 0)
-    names = trace.rows.name[actors.start + rows[stackless]]
+    """The kinds of the waits older than the trace that have no stack, on the runtime's own goroutines."""
+    kinds = np.flatnonzero(trace.spans.kinds["witness"] != NO_ROW)
+    names = trace.rows.name[trace.spans.kinds["witness"][kinds]]
     functions = {name: trace.strings[name] for name in np.unique(names).tolist()}
     runtime = [
         name for name, text in functions.items() if text.startswith(table.HOUSEKEEPING) and text != "runtime.main"
     ]
-    return spans[stackless][np.isin(names, runtime)]
+    return kinds[np.isin(names, runtime)]

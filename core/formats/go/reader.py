@@ -6,8 +6,8 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats import previews
 from glviewer.core.formats.go.batches import latest_ticks, scan
-from glviewer.core.formats.go.build import Read, build_first_stretch, build_trace
-from glviewer.core.formats.go.builder import Builder, EventSource
+from glviewer.core.formats.go.build import build_first_stretch, build_trace
+from glviewer.core.formats.go.builder import EventSource
 from glviewer.core.formats.go.flaws import NO_EVENTS
 from glviewer.core.formats.go.generations import Generation, covering, find_generations
 from glviewer.core.formats.go.header import Header, read_header
@@ -34,7 +34,6 @@ def read(
         store.expect(_MEMORY_PER_BYTE * source.size, cure)
     # Each decoder is imported only for its own format.
     decoder: EventSource
-    read_events: Read = Builder.read
     origin = None
     if header.is_legacy:
         from glviewer.core.formats.go.legacy.decode import LegacyDecoder
@@ -42,17 +41,15 @@ def read(
         decoder = LegacyDecoder(source, header, max(start or 0, 0), end, warnings, progress)
     else:
         from glviewer.core.formats.go.decode import Decoder
-        from glviewer.core.formats.go.parts import read_in_parts
 
         if show and is_whole and source.size > previews.SLOW_TO_SURVEY:
             shown = _show_first_stretch(source, header, progress, show)
         generations = _generations_to_load(source, header, start, end, warnings, progress)
         decoder, origin = Decoder(source, generations, warnings), wall_origin(source, generations)
-        read_events = read_in_parts
     if not is_whole:
         store.expect(_MEMORY_PER_BYTE * decoder.size, _LOAD_LESS)
     show = previews.with_clock(show, origin)
-    trace = build_trace(decoder, read_events, header.releases, warnings, progress, store, show, shown)
+    trace = build_trace(decoder, header.releases, warnings, progress, store, show, shown)
     return replace(trace, wall_origin=origin)
 
 

@@ -5,34 +5,34 @@ import numpy as np
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.units import counted, format_time
 from glviewer.core.formats.mistakes import quoted
-from glviewer.core.model.draft import MAX_TIME, Sink
+from glviewer.core.model.draft import MAX_TIME, Draft
 from glviewer.core.model.symbols import Frames, Stacks, Strings
 from glviewer.core.model.trace import Damage
 from glviewer.core.model.vocabulary import CUT_END, CUT_START
 
 
-def drop_stray_ends(sink: Sink, symbols: tuple[Strings, Frames, Stacks], warnings: list[Damage]) -> list[Damage]:
-    """Remove the draft's regions that are nothing but a second or misplaced end. Returns what to say about it."""
-    (strings, frames, stacks), regions = symbols, sink.regions[: sink.used["regions"][0]]
+def without_stray_ends(
+    draft: Draft, symbols: tuple[Strings, Frames, Stacks], warnings: list[Damage]
+) -> tuple[Array, list[Damage]]:
+    """The draft's regions but those that are only a second or misplaced end, and what to say about those."""
+    (strings, frames, stacks), regions = symbols, draft.regions
     intact_until = min((each.start for each in warnings if each.start != each.end), default=MAX_TIME)
     suspects = (regions["flags"] == CUT_START) & (regions["end"] < intact_until)  # After damage, its start may be lost.
     if not suspects.any():
-        return []
+        return regions, []
     ends = np.flatnonzero(suspects)
     row, outer = regions["row"][ends], regions["outer"][ends]
-    is_stray = (sink.rows["creator"][row] > 0) | (outer > 0) & (regions["flags"][outer - 1] == 0)
+    is_stray = (draft.sink.rows["creator"][row] > 0) | (outer > 0) & (regions["flags"][outer - 1] == 0)
     is_stray |= np.isin(ends, _repeated(regions, ends, stacks)) | _handed_over(regions, ends, frames, stacks)
     if not len(strays := ends[is_stray]):
-        return []
+        return regions, []
     first = regions[strays[0]]
     text = (
         f"Left out {counted(len(strays), 'region end')} with no region to end, the first of "
         f"{quoted(strings[first['name']])} at {format_time(int(first['end']))}. "
         "End each region once, on the goroutine that began it."
     )
-    kept = np.delete(regions, strays)
-    regions[: len(kept)], sink.used["regions"] = kept, len(kept)
-    return [Damage(text, is_harmless=True)]
+    return np.delete(regions, strays), [Damage(text, is_harmless=True)]
 
 
 def _pairs(high: Array, low: Array) -> Array:

@@ -6,7 +6,7 @@ from glviewer.core.base.arrays import Array, Int32, Record, UInt8, record_type
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.formats.go import spec, states
 from glviewer.core.formats.go.events import EVENT, GC_ROW, LOST, NOBODY, STW_ROW, UNKNOWN
-from glviewer.core.model.draft import ON_LINK, Sink, add_instant, add_region, change_state, set_counter
+from glviewer.core.model.draft import ON_LINK, Sink, add_instant, add_region, amend_state, change_state, set_counter
 from glviewer.core.model.id_table import IdTable, number_of
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, NO_TASK, WOKEN, InstantKind
 
@@ -37,7 +37,6 @@ TOTALS = record_type(
     reclaimed_name="i8",
 )
 MAX_CHANGES_PER_EVENT = 3
-MARKING_KINDS = (spec.CPU_SAMPLE, *range(spec.TASK_BEGIN, spec.LOG + 1), spec.SWEEP_END, spec.GO_DESTROY)
 _MOST_REGIONS_SEARCHED = 64
 _EVICTED = spec.WAITING + 1  # A status that no event has, so that the goroutine's next one starts a span.
 _SUSPENDED = _EVICTED + 1  # As that, during a gap in the trace.
@@ -81,21 +80,6 @@ def build_spans(events: Annotated[Array, EVENT], build: Build) -> None:
             _set_band(build, event["subject"], event["value"], GAP, 0, NOBODY, False)
         else:
             _update_goroutine(build, event, kind + 0)
-
-
-@kernel
-def build_marks(events: Annotated[Array, EVENT], build: Build) -> None:
-    """All that `build_spans` adds to the regions, tasks and instants. It needs only the events of MARKING_KINDS."""
-    for event in events:
-        kind, row = event["kind"], event["goroutine"]
-        if kind == spec.CPU_SAMPLE:
-            _add_sample(build, event)
-        elif spec.TASK_BEGIN <= kind <= spec.LOG:
-            _annotate(build, event)
-        elif kind == spec.SWEEP_END and row != NOBODY:
-            _running_state(build, event, row)
-        elif kind == spec.GO_DESTROY and row != NOBODY:
-            _end_goroutine(build, build.tracked[row], event["time"])
 
 
 @helper
@@ -149,7 +133,7 @@ def _update_goroutine(build: Build, event: Record, kind: int) -> None:
         status = event["value"]
         if goroutine["status"] == status:
             return
-        if not build.sink.rows[row]["changes"]:
+        if not build.sink.rows[row]["has_changed"]:
             time, flags = _backdate(build, event), CUT_START
         elif goroutine["status"] == _SUSPENDED:
             time, flags = min(goroutine["born"], time) if status in (spec.RUNNABLE, spec.WAITING) else time, CUT_START
@@ -159,7 +143,11 @@ def _update_goroutine(build: Build, event: Record, kind: int) -> None:
             return
     if stack and not flags & WOKEN and (stack != UNKNOWN or not goroutine["last_stack"]):
         goroutine["last_stack"] = stack
+    is_first = not build.sink.rows[row]["has_changed"]
     _enter(build, event, row, time, status, state, stack, link, flags)
+    if is_first and not stack and status in (spec.WAITING, spec.IN_SYSCALL):
+        # Up to Go 1.22 a wait older than the trace has no stack, so only its goroutine's function can tell what it is.
+        amend_state(build.sink, row, build.sink.rows[row]["state"], row)
 
 
 @helper
@@ -228,8 +216,8 @@ def _backdate(build: Build, event: Record) -> int:
     build.tracked[event["subject"]]["status"] = status
     totals["alive_at_start"] += 1
     totals["runnable_at_start"] += status == spec.RUNNABLE
-    thread_was_busy = status in (spec.RUNNING, spec.IN_SYSCALL) and rows[event["thread"]]["hosted"] > 0
-    processor_was_busy = status == spec.RUNNING and rows[event["processor"]]["hosted"] > 0
+    thread_was_busy = status in (spec.RUNNING, spec.IN_SYSCALL) and rows[event["thread"]]["has_hosted"]
+    processor_was_busy = status == spec.RUNNING and rows[event["processor"]]["has_hosted"]
     since = min(max(totals["start"], event["extra"]), event["time"])
     return event["time"] if thread_was_busy or processor_was_busy else since
 
@@ -239,9 +227,9 @@ def _record_creation(build: Build, event: Record) -> None:
     row, creator = build.sink.rows[event["subject"]], event["goroutine"]
     build.tracked[event["subject"]]["entry_stack"] = event["extra"]
     # Only a goroutine's first life names its creator, and only an older one: so the family tree has no cycle.
-    if not row["changes"]:
+    if not row["has_changed"]:
         row["stack"], build.tracked[event["subject"]]["born"] = event["stack"], event["time"]
-        row["creator"] = creator + 1 if build.sink.rows[creator]["changes"] else 0
+        row["creator"] = creator + 1 if build.sink.rows[creator]["has_changed"] else 0
 
 
 @helper
@@ -272,7 +260,7 @@ def _running_state(build: Build, event: Record, row: int) -> int:
 @helper
 def _set_band(build: Build, row: int, time: int, state: int, stack: int, link: int, began_earlier: bool) -> None:
     flags = 0
-    if began_earlier and not build.sink.rows[row]["changes"]:
+    if began_earlier and not build.sink.rows[row]["has_changed"]:
         time, flags = build.totals[0]["start"], CUT_START
     if row != NOBODY and build.sink.rows[row]["state"] != state:
         change_state(build.sink, row, time, state, stack, link, flags, NO_ROW)
@@ -284,7 +272,7 @@ def _update_collector(build: Build, event: Record) -> None:
     stops_world = kind <= spec.STW_END
     row = STW_ROW if stops_world else GC_ROW
     ends = kind in (spec.STW_END, spec.GC_END)
-    if not (ends and build.sink.rows[row]["changes"]):
+    if not (ends and build.sink.rows[row]["has_changed"]):
         state = _named_state(build, states.STW_REASON, event["name"]) if stops_world else states.GC_MARK
         build.totals[0]["gc_cycles"] += not stops_world and build.sink.rows[row]["state"] == GAP
         _set_band(build, row, time, state, event["stack"], event["goroutine"], ends or kind == spec.GC_ACTIVE)

@@ -11,9 +11,8 @@ from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Activity, 
 
 NO_SPAN = -1
 # `span` is the actor's own, or NO_SPAN where it woke another. `ready` is when it last became runnable, if known.
-SIGN = record_type(time="i8", until="i8", ready="i8", row="i4", span="i4", stack="i4", phase="u1")
+SIGN = record_type(time="i8", until="i8", ready="i8", span="i8", row="i4", stack="i4", phase="u1")
 EXTENT = record_type(start="i8", end="i8", arrived="i8", row="i4", name="i4", flags="u1")
-_CHUNK = 1 << 20
 
 
 class Phase(IntEnum):
@@ -29,10 +28,7 @@ class Phase(IntEnum):
 def shown_at(trace: Trace, stacks: Bools) -> tuple[Array, Array]:
     """The spans with one of these stacks, and whose stack it is: their own actor's, or their waker's."""
     spans, actors = trace.spans, trace.rows_of(Role.ACTOR)
-    firsts = range(0, len(spans.stack) if stacks.any() else 0, _CHUNK)
-    found = [first + np.flatnonzero(stacks.take(spans.stack[first : first + _CHUNK])) for first in firsts]
-    at = np.concatenate([np.zeros(0, np.int64), *found])
-    at = at[trace.activity_of_state.take(spans.state.take(at)) != Activity.NONE]
+    at = spans.where(stacks[spans.kinds["stack"]] & (trace.activity_of_state[spans.kinds["state"]] != Activity.NONE))
     rows = np.where(spans.flags.take(at) & WOKEN, spans.link.take(at), owners_of(trace, at))
     return at[in_range(rows, actors)], rows[in_range(rows, actors)]
 

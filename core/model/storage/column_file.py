@@ -7,7 +7,9 @@ import mmap
 import os
 import secrets
 import tempfile
+import threading
 import time
+from collections.abc import Collection
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,8 +22,11 @@ from glviewer.core.base.files import atomic_write
 from glviewer.core.model.storage.folder import mark_in_use
 from glviewer.core.model.storage.store import Columns
 
-_HUGE_PAGE, _CACHE_LINE = 2 << 20, 64
-_SAMPLES, _SAMPLE_BYTES = 16, 1 << 16
+_HUGE_PAGE = 2 << 20
+_CACHE_LINE = 64
+_SAMPLES = 16
+_SAMPLE_BYTES = 1 << 16
+_SEGMENT = 256 << 20  # Stretches share mappings of this size, as each mapping keeps a file descriptor.
 
 
 def stamp_of(status: os.stat_result) -> list[int]:
@@ -38,6 +43,10 @@ def sampled_digest(file: IO[bytes]) -> str:
     return digest.hexdigest()
 
 
+def _digest_of(column: Array) -> int:
+    return xxhash.xxh3_64_intdigest(column.reshape(-1).view(np.uint8).data)
+
+
 class ColumnWriter:
     """Without a `stem` the file has no name, and goes with its last column."""
 
@@ -47,25 +56,34 @@ class ColumnWriter:
         mark_in_use(self._file)
         self._size = 0
         self._mapped: dict[int, tuple[Array, int]] = {}  # each array and its offset, by address
+        self._checksums: dict[int, int] = {}  # of those that were `put`
+        self._segment = np.zeros(0, np.uint8)  # what is left of it
+        self._segment_offset = 0
+        self._lock = threading.Lock()
 
     def _take(self, size: int, alignment: int) -> int:
-        """The room is claimed at once: on a full disk, a write through a mapping would kill the process."""
         offset = -(-self._size // alignment) * alignment
         self._size = offset + size
-        try:
-            if hasattr(os, "posix_fallocate"):
-                os.posix_fallocate(self._file.fileno(), offset, size)
-        except OSError as error:
-            if error.errno not in (errno.EOPNOTSUPP, errno.EINVAL):
-                raise
         self._file.truncate(self._size)
         return offset
+
+    def _write(self, offset: int, data: Array) -> None:
+        self._file.seek(offset)
+        self._file.write(data.data)
+        self._file.flush()
 
     def zeros(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
         size = int(np.prod(shape)) * np.dtype(dtype).itemsize
         if size < _HUGE_PAGE:
             return np.zeros(shape, dtype)
-        offset = self._take(size, _HUGE_PAGE)
+        with self._lock:
+            offset = self._take(size, _HUGE_PAGE)
+        try:
+            if hasattr(os, "posix_fallocate"):  # On a full disk, a write through a mapping would kill the process.
+                os.posix_fallocate(self._file.fileno(), offset, size)
+        except OSError as error:
+            if error.errno not in (errno.EOPNOTSUPP, errno.EINVAL):
+                raise
         mapping = mmap.mmap(self._file.fileno(), size, offset=offset)
         with contextlib.suppress(AttributeError, OSError):
             mapping.madvise(mmap.MADV_HUGEPAGE)
@@ -73,25 +91,51 @@ class ColumnWriter:
         self._mapped[array.ctypes.data] = array, offset
         return array
 
-    def publish(self, columns: Columns, about: Any, contents_path: Path) -> None:
-        """Add those of `columns` that `zeros` did not make, and let later processes find them all."""
+    def put(self, data: Array) -> Array:
+        """Appends bytes, and returns them as the file has them. Writing is quicker than filling a mapping."""
+        from glviewer.core.model.storage.checksums import checksum_of
+
+        checksum, size = checksum_of(data), len(data)
+        with self._lock:
+            if size > len(self._segment):
+                room = max(size, min(_SEGMENT, max(self._size, _HUGE_PAGE)))
+                self._segment_offset = self._take(room, _HUGE_PAGE)
+                mapping = mmap.mmap(self._file.fileno(), room, access=mmap.ACCESS_READ, offset=self._segment_offset)
+                self._segment = np.frombuffer(mapping, np.uint8)
+            self._write(self._segment_offset, data)
+            mapped, self._segment = self._segment[:size], self._segment[size:]
+            self._mapped[mapped.ctypes.data] = mapped, self._segment_offset
+            self._checksums[mapped.ctypes.data] = checksum
+            self._segment_offset += size
+        return mapped
+
+    def place_of(self, data: Array) -> tuple[int, int]:
+        """The offset and checksum of some bytes, which it `put`s unless it has."""
+        address = data.ctypes.data if data.ctypes.data in self._checksums else self.put(data).ctypes.data
+        return self._mapped[address][1], self._checksums[address]
+
+    def publish(self, columns: Columns, about: Any, contents_path: Path, checked_later: Collection[str] = ()) -> None:
+        """Add those of `columns` that `zeros` did not make, and let later processes find them all.
+
+        It does not wait for the disk: what a crash loses fails its checksum.
+        """
         assert self._path
+        if len(self._segment) and self._segment_offset + len(self._segment) == self._size and os.name == "posix":
+            self._size, self._segment = self._segment_offset, self._segment[:0]  # Windows cannot cut a mapped file.
         places = {}
         for name, column in columns.items():
             mapped, offset = self._mapped.get(column.ctypes.data, (None, 0))
+            data = np.ascontiguousarray(column).reshape(-1).view(np.uint8)
             if mapped is None or not column.flags.c_contiguous:
-                offset = self._take(column.nbytes + 1, _CACHE_LINE)
-                self._file.seek(offset)
-                self._file.write(np.ascontiguousarray(column).reshape(-1).view(np.uint8).data)
-            places[name] = column.dtype.str, column.shape, offset
-        self._file.flush()
-        os.fsync(self._file.fileno())
-        vouched = {"stamp": stamp_of(os.fstat(self._file.fileno())), "digest": sampled_digest(self._file)}
-        write_contents(contents_path, {"file": self._path.name, **vouched, "columns": places, "about": about})
+                self._write(offset := self._take(len(data) + 1, _CACHE_LINE), data)
+            places[name] = column.dtype.str, column.shape, offset, None if name in checked_later else _digest_of(data)
+        stamp = stamp_of(os.fstat(self._file.fileno()))
+        write_contents(contents_path, {"file": self._path.name, "stamp": stamp, "columns": places, "about": about})
 
     def close(self) -> None:
         """Its columns stay usable."""
         self._mapped.clear()
+        self._segment = np.zeros(0, np.uint8)
         with contextlib.suppress(OSError):
             self._file.close()
 
@@ -112,7 +156,10 @@ def write_contents(path: Path, contents: dict[str, Any]) -> None:
 
 
 def read_part(contents_path: Path) -> tuple[dict[str, Any], Columns] | None:
-    """Its contents and read-only columns, or None if it is absent or has been touched since it was written."""
+    """Its contents and read-only columns, or None if it is absent or has been touched since it was written.
+
+    The column "file" is all of the file.
+    """
     try:
         stored = json.loads(contents_path.read_bytes())
         contents = stored["contents"]
@@ -120,12 +167,16 @@ def read_part(contents_path: Path) -> tuple[dict[str, Any], Columns] | None:
             return None
         with open(contents_path.with_name(contents["file"]), "rb") as file:
             mark_in_use(file)
-            if stamp_of(os.fstat(file.fileno())) != contents["stamp"] or sampled_digest(file) != contents["digest"]:
+            if stamp_of(os.fstat(file.fileno())) != contents["stamp"]:
                 return None
             mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     except (OSError, ValueError, LookupError, TypeError):
         return None
+    columns: Columns = {"file": np.frombuffer(mapping, np.uint8)}
+    for name, (dtype, shape, offset, checksum) in contents["columns"].items():
+        columns[name] = np.ndarray(shape, dtype, mapping, offset)
+        if checksum is not None and _digest_of(columns[name]) != checksum:
+            return None
     with contextlib.suppress(OSError):
         os.utime(contents_path, ns=(time.time_ns(),) * 2)  # The indexes that were opened longest ago go first.
-    places = contents["columns"].items()
-    return contents, {name: np.ndarray(shape, dtype, mapping, offset) for name, (dtype, shape, offset) in places}
+    return contents, columns

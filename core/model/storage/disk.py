@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xxhash
 from numpy.typing import DTypeLike
 
@@ -19,8 +20,8 @@ from glviewer.core.model.storage.column_file import ColumnWriter, read_part, wri
 from glviewer.core.model.storage.store import Columns, Store
 
 MODEL = "model"
+_IN_PARTS = "in parts"
 _LOAD_LESS = "Load a part of it with --from and --to, or write a part to a file with `glviewer cut`."
-_SCRATCH_SHARE = 0.5  # of the model's size: the draft, beside it for a while
 
 
 class DiskStore(Store):
@@ -33,20 +34,21 @@ class DiskStore(Store):
         self._part = MODEL
         self._writer: ColumnWriter | None = None
         self._lock = threading.Lock()
+        self._opening = threading.Lock()
+        self._watched: list[Array] = []
 
     def expect(self, size: int, cure: str = "") -> None:
         if size <= self._budget:
             return
         self.is_on_disk = True
-        needed = size + max(0, round(size * _SCRATCH_SHARE) - self._budget)
         with self.errors_explained():
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if size > budget.index_budget():
                 self.key = None
-            if needed <= folder.free_bytes() + folder.indexed_bytes():
-                folder.make_room(budget.index_budget() - size * bool(self.key), needed)
-            if needed > folder.free_bytes():
-                room = f"needs {format_bytes(needed)} there, and the disk has {format_bytes(folder.free_bytes())} free"
+            if size <= folder.free_bytes() + folder.indexed_bytes():
+                folder.make_room(budget.index_budget() - size * bool(self.key), size)
+            if size > folder.free_bytes():
+                room = f"needs {format_bytes(size)} there, and the disk has {format_bytes(folder.free_bytes())} free"
                 raise self._failure(room, cure)
             ColumnWriter(self._folder, None).close()  # A folder that cannot be written to is told of at once.
         self._move_to_disk()
@@ -82,8 +84,9 @@ class DiskStore(Store):
             raise
 
     def _open_writer(self) -> ColumnWriter:
-        self._writer = self._writer or ColumnWriter(self._folder, self.key and f"{self.key}.{self._part}")
-        return self._writer
+        with self._opening:
+            self._writer = self._writer or ColumnWriter(self._folder, self.key and f"{self.key}.{self._part}")
+            return self._writer
 
     def _finish(self, discard: bool) -> None:
         if self._writer:
@@ -96,13 +99,40 @@ class DiskStore(Store):
     def zeros(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
         return self._open_writer().zeros(shape, dtype) if self.is_on_disk else super().zeros(shape, dtype)
 
+    def put(self, data: Array) -> Array:
+        return self._open_writer().put(data) if self.is_on_disk else data
+
+    def place_of(self, data: Array) -> tuple[int, int]:
+        """The offset of a stretch's bytes in the model's file, and their checksum."""
+        return self._open_writer().place_of(data)
+
+    def watched(self, parts: Array, data: Array) -> Array:
+        """A copy for kernels to check, of parts whose addresses count from that of `data`."""
+        from glviewer.core.model.storage import checksums
+
+        parts = parts.copy()
+        parts["address"] += data.ctypes.data
+        parts["status"] = checksums.UNCHECKED
+        self._watched.append(parts)
+        checksums.OPEN_INDEXES.add(self)
+        return parts
+
+    def remove_if_damaged(self) -> None:
+        from glviewer.core.model.storage import checksums
+
+        if self.key and any((parts["status"] == checksums.DAMAGED).any() for parts in self._watched):
+            for contents in self._folder.glob(f"{self.key}.*.json"):
+                with contextlib.suppress(OSError):
+                    contents.unlink()  # Its columns go once nobody has them open.
+            self.key = None
+
     def forget(self) -> None:
         """Keep nothing for the next time."""
         self.key = None
         self._finish(discard=True)
 
     def _publish(self, columns: Columns, about: Any) -> tuple[dict[str, Any], Columns] | None:
-        self._open_writer().publish(columns, about, self._contents_path(self._part))
+        self._open_writer().publish(columns, about, self._contents_path(self._part), [_IN_PARTS])
         published = read_part(self._contents_path(self._part))
         folder.make_room(budget.index_budget())
         self._finish(discard=False)
@@ -131,6 +161,7 @@ class DiskStore(Store):
         name += "".join(xxhash.xxh3_64_hexdigest(each.tobytes()) for each in inputs)
         found = read_part(self._contents_path(name)) if self.key else None
         if found and found[0]["about"] == self._model_file:
+            del found[1]["file"]
             return found[1]
         with self._lock, self.errors_explained():
             self._part = name
@@ -140,3 +171,17 @@ class DiskStore(Store):
                     self._publish(columns, self._model_file)
             self._finish(discard=True)
             return columns
+
+    def kept_in_parts(self, name: str, make: Callable[[], Array]) -> tuple[Array, Array | None]:
+        from glviewer.core.model.storage import checksums
+
+        made: list[Array] = []
+
+        def with_checksums() -> Columns:
+            made.append(make())
+            return {_IN_PARTS: made[0], "parts": checksums.parts_of(made[0]).view(np.int64)}
+
+        if not self.key:
+            return self.kept(name, lambda: {name: make()})[name], None
+        column, parts = self.kept(name, with_checksums).values()
+        return column, None if made else self.watched(parts.view(checksums.CHECKED), column)

@@ -22,9 +22,17 @@ class Store:
         """For a large column that is to stay."""
         return np.zeros(shape, dtype)
 
+    def put(self, data: Array) -> Array:
+        """For the finished bytes of a stretch. Use the result in their place."""
+        return data
+
     def kept(self, name: str, make: Callable[[], Columns], *inputs: Array) -> Columns:
         """`make()`, or what it gave when this file was last open. It may depend only on the trace and `inputs`."""
         return make()
+
+    def kept_in_parts(self, name: str, make: Callable[[], Array]) -> tuple[Array, Array | None]:
+        """As `kept`, for a column too large to check at once. Check its CHECKED parts, if any, before reading them."""
+        return make(), None
 
 
 IN_MEMORY = Store()

@@ -72,7 +72,7 @@ def test_pieces_of_any_size_give_the_trace_that_loading_does(path, tmp_path):
     cuts = [*range(20), *(cut for cut in cuts if cut > 20), len(data)]
     follower, whole = fed(*(data[a:b] for a, b in itertools.pairwise(cuts))), load(path)
     assert summary(picture(follower)) == summary(whole) == summary(saved(follower, tmp_path)[0])
-    assert np.array_equal(picture(follower).spans.start, whole.spans.start)
+    assert np.array_equal(picture(follower).spans.start[:], whole.spans.start[:])
 
 
 def test_a_generation_shows_without_its_end_mark_and_text_between_batches_is_skipped():

@@ -63,7 +63,7 @@ def test_lines_and_cells_lead_back_to_the_model(demo):
 
 def test_spans_agree_with_the_model(demo):
     spans = table(demo, "spans")
-    assert np.array_equal(spans.lines, np.flatnonzero(demo.spans.state))
+    assert np.array_equal(spans.lines, np.flatnonzero(demo.spans.state[:]))
     for span, line in list(zip(spans.lines, spans, strict=True))[::7]:
         assert (line["row"], line["state"]) == (demo.row_name(demo.owner_of(span)), demo.state_of(span).name)
         assert (line["start_ns"], line["start_ns"] + line["duration_ns"]) == demo.extent_of(span)

@@ -65,7 +65,7 @@ def test_spans_through_a_function(demo):
     stacks = {stack for stack in range(len(demo.stacks)) if any(each.function == name for each in demo.stack(stack))}
     expected = [
         span
-        for span, stack in enumerate(demo.spans.stack)
+        for span, stack in enumerate(demo.spans.stack[:])
         if stack in stacks and demo.state_of(span).activity and not demo.spans.flags[span] & WOKEN
     ]
     assert selections.spans_through(demo, function, Scope.whole(demo)).tolist() == expected != []

@@ -112,8 +112,8 @@ def test_a_short_span_in_a_long_wait_fills_its_column(demo):
 @pytest.mark.parametrize("hide", [False, True])
 def test_a_filter_dims_or_hides(hide):
     trace = cached_load(TRACES / "swarm.trace")
-    lane = int(np.argmax((trace.lanes.stop - trace.lanes.first) * (trace.lanes.first < len(trace.spans.start))))
-    index = build_category_index(trace, trace.category_of_state[trace.spans.state] == Category.RUNNING, hide)
+    lane = int(np.argmax((trace.lanes.stop - trace.lanes.first) * (trace.lanes.first < len(trace.spans))))
+    index = build_category_index(trace, trace.category_of_state[trace.spans.state[:]] == Category.RUNNING, hide)
     pieces, strip = draw(trace, lane, Columns(0, 0.0, trace.duration / WIDTH, WIDTH), index)
     solid = strip >> 24 == 255
     seen = {*((strip[(strip > 0) & ~solid] & 0xFF) >> 2).tolist(), *pieces["category"].tolist()} - {0}

@@ -20,8 +20,8 @@ def column(trace, flames, x):
 
 def waits(trace, incomplete):
     spans = trace.spans
-    waiting = (trace.activity_of_state[spans.state] == Activity.WAITING) & (spans.stack > 0)
-    found = np.flatnonzero(waiting & (trace.stacks.incomplete[spans.stack] == incomplete))
+    waiting = (trace.activity_of_state[spans.state[:]] == Activity.WAITING) & (spans.stack[:] > 0)
+    found = np.flatnonzero(waiting & (trace.stacks.incomplete[spans.stack[:]] == incomplete))
     return found[spans.start[found + 1] - spans.start[found] > 1000]
 
 

@@ -5,7 +5,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from glviewer.core.draw.category_index import build_category_index, span_in
+from glviewer.core.base.jit import kernel
+from glviewer.core.draw.category_index import CategoryIndex, build_category_index, span_in
 from glviewer.core.draw.detail import BANDS, Columns
 from glviewer.core.draw.groups import actor_groups, main_lanes, task_groups, timed_groups
 from glviewer.core.draw.packing import Packing
@@ -61,7 +62,7 @@ def test_packed_lanes_hold_every_span_once_and_in_order(demo):
     groups = actor_groups(demo)
     members = groups.members(int(np.diff(groups.offsets).argmax()))
     index, first, stop = Packing(groups, members).span_lanes(demo, build_category_index(demo))
-    lanes = [[span_in(index, slot) for slot in range(*each)] for each in zip(first, stop, strict=True)]
+    lanes = [[span_at(index, slot) for slot in range(*each)] for each in zip(first, stop, strict=True)]
     expected = [span for row in groups.row[members] for span in demo.spans_in(demo.lanes_of(row)[0])]
     assert sorted(span for lane in lanes for span in lane) == expected
     assert len(lanes) < len(members) and all((np.diff(demo.spans.start[lane]) >= 0).all() for lane in lanes)
@@ -71,7 +72,7 @@ def plain_counts(trace, rows, edges):
     counts = np.zeros((len(Category), len(edges) - 1))
     for row in rows:
         spans = np.array(trace.spans_in(trace.lanes_of(row)[0]), int)
-        inside = np.diff(np.clip(edges, trace.spans.start[spans, None], trace.spans.start[spans + 1, None]))
+        inside = np.diff(np.clip(edges, trace.spans.start[spans][:, None], trace.spans.end[spans][:, None]))
         np.add.at(counts, trace.category_of_state[trace.spans.state[spans]], inside / np.diff(edges))
     return counts
 
@@ -131,3 +132,8 @@ def test_of_many_names_three_frequent_ones_lead(demo):
     start, end = np.zeros(len(name), np.int64), np.where(name == 1, 10**9, 100)
     groups = timed_groups(demo, name * 0, start, end, name, np.zeros(len(name), np.uint8))
     assert (groups.name.tolist(), groups.busy) == ([4, 2, 6, 5, 1, 3], 3)
+
+
+@kernel
+def span_at(index: CategoryIndex, slot: int) -> int:
+    return span_in(index, slot)

@@ -60,7 +60,7 @@ def test_busy_rows(demo):
 
 def test_woken_by(demo):
     row, spans = demo.find_row("g1"), demo.spans
-    expected = [span for span in range(len(spans.link)) if spans.flags[span] & WOKEN and spans.link[span] == row]
+    expected = [span for span in range(len(spans.link[:])) if spans.flags[span] & WOKEN and spans.link[span] == row]
     assert woken_by(demo, row).tolist() == sorted(expected, key=spans.start.__getitem__) != []
 
 

@@ -122,7 +122,7 @@ def test_a_processor_shows_who_ran_on_it(both):
 
 def test_each_wake_up_is_a_flow_from_the_waker(both):
     trace, parsed = both
-    woken = np.flatnonzero((trace.spans.flags & WOKEN != 0) & (trace.spans.link >= 0)).tolist()
+    woken = np.flatnonzero((trace.spans.flags[:] & WOKEN != 0) & (trace.spans.link[:] >= 0)).tolist()
     ours = [
         [(trace.row_name(row), int(trace.spans.start[span])) for row in (trace.spans.link[span], trace.owner_of(span))]
         for span in woken

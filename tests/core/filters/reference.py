@@ -116,7 +116,7 @@ class Reference:
 
     def _spans(self):
         trace, spans, stack_fields = self.trace, {}, functools.cache(self._stack_fields)
-        for at in map(int, trace.spans.state.nonzero()[0]):
+        for at in map(int, trace.spans.state[:].nonzero()[0]):
             state, owner, region = trace.state_of(at), self.rows[trace.owner_of(at)], trace.region_of(at)
             wakeup = trace.wakeup_of(at) if state.activity != Activity.RUNNING else None
             link = self._at(self.rows, trace.spans.link[at]) if state.activity == Activity.RUNNING else None

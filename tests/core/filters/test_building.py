@@ -15,8 +15,8 @@ MAPPINGS = (Mapping("order", "id"), Mapping("customer", "text"), Mapping("bytes"
 )
 def test_each_offer_matches_what_was_clicked_and_its_opposite_does_not(path):
     trace = cached_load(path)
-    spans = np.unique(trace.spans.state, return_index=True)[1][1:].tolist()
-    spans += np.flatnonzero(trace.spans.state)[-3:].tolist()
+    spans = np.unique(trace.spans.state[:], return_index=True)[1][1:].tolist()
+    spans += np.flatnonzero(trace.spans.state[:])[-3:].tolist()
     clicks = [(trace.owner_of(span), span, None) for span in spans]
     clicks += [(int(trace.instants.row[log]), None, int(log)) for log in log_instants(trace)[:4]]
     checked = 0

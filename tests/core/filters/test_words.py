@@ -30,9 +30,9 @@ def test_a_word_is_all_of_its_kinds(demo, word, counts):
 @pytest.mark.parametrize("name", ["demo", "workers.eventlog"])
 def test_every_drawn_name_is_found_as_it_is_written(demo, name):
     trace = demo if name == "demo" else cached_load(TRACES / name)
-    stacks = np.unique(np.append(trace.spans.stack, trace.instants.stack))
+    stacks = np.unique(np.append(trace.spans.stack[:], trace.instants.stack))
     names = {frame.function for stack in stacks[:: max(len(stacks) // 15, 1)] for frame in trace.stack(stack)}
-    names |= {trace.states[state].name for state in np.unique(trace.spans.state)} - {"region", "task"}
+    names |= {trace.states[state].name for state in np.unique(trace.spans.state[:])} - {"region", "task"}
     names |= {trace.strings[each] for each in np.unique(np.append(trace.regions.name, trace.rows.name))}
     for each in filter(None, names):
         assert scope_of(trace, understood(language_of(trace), each)).rows.any(), each

@@ -6,12 +6,14 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from glviewer.core import TraceError, load
 from glviewer.core.base.errors import Cancelled
 from glviewer.core.base.progress import Progress
 from glviewer.core.draw.category_index import build_category_index
+from glviewer.core.draw.detail import Columns, detail
 from glviewer.core.formats import reopening
 from glviewer.core.model import draft
 from glviewer.core.model.storage import budget, column_file, folder
@@ -38,16 +40,14 @@ def test_a_trace_is_the_same_from_files_and_on_any_number_of_threads(path, threa
     assert not os.listdir(folder.index_folder())
     request.getfixturevalue("on_disk")
     monkeypatch.setenv("GLVIEWER_THREADS", threads)
-    for name, words in (("_WORDS_PER_STRETCH", 500), ("_STRETCH_WORDS_PER_ROW", 0)):
-        monkeypatch.setattr(draft, name, words)
+    monkeypatch.setattr(draft, "_USUAL_STRETCH", 100)
     monkeypatch.setattr("glviewer.core.formats.go.merge.CHUNK_EVENTS", 5000)
     for _ in range(2):
         trace = load(path)
         assert trace.store.is_on_disk
         assert contents(trace) == contents(expected)
         assert trace.saved_in == expected.saved_in
-        for ours, theirs in zip(build_category_index(trace), build_category_index(expected), strict=True):
-            assert getattr(ours, "tobytes", ours.__int__)() == getattr(theirs, "tobytes", theirs.__int__)()
+        assert np.array_equal(build_category_index(trace).blocks, build_category_index(expected).blocks)
 
 
 @pytest.mark.parametrize("path", [DEMO, EVENTLOG])
@@ -105,6 +105,45 @@ def test_a_damaged_index_is_rebuilt(pattern, harm, on_disk):
     assert not was_read(SWARM)[0]
 
 
+def rot(path, at, monkeypatch):
+    """Changes a byte as a failing disk does, which the file's dates do not show."""
+    stamp = column_file.stamp_of(path.stat())
+    with open(path, "r+b") as file:
+        byte = os.pread(file.fileno(), 1, at)[0]
+        os.pwrite(file.fileno(), bytes([byte ^ 4]), at)
+    real = column_file.stamp_of
+    monkeypatch.setattr(column_file, "stamp_of", lambda status: stamp if status.st_ino == stamp[0] else real(status))
+
+
+@pytest.mark.parametrize("stretch", [0, 3, -2])
+def test_a_stretch_that_rots_is_caught_when_it_is_first_read(stretch, on_disk, monkeypatch):
+    monkeypatch.setattr(draft, "_USUAL_STRETCH", 100)
+    monkeypatch.setattr("glviewer.core.formats.go.merge.CHUNK_EVENTS", 5000)
+    spans = (trace := load(SWARM)).spans
+    expected, packing = contents(trace), spans.tables.packings[stretch]
+    rot(models()[0], packing["address"] - spans.data[0].ctypes.data + packing["size"] // 2, monkeypatch)
+    is_new, trace = was_read(SWARM)
+    assert not is_new and trace.spans.tables.packings["status"].all()  # Opening reads none of them.
+    with pytest.raises(TraceError, match="index was damaged"):
+        contents(trace)
+    is_new, trace = was_read(SWARM)
+    assert is_new and contents(trace) == expected
+
+
+def test_a_table_that_rots_is_caught_at_once_and_the_drawing_index_when_it_is_drawn(on_disk, monkeypatch):
+    expected = contents(load(SWARM))
+    rot(models()[0], models()[0].stat().st_size - 12, monkeypatch)
+    is_new, trace = was_read(SWARM)
+    assert is_new and contents(trace) == expected
+
+    build_category_index(trace)
+    rot(next(on_disk.glob("*.drawing.*.columns")), 1000, monkeypatch)
+    index, columns = build_category_index(trace), Columns(0, 0.0, trace.end / 100, 100)
+    with pytest.raises(TraceError, match="index was damaged"):
+        detail(index, trace.lanes.first, trace.lanes.stop, columns, np.zeros(16, np.uint32))
+    assert was_read(SWARM)[0]
+
+
 def test_the_oldest_indexes_go_first_and_open_ones_stay(on_disk):
     (on_disk / "notes.json").write_text("mine")
     held = load(TRACES / "waits.trace")
@@ -126,7 +165,7 @@ def test_the_oldest_indexes_go_first_and_open_ones_stay(on_disk):
 def test_a_trace_too_large_for_the_folder_opens_and_is_not_kept(on_disk, monkeypatch):
     monkeypatch.setattr(budget, "index_budget", lambda: 1000)
     build_category_index(trace := load(SWARM))
-    assert trace.store.is_on_disk and len(trace.spans.start) == len(cached_load(SWARM).spans.start)
+    assert trace.store.is_on_disk and len(trace.spans) == len(cached_load(SWARM).spans)
     assert not os.listdir(on_disk)
 
 
@@ -139,7 +178,7 @@ def test_a_full_disk_is_named_and_nothing_is_left(on_disk, monkeypatch):
         load(SWARM)
     assert not os.listdir(on_disk)
     monkeypatch.setattr(folder, "free_bytes", lambda: 5000)
-    with pytest.raises(TraceError, match=r"needs 1\.\d+ MB there, and the disk has 5\.00 kB free"):
+    with pytest.raises(TraceError, match=r"needs [\d.]+ [kM]B there, and the disk has 5\.00 kB free"):
         load(SWARM)
 
 
@@ -152,7 +191,7 @@ def test_a_folder_that_cannot_be_made_is_named(on_disk, monkeypatch):
 def test_a_cancelled_load_leaves_nothing(on_disk):
     class Impatient(Progress):
         def report(self, fraction, stage=None):
-            self.cancelled = stage == "Laying out spans"
+            self.cancelled = stage == "Keeping the index"
             super().report(fraction, stage)
 
     with pytest.raises(Cancelled):
@@ -163,7 +202,8 @@ def test_a_cancelled_load_leaves_nothing(on_disk):
 _PAUSES = """
 import os, sys
 from glviewer.core import load
-os.fsync = lambda file: (print(flush=True), sys.stdin.read())
+from glviewer.core.model.storage import column_file
+column_file.write_contents = lambda *_: (print(flush=True), sys.stdin.read())
 load(sys.argv[1])
 """
 

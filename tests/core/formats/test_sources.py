@@ -46,7 +46,7 @@ def test_compression_is_found_by_content(tmp_path, pack, path):
 def test_a_cut_stream_gives_what_can_be_saved(tmp_path, name):
     trace = load_bytes(tmp_path, PACKERS[name]((TRACES / "swarm.trace").read_bytes())[:-100])
     assert trace.warnings[0].text.startswith(f"The {name} stream is cut")
-    assert len(trace.spans.start) > 1000
+    assert len(trace.spans) > 1000
 
 
 def test_a_wrong_checksum_loses_nothing(tmp_path):

@@ -23,15 +23,15 @@ def trace(request, monkeypatch):
 
 def test_the_census_and_marks(trace):
     spans, random = trace.spans, np.random.default_rng(1)
-    is_woken, exists = spans.flags & WOKEN != 0, spans.state != 0
+    is_woken, exists = spans.flags[:] & WOKEN != 0, spans.state[:] != 0
     census = span_kinds.census(trace)
-    assert np.array_equal(census.by_state, np.bincount(spans.state, minlength=256))
+    assert np.array_equal(census.by_state, np.bincount(spans.state[:], minlength=256))
     for counts, which in ((census.by_stack, ~is_woken), (census.by_waker_stack, is_woken)):
         assert np.array_equal(counts[1:], np.bincount(spans.stack[which & exists], minlength=len(counts))[1:])
     rows, states, stacks = (random.random(size) < 0.2 for size in (len(trace.rows.id), 256, len(trace.stacks)))
     mask, of_rows = np.zeros(len(exists), bool), np.repeat(rows, np.diff(trace.rows.first_span))
     others = span_kinds.mark_spans(trace, mask, rows, states, stacks)
-    assert np.array_equal(mask, exists & (of_rows | states[spans.state] | stacks[spans.stack] & ~is_woken))
+    assert np.array_equal(mask, exists & (of_rows | states[spans.state[:]] | stacks[spans.stack[:]] & ~is_woken))
     assert others == (mask & ~of_rows).sum()
 
 
@@ -42,7 +42,7 @@ def test_similar_spans(trace):
             return trace.spans.state[span], trace.spans.stack[span]
         return ("task", trace.rows.name[owner]) if region is None else ("region", trace.regions.name[region])
 
-    kinds = {span: kind(span) for span in np.flatnonzero(trace.spans.state).tolist()}
+    kinds = {span: kind(span) for span in np.flatnonzero(trace.spans.state[:]).tolist()}
     for wanted, example in {each: span for span, each in kinds.items()}.items():
         assert span_kinds.similar_spans(trace, example).tolist() == [span for span in kinds if kinds[span] == wanted]
 

@@ -5,17 +5,22 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from glviewer.core.base.progress import Progress
+from glviewer.core.draw.picking import spans_between
+from glviewer.core.graph.edges import spans_before
 from glviewer.core.model import draft as drafting
 from glviewer.core.model.annotations import MAX_REGION_DEPTH
 from glviewer.core.model.assemble import Description, assemble
-from glviewer.core.model.draft import ON_LINK, Draft, add_region, change_state, set_counter
+from glviewer.core.model.draft import MAX_TIME, ON_LINK, Draft, add_region, change_state, set_counter
 from glviewer.core.model.id_table import new_id_table, numbers_of
 from glviewer.core.model.interner import finished_symbols, new_symbols, with_stack_of, with_string
 from glviewer.core.model.invariants import first_violation
+from glviewer.core.model.repacking import PlainSpans, repacked
 from glviewer.core.model.trace import Damage
 from glviewer.core.model.vocabulary import CUT_END, GAP_STATE, NO_ROW, NO_TASK, Category, Role, RowKind, State
+from tests.support import DEMO, TRACES, cached_load, contents
 
 KINDS = (RowKind(Role.PROCESSOR, "processor", "Processors", "p"), RowKind(Role.ACTOR, "actor", "Actors", "a"))
 STATES = (GAP_STATE, State("running", Category.RUNNING), State("waiting", Category.WAIT))
@@ -25,9 +30,21 @@ END = 10_000
 def assembled(draft, kinds, ids, warnings=()):
     symbols, no_tasks = finished_symbols(new_symbols()), np.zeros(0, np.int64)
     about = Description(
-        "go", "", 0, END, STATES, KINDS, np.array(kinds), np.array(ids), no_tasks, symbols, (), warnings
+        "go",
+        "",
+        0,
+        END,
+        STATES,
+        KINDS,
+        np.array(kinds),
+        np.array(ids),
+        np.zeros(len(ids)),
+        no_tasks,
+        symbols,
+        (),
+        warnings,
     )
-    trace = assemble(draft, about, Progress())
+    trace = assemble(draft, about)
     assert first_violation(trace) is None
     return trace
 
@@ -61,8 +78,8 @@ def test_each_string_and_stack_is_stored_once():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_changes_are_laid_out_by_row_and_hosted_in_order(seed, monkeypatch):
-    for name, words in (("_WORDS_PER_BLOCK", 100), ("_WORDS_PER_STRETCH", 30), ("_STRETCH_WORDS_PER_ROW", 4)):
-        monkeypatch.setattr(drafting, name, words)
+    monkeypatch.setattr(drafting, "_USUAL_STRETCH", 10)
+    monkeypatch.setattr(drafting, "_SPANS_PER_CONTINUED_PIECE", 0)
     chance, draft = random.Random(seed), Draft(0)
     ids = [0, *chance.sample(range(100), 8)]  # Row 0 is the processor, and the last actor does nothing.
     changes, guest, hosted = {row: [] for row in range(1, 8)}, None, []
@@ -136,3 +153,75 @@ def test_a_thinned_counter_keeps_its_peaks_and_its_last_value(resolution):
     assert len(kept) <= 2 * END // resolution if resolution else kept == points
     for (time, peak), (following, _) in pairwise(kept):
         assert peak == max(value for at, value in points if time <= at < following)
+
+
+def test_a_trace_stays_as_it_is_while_its_draft_goes_on():
+    draft, traces = Draft(0), []
+    for time in range(0, 90, 10):
+        change_state(draft.reserve(rows=3, changes=1), 1 + time // 50, time, 1 + time // 10 % 2, 0, NO_ROW, 0, NO_ROW)
+        traces.append((trace := assembled(draft, [0, 1, 1], [0, 7, 3]), contents(trace)))
+    assert all(contents(trace) == before for trace, before in traces)
+    assert extents(trace, trace.lanes_of(trace.find_row("a3"))[0]) == [
+        (2, 50, 60),
+        (1, 60, 70),
+        (2, 70, 80),
+        (1, 80, END),
+    ]
+
+
+def test_spans_are_numbered_beyond_32_bits():
+    draft, size, copies = Draft(0), 1000, 4_400
+    sink = draft.reserve(rows=3, changes=size + 2)
+    for _ in range(size + 1):
+        change_state(sink, 1, 0, 2, 0, NO_ROW, 0, NO_ROW)
+    draft.finish_stretch()
+    owned = draft.stretches[0].owned
+    data = np.tile(owned.data[: size * owned.packing["stride"][0]], size + 1)
+    owned.packing["address"] = data.ctypes.data
+    million = draft.stretches[0]._replace(owned=owned._replace(data=data, offsets=owned.offsets * size))
+    draft.stretches = [million] * copies  # They share their memory.
+    change_state(sink, 2, 5, 1, 0, 0, ON_LINK, NO_ROW)
+    about = Description(
+        "go",
+        "",
+        0,
+        END,
+        STATES,
+        KINDS,
+        np.array([0, 1, 1]),
+        np.arange(3),
+        np.zeros(3),
+        np.zeros(0),
+        finished_symbols(new_symbols()),
+    )
+    trace = assemble(draft, about)
+    (last,) = trace.spans_in(0)
+    assert last == size * size * copies + 2 > 2**32
+    assert (trace.owner_of(last), trace.extent_of(last), trace.spans.link[last]) == (2, (5, END), 0)
+    assert (
+        spans_between(trace, 0, 0, END).tolist() == spans_before(trace, np.array([2]), np.array([9])).tolist() == [last]
+    )
+
+
+WIDE_NUMBERS = st.integers(0, 29).flatmap(lambda bits: st.integers(0, (1 << bits) - 1))
+SPANS = st.tuples(st.integers(0, MAX_TIME), st.integers(0, 255), st.integers(0, 7), WIDE_NUMBERS, WIDE_NUMBERS)
+
+
+@given(st.lists(SPANS, min_size=1, max_size=40), st.integers(0, 50), st.data())
+def test_packed_spans_come_back_however_they_are_asked_for(listed, shift, data):
+    start, state, flags, stack, link = map(np.array, zip(*listed, strict=True))
+    columns = start >> shift << shift // 2, state.astype("u1"), flags.astype("u1"), stack.astype("i4"), link - 1
+    spans = repacked(PlainSpans(*columns, start[:0]))
+    at, part = data.draw(st.lists(st.integers(-len(start), len(start) - 1))), data.draw(st.slices(len(start)))
+    for packed, plain in zip((spans.start, spans.state, spans.flags, spans.stack, spans.link), columns, strict=True):
+        assert [packed[each] for each in at] == packed[at].tolist() == plain[at].tolist()
+        assert packed[part].tolist() == plain[part].tolist()
+        with pytest.raises(IndexError):
+            packed[[len(start)]]
+
+
+@pytest.mark.parametrize(
+    "path", [DEMO, TRACES / "swarm.trace", TRACES / "workers.eventlog"], ids=lambda path: path.name
+)
+def test_a_span_takes_at_most_ten_bytes(path):
+    assert cached_load(path).spans.tables.packings["stride"].max() <= 10

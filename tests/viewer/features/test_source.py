@@ -41,7 +41,7 @@ def line_shown(app):
 
 def longest_wait(app, state):
     trace = app.context.trace
-    spans = [at for at in range(len(trace.spans.state) - 1) if trace.state_of(at).name == state]
+    spans = [at for at in range(len(trace.spans.state[:]) - 1) if trace.state_of(at).name == state]
     return max(spans, key=lambda at: trace.spans.start[at + 1] - trace.spans.start[at])
 
 

@@ -54,7 +54,7 @@ def test_the_trace_fills_in_and_all_that_the_user_did_stays(loading, demo):
     first, trace = loading.state, loading.context.trace
     assert 0 < first["loaded"] < 0.3 and first["trace"]["end_ns"] < demo.end / 2
     assert first["view"]["end_ns"] == pytest.approx(demo.end, rel=0.02)
-    middle, row = trace.end // 2, trace.row_name(trace.owner_of(len(trace.spans.start) // 2))
+    middle, row = trace.end // 2, trace.row_name(trace.owner_of(len(trace.spans) // 2))
     loading.do(f"view {middle // 2} {middle}", f"pin {row}", "sort cpu", "panel functions", f"annotate {middle} early")
     loading.click(*loading.place_of(row, middle * 3 // 4))
     before, earlier, part = loading.state, weakref.ref(trace), loading.context.document.coverage
@@ -85,7 +85,7 @@ def test_a_filter_and_its_typing_go_on(loading, drive):
     loading.type(" > 1ms")
     loading.press("enter")
     assert loading.context.saved_state()["filter"]["source"] == "state = running and duration > 1ms"
-    assert len(loading.timeline.scope.spans) == len(cached_load(DEMO).spans.start)
+    assert len(loading.timeline.scope.spans) == len(cached_load(DEMO).spans.start[:])
 
 
 def test_an_explanation_and_the_groups_stay(loading):

@@ -55,7 +55,7 @@ def test_wide_spans_have_their_place_colour_and_label(drive, monkeypatch, path):
 
     monkeypatch.setattr(scene, "span_boxes", checking)
     for _ in range(25):
-        span = chance.randrange(len(trace.spans.start) - 1)
+        span = chance.randrange(len(trace.spans) - 1)
         start, width = trace.extent_of(span)[0], int(trace.duration * 10 ** -chance.uniform(1, 4))
         row = chance.choice([trace.row_name(trace.owner_of(span)), trace.row_name(trace.rows_of(Role.PROCESSOR)[0])])
         driver.do(f"view {start - width} {start + width}", f"goto {row}")

@@ -95,9 +95,9 @@ def test_flame_lanes_are_only_as_tall_as_the_view_needs(drive):
     driver = drive()
     trace = driver.window.trace
     span = int(
-        np.flatnonzero(trace.stacks.incomplete[trace.spans.stack] & (trace.category_of_state[trace.spans.state] == 11))[
-            0
-        ]
+        np.flatnonzero(
+            trace.stacks.incomplete[trace.spans.stack[:]] & (trace.category_of_state[trace.spans.state[:]] == 11)
+        )[0]
     )
     row, (start, end) = trace.owner_of(span), trace.extent_of(span)
 

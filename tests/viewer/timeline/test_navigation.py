@@ -13,7 +13,7 @@ from tests.support import TRACES, cached_load
 
 
 def longest_span(trace, activity, woken=False):
-    spans = np.flatnonzero(trace.activity_of_state[trace.spans.state] == activity)
+    spans = np.flatnonzero(trace.activity_of_state[trace.spans.state[:]] == activity)
     spans = spans[np.argsort(trace.spans.start[spans] - trace.spans.start[spans + 1])]
     return next(
         int(s) for s in spans if not woken or (trace.wakeup_of(s) and trace.spans.link[trace.wakeup_of(s)] >= 0)
@@ -194,7 +194,7 @@ def test_a_double_click_zooms_until_nothing_is_merged(drive):
 def test_tooltips_give_state_reason_site_waker_and_processor(demo):
     wait = dict(describe(demo, Hit.of_span(demo, longest_span(demo, Activity.WAITING, woken=True)), "si").lines)
     assert {"Reason", "Duration", "Woken by"} <= set(wait)
-    leak = next(span for span in np.flatnonzero(demo.spans.flags & 2) if demo.state_of(span).name == "chan send")
+    leak = next(span for span in np.flatnonzero(demo.spans.flags[:] & 2) if demo.state_of(span).name == "chan send")
     lines = dict(describe(demo, Hit.of_span(demo, leak), "si").lines)
     assert lines["Duration"].startswith("at least") and lines["Call site"].startswith(
         "main.(*shop).ServeHTTP.func4  shop.go:"
@@ -241,7 +241,7 @@ def test_the_followed_row_arrives_at_the_pointer(drive, relation):
     trace = driver.window.trace
     span = next(
         int(span)
-        for span in np.flatnonzero(trace.category_of_state[trace.spans.state] == Category.RUNNING)[3000:]
+        for span in np.flatnonzero(trace.category_of_state[trace.spans.state[:]] == Category.RUNNING)[3000:]
         if trace.wakeup_of(span) and trace.spans.link[span - 1] >= 0 and trace.rows.parent[trace.owner_of(span)] >= 0
     )
     x, y = bring(driver, span)

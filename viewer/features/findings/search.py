@@ -59,7 +59,7 @@ class Findings(Extension):
     @property
     def is_unasked(self) -> bool:
         """Whether they are looked for without being asked for."""
-        is_a_picture = not self.context.may_store and len(self.context.trace.spans.start) <= _MOST_SPANS_FOR_A_PICTURE
+        is_a_picture = not self.context.may_store and len(self.context.trace.spans) <= _MOST_SPANS_FOR_A_PICTURE
         return self.context.has_display or is_a_picture
 
     @property

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from glviewer.core.draw.category_index import drawn_spans
 from glviewer.core.draw.picking import next_span, span_at
 from glviewer.core.index.span_kinds import extents_of
 from glviewer.core.index.wakeups import woken_by
@@ -33,7 +34,7 @@ def in_time(timeline: TimelineState, hit: Hit, forward: bool) -> Hit | None:
         return _on_lane(trace, hit.row, lane, span)
     else:
         time = view.start if forward else view.end
-    span = next_span(trace, lane, time, forward, timeline.index.state)
+    span = next_span(trace, lane, time, forward, drawn_spans(timeline.trace, timeline.index))
     return None if span is None else _on_lane(trace, hit.row, lane, span)
 
 
@@ -100,7 +101,7 @@ def _on_shared_lane(timeline: TimelineState, entry: int, time: int) -> Hit | Non
 
 def _nearest(timeline: TimelineState, lane: int, time: int) -> int | None:
     """Of the spans that are drawn in view."""
-    trace, view, drawn = timeline.trace, timeline.camera.target, timeline.index.state
+    trace, view, drawn = timeline.trace, timeline.camera.target, drawn_spans(timeline.trace, timeline.index)
     if (span := span_at(trace, lane, time)) is not None and drawn[span]:
         return span
     near = {}

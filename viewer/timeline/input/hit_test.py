@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from glviewer.core.draw.category_index import drawn_spans
 from glviewer.core.draw.flame_extents import flame_extent
 from glviewer.core.draw.marks import visible_marks
 from glviewer.core.draw.picking import REACH, pick, spans_between
@@ -49,7 +50,7 @@ def _member_at(
     lane = trace.lanes_of(row)[0]
     if content.band is None:
         return Hit(row, time, lane, spans_between(trace, lane, trace.start, trace.end + 1, 1))
-    return Hit(row, time, lane, pick(trace, lane, time, pixel, timeline.index.state))
+    return Hit(row, time, lane, pick(trace, lane, time, pixel, drawn_spans(timeline.trace, timeline.index)))
 
 
 def _hit_at(timeline: TimelineState, viewport: Viewport, x: float, y: float, scale: float) -> Hit | None:
@@ -81,5 +82,7 @@ def _hit_at(timeline: TimelineState, viewport: Viewport, x: float, y: float, sca
     if lane.number < 0:
         held = timeline.holdings.span_at(row, time) if timeline.holdings else None
         return Hit(row, time) if held is None else Hit.of_span(trace, held, row, time)
-    spans = pick(trace, lane.number, time, viewport.view.span / viewport.box.width, timeline.index.state)
+    spans = pick(
+        trace, lane.number, time, viewport.view.span / viewport.box.width, drawn_spans(timeline.trace, timeline.index)
+    )
     return Hit(row, time, lane.number, spans)

@@ -8,7 +8,7 @@ from glviewer.core.draw.packing import IndexedLanes
 from glviewer.core.model.vocabulary import NO_ROW, LaneKind, Role
 from glviewer.viewer.render.layers import Layer
 from glviewer.viewer.timeline.paint.painter import Painter
-from glviewer.viewer.timeline.paint.span_boxes import LANE, NO_TIMES, span_boxes
+from glviewer.viewer.timeline.paint.span_boxes import LANE, span_boxes
 from glviewer.viewer.timeline.state.camera import View
 from glviewer.viewer.timeline.state.geometry import Placed
 
@@ -22,9 +22,9 @@ def add_packed(
     trace, theme, left = painter.trace, painter.theme, layer.clip[0]
     numbers, lanes = lanes_of(painter, lines)
     index, first, stop = indexed
-    colours, times = (theme.palette, NO_TIMES) if palette is None else (palette, index.start)
+    colours, intervals = (theme.palette, None) if palette is None else (palette, index.spans)
     pieces, texels = detail(index, first[numbers], stop[numbers], view.columns(layer.width), colours)
-    made = span_boxes(trace, pieces, lanes, left, colours, theme.named_palette, times)
+    made = span_boxes(trace, pieces, lanes, left, colours, theme.named_palette, intervals)
     layer.strips.append((made.runs, texels))
     layer.rectangles.append(made.rectangles)
     return made.rectangles, made.subjects

@@ -9,6 +9,7 @@ from glviewer.core.base.gallop import count_up_to
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.draw.detail import PIECE
 from glviewer.core.draw.detail import STRIP as STRIP_PIECE
+from glviewer.core.model.cursor import Cursor, flags_of, link_of, read_span, stack_of, state_of
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, WOKEN, Activity, Category, LaneKind, Role
 from glviewer.viewer.render.layers import RECTANGLE, STRIP
@@ -20,7 +21,6 @@ NAME, ROW, STATE, FRAME = range(4)
 DURATION = 1 << 2 | NAME  # The number is nanoseconds. A ROW may have a state too.
 ROW_BITS = 31  # Above them, a ROW's number may hold the processor that it ran on.
 NO_LABEL = -1
-NO_TIMES = np.zeros(0, np.int64)
 
 
 class SpanBoxes(NamedTuple):
@@ -31,34 +31,32 @@ class SpanBoxes(NamedTuple):
 
 
 class _Sources(NamedTuple):
-    state: UInt8
-    flags: UInt8
-    stack: Int32
-    link: Int32
+    spans: Cursor
     activity: UInt8
-    first_span: Int32
+    first_span: Int64
     row_name: Int32
     region_name: Int32
 
 
 def _sources_of(trace: Trace) -> _Sources:
-    spans, rows = trace.spans, trace.rows
-    columns = spans.state, spans.flags, spans.stack, spans.link
-    return _Sources(*columns, trace.activity_of_state, rows.first_span, rows.name, trace.regions.name)
+    rows = trace.rows
+    return _Sources(trace.spans.cursor(), trace.activity_of_state, rows.first_span, rows.name, trace.regions.name)
 
 
 def span_boxes(
-    trace: Trace, pieces: Array, lanes: Array, left: int, palette: Array, named: Array, times: Array = NO_TIMES
+    trace: Trace, pieces: Array, lanes: Array, left: int, palette: Array, named: Array, intervals: Array | None = None
 ) -> SpanBoxes:
     """`left` is where column 0 is. Spans take their category's colour, and regions and tasks one of `named`.
 
-    Those of `interval_lanes` come with the `times` that they start at, and are labelled with their duration.
+    Those of `interval_lanes` come with the cursor of their `intervals`, and are labelled with their duration.
     """
     most = len(pieces)
     made = SpanBoxes(
         np.empty(most, RECTANGLE), np.empty(most, np.int64), np.empty(most, np.uint8), np.empty(most, STRIP)
     )
-    wide = _place(trace.derived(_sources_of), times, pieces, lanes, left, palette, named, made)
+    sources = trace.derived(_sources_of)
+    sources = sources if intervals is None else sources._replace(spans=intervals)
+    wide = _place(sources, intervals is not None, pieces, lanes, left, palette, named, made)
     return SpanBoxes(made.rectangles[:wide], made.subjects[:wide], made.cuts[:wide], made.runs[: most - wide])
 
 
@@ -70,7 +68,7 @@ def colour_for(name: Array | int, colours: UInt32) -> Any:
 
 @helper
 def _subject_of(sources: _Sources, lane: Record, span: int) -> int:
-    row, state, link = lane["row"], sources.state[span] + 0, sources.link[span] + 0
+    row, state, link = lane["row"], state_of(sources.spans, span) + 0, link_of(sources.spans, span) + 0
     if lane["kind"] == LaneKind.REGIONS:
         return (sources.region_name[link] + 0) << 10 | NAME
     if lane["role"] == Role.TASK:
@@ -82,14 +80,14 @@ def _subject_of(sources: _Sources, lane: Record, span: int) -> int:
         return owner << 10 | (int(state) if lane["role"] == Role.ACTOR else 0) << 2 | ROW
     if sources.activity[state] == Activity.RUNNING and lane["role"] != Role.ACTOR and link >= 0:
         return link << 10 | ROW
-    shows_site = sources.activity[state] > Activity.RUNNING and not sources.flags[span] & WOKEN
-    return (sources.stack[span] + 0 if shows_site else 0) << 10 | int(state) << 2 | STATE
+    shows_site = sources.activity[state] > Activity.RUNNING and not flags_of(sources.spans, span) & WOKEN
+    return (stack_of(sources.spans, span) + 0 if shows_site else 0) << 10 | int(state) << 2 | STATE
 
 
 @kernel
 def _place(
     sources: _Sources,
-    times: Int64,
+    are_intervals: bool,
     pieces: Annotated[Array, PIECE],
     lanes: Annotated[Array, LANE],
     left: int,
@@ -108,10 +106,14 @@ def _place(
         else:
             rectangle, colour = made.rectangles[wide], palette[category]
             box, gap = rectangle["box"], 1
-            if len(times):
-                subject, made.cuts[wide] = times[span + 1] - times[span] << 10 | DURATION, 0
+            if are_intervals:
+                start, end, _ = read_span(sources.spans, span)
+                subject, made.cuts[wide] = end - start << 10 | DURATION, 0
             else:
-                subject, made.cuts[wide] = _subject_of(sources, lane, span), sources.flags[span] & (CUT_START | CUT_END)
+                subject, made.cuts[wide] = (
+                    _subject_of(sources, lane, span),
+                    flags_of(sources.spans, span) & (CUT_START | CUT_END),
+                )
                 colour = colour_for(subject >> 10, named) if category == Category.REGION else colour
             rectangle["colour"] = colour | 255 << 24
             made.subjects[wide] = subject if lane["legible"] and category != Category.DIMMED else NO_LABEL

@@ -27,10 +27,10 @@ from glviewer.viewer.timeline.state.grouping import groups_by_section
 
 
 def warm_up(trace: Trace, index: CategoryIndex) -> None:
-    nothing, columns, palette = np.zeros(0, np.int32), detail.Columns(0, 0.0, 1.0, 1), np.zeros(0, np.uint32)
+    nothing, columns, palette = np.zeros(0, np.int64), detail.Columns(0, 0.0, 1.0, 1), np.zeros(0, np.uint32)
     pieces, _ = detail.detail(index, nothing, nothing, columns, palette)
     span_boxes(trace, pieces, np.zeros(0, LANE), 0, palette, palette)
-    visible_marks(trace, nothing, columns, 1)
+    visible_marks(trace, nothing.astype(np.int32), columns, 1)
     trace.derived(groups_by_section)
     Packing(task_groups(trace), nothing)
     tile = count_states(index, nothing, nothing, Grid(0, 0, 1))
@@ -73,8 +73,8 @@ def _warm_up_on_nothing() -> None:
     from glviewer.core.model.vocabulary import GAP_STATE, Role, RowKind
 
     kinds, one = [RowKind(Role.OTHER, "", "", "", numbered=False)], np.zeros(1, np.int64)
-    about = Description("", "", 0, 1, [GAP_STATE], kinds, one, one, one[:0], finished_symbols(new_symbols()))
-    trace = assemble(Draft(0), about, Progress())
+    about = Description("", "", 0, 1, [GAP_STATE], kinds, one, one, one, one[:0], finished_symbols(new_symbols()))
+    trace = assemble(Draft(0), about)
     warm_up(trace, build_category_index(trace))
 
 

@@ -53,7 +53,7 @@ class Band:
     def _whole_tile(self, grid: Grid) -> Tile:
         """It touches pages all over a large trace, so it is kept with the trace's index."""
         count = self._counting(grid, self._only)
-        if self._spans < _SPANS_WORTH_KEEPING or self._index.state is not self._trace.spans.state:
+        if self._spans < _SPANS_WORTH_KEEPING or len(self._index.filtered):
             return count(None)
 
         def columns() -> dict[str, Array]:

@@ -27,7 +27,7 @@ def groups_by_section(trace: Trace) -> dict[int, Groups]:
     makers = {Role.ACTOR: actor_groups, Role.TASK: task_groups}
     kinds = enumerate(zip(trace.row_kinds, trace.rows_by_kind, strict=True))
     found = {number: makers[kind.role](trace) for number, (kind, rows) in kinds if rows and kind.role in makers}
-    if len(trace.spans.start) <= SPANS_FOR_REQUESTS_AT_ONCE:
+    if len(trace.spans) <= SPANS_FOR_REQUESTS_AT_ONCE:
         found = {REQUESTS: request_groups(trace), **found}
     return _sorted_out(found)
 
@@ -42,7 +42,7 @@ class Grouping:
     def __init__(self, document: Document, jobs: Jobs) -> None:
         self._trace, self._jobs, self._index = document.trace, jobs, document.index
         self.groups = dict(self._trace.derived(groups_by_section))
-        spans, is_final = len(self._trace.spans.start), not (document.is_growing or document.live)
+        spans, is_final = len(self._trace.spans), not (document.is_growing or document.live)
         self.lacks_requests = spans > SPANS_FOR_REQUESTS_AT_ONCE and is_final and may_have_requests(self._trace)
         self.seeks_requests = spans <= _SPANS_FOR_REQUESTS_UNASKED and not len(self._trace.tasks.id)
         self._requests: Background[Groups] = Background(jobs, "Finding requests")

@@ -43,7 +43,7 @@ def test_long_overlapping_intervals_against_a_plain_loop(masked):
     longest = max(trace.rows_of(Role.ACTOR), key=lambda row: len(trace.spans_in(trace.lanes_of(row).start)))
     times = trace.spans.start[trace.spans_in(trace.lanes_of(longest).start)]
     start, end = np.sort(random.integers(times[0] - 1000, times[-1] + 1000, (2, 12)), axis=0)
-    wanted = random.random(len(trace.spans.start)) < 0.5 if masked else None
+    wanted = random.random(len(trace.spans)) < 0.5 if masked else None
     covered = intervals.Intervals(np.full(12, longest, np.int32), start, end, np.arange(12, dtype=np.int32))
     found = breakdown(trace, Scope(trace.start, trace.end, spans=wanted), covered, np.arange(12), 12)
     for each in range(12):

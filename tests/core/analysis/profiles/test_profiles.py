@@ -31,7 +31,7 @@ def totals(trace, within=None):
 def random_scope(trace, seed):
     random = np.random.default_rng(seed)
     start, end = sorted(random.integers(trace.start, trace.end, 2).tolist())
-    rows, spans = random.random(len(trace.rows.id)) < 0.7, random.random(len(trace.spans.start)) < 0.7
+    rows, spans = random.random(len(trace.rows.id)) < 0.7, random.random(len(trace.spans)) < 0.7
     return Scope(start, end, rows if seed & 1 else None, spans if seed & 2 else None)
 
 

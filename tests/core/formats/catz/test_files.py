@@ -10,13 +10,13 @@ import pytest
 
 from glviewer.core import TraceError, load, summary
 from glviewer.core.formats.catz import spec, writer
-from glviewer.core.formats.catz.manifest import columns_of
 from glviewer.core.formats.catz.origin import work_of
 from glviewer.core.formats.catz.writer import save
+from glviewer.core.model.spans import Spans
 from glviewer.core.model.trace import Damage, Trace
 from glviewer.core.model.vocabulary import Activity, Category, Role
 from tests.core.formats.catz.archives import members_of, plain_chunk, write_members
-from tests.support import DEMO, TRACES, cached_load
+from tests.support import DEMO, TRACES, cached_load, plain_spans
 
 GO, GHC = TRACES / "version1-go.catz", TRACES / "version1-ghc.catz"
 
@@ -25,6 +25,8 @@ def content_of(value):
     """Follows the model's own fields, so that one which the format lacks fails the comparison."""
     if isinstance(value, np.ndarray):
         return value.dtype.name, value.tobytes()
+    if isinstance(value, Spans):
+        return content_of(plain_spans(value))
     if dataclasses.is_dataclass(value):
         fields = dataclasses.fields(value)
         return {it.name: content_of(getattr(value, it.name)) for it in fields if it.init and it.name != "saved_in"}
@@ -68,13 +70,13 @@ def test_version_1_files_open_forever(path):
 
 
 def test_the_specification_is_enough_to_read_a_file():
-    members, columns, methods = members_of(GO), columns_of(load(GO)), set()
+    members, columns, methods = members_of(GO), writer._file_columns(load(GO)), set()
     for name, entry in json.loads(members["trace.json"])["columns"].items():
         size = np.dtype(entry["type"]).itemsize
         method, values = (
             plain_chunk(members[f"columns/{name}"], entry["length"], 8 * size) if entry["length"] else (0, [])
         )
-        assert values == columns[name].view(f"u{size}").tolist()
+        assert values == columns[name][:].view(f"u{size}").tolist()
         methods.add(method)
     assert methods == {0, 1, 2}
 
@@ -134,11 +136,10 @@ def test_a_declared_size_is_checked_before_it_is_allocated(tmp_path, monkeypatch
 
 @pytest.mark.parametrize("column", ["spans/link", "spans/stack", "lanes/hosted", "lanes/stop", "stacks/offsets"])
 def test_an_index_out_of_range_is_refused_despite_good_checksums(column, tmp_path, monkeypatch):
-    trace, (table, name) = load(GO), column.split("/")
-    getattr(getattr(trace, table), name)[3] = 2**30
-    with pytest.raises(TraceError, match="cannot be saved"):
-        save(tmp_path / "t.catz", trace, {})
-    monkeypatch.setattr(writer, "first_violation", lambda _: None)
+    trace = load(GO)
+    columns = {name: values[:].copy() for name, values in writer._file_columns(trace).items()}
+    columns[column][3] = 2**30
+    monkeypatch.setattr(writer, "_file_columns", lambda _: columns)
     save(tmp_path / "t.catz", trace, {})
     with pytest.raises(TraceError, match="damaged: it is not true that"):
         load(tmp_path / "t.catz")
@@ -175,3 +176,17 @@ def test_any_value_in_the_manifest_is_refused_or_harmless(tmp_path):
         except TraceError:
             refused += 1
     assert refused > 100
+
+
+def test_a_trace_that_would_not_open_is_not_saved(tmp_path):
+    trace = load(GO)
+    trace.lanes.stop[3] = 2**30
+    with pytest.raises(TraceError, match="cannot be saved"):
+        save(tmp_path / "t.catz", trace, {})
+
+
+def test_slots_beyond_32_bits_are_stored_in_64(tmp_path, monkeypatch):
+    monkeypatch.setattr("glviewer.core.formats.catz.spec.MOST_INT32_SLOTS", 100)
+    save(tmp_path / "t.catz", trace := cached_load(DEMO), {})
+    assert json.loads(members_of(tmp_path / "t.catz")["trace.json"])["columns"]["lanes/hosted"]["type"] == "int64"
+    assert content_of(load(tmp_path / "t.catz")) == content_of(trace)

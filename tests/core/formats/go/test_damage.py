@@ -58,7 +58,7 @@ def test_a_cut_before_the_tables_shows_unknown_names_but_knows_the_reasons(tmp_p
     assert "unknown" in warnings(trace)
     assert hatched(trace) == [(0, trace.end)]
     assert {trace.strings[trace.rows.name[row]] for row in trace.rows_of(Role.ACTOR)} <= {"unknown", ""}
-    assert {Category.NETWORK, Category.CHANNEL} <= set(trace.category_of_state[trace.spans.state].tolist())
+    assert {Category.NETWORK, Category.CHANNEL} <= set(trace.category_of_state[trace.spans.state[:]].tolist())
 
 
 def test_a_cut_generation_does_not_unname_goroutines(tmp_path):

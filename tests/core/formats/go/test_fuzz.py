@@ -2,7 +2,6 @@
 
 import functools
 import random
-from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -26,11 +25,12 @@ def _driver():
 def draw_and_hover(trace):
     """The fuzzer's check."""
     summary(trace)
-    driver, chance = _driver(), random.Random(len(trace.spans.start))
+    driver, chance = _driver(), random.Random(len(trace.spans))
     window = driver.app.new_window()
     with mock.patch("glviewer.viewer.timeline.opening.load_showing", return_value=trace):
-        window.load(Path("mutant"))
+        window.load(SMALL[0])
         driver.app.settle()
+    assert not window.error, window.error
     row = trace.row_name(chance.randrange(len(trace.rows.id)))
     for command in ("fit", "stacks on", f"goto {row}", "zoom by 8"):
         window.run(command)

@@ -220,7 +220,7 @@ def test_the_shop():
 def test_cgo_callbacks(name):
     trace = cached_load(TRACES / f"{name}.trace")
     assert (trace.warnings, summary(trace)["regions"]["callback"]["finished"]) == ((), 18)
-    assert "unknown" not in {trace.states[state].name for state in trace.spans.state}
+    assert "unknown" not in {trace.states[state].name for state in trace.spans.state[:]}
 
 
 def test_a_part_has_the_states_of_the_whole():

@@ -5,7 +5,6 @@ import pytest
 
 from glviewer.core import load
 from glviewer.core.formats.catz.extras import extras_of, with_extras
-from glviewer.core.formats.go import patterns
 from glviewer.core.formats.go.owners import owners_of
 from glviewer.core.model.invariants import first_violation
 from glviewer.core.model.stack_labels import reported_name, stack_labels, tags_of, tags_of_span, user_frame
@@ -80,13 +79,13 @@ def test_syscalls_are_named(name):
 
 
 def test_only_states_change_and_each_keeps_its_activity(monkeypatch, demo):
-    monkeypatch.setattr(patterns, "_refine_spans", lambda *_: None)
+    monkeypatch.setattr("glviewer.core.model.spans.Spans.with_states", lambda spans, _: spans)
     coarse = load(DEMO)
     assert first_violation(demo) is None
-    assert np.array_equal(demo.activity_of_state[demo.spans.state], coarse.activity_of_state[coarse.spans.state])
-    changed = demo.spans.state != coarse.spans.state
+    assert np.array_equal(demo.activity_of_state[demo.spans.state[:]], coarse.activity_of_state[coarse.spans.state[:]])
+    changed = demo.spans.state[:] != coarse.spans.state[:]
     assert changed.any() and not (demo.spans.flags[changed] & WOKEN).any()
-    had_reason = changed & (demo.spans.flags & CUT_START == 0)
+    had_reason = changed & (demo.spans.flags[:] & CUT_START == 0)
     assert np.array_equal(
         stack_labels(demo).reported_state[demo.spans.state[had_reason]], coarse.spans.state[had_reason]
     )
@@ -94,7 +93,7 @@ def test_only_states_change_and_each_keeps_its_activity(monkeypatch, demo):
 
 def test_http_is_tagged_and_a_wakers_stack_lends_no_tags(demo):
     woken = [
-        span for span in np.flatnonzero(demo.spans.flags & WOKEN) if "http" in tags_of(demo, demo.spans.stack[span])
+        span for span in np.flatnonzero(demo.spans.flags[:] & WOKEN) if "http" in tags_of(demo, demo.spans.stack[span])
     ]
     assert woken and not any(tags_of_span(demo, span) for span in woken)
 

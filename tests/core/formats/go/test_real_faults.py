@@ -62,7 +62,7 @@ def test_a_processor_counts_only_while_it_exists():
 
 def test_every_wait_of_a_coroutine_says_so():
     trace = cached_load(TRACES / "coroutines.trace")
-    used = {trace.states[state].name for state in np.unique(trace.spans.state)}
+    used = {trace.states[state].name for state in np.unique(trace.spans.state[:])}
     assert "coroutine" in used and "waiting" not in used
 
 
