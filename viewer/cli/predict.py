@@ -35,10 +35,10 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(json.dumps(prediction_json(trace, prediction)))
     else:
-        print("\n".join(map(printable, _describe(trace, prediction))))
+        print("\n".join(map(printable, describe_prediction(trace, prediction))))
 
 
-def _describe(trace: Trace, prediction: Prediction) -> Iterator[str]:
+def describe_prediction(trace: Trace, prediction: Prediction) -> Iterator[str]:
     title = changes_words(trace, prediction.changes)
     whose = counted(len(prediction.recorded), prediction.noun) if len(prediction.recorded) else "the run"
     yield f"{title}, for {whose}"

@@ -14,7 +14,7 @@ from PIL import Image
 from glviewer.viewer.cli.mcp import answers, shelf
 from glviewer.viewer.cli.mcp.server import make_server
 from tests.archiving import fleet_members, written, zipped
-from tests.support import DEMO, TRACES
+from tests.support import DEMO, TRACES, glviewer
 
 CONVOY, HEALTHY = (str(TRACES / f"planted/{name}.trace") for name in ("convoy", "healthy"))
 SOURCE = re.compile(r"\S+\.go:\d+ in \S+")
@@ -47,7 +47,7 @@ def bundle(tmp_path):
 
 
 def suggested_calls(text):
-    calls = re.findall(r"(\w+)\((path=.*?)\)", text.splitlines()[-1])
+    calls = re.findall(r"""(\w+)\((path=(?:"[^"]*"|[^")])*)\)""", text.splitlines()[-1])
     return [(tool, eval(f"dict({arguments})")) for tool, arguments in calls]
 
 
@@ -65,7 +65,7 @@ def test_a_session_over_standard_input_and_output_leaves_no_file(tmp_path):
             return (await client.list_tools()).tools, *await asyncio.gather(*results)
 
     tools, findings, _, picture = asyncio.run(session())
-    assert {tool.name for tool in tools} >= {"findings", "explain", "compare", "sql", "picture", "show"}
+    assert {tool.name for tool in tools} >= {"findings", "explain", "predict", "compare", "sql", "picture", "show"}
     assert all("path" in tool.input_schema["required"] and tool.description for tool in tools)
     assert findings.content[0].text.startswith("Contended lock")
     image = Image.open(io.BytesIO(base64.b64decode(picture.content[0].data)))
@@ -88,6 +88,13 @@ def test_an_answer_is_short_has_source_lines_and_suggests_calls_that_work(ask, t
     assert len(text) < 4000 and SOURCE.search(text) and "Left out: " in text and suggested_calls(text)
     for following, its_arguments in suggested_calls(text):
         assert not ask(following, **its_arguments).startswith("ERROR")
+
+
+def test_a_prediction_is_the_command_lines_with_the_lines_concerned(ask):
+    change = next(call["changes"] for tool, call in suggested_calls(ask("findings", CONVOY)) if tool == "predict")
+    text, printed = ask("predict", CONVOY, changes=change), glviewer("predict", CONVOY, *change[0].split()).out
+    assert text.startswith(printed) and "predicted" in printed and SOURCE.search(text)
+    assert "is no change" in ask("predict", changes=["--quicker"])
 
 
 def test_a_bundle_is_ranked_searched_and_queried(ask, bundle):

@@ -7,6 +7,9 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from glviewer.core.analysis.account.diagnosis import diagnosis_of
 from glviewer.core.analysis.compare.comparison import compare
 from glviewer.core.analysis.explain.contrast import Contrast
 from glviewer.core.analysis.explain.overview import Overview, explain_whole_run
@@ -14,6 +17,8 @@ from glviewer.core.analysis.explain.questions import Answer, Question
 from glviewer.core.analysis.explain.subjects import Subject
 from glviewer.core.analysis.findings.ranking import findings
 from glviewer.core.analysis.findings.verdict import verdict_of
+from glviewer.core.analysis.replay.changes import changes_in
+from glviewer.core.analysis.replay.prediction import leading_after, predict
 from glviewer.core.analysis.triage.fleet import fleet_of
 from glviewer.core.analysis.triage.listing import describe_fleet
 from glviewer.core.analysis.triage.locating import best_holder, looking_for
@@ -22,6 +27,8 @@ from glviewer.core.base.errors import Cancelled, TraceError
 from glviewer.core.base.text import without_package_path
 from glviewer.core.base.units import counted, format_duration
 from glviewer.core.formats.bundles import Found
+from glviewer.core.index.names import full_name
+from glviewer.core.index.requests import function_strings
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW
@@ -33,6 +40,7 @@ from glviewer.viewer.cli.explain import describe_answer
 from glviewer.viewer.cli.findings import describe_finding
 from glviewer.viewer.cli.mcp.shelf import Loaded, Shelf
 from glviewer.viewer.cli.mcp.views import View
+from glviewer.viewer.cli.predict import describe_prediction
 
 _MOST_WARNINGS = 3
 _MOST_SOURCES = 6
@@ -86,7 +94,10 @@ def of_findings(shelf: Shelf, path: str, limit: int, request: str | None) -> Ite
         yield f"Left out: {counted(left_out, 'lesser finding')}. A limit of {len(listed)} lists all."
     explain = call("explain", path=path, percentile=listed[0].percentile if listed else None, request=request)
     picture = call("picture", path=path, finding=1 if listed else None, request=request)
-    yield f"Next: {explain} for where the time went, or {picture}."
+    saves = listed[0].saves if listed else None
+    changes = [change.text for change in saves.changes] if saves else []
+    prediction = f", {call('predict', path=path, changes=changes, request=request)} for a fix" * bool(changes)
+    yield f"Next: {explain} for where the time went{prediction}, or {picture}."
 
 
 def _of_fleet(shelf: Shelf, found: Found, limit: int, request: str | None) -> Iterator[str]:
@@ -137,6 +148,29 @@ def _sites_in(result: Answer) -> Iterator[Frame | None]:
     elif isinstance(result, Contrast):
         result = result.slowest[0]
     yield from (site for cause in result.causes for _, site in cause.places)
+
+
+def of_predict(shelf: Shelf, path: str, lines: list[str], name: str | None, request: str | None) -> Iterator[str]:
+    changes = [change for line in lines for change in changes_in(line)]
+    trace = shelf.only(path, request).trace
+    prediction = predict(trace, changes, name)
+    yield from (*warnings_of(trace), *describe_prediction(trace, prediction))
+    leading = None if prediction.reason else leading_after(trace, prediction)
+    concerned = [*(change.function for change in changes), leading.culprit if leading else None]
+    yield from _sources(_site_in(trace, function) for function in concerned if function)
+    yield from ("", "Left out: the figures of each kind of work; give a name for one.")
+    yield f"Next: make the change, record again, and {call('compare', path='NEW_TRACE', baseline=path)}."
+
+
+def _site_in(trace: Trace, function: str) -> Frame | None:
+    """The function's line that costs most, or else its first that a stack has."""
+    known = function_strings(trace)
+    if (full := full_name(function, known)) is None:
+        return None
+    blamed = (part.site for part in trace.derived(explain_whole_run).parts) if diagnosis_of(trace) else ()
+    frames = map(trace.frame, np.flatnonzero(trace.frames.function == known[full]).tolist())
+    first = min(frames, key=lambda frame: frame.line, default=None)
+    return next((site for site in blamed if site and site.function == full), first)
 
 
 def of_picture(loaded: Loaded, view: View, shown: str) -> Iterator[str]:

@@ -11,6 +11,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from glviewer.core.analysis.explain.questions import Question
+from glviewer.core.analysis.replay.changes import KINDS
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.parallel import thread_pool
 from glviewer.core.base.progress import Progress
@@ -48,6 +49,8 @@ Finding = Annotated[int | None, Field(ge=1, description="A finding's number, to 
 Filter = Annotated[
     str | None, Field(description='Part of any name, or a filter: state = "runnable" and duration > 1ms')
 ]
+_CHANGES = "; ".join(f"'{f'--{kind} {form}'.strip()}': {about}" for kind, (form, about) in KINDS.items())
+Changes = Annotated[list[str], Field(min_length=1, description=f"Each supposes one thing. {_CHANGES}")]
 Request = Annotated[
     str | None, Field(description="A function that does one piece of work, if the program's requests are not inferred")
 ]
@@ -130,6 +133,10 @@ class _Tools:
 
         return await self._say(work)
 
+    async def predict(self, path: TracePath, changes: Changes, name: Name = None, request: Request = None) -> str:
+        """What some changes together would save, by replaying the trace with them. Ask before you edit the code."""
+        return await self._say(lambda shelf: answers.of_predict(shelf, path, changes, name, request))
+
     async def compare(
         self,
         path: TracePath,
@@ -191,7 +198,7 @@ def make_server() -> MCPServer:
     server, tools = MCPServer("glviewer", instructions=_INSTRUCTIONS, log_level="WARNING"), _Tools()
     looks = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     tool: Callable[..., object]
-    for tool in (tools.findings, tools.explain, tools.compare, tools.sql, tools.picture):
+    for tool in (tools.findings, tools.explain, tools.predict, tools.compare, tools.sql, tools.picture):
         server.add_tool(tool, annotations=looks, structured_output=False)
     moves = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
     server.add_tool(tools.show, annotations=moves, structured_output=False)
