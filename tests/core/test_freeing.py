@@ -9,7 +9,7 @@ FILTERS = ["has span(state = running) and wakes(id > 1) or during gc", "task(log
 
 
 def analyse(trace):
-    for analysis in (core.summary, core.findings, core.explain, core.profile):
+    for analysis in (core.summary, core.findings, core.explain, core.profile, core.predict):
         analysis(trace)
     core.compare(trace, trace)
     for name in table_makers(trace):

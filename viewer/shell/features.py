@@ -21,6 +21,8 @@ FEATURES = (
     "source",
     "filters",
     "findings",
+    "locks",
+    "whatif",
     "rows",
     "display",
     "requests",

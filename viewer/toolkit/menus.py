@@ -59,6 +59,8 @@ def draw_flames(
             graph.zoom_to(0)
         if name != ALL:
             flame_source_item(context, name, profile)
+            if not name.startswith("["):
+                command_item(context, "What if it were faster…", f"whatif --faster {name}=2")
             if more:
                 more(name)
         imgui.separator()

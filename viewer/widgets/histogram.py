@@ -26,7 +26,7 @@ _HEADROOM = 1.2  # times the tallest bar, for the names of the marks
 _HEIGHT_OF_ONE = 0.4  # in decades
 
 
-def _count_axis(counts: list[int], most_ticks: float) -> list[float]:
+def count_axis(counts: list[int], most_ticks: float) -> list[float]:
     """Logarithmic, as the tail is what matters and has the fewest. Returns the heights of the bars."""
 
     def height_of(count: int) -> float:
@@ -39,6 +39,13 @@ def _count_axis(counts: list[int], most_ticks: float) -> list[float]:
     ticks = [digit * 10**power for power in powers for digit in digits]
     plots.set_ticks(plots.Y, list(map(height_of, ticks)), [f"{tick:,}" for tick in ticks])
     return list(map(height_of, counts))
+
+
+def drawn_edges(edges: Array) -> Array:
+    """For a logarithmic axis. The first bin may reach far down, so it is drawn no wider than the next."""
+    edges = np.maximum(edges, _NEAR_ZERO)
+    edges[0] = max(edges[0], edges[1] / 10 if len(edges) < 3 else edges[1] ** 2 / edges[2])
+    return edges
 
 
 def _time_axis(times: list[float], most_ticks: float) -> list[float]:
@@ -71,16 +78,14 @@ class HistogramView:
         Bars show counts, or else the total `times` of the bins. `selected` is the duration of the selected thing.
         """
         style, theme, counts = self.style, self.style.theme, histogram.counts.tolist()
-        edges, room = np.maximum(histogram.edges, _NEAR_ZERO), imgui.get_content_region_avail()
-        # The first bin may reach far down, so it is drawn no wider than the next.
-        edges[0] = max(edges[0], edges[1] / 10 if len(edges) < 3 else edges[1] ** 2 / edges[2])
+        edges, room = drawn_edges(histogram.edges), imgui.get_content_region_avail()
         with plots.plot(style, "histogram") as shown:
             if not shown:
                 return chosen
             plots.duration_axis(style, edges[0] / 1.05, edges[-1] * 1.05, room.x)
             implot.setup_axis(plots.Y, None, plots.QUIET_AXIS)
             most_ticks = max(room.y / (_TICK_SPACING * style.scale), 1)
-            heights = _count_axis(counts, most_ticks) if times is None else _time_axis(times.tolist(), most_ticks)
+            heights = count_axis(counts, most_ticks) if times is None else _time_axis(times.tolist(), most_ticks)
             implot.setup_finish()
             xs, floor = [round(implot.plot_to_pixels(edge, 0).x) for edge in edges], implot.plot_to_pixels(1, 0).y
             tops = [min(implot.plot_to_pixels(1, height).y, floor - _LOWEST_BAR * style.scale) for height in heights]

@@ -142,7 +142,7 @@ def busiest_actors(trace: Trace) -> Workload | None:
     sites = sites_of(trace)
     busy = sites[np.isin(sites["use"], AT_WORK) | (has(sites["marks"], Mark.SEND) & (sites["use"] == Use.HANDOFF))]
     busy = busy[~has(name_marks(trace)[busy["name"]], Mark.RUNTIME) & (busy["use"] != Use.RUNNABLE)]
-    if not len(busy):
+    if not busy["time"].any():
         return None
     own = busy[busy["name"] == np.bincount(busy["name"], busy["time"]).argmax()]
     times = np.bincount(own["loop"] + 1, own["time"])  # The first is that of the short-lived ones.

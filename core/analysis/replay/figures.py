@@ -60,7 +60,8 @@ def _total(outcomes: list[Outcome], as_recorded: bool) -> float:
 
 
 def _extent(outcomes: list[Outcome], as_recorded: bool) -> float:
-    return sum(float(end.max() - start.min()) for start, end in (_times(each, as_recorded) for each in outcomes))
+    """The time in which the middle four fifths ended. The first and last are not in a steady state."""
+    return sum(float(np.ptp(np.percentile(_times(each, as_recorded)[1], (10, 90)))) for each in outcomes)
 
 
 def _ratio(figure: Callable[[list[Outcome], bool], float], new: list[Outcome], old: list[Outcome] | None) -> float:

@@ -103,7 +103,7 @@ def _use(outcome: Outcome) -> Array:
     end = reached[script.last].max()
     takes, gives = (np.flatnonzero((script.do == do) & (reached != NEVER)) for do in (Do.TAKE, Do.GIVE))
     granted = np.where(reached[takes + 1] == NEVER, end, reached[takes + 1])
-    held = np.bincount(script.target[takes], (end - granted).clip(0), len(outcome.sizes))
+    held = np.bincount(script.target[takes], (end - granted).clip(0), len(outcome.sizes)).astype(float)
     held -= np.bincount(script.target[gives], (end - reached[gives]).clip(0), len(outcome.sizes))
     held[PROCESSORS] = outcome.time[(script.do == Do.RUN) & (reached < end)].sum()
     counts = np.array([each.resource is not None for each in script.stations]) | (np.arange(len(held)) == PROCESSORS)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from glviewer.core.analysis.wording import percent
 from glviewer.core.base.units import format_time
 from glviewer.viewer.features.findings.search import Findings
+from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.toolkit.context import Panel
 from glviewer.viewer.toolkit.source_links import source_link, source_link_width
 from glviewer.viewer.widgets import icons
@@ -30,10 +31,11 @@ class FindingsPanel(Panel):
         elif (verdict := feature.search.verdict) and verdict.state != "problem":
             wrapped_heading(context.style, verdict.headline, FONT_SIZE + 3)
             paragraph(verdict.detail, context.theme.muted)
+        chosen = feature.chosen and feature.chosen.span
         for number, finding in enumerate(found or ()):
             if found and not finding.is_problem and (not number or found[number - 1].is_problem):
                 section(context.style, "Notes")
-            with card(context.style, context.theme.as_cause(finding.category), finding is feature.chosen, 6) as entry:
+            with card(context.style, context.theme.as_cause(finding.category), finding.span == chosen, 6) as entry:
                 self._draw_finding(finding)
             if entry.clicked:
                 feature.go_to(finding)
@@ -47,6 +49,11 @@ class FindingsPanel(Panel):
         small_print(context.style, " ".join(finding.evidence))
         if finding.advice:
             (paragraph if finding.is_problem else partial(small_print, context.style))(finding.advice)
+        if finding.saves:
+            if finding.saves.text:
+                wrapped_heading(context.style, f"Predicted. {finding.saves.text}")
+            if imgui.button(f"What if…##{id(finding)}"):
+                context.attempt(f"whatif {' '.join(each.text for each in finding.saves.changes)}")
         if finding.caveat:
             paragraph(finding.caveat, context.theme.warning)
         row, start = trace.row_name(trace.owner_of(finding.span)), trace.extent_of(finding.span)[0]

@@ -1,5 +1,6 @@
 """Looks for findings in the background, counts them in the menu bar, and goes to one."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -41,8 +42,16 @@ def _find(trace: Trace, progress: Progress) -> "tuple[list[Finding], Verdict]":
     from glviewer.core.analysis.findings.ranking import findings
     from glviewer.core.analysis.findings.verdict import verdict_of
 
-    found = findings(trace, progress)
+    found = findings(trace, progress, fixes=False)
     return found, verdict_of(trace, found)
+
+
+def _try_fixes(trace: Trace, found: "list[Finding]", progress: Progress) -> "tuple[list[Finding], Verdict]":
+    from glviewer.core.analysis.findings.fixes import with_fixes
+    from glviewer.core.analysis.findings.verdict import verdict_of
+
+    tried = with_fixes(trace, found, progress)
+    return tried, verdict_of(trace, tried)
 
 
 class Findings(Extension):
@@ -83,16 +92,22 @@ class Findings(Extension):
             self.search.job.cancel()
 
     def start(self, awaited: bool) -> None:
-        search, trace = self.search, self.context.trace
+        """The fixes are tried afterwards, so that the banner does not wait for them."""
+        search, trace, jobs = self.search, self.context.trace, self.context.jobs
         if search.job is None:
 
-            def done(result: "tuple[list[Finding], Verdict]") -> None:
+            def keep(result: "tuple[list[Finding], Verdict]") -> None:
                 search.found, search.verdict = result
+
+            def done(result: "tuple[list[Finding], Verdict]") -> None:
+                keep(result)
+                if search.job and result[1].state == "problem":
+                    search.job = jobs.start("", partial(_try_fixes, trace, result[0]), keep, failed, search.job.awaited)
 
             def failed(message: str) -> None:
                 search.error = message
 
-            search.job = self.context.jobs.start("", lambda job: _find(trace, job), done, failed, awaited)
+            search.job = jobs.start("", partial(_find, trace), done, failed, awaited)
         search.job.awaited |= awaited
 
     def request(self, number: int | None) -> None:
@@ -129,6 +144,8 @@ class Findings(Extension):
 
     def go_to(self, finding: "Finding") -> None:
         self.chosen, self.context.chosen_frame = finding, finding.site
+        if finding.resource:
+            self.context.attempt("locks on", first=finding.resource)
         if finding.kind in _SHOWN_BY:
             self.context.attempt("fit")
             self.context.attempt(_SHOWN_BY[finding.kind])
