@@ -9,12 +9,20 @@ import threading
 from glviewer.core.base.arrays import Array
 
 _HUGE_FROM = 4 << 20
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
+_LARGEST_REUSED = 8 << 20  # Larger blocks are mostly spare room, which takes no memory until reuse clears it.
+_MOST_KEPT = 64 << 20  # as glibc's own adjustment would allow, which setting the other threshold turns off
 _thread = threading.local()
 
 
 def keep_freed_memory() -> None:
     """For a thread that loads one small trace after another. Getting the same pages anew takes a sixth of its time."""
     _thread.keeps = True
+    if sys.platform == "linux":
+        with contextlib.suppress(AttributeError):
+            ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED)
+            ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, _MOST_KEPT)
 
 
 def give_back_freed_memory() -> None:
