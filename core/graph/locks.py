@@ -36,7 +36,8 @@ def _by_call_site(trace: Trace) -> Iterator[Queue]:
     sites, marks = sites_of(trace), stack_marks(trace)
     sites = sites[waiting_states(trace)[sites["state"]] & (sites["stack"] != 0)]
     is_lock = sites["use"] == Use.LOCK
-    was_handed = (sites["ending"] == Ending.ACTOR) & ~has(marks[sites["waker_stack"]], Mark.DIAL | Mark.BROADCAST)
+    was_handed = (sites["ending"] == Ending.ACTOR) & ~has(marks[sites["waker_stack"]], Mark.DIAL)
+    was_handed &= ~_end_for_good(trace, sites)
     is_pool = ~is_lock & was_handed & (has(sites["marks"], Mark.POOL) | np.isin(sites["stack"], _slots(trace, sites)))
 
     def place(stack: int) -> Hashable:
@@ -62,13 +63,19 @@ def _by_call_site(trace: Trace) -> Iterator[Queue]:
         yield Queue(Kind.LOCK if key in locks else Kind.POOL, waits_from(trace, its))
 
 
+def _end_for_good(trace: Trace, sites: Array) -> Array:
+    """A join or a closed channel lets all go on. After a condition's broadcast, all but one may wait again."""
+    return has(stack_marks(trace)[sites["waker_stack"]], Mark.BROADCAST | Mark.JOIN) & ~has(
+        sites["marks"], Mark.CONDITION
+    )
+
+
 def _slots(trace: Trace, sites: Array) -> list[int]:
     """The stacks that wait for a semaphore or pool that the program made from channels or conditions.
 
     One function both waits and, at a later line, ends another's wait. So does a generic stage of a pipeline.
     """
-    ends_all = has(stack_marks(trace)[sites["waker_stack"]], Mark.BROADCAST | Mark.JOIN)
-    sites = sites[(sites["use"] == Use.HANDOFF) & ~ends_all]
+    sites = sites[(sites["use"] == Use.HANDOFF) & ~_end_for_good(trace, sites)]
     found = []
     for own in split_by(sites, sites["stack"]):
         stack, count = int(own["stack"][0]), int(own["count"].sum())

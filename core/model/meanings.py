@@ -97,6 +97,7 @@ class Meanings:
     combinations: Sequence[Combination] = ()
     owners_of: Callable[[Sequence[str], Sequence[str]], list[Owner]] = _all_own  # of functions, with their files
     closure_suffix: str = "$^"  # what the compiler adds to a function's name to name a closure in it
+    loop_body_suffix: str = "$^"  # and to name the body of a loop, which its author does not think of as a function
     time_slice: int | None = None  # The scheduler preempts a run that is longer than this.
     rules: Sequence[str] = ()  # findings that do not come from the account: keys of `findings.ranking.RULES`
     rules_out: Sequence[str] = ()  # the causes and kinds of finding whose absence a trace can show

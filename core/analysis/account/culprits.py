@@ -1,5 +1,6 @@
 """Finds the line of the user's code that a bound comes from: for a lock its holder, for the collector who allocates."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from glviewer.core.graph.edges import NO_SPAN
 from glviewer.core.graph.resources import Resource
 from glviewer.core.graph.sites import sites_of
 from glviewer.core.index.actors import group_title, pools_of
-from glviewer.core.index.marks import has, stack_marks
+from glviewer.core.index.marks import has, meanings_of, stack_marks
 from glviewer.core.index.span_search import rows_concerned, spans_lasting
 from glviewer.core.index.user_code import (
     NO_FRAME,
@@ -54,7 +55,8 @@ def culprit_of(trace: Trace, limit: Limit, entries: Array, resource: Resource | 
     hot = hottest(trace, seen["run_stack"], seen["time"])
     stack, frame = _place(trace, limit, entries, resource, hot)
     if site := frame_or_none(trace, frame):
-        return Culprit(site.function, site, stack, hot)
+        function = re.sub(meanings_of(trace).loop_body_suffix, "", site.function)
+        return Culprit(function, site._replace(function=function), stack, hot)
     rows = rows_concerned(trace, entries["behind"]) if limit in _OF_WHAT_IS_BEHIND else acting_rows(trace, entries)
     is_known = (rows != NO_ROW) & ((entries["behind"] != NO_SPAN) | (limit not in _OF_WHAT_IS_BEHIND))
     own, pool = (_chief(names[rows] * is_known, entries["time"]) for names in (trace.rows.name, pools_of(trace).of_row))

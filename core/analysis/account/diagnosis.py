@@ -83,13 +83,17 @@ def _held_up(run: Diagnosis) -> float:
 
 
 def _of_work(trace: Trace) -> Diagnosis | None:
-    """Without the long polls: the kinds that mostly wait for an event."""
+    """Without the long polls: the kinds that mostly wait for an event, or sleep through most of the trace."""
     table, indices = pieces_of_work(trace)
     if not len(indices):
         return None
     found = diagnose(trace, by_kind(trace, table, indices))
-    idle = sum((found.by_cell(bound) for bound in found.bounds if bound.limit == Limit.IDLE), found.workload.counts * 0)
     cells = found.workload.cells
+    idle, asleep = (
+        sum((found.by_cell(bound) for bound in found.bounds if bound.limit == limit), np.zeros(len(cells)))
+        for limit in (Limit.IDLE, Limit.SLEEP)
+    )
+    idle += asleep * np.array([2 * cell.mean > trace.duration for cell in cells])
     polls = [cell for number, cell in enumerate(cells) if cell.typical is None and 2 * idle[number] > cell.total]
     kept = [cell.indices for cell in cells if cell.name not in {poll.name for poll in polls}]
     if polls and kept:

@@ -25,6 +25,8 @@ from glviewer.core.model.trace import Trace
 FUTILE = 0.9  # A change that leaves more than this saves no more than noise.
 _MOST_TRIED = 3  # problems
 _FASTER = 2  # times. Most slow code can be made that much quicker.
+_TO_OVERTAKE = 2  # times the saving of the problem before it. Different changes are hard to compare any closer.
+_NO_DIFFERENCE = 0.02
 _MADE_FASTER = ("cpu-hotspot", "syscall", "slow-dependency", "sleep", "connection-churn", "imbalance")
 
 
@@ -35,11 +37,18 @@ def with_fixes(trace: Trace, found: list[Finding], progress: Progress | None = N
         (progress or Progress()).report(place / _MOST_TRIED, "Trying fixes")
         if diagnosis and finding.is_problem:
             tried[place] = _with_fix(trace, diagnosis, finding, is_first=not place)
-    places = [place for place, finding in enumerate(tried) if finding.saves]
-    ranked = sorted((tried[place] for place in places), key=lambda each: -each.saves.weight if each.saves else 0)
-    for place, finding in zip(places, ranked, strict=True):
-        tried[place] = finding
-    return tried
+    savings = {place: each.saves for place, each in enumerate(tried) if each.saves}
+    ranked = sorted(savings, key=lambda place: -savings[place].weight / _TO_OVERTAKE**place)
+    moved = dict(zip(savings, ranked, strict=True))
+    tried = [tried[moved.get(place, place)] for place in range(len(tried))]
+    if any(saving.weight > 1 - FUTILE for saving in savings.values()):
+        tried = [replace(each, is_problem=False) if _is_beside_the_point(each) else each for each in tried]
+    return sorted(tried, key=lambda each: not each.is_problem)
+
+
+def _is_beside_the_point(finding: Finding) -> bool:
+    """Slow code that only runs while something else holds the work up."""
+    return finding.cause in _MADE_FASTER and finding.saves is not None and finding.saves.weight < _NO_DIFFERENCE
 
 
 def changes_for(trace: Trace, finding: Finding) -> Iterator[Change]:
@@ -90,7 +99,10 @@ def _with_fix(trace: Trace, diagnosis: Diagnosis, finding: Finding, is_first: bo
     best = min(tried, key=lambda each: each.ratio(metric))
     ratio = best.ratio(metric)
     text = f"{changes_words(trace, best.changes)}: {effect_words(best, metric)}." if ratio <= FUTILE else ""
-    saves = Saving(best.changes, metric.removesuffix("_ns"), ratio, (1 - ratio) * (share if name else 1), text)
+    alone = min((each for each in tried if len(each.changes) == 1), key=lambda each: each.ratio(metric))
+    # To be rid of a function's time would save twice what halving it does.
+    weight = (1 - alone.ratio(metric)) * (2 if alone.changes[0].kind == "faster" else 1)
+    saves = Saving(best.changes, metric.removesuffix("_ns"), ratio, min(weight, 1) * (share if name else 1), text)
     return replace(finding, saves=saves, evidence=evidence, advice=advice)
 
 

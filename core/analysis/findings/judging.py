@@ -19,9 +19,10 @@ from glviewer.core.base.arrays import Record
 from glviewer.core.graph.sites import sites_of
 from glviewer.core.graph.uses import Use
 from glviewer.core.index.marks import has, name_marks
+from glviewer.core.index.span_search import durations_of, spans_lasting
 from glviewer.core.model.meanings import Mark
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import Category
+from glviewer.core.model.vocabulary import Category, Role
 
 PROBLEM = 0.25  # of a cell's time
 NOTE = 0.1  # of a cell's time, and of the size at which a bound matters
@@ -31,6 +32,7 @@ _ORDINARY = 12_000_000  # for each request. A healthy database or upstream serve
 FEWEST_SIGNS = 3  # slow requests, collections or samples, for a pattern to be more than chance
 _ADDS_UP = 300_000  # for each request. Less is within what any server spends on its own machinery.
 _STEADY = 0.1  # of the trace, summed over all requests. Then a delay that is not felt still costs capacity.
+_ALWAYS_COLLECTING = 0.4  # of the trace. A collector with room to breathe runs for a few percent.
 _TAIL_WEIGHT = 4  # The same time does more harm when a few requests bear all of it.
 P99 = 0.01
 # A healthy program's time is made of these too. They must be felt, and rank below waste of the same size.
@@ -114,9 +116,15 @@ def _is_a_call(trace: Trace, bound: Bound) -> bool:
 
 def _size_for_capacity(trace: Trace, bound: Bound, each: float) -> float:
     """From 1 up it matters, here and in the next two."""
+    if bound.limit == Limit.GC and _collecting_time(trace) >= _ALWAYS_COLLECTING * trace.duration:
+        return 1
     return min(each / _ADDS_UP / _factor(bound), bound.time / (_STEADY * trace.duration)) * (
         bound.limit not in _MAY_BE_MEANT
     )
+
+
+def _collecting_time(trace: Trace) -> int:
+    return int(durations_of(trace, spans_lasting(trace, Category.GC, role=Role.GC)).sum())
 
 
 def _size_in_a_tail(tail: Cell, typical: Cell, excess: float) -> float:

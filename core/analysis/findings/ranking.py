@@ -22,6 +22,7 @@ _FOR_ANY_FORMAT = (
 RULES = {
     "deadlocks": "stalls:deadlocks",
     "starvation": "stalls:starvation",
+    "run queue": "stalls:run_queue",
     "finalizers": "stalls:finalizers",
     "leaks": "leaks:leaks",
     "missing events": "recording:missing_events",

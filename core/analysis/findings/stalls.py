@@ -14,11 +14,13 @@ from glviewer.core.analysis.findings.evidence import herd_words
 from glviewer.core.analysis.findings.finding import Finding, advice_for
 from glviewer.core.analysis.findings.judging import FELT, FELT_IN_A_RUN, NOTE, PROBLEM
 from glviewer.core.analysis.wording import at_site, percent
-from glviewer.core.base.units import counted, format_duration, format_time
+from glviewer.core.base.units import counted, format_duration, format_time, plural
+from glviewer.core.graph.processors import occupancy_of
 from glviewer.core.graph.queues import split_by
 from glviewer.core.graph.sites import sites_of
-from glviewer.core.index.actors import actor_noun
-from glviewer.core.index.marks import has, marks_at, marks_of_span
+from glviewer.core.graph.uses import Use
+from glviewer.core.index.actors import actor_noun, processor_noun
+from glviewer.core.index.marks import has, marks_at, marks_of_span, name_marks
 from glviewer.core.index.span_search import owners_of
 from glviewer.core.index.user_code import call_site, has_own_frames
 from glviewer.core.model.meanings import Mark
@@ -98,6 +100,32 @@ def starvation(trace: Trace) -> Iterator[Finding]:
             share_of="its time",
             weight=_EXPLAINS_THE_REST,
             advice=advice_for(trace, "starved"),
+            context=Role.PROCESSOR,
+        )
+
+
+def run_queue(trace: Trace) -> Iterator[Finding]:
+    """A run that only computes, in no one place, is bound by its processors if more work is always ready."""
+    diagnosis, sites, occupancy = diagnosis_of(trace), sites_of(trace), occupancy_of(trace)
+    if not diagnosis or not diagnosis.workload.is_run or diagnosis.share_of(Limit.CPU, Limit.PROCESSORS) < 2 * PROBLEM:
+        return
+    ready = sites[(sites["use"] == Use.RUNNABLE) & ~has(name_marks(trace)[sites["name"]], Mark.RUNTIME)]
+    processors, waiting = int(occupancy.existing.max()), ready["time"].sum() / trace.duration
+    if waiting >= processors and occupancy.idle.mean() <= NOTE * processors and trace.duration >= FELT_IN_A_RUN:
+        noun = processor_noun(trace)
+        yield Finding(
+            kind="scheduler-latency",
+            category=Category.RUNNABLE,
+            title=f"More work is ready than {counted(processors, noun)} can run",
+            evidence=[
+                f"On average {waiting:,.1f} {plural(actor_noun(trace))} were waiting for one, and none was idle."
+            ],
+            count=int(ready["count"].sum()),
+            span=int(ready["span"][0]),
+            is_problem=processors == 1,  # To keep several busy is what a parallel job is meant to do.
+            cause="oversubscribed",
+            weight=NOTE / 2,
+            advice=f"Give it more {plural(noun)}, if the machine has the cores.",
             context=Role.PROCESSOR,
         )
 

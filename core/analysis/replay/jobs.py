@@ -59,7 +59,7 @@ def jobs_of(excerpt: Excerpt, group: Group, held: Stretches, are_for_others: boo
     stops = np.append(excerpt.begin[idle], excerpt.finish[excerpt.last[numbers]])
     others = np.sort(np.concatenate([begin, stops, replied, [np.iinfo(np.int64).max]]))
     inferred = replied[others[others.searchsorted(replied, "right")] - replied > _AT_ONCE]
-    if len(begin) + len(inferred) <= 3 * len(numbers):
+    if len(begin) + len(inferred) <= 3 * len(numbers) <= 6 * group.size:
         inferred = _slices(excerpt, numbers)
     inferred = inferred[~held.hold(inferred)]
 

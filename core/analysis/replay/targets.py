@@ -12,14 +12,14 @@ from glviewer.core.analysis.replay.holds import limits_children
 from glviewer.core.analysis.replay.jobs import Group
 from glviewer.core.base.arrays import Array, Bools
 from glviewer.core.base.text import without_package_path
-from glviewer.core.graph.queues import Kind
+from glviewer.core.graph.queues import Kind, work_tables
 from glviewer.core.graph.resources import Resource, alive_at_once, resources_of
 from glviewer.core.graph.sites import sites_of
 from glviewer.core.graph.uses import REMOTE, Use
 from glviewer.core.index.actors import actor_noun, pools_of
 from glviewer.core.index.intervals import actor_rows
 from glviewer.core.index.marks import has, marks_at, row_marks
-from glviewer.core.index.requests import find_function, function_strings
+from glviewer.core.index.requests import Requests, find_function, function_strings
 from glviewer.core.index.requests.signs import actors_named
 from glviewer.core.index.span_search import durations_of, owners_of
 from glviewer.core.index.stack_search import stacks_holding
@@ -172,8 +172,8 @@ def workers_of(trace: Trace, code: Code) -> Group:
     if stage := next((each for each in alike if each.is_saturated and 2 * len(each.workers) <= len(rows)), None):
         return Group(stage.workers, stage.size, stage)  # All the stages of a pipeline may start in one function.
     size = alive_at_once(trace, rows)
-    if len(rows) > 2 * size and np.isin(rows, sites_of(trace)["loop"]).mean() < 0.5:
-        raise CannotTell(f"Each {actor_noun(trace)} of {code.short} is started for one job, so they share no queue.")
+    if any(isinstance(table, Requests) and np.isin(rows, table.row).mean() > 0.5 for table in work_tables(trace)):
+        raise CannotTell(f"Each {actor_noun(trace)} of {code.short} serves its own requests, so they share no queue.")
     return Group(rows, size, next((each for each in alike if each.kind == Kind.WORKERS), None))
 
 

@@ -44,6 +44,7 @@ _OF_FUNCTIONS = {
         _HTTP + r"\(\*Transport\)\.dialConn",
         r"^net\.\(\*(Dialer\)\.Dial|sysDialer\)\.)",
         r"^crypto/tls\.\(\*Conn\)\.(client|server)Handshake$",
+        r"/pgconn\.connect(One)?$|/redis(/v\d+)?\.\(\*baseClient\)\.initConn$",
     ),
     Mark.DNS: r"^net\.(\(\*Resolver\)\.([lL]ookup|goLookup|exchange)|cgoLookup)",
     Mark.CHILD: r"^os\.\(\*Process\)\.[wW]ait$|^os/exec\.\(\*Cmd\)\.",
@@ -91,6 +92,8 @@ _OF_FUNCTIONS = {
 _COMBINATIONS = (
     # runtime.main, and the wrappers that only call the program's function, are the program's own.
     Combination(Mark.RUNTIME, (r"^runtime[./]",), r"^runtime(\.main|/pprof\.Do|/trace\.WithRegion|\.corostart)$"),
+    # A driver logs in.
+    Combination(Mark.DIAL, (r"^database/sql\.\(\*DB\)\.(conn|openNewConnection)$", r"\.(Connect|Open)$"), "$^"),
     # From gRPC-Go 1.84, one function serves calls and streams.
     Combination(Mark.OPEN_ENDED, (_GRPC_SERVER + "processRPC$", _GRPC_STUB), r"\.wrapUnaryHandler\."),
 )
@@ -137,9 +140,10 @@ MEANINGS = Meanings(
     of_states=_OF_STATES,
     combinations=_COMBINATIONS,
     owners_of=owners_of,
+    loop_body_suffix=r"(-range\d+)+$",
     closure_suffix=r"(\.(func|gowrap|deferwrap)\d+(\.\d+)*|-range\d+)+$",
     time_slice=20_000_000,  # It looks every 10 ms for a run that has lasted 10 ms.
-    rules=("starvation", "deadlocks", "leaks", "finalizers"),
+    rules=("starvation", "run queue", "deadlocks", "leaks", "finalizers"),
     rules_out=(
         *("lock-contention", "pool-limit", "slow-stage", "cpu-hotspot", "syscall", "gc-pressure", "oversubscribed"),
         *("wasted-wakeups", "goroutine-leak", "slow-dependency", "imbalance", "deadlock", "sleep", "stop-the-world"),

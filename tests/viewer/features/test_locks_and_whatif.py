@@ -27,7 +27,9 @@ def test_a_key_shows_the_lanes_and_a_finding_opens_on_its_own(app):
     app.press("k")
     assert lane_names(app) == [POOL, LOCK]
     app.do("locks off", "findings 1")
-    assert lane_names(app)[0] == POOL
+    assert lane_names(app) == [POOL]
+    app.press("k")
+    assert lane_names(app) == [POOL, LOCK]
 
 
 def test_a_click_on_a_wait_shows_the_holders_and_the_queue(app, monkeypatch):

@@ -144,8 +144,8 @@ class Findings(Extension):
 
     def go_to(self, finding: "Finding") -> None:
         self.chosen, self.context.chosen_frame = finding, finding.site
-        if finding.resource:
-            self.context.attempt("locks on", first=finding.resource)
+        if finding.resource and len(finding.resource.waits):
+            self.context.attempt("locks on", only=finding.resource)
         if finding.kind in _SHOWN_BY:
             self.context.attempt("fit")
             self.context.attempt(_SHOWN_BY[finding.kind])

@@ -14,10 +14,11 @@ commands = CommandTable()
 
 
 @commands.add("locks [on|off]")
-def locks(context: Context, state: str = "", *, first: "Resource | None" = None) -> None:
+def locks(context: Context, state: str = "", *, only: "Resource | None" = None) -> None:
     """Show or hide a lane for each contended lock, pool and worker queue."""
     lanes = context.extension(LockLanes)
-    lanes.is_shown, lanes.first = switch(state, lanes.is_shown), first
+    # With one finding's lane on screen, the key brings up the others before it hides them.
+    lanes.is_shown, lanes.only = switch(state, lanes.is_shown and not lanes.only), only
     context.redraw()
 
 

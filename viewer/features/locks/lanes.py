@@ -32,20 +32,19 @@ class LockLanes(Extension):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.is_shown = False
-        self.first: Resource | None = None  # It has a lane, at the top, however little it is contended.
+        self.only: Resource | None = None  # the one that a finding is about
         self._found: Background[list[LockTrack]] = Background(context.jobs, "Finding the locks")
 
     def _tracks(self) -> list[LockTrack] | None:
-        trace, first, attempt = self.context.trace, self.first, self.context.attempt
+        trace, only, attempt = self.context.trace, self.only, self.context.attempt
 
         def work(_: Progress) -> list[LockTrack]:
             from glviewer.core.analysis.contention import contended, most_contended
 
-            others = [each for each in trace.derived(most_contended) if each.lane.resource is not first]
-            chosen = [contended(trace, first)] if first and len(first.waits) else []
-            return [LockTrack(each, attempt) for each in (*chosen, *others)]
+            found = [contended(trace, only)] if only else trace.derived(most_contended)
+            return [LockTrack(each, attempt) for each in found]
 
-        return self._found.get(first, work)
+        return self._found.get(only, work)
 
     def tracks(self) -> Sequence[Track]:
         if not self.is_shown:
