@@ -93,7 +93,8 @@ def _of_work(trace: Trace) -> Diagnosis | None:
         sum((found.by_cell(bound) for bound in found.bounds if bound.limit == limit), np.zeros(len(cells)))
         for limit in (Limit.IDLE, Limit.SLEEP)
     )
-    idle += asleep * np.array([2 * cell.mean > trace.duration for cell in cells])
+    if len({cell.name for cell in cells}) > 1:
+        idle += asleep * np.array([2 * cell.mean > trace.duration for cell in cells])
     polls = [cell for number, cell in enumerate(cells) if cell.typical is None and 2 * idle[number] > cell.total]
     kept = [cell.indices for cell in cells if cell.name not in {poll.name for poll in polls}]
     if polls and kept:

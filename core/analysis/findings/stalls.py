@@ -111,7 +111,8 @@ def run_queue(trace: Trace) -> Iterator[Finding]:
         return
     ready = sites[(sites["use"] == Use.RUNNABLE) & ~has(name_marks(trace)[sites["name"]], Mark.RUNTIME)]
     processors, waiting = int(occupancy.existing.max()), ready["time"].sum() / trace.duration
-    if waiting >= processors and occupancy.idle.mean() <= NOTE * processors and trace.duration >= FELT_IN_A_RUN:
+    are_busy = occupancy.idle.mean() <= NOTE * processors and occupancy.paused.mean() <= NOTE
+    if waiting >= processors > 0 and are_busy and trace.duration >= FELT_IN_A_RUN:
         noun = processor_noun(trace)
         yield Finding(
             kind="scheduler-latency",

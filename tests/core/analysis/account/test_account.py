@@ -152,3 +152,26 @@ def test_no_gate_passes_tasks_that_are_stuck_or_a_trace_that_is_cut_short(tmp_pa
     cut = glviewer("check", tmp_path / "cut.trace", "--rule", "max(checkout) < 20ms", "--json")
     assert cut.status == 1 and '"warnings": ["' in cut.out
     assert glviewer("check", TRACES / "workers.eventlog", "--rule", "no goroutine-leak").status == 1
+
+
+def test_a_request_that_sleeps_through_the_trace_beside_others_is_meant_to():
+    stage = Stage().wake(1, "g2", None).at(2, "g2", "sleep", "time.Sleep main.profile")
+    for number in range(10, 40):
+        stage.wake(number * MS, f"g{number}", None).at(number * MS + 1, f"g{number}", *QUICK[:2])
+        stage.wake(number * MS + QUICK[2], f"g{number}", None).at(number * MS + QUICK[2] + 1, f"g{number}", "")
+    trace = treating_as_requests(stage.trace(100 * MS, named=True), ["main.handle", "main.profile"])
+    assert verdict_of(trace, findings(trace)).headline.startswith("All is well: 30 requests")
+
+
+@pytest.mark.parametrize(
+    ("stack", "cause", "culprit"),
+    [
+        ("main.logIn main.driver.Connect database/sql.(*DB).conn main.find", "connection-churn", "main.logIn"),
+        ("main.ask-range1 main.all main.ask", "slow-dependency", "main.ask"),
+    ],
+)
+def test_a_login_is_churn_and_a_loops_body_is_its_function(stack, cause, culprit):
+    first = core.findings(one_in_a_row([("network", f"net.(*netFD).Read {stack} main.handle", 30 * MS)] * 20, 99 * MS))[
+        0
+    ]
+    assert (first["cause"], first["culprit"]) == (cause, culprit)
