@@ -6,19 +6,17 @@ import shutil
 from pathlib import Path
 from unittest import mock
 
-import numpy as np
-
 from glviewer.core import load
 from glviewer.core.base.progress import Progress
+from glviewer.core.capture.pictures import Pictures
 from glviewer.core.formats import previews
-from glviewer.core.formats.catz.manifest import columns_of
 from glviewer.core.formats.loading import load_showing
+from tests.pushing import picture_of
+from tests.support import contents
 
 
 def _assert_same(trace, expected):
-    columns = columns_of(trace)
-    assert not [name for name, column in columns_of(expected).items() if not np.array_equal(column, columns[name])]
-    assert (trace.warnings, trace.facts, trace.states) == (expected.warnings, expected.facts, expected.states)
+    assert contents(trace) == contents(expected)
 
 
 def whole(path, start, end, chance):
@@ -27,9 +25,11 @@ def whole(path, start, end, chance):
 
 def progressive(path, start, end, chance):
     expected, shown = load(path, start=start, end=end), []
-    sizes = {"FIRST_BYTES": 1 + path.stat().st_size // 30, "SLOW_TO_SURVEY": chance.choice((0, 10**9))}
     with (
-        mock.patch.multiple(previews, **sizes),
+        mock.patch.object(previews, "FIRST_BYTES", 1 + path.stat().st_size // 30),
+        mock.patch("glviewer.core.formats.ghc.reader.SLOW_TO_COPY", chance.choice((0, 10**9))),
+        mock.patch("glviewer.core.formats.source._READ_STEP", chance.choice((61, 1000, 10**6))),
+        mock.patch("glviewer.core.model.draft._USUAL_STRETCH", 50),
         mock.patch("glviewer.core.formats.go.merge.CHUNK_EVENTS", 200),
         mock.patch("glviewer.core.formats.ghc.index._RUNS_PER_STEP", 1),
     ):
@@ -73,17 +73,29 @@ def live(path, start, end, chance):
     from glviewer.core.capture.following import Follower
 
     follower, data = Follower(Path(path), chance.choice((10**6, 10**7, 10**11))), path.read_bytes()
+    pictures, quick = Pictures(follower.keep), chance.choice((0, 10**9))
+
+    def picture():
+        noted = [
+            (at, at + 1000) for at in chance.choices(range(follower.latest.held.extent[1] + 1), k=chance.randrange(2))
+        ]
+        with (
+            mock.patch("glviewer.core.capture.pictures._QUICK_TO_READ", quick),
+            mock.patch("glviewer.core.model.forgetting._FEWEST_STRINGS_TO_SWEEP", -(10**9)),
+        ):
+            return picture_of(follower, pictures, noted)
+
     for length in (chance.randrange(len(data) + 1), len(data))[chance.random() < 0.7 :]:
         cuts = sorted(chance.choices(range(length + 1), k=chance.choice((0, 2, 20))))
         for first, stop in zip([0, *cuts], [*cuts, length], strict=True):
             before = follower.latest
             follower.receive(data[first:stop])
-            if follower.latest is not before and chance.random() < 0.3:
-                yield follower.latest.read(chance.choice((3000, 10**9)), Progress())[0]
+            if follower.latest is not before and chance.random() < 0.7:
+                yield picture()
         follower.interrupt("")
     if not follower.latest:
         raise TraceError("Nothing came.")
-    yield follower.latest.read(10**9, Progress())[0]
+    yield picture()
     follower.latest.held.write(io.BytesIO())
 
 

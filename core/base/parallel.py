@@ -45,19 +45,40 @@ def thread_pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, initializer=prepare_thread)
 
 
-def run_pipeline(items: Iterable[Item], consume: Callable[[Item], None], in_flight: int) -> None:
-    """Make the items on this thread and consume them, in order, on another. At most `in_flight` are in use at once."""
-    if cores() == 1:
-        deque(map(consume, items), maxlen=0)
-        return
-    with thread_pool(1) as pool:
-        pending: deque[Future[None]] = deque()
-        for item in items:
-            pending.append(pool.submit(consume, item))
-            if len(pending) == in_flight:
-                pending.popleft().result()
-        for future in pending:
-            future.result()
+class Worker:
+    """Does some work in order on another thread, while the caller prepares more. With one core it does it at once."""
+
+    def __init__(self, in_flight: int) -> None:
+        """`submit` waits until fewer than `in_flight` are unfinished."""
+        self._pool = thread_pool(1) if cores() > 1 else None
+        self._pending: deque[Future[object]] = deque()
+        self._in_flight = in_flight
+
+    def submit(self, work: Callable[..., object], *arguments: object) -> None:
+        if not self._pool:
+            work(*arguments)
+            return
+        self._pending.append(
+            self._pool.submit(self._unless_failed, self._pending[-1] if self._pending else None, work, arguments)
+        )
+        if len(self._pending) >= self._in_flight:
+            self._pending.popleft().result()
+
+    @staticmethod
+    def _unless_failed(
+        before: Future[object] | None, work: Callable[..., object], arguments: tuple[object, ...]
+    ) -> None:
+        if before:
+            before.result()  # After a failure, kernels would write into room that was never made.
+        work(*arguments)
+
+    def wait(self) -> None:
+        while self._pending:
+            self._pending.popleft().result()
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
 
 
 def on_every_core(work: Callable[[Item], object], items: Iterable[Item]) -> None:

@@ -1,19 +1,23 @@
 """Where a followed trace's bytes come from. A feed runs on its own thread until it ends or is told to stop."""
 
 import os
+import re
 import stat
 import sys
 import threading
 from pathlib import Path
-from typing import Protocol
+from typing import BinaryIO, Protocol
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.capture.server import MAX_SECONDS, Server
+from glviewer.core.formats.loading import FORMATS
+from glviewer.core.formats.streams import HEAD_SIZE
 
 _READ_SIZE = 1 << 20
 _POLL_SECONDS = 0.05
 _RETRY_SECONDS = 0.5
 _TAIL_SIZE = 256
+_HOLE = bytes(16)  # A program that does not append goes on at its old position in an emptied file, after zeros.
 _SHORTER_RECORDINGS = (1800, 300, 110, 55, 25, 12, 8, 4, 2, 0.9)  # each just below a common WriteTimeout
 
 
@@ -87,8 +91,7 @@ def feed_from_path(path: Path, receiver: Receiver) -> None:
                 raise TraceError("Nothing is piped to standard input. Pipe a trace in, or name a file.")
             _read_pipe(sys.stdin.fileno(), receiver)
         elif stat.S_ISREG(path.stat().st_mode):
-            while not receiver.stopped.is_set():
-                _read_growing(path, receiver)
+            _read_growing(path, receiver)
         else:
             with open(path, "rb", buffering=0) as pipe:
                 _read_pipe(pipe.fileno(), receiver)
@@ -102,24 +105,46 @@ def _read_pipe(descriptor: int, receiver: Receiver) -> None:
 
 
 def _read_growing(path: Path, receiver: Receiver) -> None:
-    """Until the file is replaced or written anew, which shows in that its last bytes are no longer where they were."""
-    with open(path, "rb", buffering=0) as file:
-        position, tail = 0, b""
-        while not receiver.stopped.is_set():
-            file.seek(position - len(tail))
-            data = file.read(_READ_SIZE)
-            if not data.startswith(tail) or (data == tail and _is_replaced(path, file.fileno())):
+    """A file that is emptied or replaced either begins another trace, or was rotated and goes on with the same one."""
+    reached = None
+    while not receiver.stopped.is_set():
+        with open(path, "rb", buffering=0) as file:
+            position = 0 if reached is None else _after_the_change(path, file, reached, receiver)
+            tail = b""
+            while position is not None and not receiver.stopped.is_set():
+                is_replaced = _is_replaced(path, file.fileno())  # Asked first, so that its last bytes are not missed.
+                file.seek(position - len(tail))
+                data = file.read(_READ_SIZE)
+                if not data.startswith(tail) or (data == tail and is_replaced):
+                    break
+                if data == tail:
+                    receiver.stopped.wait(_POLL_SECONDS)
+                    continue
+                receiver.receive(data[len(tail) :])
+                position, tail = position + len(data) - len(tail), data[-_TAIL_SIZE:]
+            reached = position or 0
+
+
+def _after_the_change(path: Path, file: BinaryIO, reached: int, receiver: Receiver) -> int | None:
+    """Waits for its first bytes, and returns where they are. None if it is replaced again first."""
+    position = 0
+    while not (receiver.stopped.is_set() or _is_replaced(path, file.fileno())):
+        file.seek(position := min(position, os.fstat(file.fileno()).st_size))
+        data = file.read(_READ_SIZE)
+        if data.startswith(_HOLE) or (position and data.startswith(b"\0")):
+            position += len(data) - len(data.lstrip(b"\0"))
+        elif len(data) < len(_HOLE):
+            receiver.stopped.wait(_POLL_SECONDS)
+        else:
+            if any(re.match(each.magic, data[:HEAD_SIZE]) for each in FORMATS.values()):
                 receiver.interrupt("The file was begun again.")
-                return
-            if data == tail:
-                receiver.stopped.wait(_POLL_SECONDS)
-                continue
-            receiver.receive(data[len(tail) :])
-            position, tail = position + len(data) - len(tail), data[-_TAIL_SIZE:]
+            return reached if 0 < position - reached < len(_HOLE) else position  # The trace has zeros too.
+    return None
 
 
 def _is_replaced(path: Path, descriptor: int) -> bool:
     try:
-        return not os.path.samestat(path.stat(), os.fstat(descriptor))
+        # Until the new file has anything, its program may still be writing to the old one.
+        return not os.path.samestat(status := path.stat(), os.fstat(descriptor)) and status.st_size > 0
     except OSError:
         return False  # It was removed, and may come back.

@@ -1,31 +1,26 @@
-"""Follows a trace as it is written. The newest bytes are held as they came, and read again for each picture."""
+"""Follows a trace as it is written. The newest bytes are held as they came, for `Pictures` and for saving."""
 
 import copy
 import re
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import atomic_write
-from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable
 from glviewer.core.capture.feeds import feed_from_path, feed_from_server
 from glviewer.core.capture.server import DEFAULT_KEEP, Server
 from glviewer.core.formats.format import Format
 from glviewer.core.formats.held import Held
 from glviewer.core.formats.loading import FORMATS, format_of
-from glviewer.core.formats.source import Source
 from glviewer.core.formats.spoilage import refuse_spoiled
 from glviewer.core.formats.streams import HEAD_SIZE
 from glviewer.core.model.storage.budget import memory_budget
-from glviewer.core.model.storage.store import IN_MEMORY
-from glviewer.core.model.trace import Damage, Trace
 
-_SHARE_OF_MEMORY = 10  # Reading takes several times the bytes, and two readings overlap.
+_SHARE_OF_MEMORY = 6  # Their stretches and tables take up to four times the bytes.
 _COMPRESSED = re.compile(rb"\x1f\x8b|\x28\xb5\x2f\xfd")
 _LONGEST_MAGIC = 32
 _BYTES_EXAMINED = 1 << 16
@@ -40,13 +35,6 @@ class Arrival(NamedTuple):
     format: Format
     held: Held
     notes: tuple[str, ...]
-
-    def read(self, most_bytes: int, progress: Progress) -> tuple[Trace, bool]:
-        """The newest part that fits, and whether that is all."""
-        pieces, start, is_all = self.held.excerpt(most_bytes)
-        trace = self.format.read(Source.of_bytes(b"".join(pieces)), start, None, progress, IN_MEMORY, None)
-        unexpected = (warning for warning in trace.warnings if not self.held.is_expected(warning.text))
-        return replace(trace, warnings=(*unexpected, *map(Damage, self.notes))), is_all
 
     def keeping(self, earlier: "Arrival", extents: Sequence[tuple[int, int]]) -> "Arrival | None":
         """With what `earlier` had of these times, even if it has been dropped. None if that is of another trace."""

@@ -107,9 +107,9 @@ class Recording:
             cause = str(error.strerror or error).rstrip(".")
             raise TraceError(f"Cannot write any more of the trace: {cause}.") from error
         if is_first and not read_header(data).is_legacy:
-            self._splitter = Splitter()
+            self._splitter = Splitter(spec.HEADER_SIZE, [], is_live=True)
         if self._splitter:
-            list(self._splitter.feed(data[spec.HEADER_SIZE :] if is_first else data))
+            list(self._splitter.push(data[spec.HEADER_SIZE :] if is_first else data))
 
 
 def _write_some(out: BinaryIO, data: memoryview) -> int:

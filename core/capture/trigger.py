@@ -1,4 +1,4 @@
-"""Watches a followed trace until a rule breaks. It keeps nothing from one look to the next."""
+"""Watches a followed trace until a rule breaks."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -12,12 +12,14 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.heap import give_back_freed_memory
 from glviewer.core.base.progress import Progress
 from glviewer.core.capture.following import Arrival, Follower
+from glviewer.core.capture.pictures import Pictures
 from glviewer.core.index.requests import treating_as_requests
 from glviewer.core.model.trace import Trace
 
 DEFAULT_WINDOW = 10 * 10**9
 _POLL_SECONDS = 0.1
 _LONGEST_REST = 0.1  # of the window
+_JUDGED = 1.2  # of the window, with some to spare
 _AFTERMATH = 0.3  # of the window. What led to the moment matters more than what followed.
 
 
@@ -36,6 +38,9 @@ class Trigger:
     request_functions: Sequence[str] = ()
     since: int = 0  # What began earlier does not count.
     last: Look | None = None
+
+    def __post_init__(self) -> None:
+        self._pictures = Pictures(round(_JUDGED * self.window))  # A live window may hold far more.
 
     def watch(self, progress: Progress, tick: Callable[[], bool]) -> Look | None:
         """Until the rule breaks, the trace ends, or `tick` says to stop. Returns the last look.
@@ -73,10 +78,7 @@ class Trigger:
         return best
 
     def _look_at(self, arrival: Arrival, progress: Progress) -> Look:
-        start, end = arrival.held.extent
-        # A live window may hold far more than is judged. Bytes stand for time, with some to spare.
-        share = min(1.0, 1.2 * self.window / max(end - start, 1))
-        trace, _ = arrival.read(round(arrival.held.size * share), progress.aside())
+        trace = self._pictures.of(arrival, progress.aside())
         reading = self._reading(trace)
         is_behind = time.monotonic() - arrival.time > self.window / 1e9
         look = Look(arrival, reading, trace.wall_origin, is_behind)

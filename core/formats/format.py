@@ -7,11 +7,10 @@ from typing import Any, BinaryIO
 
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.held import Held
-from glviewer.core.formats.previews import Show
+from glviewer.core.formats.reading import Reader, Request
 from glviewer.core.formats.source import Source
 from glviewer.core.formats.streams import Stream
 from glviewer.core.model.meanings import Meanings
-from glviewer.core.model.storage.store import Store
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category
 
@@ -22,7 +21,7 @@ class Format:
 
     name: str
     magic: bytes  # a regular expression for a file's first bytes
-    read: Callable[[Source, int | None, int | None, Progress, Store, Show | None], Trace]
+    reader: Callable[[bytes, Request], Reader]  # with the first bytes, which are then pushed too
     cut: Callable[[Stream, BinaryIO, int | None, int | None], list[str]] | None = None
     # Of sources with their names. True aligns by the wall clock.
     merge: Callable[[Sequence[tuple[str, Source]], BinaryIO, bool], list[str]] | None = None

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import BinaryIO, NamedTuple, Protocol, Self
 
+from glviewer.core.model.trace import Trace
+
 
 class Excerpt(NamedTuple):
     """A file to load. Its times count from the first data that was ever held, whatever has been dropped since."""
 
     pieces: list[bytes]
     start: int | None  # to load it from
-    is_all: bool  # of what is held
 
 
 class Held(Protocol):
@@ -37,8 +38,14 @@ class Held(Protocol):
     def keeping(self, earlier: Self, extents: Sequence[tuple[int, int]]) -> Self | None:
         """A copy whose excerpts also have what `earlier` had of these times. None if that is of another trace."""
 
-    def excerpt(self, most_bytes: int) -> Excerpt:
-        """As much of the newest data as fits, but at least what came last."""
+    def excerpt(self, start: int) -> Excerpt:
+        """For a new reader: what it holds from about `start` on, and what `keeping` added."""
+
+    def since(self, earlier: Self) -> list[bytes] | None:
+        """For a reader that has had all of `earlier`: what has come since. None if that reader cannot go on."""
+
+    def completed(self, trace: Trace) -> Trace:
+        """With what a reader gives only a trace that it has read to the end."""
 
     def is_expected(self, warning: str) -> bool:
         """Whether a reader's warning about an excerpt says only that the trace goes on."""

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import os
 import re
+from collections.abc import Iterator
 from typing import IO
 
 from glviewer.core.base.errors import TraceError
@@ -13,10 +14,11 @@ from glviewer.core.base.text import printable
 from glviewer.core.formats import bundles, catz, ghc, go
 from glviewer.core.formats.format import Format
 from glviewer.core.formats.mistakes import diagnose
-from glviewer.core.formats.previews import Show
+from glviewer.core.formats.previews import Previews, Show
+from glviewer.core.formats.reading import Request, read_all
 from glviewer.core.formats.reopening import Reopening
-from glviewer.core.formats.source import Source
-from glviewer.core.formats.streams import Place, errors_named
+from glviewer.core.formats.source import Pieces
+from glviewer.core.formats.streams import HEAD_SIZE, Place, Stream, errors_named, open_stream
 from glviewer.core.model.trace import Damage, Trace
 
 FORMATS = {each.name: each for each in (ghc.FORMAT, catz.FORMAT, go.FORMAT)}
@@ -63,14 +65,32 @@ def load_showing(
         reopening = Reopening(file, start, end)
         if trace := reopening.find():
             return _with_warnings_of(path, trace)
-        source = Source(path, progress, format_of)
-        with reopening.store.errors_explained():
-            trace = format_of(source.head).read(source, start, end, progress, reopening.store, show)
+        with open_stream(path) as stream, reopening.store.errors_explained():
+            request = Request(start, end, progress, reopening.store)
+            trace = _read(stream, os.fstat(file.fileno()).st_size if file else 0, request, show)
             if trace.saved_in and (renew := _recorded_in(trace).renew):
                 trace = renew(trace, progress)
-            trace = dataclasses.replace(trace, warnings=(*map(Damage, source.warnings), *trace.warnings))
+            trace = dataclasses.replace(trace, warnings=(*map(Damage, stream.warnings), *trace.warnings))
             give_back_freed_memory()
             return _with_warnings_of(path, reopening.keep(trace, progress))
+
+
+def _read(stream: Stream, stored_size: int, request: Request, show: Show | None) -> Trace:
+    head = stream.peek()[:HEAD_SIZE]
+    open_reader, pieces = format_of(head).reader, Pieces(stream, stored_size)
+    request.size, request.tail = pieces.size, pieces.tail
+    reader = open_reader(head, request)
+
+    def sized() -> Iterator[bytes | memoryview]:
+        for piece in pieces:
+            request.size = pieces.size
+            yield piece
+
+    try:
+        request.on_pause = Previews(reader, show).on_pause if show and request.is_whole else None
+        return read_all(reader, sized())
+    finally:
+        request.on_pause = None  # It refers back to the reader.
 
 
 def _with_warnings_of(place: Place, trace: Trace) -> Trace:

@@ -1,20 +1,16 @@
 """Hands over the part of a trace that has been read, while the rest still loads.
 
-Each preview is an ordinary trace, assembled from a fork of the reader's draft. Each is several times the size of the
-one before, so together they cost a fixed share of the load.
+A preview shares the reader's stretches, but is indexed for drawing by itself. So each is several times the size of
+the one before, and together they cost a fixed share of the load.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable
+from typing import NamedTuple
 
-from glviewer.core.base.parallel import run_pipeline
+from glviewer.core.formats.reading import Reader
 from glviewer.core.model.trace import Trace
 
-Item = TypeVar("Item")
-
 FIRST_BYTES = 2 << 20  # of the file
-SLOW_TO_SURVEY = 128 << 20  # Such a file gives its first preview before the reader has looked through all of it.
 _GROWTH = 3
 _FEWEST = 2  # A file too small for so many previews loads in a blink.
 
@@ -28,41 +24,25 @@ class Preview(NamedTuple):
 Show = Callable[[Preview], None]
 
 
-def with_clock(show: Show | None, wall_origin: int | None) -> Show | None:
-    if not show:
-        return None
-    return lambda preview: show(preview._replace(trace=replace(preview.trace, wall_origin=wall_origin)))
+def due_sizes(size: int) -> list[int]:
+    """How many bytes of a file of `size` are read at each preview."""
+    due = list[int]()
+    while (size := size // _GROWTH) >= FIRST_BYTES:
+        due.insert(0, size)
+    return due if len(due) >= _FEWEST else []
 
 
-def due_fractions(size: int, after: float = 0.0) -> list[float]:
-    """The shares of a file of `size` bytes at which to show it."""
-    due, fraction = list[float](), 1 / _GROWTH
-    while fraction * size >= FIRST_BYTES and fraction > after:
-        due.insert(0, fraction)
-        fraction /= _GROWTH
-    return due if len(due) >= _FEWEST or after else []
+class Previews:
+    def __init__(self, reader: Reader, show: Show) -> None:
+        self._reader, self._show = reader, show
+        self._shown = 0  # bytes
 
-
-def run_with_stops(
-    items: Iterable[Item],
-    consume: Callable[[Item], None],
-    in_flight: int,
-    fraction: Callable[[], float],
-    stops: Iterable[float],
-) -> Iterator[float]:
-    """`run_pipeline`, which comes to rest and yields `fraction()` as that passes each of `stops`."""
-    remaining, due = iter(items), list(stops)
-
-    def until_due() -> Iterator[Item]:
-        for item in remaining:
-            yield item
-            if due and due[0] <= fraction() < 1:
-                return
-        due.clear()
-
-    while True:
-        run_pipeline(until_due(), consume, in_flight)
-        if not due:
-            return
-        due[:] = (stop for stop in due if stop > fraction())
-        yield fraction()
+    def on_pause(self, bytes_read: int) -> None:
+        size = self._reader.request.size
+        # The size of a compressed trace is only estimated, so the points that are due may move a little.
+        is_due = any(1.5 * self._shown < due <= bytes_read for due in due_sizes(size))
+        if is_due and bytes_read < size:
+            trace, loaded = self._reader.trace(), bytes_read / size
+            self._shown = bytes_read
+            expected_end = self._reader.expected_end or trace.start + round(trace.duration / loaded)
+            self._show(Preview(trace, loaded, max(expected_end, trace.end)))

@@ -1,4 +1,4 @@
-"""The bytes of a trace."""
+"""The bytes of a trace: in pieces for a reader, or all at hand."""
 
 import contextlib
 import io
@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from typing import IO, Any, Self
 
@@ -24,8 +24,8 @@ from glviewer.core.model.storage.budget import memory_budget
 MAX_SPOOLED_BYTES = 64 * 10**9
 _COPIED_TO_MEMORY = 16 << 20
 _DISK_LEFT_FREE = 100 * 10**6
-_READ_STEP = 1 << 20
-_COPY_STEP = 8 << 20  # Each step waits for the GIL several times.
+_READ_STEP = 2 << 20  # Each step waits for the GIL several times.
+_TAIL_BYTES = 1 << 18
 _RELEASE_STEP = 16 << 20
 _CUT_IT = "Keep a part of it with `glviewer cut`, which needs no such room."
 _CHANGED = (
@@ -49,24 +49,30 @@ class Source:
     ) -> None:
         self._progress = progress or Progress()
         with open_stream(path) as stream:
-            self.head = stream.peek()[:HEAD_SIZE]
-            if check_head:
-                check_head(self.head)
-            if not self.head:
-                raise TraceError("The file is empty.")
-            self.warnings = stream.warnings  # about the compression; `load` adds them to the trace
-            self._is_private = not (stream.plain_file and os.fstat(stream.plain_file.fileno()).st_size)
-            if stream.plain_file and not self._is_private:
-                self._take(os.fdopen(os.dup(stream.plain_file.fileno()), "rb", buffering=0))
-            else:
-                self._take(_spooled(iter(partial(stream.read, _READ_STEP), b""), self._progress, "Unpacking"))
+            self.head = head_of(stream, check_head)
+            self.warnings = stream.warnings  # about the compression
+            self._is_private = not _is_plain(stream)
+            self._take(_duplicate(stream.plain_file) if _is_plain(stream) else self._spooled(Pieces(stream, 0)))
+
+    @classmethod
+    def of_file(cls, file: IO[bytes], is_private: bool) -> Self:
+        """It takes the file over. Nobody else can change one that `is_private`."""
+        source = cls.__new__(cls)
+        source.warnings, source._is_private, source._progress = [], is_private, Progress()
+        source._take(file)
+        source.head = source._piece_at(0, HEAD_SIZE)
+        return source
+
+    def _spooled(self, pieces: Iterable[bytes | memoryview]) -> IO[bytes]:
+        tape = Tape(0, self._progress)
+        for piece in pieces:
+            tape.push(piece)
+        return tape.file()
 
     @classmethod
     def of_bytes(cls, data: bytes) -> Self:
         """For a plain trace that is already in memory."""
-        source = cls.__new__(cls)
-        source.head, source.warnings, source._is_private = data[:HEAD_SIZE], [], True
-        source._take(io.BytesIO(data))
+        source = cls.of_file(io.BytesIO(data), is_private=True)
         source.data = np.frombuffer(data, np.uint8)
         return source
 
@@ -111,17 +117,17 @@ class Source:
             copy.flags.writeable = False
             return copy
         if not self._is_private:
-            self._take(_spooled(self._pieces(), self._progress, COPYING))
+            self._take(self._spooled(self.pieces()))
         try:
             self._mapping = mmap.mmap(self._file.fileno(), self.size, access=mmap.ACCESS_READ)
         except (OSError, ValueError) as error:
             raise TraceError(f"Cannot map it into memory: {getattr(error, 'strerror', None) or error}.") from error
         return np.frombuffer(self._mapping, np.uint8)
 
-    def _pieces(self) -> Iterator[memoryview]:
+    def pieces(self) -> Iterator[memoryview]:
         """Each overwrites the one before."""
-        buffer = np.empty(_COPY_STEP, np.uint8)
-        for at in range(0, self.size, _COPY_STEP):
+        buffer = np.empty(_READ_STEP, np.uint8)
+        for at in range(0, self.size, _READ_STEP):
             self.read_into(piece := buffer[: self.size - at], at)
             yield piece.data
 
@@ -142,18 +148,79 @@ class Source:
         return Stream(pieces, self.warnings, None)
 
 
-class Window:
-    """Serves many small reads that move forward through a source from few large ones."""
+class Pieces:
+    """The bytes of a stream from its start, for a reader. Each piece may overwrite the one before."""
 
-    def __init__(self, source: Source) -> None:
-        self._source, self._begin, self._bytes = source, 0, np.zeros(0, np.uint8)
+    def __init__(self, stream: Stream, stored_size: int) -> None:
+        """`stored_size` is that of the file before it is unpacked, or 0."""
+        self._stream, self._stored_size = stream, stored_size
+        self._source = Source.of_file(_duplicate(stream.plain_file), is_private=False) if _is_plain(stream) else None
+        self.tail = self._source.read(max(self.size - _TAIL_BYTES, 0), _TAIL_BYTES) if self._source else b""
 
-    def look(self, at: int, size: int) -> memoryview:
-        left = max(0, self._source.size - at)
-        if not self._begin <= at <= self._begin + len(self._bytes) - min(size, left):
-            self._begin, self._bytes = at, np.empty(min(max(size, _READ_STEP), left), np.uint8)
-            self._source.read_into(self._bytes, at)
-        return self._bytes.data[at - self._begin : at - self._begin + size]
+    @property
+    def size(self) -> int:
+        """For a compressed file it is estimated from what has been unpacked, and for a pipe it is 0."""
+        if self._source:
+            return self._source.size
+        return self._stream.tell() * self._stored_size // max(self._stream.stored.tell(), 1)
+
+    def __iter__(self) -> Iterator[bytes | memoryview]:
+        return self._source.pieces() if self._source else iter(partial(self._stream.read, _READ_STEP), b"")
+
+
+class Tape:
+    """Keeps all the bytes that are pushed, for a reader that needs them at hand. Many go to a temporary file."""
+
+    def __init__(self, expected: int, progress: Progress, in_memory: bool = False) -> None:
+        self.size, self._progress = 0, progress
+        self._room = temporary_room()
+        self._in_memory = in_memory or self._room < expected <= memory_budget()
+        self._file: IO[bytes] = io.BytesIO()
+
+    def push(self, data: bytes | memoryview) -> None:
+        self._progress.report(0, f"{COPYING}: {format_bytes(self.size)}")
+        self.size += len(data)
+        if self.size > self._room and not self._in_memory:
+            limit = "the limit" if self._room == MAX_SPOOLED_BYTES else "all the room in the temporary folder"
+            raise TraceError(f"Unpacked, it takes over {format_bytes(self._room)}, which is {limit}. {_CUT_IT}")
+        try:
+            if isinstance(self._file, io.BytesIO) and self.size > _COPIED_TO_MEMORY and not self._in_memory:
+                so_far, self._file = self._file.getvalue(), tempfile.TemporaryFile()  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
+                self._file.write(so_far)
+            self._file.seek(0, os.SEEK_END)
+            self._file.write(data)
+            self._file.flush()
+        except OSError as error:
+            raise TraceError(f"Cannot unpack it to a temporary file: {error.strerror or error}. {_CUT_IT}") from error
+
+    def file(self) -> IO[bytes]:
+        return io.BytesIO(self._file.getvalue()) if isinstance(self._file, io.BytesIO) else _duplicate(self._file)
+
+    def source(self) -> Source:
+        """Of the bytes so far."""
+        if isinstance(self._file, io.BytesIO):
+            return Source.of_bytes(self._file.getvalue())
+        return Source.of_file(self.file(), is_private=True)
+
+
+def head_of(stream: Stream, check: Callable[[bytes], object] | None) -> bytes:
+    head = stream.peek()[:HEAD_SIZE]
+    if check:
+        check(head)
+    if not head:
+        raise TraceError("The file is empty.")
+    return head
+
+
+def _is_plain(stream: Stream) -> bool:
+    """Files such as those in /proc have no size."""
+    return bool(stream.plain_file and os.fstat(stream.plain_file.fileno()).st_size)
+
+
+def _duplicate(file: IO[bytes] | None) -> IO[bytes]:
+    assert file
+    return os.fdopen(os.dup(file.fileno()), "rb", buffering=0)
 
 
 def temporary_room() -> int:
@@ -161,19 +228,3 @@ def temporary_room() -> int:
         free = shutil.disk_usage(tempfile.gettempdir()).free
         return min(MAX_SPOOLED_BYTES, max(free - _DISK_LEFT_FREE, free // 2))
     return 0
-
-
-def _spooled(pieces: Iterator[bytes | memoryview], progress: Progress, doing: str) -> IO[bytes]:
-    room = temporary_room()
-    try:
-        with tempfile.TemporaryFile() as spool:
-            for piece in pieces:
-                progress.report(0, f"{doing}: {format_bytes(spool.tell())}")
-                if spool.tell() + len(piece) > room:
-                    limit = "the limit" if room == MAX_SPOOLED_BYTES else "all the room in the temporary folder"
-                    raise TraceError(f"Unpacked, it takes over {format_bytes(room)}, which is {limit}. {_CUT_IT}")
-                spool.write(piece)
-            spool.flush()
-            return os.fdopen(os.dup(spool.fileno()), "rb", buffering=0)
-    except OSError as error:
-        raise TraceError(f"Cannot unpack it to a temporary file: {error.strerror or error}. {_CUT_IT}") from error

@@ -37,6 +37,12 @@ class Stream(io.BufferedReader):
         super().__init__(_Pieces(pieces), _PIECE_SIZE)
         self.warnings = warnings
         self.plain_file = plain_file  # The file itself, if its bytes are the stream's and it can seek.
+        self.unpacks: Stream | None = None
+
+    @property
+    def stored(self) -> "Stream":
+        """The stream of the bytes before they were unpacked."""
+        return self.unpacks or self
 
 
 class _Pieces(io.RawIOBase):
@@ -96,6 +102,7 @@ def decompressed(stored: Stream) -> Stream:
         if layer == _MAX_LAYERS or is_tar(head) or not any(magic.match(head) for magic in _COMPRESSIONS):
             break
         stream = Stream(_in_proportion(_decompress(stream, warnings), stored), warnings, None)
+        stream.unpacks = stored
         if not stream.peek() and warnings:
             raise TraceError(f"{warnings[0].partition(';')[0]}, before any data. Copy the file again.")
     return stream

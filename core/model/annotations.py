@@ -20,10 +20,13 @@ def renumbering(order: Array, count: int) -> Array:
     return final
 
 
-def sorted_tasks(drafts: Array, ids: Array, final_row: Array, start: int, end: int) -> tuple[Tasks, Array]:
+def sorted_tasks(
+    drafts: Array, ids: Array, is_free: Array | None, final_row: Array, start: int, end: int
+) -> tuple[Tasks, Array]:
     """The tasks, and the map from provisional task numbers to theirs."""
     order = np.argsort(ids, kind="stable")
-    final_task = renumbering(order, len(order))
+    order = order if is_free is None else order[~is_free[order]]
+    final_task = renumbering(order, len(ids))
     tasks = drafts.take(order)
     began = np.where(tasks["began"], tasks["start"], start).clip(start, end)
     parent = final_task[tasks["parent"] - 1]
@@ -37,7 +40,7 @@ def sorted_tasks(drafts: Array, ids: Array, final_row: Array, start: int, end: i
         row=final_row[tasks["creator"] - 1],
         end_row=final_row[tasks["end_row"] - 1],
         stack=tasks["stack"].copy(),
-        flags=(~tasks["began"] * CUT_START | ~tasks["ended"] * CUT_END).astype(np.uint8),
+        flags=((~tasks["began"] | (tasks["start"] < start)) * CUT_START | ~tasks["ended"] * CUT_END).astype(np.uint8),
     )
     return table, final_task
 
@@ -89,7 +92,8 @@ def _gather_regions(
         row[at], task[at] = final_row[draft["row"]], final_task[draft["task"]]
         start[at] = min(max(draft["start"], since), until)
         end[at] = min(max(draft["end"], start[at]), until)
-        name[at], stack[at], flags[at] = draft["name"], draft["stack"], draft["flags"]
+        name[at], stack[at] = draft["name"], draft["stack"]
+        flags[at] = draft["flags"] | CUT_START * (draft["start"] < since)
 
 
 @kernel

@@ -37,6 +37,7 @@ class Description:
     facts: dict[str, int] = field(default_factory=dict)
     regions: Array | None = None  # in place of the draft's
     instants: Array | None = None
+    free_tasks: Array | None = None  # for each of its tasks, whether it was forgotten
 
 
 def assemble(draft: Draft, about: Description, store: Store = IN_MEMORY) -> Trace:
@@ -44,18 +45,17 @@ def assemble(draft: Draft, about: Description, store: Store = IN_MEMORY) -> Trac
     count = len(about.row_id)
     if count > MAX_ROWS:
         raise TraceError("This trace has over 500 million rows. Load a part of it with --from and --to.")
-    start = min(about.start, MAX_TIME)
+    start = min(max(about.start, draft.extents[0][0]), MAX_TIME)
     end = max(start, min(about.end, MAX_TIME))
     sink = draft.reserve(rows=count, tasks=len(about.task_id))
-    tail = draft.tail(count, end)
-    shown = [Shown(each, start, end) for each in (*draft.stretches, tail)]
+    shown, gaps = _shown(draft, start, end)
     region_drafts = draft.regions if about.regions is None else about.regions
     instant_drafts = draft.instants if about.instants is None else about.instants
 
     sizes = layout.sizes_of(shown, count)
     order = _kept_rows(sizes, about, region_drafts["row"], instant_drafts["row"])
     final_row = renumbering(order, count)
-    tasks, final_task = sorted_tasks(sink.tasks, about.task_id, final_row, start, end)
+    tasks, final_task = sorted_tasks(sink.tasks, about.task_id, about.free_tasks, final_row, start, end)
     regions = sorted_regions(region_drafts, final_row, final_task, start, end)
     instants = sorted_instants(instant_drafts, final_row, final_task, start, end)
     plan = layout.plan(sizes, order, regions, len(tasks.id))
@@ -93,9 +93,22 @@ def assemble(draft: Draft, about: Description, store: Store = IN_MEMORY) -> Trac
         instants,
         tuple(_clipped(counter, start, end) for counter in about.counters if len(counter.time)),
         *about.symbols,
-        tuple(_within(warning, start, end) for warning in about.warnings),
+        tuple(_within(warning, start, end) for warning in (*about.warnings, *gaps)),
         about.facts,
     )
+
+
+def _shown(draft: Draft, start: int, end: int) -> tuple[list[Shown], list[Damage]]:
+    """Each run of epochs is cut off at both ends. Also gives the gaps between the runs."""
+    tail, shown, gaps = draft.tail(end), list[Shown](), []
+    for run in draft.runs:
+        floor = min(max(run[0].start, shown[-1].ceiling), end) if shown else start
+        ceiling = max(min(run[-1].end, end), floor)
+        if shown:
+            gaps.append(Damage("What lay between was dropped, as it is older than --keep.", shown[-1].ceiling, floor))
+        stretches = (*(each for epoch in run for each in epoch.stretches), run[-1].tail or tail)
+        shown += (Shown(each, floor, ceiling) for each in stretches)
+    return shown, gaps
 
 
 def _clipped(counter: Counter, start: int, end: int) -> Counter:

@@ -9,6 +9,8 @@ in bounded steps and calls `Draft.reserve` before each.
 """
 
 import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -97,15 +99,31 @@ class Sink(NamedTuple):
     used: Annotated[Array, _USED]  # one
 
 
+@dataclass(eq=False)
+class Epoch:
+    """The stretches that a live trace forgets together. Any other trace is one epoch.
+
+    They have the spans that ended from `start` to `end`, and the `tail` has those that went on. So any run of epochs
+    is a trace by itself.
+    """
+
+    start: int
+    end: int = MAX_TIME
+    stretches: list[Stretch] = field(default_factory=list)
+    tail: Stretch | None = None  # once the next has begun
+    follows_gap: bool = False  # The one before was dropped.
+    rows_named: dict[int, Array] = field(default_factory=dict)  # by the `id` of a stretch, once that has been asked
+
+
 class Draft:
-    def __init__(self, counters: int, counter_resolution: int = 0, store: Store = IN_MEMORY) -> None:
-        """A counter keeps only its peak and its last point in each step of about `counter_resolution` nanoseconds."""
+    def __init__(self, counters: int, store: Store = IN_MEMORY) -> None:
         self.store = store
-        self.stretches: list[Stretch] = []
+        self.epochs = [Epoch(0)]
+        self.strings_when_swept = 0
+        self._rows = 0  # no fewer than are in use
         tables = (np.zeros(0, dtype) for dtype in (ROW, REGION, TASK, INSTANT))
         points = np.zeros((counters, 0), POINT), np.zeros(counters, np.int64)
         self.sink = Sink._make([new_buffer(), new_buffer(), new_kinds(), *tables, *points, np.zeros(1, _USED)])
-        self.sink.used["resolution"] = counter_resolution and 1 << counter_resolution.bit_length()
 
     @property
     def regions(self) -> Array:
@@ -120,6 +138,7 @@ class Draft:
     ) -> Sink:
         """Room for `rows` rows and `tasks` tasks in all, and for so many more of the others."""
         sink, used = self.sink, self.sink.used[0]
+        self._rows = max(self._rows, rows)
         wanted = max(_USUAL_STRETCH, _SPANS_PER_CONTINUED_PIECE * int(used["continued"]))
         if sink.owned.filled["entries"][0] >= min(wanted, _LARGEST_STRETCH):
             self.finish_stretch()
@@ -137,24 +156,75 @@ class Draft:
 
     def finish_stretch(self) -> None:
         if self.sink.owned.filled["entries"][0]:
-            self.stretches.append(self._pack(self.store))
+            self.epochs[-1].stretches.append(self._pack(self.store))
 
     def _pack(self, into: Store) -> Stretch:
         self.sink.used["continued"] = 0
         return Stretch(emptied(self.sink.owned, into), emptied(self.sink.hosted, into))
 
-    def tail(self, rows: int, end: int) -> Stretch:
-        """The open spans of the first `rows` rows, as a trace that stops at `end` has them. They stay open."""
+    def tail(self, end: int) -> Stretch:
+        """The open spans, as a trace that stops at `end` has them. They stay open."""
         self.finish_stretch()
-        open_rows = np.flatnonzero(self.sink.rows["state"][:rows] != GAP)
+        open_rows = np.flatnonzero(self.sink.rows["state"][: self._rows] != GAP)
         _write_cut(self.reserve(changes=len(open_rows)), open_rows, end)
         return self._pack(IN_MEMORY)
+
+    def begin_epoch(self, reached: int, start: int) -> None:
+        """The spans so far end by the time `reached`."""
+        tail, last = self.tail(reached), self.epochs[-1]
+        if len(self.epochs) == 1 and not (last.stretches or len(tail.owned.row)):
+            last.start = start
+            return
+        last.tail, last.end = tail, max(reached, last.start)
+        self.epochs.append(Epoch(max(start, last.end)))
+
+    @property
+    def runs(self) -> list[list[Epoch]]:
+        """Of epochs that follow each other."""
+        runs = [self.epochs[:1]]
+        for epoch in self.epochs[1:]:
+            if epoch.follows_gap:
+                runs.append([])
+            runs[-1].append(epoch)
+        return runs
+
+    @property
+    def extents(self) -> list[tuple[int, int]]:
+        """Of its runs. The first reaches back to 0 unless something before it was dropped."""
+        return [(run[0].start * run[0].follows_gap, run[-1].end) for run in self.runs]
+
+    def has(self, wanted: Sequence[tuple[int, int]]) -> bool:
+        """Whether it has dropped none of these times."""
+        ends = [0, *(each.end for each in self.epochs)]
+        gaps = [(end, each.start) for end, each in zip(ends, self.epochs, strict=False) if each.follows_gap]
+        return not any(start < until and since < end for start, end in wanted for since, until in gaps)
+
+    def drop_epochs(self, wanted: Sequence[tuple[int, int]]) -> bool:
+        """Those that have none of these times, apart from the newest. Returns whether there were any."""
+        self.finish_stretch()
+        kept = []
+        for epoch, following in zip(self.epochs, self.epochs[1:], strict=False):
+            until = epoch.end if following.follows_gap else following.start
+            if any(start < until and epoch.start <= end for start, end in wanted):
+                kept.append(epoch)
+            else:
+                following.follows_gap = True
+        has_dropped = len(kept) < len(self.epochs) - 1
+        self.epochs = [*kept, self.epochs[-1]]
+        return has_dropped
+
+    def thin_counters(self, step: int) -> None:
+        """From now on, and also so far, keep only their peak and last point in each `step` nanoseconds or so."""
+        before, resolution = self.sink.used["resolution"][0], step and 1 << step.bit_length()
+        self.sink.used["resolution"] = resolution
+        if resolution > before:
+            _thin(self.sink)
 
     def copy(self, rows: int) -> "Draft":
         """For what a reader does only at a trace's end: it may change rows and regions there, and go on here."""
         self.finish_stretch()
         other, sink = copy.copy(self), self.sink
-        other.store, other.stretches = IN_MEMORY, list(self.stretches)
+        other.epochs = [*self.epochs[:-1], replace(self.epochs[-1], stretches=list(self.epochs[-1].stretches))]
         other.sink = sink._replace(
             owned=new_buffer(),
             hosted=new_buffer(),
@@ -289,3 +359,11 @@ def set_counter(sink: Sink, counter: int, time: int, value: int) -> None:
     point = points[np.uint64(count)]
     point["time"], point["value"] = time, value
     sink.points_used[counter] = count + 1
+
+
+@kernel
+def _thin(sink: Sink) -> None:
+    for counter in range(len(sink.points_used)):
+        count, sink.points_used[counter] = sink.points_used[counter], 0
+        for point in sink.points[counter][:count]:
+            set_counter(sink, counter, point["time"], point["value"])

@@ -8,23 +8,30 @@ from glviewer.core.base.arrays import Array, Int32, Int64, copied, grown, record
 from glviewer.core.base.jit import helper, kernel
 
 KEY = record_type(id="i8", kind="i8")
+_FREED = -(1 << 63)  # A free number `n` has this ID plus `n`.
 _GROWTH = 8  # Room costs no memory until it is used, but each move costs fresh pages, here and in arrays by number.
 
 
 class IdTable(NamedTuple):
     keys: Annotated[Array, KEY]  # by dense number
     slots: Int32  # dense number + 1, or 0 if free
-    used: Int64  # [1]
+    used: Int64  # [2]: how many numbers were ever given, and how many of those are free again
+    free: Int32  # those
 
 
 def new_id_table() -> IdTable:
-    return IdTable(np.zeros(16, KEY), np.zeros(32, np.int32), np.zeros(1, np.int64))
+    return IdTable(np.zeros(16, KEY), np.zeros(32, np.int32), np.zeros(2, np.int64), np.zeros(16, np.int32))
 
 
 def copy_of(table: IdTable) -> IdTable:
     """With little room to spare."""
     count = int(table.used[0])
-    other = IdTable(copied(table.keys[:count]), np.zeros(1 << (2 * count).bit_length(), np.int32), table.used.copy())
+    other = IdTable(
+        copied(table.keys[:count]),
+        np.zeros(1 << (2 * count).bit_length(), np.int32),
+        table.used.copy(),
+        table.free[:count].copy(),
+    )
     _rehash(other)
     return other
 
@@ -35,9 +42,31 @@ def with_room_for_ids(table: IdTable, more: int) -> IdTable:
     if needed <= len(table.keys):
         return table
     keys = grown(table.keys, max(needed, _GROWTH * len(table.keys)))
-    larger = IdTable(keys, np.zeros(1 << (2 * len(keys) - 1).bit_length(), np.int32), table.used)
+    larger = IdTable(
+        keys,
+        np.zeros(1 << (2 * len(keys) - 1).bit_length(), np.int32),
+        table.used,
+        grown(table.free[: table.used[1]], len(keys)),
+    )
     _rehash(larger)
     return larger
+
+
+def release(table: IdTable, numbers: Array) -> None:
+    """Forget these numbers' IDs. New IDs get them."""
+    if len(numbers):
+        table.keys["id"][numbers] = _FREED + numbers
+        table.free[table.used[1] :][: len(numbers)] = numbers[::-1]
+        table.used[1] += len(numbers)
+        table.slots[:] = 0
+        _rehash(table)
+
+
+def is_free(table: IdTable) -> Array:
+    """For each number."""
+    found = np.zeros(table.used[0], bool)
+    found[table.free[: table.used[1]]] = True
+    return found
 
 
 def numbers_of(table: IdTable, kind: int, identifiers: Array) -> tuple[IdTable, Array]:
@@ -65,11 +94,14 @@ def number_of(table: IdTable, kind: int, identifier: int) -> int:
     """The dense number of an ID, which gets the next one if it is new."""
     slot = np.uint64(_slot_of(table, kind, identifier))
     if not table.slots[slot]:
-        key = table.keys[table.used[0]]
-        key["id"] = identifier
-        key["kind"] = kind
-        table.used[0] += 1
-        table.slots[slot] = table.used[0]
+        if table.used[1]:
+            table.used[1] -= 1
+            number = table.free[table.used[1]] + 0
+        else:
+            number = table.used[0]
+            table.used[0] += 1
+        key = table.keys[number]
+        key["id"], key["kind"], table.slots[slot] = identifier, kind, number + 1
     return table.slots[slot] - 1
 
 

@@ -1,10 +1,11 @@
 """Stores each distinct string, frame and stack once, from inside kernels."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, grown
+from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, grown, offsets_of
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.model.symbols import Frames, Stacks, Strings
 
@@ -80,12 +81,38 @@ def with_string(symbols: Symbols, text: str) -> tuple[Symbols, int]:
     return symbols, _intern_all(symbols.strings, data)
 
 
-def with_stack_of(symbols: Symbols, function: int) -> Symbols:
-    """Intern from Python the stack of one frame, which has nothing but the string `function`."""
-    symbols = with_room_for_symbols(symbols, stacks=1, frames=1)
-    frame = _intern_all(symbols.frames, _bytes_of(np.array([function, 0, 0, 0], np.int64))) - 1
-    _intern_all(symbols.stacks, _bytes_of(np.array([frame], np.int32)))
-    return symbols
+def with_stack(symbols: Symbols, frames: Sequence[tuple[str, str, int]]) -> tuple[Symbols, int]:
+    """Intern a stack from Python. Each frame is a function, a file and a line, the innermost first."""
+    numbers = []
+    for function, file, line in frames:
+        symbols, name = with_string(symbols, function)
+        symbols, path = with_string(symbols, file)
+        symbols = with_room_for_symbols(symbols, frames=1)
+        numbers.append(_intern_all(symbols.frames, _bytes_of(np.array([name, path, line, 0], np.int64))) - 1)
+    symbols = with_room_for_symbols(symbols, stacks=1, frames=len(numbers))
+    return symbols, _intern_all(symbols.stacks, _bytes_of(np.array(numbers, np.int32)))
+
+
+def keeping_strings(symbols: Symbols, fixed: int, users: Sequence[Array]) -> Symbols:
+    """With only the first `fixed` strings, those of frames and those in `users`, whose numbers are changed in place."""
+    (text, offsets), (fields, _) = map(_contents, symbols[:2])
+    users = [*users, *fields.view(np.int64).reshape(-1, 4).T[:2]]
+    is_kept = np.arange(len(offsets) - 1) < fixed
+    for each in users:
+        is_kept[each] = True
+    new_number = np.cumsum(is_kept) - 1
+    for each in users:
+        each[:] = new_number[each]
+    sizes = np.diff(offsets)
+    strings = _interner_of(text[np.repeat(is_kept, sizes)], offsets_of(sizes[is_kept], np.int64))
+    return symbols._replace(strings=strings, frames=_interner_of(fields, _contents(symbols.frames)[1]))
+
+
+def _interner_of(data: Array, offsets: Array) -> Interner:
+    slots = np.zeros(1 << (2 * len(offsets)).bit_length(), np.int32)
+    pool = Interner(data, offsets, slots, np.array([len(offsets) - 1]))
+    _rehash(pool, _bytes_of(data))
+    return pool
 
 
 def finished_symbols(symbols: Symbols) -> tuple[Strings, Frames, Stacks]:

@@ -17,9 +17,9 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int32, UInt8, offsets_of, record_type
+from glviewer.core.base.arrays import Array, Bools, Int32, UInt8, offsets_of, record_type
 from glviewer.core.base.jit import helper, kernel, widened
-from glviewer.core.base.jit.memory import store
+from glviewer.core.base.jit.memory import load, store
 from glviewer.core.model.storage.checksums import CHECKED_FIELDS
 from glviewer.core.model.storage.store import Store
 
@@ -74,6 +74,22 @@ def packed(entries: Array, row: Array, sizes: Array, into: Store) -> Records:
     data = into.put(data)
     packing["address"], packing["size"] = data.ctypes.data, len(data)
     return Records(data, packing, row.astype(np.int32), offsets)
+
+
+def rows_named(stretch: Stretch, rows: int) -> Array:
+    """Those that own or host its spans, and those that they link to."""
+    is_named = np.zeros(rows + 1, np.bool_)
+    _mark_links(stretch.owned.packing, stretch.owned.offsets[-1], is_named)
+    is_named[stretch.owned.row + 1] = is_named[stretch.hosted.row + 1] = True
+    return np.flatnonzero(is_named[1:]).astype(np.int32)
+
+
+@kernel
+def _mark_links(packings: Annotated[Array, PACKING], count: int, is_linked: Bools) -> None:
+    packing = packings[0]
+    for index in range(count):
+        word = load(packing["address"] + index * packing["stride"] + packing["kind_byte"], np.int64)
+        is_linked[word >> packing["link_shift"] & packing["link_mask"]] = True
 
 
 @helper

@@ -11,6 +11,7 @@ from glviewer.core.base.units import format_duration
 
 if TYPE_CHECKING:
     from glviewer.core.capture.following import Arrival, Follower
+    from glviewer.core.capture.pictures import Pictures
     from glviewer.core.draw.category_index import CategoryIndex
     from glviewer.core.draw.counters import CounterIndex
     from glviewer.core.model.trace import Trace
@@ -23,7 +24,7 @@ class Live(NamedTuple):
 
     follower: "Follower"
     arrival: "Arrival"
-    is_all: bool  # of what the arrival held
+    pictures: "Pictures"
 
 
 @dataclass(eq=False)
@@ -52,16 +53,8 @@ class Document:
         return self.loaded < 1 and not self.is_stopped
 
     @property
-    def newest(self) -> int:
-        """How long a live trace lasts after its last gap, before which it may have kept something for a note."""
-        gaps = (each.end for each in self.trace.warnings if each.start < each.end < self.trace.end)
-        return self.trace.end - max(gaps, default=self.trace.start)
-
-    @property
     def coverage(self) -> str:
         """Empty for a whole trace."""
-        if self.live and not self.live.is_all:
-            return f"the newest {format_duration(self.newest)}"
         part = (
             f"the first {format_duration(self.trace.duration)} of about {format_duration(self.end - self.trace.start)}"
         )

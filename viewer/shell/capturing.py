@@ -13,12 +13,12 @@ from glviewer.core.base.progress import Progress
 from glviewer.core.capture.server import Server
 from glviewer.core.model.trace import Damage
 from glviewer.viewer.platform.folders import state_folder
-from glviewer.viewer.session.document import Document
+from glviewer.viewer.session.document import Document, Live
 from glviewer.viewer.session.jobs import Job, Jobs
 from glviewer.viewer.session.recent import remember_file
 from glviewer.viewer.session.recovery import traces_with_work
 from glviewer.viewer.shell.loading import Loading
-from glviewer.viewer.timeline.opening import FEWEST_LIVE_BYTES, live_document, open_document
+from glviewer.viewer.timeline.opening import live_document, open_document
 
 _RECORDINGS_KEPT = 10
 _RECORDING_NAME = re.compile(r".*-\d{8}-\d{6}-[0-9a-f]{4}\.trace")
@@ -106,7 +106,11 @@ class LiveLoad(Loading):
                 is_advised = True
                 print(f"glviewer: {follower.advice}", file=sys.stderr, flush=True)
         with compiling_alongside(progress):
-            return live_document(self.path, follower, follower.latest or arrival, FEWEST_LIVE_BYTES, progress)
+            from glviewer.core.capture.pictures import Pictures
+
+            return live_document(
+                self.path, Live(follower, follower.latest or arrival, Pictures(follower.keep)), progress
+            )
 
     def stop(self, error: str | None = None) -> None:
         if not self.is_over:

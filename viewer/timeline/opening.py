@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from glviewer.core.base.heap import give_back_freed_memory
 from glviewer.core.base.progress import Progress
@@ -11,11 +10,6 @@ from glviewer.core.formats.loading import load_showing, trace_at
 from glviewer.core.formats.previews import Preview
 from glviewer.core.model.trace import Trace
 from glviewer.viewer.session.document import Document, Live
-
-if TYPE_CHECKING:
-    from glviewer.core.capture.following import Arrival, Follower
-
-FEWEST_LIVE_BYTES = 4 << 20  # Any machine reads so much of a live trace in time.
 
 
 def open_document(
@@ -46,12 +40,9 @@ def open_document(
     return document_of(path, trace)
 
 
-def live_document(
-    path: Path, follower: "Follower", arrival: "Arrival", most_bytes: int, progress: Progress
-) -> Document:
-    """In a job: the newest part of what a follower held."""
-    trace, is_all = arrival.read(most_bytes, progress)
-    return replace(document_of(path, trace), live=Live(follower, arrival, is_all))
+def live_document(path: Path, live: Live, progress: Progress, noted: Sequence[tuple[int, int]] = ()) -> Document:
+    """In a job: what a follower held."""
+    return replace(document_of(path, live.pictures.of(live.arrival, progress, noted)), live=live)
 
 
 def document_of(path: Path, trace: Trace) -> Document:

@@ -16,8 +16,8 @@ from glviewer.core.formats.catz.container import Archive, SourceFile, parse_obje
 from glviewer.core.formats.catz.extras import with_extras
 from glviewer.core.formats.catz.manifest import stored_columns, trace_of
 from glviewer.core.formats.catz.spec import Column, Corrupt, PastLimit
-from glviewer.core.formats.previews import Show
-from glviewer.core.formats.source import Source
+from glviewer.core.formats.reading import Reader, Request
+from glviewer.core.formats.source import Source, Tape
 from glviewer.core.model.invariants import first_violation
 from glviewer.core.model.repacking import PlainSpans, Unpackable, repacked
 from glviewer.core.model.storage.store import Columns, Store
@@ -27,9 +27,26 @@ _WHOLE = "A .catz file is always loaded whole, so --from and --to were ignored."
 _TOO_LARGE = "A .catz file is loaded whole. Convert a part of the original trace with --from and --to."
 
 
-def read(
-    source: Source, start: int | None, end: int | None, progress: Progress, store: Store, show: Show | None
-) -> Trace:
+def open_reader(head: bytes, request: Request) -> Reader:
+    return _CatzReader(request)
+
+
+class _CatzReader(Reader):
+    """A zip file lists its members at its end, so nothing can be read before that."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._tape = Tape(request.size, request.progress)
+
+    def push(self, data: bytes | memoryview) -> None:
+        self._tape.push(data)
+
+    def finish(self) -> Trace:
+        request = self.request
+        return _read(self._tape.source(), request.start, request.end, request.progress, request.store)
+
+
+def _read(source: Source, start: int | None, end: int | None, progress: Progress, store: Store) -> Trace:
     progress.report(0, "Unpacking")
     archive = Archive(SourceFile(source))
     manifest = parse_object(spec.MANIFEST_MEMBER, archive.read_json(spec.MANIFEST_MEMBER))

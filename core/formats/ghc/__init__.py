@@ -7,7 +7,7 @@ from glviewer.core.model.vocabulary import Category
 FORMAT = Format(
     name="ghc",
     magic=rb"hdrb",
-    read=on_first_call(f"{__name__}.reader:read"),
+    reader=on_first_call(f"{__name__}.reader:open_reader"),
     cut=on_first_call(f"{__name__}.cut:cut"),
     merge=on_first_call(f"{__name__}.merge:merge"),
     follow=on_first_call(f"{__name__}.held:HeldBlocks"),

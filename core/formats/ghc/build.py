@@ -9,10 +9,11 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, grown
 from glviewer.core.formats.ghc import counters, edges, spec, states
-from glviewer.core.formats.ghc.fields import place_in_source
+from glviewer.core.formats.ghc.fields import decode, place_in_source
+from glviewer.core.formats.ghc.framing import NEVER
 from glviewer.core.formats.ghc.index import Events, LogIndex
 from glviewer.core.formats.ghc.main_thread import find_startup
-from glviewer.core.formats.ghc.marks import ROOT_CENTRE, WITH_TEXT, finish_regions
+from glviewer.core.formats.ghc.marks import ROOT_CENTRE, WITH_TEXT, find_open_regions, finish_regions, settle_regions
 from glviewer.core.formats.ghc.spans import (
     MAX_CHANGES_PER_EVENT,
     MAX_INSTANTS_PER_EVENT,
@@ -25,6 +26,7 @@ from glviewer.core.formats.ghc.tracking import IO_MANAGER, LOST, MAIN, TOTALS, T
 from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
 from glviewer.core.model.assemble import Description
 from glviewer.core.model.draft import Draft
+from glviewer.core.model.forgetting import sweep, swept_strings
 from glviewer.core.model.id_table import new_id_table, number_of, with_room_for_ids
 from glviewer.core.model.interner import finished_symbols, new_symbols, with_room_for_symbols, with_string
 from glviewer.core.model.storage.store import Store
@@ -60,10 +62,11 @@ class Step(NamedTuple):
 class Builder:
     def __init__(self, index: LogIndex, start: int, store: Store) -> None:
         self._index, self._start, self._survey = index, start, survey(index)
-        self.draft = Draft(0, store=store)
+        self.draft = Draft(0, store)
         self.reached = start  # the time of the last event added
         self._counters = counters.Counters(index.data, index.header)
-        self._cost_centres: dict[int, int] = {}  # where each is defined
+        self._cost_centres: dict[int, bytes] = {}  # the payload that defines each
+        self._epoch = 0  # the number of the newest
         self._versions: list[str] = []
         self._is_threaded: bool | None = None
         symbols, rows, totals = new_symbols(), new_id_table(), np.zeros(1, TOTALS)
@@ -99,12 +102,39 @@ class Builder:
             np.zeros(spec.NO_CAPABILITY + 1, np.int32),
         )
 
-    def prepare(self, events: Events) -> Iterator[Step]:
-        """Take what numpy can from the next events in time order. `add` does the rest, on any one thread."""
+    def go_on_in(self, index: LogIndex) -> None:
+        """Later events are those of this index, which has more of the same log."""
+        self._index, self._counters.data = index, index.data
+        self._build = self._build._replace(data=index.data)
+
+    def prepare(self, events: Events, epoch: int) -> Iterator[tuple[int, Step]]:
+        """Take what numpy can from the next events in time order. `add` does the rest, on any one thread.
+
+        Each step comes with the start of the `epoch` that it begins, or else 0.
+        """
         early = int(np.searchsorted(events.time, self._start))
-        for part in (slice(early), slice(early, None)):
-            if len(events.time[part]):
-                yield self._prepare(events.take(part))
+        if early:
+            yield 0, self._prepare(events.take(slice(early)))
+        while early < len(events.time):
+            number = (int(events.time[early]) - self._start) // (epoch or NEVER)
+            stop = int(np.searchsorted(events.time, self._start + (number + 1) * (epoch or NEVER)))
+            begins, self._epoch = number > self._epoch, number
+            yield (self._start + number * epoch) * begins, self._prepare(events.take(slice(early, stop)))
+            early = stop
+
+    def sweep(self) -> None:
+        """After the draft has dropped some epochs."""
+        build, draft = self._with_room(0, 0), self.draft
+        count = int(build.rows.used[0])
+        is_thread = build.rows.keys["kind"][:count] == states.THREAD
+        settle_regions(build.sink, draft.extents[-1][0], is_thread, np.zeros(build.symbols.strings.used[0], np.int32))
+        build.tracked[sweep(draft, build.rows, is_thread & (build.tracked["state"][:count] == GAP)).rows] = 0
+        symbols = swept_strings(draft, build.symbols, len(WORDS), [draft.regions["stack"]]) or build.symbols
+        nests = with_room_for_ids(new_id_table(), len(draft.regions))
+        self._build = build._replace(symbols=symbols, nests=nests, innermost=np.zeros(len(nests.keys), np.int32))
+        build.tracked["last_region"] = 0
+        find_open_regions(self._build)
+        self._counters.forget(draft.extents)
 
     def _prepare(self, events: Events) -> Step:
         data, sizes = self._index.data, self._index.header.sizes
@@ -161,7 +191,10 @@ class Builder:
         offsets = events.offset[events.kind == spec.COST_CENTRE]
         payload, size = payloads_of(self._index.data, self._index.header.sizes, offsets)
         numbers = numbers_in(self._index.data, 4)[payload[size >= 4]]
-        self._cost_centres.update(zip(numbers.tolist(), offsets[size >= 4].tolist(), strict=True))
+        for number, at, length in zip(
+            numbers.tolist(), payload[size >= 4].tolist(), size[size >= 4].tolist(), strict=True
+        ):
+            self._cost_centres[number] = self._index.data[at : at + length].tobytes()
 
     def describe(self, end: int) -> tuple[Draft, Description]:
         """Of a log that stops at `end`. More may be added afterwards."""
@@ -216,7 +249,8 @@ class Builder:
         centres = symbols.frames.data[: symbols.frames.offsets[symbols.frames.used[0]]].view(np.int64)[3::4]
         function, file, line = np.zeros((3, len(centres)), np.int32)
         for frame, centre in enumerate(centres.tolist()):
-            defined = self._index.fields_at(self._cost_centres[centre]) if centre in self._cost_centres else {}
+            payload = self._cost_centres.get(centre)
+            defined = decode(self._index.header, spec.COST_CENTRE, payload) if payload else {}
             name = f"{defined['module']!s}.{defined['label']!s}" if "module" in defined else f"cost centre {centre}"
             location = str(defined.get("location", ""))
             if centre == ROOT_CENTRE:

@@ -11,6 +11,7 @@ from glviewer.core.formats.ghc.fields import placed_fields
 from glviewer.core.formats.ghc.header import Header
 from glviewer.core.formats.ghc.index import Events
 from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
+from glviewer.core.model.forgetting import Extents, points_to_keep
 from glviewer.core.model.trace import Counter
 
 
@@ -47,7 +48,7 @@ _LARGEST = 1 << 48  # Keeps the sums of garbled figures from overflowing.
 
 class Counters:
     def __init__(self, data: Array, header: Header) -> None:
-        self._data, self._header = data, header
+        self.data, self._header = data, header
         self._points: dict[_Series, list[Array]] = defaultdict(list)
         self._census: list[Array] = []
 
@@ -58,16 +59,29 @@ class Counters:
             if len(own.time):
                 self._add_readings(kind, own)
         if (is_census := _IS_CENSUS.take(events.kind, mode="clip")).any():
-            self._census.append(census_columns(self._data, self._header, events.take(is_census))[:3])
+            self._census.append(census_columns(self.data, self._header, events.take(is_census))[:3])
 
     def _add_readings(self, kind: int, events: Events) -> None:
-        payload, size = payloads_of(self._data, self._header.sizes, events.offset)
+        payload, size = payloads_of(self.data, self._header.sizes, events.offset)
         for series in (each for each in _SERIES if each.kind == kind):
             at = next(at for at, field in placed_fields(kind) if field.name == series.field)
             which = np.flatnonzero(size >= at + 8)
-            owner = events.capability[which] if series.per_capability else numbers_in(self._data, 4)[payload[which]]
-            figures = figures_at(self._data, payload[which] + at)
+            owner = events.capability[which] if series.per_capability else numbers_in(self.data, 4)[payload[which]]
+            figures = figures_at(self.data, payload[which] + at)
             self._points[series].append(np.stack([events.time[which], owner, figures]))
+
+    def forget(self, extents: Extents) -> None:
+        """Each owner's latest figure before an extent still counts in it."""
+        for parts in self._points.values():
+            points = np.concatenate(parts, axis=1)
+            is_kept = np.zeros(points.shape[1], bool)
+            for owner in np.unique(points[1]).tolist():
+                is_kept[points[1] == owner] = points_to_keep(points[0, points[1] == owner], extents)
+            parts[:] = [points[:, is_kept]]
+        if self._census:
+            census = np.concatenate(self._census, axis=1)
+            numbers = np.cumsum(census[1])  # of the census that each belongs to, counting from 1
+            self._census = [census[:, np.append(False, points_to_keep(census[0, census[1] != 0], extents))[numbers]]]
 
     def finished(self, start: int, end: int) -> list[Counter]:
         counters = []

@@ -21,6 +21,7 @@ from glviewer.core.formats.ghc.read_header import MAX_HEADER_SIZE, read_header
 from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
 from glviewer.core.formats.held import Excerpt
 from glviewer.core.model.draft import MAX_TIME
+from glviewer.core.model.trace import Trace
 
 _MARKER = struct.Struct(">HQIQH")
 _MARKER_TYPE, _END = spec.BLOCK_MARKER.to_bytes(2), spec.END_OF_LOG.to_bytes(2)
@@ -37,6 +38,7 @@ class _Block(NamedTuple):
     closed: int
     definitions: tuple[tuple[int, bytes], ...]  # events, each with the thread that it labels or _ANY_THREAD
     finished: Array  # threads
+    events: int
 
 
 class HeldBlocks:
@@ -117,7 +119,7 @@ class HeldBlocks:
         stops = payloads[sizes >= 6]
         finished = numbers_in(data, 4)[stops[numbers_in(data, 2)[stops + 4] == _FINISHED_STATUS]]
         self._arrived += 1
-        return _Block(raw, self._arrived, opened, closed, definitions, finished.astype(np.int64))
+        return _Block(raw, self._arrived, opened, closed, definitions, finished.astype(np.int64), len(events.time))
 
     def _start_for(self, most_bytes: int) -> int:
         """The earliest time from which the blocks fit. Those of one flush stay together."""
@@ -163,9 +165,9 @@ class HeldBlocks:
             result._kept_labels = earlier._kept_labels | earlier._labels | labels
         return result
 
-    def excerpt(self, most_bytes: int) -> Excerpt:
+    def excerpt(self, start: int) -> Excerpt:
         assert self._header
-        start = max(self._start, self._start_for(most_bytes))
+        start = max(self._start, start)
         blocks = self._with_kept(block for block in self._held if block.closed >= start)
         passed = (event for block in self._held if block.closed < start for _, event in block.definitions)
         pieces = [bytes(self._header)]
@@ -180,7 +182,19 @@ class HeldBlocks:
             is_after_gap = self._kept_start < start and block.number > before.number + 1
             pieces += [_NO_BLOCK, block.data] if is_after_gap else [block.data]
         pieces += [_END] if self.has_ended else []
-        return Excerpt(pieces, min(start, self._kept_start) or None, start == self._start)
+        return Excerpt(pieces, min(start, self._kept_start) or None)
+
+    def since(self, earlier: Self) -> list[bytes] | None:
+        blocks = [block.data for block in self._held if block.number > earlier._arrived]
+        if earlier._header is not self._header or len(blocks) != self._arrived - earlier._arrived:
+            return None
+        return [*blocks, _END] if self.has_ended and not earlier.has_ended else blocks
+
+    def completed(self, trace: Trace) -> Trace:
+        from glviewer.core.formats.ghc.reader import with_log
+
+        log, blocks = np.frombuffer(b"".join(self.excerpt(0).pieces), np.uint8), self._with_kept(self._held)
+        return with_log(trace, log, len(blocks), sum(block.events for block in blocks))
 
     def is_expected(self, warning: str) -> bool:
         return warning.startswith("The eventlog has no end") or (bool(self._kept) and " byte" in warning)
@@ -188,6 +202,6 @@ class HeldBlocks:
     def write(self, out: BinaryIO) -> list[str]:
         held = self.keeping(self, [])
         assert held
-        log = io.BytesIO(b"".join(held.excerpt(NEVER).pieces))
+        log = io.BytesIO(b"".join(held.excerpt(0).pieces))
         write_range(BlockReader(log), out, self._start, NEVER)
         return []

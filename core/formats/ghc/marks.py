@@ -118,30 +118,55 @@ def cut_regions(build: Build, row: int, time: int) -> None:
         owner["last_region"] = build.earlier_region[owner["last_region"] - 1]
 
 
-@kernel
-def finish_regions(sink: Sink, start: int, is_thread: Bools, latest_open: Int32) -> None:
+@helper
+def _settle(sink: Sink, before: int, is_thread: Bools, latest_open: Int32) -> None:
     """Give each STOP that its own thread did not start to the latest START of that name that has no STOP.
 
-    `latest_open` is zeroed scratch, with a place for each string.
+    Then end the regions of finished threads. Both only for what happened `before`. `latest_open` is zeroed scratch,
+    with a place for each string.
     """
     regions = sink.regions[: sink.used[0]["regions"]]
     for index, region in enumerate(regions):
         name = region["name"]
-        if region["outer"] == _BESIDE_HOLE:
+        if region["outer"] == _BESIDE_HOLE or region["row"] == _DROPPED:
             continue
-        if region["flags"] == CUT_END:
+        if region["flags"] == CUT_END and region["start"] < before:
             region["outer"], latest_open[name] = latest_open[name], index + 1
-        elif region["flags"] == CUT_START and latest_open[name]:
+        elif region["flags"] == CUT_START and region["end"] < before and latest_open[name]:
             began = regions[latest_open[name] - 1]
             began["end"], began["flags"], latest_open[name] = region["end"], 0, began["outer"]
             region["row"] = _DROPPED
-    kept = 0
+    for region in regions:
+        if region["end"] == _OPEN and is_thread[region["row"]]:
+            owner = sink.rows[region["row"]]
+            if owner["state"] == GAP and owner["since"] < before:
+                region["end"] = max(owner["since"], region["start"])
+
+
+@kernel
+def settle_regions(sink: Sink, before: int, is_thread: Bools, latest_open: Int32) -> None:
+    """Before a live trace forgets them. Call `find_open_regions` afterwards."""
+    _settle(sink, before, is_thread, latest_open)
+
+
+@kernel
+def find_open_regions(build: Build) -> None:
+    """Fills in `nests`, `innermost` and each row's `last_region`, which must be blank."""
+    for index, region in enumerate(build.sink.regions[: build.sink.used[0]["regions"]]):
+        if region["end"] == _OPEN:
+            nest, owner = number_of(build.nests, region["name"], region["row"]), build.tracked[region["row"]]
+            region["outer"], build.earlier_region[index] = build.innermost[nest], owner["last_region"]
+            build.innermost[nest] = owner["last_region"] = index + 1
+
+
+@kernel
+def finish_regions(sink: Sink, start: int, is_thread: Bools, latest_open: Int32) -> None:
+    """At the end of a trace that begins at `start`."""
+    _settle(sink, _OPEN, is_thread, latest_open)
+    regions, kept = sink.regions[: sink.used[0]["regions"]], 0
     for index, region in enumerate(regions):
         if region["row"] == _DROPPED:
             continue
-        owner = sink.rows[region["row"]]
-        if region["end"] == _OPEN and is_thread[region["row"]] and owner["state"] == GAP:
-            region["end"] = max(owner["since"], region["start"])  # Its thread has finished.
         if region["end"] < start:
             continue
         if region["start"] < start:

@@ -1,122 +1,217 @@
-"""Reads a GHC eventlog into the model."""
+"""Reads a GHC eventlog into the model.
 
+Each capability writes a block when its buffer is full, so a block may hold events from long before those already seen:
+
+    capability 0   ├──── 1 ────┼──── 2 ────┼──── 4 ────┤
+    capability 1   ├─────────────── 3 ───────────┤
+                                                 ↑ all that came before here is known
+
+A file is therefore read once all its blocks are at hand. A live log is read up to where every capability is known,
+leaving out any that has fallen silent. If a block of such a one then comes, the reader is `Overtaken`.
+"""
+
+import contextlib
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.progress import READING, Progress
+from glviewer.core.base.parallel import Worker
 from glviewer.core.base.units import format_time
-from glviewer.core.formats import previews
-from glviewer.core.formats.ghc import edges
+from glviewer.core.formats.ghc import edges, spec
 from glviewer.core.formats.ghc.build import Builder
 from glviewer.core.formats.ghc.framing import NEVER
-from glviewer.core.formats.ghc.holes import damage_of, holes_in
+from glviewer.core.formats.ghc.holes import HOLE, damage_of, holes_in
 from glviewer.core.formats.ghc.index import Events, LogIndex, joined
 from glviewer.core.formats.ghc.managers import with_refined_waits
+from glviewer.core.formats.ghc.stored import shared_events
 from glviewer.core.formats.ghc.time_split import time_facts
 from glviewer.core.formats.ghc.wall_clock import wall_origin
-from glviewer.core.formats.previews import Preview, Show, due_fractions, run_with_stops
-from glviewer.core.formats.source import Source
+from glviewer.core.formats.reading import Extent, Overtaken, Reader, Request
+from glviewer.core.formats.source import Source, Tape
 from glviewer.core.model.assemble import assemble
-from glviewer.core.model.draft import MAX_TIME
+from glviewer.core.model.forgetting import meets
 from glviewer.core.model.storage.store import IN_MEMORY, Store
 from glviewer.core.model.trace import Damage, Trace
 from glviewer.core.model.vocabulary import InstantKind
 
-_MEMORY_PER_BYTE = 3
+SLOW_TO_COPY = 128 << 20  # The first blocks of such a file are shown before all are at hand.
 _FIRST_BLOCKS_BYTES = 16 << 20  # A capability writes 2 MB at a time.
+_MEMORY_PER_BYTE = 3
 _STEPS_IN_FLIGHT = 4
 _EVENTS_PER_RELEASE = 1 << 20
+_LONGEST_SILENCE = 2_500_000_000  # It outlasts two flushes at the usual interval of a second.
 
 
-def read(
-    source: Source, start: int | None, end: int | None, progress: Progress, store: Store, show: Show | None
-) -> Trace:
-    shown = 0.0
-    if not start and end is None:
-        store.expect(_MEMORY_PER_BYTE * source.size)
-        if show and source.size > previews.SLOW_TO_SURVEY:
-            shown = _show_first_blocks(source, progress, show)
-    progress.report(0, "Finding blocks")
-    index = LogIndex(source.data)
-    if not len(index.runs):
-        cause = " GHC writes them when a buffer fills or the program exits, so it is still running or was killed."
-        raise TraceError(f"The eventlog has a header but no events.{'' if index.ended else cause}")
-    first, last = edges.extent_of(index)
-    if start is not None and start > last:
-        raise TraceError(f"The range starts after the eventlog ends, at {format_time(last)}.")
-    if end is not None and end <= first:
-        raise TraceError(f"The range ends before the eventlog starts, at {format_time(first)}.")
-    start, end = max(first, start or 0), last if end is None else min(last, end)
-    until, is_whole = end if end < last else NEVER, (start, end) == (first, last)
-    size = len(index.data) * (end - start + 1) // (last - first + 1)
-    if not store.is_on_disk:
-        store.expect(_MEMORY_PER_BYTE * size)
-
-    builder, holes = Builder(index, start, store), holes_in(index, last)
-    chunks = _watched(_with_implied_events(index, holes, first, until), index.event_count, source, progress)
-    steps = chain.from_iterable(map(builder.prepare, chunks))
-    stops = due_fractions(size, shown) if show and is_whole else []
-    for loaded in run_with_stops(steps, builder.add, _STEPS_IN_FLIGHT, lambda: progress.fraction, stops):
-        if show:
-            show(Preview(_so_far(builder, index), loaded, end))
-    source.release(len(source.data))
-    if until != NEVER and InstantKind.SAMPLE in builder.draft.sink.instants["kind"]:
-        for events, _ in index.in_chunks(until):  # The samples' cost centres may be defined after the range.
-            builder.define_cost_centres(events)
-    draft, about = builder.describe(end)
-    del builder
-    about.warnings = [*map(Damage, index.warnings), *damage_of(holes, start, end)]
-    trace = with_refined_waits(assemble(draft, about, store))
-
-    # The events table decodes from the log.
-    if is_whole:
-        log = source.data
-    else:
-        log = _part_of(source, start, until)
-        index = LogIndex(log)
-    facts = {"blocks": len(index.blocks), "events": index.event_count, **trace.facts}
-    facts |= time_facts(trace)
-    return replace(trace, facts=facts, eventlog=log, wall_origin=wall_origin(index))
+def open_reader(head: bytes, request: Request) -> Reader:
+    return _LogReader(request)
 
 
-def _show_first_blocks(source: Source, progress: Progress, show: Show) -> float:
-    """They are read as a log that was cut. Returns their share of the file."""
-    head = source.read(0, min(_FIRST_BLOCKS_BYTES, source.size // 4))
-    try:
-        trace = read(Source.of_bytes(head), None, None, progress.aside(), IN_MEMORY, None)
-    except TraceError:
-        return 0.0
-    loaded = len(head) / source.size
-    show(Preview(replace(trace, warnings=()), loaded, min(trace.start + round(trace.duration / loaded), MAX_TIME)))
-    return loaded
+class _LogReader(Reader):
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._tape, self._worker = self._new_tape(), Worker(_STEPS_IN_FLIGHT)
+        self._builder: Builder | None = None
+        self._end = 0  # of the trace so far, unless it is in the middle of a read
+        self._holes = np.zeros(0, HOLE)
+        self._warnings: list[str] = []
+        self._wall_origin: int | None = None
+        self._may_glimpse = request.is_whole and request.size > SLOW_TO_COPY
+        # Of a live log.
+        self._until = 0  # All events before this have been read.
+        self._bytes_seen = 0  # of the tape
+        self._awaited: set[int] = set()  # the capabilities whose next block may follow
+        if request.is_whole:
+            request.store.expect(_MEMORY_PER_BYTE * request.size)
+
+    def _new_tape(self) -> Tape:
+        return Tape(self.request.size, self.request.progress, in_memory=bool(self.request.epoch))
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def push(self, data: bytes | memoryview) -> None:
+        self._tape.push(data)
+        is_due = self._tape.size >= min(_FIRST_BLOCKS_BYTES, self.request.size // 4)
+        if self._may_glimpse and self.request.on_pause and is_due:
+            self._may_glimpse = False
+            self._glimpse()
+
+    def _glimpse(self) -> None:
+        """Offers the blocks so far as a preview. They are read as a log that was cut."""
+        source = self._tape.source()
+        with contextlib.suppress(TraceError):
+            index = LogIndex(source.data)
+            first, self._end = self._extent_of(index)
+            self._builder = Builder(index, first, IN_MEMORY)
+            self._read(source, index, holes_in(index, self._end), NEVER, pauses=False)
+            self.request.pause(source.size)
+        self._builder, self._end = None, 0
+
+    def _extent_of(self, index: LogIndex) -> tuple[int, int]:
+        """Of the range to load."""
+        if not len(index.runs):
+            cause = " GHC writes them when a buffer fills or the program exits, so it is still running or was killed."
+            raise TraceError(f"The eventlog has a header but no events.{'' if index.ended else cause}")
+        (first, last), start, end = edges.extent_of(index), self.request.start, self.request.end
+        if start is not None and start > last:
+            raise TraceError(f"The range starts after the eventlog ends, at {format_time(last)}.")
+        if end is not None and end <= first:
+            raise TraceError(f"The range ends before the eventlog starts, at {format_time(first)}.")
+        return max(first, start or 0), last if end is None else min(last, end)
+
+    def _read(self, source: Source, index: LogIndex, holes: Array, until: int, pauses: bool = True) -> None:
+        """The events from where the last call stopped."""
+        assert self._builder
+        builder, done = self._builder, 0
+        self._wall_origin = self._wall_origin or wall_origin(index)
+        for events in _with_implied_events(index, holes, self._until, until):
+            for epoch_start, step in builder.prepare(events, self.request.epoch):
+                if epoch_start:
+                    self._worker.submit(builder.draft.begin_epoch, epoch_start, epoch_start)
+                self._worker.submit(builder.add, step)
+            if (done + len(events.time)) // _EVENTS_PER_RELEASE > done // _EVENTS_PER_RELEASE:
+                source.release(source.size)  # Time order jumps about, so all of the file leaves memory.
+            done += len(events.time)
+            if pauses and done:
+                self.request.pause(source.size * done // max(index.event_count, done))
+        self._worker.wait()
+        source.release(source.size)
+
+    def trace(self) -> Trace:
+        return self._trace(IN_MEMORY)
+
+    def _trace(self, store: Store) -> Trace:
+        if not self._builder:
+            raise TraceError("The eventlog has a header but no events.")
+        self._worker.wait()
+        draft, about = self._builder.describe(self._end or self._builder.reached)
+        start = max(about.start, draft.extents[0][0])
+        about.warnings = [*map(Damage, self._warnings), *damage_of(self._holes, start, about.end)]
+        return replace(with_refined_waits(assemble(draft, about, store)), wall_origin=self._wall_origin)
+
+    def finish(self) -> Trace:
+        request, source = self.request, self._tape.source()
+        request.size = source.size
+        request.progress.report(0, "Finding blocks")
+        index = LogIndex(source.data)
+        (start, end), (first, last) = self._extent_of(index), edges.extent_of(index)
+        request.store.expect(_MEMORY_PER_BYTE * source.size * (end - start + 1) // (last - first + 1))
+        self._builder, self.expected_end = Builder(index, start, request.store), end
+        until, holes = end if end < last else NEVER, holes_in(index, last)
+        self._read(source, index, holes, until)
+        if until != NEVER and InstantKind.SAMPLE in self._builder.draft.instants["kind"]:
+            for events, _ in index.in_chunks(until):  # The samples' cost centres may be defined after the range.
+                self._builder.define_cost_centres(events)
+        self._end, self._holes, self._warnings = end, holes, index.warnings
+        trace = self._trace(request.store)
+        if (start, end) != (first, last):  # The events table decodes from the log.
+            index = LogIndex(_part_of(source, start, until))
+        return with_log(
+            replace(trace, wall_origin=wall_origin(index)), index.data, len(index.blocks), index.event_count
+        )
+
+    def catch_up(self, may_lag: bool) -> None:
+        if self._tape.size == self._bytes_seen:
+            return
+        source = self._tape.source()
+        index = LogIndex(source.data)
+        if self._builder:
+            if not may_lag or self._is_overtaken(index):
+                raise Overtaken
+            self._builder.go_on_in(index)
+        else:
+            self._builder = Builder(index, self._extent_of(index)[0], IN_MEMORY)
+        last, blocks = edges.extent_of(index)[1], index.blocks
+        latest = dict(blocks[["capability", "closed"]].tolist())
+        awaited = {capability: closed for capability, closed in latest.items() if closed >= last - _LONGEST_SILENCE}
+        until = max(min(awaited.values()), self._until) if may_lag and awaited and not index.ended else NEVER
+
+        holes = holes_in(index, last)
+        self._read(source, index, holes, until)
+        self._holes = np.unique(np.append(self._holes, holes[holes["since"] < until]))
+        self._warnings = list(dict.fromkeys([*self._warnings, *index.warnings]))
+        self._end, self._until, self._awaited = min(until, last), until, set(awaited)
+
+        # A flush pause is measured from the block before, so each capability's last one stays too.
+        is_needed = (blocks["closed"] + blocks["flush"].clip(0) >= until) | (
+            blocks["closed"] == [latest[each] for each in blocks["capability"]]
+        )
+        self._tape = self._new_tape()
+        self._tape.push(bytes(index.header))
+        for offset, size in blocks[["offset", "size"]][is_needed].tolist() if until != NEVER else ():
+            self._tape.push(source.data[offset : offset + size].data)
+        self._bytes_seen = self._tape.size
+
+    def _is_overtaken(self, index: LogIndex) -> bool:
+        runs = index.runs[index.runs["first"] >= self._bytes_seen]
+        strangers = set(runs["capability"].tolist()) - self._awaited - {spec.NO_CAPABILITY}
+        changes_capabilities = (shared_events(index, spec.CAPABILITY_CHANGES).offset >= self._bytes_seen).any()
+        is_early = self._until == NEVER or (runs["earliest"] < self._until).any()
+        return bool(is_early or strangers or changes_capabilities)
+
+    def has(self, wanted: Sequence[Extent]) -> bool:
+        return not self._builder or self._builder.draft.has(wanted)
+
+    def forget(self, wanted: Sequence[Extent]) -> None:
+        if self._builder and self._builder.draft.drop_epochs(wanted):
+            self._builder.sweep()
+            self._holes = self._holes[meets(self._holes["since"], self._holes["until"], self._builder.draft.extents)]
 
 
-def _so_far(builder: Builder, index: LogIndex) -> Trace:
-    trace = with_refined_waits(assemble(*builder.describe(builder.reached)))
-    return replace(trace, wall_origin=wall_origin(index))
+def with_log(trace: Trace, log: Array, blocks: int, events: int) -> Trace:
+    trace = replace(trace, eventlog=log, facts={"blocks": blocks, "events": events, **trace.facts})
+    return replace(trace, facts=trace.facts | time_facts(trace))
 
 
-def _watched(chunks: Iterator[Events], total: int, source: Source, progress: Progress) -> Iterator[Events]:
-    """Reports progress, and now and then lets the file leave memory. Time order jumps about, so all of it goes."""
-    done = 0
-    for events in chunks:
-        progress.report(min(1, done / max(1, total)), READING)
-        yield events
-        if (done + len(events.time)) // _EVENTS_PER_RELEASE > done // _EVENTS_PER_RELEASE:
-            source.release(len(source.data))
-        done += len(events.time)
-
-
-def _with_implied_events(index: LogIndex, holes: Array, first: int, end: int) -> Iterator[Events]:
-    implied = edges.implied_events(index, holes, first)
-    implied = implied.take(implied.time < end)
-    for events, until in index.in_chunks(0, end):
+def _with_implied_events(index: LogIndex, holes: Array, start: int, end: int) -> Iterator[Events]:
+    """In time order, from `start` up to `end`."""
+    implied = edges.implied_events(index, holes, 0 if start else edges.extent_of(index)[0])
+    implied = implied.take((implied.time >= start) & (implied.time < end))
+    for events, until in index.in_chunks(start, end):
         due = int(np.searchsorted(implied.time, until))
         yield (joined(implied.take(slice(due)), events) if due else events).by_time()
         implied = implied.take(slice(due, None))

@@ -7,9 +7,8 @@ import numpy as np
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.ghc import states
-from glviewer.core.formats.ghc.reader import read
-from glviewer.core.formats.source import Source
-from glviewer.core.model.storage.store import IN_MEMORY
+from glviewer.core.formats.ghc.reader import open_reader
+from glviewer.core.formats.reading import Request, read_all
 from glviewer.core.model.trace import Trace
 
 
@@ -19,7 +18,7 @@ def renew(saved: Trace, progress: Progress) -> Trace:
     if saved.eventlog is None or not is_released or saved.states[: len(states.STATES)] == states.STATES:
         return saved
     try:
-        fresh = read(Source.of_bytes(saved.eventlog.tobytes()), None, None, progress, IN_MEMORY, None)
+        fresh = read_all(open_reader(b"", Request(progress=progress)), [saved.eventlog.data])
     except TraceError:
         return saved
     is_same = (fresh.start, fresh.end) == (saved.start, saved.end) and np.array_equal(fresh.rows.id, saved.rows.id)

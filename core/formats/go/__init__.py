@@ -6,7 +6,7 @@ from glviewer.core.formats.go.meanings import MEANINGS
 FORMAT = Format(
     name="go",
     magic=rb"[^\0]*go 1\.\d{1,4} trace\0",  # A program that traces to its standard output may print text first.
-    read=on_first_call(f"{__name__}.reader:read"),
+    reader=on_first_call(f"{__name__}.reader:open_reader"),
     cut=on_first_call(f"{__name__}.cut:cut"),
     merge=on_first_call(f"{__name__}.snapshots:merge"),
     follow=on_first_call(f"{__name__}.held:HeldGenerations"),

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.flaws import TEXT, Flaw, foreign_text, second_trace, too_many_batches
 from glviewer.core.formats.go.header import HEADER
-
-# Gives the bytes from a position on, as many as asked unless the file ends. Positions never go back.
-Look = Callable[[int, int], memoryview]
 
 _VARINT = rb"([\x80-\xff]{0,9}[\0-\x7f])"
 _HEADER = re.compile(rb"(?:\x01|(\x31.))" + _VARINT * 4, re.DOTALL)
@@ -19,7 +17,9 @@ _CLOCK_RATE = re.compile(rb"(?:\x32(?:\x33" + _VARINT * 4 + rb")?)?\x08" + _VARI
 LONGEST_HEADER = 42
 _VIEW_SIZE = spec.MAX_BATCH_SIZE + 3 * LONGEST_HEADER
 # Each costs time whatever its size. On average, what the runtime writes is well above these.
-_LEAST_BYTES_OF_BATCH, _LEAST_BYTES_OF_SCRAP, _LEAST_BYTES_OF_GENERATION = 32, 128, 256
+_LEAST_BYTES_OF_BATCH = 32
+_LEAST_BYTES_OF_SCRAP = 128
+_LEAST_BYTES_OF_GENERATION = 256
 _BYTES_FORGIVEN = 10**6
 _TABLES = (spec.STACKS, spec.STRINGS, spec.CPU_SAMPLES, spec.FREQUENCY, spec.SYNC)
 
@@ -33,6 +33,13 @@ class Batch(NamedTuple):
     kind: int  # EVENT_BATCH, EXPERIMENTAL_BATCH, or the table that it holds
     is_short: bool  # it ends before its header says
     by_runtime: bool  # and so not by a test or tool, which may time and arrange batches as it likes
+
+    def contents_of(self, raw: memoryview) -> memoryview:
+        """From its bytes with their header."""
+        return raw[len(raw) - (self.end - self.at) :]
+
+
+Found = tuple[Batch, memoryview] | Flaw  # a batch with its bytes, header included
 
 
 def unsigned(varint: bytes) -> int:
@@ -68,71 +75,131 @@ def latest_ticks(tail: bytes) -> int:
     return max((unsigned(header[3]) for header in RUNTIME_HEADER.finditer(tail)), default=0)
 
 
-def scan(look: Look, at: int) -> Iterator[tuple[Batch, memoryview] | Flaw]:
-    """Each batch with its bytes, header included, and what is wrong between them."""
-    cost, generation, reached = 0, -1, at
-    for item in _scan(look, at):
-        if isinstance(item, Flaw):
-            cost += _LEAST_BYTES_OF_SCRAP
-        else:
-            cost += _LEAST_BYTES_OF_BATCH if item[0].end > item[0].at else _LEAST_BYTES_OF_SCRAP
-            cost += _LEAST_BYTES_OF_GENERATION * (item[0].generation != generation)
-            generation, reached = item[0].generation, item[0].end
-        if cost > reached - at + _BYTES_FORGIVEN:
-            raise too_many_batches(reached)
-        yield item
+class Scanner:
+    """Finds each batch in the bytes after a trace's header, and what is wrong between them.
 
+    It looks ahead to the next header before it trusts a batch, so its findings do not depend on how the bytes come.
+    """
 
-def _scan(look: Look, at: int) -> Iterator[tuple[Batch, memoryview] | Flaw]:
-    by_runtime, generation = bool(RUNTIME_HEADER.search(look(at, _VIEW_SIZE))), -1
-    while view := look(at, _VIEW_SIZE):
-        batch = header_at(view, 0, by_runtime)
-        if not batch:
-            if view[0] == spec.END_OF_GENERATION and (len(view) == 1 or header_at(view, 1, by_runtime)):
-                at += 1
+    def __init__(self, at: int, ends_generation: Callable[[Batch], bool] | None = None) -> None:
+        """A live trace may pause for a second after a batch that `ends_generation`, so that one is trusted at once."""
+        self.next_trace: bytes | None = None  # what it has of a further trace, at whose header it stopped
+        self._ends_generation = ends_generation
+        self._bytes, self._begin = b"", at
+        self._at, self._has_ended = at, False
+        self._steps = self._within_limits(self._scan())
+
+    @property
+    def position(self) -> int:
+        """After the last byte so far."""
+        return self._begin + len(self._bytes)
+
+    @property
+    def pending(self) -> int:
+        """How many bytes are in no batch yet."""
+        return self.position - self._at
+
+    def push(self, data: bytes | memoryview) -> Iterator[Found]:
+        if self.next_trace is None:
+            self._bytes, self._begin = self._bytes[self._at - self._begin :] + data, self._at
+            yield from iter(partial(next, self._steps, None), None)
+
+    def finish(self) -> Iterator[Found]:
+        self._has_ended = True
+        return self.push(b"")
+
+    def _view(self) -> memoryview:
+        return memoryview(self._bytes)[self._at - self._begin :][:_VIEW_SIZE]
+
+    def _within_limits(self, steps: Iterator[Found | None]) -> Iterator[Found | None]:
+        cost, generation = 0, -1
+        first = reached = self._at
+        for item in steps:
+            if isinstance(item, Flaw):
+                cost += _LEAST_BYTES_OF_SCRAP
+            elif item:
+                cost += _LEAST_BYTES_OF_BATCH if item[0].end > item[0].at else _LEAST_BYTES_OF_SCRAP
+                cost += _LEAST_BYTES_OF_GENERATION * (item[0].generation != generation)
+                generation, reached = item[0].generation, item[0].end
+            if cost > reached - first + _BYTES_FORGIVEN:
+                raise too_many_batches(reached)
+            yield item
+
+    def _is_by_runtime(self) -> bool | None:
+        """None if it takes more bytes to tell."""
+        view = self._view()
+        first = header_at(view, 0, False)
+        if first and (second := header_at(view, first.end, False)) and not (first.by_runtime or second.by_runtime):
+            return False
+        if (first and first.by_runtime) or len(view) == _VIEW_SIZE or self._has_ended:
+            return bool(RUNTIME_HEADER.search(view))
+        return None
+
+    def _scan(self) -> Iterator[Found | None]:
+        """It yields None when it needs more bytes."""
+        while (by_runtime := self._is_by_runtime()) is None:
+            yield None
+        generation, following = -1, None
+        while (view := self._view()) or not self._has_ended:
+            batch, following = following or header_at(view, 0, by_runtime), None
+            if batch:
+                after = batch.end + (batch.end < len(view) and view[batch.end] == spec.END_OF_GENERATION)
+                following = header_at(view[after:], 0, batch.by_runtime)
+                is_last = after == len(view) and (self._has_ended or self._closes(batch))
+                if not (following or is_last or self._has_ended or len(view) > after + LONGEST_HEADER):
+                    yield None
+                    continue
+                by_runtime, end = batch.by_runtime, batch.end
+                if not (following or is_last):
+                    near = view[: end + LONGEST_HEADER]
+                    inside = RUNTIME_HEADER.search(near, batch.at) or HEADER.search(near, batch.at)
+                    if (stop := inside.start() if inside else len(view)) < end:
+                        end = after = stop
+                if by_runtime and following and batch.generation not in (generation, following.generation):
+                    # A generation has several batches, so this number is garbled.
+                    is_first = batch.kind == spec.SYNC or generation < 0
+                    batch = batch._replace(generation=following.generation if is_first else generation)
+                at, generation, is_short = self._at, batch.generation, end < batch.end
+                self._at += after
+                if is_short:
+                    where = "the file is cut" if end == len(view) else "a batch breaks off"
+                    yield Flaw(f"{where} at byte {at + end:,}", generation=generation)
+                yield Batch(*batch[:3], at + batch.at, at + end, batch.kind, is_short, by_runtime), view[:end]
+            elif view and view[0] == spec.END_OF_GENERATION and (following := header_at(view[1:], 0, by_runtime)):
+                self._at += 1
+            elif len(view) <= LONGEST_HEADER + 1 and not self._has_ended:
+                yield None
+            elif view == bytes([spec.END_OF_GENERATION]):
+                self._at += 1
+            else:
+                yield from self._skip_to_batch()
+
+    def _closes(self, batch: Batch) -> bool:
+        return bool(self._ends_generation and self._ends_generation(batch))
+
+    def _skip_to_batch(self) -> Iterator[Flaw | None]:
+        """Says what lies before the next batch, or the end."""
+        begin, is_text, excerpt = self._at, True, b""
+        while True:
+            view = self._view()
+            found, is_last = RUNTIME_HEADER.search(view), self._has_ended and len(view) < _VIEW_SIZE
+            if not (found or is_last or len(view) == _VIEW_SIZE):
+                yield None
                 continue
-            flaw, at = _skip_to_batch(look, at)
-            yield flaw
-            if at < 0:
+            size = found.start() if found else len(view) if is_last else len(view) - LONGEST_HEADER
+            if other := HEADER.search(view, 0, size + (0 if found else spec.HEADER_SIZE)):
+                self.next_trace = self._bytes[self._at - self._begin + other.start() :]
+                flaw = second_trace(self._at + other.start())
+                self._at, self._has_ended = self.position, True
+                yield flaw
                 return
-            continue
-        by_runtime, end = batch.by_runtime, batch.end
-        after = end + (end < len(view) and view[end] == spec.END_OF_GENERATION)
-        following = header_at(view, after, by_runtime)
-        if not following and after != len(view):
-            inside = RUNTIME_HEADER.search(view, batch.at) or HEADER.search(view, batch.at)
-            if (stop := inside.start() if inside else len(view)) < end:
-                end = after = stop
-        if by_runtime and following and batch.generation not in (generation, following.generation):
-            # A generation has several batches, so this number is garbled.
-            is_first = batch.kind == spec.SYNC or generation < 0
-            batch = batch._replace(generation=following.generation if is_first else generation)
-        generation, is_short = batch.generation, end < batch.end
-        if is_short:
-            where = "the file is cut" if end == len(view) else "a batch breaks off"
-            yield Flaw(f"{where} at byte {at + end:,}", generation=generation)
-        yield Batch(*batch[:3], at + batch.at, at + end, batch.kind, is_short, by_runtime), view[:end]
-        at += after
-
-
-def _skip_to_batch(look: Look, begin: int) -> tuple[Flaw, int]:
-    """What lies from `begin` to the next batch, and where that is, or -1 if there is none."""
-    at, is_text, excerpt = begin, True, bytes(look(begin, 256))
-    while True:
-        view = look(at, _VIEW_SIZE)
-        found = RUNTIME_HEADER.search(view)
-        is_last = len(view) < _VIEW_SIZE
-        size = found.start() if found else len(view) if is_last else len(view) - LONGEST_HEADER
-        if other := HEADER.search(view, 0, size + (0 if found else spec.HEADER_SIZE)):
-            return second_trace(at + other.start()), -1
-        is_text = is_text and bool(TEXT.fullmatch(view, 0, size))
-        at += size
-        if found or is_last:
-            break
-    if is_text:
-        flaw = foreign_text(begin, at, excerpt)
-    elif not found and at - begin < LONGEST_HEADER:
-        flaw = Flaw(f"the file is cut at byte {at:,}")
-    else:
-        flaw = Flaw(f"bytes {begin:,} to {at:,} are unreadable")
-    return flaw, at if found else -1
+            excerpt, is_text = excerpt or bytes(view[:256]), is_text and bool(TEXT.fullmatch(view, 0, size))
+            self._at += size
+            if found or is_last:
+                break
+        if is_text:
+            yield foreign_text(begin, self._at, excerpt)
+        elif not found and self._at - begin < LONGEST_HEADER:
+            yield Flaw(f"the file is cut at byte {self._at:,}")
+        else:
+            yield Flaw(f"bytes {begin:,} to {self._at:,} are unreadable")

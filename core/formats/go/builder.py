@@ -1,25 +1,36 @@
-"""Builds a draft from the ordered events of any Go format, while the decoder works ahead on another core."""
+"""Makes a trace of the ordered events of any Go format. It builds spans on one core, while the decoder works ahead."""
 
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from glviewer.core.base.arrays import Array, grown
-from glviewer.core.base.progress import READING, Progress
+from glviewer.core.base.parallel import Worker
 from glviewer.core.formats.go import states
-from glviewer.core.formats.go.events import CHUNKS_IN_FLIGHT, UNKNOWN, Chunk
+from glviewer.core.formats.go.events import CHUNKS_IN_FLIGHT, EVENT, UNKNOWN, Chunk
 from glviewer.core.formats.go.flaws import condensed
+from glviewer.core.formats.go.merge import Merger
+from glviewer.core.formats.go.naming import with_better_names
+from glviewer.core.formats.go.patterns import refine
 from glviewer.core.formats.go.regions import without_stray_ends
+from glviewer.core.formats.go.samples import weigh_samples
+from glviewer.core.formats.go.span_ids import with_decimal_span_ids
 from glviewer.core.formats.go.spans import MAX_CHANGES_PER_EVENT, TOTALS, TRACKED, Build, build_spans
-from glviewer.core.formats.previews import run_with_stops
-from glviewer.core.model.assemble import Description
+from glviewer.core.formats.go.tables import FIXED_STRINGS
+from glviewer.core.formats.reading import Extent
+from glviewer.core.model.assemble import Description, assemble
 from glviewer.core.model.draft import MAX_TIME, Draft
-from glviewer.core.model.id_table import IdTable, new_id_table, with_room_for_ids
+from glviewer.core.model.forgetting import sweep, swept_strings
+from glviewer.core.model.id_table import IdTable, is_free, new_id_table, with_room_for_ids
 from glviewer.core.model.interner import Symbols, finished_symbols, with_string
-from glviewer.core.model.storage.store import Store
+from glviewer.core.model.storage.store import IN_MEMORY, Store
 from glviewer.core.model.symbols import Frames, Stacks
-from glviewer.core.model.trace import Counter, Damage
+from glviewer.core.model.trace import Counter, Damage, Trace
+
+if TYPE_CHECKING:
+    from glviewer.core.formats.go.decode import Decoder
 
 _EXACT_COUNTER_BYTES = 16 << 20
 _COUNTER_BUCKETS = 200_000
@@ -27,48 +38,60 @@ _COUNTER_BUCKETS = 200_000
 _SHALLOWEST_CUT_STACK = 56
 
 
-class EventSource(Protocol):
-    rows: IdTable
-    symbols: Symbols
-    start: int
-    end: int  # as far as is known before decoding
-    size: int  # roughly, in bytes of the file
-
-    def chunks(self) -> Iterator[Chunk]: ...
-
-    def close(self) -> None: ...
-
-
 class Builder:
-    def __init__(self, decoder: EventSource, store: Store) -> None:
-        # Counts change with nearly every event, so a large trace keeps only their peaks.
-        resolution = 0 if decoder.size <= _EXACT_COUNTER_BYTES else (decoder.end - decoder.start) // _COUNTER_BUCKETS
-        self.draft = Draft(len(states.COUNTERS), resolution, store)
+    def __init__(self, decoder: Merger, start: int, store: Store) -> None:
+        self.draft = Draft(len(states.COUNTERS), store)
         totals = np.zeros(1, TOTALS)
-        totals["start"] = totals["end"] = min(decoder.start, MAX_TIME)
+        totals["start"] = totals["end"] = min(start, MAX_TIME)
         decoder.symbols, totals["swept_name"] = with_string(decoder.symbols, "bytes swept")
         decoder.symbols, totals["reclaimed_name"] = with_string(decoder.symbols, "bytes reclaimed")
         state_of = np.zeros((0, len(states.PLAIN_STATE)), np.uint8)
         state_names = np.zeros((states.MAX_NAMED_STATES, 2), np.int32)
         self.build = Build(self.draft.sink, np.zeros(0, TRACKED), new_id_table(), state_of, state_names, totals)
-        self._fraction = 0.0
+        self._worker = Worker(CHUNKS_IN_FLIGHT)
 
-    def read(self, decoder: EventSource, stops: list[float], progress: Progress) -> Iterator[float]:
-        """Comes to rest at each of `stops`, and yields how far it is."""
+    @property
+    def start(self) -> int:
+        """Of the newest time that it has without a gap."""
+        return max(int(self.build.totals["start"][0]), self.draft.extents[-1][0])
 
-        def watched() -> Iterator[Chunk]:
-            for chunk in decoder.chunks():
-                self._fraction = chunk.fraction
-                progress.report(chunk.fraction, READING)
-                yield chunk
+    def close(self) -> None:
+        self._worker.close()
 
-        stops = [stop for stop in stops if stop > self._fraction]
-        return run_with_stops(watched(), self.add, CHUNKS_IN_FLIGHT, lambda: self._fraction, stops)
+    def expect(self, size: int, duration: int) -> None:
+        """Counts change with nearly every event, so a trace of many bytes keeps only their peaks."""
+        self._worker.submit(
+            self.draft.thin_counters, 0 if size <= _EXACT_COUNTER_BYTES else duration // _COUNTER_BUCKETS
+        )
 
     def add(self, chunk: Chunk) -> None:
-        build_spans(chunk.events, self.with_room_for(chunk))
+        self._worker.submit(lambda: build_spans(chunk.events, self._with_room_for(chunk)))
 
-    def with_room_for(self, chunk: Chunk) -> Build:
+    def begin_epoch(self, start: int) -> None:
+        self._worker.wait()
+        self.draft.begin_epoch(int(self.build.totals["end"][0]), min(start, MAX_TIME))
+
+    def forget(self, wanted: Sequence[Extent], decoder: "Decoder") -> None:
+        """As `Reader.forget`."""
+        self._worker.wait()
+        if not self.draft.drop_epochs(wanted):
+            return
+        has_ended = decoder.ended_goroutines()
+        build = self._with_room_for(Chunk(np.zeros(0, EVENT), len(has_ended), 0, 0))
+        tracked = build.tracked[: len(has_ended)]
+        freed = sweep(self.draft, decoder.rows, has_ended & (tracked["status"] == 0), build.tasks)
+        decoder.forget(freed.rows)
+        tracked[freed.rows] = 0
+        tracked["region"] = freed.new_region[tracked["region"]]
+
+        named = build.state_names[: build.totals["named_states"][0]]
+        own_strings = [named[:, 1], build.totals["swept_name"], build.totals["reclaimed_name"]]
+        if symbols := swept_strings(self.draft, decoder.symbols, FIXED_STRINGS, own_strings):
+            decoder.symbols = symbols
+            build.state_of[:] = 0
+            build.state_of[named[:, 1], named[:, 0]] = len(states.FIXED_STATES) + np.arange(len(named))
+
+    def _with_room_for(self, chunk: Chunk) -> Build:
         count, build = len(chunk.events), self.build
         tasks = with_room_for_ids(build.tasks, 2 * count)
         sink = self.draft.reserve(
@@ -83,7 +106,17 @@ class Builder:
         self.build = build._replace(sink=sink, tracked=tracked, tasks=tasks, state_of=state_of)
         return self.build
 
-    def describe(self, rows: IdTable, symbols: Symbols, version: str, warnings: list[Damage]) -> Description:
+    def trace(
+        self, rows: IdTable, symbols: Symbols, version: str, warnings: list[Damage], origin: int | None, is_last: bool
+    ) -> Trace:
+        self._worker.wait()
+        about = self._describe(rows, symbols, version, warnings)
+        if is_last:
+            del self.build  # The load's memory peaks after this.
+        trace = with_better_names(assemble(self.draft, about, self.draft.store if is_last else IN_MEMORY))
+        return replace(with_decimal_span_ids(weigh_samples(refine(trace))), wall_origin=origin)
+
+    def _describe(self, rows: IdTable, symbols: Symbols, version: str, warnings: list[Damage]) -> Description:
         build, totals = self.build, self.build.totals[0]
         strings, frames, stacks = finished_symbols(symbols)
         keys = rows.keys[: rows.used[0]]
@@ -109,6 +142,7 @@ class Builder:
             counters=[self._counter(number) for number in range(len(states.COUNTERS))],
             warnings=condensed([*warnings, *about_strays]),
             regions=regions,
+            free_tasks=is_free(build.tasks),
             facts={"gc_cycles": int(totals["gc_cycles"])},
         )
 

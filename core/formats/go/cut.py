@@ -10,29 +10,16 @@ import numpy as np
 from glviewer.core.base.arrays import Record
 from glviewer.core.base.errors import TraceError
 from glviewer.core.formats.go import spec
-from glviewer.core.formats.go.batches import scan
 from glviewer.core.formats.go.check import sound_entries, sound_events
 from glviewer.core.formats.go.flaws import NO_EVENTS, condensed, garbled, joined
-from glviewer.core.formats.go.generations import Generation, covering, find_generations
+from glviewer.core.formats.go.generations import Generation
 from glviewer.core.formats.go.header import read_header
+from glviewer.core.formats.go.splitting import Covering, Split, Splitter
 from glviewer.core.formats.streams import HEAD_SIZE
 from glviewer.core.model.trace import Damage
 
 _READ_SIZE = 1 << 20
 _SPOOL_MEMORY = 4 << 20
-
-
-class _Window:
-    """Lets `scan` look ahead in a stream."""
-
-    def __init__(self, stream: io.BufferedReader) -> None:
-        self._stream, self._bytes, self._begin = stream, b"", 0
-
-    def look(self, at: int, size: int) -> memoryview:
-        if at + size > self._begin + len(self._bytes) and (more := self._stream.read(_READ_SIZE)):
-            dropped = min(at - self._begin, len(self._bytes))
-            self._bytes, self._begin = self._bytes[dropped:] + more, self._begin + dropped
-        return memoryview(self._bytes)[at - self._begin :][:size]
 
 
 class _Spool:
@@ -67,20 +54,36 @@ def cut(stream: io.BufferedReader, out: BinaryIO, start: int | None, end: int | 
         )
     warnings = [Damage(text) for text in header.warnings]
     with tempfile.SpooledTemporaryFile(_SPOOL_MEMORY) as one, tempfile.SpooledTemporaryFile(_SPOOL_MEMORY) as other:
-        generations = _spooled_generations(stream, header.end, [_Spool(one), _Spool(other)], warnings)
-        _write(covering(generations, start, end), out, head[header.begin : header.end], header.minor, warnings)
+        generations = _spooled_generations(
+            stream, header.end, [_Spool(one), _Spool(other)], Covering(start, end), warnings
+        )
+        _write(generations, out, head[header.begin : header.end], header.minor, warnings)
     return [warning.text for warning in condensed(warnings)]
 
 
+def _split(stream: io.BufferedReader, at: int, warnings: list[Damage]) -> Iterator[Split]:
+    splitter = Splitter(at, warnings)
+    stream.read(at)
+    while splitter.scanner.next_trace is None and (piece := stream.read(_READ_SIZE)):
+        yield from splitter.push(piece)
+    yield from splitter.finish()
+
+
 def _spooled_generations(
-    stream: io.BufferedReader, at: int, spools: list[_Spool], warnings: list[Damage]
+    stream: io.BufferedReader, at: int, spools: list[_Spool], covering: Covering[_Spool], warnings: list[Damage]
 ) -> Iterator[tuple[Generation, _Spool]]:
-    """Each generation with its batches, which last until the next one that is no stub is done with."""
-    for generation in find_generations(scan(_Window(stream).look, at), warnings, lambda raw: spools[0].add(raw)):
-        yield generation, spools[0]
-        if not generation.is_stub:
+    """Each generation in the range with its batches, which last until the next one that is no stub is done with."""
+    for item in _split(stream, at, warnings):
+        if not isinstance(item, Generation):
+            spools[0].add(item[1])
+            continue
+        yield from covering.take(item, spools[0])
+        if covering.is_past:
+            return
+        if not item.is_stub:
             spools.reverse()
         spools[0].clear()
+    yield from covering.finish()
 
 
 def _write(

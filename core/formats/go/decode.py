@@ -9,50 +9,66 @@ from glviewer.core.base.units import format_duration
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.events import GC_ROW, LOST, STW_ROW, Chunk
 from glviewer.core.formats.go.flaws import MISSING_NAMES, garbled, joined, unordered
-from glviewer.core.formats.go.generations import Generation
+from glviewer.core.formats.go.generations import BATCH, Generation
 from glviewer.core.formats.go.merge import Merger, Scheduler
-from glviewer.core.formats.go.tables import Tables, read_tables, restore_first_strings
+from glviewer.core.formats.go.tables import read_tables, restore_first_strings
 from glviewer.core.formats.go.threads import merge_threads, read_samples
-from glviewer.core.formats.source import Source
 from glviewer.core.model.draft import MAX_TIME
 from glviewer.core.model.trace import Damage
 
 # The runtime reports idle goroutines after the next generation has begun, sometimes much later. Go's reader then moves
 # all events in between to that time. We do so only for short overlaps, where our figures then agree with its own.
 _TOLERATED_OVERLAP = 10_000_000
+_UNBROKEN = -1  # as `broken_at`, while positions count from the first contents
 
 
 class Decoder(Merger):
-    def __init__(self, source: Source, generations: list[Generation], warnings: list[Damage]) -> None:
-        super().__init__(source.size)
-        self._source, self.generations, self.warnings = source, generations, warnings
-        self.start, self.end = generations[0].start, generations[-1].end
-        self.size = sum(generation.size for generation in generations)
-        self._batches = generations[0].batches
-        self._bytes = np.empty(max(each.size for each in generations) + 1, np.uint8)  # one generation at a time
-        self._unconfirmed = np.zeros(0, np.int64)  # goroutines that may have ended in what was lost
-        self._lost_at = self._bytes_read = 0
-        self._clock["now"] = min(self.start, MAX_TIME)
+    """For each generation in turn, iterate `chunks_before` and then `chunks_of`."""
 
-    def chunks(self) -> Iterator[Chunk]:
+    def __init__(self, warnings: list[Damage]) -> None:
+        super().__init__(0)
+        self._warnings = warnings
+        self._bytes, self._batches = np.zeros(0, np.uint8), np.zeros(0, BATCH)
+        self._unconfirmed = np.zeros(0, np.int64)  # goroutines that may have ended in what was lost
+        self._lost_at = 0
+
+    def chunks_before(self, generation: Generation) -> Iterator[Chunk]:
+        """What a gap, or damage to the generation before, implies."""
         clock = self._clock[0]
-        for number in range(1, len(self.generations) + 1):
-            generation, was_damaged = self.generations[number - 1], bool(clock["is_damaged"])
-            gap = generation.follows_gap if number > 1 else None
-            if gap:
-                self.warnings.append(gap)
-            if gap or was_damaged:
-                yield from self._start_afresh()
-            if gap:
-                yield from self._suspend_until(generation.start)
-            clock["generation"], clock["start"], clock["tick"] = number, generation.start, 1e9 / generation.rate
-            clock["first_tick"], clock["last_tick"] = generation.first_tick, generation.last_tick
-            following = self.generations[number].start if number < len(self.generations) else MAX_TIME
-            clock["overdue"] = min(following, MAX_TIME) + _TOLERATED_OVERLAP
-            yield from self._events_of(generation)
-            if not clock["is_damaged"] and len(self._unconfirmed):
-                yield from self._made_up(LOST, self._unmentioned(), value=self._lost_at)
-                self._unconfirmed = self._unconfirmed[:0]
+        gap = generation.follows_gap if clock["generation"] else None
+        if not clock["generation"]:
+            clock["now"] = min(generation.start, MAX_TIME)
+        if gap:
+            self._warnings.append(gap)
+        if gap or clock["is_damaged"]:
+            yield from self._start_afresh()
+        if gap:
+            yield from self._suspend_until(generation.start)
+
+    def chunks_of(self, generation: Generation, contents: Array, following: int) -> Iterator[Chunk]:
+        """`contents` are those of its batches, end to end. The next generation starts at the time `following`."""
+        clock = self._clock[0]
+        clock["generation"] += 1
+        clock["start"], clock["tick"] = generation.start, 1e9 / generation.rate
+        clock["first_tick"], clock["last_tick"] = generation.first_tick, generation.last_tick
+        clock["overdue"] = min(following, MAX_TIME) + _TOLERATED_OVERLAP
+        self._bytes, self._input_size = contents, generation.size
+        yield from self._events_of(generation)
+        self._bytes = contents[:0].copy()
+        if not clock["is_damaged"] and len(self._unconfirmed):
+            yield from self._made_up(LOST, self._unmentioned(), value=self._lost_at)
+            self._unconfirmed = self._unconfirmed[:0]
+
+    def ended_goroutines(self) -> Array:
+        """For each row, whether it is one."""
+        self._make_room(0)
+        count = int(self.rows.used[0])
+        has_ended = (self.rows.keys["kind"][:count] == spec.GOROUTINE) & (self._parties["status"][:count] == 0)
+        has_ended[self._unconfirmed] = False
+        return has_ended
+
+    def forget(self, rows: Array) -> None:
+        self._parties[rows] = 0
 
     def _unmentioned(self) -> Array:
         return self._unconfirmed[self._parties["generation"][self._unconfirmed] == 0]
@@ -70,16 +86,12 @@ class Decoder(Merger):
         kinds = self.rows.keys["kind"][: self.rows.used[0]]
         yield from self._made_up(spec.PROC_STOP, np.flatnonzero(kinds == spec.PROCESSOR))
 
-    def _read_tables(self, generation: Generation, batches: Array) -> Tables:
-        tables, self.symbols = read_tables(self._bytes, batches, self.symbols)
-        if generation.by_runtime:
-            self.symbols = restore_first_strings(tables, self.symbols)
-        return tables
-
     def _events_of(self, generation: Generation) -> Iterator[Chunk]:
-        data, (batches, origin) = self._bytes, _from_just_before(generation)
-        self._source.read_into(data[: generation.size + 1], origin)
-        self._tables = self._read_tables(generation, batches)
+        data, batches, places = self._bytes, generation.batches.copy(), generation.places
+        batches["at"], batches["end"], batches["broken_at"] = places[:-1], places[1:], _UNBROKEN
+        self._tables, self.symbols = read_tables(data, batches, self.symbols)
+        if generation.by_runtime:
+            self.symbols = restore_first_strings(self._tables, self.symbols)
         order = np.flatnonzero(batches["kind"] == spec.EVENT_BATCH)
         order = order[np.argsort(batches["thread"][order], kind="stable")]
         self._batches = batches[order]
@@ -87,16 +99,16 @@ class Decoder(Merger):
         while self._clock["streams"][0]:
             events = self._merged_events()
             share = (int(self._clock["now"][0]) - generation.start) / max(1, generation.end - generation.start)
-            self._fraction = (self._bytes_read + min(max(share, 0), 1) * generation.size) / max(1, self.size)
+            self._fraction = min(max(share, 0), 1)
             yield self._chunk(events)
         batches[order] = self._batches
-        self._bytes_read += generation.size
         for index in np.flatnonzero(batches["kind"] == spec.CPU_SAMPLES):
             batch, scheduler = batches[index], self._scheduler(self._buffer)
             if (stop := read_samples(data, batch["at"] + 1, batch["end"], scheduler)) < batch["end"]:
                 batch["broken_at"] = stop
             yield self._chunk(scheduler.events[: self._clock["written"][0]])
-        generation.batches["broken_at"] = np.where(batches["broken_at"], batches["broken_at"] + origin, 0)
+        in_file = batches["broken_at"] - batches["at"] + generation.batches["at"]
+        generation.batches["broken_at"] = np.where(batches["broken_at"] == _UNBROKEN, 0, in_file)
         generation.batches["broken_ticks"] = batches["broken_ticks"]
         self._report(generation)
 
@@ -117,12 +129,4 @@ class Decoder(Merger):
             flaws.insert(min(len(flaws), 2), MISSING_NAMES)
         if flaws:
             span = f"{format_duration(generation.start)} to {format_duration(end)}"
-            self.warnings.append(Damage(f"Generation {generation.number} ({span}): {joined(flaws)}.", start, end))
-
-
-def _from_just_before(generation: Generation) -> tuple[Array, int]:
-    """Its batches with their positions counted from there, so that a `broken_at` of 0 still means none."""
-    batches, origin = generation.batches.copy(), int(generation.batches["at"][0]) - 1
-    batches["at"] -= origin
-    batches["end"] -= origin
-    return batches, origin
+            self._warnings.append(Damage(f"Generation {generation.number} ({span}): {joined(flaws)}.", start, end))

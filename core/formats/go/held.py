@@ -2,6 +2,7 @@
 
 import copy
 import time
+from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, takewhile
 from typing import BinaryIO, Self
@@ -9,12 +10,18 @@ from typing import BinaryIO, Self
 from glviewer.core.base.errors import TraceError
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.header import HEADER, read_header
-from glviewer.core.formats.go.splitting import Placed, RawGeneration, Splitter, batch_header, varint
+from glviewer.core.formats.go.joining import Collector, Placed, RawGeneration, batch_header, varint
+from glviewer.core.formats.go.splitting import Splitter
 from glviewer.core.formats.held import Excerpt
+from glviewer.core.model.trace import Trace
 
 _SHORTEST_GAP = 10**6
 _MOST_DISAGREEMENT = 10**9  # between the trace's clock and the wall's
 _MOST_DELAY = 60 * 10**9  # between the trace's clock and the times of arrival
+
+
+def _new_splitter() -> Splitter:
+    return Splitter(spec.HEADER_SIZE, deque(maxlen=0), is_live=True)  # What it skips is no part of the trace.
 
 
 class HeldGenerations:
@@ -27,7 +34,8 @@ class HeldGenerations:
         self._header, self._minor = b"", 0
         self._origin = self._rate = 0  # the tick of time 0, and the ticks in a second
         self._head: bytes | None = b""  # until a header has been read
-        self._splitter, self._arrived = Splitter(), 0
+        self._splitter, self._collector = _new_splitter(), Collector()
+        self._arrived = 0
         self._newest: Placed | None = None
         self.is_squeezed = False
 
@@ -50,7 +58,9 @@ class HeldGenerations:
             if not (found := HEADER.search(self._head)) or len(self._head) < found.start() + spec.HEADER_SIZE:
                 return False
             data, self._head = self._after_header(self._head), None
-        has_more = self._hold(self._splitter.feed(data))
+        has_more = self._hold(self._collector.generations_in(self._splitter.push(data)))
+        if (next_trace := self._splitter.scanner.next_trace) is not None:  # The program started again.
+            return has_more | self.interrupt() | self.add(next_trace)
         if self._splitter.unfinished_size > self._most_bytes:
             raise TraceError("One generation of the trace is larger than the memory that may be used to follow it.")
         return has_more
@@ -68,8 +78,8 @@ class HeldGenerations:
         return head[header.end :]
 
     def interrupt(self) -> bool:
-        splitter, self._splitter, self._head = self._splitter, Splitter(), b""
-        return self._hold(splitter.finish())
+        splitter, self._splitter, self._head = self._splitter, _new_splitter(), b""
+        return self._hold(self._collector.generations_in(splitter.finish()))
 
     def _hold(self, generations: Iterable[RawGeneration]) -> bool:
         newest = self._newest
@@ -121,13 +131,23 @@ class HeldGenerations:
         )
         return result
 
-    def excerpt(self, most_bytes: int) -> Excerpt:
-        count = self._fitting(self._held, most_bytes)
+    def _pieces(self, generations: Iterable[Placed]) -> list[bytes]:
+        return [piece for placed in generations for piece in placed.pieces(self._minor)]
+
+    def excerpt(self, start: int) -> Excerpt:
+        recent = [placed for placed in self._held[:-1] if self._time_of(placed.last_tick) > start]
         # Times count from a file's first generation, so one with no events goes first. A lone batch would be doubted.
         rate = bytes([spec.FREQUENCY]) + varint(self._rate)
         stub = 2 * [bytes([spec.EVENT_BATCH]) + batch_header(0, spec.NO_ID, self._origin, len(rate)) + rate]
-        pieces = [piece for placed in self._with_kept(self._held[-count:]) for piece in placed.pieces(self._minor)]
-        return Excerpt([self._header, *stub, *pieces], None, count == len(self._held))
+        return Excerpt([self._header, *stub, *self._pieces(self._with_kept([*recent, *self._held[-1:]]))], None)
+
+    def since(self, earlier: Self) -> list[bytes] | None:
+        if (earlier._minor, earlier._origin) != (self._minor, self._origin) or not earlier._newest:
+            return None
+        return self._pieces(placed for placed in self._held if placed.number > earlier._newest.number)
+
+    def completed(self, trace: Trace) -> Trace:
+        return trace
 
     def is_expected(self, warning: str) -> bool:
         return False

@@ -69,9 +69,9 @@ class Scheduler(NamedTuple):
 class Merger:
     """Iterate `chunks`; `rows` and `symbols` then hold what the events referred to."""
 
-    def __init__(self, file_size: int) -> None:
+    def __init__(self, input_size: int) -> None:
         self.rows, self.symbols = new_row_table(), new_go_symbols()
-        self._file_size, self._tables = file_size, new_tables(0, 0)
+        self._input_size, self._tables = input_size, new_tables(0, 0)
         self._parties, self._clock = np.zeros(0, PARTY), np.zeros(1, CLOCK)
         self._cursors, self._heap = np.zeros(0, CURSOR), np.zeros(0, np.uint32)
         self._buffers = itertools.cycle([np.empty(CHUNK_EVENTS, EVENT) for _ in range(CHUNKS_IN_FLIGHT)])
@@ -127,8 +127,8 @@ class Merger:
         return is_endless
 
     def _make_room(self, events: int) -> None:
-        # An event names at most three new rows, and each takes a byte of the file.
-        self.rows = with_room_for_ids(self.rows, min(3 * events, self._file_size))
+        # An event names at most three new rows, and each takes a byte of the input.
+        self.rows = with_room_for_ids(self.rows, min(3 * events, self._input_size))
         self._parties = grown(self._parties, len(self.rows.keys))
 
     def _scheduler(self, events: Array) -> Scheduler:

@@ -9,17 +9,18 @@ from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.progress import Progress
-from glviewer.core.base.units import counted, format_duration
+from glviewer.core.base.units import format_duration
 from glviewer.core.formats.go import spec
-from glviewer.core.formats.go.flaws import NO_EVENTS
+from glviewer.core.formats.go.flaws import NO_EVENTS, condensed, joined
 from glviewer.core.formats.go.header import read_header
 from glviewer.core.formats.go.identity import contradiction
-from glviewer.core.formats.go.reader import read
-from glviewer.core.formats.go.splitting import Placed, RawGeneration, Splitter
+from glviewer.core.formats.go.joining import Collector, Placed, RawGeneration
+from glviewer.core.formats.go.reader import open_reader
+from glviewer.core.formats.go.splitting import Splitter
+from glviewer.core.formats.reading import Request, read_all
 from glviewer.core.formats.source import Source
 from glviewer.core.formats.streams import errors_named
-from glviewer.core.model.storage.store import IN_MEMORY
+from glviewer.core.model.trace import Damage
 
 _READ_SIZE = 1 << 20
 _MOST_CLOCK_DISAGREEMENT = 60 * 10**9  # between the ticks, whose rate is only estimated, and the wall clock
@@ -45,6 +46,8 @@ class _Snapshot:
             if not generation.has_tables:
                 self.warnings.append(f"Generation {generation.number} is cut short, and was left out.")
                 continue
+            if generation.flaws:
+                self.warnings.append(f"Generation {generation.number}: {joined(generation.flaws)}.")
             least = generation.number if least is None else least + 1
             self.threads.update(batch.thread for batch in generation.batches if batch.thread != spec.NO_ID)
             yield generation, least, self
@@ -52,13 +55,13 @@ class _Snapshot:
             raise TraceError(f"{self.name}: {self.warnings[-1] if self.warnings else NO_EVENTS}")
 
     def _split(self) -> Iterator[RawGeneration]:
-        splitter, stream = Splitter(), self._source.stream()
+        warnings, collector, stream = list[Damage](), Collector(), self._source.stream()
+        splitter = Splitter(self.header.end, warnings)
         stream.read(self.header.end)
         while piece := stream.read(_READ_SIZE):
-            yield from splitter.feed(piece)
-        yield from splitter.finish()
-        if splitter.skipped:
-            self.warnings.append(f"Skipped {counted(splitter.skipped, 'byte')} that belong to no batch.")
+            yield from collector.generations_in(splitter.push(piece))
+        yield from collector.generations_in(splitter.finish())
+        self.warnings += (warning.text for warning in condensed(warnings))
 
 
 def merge(inputs: Sequence[tuple[str, Source]], out: BinaryIO, by_wall_clock: bool = True) -> list[str]:
@@ -134,9 +137,7 @@ def _contradiction(like: _Snapshot, *sides: list[Placed]) -> str:
     for side in sides:
         pieces = (piece for placed in side for piece in placed.pieces(like.header.minor))
         try:
-            traces.append(
-                read(Source.of_bytes(like.opening + b"".join(pieces)), None, None, Progress(), IN_MEMORY, None)
-            )
+            traces.append(read_all(open_reader(like.opening, Request()), (like.opening, *pieces)))
         except TraceError:
             return ""
     is_damaged = any(warning.text not in like.header.warnings for trace in traces for warning in trace.warnings)

@@ -17,13 +17,15 @@ from glviewer.core.model.interner import (
     intern_stack,
     new_symbols,
     with_room_for_symbols,
-    with_stack_of,
+    with_stack,
     with_string,
 )
 
 # Strings that every Go trace starts with. CPU samples keep the two roots, which the tracer's own stacks leave out.
 _FIXED_STRINGS = ("unknown", "runtime.goexit", "runtime.main")
-_GOEXIT, _RUNTIME_MAIN = UNKNOWN + 1, UNKNOWN + 2
+FIXED_STRINGS = 1 + len(_FIXED_STRINGS)  # with the empty one
+_GOEXIT = UNKNOWN + 1
+_RUNTIME_MAIN = UNKNOWN + 2
 _SPARE_IDS = 1 << 16
 _MAX_IDS = 1 << 27
 
@@ -40,7 +42,7 @@ def new_go_symbols() -> Symbols:
     symbols = new_symbols()
     for text in _FIXED_STRINGS:
         symbols = with_string(symbols, text)[0]
-    return with_stack_of(symbols, UNKNOWN)
+    return with_stack(symbols, [(_FIXED_STRINGS[0], "", 0)])[0]
 
 
 def new_tables(string_bytes: int, stack_bytes: int) -> Tables:

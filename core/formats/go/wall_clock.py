@@ -1,13 +1,14 @@
 """The wall clock, which Go 1.25 and later read as each generation begins."""
 
 import re
-from collections.abc import Iterable
 
+import numpy as np
+
+from glviewer.core.base.arrays import Array
 from glviewer.core.base.time_of_day import MOMENTS
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.batches import unsigned
 from glviewer.core.formats.go.generations import UNTIMED, Generation
-from glviewer.core.formats.source import Source
 
 _VARINT = rb"([\x80-\xff]{0,9}[\0-\x7f])"
 # After the clock's rate or before it: ticks since the batch began, the monotonic clock, seconds and nanoseconds.
@@ -22,13 +23,11 @@ def clock_reading(contents: bytes | memoryview) -> tuple[int, int, int] | None:
     return ticks, seconds * 10**9 + nanoseconds, monotonic
 
 
-def wall_origin(source: Source, generations: Iterable[Generation]) -> int | None:
-    """The moment of the trace's time 0, by the first sound reading."""
-    for generation in generations:
-        for batch in generation.batches[generation.batches["kind"] == spec.SYNC]:
-            reading = clock_reading(source.read(int(batch["at"]), int(batch["end"] - batch["at"])))
-            if reading and batch["ticks"] != UNTIMED:
-                origin = reading[1] - generation.time_of(int(batch["ticks"]) + reading[0])
-                if origin in MOMENTS:
-                    return origin
+def wall_origin(generation: Generation, contents: Array) -> int | None:
+    """The moment of the trace's time 0, by a generation's first sound reading. `contents` are those of its batches."""
+    for index in np.flatnonzero(generation.batches["kind"] == spec.SYNC).tolist():
+        ticks = int(generation.batches["ticks"][index])
+        reading = clock_reading(contents[slice(*generation.places[index : index + 2])].data)
+        if reading and ticks != UNTIMED and (origin := reading[1] - generation.time_of(ticks + reading[0])) in MOMENTS:
+            return origin
     return None

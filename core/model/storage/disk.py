@@ -38,7 +38,7 @@ class DiskStore(Store):
         self._watched: list[Array] = []
 
     def expect(self, size: int, cure: str = "") -> None:
-        if size <= self._budget:
+        if size <= self._budget or self.is_on_disk:
             return
         self.is_on_disk = True
         with self.errors_explained():

@@ -9,18 +9,19 @@ import numpy as np
 import pytest
 
 from glviewer.core import TraceError, load, summary
-from glviewer.core.base.progress import Progress
 from glviewer.core.capture import download, feeds
 from glviewer.core.capture.following import Follower
+from glviewer.core.capture.pictures import Pictures
 from glviewer.core.capture.server import server_at
 from glviewer.core.formats.go import spec
 from glviewer.core.model.invariants import first_violation
 from tests.core.formats.ghc import logs
 from tests.core.formats.go.builder import Generation, hatched, header, modern, running, timeline
+from tests.pushing import picture_of
 from tests.servers import RECORDED, TRACE, go_server, holding_back, refuse, replay, seconds_of, serving
 from tests.support import TRACES
 
-SECOND, EVERYTHING = 10**9, 2**60
+SECOND = 10**9
 
 
 def generation(number, start=None):
@@ -38,8 +39,8 @@ def fed(*pieces, keep=60 * SECOND):
     return follower
 
 
-def picture(follower, most_bytes=EVERYTHING):
-    trace, _ = follower.latest.read(most_bytes, Progress())
+def picture(follower, pictures=None, noted=()):
+    trace = picture_of(follower, pictures, noted)
     assert first_violation(trace) is None
     return trace
 
@@ -88,8 +89,7 @@ def test_only_the_last_seconds_are_held_and_keep_their_times(tmp_path):
     assert held.extent == (97 * SECOND, 100 * SECOND) and held.size < 2000
     assert trace.start == 97 * SECOND and not trace.warnings
     assert timeline(trace, "g100") == [("running", 99 * SECOND, 99 * SECOND + SECOND // 2)]
-    newest, is_all = follower.latest.read(1, Progress())
-    assert (newest.start, is_all) == (99 * SECOND, False)
+    assert picture(follower, Pictures(1)).start == 99 * SECOND
     copy, warnings = saved(follower, tmp_path)
     assert (copy.duration, copy.warnings, warnings) == (trace.duration, (), [])
 
@@ -115,13 +115,13 @@ def second_of_log(number):
 def test_an_eventlog_keeps_the_names_and_clock_of_dropped_blocks(tmp_path):
     opening = logs.header() + logs.block(logs.NONE, 0, 5, logs.clock(0, 1000), logs.label(1, 1, "main"))
     follower = fed(opening, *map(second_of_log, range(200)), keep=2 * SECOND + 1)
-    assert sum(map(len, follower.latest.held.excerpt(EVERYTHING).pieces)) < len(opening) + 1000
+    assert sum(map(len, follower.latest.held.excerpt(0).pieces)) < len(opening) + 1000
     assert "--eventlog-flush-interval" in follower.advice
     for trace in (picture(follower), saved(follower, tmp_path)[0]):
         assert (trace.start, trace.end, trace.wall_origin) == (198 * SECOND - 1, 200 * SECOND, 1000 * SECOND)
         assert [trace.row_title(trace.find_row(name)) for name in ("t1", "t201")] == ["t1 main", "t201 w201"]
         assert not trace.warnings
-    assert picture(follower, 1).start > 199 * SECOND
+    assert picture(follower, Pictures(1)).start > 199 * SECOND
 
 
 @pytest.mark.parametrize("path", [TRACES / "generations.trace", logs.WORKERS], ids=["go", "ghc"])

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from glviewer.core import load
@@ -22,13 +24,13 @@ def starts_of(trace, name):
 
 
 @pytest.mark.parametrize("name", ["swarm.trace", "generations.trace", "shop-go1.21.trace", "busy.eventlog"])
-@pytest.mark.parametrize("slow_to_survey", [0, 1 << 40])
-def test_previews_are_sound_beginnings_and_change_nothing(name, slow_to_survey, monkeypatch, request, tmp_path):
+@pytest.mark.parametrize("slow_to_copy", [0, 1 << 40])
+def test_previews_are_sound_beginnings_and_change_nothing(name, slow_to_copy, monkeypatch, request, tmp_path):
     (tmp_path / "busy.eventlog").write_bytes(busy_log(1, steps=3000))
     path = TRACES / name if name.endswith(".trace") else tmp_path / name
     expected, shown = load(path), []
     request.getfixturevalue("in_small_steps")
-    monkeypatch.setattr(previews, "SLOW_TO_SURVEY", slow_to_survey)
+    monkeypatch.setattr("glviewer.core.formats.ghc.reader.SLOW_TO_COPY", slow_to_copy)
     assert contents(load_showing(path, None, None, Progress(), shown.append)) == contents(expected)
     assert shown
     assert [each.loaded for each in shown] == sorted({each.loaded for each in shown})
@@ -42,6 +44,13 @@ def test_previews_are_sound_beginnings_and_change_nothing(name, slow_to_survey, 
 
 
 def test_a_small_file_has_no_previews_and_a_large_one_few():
-    assert previews.due_fractions(10**7) == []
-    due = previews.due_fractions(10**10)
-    assert due[0] * 10**10 < 10**7 and sum(due) < 0.5
+    assert previews.due_sizes(10**7) == []
+    due = previews.due_sizes(10**10)
+    assert due[0] < 10**7 and sum(due) < 10**10 / 2
+
+
+def test_a_compressed_trace_has_previews_too(in_small_steps, tmp_path):
+    (tmp_path / "t.gz").write_bytes(gzip.compress((TRACES / "swarm.trace").read_bytes()))
+    shown = []
+    trace = load_showing(tmp_path / "t.gz", None, None, Progress(), shown.append)
+    assert shown and all(0 < each.loaded < 1 and each.trace.end < trace.end for each in shown)

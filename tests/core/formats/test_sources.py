@@ -76,7 +76,7 @@ def test_a_pipe_that_dribbles(tmp_path):
 def test_unpacking_stops_at_the_limit(tmp_path, monkeypatch, name):
     monkeypatch.setattr(source, "MAX_SPOOLED_BYTES", 3 * 10**6)
     with pytest.raises(TraceError, match=r"over 3\.00 MB.*glviewer cut"):
-        load_bytes(tmp_path, PACKERS[name](DATA + bytes(10**7)))
+        load_bytes(tmp_path, PACKERS[name]((TRACES / "workers.eventlog").read_bytes() + bytes(10**7)))
 
 
 @pytest.mark.parametrize(
@@ -193,6 +193,7 @@ def test_a_file_that_is_rewritten_while_it_loads_gives_a_message_or_the_old_trac
     tmp_path, monkeypatch, name, is_large
 ):
     monkeypatch.setattr(source, "_COPIED_TO_MEMORY", 0 if is_large else 10**9)
+    monkeypatch.setattr(source, "_READ_STEP", 1000)
     path, data, refusals = tmp_path / name, (TRACES / name).read_bytes(), 0
     for step, rewritten in itertools.product((1, 3), (b"", data[:16] + bytes(len(data)))):
         path.write_bytes(data)
@@ -203,7 +204,7 @@ def test_a_file_that_is_rewritten_while_it_loads_gives_a_message_or_the_old_trac
             refusals += 1
         else:
             assert summary(trace) == summary(cached_load(TRACES / name))
-    assert refusals or "go1.21" in name  # That is copied before the first report.
+    assert refusals
 
 
 def test_a_file_may_grow_while_it_loads(tmp_path):

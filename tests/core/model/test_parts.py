@@ -15,7 +15,7 @@ from glviewer.core.model.annotations import MAX_REGION_DEPTH
 from glviewer.core.model.assemble import Description, assemble
 from glviewer.core.model.draft import MAX_TIME, ON_LINK, Draft, add_region, change_state, set_counter
 from glviewer.core.model.id_table import new_id_table, numbers_of
-from glviewer.core.model.interner import finished_symbols, new_symbols, with_stack_of, with_string
+from glviewer.core.model.interner import finished_symbols, new_symbols, with_stack, with_string
 from glviewer.core.model.invariants import first_violation
 from glviewer.core.model.repacking import PlainSpans, repacked
 from glviewer.core.model.trace import Damage
@@ -70,7 +70,7 @@ def test_each_string_and_stack_is_stored_once():
         symbols, number = with_string(symbols, text)
         assert number == expected.setdefault(text, len(expected))
     for function in (5, 7, 5):
-        symbols = with_stack_of(symbols, function)
+        symbols = with_stack(symbols, [(list(expected)[function], "", 0)])[0]
     strings, frames, stacks = finished_symbols(symbols)
     assert [strings[number] for number in range(len(strings))] == list(expected)
     assert [frames.function[stacks[number]].tolist() for number in range(len(stacks))] == [[], [5], [7]]
@@ -144,7 +144,8 @@ def test_hatching_is_clipped_to_the_trace():
 
 @pytest.mark.parametrize("resolution", [0, 100])
 def test_a_thinned_counter_keeps_its_peaks_and_its_last_value(resolution):
-    chance, draft = random.Random(3), Draft(1, resolution)
+    chance, draft = random.Random(3), Draft(1)
+    draft.thin_counters(resolution)
     points = [(time, chance.randrange(1000)) for time in sorted(chance.sample(range(END), 2000))]
     for point in points:
         set_counter(draft.reserve(points=1), 0, *point)
@@ -175,11 +176,11 @@ def test_spans_are_numbered_beyond_32_bits():
     for _ in range(size + 1):
         change_state(sink, 1, 0, 2, 0, NO_ROW, 0, NO_ROW)
     draft.finish_stretch()
-    owned = draft.stretches[0].owned
+    owned = draft.epochs[0].stretches[0].owned
     data = np.tile(owned.data[: size * owned.packing["stride"][0]], size + 1)
     owned.packing["address"] = data.ctypes.data
-    million = draft.stretches[0]._replace(owned=owned._replace(data=data, offsets=owned.offsets * size))
-    draft.stretches = [million] * copies  # They share their memory.
+    million = draft.epochs[0].stretches[0]._replace(owned=owned._replace(data=data, offsets=owned.offsets * size))
+    draft.epochs[0].stretches = [million] * copies  # They share their memory.
     change_state(sink, 2, 5, 1, 0, 0, ON_LINK, NO_ROW)
     about = Description(
         "go",

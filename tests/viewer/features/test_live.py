@@ -5,7 +5,6 @@ import pytest
 from glviewer.core import TraceError, load
 from glviewer.core.formats.go import spec
 from glviewer.viewer.features.latency.panel import TaskLatencyPanel
-from glviewer.viewer.features.live import refresher
 from glviewer.viewer.features.live.following import Following
 from tests.core.capture.test_following import second_of_log
 from tests.core.formats.ghc import logs
@@ -147,7 +146,8 @@ def test_notes_on_an_eventlog_outlast_its_blocks_and_a_restart(drive, tmp_path):
     trace = live.driver.context.trace
     assert texts_in(live.driver) == ["here"] and trace.row_title(trace.find_row("t3")) == "t3 w3"
     assert trace.facts["flush_ns"] == 0 and trace.find_row("t12") < 0
-    assert [(each.start // SECOND, each.end // SECOND) for each in trace.warnings] == [(2, 26)]
+    ((since, until),) = ((each.start, each.end) for each in trace.warnings)
+    assert 1.25 * SECOND <= since <= 2 * SECOND and until // SECOND == 26
     live.driver.do(f"save {tmp_path / 'kept.catz'}")
     assert load(tmp_path / "kept.catz").start == trace.start
     live.path.write_bytes(logs.header() + second_of_log(0))
@@ -172,12 +172,10 @@ def test_an_explanation_stays_even_if_a_picture_was_waiting(live):
     live.until(lambda: live.extent[1] == 5 * SECOND)
 
 
-def test_a_fast_stream_shows_its_newest_part_and_pausing_or_saving_gives_all(live, monkeypatch, tmp_path):
-    monkeypatch.setattr(refresher, "FEWEST_LIVE_BYTES", 1)
-    monkeypatch.setattr(refresher, "_SECONDS_FOR_A_PICTURE", 0)
+def test_the_picture_and_what_is_saved_have_all_that_is_held(live, tmp_path):
     live.grow()
     live.grow(4)
-    assert live.extent == (5 * SECOND, 6 * SECOND) and "newest 1.00 s" in live.driver.window.panels.notice
+    assert live.extent == (SECOND, 6 * SECOND) and not live.driver.window.panels.notice
     live.driver.do("annotate 5500ms here")
     for name in ("all.catz", "all.trace"):
         live.driver.do(f"save {tmp_path / name}")
@@ -185,8 +183,6 @@ def test_a_fast_stream_shows_its_newest_part_and_pausing_or_saving_gives_all(liv
     assert b"here" in load(tmp_path / "all.catz").saved_in.work
     with pytest.raises(TraceError, match="being read"):
         live.driver.do(f"save {live.path}")
-    live.driver.do("live off")
-    live.until(lambda: live.extent == (SECOND, 6 * SECOND))
 
 
 def test_two_windows_share_the_stream_and_the_last_stops_it(live):

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from glviewer.core.analysis.findings.finding import Finding
     from glviewer.core.analysis.findings.verdict import Verdict
 
-_PICTURES_FOR_A_SEARCH = 3  # of a live trace that comes too fast to show all of it
 _FRAMES_BEFORE_SEARCH = 2  # The first picture comes first.
 _MOST_SPANS_FOR_A_PICTURE = 2_000_000  # `render` waits for the findings of a trace up to this size.
 
@@ -61,7 +60,6 @@ class Findings(Extension):
         self.chosen: Finding | None = None
         self._frames = 0
         self._wanted: int | None = None
-        self._pictures_skipped = 0
         self._earlier: list[Finding] | None = None
         self._earlier_verdict: Verdict | None = None
 
@@ -83,8 +81,6 @@ class Findings(Extension):
     def take_over(self, earlier: "Findings") -> None:
         self._earlier_verdict = earlier.verdict
         self._earlier, self._wanted = earlier.latest, earlier._wanted
-        if (live := self.context.document.live) and not live.is_all and earlier.latest is not None:
-            self._pictures_skipped = (earlier._pictures_skipped + 1) % _PICTURES_FOR_A_SEARCH
 
     def closed(self) -> None:
         is_shared = any(each.document is self.context.document for each in self.context.others())
@@ -120,7 +116,7 @@ class Findings(Extension):
         is_due = (
             self._frames >= _FRAMES_BEFORE_SEARCH * self.context.has_display and not self.context.document.is_growing
         )
-        if is_due and self.is_unasked and not self._pictures_skipped:
+        if is_due and self.is_unasked:
             self.start(awaited=not self.context.has_display)
         if self._wanted is not None and (found := self.search.found) is not None:
             number, self._wanted = self._wanted, None

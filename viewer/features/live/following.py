@@ -86,9 +86,6 @@ class Following(Extension):
         else:
             icon, word, colour = icons.PAUSE, "Paused · Space resumes", theme.accent
             lines.append("This picture stays. Newer data is held, but not shown.")
-        if (live := self.context.document.live) and not live.is_all:
-            word += f" · {format_duration(self.context.document.newest)} of {format_duration(end - start)}"
-            lines.append("To keep up, only the newest part is read. Pausing reads all of it.")
         imgui.push_style_color(imgui.Col_.text, colour)
         if imgui.small_button(f"{icon} {label(word)}###live"):
             self.context.attempt("live")

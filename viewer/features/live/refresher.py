@@ -1,22 +1,19 @@
 """Reads what a follower holds into one document after another, for all the windows that show it.
 
-While a window follows, each document has as much of the newest data as can be read and analysed in a moment: with a
-slow stream, all of it. It also keeps what notes are about, and what a paused window has in view. Once none follows, the
-picture stays, and gains only the older data that was held with it.
+Each has all that is held. It also keeps what notes are about, and what a paused window has in view. Once no window
+follows, the picture stays.
 """
 
 import time
 from functools import partial
 
-from glviewer.core.base.progress import Progress
 from glviewer.core.capture.following import Arrival
 from glviewer.core.formats.catz.notes import NOTES_KEY, extents_of
 from glviewer.viewer.session.document import Document, Live
 from glviewer.viewer.session.jobs import Job, Jobs
-from glviewer.viewer.timeline.opening import FEWEST_LIVE_BYTES, live_document
+from glviewer.viewer.timeline.opening import live_document
 from glviewer.viewer.toolkit.context import Context
 
-_SECONDS_FOR_A_PICTURE = 0.5
 _AROUND_A_NOTE = 250 * 10**6  # What led to it is part of what a note is about.
 _LONGEST_WAIT_FOR_PANELS, _LONGEST_WAIT_FOR_OTHERS = 30.0, 1.5
 _FRAMES_TO_START_PANELS = 3
@@ -27,11 +24,9 @@ class Refresher:
         self.follower, self.document = live.follower, document
         self.windows: dict[Context, bool] = {}  # whether each follows
         self.problem = ""  # why newer data cannot be shown
-        self._jobs, self._arrival, self._is_all = jobs, live.arrival, live.is_all
+        self._jobs, self._arrival, self._pictures = jobs, live.arrival, live.pictures
         self._job: Job | None = None
-        self._reads_all = False
-        self._most_bytes = FEWEST_LIVE_BYTES
-        self._began: float | None = None  # reading the present document, until its panels are done too
+        self._awaits_panels = False  # those of the present document
         self._shown_at = 0.0
         self._frames, self._earlier_jobs = 0, list[Job]()
         self._own_jobs: list[Job] = []
@@ -87,15 +82,13 @@ class Refresher:
     def advance(self) -> None:
         is_followed = any(self.windows.values())
         if self._job in self._jobs.running:
-            if self._job and (self._reads_all == is_followed or self._is_studied):
+            if self._job and (not is_followed or self._is_studied):
                 self._job.cancel()
             return
         if not self.windows or self._is_studied or self._panels_are_busy():
             return
         if is_followed and self.is_behind:
             self._read_latest()
-        elif not self._is_all and (not is_followed or self.follower.is_finished):
-            self._read(self._arrival, True)
 
     def _read_latest(self) -> None:
         assert self.follower.latest
@@ -105,11 +98,11 @@ class Refresher:
         arrival = self.follower.latest.keeping(self._arrival, extents)
         self.problem = "" if arrival else "The program started again. This picture stays for its notes or a pause."
         if arrival:
-            self._read(arrival, self.follower.is_finished)
+            self._read(arrival, extents)
 
     def _panels_are_busy(self) -> bool:
-        """Another document would only throw their work away. The time that they take counts as the picture's."""
-        if self._began is None:
+        """Another document would only throw their work away."""
+        if not self._awaits_panels:
             return False
         now = time.monotonic()
         jobs = [job for job in self._jobs.running if job not in self._earlier_jobs]
@@ -117,40 +110,31 @@ class Refresher:
         must_finish = self._was_overtaken or not self.is_behind or any(job.awaited for job in jobs)
         if ((jobs and must_finish) or self._frames < _FRAMES_TO_START_PANELS) and now - self._shown_at < patience:
             return True
-        seconds, self._began, self._earlier_jobs = now - self._began, None, []
+        self._awaits_panels, self._earlier_jobs = False, []
         self._own_jobs = jobs
-        if not self._reads_all:
-            scaled = min(self._most_bytes, self._arrival.held.size) * min(_SECONDS_FOR_A_PICTURE / seconds, 2)
-            self._most_bytes = max(round(scaled), FEWEST_LIVE_BYTES)
         return False
 
-    def _read(self, arrival: Arrival, wants_all: bool) -> None:
-        self._reads_all = not any(self.windows.values())
-        most_bytes = arrival.held.size if wants_all else self._most_bytes
-        path = self.follower.path
-
-        def work(progress: Progress) -> Document:
-            return live_document(path, self.follower, arrival, most_bytes, progress)
+    def _read(self, arrival: Arrival, kept: list[tuple[int, int]]) -> None:
+        live = Live(self.follower, arrival, self._pictures)
 
         def fail(message: str) -> None:
-            self._arrival, self._is_all = arrival, True
+            self._arrival = arrival
             for context in self.windows:
                 context.report_error(message)
 
-        title = "Reading all that is held" if wants_all and not self._is_all else ""
-        show = partial(self._show, time.monotonic(), self._noted())
-        self._job = self._jobs.start(title, work, show, fail, awaited=bool(title))
+        work = partial(live_document, self.follower.path, live, noted=kept)
+        self._job = self._jobs.start("", work, partial(self._show, self._noted()), fail, awaited=False)
 
     def _take(self, document: Document) -> None:
         assert document.live
-        self.document, self._arrival, self._is_all = document, document.live.arrival, document.live.is_all
+        self.document, self._arrival = document, document.live.arrival
 
-    def _show(self, began: float, noted: set[tuple[int, int]], document: Document) -> None:
+    def _show(self, noted: set[tuple[int, int]], document: Document) -> None:
         if not (self._noted() <= noted and self._may_replace(self.document, document)):
             self.advance()  # The user has noted or paused something meanwhile.
             return
         self._take(document)
-        self._began, self._shown_at = began, time.monotonic()
+        self._awaits_panels, self._shown_at = True, time.monotonic()
         self._was_overtaken = any(job in self._jobs.running for job in self._own_jobs)
         self._frames, self._earlier_jobs = 0, list(self._jobs.running)
         for context in self.windows:

@@ -257,10 +257,9 @@ class Saver:
             known = edition_at(path) if replaces else self._known_edition(path)
             from glviewer.core.formats.catz.writer import save
 
-            trace, live = self._document.trace, self._document.live
-            if live and not live.is_all:
-                trace = live.arrival.read(live.arrival.held.size, progress)[0]
-            return save(path, trace, work, self._copy, progress, lambda: self._refuse_if_changed(path, known))
+            return save(
+                path, self._document.trace, work, self._copy, progress, lambda: self._refuse_if_changed(path, known)
+            )
 
         def succeed(copy: Copy) -> None:
             if self._arrangement is latest:

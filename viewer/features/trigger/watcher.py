@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from glviewer.core.capture.trigger import Look
 
 _FIELD_WIDTH = 230
-_LEAD_IN = 250 * 10**6  # What led to the worst case should be in the picture too.
 _HELP = "Pauses when a rule breaks. Write one such as p99(checkout) < 50ms, max(checkout) < 1s or no findings."
 
 
@@ -86,14 +85,14 @@ class Watcher(Extension):
         watch.job = jobs.start("", work, done, self.context.report_error, awaited=False)
 
     def frame(self) -> None:
-        """Once a picture has the moment, pause; once that is as whole as it will be, show the worst case."""
+        """Once a picture has the moment, pause and show the worst case."""
         watch, context = self._watch, self.context
-        if not (watch and watch.look and (reading := watch.broken) and (live := context.document.live)):
+        if not (watch and watch.look and (reading := watch.broken) and context.document.live):
             return
         if watch.paused_at is None and context.trace.end >= watch.look.arrival.held.extent[1]:
             watch.paused_at, watch.is_wanted = context.trace.end, True
             context.attempt("live off")
-        if watch.is_wanted and (live.is_all or context.trace.start <= reading.moment - _LEAD_IN):
+        if watch.is_wanted:
             watch.is_wanted = False
             if context.trace.start <= reading.moment:
                 context.attempt(reading.command)

@@ -8,7 +8,7 @@ import pytest
 from glviewer import core
 from glviewer.core.analysis.explain.span_ids import pasted_id
 from glviewer.core.formats.catz.writer import save
-from glviewer.core.formats.go import build
+from glviewer.core.formats.go import builder
 from glviewer.core.formats.go import spec as go
 from glviewer.core.model.invariants import first_violation
 from tests.archiving import written, zipped
@@ -52,7 +52,7 @@ def test_ids_are_rewritten_once_whichever_release_saved_them(tmp_path, monkeypat
     assert messages(trace) == ["16909060"] * 2 and not first_violation(trace)
     assert trace.instants.text[0] == trace.instants.text[1]
     save(tmp_path / "new.catz", trace, {})
-    monkeypatch.setattr(build, "with_decimal_span_ids", lambda trace: trace)
+    monkeypatch.setattr(builder, "with_decimal_span_ids", lambda trace: trace)
     save(tmp_path / "old.catz", loaded(tmp_path, raw), {})
     assert messages(core.load(tmp_path / "new.catz")) == messages(core.load(tmp_path / "old.catz")) == messages(trace)
 

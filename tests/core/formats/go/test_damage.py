@@ -4,7 +4,7 @@ import pytest
 
 from glviewer.core import TraceError, summary
 from glviewer.core.formats.go import spec as go
-from glviewer.core.formats.go.batches import scan
+from glviewer.core.formats.go.batches import Scanner
 from glviewer.core.model.vocabulary import Category, Role
 from tests.core.formats.go.builder import (
     Generation,
@@ -26,7 +26,8 @@ from tests.support import TRACES, cached_load
 MS = 10**6
 SOURCE = TRACES / "generations.trace"
 DATA = SOURCE.read_bytes()
-BATCHES = [(batch, batch.end - len(raw)) for batch, raw in scan(lambda at, size: memoryview(DATA)[at : at + size], 16)]
+SCANNER = Scanner(16)
+BATCHES = [(batch, batch.end - len(raw)) for batch, raw in (*SCANNER.push(DATA[16:]), *SCANNER.finish())]
 
 
 def figures(trace):
