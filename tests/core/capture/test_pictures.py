@@ -40,7 +40,7 @@ def between(trace, start, end):
                 since, until = np.clip(trace.extent_of(span), start, end).tolist()
                 if since < until and trace.spans.state[span] != GAP:
                     is_region, link = trace.lanes.kind[lane] == LaneKind.REGIONS, trace.spans.link[span]
-                    is_whole = start < since and until < end and bool(trace.lanes.kind[lane] != LaneKind.STATUS)
+                    is_whole = start < since and until < end and trace.state_of(span).name != "held by a thread"
                     about = trace.strings[trace.regions.name[link]] if is_region else link >= 0 and trace.row_name(link)
                     details = (about, trace.spans.flags[span], *trace.stack(trace.spans.stack[span])) * is_whole
                     found.add((trace.row_name(row), since, until, trace.state_of(span).name, details))
