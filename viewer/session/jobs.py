@@ -123,6 +123,12 @@ class Background(Generic[Result]):
         if self._job:
             self._job.cancel()
 
+    def expire(self, keeps_latest: bool) -> None:
+        """What it was worked out from has changed, whatever its key."""
+        self.cancel()
+        self._key, self._fresh, self.error = _NO_KEY, False, None
+        self.latest = self.latest if keeps_latest else None
+
     def _keep(self, result: Result) -> None:
         self.latest, self._fresh = result, True
 

@@ -115,48 +115,47 @@ class Window(WindowState):
         return imgui.is_any_mouse_down() or has_menu or hasattr(self.popups.dialog, "context")
 
     def _replace_now(self, document: Document) -> None:
-        earlier, timeline = self.context, self.timeline
-        if not (earlier and timeline):
+        context, timeline = self.context, self.timeline
+        if not (context and timeline):
             self.show(document)
             return
-        if document.live and self.surface.has_display and earlier.timeline.is_steady:
+        if document.live and self.surface.has_display and context.timeline.is_steady:
             self._curtain.drop()
-        context = self._build(document, earlier)
-        self.panels.renew()
-        pairs = zip(context.extensions, earlier.extensions, strict=True)
-        self.tell(pairs, lambda pair: pair[0].take_over(pair[1]))
-        self._let_go(earlier, timeline)
+        earlier = context.document
+        context.show(document)
+        timeline.renew()
+        self._begin_showing(document)
+        self._close_unless_shown(earlier)
 
     def _let_go(self, context: "Context", timeline: "Timeline") -> None:
         """Break the reference cycles around a trace, so that its memory comes back at once."""
         self.tell(context.extensions, lambda each: each.closed())
         self.tell([context.close, timeline.close], lambda close: close())
-        if not any(each.context and each.context.document is context.document for each in self.app.windows):
-            context.document.close()
+        self._close_unless_shown(context.document)
+
+    def _close_unless_shown(self, document: Document) -> None:
+        if not any(each.context and each.context.document is document for each in self.app.windows):
+            document.close()
 
     def show(self, document: Document) -> "Context":
-        context = self._build(document, None)
-        self.tell(self.extensions, lambda each: each.opened())
-        return context
-
-    def _build(self, document: Document, earlier: "Context | None") -> "Context":
-        from glviewer.viewer.timeline.state.carrying import carry_over
         from glviewer.viewer.timeline.state.timeline_state import TimelineState
         from glviewer.viewer.timeline.timeline import Timeline
         from glviewer.viewer.toolkit.context import Context
 
         state = TimelineState(document, self)
-        if earlier:
-            carry_over(earlier.timeline, state)
         state.camera.on_move = partial(self.app.mirror_move, self)
         context = Context(self, state, partial(self.app.contexts_beside, self))
         for feature in load_features():
             context.install(feature)
         self.context, self.timeline = context, Timeline(self, state, context.having)
+        self._begin_showing(document)
+        self.tell(self.extensions, lambda each: each.opened())
+        return context
+
+    def _begin_showing(self, document: Document) -> None:
         self.panels.notice = document.coverage and f"Covers only {document.coverage}."
         self._find_fonts(document)
         self.redraw()
-        return context
 
     def _find_fonts(self, document: Document) -> None:
         if (text := document.trace.strings.data).max(initial=0) >= 0x80:

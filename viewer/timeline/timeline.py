@@ -30,11 +30,20 @@ class Timeline:
         self, window: WindowState, state: TimelineState, having: Callable[[str], Sequence[TimelineHooks]]
     ) -> None:
         self._window, self._state, self._having = window, state, having
+        self._make_parts()
+        state.on_select = lambda hit: window.tell(having("selected"), lambda each: each.selected(hit))
+        state.on_range = lambda: window.tell(having("range_selected"), lambda each: each.range_selected())
+
+    def _make_parts(self) -> None:
+        state, window = self._state, self._window
         self.painter = Painter(state, window.style, window.canvas, window.session.jobs)
         self._tracks, self._steadying = Tracks(self.painter), Steadying(state)
         self._mouse = Mouse(state, window, self._tracks)
-        state.on_select = lambda hit: window.tell(having("selected"), lambda each: each.selected(hit))
-        state.on_range = lambda: window.tell(having("range_selected"), lambda each: each.range_selected())
+
+    def renew(self) -> None:
+        """Its state has a later trace, of which nothing has been drawn."""
+        self.close()
+        self._make_parts()
 
     def close(self) -> None:
         """Let go of the scenes, which refer back to their painter."""

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary, WeakSet
 
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.viewer.session.commands import CommandTable
+from glviewer.viewer.session.document import Document
+from glviewer.viewer.session.jobs import Background, Job
 from glviewer.viewer.session.settings import Settings
 from glviewer.viewer.session.window_state import WindowState
 from glviewer.viewer.timeline.hooks import TimelineHooks, having
 from glviewer.viewer.timeline.state import saved_state
+from glviewer.viewer.timeline.state.carrying import go_on_with
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 from glviewer.viewer.widgets.docking import Dockable
@@ -18,12 +22,24 @@ from glviewer.viewer.widgets.keys import display_name
 from glviewer.viewer.widgets.theme import Theme
 
 
+class FollowsTrace:
+    """A window's trace changes as it loads or a live one goes on. Then rows, spans and strings get other numbers."""
+
+    of_the_trace: ClassVar[tuple[str, ...]] = ()  # the attributes that hold any, which become None
+
+    def trace_changing(self) -> None:
+        """Just before."""
+
+    def trace_changed(self, earlier: Document) -> None:
+        """For what must be carried over by its name or ID, or worked out again at once."""
+
+
 class Context:
     """All that a feature may touch. There is one for each window that has a trace."""
 
     def __init__(self, window: WindowState, timeline: TimelineState, others: Callable[[], list["Context"]]) -> None:
         self._window, session = window, window.session
-        self.timeline, self.document = timeline, timeline.document
+        self.timeline = timeline
         self.style, self.panels, self.popups, self.jobs = window.style, window.panels, window.popups, session.jobs
         self.run, self.attempt, self.report_error = window.run, window.attempt, window.report_error
         self.refuse, self.withdraw_refusal = window.refuse, window.withdraw_refusal
@@ -38,6 +54,13 @@ class Context:
         self.extensions: list[Extension] = []
         self.having = cache(partial(having, owners=self.extensions))  # Once all are installed.
         self._states_at_close: dict[str, Any] = {}
+        self._backgrounds: WeakKeyDictionary[Background[Any], bool] = WeakKeyDictionary()
+        self._jobs_on_trace: WeakSet[Job] = WeakSet()
+        self.followers: WeakSet[FollowsTrace] = WeakSet()  # those besides the extensions and panels, such as tables
+
+    @property
+    def document(self) -> Document:
+        return self.timeline.document
 
     @property
     def trace(self) -> Trace:
@@ -63,6 +86,31 @@ class Context:
     @property
     def is_closing(self) -> bool:
         return self._window.closing
+
+    def background(self, title: str = "", lingers: bool = False) -> "Background[Any]":
+        """It is worked out again when the trace changes. Meanwhile it has no `latest`, unless that `lingers`."""
+        self._backgrounds[made := Background[Any](self.jobs, title)] = lingers
+        return made
+
+    def on_this_trace(self, job: Job) -> Job:
+        """For a job whose result names rows or spans. It is cancelled if the trace changes."""
+        self._jobs_on_trace.add(job)
+        return job
+
+    def show(self, document: Document) -> None:
+        """Go on with a later trace of the same recording. The timeline, the panels and the extensions stay."""
+        earlier = self.document
+        followers = [*self.followers, *self.extensions, *(each for each in self.panels.made if isinstance(each, Panel))]
+        self._window.tell(followers, lambda each: each.trace_changing())
+        for job in self._jobs_on_trace:
+            job.cancel()
+        for background, lingers in self._backgrounds.items():
+            background.expire(lingers)
+        for each in followers:
+            vars(each).update(dict.fromkeys(each.of_the_trace))
+        go_on_with(self.timeline, document)
+        self.panels.failures.clear()
+        self._window.tell(followers, lambda each: each.trace_changed(earlier))
 
     def install(self, feature: "Feature") -> None:
         self._window.session.commands.include(feature.commands)
@@ -108,14 +156,14 @@ class Context:
         self.redraw()
 
 
-class Panel(Dockable):
+class Panel(Dockable, FollowsTrace):
     """Each window makes its own when it is first needed; `context.panels` gets and shows it."""
 
     def __init__(self, context: Context) -> None:
         self.context = context
 
 
-class Extension(TimelineHooks):
+class Extension(TimelineHooks, FollowsTrace):
     """A feature's state in one window, with hooks that the window calls in the order of the list of features."""
 
     state_key: ClassVar[str] = ""  # where `saved_state` goes among the user's work; empty to save nothing
@@ -126,14 +174,6 @@ class Extension(TimelineHooks):
 
     def opened(self) -> None:
         """The window has its trace and all its features."""
-
-    def take_over(self, earlier: Self) -> None:
-        """In place of `opened`, when the trace replaces an earlier one of the same recording.
-
-        Rows and spans have other numbers now. `earlier` is closed afterwards.
-        """
-        if self.state_key:
-            self.restore_state(earlier.saved_state())
 
     def frame(self) -> None:
         """Called in every frame, outside any ImGui window: poll jobs and draw dialogs here."""

@@ -13,7 +13,7 @@ from glviewer.core.tables.export import format_cell, write_csv
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.jobs import Background
 from glviewer.viewer.toolkit import links
-from glviewer.viewer.toolkit.context import Context
+from glviewer.viewer.toolkit.context import Context, FollowsTrace
 from glviewer.viewer.toolkit.menus import copy_item
 from glviewer.viewer.widgets.table import TableView
 from glviewer.viewer.widgets.table_cells import Link, Shown, link_at, own_titles
@@ -39,11 +39,15 @@ def sorted_table(table: Table, name: str, descending: bool) -> Table:
     return table.sorted_by(name, descending)
 
 
-class LinkedTable(TableView):
+class LinkedTable(TableView, FollowsTrace):
     def __init__(self, context: Context, sort: str = "") -> None:
         super().__init__(context.style, sort)
         self.context, self.usual_titles = context, context.trace.derived(own_titles)
-        self._sorted: Background[tuple[Table, Table]] = Background(context.jobs, "Sorting")
+        self._sorted: Background[tuple[Table, Table]] = context.background("Sorting")
+        context.followers.add(self)
+
+    def trace_changing(self) -> None:
+        self.forget_table()
 
     def draw(
         self,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar, Literal, Self, TypeVar, cast
+from typing import Any, ClassVar, Literal, TypeVar, cast
 
 from glviewer.core.base.errors import TraceError
 from glviewer.viewer.platform import internals
@@ -34,14 +34,6 @@ class Dockable:
     def draw(self) -> None:
         """Draw the contents. An exception shows in the panel and harms nothing else."""
         raise NotImplementedError
-
-    def take_over(self, earlier: Self) -> None:
-        """The window's trace was replaced. Words and switches carry over; numbers of rows and spans would be wrong."""
-        for name, value in vars(earlier).items():
-            if isinstance(value, str | bool) and not name.startswith("_"):
-                setattr(self, name, value)
-            elif hasattr(own := getattr(self, name, None), "take_over"):
-                cast(Self, own).take_over(value)
 
     def saved_state(self) -> Any:
         """What it shows, as JSON data. It is saved while the panel is open, but does not count as work."""
@@ -97,14 +89,9 @@ class Panels:
             self._instances[name] = self._makers[name]()
         return self._instances[name]
 
-    def renew(self) -> None:
-        """After new makers were offered: each panel is made again, in its place."""
-        earlier, self._instances = self._instances, {}
-        self.failures.clear()
-        for name in earlier:
-            self.named(name)
-        for name, panel in earlier.items():
-            self._instances[name].take_over(panel)
+    @property
+    def made(self) -> list[Dockable]:
+        return list(self._instances.values())
 
     def clear(self) -> None:
         """Forget every panel, as the window goes."""

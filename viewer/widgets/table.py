@@ -60,9 +60,10 @@ class TableView:
         self._edges: list[float] = []
         self._top = self._pitch = self._wheel = self._grip = 0.0
 
-    def take_over(self, earlier: "TableView") -> None:
-        self.sort, self.descending, self.first = earlier.sort, earlier.descending, earlier.first
-        self._dragged = earlier._dragged
+    def forget_table(self) -> None:
+        """The next is about other things, whatever their positions. The sorting, widths and place stay."""
+        self.selected = self.shown = self._page_key = self._measured_for = None
+        self._columns, self._page, self._positions, self.decorators = [], {}, [], {}
 
     def show_line(self, line: int) -> None:
         """Scroll as far as it takes."""

@@ -1,4 +1,6 @@
+import gc
 import time
+import weakref
 
 import pytest
 
@@ -6,10 +8,13 @@ from glviewer.core import TraceError, load
 from glviewer.core.formats.go import spec
 from glviewer.viewer.features.latency.panel import TaskLatencyPanel
 from glviewer.viewer.features.live.following import Following
+from glviewer.viewer.timeline.opening import document_of
+from glviewer.viewer.timeline.state.hit import Hit
 from tests.core.capture.test_following import second_of_log
 from tests.core.formats.ghc import logs
 from tests.core.formats.go.builder import Generation, header, running
 from tests.cycles import assert_freed, no_collector, watch
+from tests.support import DEMO
 
 SECOND = 10**9
 
@@ -210,3 +215,26 @@ def test_a_trace_that_is_not_live(drive, tmp_path):
     assert (driver.state["live"], driver.state["error"]) == (None, None)
     driver.do(f"file live {tmp_path / 'absent'}")
     assert "absent: No such file" in driver.state["error"]
+
+
+def test_a_window_keeps_its_timeline_and_panels_and_nothing_of_the_earlier_trace(drive):
+    driver = drive(DEMO, grouped=True)
+    context, window = driver.context, driver.window
+    span = next(each for each in context.trace.spans_in(context.trace.lanes_of(context.trace.find_row("g1"))[0])[3:])
+    context.timeline.select(Hit.of_span(context.trace, span))
+    driver.do("similar", "explain", "locks on", "filter state = running", "findings 1")
+    for name in context.panels._makers:
+        driver.do(f"panel {name} on")
+        driver.picture()
+        driver.do(f"panel {name} off")  # One that is not drawn again must let go too.
+    parts, earlier = [context.timeline, *context.extensions, *context.panels.made], weakref.ref(context.trace)
+
+    window.replace_trace(document_of(DEMO, load(DEMO)))
+    driver.app.settle()
+    assert driver.context is context and [context.timeline, *context.extensions, *context.panels.made] == parts
+    gc.collect()
+    assert earlier() is None
+    for name in context.panels._makers:
+        driver.do(f"panel {name} on")
+        driver.picture()
+    assert not window.error and not context.panels.failures

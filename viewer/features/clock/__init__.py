@@ -20,9 +20,6 @@ commands = CommandTable()
 class Clock(Extension):
     sought: int | None = None  # the time last gone to
 
-    def take_over(self, earlier: "Clock") -> None:
-        self.sought = earlier.sought
-
     def written(self, time: int, resolution: int) -> str:
         return format_time_of_day(wall_origin_of(self.context) + time, resolution, self.context.timeline.zone)
 

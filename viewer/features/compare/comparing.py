@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 
 class Comparing(Extension):
+    of_the_trace = ("documents", "comparison", "job")
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.documents: tuple[Document, Document] | None = None  # before and after; one is this window's
@@ -52,7 +54,7 @@ class Comparing(Extension):
 
         if self.job:
             self.job.cancel()
-        self.job = self.context.jobs.start("Comparing", work, done, failed)
+        self.job = self.context.on_this_trace(self.context.jobs.start("Comparing", work, done, failed))
 
     def _compared(self) -> tuple[Document, Document]:
         if self.documents is None:

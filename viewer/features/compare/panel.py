@@ -32,6 +32,9 @@ class ComparisonPanel(Panel):
         super().__init__(context)
         self.tabs = Tabs(context)
 
+    def trace_changing(self) -> None:
+        self.tabs = Tabs(self.context)
+
     def draw(self) -> None:
         context, muted, comparing = self.context, self.context.theme.muted, self.context.extension(Comparing)
         if comparing.documents is None or comparing.comparison is None:

@@ -37,7 +37,7 @@ class Tabs:
         self.wanted: str | None = None
         self.profile = "critical"
         self.flames = FlameGraph(context.style)
-        self._tree: Background[FlameTree] = Background(context.jobs, "Comparing stacks")
+        self._tree: Background[FlameTree] = context.background("Comparing stacks")
         self._search = ""
         self._context = context
         self._of: Comparison | None = None

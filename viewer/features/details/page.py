@@ -71,7 +71,7 @@ class Page:
     def result(self, name: str, key: object, work: Callable[[], Result]) -> Result | None:
         """Worked out in a job, and again when `key` changes; until then the older one serves."""
         if name not in self._results:
-            self._results[name] = Background(self.context.jobs)
+            self._results[name] = self.context.background()
         background = self._results[name]
         background.get(key, lambda _: work())
         if background.error:

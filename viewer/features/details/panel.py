@@ -15,6 +15,7 @@ from glviewer.viewer.features.details.page_spans import (
     SpanPage,
 )
 from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.timeline.state.report import described
 from glviewer.viewer.toolkit import values
@@ -64,9 +65,9 @@ class DetailsPanel(Panel):
             self.open(RangePage(self.context, timeline.range, timeline.area))
         return self.pages[self.at]
 
-    def take_over(self, earlier: "DetailsPanel") -> None:
-        if earlier.pages and isinstance(earlier.page, RangePage):
-            self._followed = self.context.timeline.selection
+    def trace_changed(self, earlier: Document) -> None:
+        was_on_range = bool(self.pages) and isinstance(self.pages[self.at], RangePage)
+        self.pages, self.at, self._followed = [], -1, self.context.timeline.selection if was_on_range else None
 
     def saved_state(self) -> Any:
         return {"range": True} if self.pages and isinstance(self.page, RangePage) else None

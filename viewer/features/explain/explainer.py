@@ -15,6 +15,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK, Activity, Role
 from glviewer.viewer.features.explain.path_overlay import PathInView, dim_the_rest, draw_path, path_in_view
 from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.jobs import Job
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.state.camera import View
@@ -36,6 +37,8 @@ _MARGIN = 0.04
 
 
 class Explainer(Extension):
+    of_the_trace = ("explanation", "contrast", "overview", "pointed_cause", "_in_view")
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.explanation: Explanation | None = None
@@ -83,17 +86,21 @@ class Explainer(Extension):
         self._cancel()
         self.job = self.context.jobs.start("Explaining", work, done, self._failed)
 
-    def take_over(self, earlier: "Explainer") -> None:
+    def trace_changing(self) -> None:
+        subject = self.explanation.subject if self.explanation else self._carried
+        self._cancel()
+        self._carried = subject
+
+    def trace_changed(self, earlier: Document) -> None:
         """The same stretch of the same actor is explained again, and the view stays."""
-        before, trace = earlier.context.trace, self.context.trace
-        subject = earlier.explanation.subject if earlier.explanation else earlier._carried
+        before, trace = earlier.trace, self.context.trace
+        subject, self._carried = self._carried, None
         if not subject or subject.start < trace.start or same_row(before, trace, subject.row) == NO_ROW:
             return
         row, task, first = (
             same_row(before, trace, each) for each in (subject.row, subject.task_row, subject.first_row)
         )
         carried = self._carried = replace(subject, row=row, task_row=task, first_row=first, stack=0, family=None)
-        self._title = earlier._title
 
         def work(_: Progress) -> "Explanation":
             from glviewer.core.analysis.explain.explanation import explain

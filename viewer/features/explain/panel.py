@@ -41,6 +41,7 @@ _STRIP_STEP, _TREMOR = 2, 3  # pixels
 
 
 class ExplanationPanel(Panel):
+    of_the_trace = ("_unfolded", "_drawn")
     name, title, side = PANEL, "Explanation", "right"
 
     def __init__(self, context: Context) -> None:

@@ -30,8 +30,8 @@ class FilterBar(Extension):
         self._has_own_row = False
         self._is_pressed = False  # A click on a button ends the editing, but the row has to stay until it is over.
 
-    def take_over(self, earlier: "FilterBar") -> None:
-        self.field.take_over(earlier.field)
+    def trace_changing(self) -> None:
+        self.field.leads = []
 
     def toolbar(self) -> None:
         """Where the menu bar is short of room it has only a button, and the controls get a row of their own."""

@@ -43,7 +43,7 @@ class FilterField:
         self.leads: list[tuple[Lead, Box]] = []
         self._filtering = context.extension(Filtering)
         self._shown_source, self._cursor, self._scroll = "", 0, 0.0
-        self._advice: Background[Advice] = Background(context.jobs)
+        self._advice: Background[Advice] = context.background()
         self._refused: FilterError | None = None
         self._choice: int | None = None  # Once the arrow keys have picked a suggestion, Enter takes it.
         self._wants_keyboard = self._list_hovered = False
@@ -65,11 +65,6 @@ class FilterField:
         self.text = self.text if content is None else content
         self._cursor = len(self.text) if cursor is None else cursor
         self._wants_keyboard, self._frames_waited, self._choice = True, 0, None
-
-    def take_over(self, earlier: "FilterField") -> None:
-        """Typing goes on."""
-        self.text, self.is_editing, self._shown_source = earlier.text, earlier.is_editing, earlier._shown_source
-        self._cursor, self._scroll, self._choice = earlier._cursor, earlier._scroll, earlier._choice
 
     def reset(self) -> None:
         self.text = self._shown_source = self._filtering.source

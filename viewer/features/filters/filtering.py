@@ -18,6 +18,7 @@ from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
 from glviewer.core.tables.metadata import Mapping
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.entry_file import EntryFile
 from glviewer.viewer.session.jobs import Job
 from glviewer.viewer.timeline.state.following import bring_into_view
@@ -213,6 +214,10 @@ class Filtering(Extension):
         self.source, self.hides = ("", self.hides) if self._in_force == (self.source, self.hides) else self._in_force
         self._evaluate()
         return True
+
+    def trace_changed(self, earlier: Document) -> None:
+        self._close_language()
+        self._evaluate()
 
     def closed(self) -> None:
         self._cancel_job()

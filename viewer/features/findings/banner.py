@@ -20,9 +20,6 @@ _LINK_ROOM = 3  # The source link shows if the line is this many times as wide.
 class Banner(Extension):
     is_shown = True
 
-    def take_over(self, earlier: "Banner") -> None:
-        self.is_shown = earlier.is_shown
-
     def has_banner(self) -> bool:
         """From the first frame, so that the rows do not jump when the findings come."""
         return self.is_shown and self.context.extension(Findings).is_unasked

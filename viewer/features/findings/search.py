@@ -54,6 +54,8 @@ def _try_fixes(trace: Trace, found: "list[Finding]", progress: Progress) -> "tup
 
 
 class Findings(Extension):
+    of_the_trace = ("chosen",)
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.search = context.document.shared(_Search)
@@ -78,9 +80,12 @@ class Findings(Extension):
     def verdict(self) -> "Verdict | None":
         return self.search.verdict or self._earlier_verdict
 
-    def take_over(self, earlier: "Findings") -> None:
-        self._earlier_verdict = earlier.verdict
-        self._earlier, self._wanted = earlier.latest, earlier._wanted
+    def trace_changing(self) -> None:
+        self._earlier, self._earlier_verdict = self.latest, self.verdict
+        self.closed()
+
+    def trace_changed(self, earlier: Document) -> None:
+        self.search, self._frames = self.context.document.shared(_Search), 0
 
     def closed(self) -> None:
         is_shared = any(each.document is self.context.document for each in self.context.others())

@@ -41,14 +41,15 @@ class Members(NamedTuple):
 
 
 class FunctionsPanel(Panel):
+    of_the_trace = ("function",)
     name, title = "functions", "By function"
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.function: int | None = None  # the chosen one's string
         self.shows = "states"
-        self.found: Background[Found] = Background(context.jobs, "Grouping by function")
-        self.members: Background[Members] = Background(context.jobs)
+        self.found: Background[Found] = context.background("Grouping by function")
+        self.members: Background[Members] = context.background()
         self.table = LinkedTable(context, sort="running")
         self.member_table, self.state_table = LinkedTable(context, sort="total"), LinkedTable(context, sort="total")
         kind = context.trace.kind_with(Role.ACTOR)

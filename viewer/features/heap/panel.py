@@ -23,7 +23,7 @@ class HeapPanel(Panel):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.found: Background[Table] = Background(context.jobs, "Measuring the bands")
+        self.found: Background[Table] = context.background("Measuring the bands")
         self.table = LinkedTable(context, sort="growth_bytes")
         self.table.titles = {f"{name}_bytes": name.capitalize() for name in ("growth", "first", "last", "peak")}
         self.table.titles |= {"label": "Band", "details": "Type and binding"}

@@ -1,7 +1,7 @@
 """The largest bands of a heap profile, stacked on the timeline's axis."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from glviewer.core.base.units import format_bytes, format_time
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.render.layers import Layer
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.jobs import Background
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.tracks import Track, column_edges, gutter_line, stacked_areas
@@ -49,10 +50,10 @@ class HeapBands(Extension, Track):
         super().__init__(context)
         self.is_shown, self._exists = True, has_heap_profile(context.trace)
         self.chosen: Band | None = None
-        self.stacks: Background[Stack] = Background(context.jobs, "Reading the heap profile")
+        self.stacks: Background[Stack] = context.background("Reading the heap profile", lingers=True)
 
-    def take_over(self, earlier: Self) -> None:
-        self.is_shown, self.chosen, self.stacks.latest = earlier.is_shown, earlier.chosen, earlier.stacks.latest
+    def trace_changed(self, earlier: Document) -> None:
+        self._exists = has_heap_profile(self.context.trace)
 
     def tracks(self) -> Sequence[Track]:
         return [self] if self._exists and self.is_shown else []

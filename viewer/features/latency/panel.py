@@ -46,14 +46,15 @@ class Instances(NamedTuple):
 
 
 class LatencyPanel(Panel):
+    of_the_trace = ("chosen", "durations", "_listed_for")
     annotation: ClassVar[Annotation]
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.chosen: int | None = None  # the name's string
         self.durations: tuple[int, int] | None = None  # Only the instances in this half-open range are listed.
-        self.found: Background[Found] = Background(context.jobs, f"Grouping the {self.annotation}s")
-        self.instances: Background[Instances] = Background(context.jobs)
+        self.found: Background[Found] = context.background(f"Grouping the {self.annotation}s")
+        self.instances: Background[Instances] = context.background()
         self._latency = "latency_ns" if self.annotation == "request" else "duration_ns"
         self.table, self.instance_table = LinkedTable(context, sort="total"), LinkedTable(context, sort=self._latency)
         self.histogram = HistogramView(context.style)

@@ -7,6 +7,7 @@ from glviewer.core.base.units import format_bytes, format_duration
 from glviewer.core.model.trace import Trace
 from glviewer.viewer.features.live.refresher import Refresher
 from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.state.camera import View
 from glviewer.viewer.timeline.state.geometry import Viewport
@@ -36,9 +37,9 @@ class Following(Extension):
             shared = next((each for each in others if each and each.follower is live.follower), None)
             self._join(shared or Refresher(context.jobs, context.document, live), follows=not shared)
 
-    def take_over(self, earlier: "Following") -> None:
-        if earlier.refresher:
-            self._join(earlier.refresher, earlier.is_following)
+    def trace_changed(self, earlier: Document) -> None:
+        if self.refresher:
+            self._join(self.refresher, self.is_following)
 
     def _join(self, refresher: Refresher, follows: bool) -> None:
         LIVE_TRACES.add(self.context.trace)

@@ -27,13 +27,14 @@ _FIGURE_WIDTH = 62
 
 
 class LockLanes(Extension):
+    of_the_trace = ("only",)
     state_key = "locks"
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.is_shown = False
         self.only: Resource | None = None  # the one that a finding is about
-        self._found: Background[list[LockTrack]] = Background(context.jobs, "Finding the locks")
+        self._found: Background[list[LockTrack]] = context.background("Finding the locks")
 
     def _tracks(self) -> list[LockTrack] | None:
         trace, only, attempt = self.context.trace, self.only, self.context.attempt

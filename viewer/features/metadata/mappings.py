@@ -7,6 +7,7 @@ from glviewer.core.base.progress import Progress
 from glviewer.core.filters.building import subjects_at
 from glviewer.core.tables.columns import Subject
 from glviewer.core.tables.metadata import Mapping, column_of, log_categories, metadata_of
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.entry_file import EntryFile
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.toolkit.context import Context, Extension
@@ -33,10 +34,10 @@ class LogMetadata(Extension):
 
         self.context.jobs.start("", lambda _: log_categories(trace), adopt, self.context.report_error)
 
-    def take_over(self, earlier: "LogMetadata") -> None:
-        self._mappings.kept = earlier._mappings.kept
-        if earlier._mappings.chosen:
-            self._use(*earlier._mappings.chosen)
+    def trace_changed(self, earlier: Document) -> None:
+        self._mappings.ready = ()
+        if self._mappings.chosen:
+            self._use()
         self.opened()
 
     def set(self, mapping: Mapping) -> None:
@@ -67,7 +68,7 @@ class LogMetadata(Extension):
         def done(_: None) -> None:
             state.ready = tuple(each for each in state.chosen if each in mappings or each in state.ready)
 
-        self.context.jobs.start("Reading logs", read, done, self.context.report_error)
+        self.context.on_this_trace(self.context.jobs.start("Reading logs", read, done, self.context.report_error))
 
     def tooltip(self, hit: Hit) -> list[tuple[str, str]]:
         trace, ready, numbers = self.context.trace, self._mappings.ready, self.context.settings.numbers

@@ -26,7 +26,7 @@ class MetadataPopup(Popup):
         self.context = context
         self.buttons: dict[str, Box] = {}  # By command, as last drawn.
         self._metadata = context.extension(LogMetadata)
-        self._categories: Background[dict[str, Array]] = Background(context.jobs)
+        self._categories: Background[dict[str, Array]] = context.background()
 
     def draw(self) -> None:
         trace, theme = self.context.trace, self.context.theme

@@ -54,6 +54,7 @@ def _telling_length(curve: "Curve") -> int:
 
 
 class MmuPanel(Panel):
+    of_the_trace = ("marked",)
     name, title = "mmu", "Mutator utilization"
 
     def __init__(self, context: Context) -> None:
@@ -61,8 +62,8 @@ class MmuPanel(Panel):
         self.options, self.percentiles = Options(), False
         self.chosen_window: int | None = None
         self.marked: WorstWindow | None = None
-        self.found: Background[Found] = Background(context.jobs, "Finding the mutator utilization")
-        self.worst: Background[list[WorstWindow]] = Background(context.jobs)
+        self.found: Background[Found] = context.background("Finding the mutator utilization")
+        self.worst: Background[list[WorstWindow]] = context.background()
         costs = offered_costs(context.trace)
         self.offered = {cost: (COSTS[cost], "Count this as the collector's time.") for cost in costs} | _OTHER_OPTIONS
         if "background" not in costs:

@@ -11,6 +11,7 @@ from glviewer.viewer.features.notes.notebook import Notebook, note_on
 from glviewer.viewer.features.notes.popup import NotePopup
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.state.geometry import Viewport
 from glviewer.viewer.timeline.state.hit import Hit
@@ -45,9 +46,10 @@ class NoteMarks(Extension):
         if count := len(notebook.unreadable):
             self.context.report_error(f"{counted(count, 'note')} in this file cannot be shown. Saving keeps them.")
 
-    def take_over(self, earlier: "NoteMarks") -> None:
+    def trace_changed(self, earlier: Document) -> None:
         """Notes on what the trace no longer holds are kept, without complaint."""
-        self.context.document.shared(Notebook).load(earlier.saved_state())
+        self.context.document.shared(Notebook).load(earlier.shared(Notebook).to_json())
+        self._labels = ()
 
     def overlay(self, painter: Painter, viewport: Viewport) -> None:
         start, end = viewport.view.start, viewport.view.end

@@ -16,6 +16,7 @@ _HOW = "No notes yet. Press B to add one at the pointer, or on the selected rang
 
 
 class NotesPanel(Panel):
+    of_the_trace = ("_searched",)
     name, title, side = "notes", "Notes", "right"
 
     def __init__(self, context: Context) -> None:

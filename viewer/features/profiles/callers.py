@@ -11,7 +11,7 @@ from glviewer.viewer.features.profiles.working import Found
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.jobs import Background
 from glviewer.viewer.toolkit.captions import pending
-from glviewer.viewer.toolkit.context import Context
+from glviewer.viewer.toolkit.context import Context, FollowsTrace
 from glviewer.viewer.toolkit.linked_table import LinkedTable
 from glviewer.viewer.widgets.flame_graph import FlameGraph
 from glviewer.viewer.widgets.layout import two_panes
@@ -30,14 +30,18 @@ def _as_choices(functions: Table, names: tuple[str, ...]) -> Table:
     return replace(functions, columns=tuple(plain if each is column else each for each in functions.columns))
 
 
-class CallersView:
+class CallersView(FollowsTrace):
     def __init__(self, context: Context) -> None:
         self.context, self.function = context, ""  # With none, the one that has the most time of its own.
         self.table = LinkedTable(context, sort="total")
         self.table.optional = ("total_percent", "self")
         self.graphs = FlameGraph(context.style), FlameGraph(context.style)
-        self.trees: Background[tuple[FlameTree, FlameTree]] = Background(context.jobs)
+        self.trees: Background[tuple[FlameTree, FlameTree]] = context.background()
         self._choices: tuple[Table, Table] | None = None
+        context.followers.add(self)
+
+    def trace_changing(self) -> None:
+        self.graphs, self._choices = (FlameGraph(self.context.style), FlameGraph(self.context.style)), None
 
     def draw(self, found: Found, functions: Table, draw_graph: DrawGraph, menu: Callable[[str], None]) -> None:
         """`functions` are those of `found` that are to be listed."""

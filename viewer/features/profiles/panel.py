@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -81,6 +81,7 @@ def describe(context: Context, focus: Focus | None) -> str:
 
 
 class ProfilePanel(Panel):
+    of_the_trace = ("focus",)
     name, title = "profile", "Flame graph"
 
     def __init__(self, context: Context) -> None:
@@ -90,8 +91,8 @@ class ProfilePanel(Panel):
         self.focus: Focus | None = None
         self.options = dict.fromkeys(OPTIONS, False)
         self.graph, self.table = FlameGraph(context.style), LinkedTable(context, sort="self")
-        self.found: Background[Found] = Background(context.jobs, "Making the profile")
-        self._matching: Background[Table] = Background(context.jobs)
+        self.found: Background[Found] = context.background("Making the profile")
+        self._matching: Background[Table] = context.background()
 
     @property
     def request(self) -> Request:
@@ -116,9 +117,8 @@ class ProfilePanel(Panel):
         if on and name in ("table", "callers"):  # Each takes the graph's place.
             self.options["callers" if name == "table" else "table"] = False
 
-    def take_over(self, earlier: Self) -> None:
-        super().take_over(earlier)
-        self.restore_state(earlier.saved_state())
+    def trace_changing(self) -> None:
+        self.graph = FlameGraph(self.context.style)
 
     def saved_state(self) -> Any:
         return {"kind": self.kind, "fold": self.fold, "options": dict(self.options), "function": self.callers.function}

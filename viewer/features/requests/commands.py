@@ -11,6 +11,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Role
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.commands import CommandTable
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.timeline.state.group_content import GroupContent
 from glviewer.viewer.timeline.state.hit import Hit
 from glviewer.viewer.toolkit.context import Context, Extension
@@ -61,9 +62,9 @@ class RequestFunctions(Extension):
     def restore_state(self, state: Any) -> None:
         self.choose([*dict.fromkeys([*self.context.trace.request_functions, *map(str, state)])])
 
-    def take_over(self, earlier: "RequestFunctions") -> None:
-        if earlier.context.trace.spans is not self.context.trace.spans:  # More of it was read.
-            super().take_over(earlier)
+    def trace_changed(self, earlier: Document) -> None:
+        if earlier.trace.spans is not self.context.trace.spans:  # More of it was read.
+            self.restore_state(earlier.trace.request_functions)
 
 
 @commands.add("request FUNCTION")

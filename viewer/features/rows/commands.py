@@ -11,6 +11,7 @@ from glviewer.core.draw.row_order import SORT_KEYS, sorted_rows
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.session.arguments import check_choice, switch
 from glviewer.viewer.session.commands import CommandTable
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.timeline.state.entries import IDLE, group_entry, header_of
 from glviewer.viewer.timeline.state.group_content import GroupContent
 from glviewer.viewer.timeline.state.hit import Hit
@@ -121,11 +122,13 @@ def sort(context: Context, key: str) -> None:
             if not rows.is_grouped:
                 context.timeline.scroll.go_to_group_top()
 
-    context.jobs.start("Sorting rows", lambda _: sorted_rows(trace, key), apply, context.report_error)
+    context.on_this_trace(
+        context.jobs.start("Sorting rows", lambda _: sorted_rows(trace, key), apply, context.report_error)
+    )
 
 
 class RowEntries(Extension):
-    def take_over(self, earlier: "RowEntries") -> None:
+    def trace_changed(self, earlier: Document) -> None:
         """New rows take their places in the order."""
         context, rows, key = self.context, self.context.timeline.rows, self.context.timeline.rows.sort_key
 
@@ -134,7 +137,9 @@ class RowEntries(Extension):
                 rows.set_order(order)
 
         if key != "id":
-            context.jobs.start("", lambda _: sorted_rows(context.trace, key), apply, context.report_error)
+            context.on_this_trace(
+                context.jobs.start("", lambda _: sorted_rows(context.trace, key), apply, context.report_error)
+            )
 
     def context_menu(self, hit: Hit) -> None:
         rows, name = self.context.timeline.rows, self.context.trace.row_name(hit.row)

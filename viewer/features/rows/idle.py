@@ -9,7 +9,7 @@ from glviewer.viewer.toolkit.context import Context, Extension
 class IdleRows(Extension):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._busy: Background[Array] = Background(context.jobs)
+        self._busy: Background[Array] = context.background()
 
     def frame(self) -> None:
         timeline, document = self.context.timeline, self.context.document

@@ -28,7 +28,7 @@ class RtsPanel(Panel):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.found: Background[Found] = Background(context.jobs, "Adding up the runtime's figures")
+        self.found: Background[Found] = context.background("Adding up the runtime's figures")
         self.table = LinkedTable(context, sort="duration")
         self.table.titles = {f"{name}_bytes": name.capitalize() for name in ("copied", "live", "heap")}
         self.table.titles |= {"generation": "Gen"}

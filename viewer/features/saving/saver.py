@@ -121,7 +121,7 @@ class Saver:
             recovery.chosen.discard(self.leftovers[0].path)
             context.jobs.post(lambda: context.attempt("recover"))
 
-    def take_over(self, earlier: "Saver", context: Context) -> None:
+    def go_on_from(self, earlier: "Saver", context: Context) -> None:
         """The document replaces an earlier one. Work that was unsaved there stays so until it is saved."""
         if self._arrangement:
             return

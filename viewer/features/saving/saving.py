@@ -11,7 +11,7 @@ from glviewer.core.base.units import counted
 from glviewer.viewer.features.saving.saver import Arrangement, Saver
 from glviewer.viewer.platform.failures import describe_failure
 from glviewer.viewer.platform.gui import imgui
-from glviewer.viewer.session.document import demo_path
+from glviewer.viewer.session.document import Document, demo_path
 from glviewer.viewer.session.recovery import is_copy
 from glviewer.viewer.toolkit.context import Context, Extension
 from glviewer.viewer.widgets.popups import Popup
@@ -30,10 +30,14 @@ class Saving(Extension):
     def opened(self) -> None:
         self.context.jobs.post(self._begin)  # After every other feature has opened, and before the first frame.
 
-    def take_over(self, earlier: "Saving") -> None:
-        earlier._notice_changes()
-        self.saver.take_over(earlier.saver, self.context)
+    def trace_changing(self) -> None:
+        self._notice_changes()
+
+    def trace_changed(self, earlier: Document) -> None:
+        before, self.saver = self.saver, self.context.document.shared(Saver)
+        self.saver.go_on_from(before, self.context)
         self._seen = Arrangement.of(self.context)
+        before.close()
 
     def _begin(self) -> None:
         try:

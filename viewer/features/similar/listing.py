@@ -12,6 +12,7 @@ from glviewer.core.index import span_kinds
 from glviewer.core.index.span_search import durations_of
 from glviewer.core.model.trace import Trace
 from glviewer.core.tables.columns import Table
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.jobs import Background
 from glviewer.viewer.timeline.state.following import bring_into_view
 from glviewer.viewer.timeline.state.hit import Hit
@@ -55,15 +56,18 @@ def _listed(trace: Trace, table: Table, durations: tuple[int, int] | None, sort:
 
 
 class Similar(Extension):
+    of_the_trace = ("span", "place", "_placed_for")
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.span: int | None = None  # what the others are like
+        self._goes_on = False  # in the next trace
         self._asked = 0  # Counts the changes of `span`.
         self.durations: tuple[int, int] | None = None  # Only those in this half-open range are listed.
         self.view = LinkedTable(context, sort="start")  # Steps go in its order.
         self.view.descending = False
-        self.found: Background[Found] = Background(context.jobs, "Finding similar spans")
-        self.listed: Background[Table] = Background(context.jobs, "Sorting")
+        self.found: Background[Found] = context.background("Finding similar spans")
+        self.listed: Background[Table] = context.background("Sorting")
         self.place: int | None = None  # of the selection in the list
         self._placed_for: object = None
         self._steps: deque[int] = deque()
@@ -83,12 +87,15 @@ class Similar(Extension):
     def step(self, step: int) -> None:
         self._steps.append(step)
 
-    def take_over(self, earlier: "Similar") -> None:
+    def trace_changing(self) -> None:
+        hit = self.context.timeline.selection
+        self._goes_on = bool(hit and hit.span is not None and self.is_listed(hit.span))
+        self._steps.clear()
+
+    def trace_changed(self, earlier: Document) -> None:
         """Only the selection is known in both traces, so the list lasts while that is in it."""
-        hit, before = self.context.timeline.selection, earlier.context.timeline.selection
-        if hit and hit.span is not None and before and before.span is not None and earlier.is_listed(before.span):
-            self.span, self.durations = hit.span, earlier.durations
-            self.view.take_over(earlier.view)
+        hit = self.context.timeline.selection
+        self.span = hit.span if hit and self._goes_on else None
 
     def frame(self) -> None:
         if PANEL not in self.context.panels.shown:

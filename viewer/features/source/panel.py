@@ -1,6 +1,6 @@
 """The source pane, and what makes it follow the selection."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -74,8 +74,8 @@ class SourcePanel(Panel):
         self.frame: Frame | None = None
         self.shown: Found | None = None  # It stays until the next one is there.
         self.folders, self.listing = SourceFolders(context.may_store), Listing(context.style)
-        self.times: Background[tuple[str, dict[int, LineTime]]] = Background(context.jobs)
-        self._found: Background[Found | SourceMissing] = Background(context.jobs)
+        self.times: Background[tuple[str, dict[int, LineTime]]] = context.background()
+        self._found: Background[Found | SourceMissing] = context.background()
         self._requests = 0
         self._margin: tuple[object, dict[int, tuple[Figure | None, Figure | None]]] = None, {}
 
@@ -115,9 +115,6 @@ class SourcePanel(Panel):
             if self._requests:  # Else only the trace is new, and the user may have scrolled.
                 self.listing.centre()
         return found or self.shown
-
-    def take_over(self, earlier: Self) -> None:
-        self.frame, self.shown, self.listing = earlier.frame, earlier.shown, earlier.listing
 
     def saved_state(self) -> Any:
         return self.frame and self.frame._asdict()
@@ -248,6 +245,8 @@ _NO_TIMES: "dict[int, LineTime]" = {}
 class FollowSelection(Extension):
     """The pane shows what was chosen last: a place in the timeline, or a frame that another feature chose."""
 
+    of_the_trace = ("_selection",)
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._selection: Hit | None = None
@@ -262,9 +261,6 @@ class FollowSelection(Extension):
         if frame := self.context.chosen_frame:
             self.context.chosen_frame = None
             self.context.panels.get(SourcePanel).go_to(frame)
-
-    def take_over(self, earlier: Self) -> None:
-        self._selected_frame = earlier._selected_frame
 
     def selected(self, hit: Hit) -> None:
         self._selection = self._selected_frame = None

@@ -21,6 +21,10 @@ class SourcePlaces(Extension):
         super().__init__(context)
         self.folders = context.document.shared(_no_folders)  # by the start of a recorded path
 
+    def trace_changed(self, earlier: Document) -> None:
+        before, self.folders = self.folders, self.context.document.shared(_no_folders)
+        self.folders.update(before)
+
     def note(self, recorded: str, found: Path) -> None:
         if Path(recorded) != found:
             with contextlib.suppress(TraceError):  # The file has just gone.

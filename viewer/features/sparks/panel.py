@@ -27,7 +27,7 @@ class SparksPanel(Panel):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.found: Background[Table] = Background(context.jobs, "Counting sparks")
+        self.found: Background[Table] = context.background("Counting sparks")
         self.table = LinkedTable(context)
         self.table.titles = {"row": "Capability", "peak_pool": "Largest pool"}
 

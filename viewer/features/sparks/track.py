@@ -1,7 +1,7 @@
 """Three plots on the timeline's axis, in each of which the capabilities are stacked."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from glviewer.core.base.units import format_time
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
 from glviewer.viewer.render.layers import Layer
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.jobs import Background
 from glviewer.viewer.timeline.paint.painter import Painter
 from glviewer.viewer.timeline.paint.tracks import Track, column_edges, gutter_line, stacked_areas
@@ -40,10 +41,10 @@ class SparkPlots(Extension, Track):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.is_shown, self._exist = False, has_sparks(context.trace)
-        self._readings: Background[SparkReadings] = Background(context.jobs, "Reading the sparks")
+        self._readings: Background[SparkReadings] = context.background("Reading the sparks", lingers=True)
 
-    def take_over(self, earlier: Self) -> None:
-        self.is_shown, self._readings.latest = earlier.is_shown, earlier._readings.latest
+    def trace_changed(self, earlier: Document) -> None:
+        self._exist = has_sparks(self.context.trace)
 
     def tracks(self) -> Sequence[Track]:
         return [self] if self._exist and self.is_shown else []

@@ -1,7 +1,7 @@
 """A query above its result."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class SqlPanel(Panel):
         self.buttons: dict[str, Box] = {}  # Where the latest frame drew them.
         self.view = LinkedTable(context)
         self._asked, self._runs = "", 0
-        self._answer: Background[Answer] = Background(context.jobs, "Running the query")
+        self._answer: Background[Answer] = context.background("Running the query")
 
     def run(self, query: str) -> None:
         if query != self.typed:
@@ -60,12 +60,6 @@ class SqlPanel(Panel):
         self.typed = self._asked = query
         self._runs += 1
         self.view = LinkedTable(self.context)
-
-    def take_over(self, earlier: Self) -> None:
-        """The query runs again on the longer trace."""
-        earlier._answer.cancel()
-        self.typed, self._asked, self._runs, self._field = earlier.typed, earlier._asked, earlier._runs, earlier._field
-        self.view.sort, self.view.descending = earlier.view.sort, earlier.view.descending
 
     @property
     def error(self) -> str | None:

@@ -43,8 +43,8 @@ class ListPanel(Panel):
         """Start again with another table."""
         self.view = LinkedTable(self.context)
         self.view.hidden, self.view.optional = needless_columns(self.context.trace), self.optional
-        self._made: Background[Table] = Background(self.context.jobs, "Listing")
-        self._found: Background[Table] = Background(self.context.jobs, "Searching")
+        self._made: Background[Table] = self.context.background("Listing")
+        self._found: Background[Table] = self.context.background("Searching")
 
     def search(self, query: str) -> None:
         self.query, self.view.first = query, 0
@@ -155,7 +155,7 @@ class TablePanel(ListPanel):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.table_name = "regions"
-        self._names: Background[list[str]] = Background(context.jobs)
+        self._names: Background[list[str]] = context.background()
 
     def choose(self, name: str) -> None:
         if name != self.table_name:

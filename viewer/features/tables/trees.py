@@ -41,9 +41,12 @@ class TreePanel(ListPanel):
         super().__init__(context)
         self._unfolds = True
         self._exceptions: frozenset[int] = frozenset()
-        self._ordered: Background[Table] = Background(context.jobs, "Sorting")
-        self._tree: Background[_Tree] = Background(context.jobs)
+        self._ordered: Background[Table] = context.background("Sorting")
+        self._tree: Background[_Tree] = context.background()
         self._arrow: int | None = None  # The position whose arrow is under the pointer.
+
+    def trace_changing(self) -> None:
+        self._exceptions, self._arrow = frozenset(), None
 
     def parents(self) -> Array:
         """For each position."""

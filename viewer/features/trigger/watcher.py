@@ -8,6 +8,7 @@ from glviewer.core.base.progress import Progress
 from glviewer.core.base.units import format_duration
 from glviewer.viewer.platform.gui import imgui
 from glviewer.viewer.render.box import Box
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.session.jobs import Job
 from glviewer.viewer.toolkit.context import Extension
 from glviewer.viewer.widgets import icons
@@ -43,8 +44,7 @@ class Watcher(Extension):
     box = Box(0, 0, 0, 0)  # of the field
     _watch: _Watch | None = None
 
-    def take_over(self, earlier: "Watcher") -> None:
-        self.typed, self._watch, earlier._watch = earlier.typed, earlier._watch, None
+    def trace_changed(self, earlier: Document) -> None:
         watch = self._watch
         if watch and watch.paused_at is not None and self.context.trace.end > watch.paused_at:  # The user has resumed.
             self.watch_for(watch.rule, since=watch.paused_at)

@@ -33,7 +33,7 @@ class UtilizationPanel(Panel):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.measure = "busy"
-        self.found: Background[Utilization] = Background(context.jobs, "Finding the utilization")
+        self.found: Background[Utilization] = context.background("Finding the utilization")
 
     def draw(self) -> None:
         context = self.context

@@ -2,6 +2,7 @@
 
 from glviewer.core.base.units import counted, format_time
 from glviewer.viewer.platform.gui import imgui
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.toolkit.context import Extension, Panel
 from glviewer.viewer.widgets import icons
 from glviewer.viewer.widgets.text import text
@@ -31,10 +32,8 @@ class Warnings(Extension):
         if self.context.trace.warnings:
             self.context.panels.show(WarningsPanel)
 
-    def take_over(self, earlier: "Warnings") -> None:
-        if earlier.context.document.loaded < 1 and not (
-            earlier.context.trace.warnings or self.context.document.is_stopped
-        ):
+    def trace_changed(self, earlier: Document) -> None:
+        if earlier.loaded < 1 and not (earlier.trace.warnings or self.context.document.is_stopped):
             self.opened()
 
     def status_bar(self) -> None:

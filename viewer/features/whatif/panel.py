@@ -41,10 +41,10 @@ class WhatIfPanel(Panel):
         self.kept: tuple[Change, ...] = ()
         self.change: Change | None = None  # the one that the slider sets
         self.metric = ""
-        self.point: Background[Point] = Background(context.jobs)
-        self.curve: Background[Curve] = Background(context.jobs)
+        self.point: Background[Point] = context.background()
+        self.curve: Background[Curve] = context.background()
         self.slider: Box | None = None  # in the latest frame
-        self._offers: Background[list[Change]] = Background(context.jobs)
+        self._offers: Background[list[Change]] = context.background()
         self._first: Change | None = None  # as `change` was before the slider moved
 
     def suppose(self, changes: list[Change]) -> None:

@@ -83,11 +83,6 @@ class Camera:
         self.on_move: Callable[[float, float, bool], None] = lambda shift, scale, animate: None
         self._animation = animation
 
-    def take_over(self, earlier: "Camera") -> None:
-        """Its view, and any move that is under way."""
-        self.view, self.target, self._source = earlier.view, earlier.target, earlier._source
-        self._animation = earlier._animation
-
     def limited_span(self, span: float) -> float:
         return min(max(span, SHORTEST_VIEW), self.whole.span * _WIDEST_VIEW)
 

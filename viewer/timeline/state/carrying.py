@@ -1,11 +1,15 @@
 """Carries a timeline over to a later trace of the same recording, whose rows and spans have other numbers."""
 
+import copy
+
 import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW
+from glviewer.viewer.session.document import Document
 from glviewer.viewer.timeline.state import saved_state
+from glviewer.viewer.timeline.state.camera import View
 from glviewer.viewer.timeline.state.timeline_state import TimelineState
 
 _SAME_EXTENT = 0.01  # A view of all that was expected stays as it is, unless it missed the end by this share.
@@ -56,21 +60,22 @@ def _carry_rows(earlier: TimelineState, timeline: TimelineState) -> None:
 
 
 def _carry_view(earlier: TimelineState, timeline: TimelineState) -> None:
-    camera, whole = timeline.camera, earlier.camera.whole
-    showed_all = earlier.document.loaded < 1 and earlier.camera.target == whole
-    if showed_all and abs(camera.whole.end - whole.end) > _SAME_EXTENT * whole.span:
-        return
-    if showed_all and timeline.document.loaded < 1:
+    camera, before, whole = timeline.camera, timeline.camera.whole, View.of(timeline.trace.start, timeline.document.end)
+    showed_all = earlier.document.loaded < 1 and camera.target == before
+    if showed_all and abs(whole.end - before.end) > _SAME_EXTENT * before.span:
         camera.whole = whole
-    camera.take_over(earlier.camera)
+        camera.go(whole, animate=False, announce=False)
+    elif not (showed_all and timeline.document.loaded < 1):
+        camera.whole = whole
 
 
-def carry_over(earlier: TimelineState, timeline: TimelineState) -> None:
-    before, trace = earlier.trace, timeline.trace
+def go_on_with(timeline: TimelineState, document: Document) -> None:
+    """It keeps its view, and its rows and selection as far as the document has them."""
+    earlier, before, trace = copy.copy(timeline), timeline.trace, document.trace
+    timeline.take(document)
+    _carry_view(earlier, timeline)
     _carry_rows(earlier, timeline)
     order = _carried_order(earlier, trace)
     saved_state.restore(timeline, saved_state.save(earlier) | {"view": None, "order": order})
-    _carry_view(earlier, timeline)
-    timeline.history.take_over(earlier.history, lambda row: same_row(before, trace, row))
-    timeline.magnifier, timeline.origin, timeline.pointer = earlier.magnifier, earlier.origin, earlier.pointer
+    timeline.history.go_on_in(timeline.scroll, lambda row: same_row(before, trace, row))
     timeline.magnifier.viewport = None

@@ -27,10 +27,13 @@ class History:
             self._past.append(self._here())
         self._future.clear()
 
-    def take_over(self, earlier: "History", same_row: Callable[[int], int]) -> None:
-        """Its steps. One whose row is not in this trace scrolls to the top."""
-        for own, steps in ((self._past, earlier._past), (self._future, earlier._future)):
-            own.extend((view, (same_row(entry), top if entry >= 0 else 0.0)) for view, (entry, top) in steps)
+    def go_on_in(self, scroll: Scroll, same_row: Callable[[int], int]) -> None:
+        """In a later trace. A step whose row is not in that scrolls to the top."""
+        self._scroll = scroll
+        for steps in (self._past, self._future):
+            moved = [(view, (same_row(entry), top if entry >= 0 else 0.0)) for view, (entry, top) in steps]
+            steps.clear()
+            steps.extend(moved)
 
     def undo(self) -> None:
         self._travel(self._past, self._future)

@@ -67,47 +67,50 @@ class LogMappings:
 
 class TimelineState:
     def __init__(self, document: Document, host: Host) -> None:
-        self.document, self._host, session = document, host, host.session
+        self._host, session = host, host.session
+        self.camera = Camera(document.trace.start, document.end, self._animation())
+        self.magnifier = Magnifier(lambda: host.settings)
+        self.zero = 0
+        self.origin = 0.5  # of the view's width
+        self.on_select: Callable[[Hit], None] = lambda hit: None
+        self.on_range: Callable[[], None] = lambda: None
+        self.mappings = LogMappings()
+        self.areas = Areas(Sizes.of(False, 1))  # This and the rest are of the latest frame.
+        self.is_steady = True  # The view is that of the frame before.
+        self.has_same_target = True  # It is on the way to where it was in the frame before, or there.
+        self._target = self.camera.target
+        self.pointer: tuple[float, float] | None = None  # While it is over the timeline.
+        self._scoping: Job | None = None
+        self.take(document)
+        self.history = History(self.camera, self.scroll, lambda: session.clock())
 
-        def animation() -> Animation:
-            return Animation(lambda: session.clock(), lambda: host.settings.animation_ms / 1000 * session.animates)
+    def _animation(self) -> Animation:
+        host, session = self._host, self._host.session
+        return Animation(lambda: session.clock(), lambda: host.settings.animation_ms / 1000 * session.animates)
 
-        self.camera = Camera(self.trace.start, document.end, animation())
+    def take(self, document: Document) -> None:
+        """Makes all that names rows or spans anew. For a later trace, call `carrying.go_on_with`."""
+        self.document, host, session = document, self._host, self._host.session
         self.rows = RowList(self.trace, Grouping(document, session.jobs))
         self.rows.set_grouped(host.settings.group)
-        self.scroll = Scroll(self.rows, animation())
-        self.history = History(self.camera, self.scroll, lambda: session.clock())
-        self.magnifier = Magnifier(lambda: host.settings)
+        self.scroll = Scroll(self.rows, self._animation())
         counters: dict[str, list[CounterIndex]] = {}
         for counter in document.counters:
             counters.setdefault(counter.counter.plot, []).append(counter)
         self.plots: dict[str, list[CounterIndex] | Band] = {**counters, **bands_of_kinds(session.jobs, document)}
         self._holdings: Background[Holdings] = Background(session.jobs)
-        self.zero = 0
-        self.origin = 0.5  # of the view's width
-
         self.selection: Hit | None = None
         self.range: tuple[int, int] | None = None
         self.area: Area | None = None  # The rows that the range is of, unless it is of all.
         self.work: Focus | None = None  # The tasks or requests of a histogram or scatter plot, if selected last.
         self.similar_to: int | None = None  # The span whose like are outlined while no other is hovered.
-        self.on_select: Callable[[Hit], None] = lambda hit: None
-        self.on_range: Callable[[], None] = lambda: None
-
         self.filter = Scope.whole(self.trace)
         self.scope = self.filter  # What analyses obey. A new object whenever the range, area or filter changes.
-        self._scoping: Job | None = None
+        if self._scoping:
+            self._scoping.cancel()
         self.index = document.index  # The filter's own, while that leaves spans out.
         self.lit_rows: Array | None = None  # The others are dimmed.
-        self.mappings = LogMappings()
-
-        # Of the latest frame.
-        self.areas = Areas(Sizes.of(False, 1))
         self.viewport: Viewport | None = None  # The bands, the pinned rows and the rest, as one.
-        self.is_steady = True  # The view is that of the frame before.
-        self.has_same_target = True  # It is on the way to where it was in the frame before, or there.
-        self._target = self.camera.target
-        self.pointer: tuple[float, float] | None = None  # While it is over the timeline.
         self.hover: Hit | None = None
         self.drag = Drag()
         self.menu: tuple[Hit, float] | None = None  # What the context menu is about, and the height it was opened at.
