@@ -26,8 +26,14 @@ def _loaded() -> tuple[float, Trace]:
     return _quickest(lambda: load(path)), load(path)
 
 
-def against_load(name: str, work: Callable[[Trace], object], share: float = 0.2) -> Result:
+def against_load(
+    name: str, work: Callable[[Trace], object], share: float = 0.2, before: Callable[[Trace], object] = id
+) -> Result:
+    """What is done `before` is not timed."""
     loading, trace = _loaded()
-    seconds = _quickest(lambda: work(replace(trace)))  # A copy has none of the indexes that an earlier run built.
+    copies = [replace(trace) for _ in range(_RUNS)]  # A copy has none of the indexes that an earlier run built.
+    for copy in copies:
+        before(copy)
+    seconds = _quickest(lambda: work(copies.pop()))
     figure = f"{seconds * 1000:.0f} ms, {seconds / loading:.2f} of the load's {loading:.2f} s"
     return Result(name, figure, f"under {share} of the load", seconds < share * loading)

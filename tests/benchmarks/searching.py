@@ -1,4 +1,4 @@
-"""Searches against a fifth of the load's time, and frames with similar spans outlined against those without."""
+"""Searches against a fifth of the load's time, and frames with outlines or lock lanes against those without."""
 
 import contextlib
 import math
@@ -43,6 +43,7 @@ def _measure(name):
     from glviewer.core import load
     from glviewer.core.filters import language_of
     from glviewer.viewer.features.filters.advice import advise
+    from glviewer.viewer.features.locks.lanes import LockLanes
     from glviewer.viewer.platform.desktop import DesktopSurface
     from glviewer.viewer.session.settings import SettingsFile
     from glviewer.viewer.shell.app import App
@@ -70,9 +71,18 @@ def _measure(name):
         figure += f", {min(times) / loading:.2f} of the load's {loading:.2f} s"
         yield Result(f"{name}, search for {word}", figure, "0.2 of the load", max(counted, min(times)) < loading / 5)
     do("filter", "group off")
-    plain, outlined = _frame_times(window)
-    figure = f"{outlined:.1f} ms, {outlined / plain:.2f}× {plain:.1f} ms"
-    yield Result(f"{name}, frames with outlines, 95th percentile", figure, "1.2×", outlined <= 1.2 * plain)
+    do("locks on")
+    lanes = window.context.extension(LockLanes)
+    extras = {
+        "outlines": lambda wait: setattr(window.context.timeline, "similar_to", wait),
+        f"{len(window.run('state')['locks'])} lock lanes": lambda wait: setattr(lanes, "is_shown", wait is not None),
+    }
+    for extra, show in extras.items():
+        do("locks off")
+        plain, richer = _frame_times(window, show)
+        show(None)
+        figure = f"{richer:.1f} ms, {richer / plain:.2f}× {plain:.1f} ms"
+        yield Result(f"{name}, frames with {extra}, 95th percentile", figure, "1.2×", richer <= 1.2 * plain)
     window.close(force=True)
     app.step()
 
@@ -84,8 +94,8 @@ def _search(app, window, word):
         app.jobs.deliver(wait=0.01)
 
 
-def _frame_times(window):
-    """In ms, of a zoom into the busiest rows and out again. Each view is drawn without and with the commonest wait."""
+def _frame_times(window, show):
+    """In ms, of a zoom into the busiest rows and out again. In turns, `show` gets None and a common wait."""
     from glviewer.core.model.vocabulary import Activity, Role
 
     trace, timeline = window.trace, window.context.timeline
@@ -99,7 +109,7 @@ def _frame_times(window):
         depth = 1 - abs(frame / _FRAMES - 1)
         view = whole.holding(trace.extent_of(wait)[0], 0.5, whole.span * (2000 / whole.span) ** depth)
         timeline.camera.go(view.panned(0.2 * math.sin(frame / 10) * min(1, 5 * depth)), animate=False)
-        timeline.similar_to = outlined = wait if frame % 2 else None
+        show(outlined := wait if frame % 2 else None)
         window.app.jobs.deliver()
         times[outlined].append(_seconds(lambda: (window.frame(), window.canvas.context.finish())))
     return [float(np.percentile(each, 95)) * 1000 for each in times.values()]

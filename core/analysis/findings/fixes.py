@@ -96,7 +96,7 @@ def _with_fix(trace: Trace, diagnosis: Diagnosis, finding: Finding, is_first: bo
     for other in _predictions(trace, _expected(trace, diagnosis, finding) if is_first else [], name):
         if other.ratio(metric) > FUTILE:
             evidence.append(_why_futile(trace, other, metric, None))
-    best = min(tried, key=lambda each: each.ratio(metric))
+    best = advised if advised.ratio(metric) <= FUTILE else min(tried, key=lambda each: each.ratio(metric))
     ratio = best.ratio(metric)
     text = f"{changes_words(trace, best.changes)}: {effect_words(best, metric)}." if ratio <= FUTILE else ""
     alone = min((each for each in tried if len(each.changes) == 1), key=lambda each: each.ratio(metric))

@@ -56,7 +56,10 @@ def findings(trace: Trace, progress: Progress | None = None, every: bool = False
     found.sort(key=lambda finding: finding.rank, reverse=True)
     if not every:
         tails = {finding.name for finding in found if finding.percentile}
-        found = [each for each in found if each.cause or each.name not in tails]
+        told = {finding.stack for finding in found if finding.is_problem}
+        found = [
+            each for each in found if each.cause or not each.name or not (each.name in tails or each.stack in told)
+        ]
         problems = sum(finding.is_problem for finding in found)
         found = found[: min(problems + _MOST_NOTES, _MOST)]
     found = [_completed(trace, finding) for finding in found]

@@ -17,6 +17,7 @@ _MOST_TRIED = 64  # numbers of clients
 _STEADIER = 0.5  # The think times vary at most this much, against the times from one request to the next.
 _BRIEF = 0.1  # of that time. Clients that think for less are always waiting for a reply.
 _MOST_KINDS = 16
+_MOST_CHAINS = 256
 
 
 class Clients(NamedTuple):
@@ -24,11 +25,17 @@ class Clients(NamedTuple):
     size: int
 
 
-def closed_loops(start: Array, end: Array, names: Array) -> list[Clients]:
-    """One for all the instances, or else one for each name that has its own clients."""
+def closed_loops(start: Array, end: Array, names: Array, connections: Array) -> list[Clients]:
+    """One for all the instances, or else one for each connection, or for each name that has its own clients."""
     everyone = np.arange(len(start))
-    if count := _clients(start, end):
-        return [Clients(everyone, count)]
+    if size := _clients(start, end):
+        return [Clients(everyone, size)]
+    by_time = np.argsort(start, kind="stable")
+    chains = split_by(by_time, connections[by_time])
+    if len(chains) <= _MOST_CHAINS and len(start) >= _ROUNDS * len(chains) + _FEWEST:
+        before, after = (np.concatenate([chain[part] for chain in chains]) for part in (np.s_[:-1], np.s_[1:]))
+        if (start[after] >= end[before]).all() and _score(start[after] - end[before], start[after] - start[before]) < 1:
+            return [Clients(chain, 1) for chain in chains]  # Clients that each stop after so many look like this.
     kinds = sorted(split_by(everyone, names), key=len, reverse=True)[:_MOST_KINDS]
     found = (Clients(members, _clients(start[members], end[members])) for members in kinds if len(kinds) > 1)
     return [each for each in found if each.size]
@@ -41,11 +48,15 @@ def _clients(start: Array, end: Array) -> int:
     best, least = 0, 1.0
     for count in range(max(in_flight, 1), min(in_flight + _MOST_TRIED, (len(start) - _FEWEST) // _ROUNDS + 1)):
         # The first round may have begun before the trace did.
-        think, cycle = (start[count:] - end[:-count])[count:], (start[count:] - start[:-count])[count:]
-        score = min(_spread(think) / max(_STEADIER * _spread(cycle), 1), think.mean() / max(_BRIEF * cycle.mean(), 1))
+        score = _score((start[count:] - end[:-count])[count:], (start[count:] - start[:-count])[count:])
         if score < least:
             best, least = count, score
     return best
+
+
+def _score(think: Array, cycle: Array) -> float:
+    """Below 1 if each arrival follows from a reply."""
+    return min(_spread(think) / max(_STEADIER * _spread(cycle), 1), float(think.mean() / max(_BRIEF * cycle.mean(), 1)))
 
 
 def _spread(values: Array) -> float:

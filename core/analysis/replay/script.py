@@ -65,7 +65,7 @@ def script_of(excerpt: Excerpt, arriving: Array, measured: Array, groups: list[G
     joining, joined = joins_of(excerpt, strands, edges, jobs, done if is_run else answered)
     steps.add_awaits(joining, Phase.JOIN, joined)
 
-    loops = closed_loops(excerpt.time_of(arrived), excerpt.time_of(answered), names)
+    loops = closed_loops(excerpt.time_of(arrived), excerpt.time_of(answered), names, excerpt.number_of(arrived))
     workers = [station_of_jobs(excerpt, strands, group, own, is_run) for group, own in zip(groups, jobs, strict=True)]
     clients = [station_of_clients(arrived[members], answered[members], size) for members, size in loops]
     stations = [processors, *locks, *workers, *clients]

@@ -167,7 +167,7 @@ def test_a_request_that_sleeps_through_the_trace_beside_others_is_meant_to():
     ("stack", "cause", "culprit"),
     [
         ("main.logIn main.driver.Connect database/sql.(*DB).conn main.find", "connection-churn", "main.logIn"),
-        ("main.ask-range1 main.all main.ask", "slow-dependency", "main.ask"),
+        ("net/http.(*Transport).roundTrip main.ask-range1 main.all main.ask", "slow-dependency", "main.ask"),
     ],
 )
 def test_a_login_is_churn_and_a_loops_body_is_its_function(stack, cause, culprit):

@@ -71,7 +71,11 @@ def test_a_replay_with_no_change_gives_back_a_real_recording(name):
 
 @pytest.mark.parametrize(
     ("name", "change"),
-    [("printer", "--workers main.(*Spooler).work=64"), ("prices", "--unlocked main.(*PriceBook).reload")],
+    [
+        ("accounts", "--slots Balance=32"),
+        ("printer", "--workers main.(*Spooler).work=64"),
+        ("prices", "--unlocked main.(*PriceBook).reload"),
+    ],
 )
 def test_a_real_fix_is_foreseen(name, change):
     measured = (
@@ -223,4 +227,4 @@ def test_any_order_of_turns_comes_back_from_the_simulation(size, turns):
 @pytest.mark.parametrize("clients", [0, 1, 7])
 def test_closed_loops_are_told_from_open_ones(clients, seed):
     start, _, _, end, _ = np.array(Server("pool", 2, clients, load=1.5, seed=seed).requests()).T
-    assert sum(each.size for each in closed_loops(start, end, 0 * start)) == clients
+    assert sum(each.size for each in closed_loops(start, end, 0 * start, np.arange(len(start)))) == clients
