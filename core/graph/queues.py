@@ -75,7 +75,7 @@ def work_tables(trace: Trace) -> list[Tasks | Regions]:
 
 def are_in_work(trace: Trace, rows: Array, times: Array) -> Bools:
     """Whether each actor, or the one that created it, was then in a request, a task or a region."""
-    starts, reach = trace.derived(_work)
+    starts, reach = work_index(trace)
     inside = np.zeros(len(rows), bool)
     for who in rows, trace.rows.parent[rows]:
         keys = sort_keys(trace, who, times)
@@ -83,8 +83,12 @@ def are_in_work(trace: Trace, rows: Array, times: Array) -> Bools:
     return inside
 
 
-def _work(trace: Trace) -> tuple[Array, Array]:
-    """The sort keys of their starts and, after one for none, of the furthest end so far."""
+def work_index(trace: Trace) -> tuple[Array, Array]:
+    """The sort keys of the starts of all pieces of work and, after one for none, of the furthest end so far."""
+    return trace.derived(_work_index)
+
+
+def _work_index(trace: Trace) -> tuple[Array, Array]:
     starts, ends = [], []
     for table in work_tables(trace):
         # A task or region that lasts for most of the trace is an actor's life, and no piece of work.

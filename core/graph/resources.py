@@ -1,15 +1,19 @@
 """The table of resources: each lock, pool and group of workers, with who queued for it and who held it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from glviewer.core.base.arrays import Array, Int32, Int64
+from glviewer.core.base.parallel import in_parallel
 from glviewer.core.graph.edges import last_spans, unfinished_waits
 from glviewer.core.graph.holders import find_holders, sections_of
 from glviewer.core.graph.locks import find_locks
-from glviewer.core.graph.queues import NO_RESOURCE, NO_WAIT, WAIT, Kind, Queue, are_in_work, waits_from
+from glviewer.core.graph.processors import occupancy_of
+from glviewer.core.graph.queues import NO_RESOURCE, NO_WAIT, WAIT, Kind, Queue, are_in_work, waits_from, work_index
 from glviewer.core.graph.sections import Section
+from glviewer.core.graph.sites import sites_of
 from glviewer.core.graph.uses import AT_WORK, REMOTE, Use, uses_of
 from glviewer.core.graph.workers import find_workers
 from glviewer.core.index.marks import has, marks_at, stack_marks
@@ -56,6 +60,7 @@ def resources_of(trace: Trace) -> Resources:
 
 
 def _resources(trace: Trace) -> Resources:
+    in_parallel(partial(sites_of, trace), lambda: (work_index(trace), occupancy_of(trace)))
     queues = list(find_locks(trace))
     is_taken = np.zeros(len(trace.stacks), bool)
     for queue in queues:

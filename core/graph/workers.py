@@ -18,6 +18,7 @@ from glviewer.core.graph.sites import LONG_LIFE, idle_stacks, sites_of
 from glviewer.core.graph.uses import AT_WORK, REMOTE, Use
 from glviewer.core.index.actors import pools_of
 from glviewer.core.index.marks import has, marks_at, name_marks, row_marks, stack_marks
+from glviewer.core.index.user_code import has_own_frames
 from glviewer.core.model.meanings import Mark
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, Activity, Category, Role
@@ -54,7 +55,7 @@ def _waits_at(trace: Trace, sites: Array, is_taken: Bools) -> tuple[Array, Bools
     stacks = np.zeros(len(trace.stacks), bool)
     stacks[sites["stack"][(sites["use"] == Use.HANDOFF) & (sites["stack"] != 0)]] = True
     waits = waits_from(trace, spans_where(trace, waiting_states(trace), stacks & ~is_taken))
-    waits = waits[waits["holder"] != NO_ROW]
+    waits = waits.compress(waits["holder"] != NO_ROW)
     spans = waits["span"]
     marks = marks_at(trace, trace.spans.state[spans], trace.spans.stack[spans])
     return waits, _sends(trace, marks, trace.spans.stack[spans + 1])
@@ -75,11 +76,15 @@ def _behind_earlier_jobs(trace: Trace, is_taken: Bools) -> Array:
     has_work[np.concatenate([table.row for table in work_tables(trace)])] = True
     has_work[-1] = False
     submitters = np.unique(names[has_work[:-1] | has_work[trace.rows.parent]])
-    waits, sends = _waits_at(trace, sites[np.isin(sites["name"], submitters)], is_taken)
-    waits = waits[~sends]
+    sites = sites[np.isin(sites["name"], submitters) & trace.derived(has_own_frames)[sites["stack"]]]
+    # An actor that is started for each reply has no earlier job.
+    replies = np.bincount(sites["waker"] + 1, sites["count"])[sites["waker"] + 1]
+    sites = sites[replies > np.bincount(names + 1, minlength=len(trace.strings) + 1)[sites["waker"] + 1]]
+    waits, sends = _waits_at(trace, sites, is_taken)
+    waits = waits.compress(~sends)
     reply_stack = trace.spans.stack[waits["span"] + 1]
     order = np.lexsort((waits["end"], reply_stack, waits["holder"]))
-    waits = _queued_for_turn(trace, waits[order], reply_stack[order])
+    waits = _queued_for_turn(trace, waits.take(order), reply_stack[order])
     return waits[are_in_work(trace, waits["row"], waits["start"])]
 
 
@@ -111,9 +116,10 @@ def _queued_for_turn(trace: Trace, waits: Array, reply_stack: Array) -> Array:
     same_worker = np.append(False, (np.diff(waits["holder"]) == 0) & (np.diff(reply_stack) == 0))[: len(waits)]
     in_burst = same_worker & (np.diff(waits["end"], prepend=0) < _BURST)
     first_of_burst = np.maximum.accumulate(np.where(in_burst, 0, np.arange(len(waits))))
-    previous = waits[first_of_burst - 1]
+    previous = waits.take(first_of_burst - 1)
     waits["until"] = previous["end"]
-    waits = waits[same_worker[first_of_burst] & (previous["end"] > waits["start"]) & (previous["row"] != waits["row"])]
+    is_behind = same_worker[first_of_burst] & (previous["end"] > waits["start"]) & (previous["row"] != waits["row"])
+    waits = waits.compress(is_behind)
 
     # A worker that waits for work after its reply had nothing in its queue.
     next_span = spans_before(trace, waits["holder"], waits["until"]) + 1

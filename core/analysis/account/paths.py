@@ -15,7 +15,7 @@ from glviewer.core.model.meanings import Mark
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW
 
-_MOST_STEPS = 400_000  # for all cells. That many take about a tenth of a second.
+_MOST_STEPS = 120_000  # for all cells. That many take about a fifth of a second.
 _FEWEST_PATHS = 32  # of a cell, however long they are. It takes that many to tell how long they are.
 
 
