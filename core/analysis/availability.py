@@ -4,7 +4,9 @@ import numpy as np
 
 from glviewer.core.analysis.options import COSTS, KINDS, MIXED_KINDS
 from glviewer.core.formats.loading import FORMATS
+from glviewer.core.index.marks import meanings_of, state_marks
 from glviewer.core.index.requests import requests_of
+from glviewer.core.model.meanings import Mark
 from glviewer.core.model.stack_labels import stack_labels
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Activity, Category, InstantKind, Role, State
@@ -41,13 +43,12 @@ def has_processors(trace: Trace) -> bool:
 
 def has_rts_figures(trace: Trace) -> bool:
     """Whether it has what `analysis.rts` works on."""
-    return "flush_ns" in trace.facts
+    return meanings_of(trace).has_rts_figures
 
 
 def not_logged(trace: Trace) -> list[str]:
     """The classes of events that the program was told to leave out."""
-    needs = {"scheduler events": "mutator_ns", "GC events": "gc_cycles"}
-    return [events for events, fact in needs.items() if fact not in trace.facts] if has_rts_figures(trace) else []
+    return [events for events, fact in meanings_of(trace).optional_events.items() if fact not in trace.facts]
 
 
 def has_heap_profile(trace: Trace) -> bool:
@@ -58,13 +59,18 @@ def has_sparks(trace: Trace) -> bool:
     return trace.eventlog is not None and any(counter.plot == "Sparks" for counter in trace.counters)
 
 
-def unrefined_states(trace: Trace) -> list[State]:
-    """For each state, the one that the runtime reported, before stacks refined it."""
-    return [trace.states[base] for base in stack_labels(trace).reported_state]
+def _reported_states(trace: Trace) -> list[tuple[State, Mark]]:
+    """For each state, the one that the runtime reported before stacks refined it, with its marks."""
+    marks = state_marks(trace)
+    return [(trace.states[base], Mark(int(marks[base]))) for base in stack_labels(trace).reported_state]
 
 
-def belongs(kind: str, state: State) -> bool:
-    """Whether a profile of waits counts a state."""
+def profiled_states(trace: Trace, kind: str) -> list[bool]:
+    """For each state, whether a profile of waits counts it."""
+    return [_is_profiled(kind, state, marks) for state, marks in _reported_states(trace)]
+
+
+def _is_profiled(kind: str, state: State, marks: Mark) -> bool:
     if kind == "wall":
         return state.activity not in (Activity.NONE, Activity.RUNNING)
     if kind in ("sched", "syscall"):
@@ -73,9 +79,7 @@ def belongs(kind: str, state: State) -> bool:
         return False
     if kind == "net":
         return state.category == Category.NETWORK
-    # Go's own profile goes by these words, which takes in reasons such as "synctest" that have no category.
-    by_name = any(word in state.name for word in ("chan", "sync", "select"))
-    return by_name or state.category in (Category.LOCK, Category.CHANNEL)
+    return Mark.SYNCHRONIZES in marks or state.category in (Category.LOCK, Category.CHANNEL)
 
 
 def offered_profiles(trace: Trace) -> list[str]:
@@ -84,28 +88,33 @@ def offered_profiles(trace: Trace) -> list[str]:
 
 
 def _offered_profiles(trace: Trace) -> list[str]:
-    spans, reported = trace.spans, unrefined_states(trace)
-
     def occurs(kind: str) -> bool:
-        wanted = np.array([belongs(kind, state) for state in reported])[spans.kinds["state"]]
-        return any(map(len, spans.in_parts_where(wanted)))
+        wanted = np.array(profiled_states(trace, kind))[trace.spans.kinds["state"]]
+        return any(map(len, trace.spans.in_parts_where(wanted)))
 
     return [kind for kind in KINDS if kind in ("cpu", *MIXED_KINDS) or occurs(kind)]
 
 
-def cost_of(state: State, per_processor: bool) -> str | None:
-    """What a state on a processor's row counts as."""
+def costs_of_states(trace: Trace, per_processor: bool) -> list[str | None]:
+    """For each state on a processor's row, which of the collector's COSTS it counts as."""
+    return [_cost(state, marks, per_processor) for state, marks in _reported_states(trace)]
+
+
+def _cost(state: State, marks: Mark, per_processor: bool) -> str | None:
     if state.category not in (Category.GC, Category.STOP_THE_WORLD) or state.activity == Activity.WAITING:
         return None
     if state.activity != Activity.RUNNING:
         return "stw"  # The processor itself is collecting, as a GHC capability does.
-    if "assist" in state.name or "sweep" in state.name:
-        return "assist" if "assist" in state.name else "sweep"
+    if Mark.ASSISTS in marks:
+        return "assist"
+    if Mark.SWEEPS in marks:
+        return "sweep"
     # Idle workers take nothing. A dedicated one first sends its processor's actors elsewhere.
-    return None if "idle" in state.name or (per_processor and "dedicated" in state.name) else "background"
+    is_free = Mark.FILLS_IDLE_TIME in marks or (per_processor and Mark.DEDICATED in marks)
+    return None if is_free else "background"
 
 
 def offered_costs(trace: Trace) -> list[str]:
     """The kinds of work that its collector has."""
-    found = {cost_of(state, per_processor=False) for state in unrefined_states(trace)}
+    found = costs_of_states(trace, per_processor=False)
     return [cost for cost in COSTS if cost in found]

@@ -3,6 +3,8 @@
 import numpy as np
 
 from glviewer.core.base.arrays import Array
+from glviewer.core.index.marks import has, state_marks
+from glviewer.core.model.meanings import Mark
 from glviewer.core.model.processors import existing_time
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.totals import time_by_group
@@ -67,9 +69,7 @@ def processor_time(trace: Trace, scope: Scope) -> Table:
     part_of_category[Category.STOP_THE_WORLD] = names.index("gc_ns")  # A processor that waits for a collection.
     part_of_category[Category.IDLE] = names.index("idle_ns")
     part_of_state = part_of_category[trace.category_of_state]
-    part_of_state[[at for at, state in enumerate(trace.states) if state.name.endswith("GC sync")]] = names.index(
-        "sync_ns"
-    )
+    part_of_state[has(state_marks(trace), Mark.AWAITS_STRAGGLER)] = names.index("sync_ns")
     lost = (trace.category_of_state == Category.IDLE) & (trace.activity_of_state == Activity.NONE)
     part_of_state[lost] = names.index("unknown_ns")
     spent = time_by_group(trace, rows, part_of_state, len(names), scope.start, scope.end)

@@ -31,11 +31,6 @@ class Found(NamedTuple):
     warnings: list[str]  # what could not be looked into, and may be a trace
     archives: list[Archive]
 
-    @property
-    def is_one_file(self) -> bool:
-        """Whether the path names the trace itself."""
-        return [place.name for place in self.places] == [self.name]
-
     def only(self) -> Place:
         if len(self.places) > 1:
             raise SeveralTraces(self)

@@ -49,11 +49,6 @@ class Resources:
     wait_of_span: Int64  # for each of `spans`, its place in `waits`
     saturated_of_row: Int32  # the number of the saturated workers that a row is one of, or NO_RESOURCE
 
-    def wait_at(self, span: int) -> int:
-        """Its place in `waits`, or NO_WAIT."""
-        place = int(self.spans.searchsorted(span))
-        return int(self.wait_of_span[place]) if place < len(self.spans) and self.spans[place] == span else NO_WAIT
-
 
 def resources_of(trace: Trace) -> Resources:
     return trace.derived(_resources)

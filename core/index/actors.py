@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from glviewer.core.base.arrays import Array
-from glviewer.core.base.text import without_package_path
 from glviewer.core.index.marks import has, row_marks
 from glviewer.core.model.meanings import Mark
 from glviewer.core.model.trace import Trace
@@ -47,11 +46,6 @@ def _pools(trace: Trace) -> Pools:
 
 def group_title(trace: Trace, string: int) -> str:
     return pools_of(trace).titles.get(string) or trace.strings[string]
-
-
-def pool_name(name: str) -> str:
-    """`worker-*` for `worker-7`: numbered threads count as one, as the goroutines of one function do."""
-    return _SERIAL_NUMBER.sub("*", without_package_path(name))
 
 
 def actor_noun(trace: Trace) -> str:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Bools, Int64, in_range
+from glviewer.core.base.arrays import Array, Int64, in_range
 from glviewer.core.base.jit import kernel
-from glviewer.core.model.cursor import Cursor, read_span, stack_of, state_of
+from glviewer.core.model.cursor import Cursor, read_span
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, MAX_STATES, Category, Role
 
@@ -43,26 +43,8 @@ def actor_time_by_state(trace: Trace) -> Array:
     return totals
 
 
-def seen_before(trace: Trace, spans: Array) -> Array:
-    """For spans on main lanes: whether the same actor was in the same state, with the same stack, earlier."""
-    first = trace.lanes.first[trace.rows.first_lane[owners_of(trace, spans)]]
-    seen = np.zeros(len(spans), bool)
-    _find_repeats(trace.spans.cursor(), first, spans.astype(np.int64), seen)
-    return seen
-
-
 @kernel
 def _sum_by_state(spans: Cursor, first: int, stop: int, totals: Int64) -> None:
     for span in range(first, stop):
         start, end, kind = read_span(spans, span)
         totals[kind.state] += end - start
-
-
-@kernel
-def _find_repeats(cursor: Cursor, first: Int64, spans: Int64, seen: Bools) -> None:
-    for at, span in enumerate(spans):
-        state, stack = state_of(cursor, span), stack_of(cursor, span)
-        for earlier in range(span - 1, first[at] - 1, -1):
-            if stack_of(cursor, earlier) == stack and state_of(cursor, earlier) == state:
-                seen[at] = True
-                break

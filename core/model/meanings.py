@@ -33,6 +33,7 @@ class Mark(IntFlag):
     WRITE = auto()
     LISTENS = auto()  # work from outside the process
     ACCEPTS = auto()
+    SYNCHRONIZES = auto()  # The `sync` profile counts it, though it is on neither a lock nor a channel.
 
     # How a wait was ended.
     TIMER = auto()
@@ -45,6 +46,10 @@ class Mark(IntFlag):
     FINALIZES = auto()
     COLLECTS = auto()  # a pause of the collector's
     FILLS_IDLE_TIME = auto()  # work that gives way to any other
+    ASSISTS = auto()  # An actor marks for the collector, to pay for what it allocates.
+    SWEEPS = auto()
+    DEDICATED = auto()  # The collector has the processor to itself.
+    AWAITS_STRAGGLER = auto()  # A processor has stopped for the collector, and another has not.
     TRACER = auto()  # a cost of recording
 
     # What an actor is.
@@ -73,9 +78,6 @@ class Mark(IntFlag):
     CONDUIT = auto()  # Every read and write passes through it.
 
 
-NO_MARK = Mark(0)
-
-
 class Combination(NamedTuple):
     """A stack has `gives` if each of `patterns` matches one of its functions, and `unless` matches none."""
 
@@ -99,6 +101,9 @@ class Meanings:
     closure_suffix: str = "$^"  # what the compiler adds to a function's name to name a closure in it
     loop_body_suffix: str = "$^"  # and to name the body of a loop, which its author does not think of as a function
     time_slice: int | None = None  # The scheduler preempts a run that is longer than this.
+    has_rts_figures: bool = False  # Its traces have what `analysis.rts` works on.
+    # The classes of events that a program may be told not to log, each with a fact that a trace then lacks.
+    optional_events: Mapping[str, str] = field(default_factory=dict)
     rules: Sequence[str] = ()  # findings that do not come from the account: keys of `findings.ranking.RULES`
     rules_out: Sequence[str] = ()  # the causes and kinds of finding whose absence a trace can show
     # By cause, or by cause and case, as in "gc-pressure forced". `findings.evidence` has the cases and the defaults.

@@ -12,6 +12,11 @@ def stack_labels(trace: Trace) -> StackLabels:
     return trace.labels or trace.derived(_unlabelled)
 
 
+def has_call_sites(trace: Trace) -> bool:
+    """Whether its waits have stacks and its actors are named by their functions. An eventlog has neither."""
+    return trace.labels is not None
+
+
 def _unlabelled(trace: Trace) -> StackLabels:
     zeros = np.zeros(len(trace.stacks), np.int32)
     return StackLabels([[]], zeros, zeros, np.arange(len(trace.states), dtype=np.uint8))

@@ -27,6 +27,7 @@ from glviewer.core.index.user_code import (
     without_closure,
 )
 from glviewer.core.model.meanings import Mark
+from glviewer.core.model.stack_labels import has_call_sites
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, Category, Role
@@ -63,7 +64,7 @@ def culprit_of(trace: Trace, limit: Limit, entries: Array, resource: Resource | 
     is_shared = resource is not None and resource.size > 1
     name = trace.strings[own] if own and not is_shared else group_title(trace, pool)
     # Where there are stacks, an actor's name is a function's.
-    return Culprit(name or None, Frame(name, "", 0) if name and trace.labels else None, stack, hot)
+    return Culprit(name or None, Frame(name, "", 0) if name and has_call_sites(trace) else None, stack, hot)
 
 
 def _chief(names: Array, times: Array) -> int:

@@ -23,6 +23,7 @@ from glviewer.core.index.marks import has, marks_at, name_marks, stack_marks, st
 from glviewer.core.index.requests.signs import lives_of
 from glviewer.core.index.span_search import owners_of
 from glviewer.core.model.meanings import Mark
+from glviewer.core.model.stack_labels import has_call_sites
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, Category
 
@@ -173,7 +174,7 @@ def _follow_queues(trace: Trace, entries: Array, doing: Array, of_a_run: bool) -
 def _are_unbalanced(trace: Trace, entries: Array, limits: Array, of_a_run: bool) -> Bools:
     """Time in which the path is on one actor, and others that could share its work have none."""
     computes_alone = (limits == Limit.CPU) & (entries["idle"] >= MANY_IDLE * entries["time"])
-    if trace.labels is None:  # With no stacks to name a function, the idle processors are all that there is to tell.
+    if not has_call_sites(trace):  # With no function to name, the idle processors are all that there is to tell.
         return computes_alone & of_a_run
     # One slow call is the peer's fault. Many calls in a row are a larger share of the work.
     makes_calls = np.isin(limits, (Limit.PEER, Limit.SYSCALL)) & (entries["count"] > 2) & of_a_run

@@ -22,6 +22,7 @@ from glviewer.core.index.actors import actor_noun
 from glviewer.core.index.marks import has, row_marks
 from glviewer.core.index.user_code import call_site
 from glviewer.core.model.meanings import Mark
+from glviewer.core.model.stack_labels import has_call_sites
 from glviewer.core.model.trace import Trace
 
 Headline = tuple[str, Change]
@@ -57,7 +58,9 @@ def outcome_of(before: Trace, after: Trace) -> Outcome:
         ]
         judged = [*(change for _, change in lines), *_moved_kinds(old, new)]
         lines.append((f"The throughput of {unit}s", rates(counts)))
-    elif after.labels is None or (old and new and wall_time.is_notable and _are_whole_jobs(before, after, old, new)):
+    elif not has_call_sites(after) or (
+        old and new and wall_time.is_notable and _are_whole_jobs(before, after, old, new)
+    ):
         unit, counts, lines, judged = "run", (1, 1), [("The run's wall time", wall_time)], [wall_time]
     elif old and new and (operation := _common_operation(before, after, old, new)):
         unit, counts = "operation", operation[1]

@@ -17,6 +17,7 @@ from glviewer.core.index.actors import actor_noun, group_title, pools_of, proces
 from glviewer.core.index.marks import marks_at, name_marks, stack_marks, state_marks
 from glviewer.core.index.user_code import call_site, frame_or_none, telling_sites
 from glviewer.core.model.meanings import Mark
+from glviewer.core.model.stack_labels import has_call_sites
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Activity, Category
@@ -156,7 +157,7 @@ class _Describer:
     def __call__(self, entries: Array) -> tuple[_Description, ...]:
         trace, entry = self._trace, entries[0]
         words, phrase, site = words_for(entry["category"]), self._phrase(entry), self._site(entries)
-        label = self._who(entry) if trace.labels is None else ""  # With no call site, it says who.
+        label = "" if has_call_sites(trace) else self._who(entry)  # With no call site, it says who.
         function = without_package_path(site.function) if site and words.has_site else ""
         place = f" {'from' if entry['category'] == Category.SYSCALL else 'in'} {function}" if function else ""
         actor = f"{self._noun} “{label}”" if label else f"a {self._noun}"
@@ -253,5 +254,5 @@ def _running_site(trace: Trace, entries: Array) -> Frame | None:
             if entry["wakes"]
             else frame_or_none(trace, telling_sites(trace)[entry["stack"]])
         )
-    function = trace.strings[trace.rows.name[entry["row"]]] if trace.labels else ""
+    function = trace.strings[trace.rows.name[entry["row"]]] if has_call_sites(trace) else ""
     return shared_site(trace, entry["before"], entry["stack"]) or (Frame(function, "", 0) if function else None)

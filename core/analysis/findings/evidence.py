@@ -22,7 +22,7 @@ from glviewer.core.index.actors import actor_noun, processor_noun
 from glviewer.core.index.marks import has, marks_of_stack, stack_marks
 from glviewer.core.index.pauses import world_stops
 from glviewer.core.model.meanings import Mark
-from glviewer.core.model.stack_labels import tags_of
+from glviewer.core.model.stack_labels import has_call_sites, tags_of
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Activity, Category
 
@@ -145,7 +145,7 @@ def _imbalance(trace: Trace, case: Case) -> Words:
     entries, evidence = case.bound.entries, [_busy(trace, case)]
     row = int(acting_rows(trace, entries[:1])[0])
     who = case.culprit.called if case.culprit.name else f"{actor_noun(trace)} {trace.row_name(row)}"
-    if trace.labels is not None:
+    if has_call_sites(trace):
         late = f"{trace.row_name(row)} worked on long after the {siblings_done(trace, row)} started with it had ended."
         return Words("idle-capabilities", f"One straggler in {who} holds up a fan-out", [late, *evidence], 1)
     if 2 * entries["time"][entries["category"] == Category.RUNNABLE].sum() > case.bound.time:

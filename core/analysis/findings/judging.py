@@ -21,6 +21,7 @@ from glviewer.core.graph.uses import Use
 from glviewer.core.index.marks import has, name_marks
 from glviewer.core.index.span_search import durations_of, spans_lasting
 from glviewer.core.model.meanings import Mark
+from glviewer.core.model.stack_labels import has_call_sites
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category, Role
 
@@ -158,7 +159,7 @@ def _is_clear(trace: Trace, diagnosis: Diagnosis, bound: Bound, each: float) -> 
         return is_felt or _has_hot_spot(bound)
     if bound.limit == Limit.GC:
         return is_felt or trace.facts.get("gc_cycles", 0) >= FEWEST_SIGNS
-    if trace.labels is None and bound.limit in (Limit.IMBALANCE, Limit.SYSCALL):
+    if not has_call_sites(trace) and bound.limit in (Limit.IMBALANCE, Limit.SYSCALL):
         # Nothing tells whether a foreign call computes or waits for work.
         return bound.limit == Limit.IMBALANCE and not works_alone(trace, bound)
     return not (bound.limit == Limit.SLEEP and diagnosis.workload.is_run)  # A run may pace itself on purpose.

@@ -20,6 +20,7 @@ from glviewer.core.index.requests.signs import actors_named, lives_of
 from glviewer.core.index.span_search import durations_of, owners_of
 from glviewer.core.index.user_code import call_site
 from glviewer.core.model.meanings import Mark
+from glviewer.core.model.stack_labels import has_call_sites
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, Category
@@ -77,7 +78,7 @@ def _leak(trace: Trace, waits: Array, connections: Array) -> Finding | None:
     stack, state = int(trace.spans.stack[oldest]), trace.state_of(oldest)
     # A sleep ends by itself, so only a great many that loop around one are suspect.
     loop_forever = count >= _PILE**2 / 2 and np.diff(trace.rows.first_span)[rows].mean() >= _PILE
-    is_placed = bool(stack) or trace.labels is None
+    is_placed = bool(stack) or not has_call_sites(trace)
     site, doing = call_site(trace, stack), wait_phrase(trace, oldest) + at_site(trace, stack)
     sends = marks_of_span(trace, oldest) & Mark.SEND
     advice = advice_for(trace, "goroutine-leak", "send" if sends else "")

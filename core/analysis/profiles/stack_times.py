@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glviewer.core.analysis.availability import belongs, has_samples, lacking, unrefined_states
+from glviewer.core.analysis.availability import has_samples, lacking, profiled_states
 from glviewer.core.analysis.latency.groups import grouped
 from glviewer.core.analysis.options import KINDS
 from glviewer.core.base.arrays import Array, Int32, Int64, UInt8
@@ -67,7 +67,7 @@ def profile(
 
 
 def _waits(trace: Trace, scope: Scope, kind: str, covered: Intervals, all_waits: bool) -> Profile:
-    chosen = [number for number, state in enumerate(unrefined_states(trace)) if belongs(kind, state)]
+    chosen = np.flatnonzero(profiled_states(trace, kind)).tolist()
     columns = [chosen.index(state) if state in chosen else -1 for state in range(len(trace.states))]
     source = span_source(trace, scope, columns)
     names, _, named = grouped(trace, trace.rows.name[covered.row])

@@ -25,6 +25,7 @@ from glviewer.core.index.span_search import durations_of, owners_of
 from glviewer.core.index.stack_search import stacks_holding
 from glviewer.core.index.user_code import call_site, has_own_frames
 from glviewer.core.model.meanings import Mark
+from glviewer.core.model.stack_labels import has_call_sites
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, Activity, Category, InstantKind
 
@@ -137,7 +138,7 @@ def _is_a(trace: Trace, resource: Resource, is_lock: bool) -> bool:
 def _distance(trace: Trace, resource: Resource, code: Code, by_holder: bool) -> float:
     """The number of calls from the code to where it takes or releases the resource. Infinite if it does neither."""
     waits = resource.waits
-    if trace.labels is None:
+    if not has_call_sites(trace):
         rows = np.append(waits["row"], waits["holder"][waits["holder"] != NO_ROW])
         share = np.isin(trace.rows.name[rows], code.names).mean()
         return -share * resource.queued.sum() if share else np.inf

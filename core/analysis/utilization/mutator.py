@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.analysis.availability import cost_of, unrefined_states
+from glviewer.core.analysis.availability import costs_of_states
 from glviewer.core.analysis.options import PERCENTILES, Options
 from glviewer.core.analysis.utilization.windows import Steps, add_distribution, lowest_mean, steps_of, window_means
 from glviewer.core.base.arrays import Array, Int64
@@ -79,8 +79,8 @@ def _miscounted(trace: Trace, working: Array) -> list[Array]:
 
 def _taken(trace: Trace, options: Options) -> list[Array]:
     """For each processor, the [starts, ends] of the times at which the collector has it. They may overlap."""
-    states, processors = unrefined_states(trace), trace.rows_of(Role.PROCESSOR)
-    costs = [cost_of(state, options.per_processor) for state in states]
+    processors = trace.rows_of(Role.PROCESSOR)
+    costs = costs_of_states(trace, options.per_processor)
     counted = _by_state([cost in options.costs for cost in costs])
     taken = [_extents(trace, _spans_with(trace, row, counted)) for row in processors]
     if options.like_go and "background" in options.costs:

@@ -48,8 +48,11 @@ MEANINGS = Meanings(
         Mark.CONDITION: "^STM retry$",
         Mark.FOREIGN: "^foreign call$",
         Mark.COLLECTS: "GC|^post-mark sync$",
+        Mark.AWAITS_STRAGGLER: "GC sync$",
     },
     owners_of=_owners_of,
+    has_rts_figures=True,
+    optional_events={"scheduler events": "mutator_ns", "GC events": "gc_cycles"},
     rules=("generations", "heap growth", "sparks", "leaks", "missing events"),
     # With no stacks, a log can show a leak but cannot tell every leak from threads that wait for work.
     rules_out=(

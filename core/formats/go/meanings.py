@@ -104,7 +104,11 @@ _OF_STATES = {
     Mark.RECEIVE: "^chan receive$",
     Mark.CHOICE: "^select$",
     Mark.CONDITION: r"^sync\.(\(\*Cond\)\.Wait|Cond)$",
+    Mark.SYNCHRONIZES: "chan|sync|select",  # `go tool trace` goes by these words, so it counts "synctest" too.
     Mark.COLLECTS: "GC",
+    Mark.ASSISTS: "^GC assist$",
+    Mark.SWEEPS: "^GC sweep$",
+    Mark.DEDICATED: r"^GC \(dedicated\)$",
     Mark.FILLS_IDLE_TIME: r"^GC \(idle\)$",
     Mark.TRACER: "^(start|stop) trace$",
 }
