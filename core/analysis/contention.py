@@ -35,7 +35,8 @@ def most_contended(trace: Trace) -> list[Contended]:
 
 
 def contended(trace: Trace, resource: Resource) -> Contended:
-    change, has_workers = change_for_resource(trace, resource), resource.kind == Kind.WORKERS
+    change = change_for_resource(trace, resource)
+    has_workers = resource.kind == Kind.WORKERS
     shared = counted(resource.size, "worker" if has_workers and not limits_children(trace, resource) else "slot")
     noun = {Kind.LOCK: "lock", Kind.THUNK: "thunks"}.get(resource.kind, shared)
     return Contended(Lane(resource), without_package_path(change.function) if change else "", noun, change)

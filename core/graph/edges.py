@@ -50,7 +50,9 @@ def graph_of(trace: Trace) -> Graph:
 
 
 def _graph(trace: Trace) -> Graph:
-    spans, lanes, actors = trace.spans, trace.lanes, trace.rows_of(Role.ACTOR)
+    spans = trace.spans
+    lanes = trace.lanes
+    actors = trace.rows_of(Role.ACTOR)
     return Graph(
         spans.cursor(),
         *(trace.rows.first_lane, lanes.first, lanes.stop),
@@ -166,14 +168,17 @@ def slot_before(graph: Graph, row: int, time: int, hint: int) -> int:
 
     It is quickest to find a little before the slot `hint`.
     """
-    low, high = first_slot(graph, row) + 0, stop_slot(graph, row) + 0
-    probe, stride = hint + 1, 2
+    low = first_slot(graph, row) + 0
+    high = stop_slot(graph, row) + 0
+    probe = hint + 1
+    stride = 2
     while low <= probe < high:
         if cursor.start_of_slot(graph.spans, probe) < time:
             low = probe + 1
         else:
             high = probe
-        probe, stride = probe - stride, 2 * stride
+        probe = probe - stride
+        stride = 2 * stride
     while low < high:
         middle = (low + high) // 2
         if cursor.start_of_slot(graph.spans, middle) < time:

@@ -60,7 +60,8 @@ def find_holders(trace: Trace, waits: Array, sections: dict[int, Section], is_ex
         waits["holder"][unfinished] = _holder_at_the_end(trace, waits[unfinished], sections)
     of_stack = np.zeros(len(trace.stacks), _SECTION)
     of_stack[list(sections)] = list(sections.values())
-    by_span, by_holder = np.argsort(waits["span"]), np.argsort(waits["holder"], kind="stable")
+    by_span = np.argsort(waits["span"])
+    by_holder = np.argsort(waits["holder"], kind="stable")
     last_release = np.full(len(waits), NO_WAIT)
     repeats = np.flatnonzero(np.diff(waits["holder"][by_holder]) == 0)
     last_release[by_holder[repeats + 1]] = by_holder[repeats]
@@ -120,7 +121,8 @@ def _find_one(search: _Search, at: int, wait: Record) -> None:
     other = _last_handover(search, at, seen_inside)
     if search.is_exclusive and other != NO_WAIT:
         since = max(since, search.waits[other]["end"])
-    wait["since"], wait["previous"] = since, _last_handover(search, at, since)
+    wait["since"] = since
+    wait["previous"] = _last_handover(search, at, since)
 
 
 @helper

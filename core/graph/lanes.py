@@ -18,7 +18,8 @@ class Lane:
 
         changes = np.concatenate([self._until, self._start])
         order = np.argsort(changes, kind="stable")
-        self._times, self._lengths = changes[order], np.cumsum(np.where(order < len(waits), -1, 1))
+        self._times = changes[order]
+        self._lengths = np.cumsum(np.where(order < len(waits), -1, 1))
         self._waited = np.append(0, np.cumsum(np.diff(self._times) * self._lengths[:-1].astype(float)))
         self.longest = max(int(self._lengths.max(initial=0)), 1)
 

@@ -33,7 +33,8 @@ def find_locks(trace: Trace) -> Iterator[Queue]:
 
 
 def _by_call_site(trace: Trace) -> Iterator[Queue]:
-    sites, marks = sites_of(trace), stack_marks(trace)
+    sites = sites_of(trace)
+    marks = stack_marks(trace)
     sites = sites[waiting_states(trace)[sites["state"]] & (sites["stack"] != 0)]
     is_lock = sites["use"] == Use.LOCK
     was_handed = (sites["ending"] == Ending.ACTOR) & ~has(marks[sites["waker_stack"]], Mark.DIAL)
@@ -55,7 +56,8 @@ def _by_call_site(trace: Trace) -> Iterator[Queue]:
     spans = spans_where(
         trace, waiting_states(trace), (taken >= 0) | (np.arange(len(taken)) == 0) if pairs else taken >= 0
     )
-    stack, release = trace.spans.stack[spans], trace.spans.stack[spans + 1]
+    stack = trace.spans.stack[spans]
+    release = trace.spans.stack[spans + 1]
     keys = np.where(stack, taken[stack], np.where(trace.spans.flags[spans] & CUT_START, released[release], -1))
     kept = (keys >= 0) & ~(has(marks[release], Mark.DIAL) & ~has(marks[release], Mark.MUTEX))
     locks = set(taken[sites["stack"][is_lock]].tolist())
@@ -78,7 +80,8 @@ def _slots(trace: Trace, sites: Array) -> list[int]:
     sites = sites[(sites["use"] == Use.HANDOFF) & ~_end_for_good(trace, sites)]
     found = []
     for own in split_by(sites, sites["stack"]):
-        stack, count = int(own["stack"][0]), int(own["count"].sum())
+        stack = int(own["stack"][0])
+        count = int(own["count"].sum())
         taking = taking_lines(trace, [stack])
         releases = [each for each in set(own["waker_stack"].tolist()) if section_ending_at(trace, taking, each)]
         if own["count"][np.isin(own["waker_stack"], releases)].sum() < _PASSED_ROUND * count:
@@ -94,12 +97,14 @@ def _slots(trace: Trace, sites: Array) -> list[int]:
 
 
 def _by_name(trace: Trace) -> Iterator[Queue]:
-    marks, names = state_marks(trace), pools_of(trace).of_row
+    marks = state_marks(trace)
+    names = pools_of(trace).of_row
     if not has(marks, Mark.HANDED_ON | Mark.THUNK).any():
         return
     spans = spans_where(trace, waiting_states(trace), np.arange(len(trace.stacks)) == 0)
     is_thunk = has(marks[trace.spans.state[spans]], Mark.THUNK)
-    thunks, spans = waits_from(trace, spans[is_thunk]), spans[~is_thunk]
+    thunks = waits_from(trace, spans[is_thunk])
+    spans = spans[~is_thunk]
     evaluator = trace.spans.link[thunks["span"]]
     thunks["holder"] = np.where(evaluator == NO_ROW, thunks["holder"], evaluator)
     thunks = thunks[thunks["holder"] != NO_ROW]

@@ -50,7 +50,9 @@ class Queue(NamedTuple):
 def waits_from(trace: Trace, spans: Array) -> Array:
     """WAITs that are in the queue throughout, with nothing known of when the holder began."""
     waits = np.zeros(len(spans), WAIT)
-    waits["span"], waits["row"], waits["holder"] = spans, owners_of(trace, spans), wakers_of(trace, spans)
+    waits["span"] = spans
+    waits["row"] = owners_of(trace, spans)
+    waits["holder"] = wakers_of(trace, spans)
     waits["start"] = trace.spans.start[spans]
     waits["until"] = waits["end"] = trace.spans.start[spans + 1]
     waits["since"], waits["previous"] = trace.start, NO_WAIT
@@ -95,6 +97,7 @@ def _work_index(trace: Trace) -> tuple[Array, Array]:
         kept = ((2 * (table.end - table.start) < trace.duration) | isinstance(table, Requests)) & (table.row != NO_ROW)
         starts.append(sort_keys(trace, table.row[kept], table.start[kept]))
         ends.append(sort_keys(trace, table.row[kept], table.end[kept]))
-    start, end = np.concatenate(starts), np.concatenate(ends)
+    start = np.concatenate(starts)
+    end = np.concatenate(ends)
     order = np.argsort(start, kind="stable")
     return start[order], np.maximum.accumulate(np.append(np.iinfo(np.int64).min, end[order]))

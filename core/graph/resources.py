@@ -66,7 +66,8 @@ def _resources(trace: Trace) -> Resources:
     joins = _unfinished_joins(trace, np.concatenate([np.zeros(0, np.int64), *(each.waits["span"] for each in queues)]))
     waits = np.zeros(sum(len(queue.waits) for queue in queues) + len(joins), WAIT)
     saturated_of_row = np.full(len(trace.rows.id), NO_RESOURCE, np.int32)
-    resources, first = list[Resource](), 0
+    resources = list[Resource]()
+    first = 0
     for queue in queues:
         own = waits[first : first + len(queue.waits)]
         np.take(queue.waits, np.argsort(queue.waits["end"], kind="stable"), out=own)
@@ -83,7 +84,8 @@ def _resources(trace: Trace) -> Resources:
 def _unfinished_joins(trace: Trace, known: Array) -> Array:
     """WAITs that the trace's end cuts off, each with the last of the actor's children that is still at work."""
     spans = np.setdiff1d(unfinished_waits(trace), known)
-    waits, marks = waits_from(trace, spans), marks_at(trace, trace.spans.state[spans], trace.spans.stack[spans])
+    waits = waits_from(trace, spans)
+    marks = marks_at(trace, trace.spans.state[spans], trace.spans.stack[spans])
     last = last_spans(trace)
     last = last[trace.spans.flags[last] & CUT_END != 0]
     uses = uses_of(trace, trace.spans.state[last], trace.spans.stack[last], np.zeros(len(last)))
@@ -97,7 +99,9 @@ def _unfinished_joins(trace: Trace, known: Array) -> Array:
 
 
 def _resource(trace: Trace, number: int, queue: Queue) -> Resource:
-    kind, waits, sections = queue.kind, queue.waits, dict[int, Section]()
+    kind = queue.kind
+    waits = queue.waits
+    sections = dict[int, Section]()
     size = alive_at_once(trace, queue.workers) if kind == Kind.WORKERS else 1
     if kind not in (Kind.WORKERS, Kind.THUNK):
         sections = sections_of(trace, waits)

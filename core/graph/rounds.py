@@ -34,7 +34,9 @@ def go_round(trace: Trace, waits: Array, may_take: Bools, is_needed: Bools) -> B
 
     Only those that `may_take` can be. One that `is_needed` by a piece of work is no idle stage's.
     """
-    waiter, waker, names = owners_of(trace, waits), wakers_of(trace, waits), pools_of(trace).of_row
+    waiter = owners_of(trace, waits)
+    waker = wakers_of(trace, waits)
+    names = pools_of(trace).of_row
     ended = trace.spans.start[waits + 1]
     before = latest_before(trace, waiter, ended, waker, ended)  # the wait with which the waker got it
     are_alike = (waker != NO_ROW) & (names[waiter] == names[waker])
@@ -63,5 +65,6 @@ def _chain_lengths(before: Array) -> Array:
     behind = ahead = np.flatnonzero(before != _NONE)
     for step in range(1, _LONG_CHAIN + 1):
         back[behind], forth[before[ahead]] = step, step
-        behind, ahead = behind[back[before[behind]] >= step], ahead[forth[ahead] >= step]
+        behind = behind[back[before[behind]] >= step]
+        ahead = ahead[forth[ahead] >= step]
     return back + forth + 1

@@ -51,7 +51,8 @@ def taking_lines(trace: Trace, wait_stacks: Iterable[int]) -> dict[int, set[int]
 def section_ending_at(trace: Trace, taking: dict[int, set[int]], release_stack: int) -> Section | None:
     """The one in the innermost function that waits at an earlier line than it releases."""
     for frame in _innermost_frames(trace, release_stack):
-        function, line = int(trace.frames.function[frame]), int(trace.frames.line[frame])
+        function = int(trace.frames.function[frame])
+        line = int(trace.frames.line[frame])
         if earlier := [taken for taken in taking.get(function, ()) if taken < line]:
             return Section(function, max(earlier), line)
     return None

@@ -56,12 +56,15 @@ def idle_stacks(trace: Trace) -> Array:
 
 
 def _sites(trace: Trace) -> Array:
-    rows, names, room = actor_rows(trace), pools_of(trace).of_row, _FIRST_ROOM
+    rows = actor_rows(trace)
+    names = pools_of(trace).of_row
+    room = _FIRST_ROOM
     loops = np.full(len(rows), NO_ROW, np.int32)
     long_lived = _long_lived(trace, rows)
     loops[long_lived] = rows[long_lived]
     while True:
-        table, sites = with_room_for_ids(new_id_table(), room), np.zeros(room, SITE)
+        table = with_room_for_ids(new_id_table(), room)
+        sites = np.zeros(room, SITE)
         if _sum(graph_of(trace), names, loops, table, sites):
             break
         room *= 16
@@ -101,7 +104,8 @@ def _intakes(trace: Trace, sites: Array, reads: Array) -> Array:
     """
     intakes = np.zeros(len(sites), bool)
     listeners = sites["name"][has(stack_marks(trace)[sites["stack"]], Mark.ACCEPTS)]
-    actors, names = trace.rows_of(Role.ACTOR), pools_of(trace).of_row
+    actors = trace.rows_of(Role.ACTOR)
+    names = pools_of(trace).of_row
     for name in np.unique(sites["name"][reads]).tolist() if len(listeners) else ():
         parents = trace.rows.parent[actors.start + np.flatnonzero(names[actors.start : actors.stop] == name)]
         was_accepted = (parents == NO_ROW) | np.isin(names[parents], listeners)
@@ -116,18 +120,23 @@ def _intakes(trace: Trace, sites: Array, reads: Array) -> Array:
 def _sum(graph: Graph, names: Int32, loops: Int32, table: IdTable, sites: Annotated[Array, SITE]) -> bool:
     """Returns whether there was room."""
     for row in range(graph.first_actor, graph.stop_actor):
-        name, loop = names[row], loops[row - graph.first_actor]
+        name = names[row]
+        loop = loops[row - graph.first_actor]
         owner = np.int64(name) << 32 ^ loop
         for span in range(edges.first_slot(graph, row), edges.stop_slot(graph, row)):
-            state, flags = edges.state_of(graph, span), edges.flags_of(graph, span)
+            state = edges.state_of(graph, span)
+            flags = edges.flags_of(graph, span)
             if state == GAP:
                 continue
             if table.used[0] == len(sites):
                 return False
             stack = 0 if flags & WOKEN else edges.stack_of(graph, span)
-            ending, waker, waker_stack = edges.ending_of(graph, span), NOBODY, 0
+            ending = edges.ending_of(graph, span)
+            waker = NOBODY
+            waker_stack = 0
             if ending == Ending.ACTOR:
-                waker, waker_stack = names[edges.link_of(graph, span + 1)], edges.stack_of(graph, span + 1)
+                waker = names[edges.link_of(graph, span + 1)]
+                waker_stack = edges.stack_of(graph, span + 1)
             cut = flags & (CUT_START | CUT_END)
             who = (owner * _SCATTER + waker) * _SCATTER ^ (state << 4 | cut << 2 | ending)
             # The table places a key by its lowest bits, so those must depend on all the others.

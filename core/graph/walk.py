@@ -137,7 +137,8 @@ def _go_on(walk: _Walk) -> bool:
 
 @helper
 def _begin(walk: _Walk, interval: Record) -> None:
-    root, queued = walk.visits[0], _wait_at(walk, interval["task"])
+    root = walk.visits[0]
+    queued = _wait_at(walk, interval["task"])
     walk.tally[0]["depth"], walk.tally[0]["hops"] = 1, 0
     root["floor"], root["cursor"], root["waiter"] = interval["start"], interval["end"], NO_ROW
     root["wait"] = root["origin"] = root["caller"] = NO_SPAN
@@ -161,7 +162,9 @@ def _move(walk: _Walk, visit: Record, row: int, wake: int) -> None:
     graph = walk.graph
     span = walk.last_seen[row] = edges.slot_before(graph, row, visit["cursor"], walk.last_seen[row])
     has_ended = span >= edges.first_slot(graph, row) and edges.end_of(graph, span) < visit["cursor"]
-    visit["row"], visit["span"], visit["wake"] = row, span + has_ended, wake
+    visit["row"] = row
+    visit["span"] = span + has_ended
+    visit["wake"] = wake
     if len(walk.saturated_of_row) and visit["queue"] == NO_RESOURCE and visit["resource"] == NO_RESOURCE:
         visit["resource"] = walk.saturated_of_row[row]
 
@@ -170,7 +173,8 @@ def _move(walk: _Walk, visit: Record, row: int, wake: int) -> None:
 def _to_holder(walk: _Walk, visit: Record, number: int) -> None:
     turn = walk.waits[number]
     was_ended = not edges.flags_of(walk.graph, turn["span"]) & CUT_END
-    visit["turn"], visit["release"] = number, edges.stack_of(walk.graph, turn["span"] + 1) * was_ended
+    visit["turn"] = number
+    visit["release"] = edges.stack_of(walk.graph, turn["span"] + 1) * was_ended
     if turn["holder"] != NO_ROW:
         _move(walk, visit, turn["holder"], turn["span"] + 1 if was_ended else NO_SPAN)
 
@@ -188,7 +192,8 @@ def _to_earlier_holder(walk: _Walk, visit: Record, previous: int) -> None:
 def _explain_span(walk: _Walk, visit: Record, floor: int) -> None:
     graph, span = walk.graph, visit["span"]
     since = max(floor, edges.start_of(graph, span))
-    category, activity = edges.category_of(graph, span), edges.activity_of(graph, span)
+    category = edges.category_of(graph, span)
+    activity = edges.activity_of(graph, span)
     if edges.waits_for_actor(graph, span):
         queued = _wait_at(walk, span)
         is_explained = queued != NO_WAIT or edges.cause_of(graph, span + 1) != NO_ROW
@@ -211,7 +216,8 @@ def _follow(walk: _Walk, visit: Record, floor: int, queued: int) -> None:
     graph, span, tally = walk.graph, visit["span"], walk.tally[0]
     since = max(floor, edges.start_of(graph, span))
     walk.visits[tally["depth"]] = visit
-    inner, stack = walk.visits[tally["depth"]], edges.stack_of(graph, span)
+    inner = walk.visits[tally["depth"]]
+    stack = edges.stack_of(graph, span)
     tally["depth"] += 1
     tally["hops"] += 1
     inner["floor"], inner["waiter"], inner["wait"] = since, visit["row"], span
@@ -235,7 +241,8 @@ def _forked_at(graph: Graph, parent: int, child: Record) -> int:
 
     Whatever else the parent did since then, it could not have gone on any sooner.
     """
-    first, stop = edges.first_slot(graph, child["row"]), edges.stop_slot(graph, child["row"])
+    first = edges.first_slot(graph, child["row"])
+    stop = edges.stop_slot(graph, child["row"])
     if child["span"] != stop - 1 or edges.flags_of(graph, stop - 1) & CUT_END or edges.cause_of(graph, first) != parent:
         return child["cursor"]
     for span in range(first + 1, stop):
@@ -247,7 +254,9 @@ def _forked_at(graph: Graph, parent: int, child: Record) -> int:
 @helper
 def _explain_absence(walk: _Walk, visit: Record, floor: int) -> None:
     """The actor did not exist yet, or no longer."""
-    graph, row, born = walk.graph, visit["row"], visit["span"] + 1
+    graph = walk.graph
+    row = visit["row"]
+    born = visit["span"] + 1
     is_born = born < edges.stop_slot(graph, row)
     if is_born and edges.cause_of(graph, born) != NO_ROW and walk.tally[0]["hops"] <= _MOST_HOPS:
         if len(walk.saturated_of_row) and visit["resource"] == walk.saturated_of_row[row]:
@@ -267,7 +276,8 @@ def _explain_absence(walk: _Walk, visit: Record, floor: int) -> None:
 def _explain_with_pauses(walk: _Walk, visit: Record, category: int, since: int) -> None:
     """A stopped world holds up the runnable and the stopper. One that is still running has not been stopped yet."""
     graph, row, span = walk.graph, visit["row"], visit["span"]
-    runs, behind = category == Category.RUNNING, NO_SPAN
+    runs = category == Category.RUNNING
+    behind = NO_SPAN
     processor = edges.link_of(graph, span)
     for is_flush in range(1 + (runs and processor != NO_ROW)):
         at = _last_pause(walk, processor if is_flush else NO_ROW, visit["cursor"])
@@ -281,7 +291,8 @@ def _explain_with_pauses(walk: _Walk, visit: Record, category: int, since: int) 
             since = pause["end"]
         elif is_flush or stops_it:
             category = Category.FLUSH.value if is_flush else Category.STOP_THE_WORLD.value
-            since, behind = max(since, pause["start"]), pause["behind"]
+            since = max(since, pause["start"])
+            behind = pause["behind"]
             break
         elif runs:
             since = max(since, pause["start"])
@@ -293,7 +304,8 @@ def _explain_with_pauses(walk: _Walk, visit: Record, category: int, since: int) 
 @helper
 def _last_pause(walk: _Walk, processor: int, time: int) -> int:
     """The last of a processor, or of the world, that starts before `time`; else -1."""
-    low, high = 0, len(walk.pauses)
+    low = 0
+    high = len(walk.pauses)
     while low < high:
         middle = (low + high) // 2
         pause = walk.pauses[middle]
@@ -310,10 +322,12 @@ def _occupant(walk: _Walk, runnable: int, time: int) -> int:
 
     If that was idle, the actor may have been left in the queue of its waker's, which a system call had taken along.
     """
-    graph, run = walk.graph, runnable + 1
+    graph = walk.graph
+    run = runnable + 1
     while edges.activity_of(graph, run) == Activity.RUNNABLE:
         run += 1
-    span, waker = _span_on_processor_of(walk, run, time), edges.cause_of(graph, runnable)
+    span = _span_on_processor_of(walk, run, time)
+    waker = edges.cause_of(graph, runnable)
     if span == NO_SPAN and waker != NO_ROW:
         waking = edges.slot_before(graph, waker, edges.start_of(graph, runnable), walk.last_seen[waker])
         span = _span_on_processor_of(walk, waking, time) if waking >= 0 else NO_SPAN
@@ -346,7 +360,9 @@ def _leave_to_waiter(walk: _Walk, visit: Record, since: int) -> None:
 def _emit(walk: _Walk, visit: Record, row: int, span: int, category: int, since: int, behind: int) -> None:
     tally = walk.tally[0]
     step = walk.steps[tally["steps"]]
-    step["start"], step["end"], step["interval"] = since, visit["cursor"], tally["interval"] - 1
+    step["start"] = since
+    step["end"] = visit["cursor"]
+    step["interval"] = tally["interval"] - 1
     step["row"], step["span"], step["category"], step["behind"] = row, span, category, behind
     step["origin"], step["wake"], step["caller"] = visit["origin"], visit["wake"], visit["caller"]
     step["resource"], step["outer"], step["release"] = visit["resource"], visit["outer"], visit["release"]

@@ -71,7 +71,8 @@ def _blocked_senders(trace: Trace, is_taken: Bools) -> Array:
 
 def _behind_earlier_jobs(trace: Trace, is_taken: Bools) -> Array:
     """Only a request's waits count: one for a job looks just the same as one for a reply."""
-    sites, names = sites_of(trace), pools_of(trace).of_row
+    sites = sites_of(trace)
+    names = pools_of(trace).of_row
     has_work = np.zeros(len(names) + 1, bool)  # NO_ROW finds the last.
     has_work[np.concatenate([table.row for table in work_tables(trace)])] = True
     has_work[-1] = False
@@ -101,7 +102,8 @@ def _still_queued(trace: Trace, waits: Array) -> Array:
 
 def _tasks(trace: Trace) -> Array:
     """A task that one actor begins and another ends is a job too."""
-    tasks, actors = trace.tasks, trace.rows_of(Role.ACTOR)
+    tasks = trace.tasks
+    actors = trace.rows_of(Role.ACTOR)
     jobs = np.flatnonzero(
         (tasks.row != tasks.end_row) & (tasks.end_row >= actors.start) & (tasks.end_row < actors.stop)
     )

@@ -47,7 +47,8 @@ def bounds_of(trace: Trace, entries: Array, workload: Workload) -> list[Bound]:
     is_named = np.bincount(group, shares)[group] >= _NEGLIGIBLE
     found = []
     for members in split_by(np.arange(len(entries)), np.where(is_named, group, -1 - limits)):
-        limit, own = Limit(limits[members[0]]), entries[members]
+        limit = Limit(limits[members[0]])
+        own = entries[members]
         found.append(_named(trace, limit, own, workload.is_run) if is_named[members[0]] else Bound(limit, own))
     return sorted(found, key=lambda bound: -bound.time)
 

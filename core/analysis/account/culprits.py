@@ -81,7 +81,8 @@ def heaviest(values: Array, weights: Array) -> int:
 def calling_stacks(trace: Trace, entries: Array) -> Array:
     """For each entry the stack nearest to what it waited for that has any of the user's code."""
     is_behind_call = trace.category_of_state[entries["run_state"]] == Category.SYSCALL
-    stack, caller = np.where(is_behind_call, entries["run_stack"], entries["stack"]), entries["caller_stack"]
+    stack = np.where(is_behind_call, entries["run_stack"], entries["stack"])
+    caller = entries["caller_stack"]
     is_own = trace.derived(has_own_frames)
     # A library's own actor may call back into the program, to dial, but that is not who asked.
     is_callback = has(entries["marks"], Mark.CALL | Mark.POOL) & is_own[caller]
@@ -136,7 +137,8 @@ def allocator(trace: Trace) -> tuple[int, int]:
     heap = next((counter for counter in trace.counters if counter.plot == "Heap" and len(counter.time)), None)
     if not len(cycles) or heap is None:
         return 0, NO_FRAME
-    stacks, allocated = trace.spans.stack[cycles], np.cumsum(np.diff(heap.value, prepend=heap.value[0]).clip(0))
+    stacks = trace.spans.stack[cycles]
+    allocated = np.cumsum(np.diff(heap.value, prepend=heap.value[0]).clip(0))
     so_far = allocated[(heap.time.searchsorted(trace.spans.start[cycles], "right") - 1).clip(0)]
     is_forced = has(stack_marks(trace)[stacks], Mark.FORCES_GC)
     weights = is_forced.astype(float) if 2 * is_forced.sum() > len(cycles) else np.diff(so_far, prepend=0) + 1.0

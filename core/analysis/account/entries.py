@@ -50,7 +50,8 @@ class Summing:
     def __init__(self, trace: Trace, intervals: Array, cell: Array, outer_stack: Array) -> None:
         """`outer_stack` is where a task or region began, or 0. What its actor did outside says nothing about it."""
         self._trace, self._intervals, self._cell, self._outer_stack = trace, intervals, cell, outer_stack
-        self._table, self._entries = new_id_table(), np.zeros(0, ENTRY)
+        self._table = new_id_table()
+        self._entries = np.zeros(0, ENTRY)
 
     @property
     def entries(self) -> Array:
@@ -64,7 +65,8 @@ class Summing:
         self._table, entry = numbers_of(self._table, 0, keys ^ keys >> 32)
         self._entries = entries = grown(self._entries, int(self._table.used[0]))
 
-        time, interval = steps["end"] - steps["start"], self._intervals[steps["interval"]]
+        time = steps["end"] - steps["start"]
+        interval = self._intervals[steps["interval"]]
         idle = occupancy_of(self._trace).idle_share(steps["start"], steps["end"])
         votes = count_weight * time / (interval["end"] - interval["start"])
         sums = time * time_weight, votes, idle * time * time_weight, np.broadcast_to(count_weight, len(steps))
@@ -79,7 +81,9 @@ class Summing:
         return entry
 
     def _traits(self, steps: Array) -> dict[str, Array]:
-        trace, spans, names = self._trace, self._trace.spans, pools_of(self._trace).of_row
+        trace = self._trace
+        spans = self._trace.spans
+        names = pools_of(self._trace).of_row
         span, origin, wake, behind = (steps[name].astype(np.intp) for name in ("span", "origin", "wake", "behind"))
         state = np.where(span == NO_SPAN, 0, spans.state[span])
         runs = trace.category_of_state[state] == Category.RUNNING
@@ -106,7 +110,8 @@ class Summing:
             "caller_stack": np.where(steps["caller"] == NO_SPAN, 0, spans.stack[steps["caller"]]),
             "is_unfinished": (spans.flags[span] & CUT_END != 0) & (span != NO_SPAN),
         }
-        run, run_row = np.where(behind != NO_SPAN, behind, np.where(runs, span, NO_SPAN)), steps["row"].copy()
+        run = np.where(behind != NO_SPAN, behind, np.where(runs, span, NO_SPAN))
+        run_row = steps["row"].copy()
         run_row[behind != NO_SPAN] = rows_concerned(trace, behind[behind != NO_SPAN])
         traits["stops_world"] = (steps["category"] == Category.STOP_THE_WORLD) & (run_row == steps["row"])
         return traits | describe_runs(trace, run, run_row)

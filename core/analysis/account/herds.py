@@ -51,7 +51,8 @@ def _herd(trace: Trace, own: Array) -> Herd | None:
         return None
     place = waits["stack"].astype(np.int64) << 8 | waits["state"]
     waits = max(split_by(waits, place), key=lambda each: each["count"].sum())
-    count, sites = int(waits["count"].sum()), sites_of(trace)
+    count = int(waits["count"].sum())
+    sites = sites_of(trace)
     woken = sites[(sites["waker"] == own["name"][0]) & (sites["name"] != own["name"][0]) & (sites["use"] != Use.LOCK)]
     blocks = own[np.isin(own["use"], (Use.HANDOFF, Use.SLEEP, Use.PACE, Use.SYSCALL, Use.PEER))]
     futile = 2 * count - int(blocks["count"].sum() + woken["count"].sum())
@@ -60,7 +61,8 @@ def _herd(trace: Trace, own: Array) -> Herd | None:
 
     polls = waits["use"][0] != Use.HANDOFF
     running_time = int(own["time"][own["use"] == Use.RUNNING].sum())
-    states, stacks = np.arange(MAX_STATES) == waits["state"][0], np.arange(len(trace.stacks)) == waits["stack"][0]
+    states = np.arange(MAX_STATES) == waits["state"][0]
+    stacks = np.arange(len(trace.stacks)) == waits["stack"][0]
     spans = spans_where(trace, states, stacks, trace.start + trace.duration * WAITS_EXAMINED // count + 1)
     rows = np.unique(owners_of(trace, spans))
     if len(rows) <= _HERD or count < _TURNS_EACH * len(rows):
@@ -75,7 +77,8 @@ def _herd(trace: Trace, own: Array) -> Herd | None:
 
 
 def _come_in_bursts(trace: Trace, waits: Array) -> bool:
-    waker, time = trace.spans.link[waits + 1], trace.spans.start[waits + 1]
+    waker = trace.spans.link[waits + 1]
+    time = trace.spans.start[waits + 1]
     order = np.lexsort((time, waker))
     is_first = (np.diff(waker[order]) != 0) | (np.diff(time[order]) > _BRIEF)
     # One that blocks again between two wake-ups was not woken in the same burst.

@@ -96,10 +96,13 @@ def limits_of(trace: Trace, entries: Array, workload: Workload) -> Array:
 def _doing(trace: Trace, entries: Array, workload: Workload) -> Array:
     """The limit of each entry, whatever queues it is behind."""
     of_a_run = workload.is_run
-    category, marks = entries["category"], all_marks(trace, entries)
+    category = entries["category"]
+    marks = all_marks(trace, entries)
     use = uses_of(trace, entries["state"], entries["stack"], np.where(category == Category.SLEEP, Ending.TIMER, 0))
-    run_category, run_marks = trace.category_of_state[entries["run_state"]], state_marks(trace)[entries["run_state"]]
-    is_paused, is_queued = category == Category.STOP_THE_WORLD, category == Category.RUNNABLE
+    run_category = trace.category_of_state[entries["run_state"]]
+    run_marks = state_marks(trace)[entries["run_state"]]
+    is_paused = category == Category.STOP_THE_WORLD
+    is_queued = category == Category.RUNNABLE
     has_occupant = is_queued & (entries["behind"] != NO_SPAN)
     allocates = (entries["samples"] > 0) & has(stack_marks(trace)[entries["run_stack"]], Mark.ALLOCATES)
     is_remote = has(marks, REMOTE) & np.isin(use, (Use.UNKNOWN, Use.IDLE, Use.PEER))
@@ -141,7 +144,8 @@ def _are_behind_own_work(entries: Array, workload: Workload) -> Bools:
 
 def _follow_queues(trace: Trace, entries: Array, doing: Array, of_a_run: bool) -> None:
     """A queue's cause is at its head. That may be the processors, or another resource that is itself saturated."""
-    resources, occupancy = resources_of(trace).all, occupancy_of(trace)
+    resources = resources_of(trace).all
+    occupancy = occupancy_of(trace)
     numbers = entries["resource"].copy()
 
     def queues(resource: Resource) -> Bools:
@@ -166,7 +170,8 @@ def _follow_queues(trace: Trace, entries: Array, doing: Array, of_a_run: bool) -
         nested = entries[(entries["outer"] == resource.number) & (numbers != NO_RESOURCE)]
         times = np.bincount(nested["resource"] + 1, nested["time"], 1)[1:]
         if len(times) and times.max() >= _WORTH_A_LOOK * own["time"].sum():
-            inner, has_queue = resources[times.argmax()], queues(resource)
+            inner = resources[times.argmax()]
+            has_queue = queues(resource)
             if (queues(inner) & has_queue).sum() > SATURATED * has_queue.sum():
                 entries["resource"][members], entries["release"][members] = inner.number, 0
 
@@ -192,7 +197,8 @@ def acting_rows(trace: Trace, entries: Array) -> Array:
 
 def siblings_done(trace: Trace, row: int) -> int:
     """How many others of a straggler's fan-out had finished by the middle of its life; 0 if it is none."""
-    rows, (life,) = trace.rows, lives_of(trace, np.array([row]))
+    rows = trace.rows
+    (life,) = lives_of(trace, np.array([row]))
     alike = np.flatnonzero((rows.parent == rows.parent[row]) & (rows.stack == rows.stack[row]))
     lives = lives_of(trace, alike[(alike != row) & (rows.name[alike] == rows.name[row]) & (rows.parent[row] != NO_ROW)])
     half = (life["end"] - life["arrived"]) // 2

@@ -47,7 +47,8 @@ def account_of(trace: Trace, workload: Workload) -> Array:
 def _sample(trace: Trace, intervals: Array, members: Array, most_steps: int) -> tuple[Array, Array, Array]:
     """Some of the members, and for each the factor for its time and the number that it stands for."""
     durations = intervals["end"][members] - intervals["start"][members]
-    members, durations = members[np.argsort(durations, kind="stable")], np.sort(durations)
+    members = members[np.argsort(durations, kind="stable")]
+    durations = np.sort(durations)
     # The bands are even in a blend of count and time, so the few that hold much of the time each have their own.
     reached = offsets_of(durations, np.int64)
     place = (np.arange(len(members)) / len(members) + reached[:-1] / reached[-1]) / 2
@@ -98,7 +99,8 @@ def with_samples(trace: Trace, entries: Array) -> Array:
     """Divides each entry that has a run among the stacks of its samples."""
     place, stack, count = sampled_stacks(trace, entries)
     totals = np.bincount(place, count, len(entries))
-    divided, rest = entries[place], entries[totals == 0]
+    divided = entries[place]
+    rest = entries[totals == 0]
     divided["run_stack"], divided["samples"] = stack, count
     for name in ("time", "votes", "idle", "count"):
         divided[name] *= count / totals[place]

@@ -34,7 +34,8 @@ class _Samples(NamedTuple):
 
 def sampled_stacks(trace: Trace, entries: Array) -> tuple[Array, Array, Array]:
     """The samples of runs like those of each entry: the entry's place, the stack, and how many there were."""
-    samples, keys = trace.derived(_samples), _keys(entries)
+    samples = trace.derived(_samples)
+    keys = _keys(entries)
     keys += ~np.isin(keys, samples.key)  # Taking a sample makes a short run longer.
     first = samples.key.searchsorted(keys)
     sizes = (samples.key.searchsorted(keys, "right") - first) * (entries["run_length"] > 0)
@@ -44,9 +45,11 @@ def sampled_stacks(trace: Trace, entries: Array) -> tuple[Array, Array, Array]:
 
 def sampled_share(trace: Trace, described: dict[str, Array], stacks: Bools) -> Array:
     """For each of some runs, the share of these stacks in the samples of runs like it; NaN if there are none."""
-    samples, keys = trace.derived(_samples), _keys(described)
+    samples = trace.derived(_samples)
+    keys = _keys(described)
     keys += ~np.isin(keys, samples.key)
-    first, stop = samples.key.searchsorted(keys), samples.key.searchsorted(keys, "right")
+    first = samples.key.searchsorted(keys)
+    stop = samples.key.searchsorted(keys, "right")
     inside, total = (offsets_of(samples.counts * each, np.int64) for each in (stacks[samples.stack], 1))
     with np.errstate(invalid="ignore"):
         return (inside[stop] - inside[first]) / (total[stop] - total[first])
@@ -82,14 +85,17 @@ def hottest(trace: Trace, stacks: Array, weights: Array) -> Hot | None:
 
 def _heaviest_line(trace: Trace, paths: list[tuple[float, int, Array]], function: int) -> tuple[int, int]:
     """A frame of the function and a stack with it; or for a helper, of the caller that nearly all come from."""
-    lines, callers, stack_of_line = Counter[int](), Counter[int](), dict[int, int]()
+    lines = Counter[int]()
+    callers = Counter[int]()
+    stack_of_line = dict[int, int]()
     for weight, stack, frames in paths:
         functions = functions_of(trace, frames)
         if len(places := np.flatnonzero(functions == function)):
             lines[int(frames[places[0]])] += round(weight)
             callers[int(np.append(functions, 0)[places[-1] + 1])] += round(weight)
             stack_of_line.setdefault(int(frames[places[0]]), stack)
-    (frame, _), (caller, weight) = lines.most_common(1)[0], callers.most_common(1)[0]
+    frame, _ = lines.most_common(1)[0]
+    caller, weight = callers.most_common(1)[0]
     if caller and helpers(trace)[frame] and weight >= _ONE_CALLER * lines.total():
         outer = [(weight, stack, frames[functions_of(trace, frames) != function]) for weight, stack, frames in paths]
         return _heaviest_line(trace, outer, caller)

@@ -44,10 +44,13 @@ def stuck_waits(trace: Trace) -> Array:
 
 
 def _stuck_waits(trace: Trace) -> Array:
-    waits, sites, queued = unfinished_waits(trace), sites_of(trace), resources_of(trace).waits
+    waits = unfinished_waits(trace)
+    sites = sites_of(trace)
+    queued = resources_of(trace).waits
     waits = waits[~of_the_runtime(trace, owners_of(trace, waits)) & (trace.spans.stack[waits] != 0)]
     waits = np.setdiff1d(waits, queued["span"][queued["holder"] != NO_ROW])
-    stack, ended = trace.spans.stack[waits], sites[sites["cut"] == 0]
+    stack = trace.spans.stack[waits]
+    ended = sites[sites["cut"] == 0]
     longest = np.zeros(len(trace.stacks), np.int64)
     np.maximum.at(longest, ended["stack"], ended["most"])
     marks = marks_at(trace, trace.spans.state[waits], stack)
@@ -84,7 +87,8 @@ def _share_covered(trace: Trace, spans: Array) -> float:
 def _unsampled(trace: Trace) -> float | None:
     """Samples come by CPU time, and spans by the clock."""
     is_sample = trace.instants.kind == InstantKind.SAMPLE
-    times, sampled = trace.instants.time[is_sample], int(trace.instants.value[is_sample].sum())
+    times = trace.instants.time[is_sample]
+    sampled = int(trace.instants.value[is_sample].sum())
     if len(times) < 2:
         return None
     occupancy = occupancy_of(trace)

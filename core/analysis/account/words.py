@@ -74,7 +74,8 @@ def phrase_of(trace: Trace, bound: Bound) -> str:
 
 def text_of(trace: Trace, bound: Bound) -> str:
     """`waiting for a lock held in main.post`."""
-    phrase, culprit = phrase_of(trace, bound), bound.culprit
+    phrase = phrase_of(trace, bound)
+    culprit = bound.culprit
     if culprit is None:
         return f"{phrase} in many other places"
     if not culprit.name or (bound.limit == Limit.CPU and not (culprit.hot and culprit.hot.share >= HOT)):

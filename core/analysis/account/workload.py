@@ -86,8 +86,10 @@ def cell_of(table: Tasks | Regions, name: str, indices: Array, typical: int | No
 def workload_of(trace: Trace, table: Tasks | Regions, cells: list[Cell]) -> Workload:
     indices = np.concatenate([np.zeros(0, np.int64), *(cell.indices for cell in cells)])
     intervals = np.zeros(len(indices), INTERVAL)
-    intervals["start"], intervals["end"] = arrivals_of(table)[indices], table.end[indices]
-    intervals["row"], intervals["task"] = ending_rows(trace, table)[indices], NO_SPAN
+    intervals["start"] = arrivals_of(table)[indices]
+    intervals["end"] = table.end[indices]
+    intervals["row"] = ending_rows(trace, table)[indices]
+    intervals["task"] = NO_SPAN
     if isinstance(table, Tasks):
         intervals["task"] = trace.rows.first_span[trace.rows_of(Role.TASK).start + indices]
     return Workload(table, cells, intervals, table.stack[indices] * (table.row[indices] == intervals["row"]))
@@ -165,7 +167,8 @@ def _with_spans(trace: Trace) -> Array:
 
 def run_of(trace: Trace, rows: Array, scope: Scope | None = None) -> Workload:
     """The lives of some actors, as far as they are in the scope's time."""
-    scope, lives = scope or Scope.whole(trace), lives_of(trace, np.intersect1d(rows, _with_spans(trace)))
+    scope = scope or Scope.whole(trace)
+    lives = lives_of(trace, np.intersect1d(rows, _with_spans(trace)))
     intervals = np.zeros(len(lives), INTERVAL)
     intervals["row"], intervals["task"] = lives["row"], NO_SPAN
     intervals["start"], intervals["end"] = (lives[edge].clip(scope.start, scope.end) for edge in ("arrived", "end"))

@@ -51,7 +51,9 @@ def parse_rule(text: str) -> Rule:
         return Absence(text, absence[1])
     if not (limit := _LIMIT.fullmatch(text)):
         raise TraceError(f"{text!r} is not a rule. {_FORMS}")
-    statistic, name, bound = limit[1], _unquoted(limit[2].strip()), limit[4]
+    statistic = limit[1]
+    name = _unquoted(limit[2].strip())
+    bound = limit[4]
     if statistic not in STATISTICS:
         raise TraceError(f"{text!r} asks for {statistic!r}. Choose from: {', '.join(STATISTICS)}.")
     if factor := _FACTOR.fullmatch(bound):

@@ -24,7 +24,8 @@ from glviewer.core.model.vocabulary import Role
 
 _OF_THE_COLLECTOR = ("gc-pressure", "gc-sync", "heap-growth", "stop-the-world")  # These need no scheduler events.
 _EXPLAINED = 9  # instances at and above a percentile, whose causes are averaged
-_CAUSES_TOLD, _WORTH_TELLING = 3, 0.05  # a share of the largest
+_CAUSES_TOLD = 3
+_WORTH_TELLING = 0.05  # a share of the largest
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ def measure_baseline(trace: Trace, rules: Sequence[Rule]) -> dict[Rule, Measure 
 
 
 def judge(trace: Trace, rules: Sequence[Rule], baseline: Mapping[Rule, Measure | str]) -> list[Verdict]:
-    found, verdicts = cache(lambda: findings(trace, every=True)), []
+    found = cache(lambda: findings(trace, every=True))
+    verdicts = []
     for rule in rules:
         try:
             if isinstance(rule, Limit):
@@ -99,12 +101,14 @@ def _enough(rule: Limit, instances: Instances) -> Instances:
 
 
 def _measure(trace: Trace, rule: Limit, instances: Instances, explained: int = _EXPLAINED) -> Measure:
-    count, rank = len(instances.indices), instances.rank_at(STATISTICS[rule.statistic].percent)
+    count = len(instances.indices)
+    rank = instances.rank_at(STATISTICS[rule.statistic].percent)
     # A few neighbours keep one instance's accident from passing for the cause.
     neighbours = instances.indices[rank : rank + min(explained, (count - rank + 1) // 2)]
     causes, times = mean_causes(trace, instances, neighbours) if explained else ([], [[]])
     by_text = {cause.text: time for cause, time in zip(causes, times[0], strict=True)}
-    subject, sites = instances.subject(trace, rank), {cause.text: cause.call_sites for cause in causes}
+    subject = instances.subject(trace, rank)
+    sites = {cause.text: cause.call_sites for cause in causes}
     return Measure(instances.noun, count, subject.duration, by_text, sites, subject.title)
 
 
@@ -156,10 +160,12 @@ def _explained(verdict: Verdict, now: Measure, before: Measure | None) -> Verdic
 
 def _absence(trace: Trace, rule: Absence, found: Callable[[], list[Finding]]) -> Verdict:
     if rule.what in KINDS:
-        noun, against = "finding", [each for each in found() if each.kind == rule.what]
+        noun = "finding"
+        against = [each for each in found() if each.kind == rule.what]
     else:
         problems = (each for each in found() if each.is_problem)
-        noun, against = "problem", [each for each in problems if rule.what in (ANY_PROBLEM, each.cause)]
+        noun = "problem"
+        against = [each for each in problems if rule.what in (ANY_PROBLEM, each.cause)]
     has_evidence = trace.rows_of(Role.ACTOR) or (rule.what in _OF_THE_COLLECTOR and trace.facts.get("gc_cycles"))
     if not against and rule.what not in (ANY_PROBLEM, *meanings_of(trace).rules_out):
         raise TraceError(f"A trace of {trace.version} cannot rule out {rule.what}.")

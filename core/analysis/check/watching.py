@@ -74,7 +74,8 @@ def _of_limit(trace: Trace, rule: Limit, window: int, since: int) -> Reading:
     if verdict.status != "broken" and (hung := _hung(trace, rule, instances, window)):
         instances = hung
         longest = judge_limit(trace, replace(rule, statistic="max"), hung)
-        count, time = counted(len(hung.indices), hung.noun), format_duration(hung.durations[-1])
+        count = counted(len(hung.indices), hung.noun)
+        time = format_duration(hung.durations[-1])
         verdict = replace(longest, rule=rule, text=f"{count} still unfinished, after up to {time}")
     if verdict.status != "broken":
         return Reading(verdict, trace.end)
@@ -98,7 +99,9 @@ def _hung(trace: Trace, rule: Limit, instances: Instances, window: int) -> Insta
     A program that hangs takes on no more work. So its few hung requests would never outweigh the quick ones before
     them, and by the time that those had left the window, they would have too.
     """
-    table, indices, long = instances.table, instances.indices, round(window * _HANGS_AFTER)
+    table = instances.table
+    indices = instances.indices
+    long = round(window * _HANGS_AFTER)
     is_recent = table.end[indices] >= trace.end - long
     is_hung = is_recent & (table.flags[indices] & CUT_END != 0) & (instances.durations > max(long, rule.time or 0))
     allowed = np.count_nonzero(is_recent) * (100 - STATISTICS[rule.statistic].percent) / 100

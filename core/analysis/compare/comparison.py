@@ -165,7 +165,8 @@ def compare(before: Trace, after: Trace, progress: Progress | None = None) -> Co
     ]
     for key, title, unit, old, new in compared_figures(before, after):
         runtime.append(RuntimeChange(key, title, Change(old, new, unit, key in BETTER_IF_HIGHER), (-1, -1)))
-    durations, outcome = (before.duration, after.duration), outcome_of(before, after)
+    durations = (before.duration, after.duration)
+    outcome = outcome_of(before, after)
     comparison = Comparison(durations, names, functions, runtime, FORMATS[after.format], outcome)
     functions.sort(key=lambda each: (-comparison.moved(each), each.function))
     return comparison
@@ -220,7 +221,8 @@ def _runtime(trace: Trace) -> Iterator[tuple[str, str, Unit, float | None, int]]
     def percentile(durations: Array, percent: int) -> int | None:
         return int(np.percentile(durations, percent, method="inverted_cdf")) if len(durations) else None
 
-    by_state, noun = actor_time_by_state(trace), actor_noun(trace)
+    by_state = actor_time_by_state(trace)
+    noun = actor_noun(trace)
     running = by_state[trace.category_of_state == Category.RUNNING].sum()
     yield "running", f"Time that {noun}s ran", "ns/s", rate(running), -1
     collections = [spans_lasting(trace, each, role=Role.GC) for each in (Category.GC, Category.STOP_THE_WORLD)]
@@ -230,7 +232,8 @@ def _runtime(trace: Trace) -> Iterator[tuple[str, str, Unit, float | None, int]]
     durations, worst = measured(spans_lasting(trace, Category.GC))
     yield "gc_work", f"Time that {noun}s gave to GC", "ns/s", rate(durations.sum()), worst
     pauses = trace.derived(world_stops)
-    durations, worst = pauses.durations, measured(pauses.spans)[1]
+    durations = pauses.durations
+    worst = measured(pauses.spans)[1]
     yield "stop_the_world", "Time with the world stopped", "ns/s", rate(durations.sum()), worst
     yield "stop_the_world_max", "Longest stop-the-world pause", "ns", percentile(durations, 100), worst
     locks = sites_of(trace)[sites_of(trace)["use"] == Use.LOCK]

@@ -41,8 +41,11 @@ class Outcome:
 
 
 def outcome_of(before: Trace, after: Trace) -> Outcome:
-    old, new = diagnosis_of(before), diagnosis_of(after)
-    unit, counts, lines = "second", (before.duration / SECOND, after.duration / SECOND), list[Headline]()
+    old = diagnosis_of(before)
+    new = diagnosis_of(after)
+    unit = "second"
+    counts = (before.duration / SECOND, after.duration / SECOND)
+    lines = list[Headline]()
     wall_time = Change(before.duration, after.duration, "ns")
 
     def rates(counts: tuple[float, float]) -> Change:
@@ -50,7 +53,8 @@ def outcome_of(before: Trace, after: Trace) -> Outcome:
 
     judged: list[Change] = []
     if old and new and not old.workload.is_run and not new.workload.is_run:
-        unit, counts = noun_for(after, new.workload.table), (old.count, new.count)
+        unit = noun_for(after, new.workload.table)
+        counts = (old.count, new.count)
         names = {cell.name for cell in new.workload.cells}
         whose = f"task “{min(names)}”" if unit == "task" and len(names) == 1 else f"all {unit}s"
         lines = [
@@ -64,7 +68,8 @@ def outcome_of(before: Trace, after: Trace) -> Outcome:
         unit, counts, lines, judged = "run", (1, 1), [("The run's wall time", wall_time)], [wall_time]
     elif old and new and (operation := _common_operation(before, after, old, new)):
         unit, counts = "operation", operation[1]
-        lines, judged = [(f"The throughput, counted in {operation[0]},", rates(counts))], [rates(counts)]
+        lines = [(f"The throughput, counted in {operation[0]},", rates(counts))]
+        judged = [rates(counts)]
     lines = [line for line in lines if line[1].is_notable]
     causes = _causes((before, after), (old, new), unit, counts) if old and new and unit != "second" else []
     worse = {(change.difference > 0) != change.more_is_better for change in judged if change.is_notable}
@@ -127,9 +132,11 @@ def _common_operation(
     before: Trace, after: Trace, old: Diagnosis, new: Diagnosis
 ) -> tuple[str, tuple[float, float]] | None:
     """The kind of wait in which the actors at work spend most time in both: it stands for a piece of work."""
-    sides, times = [], Counter[str]()
+    sides = []
+    times = Counter[str]()
     for trace, diagnosis in ((before, old), (after, new)):
-        counts, sites = Counter[str](), sites_of(trace)
+        counts = Counter[str]()
+        sites = sites_of(trace)
         large = [bound.entries[0] for bound in diagnosis.bounds if bound.time >= NOTE * diagnosis.total]
         names = [
             trace.rows.name[trace.owner_of(int(entry[span]))]

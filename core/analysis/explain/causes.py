@@ -135,10 +135,12 @@ def causes_of(trace: Trace, entries: Array, rows: Array) -> tuple[list[Cause], A
         if coarser == 3 or np.sort(times)[:-_CAUSES_READ].sum() <= _MOST_UNREAD * times.sum():
             break
         rung[times[cause] < _STANDS_ALONE * times.sum()] = coarser
-    by_time, causes = np.argsort(-times, kind="stable"), []
+    by_time = np.argsort(-times, kind="stable")
+    causes = []
     for number in by_time.tolist():
         own = np.flatnonzero(cause == number)
-        largest, longest = own[entries["time"][own].argmax()], own[(entries["end"] - entries["start"])[own].argmax()]
+        largest = own[entries["time"][own].argmax()]
+        longest = own[(entries["end"] - entries["start"])[own].argmax()]
         figures = Category(entries["category"][largest]), round(times[number]), round(entries["count"][own].sum())
         text, actor, phrase, *places = ladders[largest][rung[largest]]
         causes.append(Cause(text, actor, phrase, *figures, entries[longest], *places))
@@ -149,14 +151,18 @@ class _Describer:
     """Describes an entry by its function, by its package, and by its state alone."""
 
     def __init__(self, trace: Trace, rows: Array) -> None:
-        self._trace, self._noun = trace, actor_noun(trace)
+        self._trace = trace
+        self._noun = actor_noun(trace)
         self._pool_sizes = Counter(pools_of(trace).of_row[np.unique(rows)].tolist())
-        self._state_phrase, self._call_site = cache(partial(_state_phrase, trace)), cache(partial(call_site, trace))
+        self._state_phrase = cache(partial(_state_phrase, trace))
+        self._call_site = cache(partial(call_site, trace))
         self._running_sites: dict[tuple[int, ...], Frame | None] = {}
 
     def __call__(self, entries: Array) -> tuple[_Description, ...]:
         trace, entry = self._trace, entries[0]
-        words, phrase, site = words_for(entry["category"]), self._phrase(entry), self._site(entries)
+        words = words_for(entry["category"])
+        phrase = self._phrase(entry)
+        site = self._site(entries)
         label = "" if has_call_sites(trace) else self._who(entry)  # With no call site, it says who.
         function = without_package_path(site.function) if site and words.has_site else ""
         place = f" {'from' if entry['category'] == Category.SYSCALL else 'in'} {function}" if function else ""
@@ -211,7 +217,8 @@ def _label(trace: Trace, name: int) -> str:
 
 
 def _state_phrase(trace: Trace, number: int, stack: int) -> str:
-    state, marks = trace.states[number], Mark(int(marks_at(trace, np.array(number), np.array(stack))))
+    state = trace.states[number]
+    marks = Mark(int(marks_at(trace, np.array(number), np.array(stack))))
     if state.category == Category.SYSCALL and marks & Mark.FOREIGN:
         return "in a foreign call"
     if state.category == Category.RUNNABLE:
@@ -227,7 +234,8 @@ def _state_phrase(trace: Trace, number: int, stack: int) -> str:
 
 def _pause_phrase(trace: Trace, entry: Record) -> str:
     """What the world was stopped for, and by whom."""
-    reason, who = trace.states[entry["run_state"]], _label(trace, entry["run_name"])
+    reason = trace.states[entry["run_state"]]
+    who = _label(trace, entry["run_name"])
     if reason.category == Category.RUNNING:
         return f"paused until {f'“{who}”' if who else f'a {actor_noun(trace)}'} stopped"
     phrase = "paused by garbage collection"
@@ -241,7 +249,8 @@ def _pause_phrase(trace: Trace, entry: Record) -> str:
 
 def _running_site(trace: Trace, entries: Array) -> Frame | None:
     """Where samples or an interruption show the run, or else the innermost function that it was in at both ends."""
-    entry, (_, stacks, counts) = entries[0], sampled_stacks(trace, entries)
+    entry = entries[0]
+    _, stacks, counts = sampled_stacks(trace, entries)
     if entry["samples"]:
         stacks, counts = entries["run_stack"], entries["samples"]
     if (hot := hottest(trace, stacks, counts)) and hot.share >= 0.5:

@@ -66,7 +66,8 @@ class Explanation:
 
     def segment_time(self, trace: Trace, segment: int) -> str:
         """`3.77 ms`, or `3.77 ms of 3.94 ms` if only a part of its span is on the path."""
-        path, span = self.path, int(self.path.span[segment])
+        path = self.path
+        span = int(self.path.span[segment])
         time = format_duration(path.end[segment] - path.start[segment])
         if span == NO_SPAN:
             return time
@@ -77,7 +78,8 @@ class Explanation:
 def explain(trace: Trace, subject: Subject) -> Explanation:
     task = NO_SPAN if subject.task_row == NO_ROW else trace.rows.first_span[subject.task_row]
     interval = np.array([(subject.start, subject.end, subject.row, task)], INTERVAL)
-    summing, parts = Summing(trace, interval, np.zeros(1, np.int32), np.array([subject.stack])), []
+    summing = Summing(trace, interval, np.zeros(1, np.int32), np.array([subject.stack]))
+    parts = []
     for steps in walk(trace, interval):
         # The words do not tell who had the processor.
         steps["behind"][steps["category"] == Category.RUNNABLE] = NO_SPAN
@@ -92,7 +94,8 @@ def explain(trace: Trace, subject: Subject) -> Explanation:
 
 
 def _caveats(trace: Trace, subject: Subject, causes: list[Cause]) -> Iterator[str]:
-    noun, enough = actor_noun(trace), max(1, _WORTH_A_CAVEAT * subject.duration)
+    noun = actor_noun(trace)
+    enough = max(1, _WORTH_A_CAVEAT * subject.duration)
 
     def matters(*categories: Category) -> bool:
         return sum(cause.time for cause in causes if cause.category in categories) >= enough
@@ -104,7 +107,8 @@ def _caveats(trace: Trace, subject: Subject, causes: list[Cause]) -> Iterator[st
     elif subject.flags & CUT_END:
         yield "It had not ended when the trace did, so only its first part is explained."
     if subject.first_row not in (NO_ROW, subject.row):
-        first, last = trace.row_name(subject.first_row), trace.row_name(subject.row)
+        first = trace.row_name(subject.first_row)
+        last = trace.row_name(subject.row)
         yield f"It began on {first} and ended on {last}. The path leads back from {last}, and may show its other work."
     followed = [cause for cause in causes if not cause.entry["is_own"]]
     for_lock = sum(cause.time for cause in followed if cause.entry["resource"] != NO_RESOURCE)

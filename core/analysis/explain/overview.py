@@ -150,14 +150,13 @@ def parts_of(trace: Trace, diagnosis: Diagnosis, cells: list[int]) -> tuple[list
     times = np.array([diagnosis.by_cell(bound) for bound in diagnosis.bounds]).reshape(-1, len(counts))
     means = np.diff(np.rint(np.cumsum(times[:, cells].sum(axis=1)) / counts[cells].sum()), prepend=0).astype(np.int64)
     typical = np.rint(times[:, others].sum(axis=1) / max(counts[others].sum(), 1)).astype(np.int64)
-    whole, is_unknown = (
-        max(int(means.sum()), 1),
-        np.array([each.limit == Limit.UNKNOWN for each in diagnosis.bounds], bool),
-    )
+    whole = max(int(means.sum()), 1)
+    is_unknown = np.array([each.limit == Limit.UNKNOWN for each in diagnosis.bounds], bool)
     is_small = np.maximum(means, typical) < _WORTH_A_LINE * whole
 
     def part(bound: Bound, time: int, usual: int) -> Part:
-        entries, culprit = bound.entries[np.isin(bound.entries["cell"], cells)], bound.culprit
+        entries = bound.entries[np.isin(bound.entries["cell"], cells)]
+        culprit = bound.culprit
         shown = (culprit.name, culprit.site, culprit.stack) if culprit else (None, None, 0)
         span = next((int(span) for span in entries["span"][:1] if span != NO_SPAN), None)
         figures = time, time / whole, usual if len(others) else None, round(entries["count"].sum())

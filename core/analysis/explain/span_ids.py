@@ -89,7 +89,8 @@ def _logs_with(trace: Trace, spellings: set[str]) -> tuple[Array, bool]:
     if not len(logs):
         return logs, False
     sizes = np.diff(strings.offsets)
-    is_whole, has_part = np.zeros(len(strings), bool), np.zeros(len(strings), bool)
+    is_whole = np.zeros(len(strings), bool)
+    has_part = np.zeros(len(strings), bool)
     for spelling in spellings:
         has_part |= (holds := strings_containing(strings, spelling))
         is_whole |= holds & (sizes == len(spelling.encode(errors="replace")))
@@ -104,7 +105,8 @@ def _logs_with(trace: Trace, spellings: set[str]) -> tuple[Array, bool]:
 
 def _around(trace: Trace, log: int) -> Subject:
     """For a log outside any task: its request, or else its region, or else its actor."""
-    row, time = int(trace.instants.row[log]), int(trace.instants.time[log])
+    row = int(trace.instants.row[log])
+    time = int(trace.instants.time[log])
     if row in trace.rows_of(Role.ACTOR) and (request := request_at(trace, row, time)) is not None:
         return subjects.of_request(trace, request)
     if (region := int(enclosing_regions(trace)[log])) >= 0:

@@ -88,8 +88,10 @@ def find_request(trace: Trace, request_id: int) -> int:
 
 def of_request(trace: Trace, request: int) -> Subject:
     requests = requests_of(trace)
-    name, row = int(requests.name[request]), int(requests.row[request])
-    start, end = int(requests.arrived[request]), int(requests.end[request])
+    name = int(requests.name[request])
+    row = int(requests.row[request])
+    start = int(requests.arrived[request])
+    end = int(requests.end[request])
     title = f"{without_package_path(trace.strings[name])} (inferred request {request + 1})"
     return Subject(title, row, start, end, int(requests.flags[request]), family=(requests, name))
 
@@ -102,17 +104,21 @@ def find_task(trace: Trace, task_id: int) -> int:
 
 
 def of_task(trace: Trace, task: int) -> Subject:
-    tasks, actors = trace.tasks, trace.rows_of(Role.ACTOR)
+    tasks = trace.tasks
+    actors = trace.rows_of(Role.ACTOR)
     name, number = trace.strings[tasks.name[task]], f"task {tasks.id[task]}"
     row = next((row for row in (int(tasks.end_row[task]), int(tasks.row[task])) if row in actors), NO_ROW)
     if row == NO_ROW:
         row = next((row for row in map(int, trace.regions.row[trace.regions.task == task]) if row in actors), NO_ROW)
     if row == NO_ROW:
         raise TraceError(f"The trace does not say which {actor_noun(trace)} worked on {number}.")
-    start, end, flags = int(tasks.start[task]), int(tasks.end[task]), int(tasks.flags[task])
+    start = int(tasks.start[task])
+    end = int(tasks.end[task])
+    flags = int(tasks.flags[task])
     title = f"{name} ({number})" if name else number
     stack = int(tasks.stack[task]) if tasks.row[task] == row else 0
-    family, task_row = (tasks, int(tasks.name[task])), trace.rows_of(Role.TASK)[task]
+    family = (tasks, int(tasks.name[task]))
+    task_row = trace.rows_of(Role.TASK)[task]
     return Subject(title, row, start, end, flags, stack, family, task_row, first_row=int(tasks.row[task]))
 
 
@@ -144,11 +150,14 @@ def of_row(trace: Trace, row: int, start: int | None = None, end: int | None = N
     if row in (tasks := trace.rows_of(Role.TASK)):
         return of_task(trace, row - tasks.start)
     lane = trace.rows.first_lane[_checked(trace, row)]
-    first, stop = int(trace.lanes.first[lane]), int(trace.lanes.stop[lane])
+    first = int(trace.lanes.first[lane])
+    stop = int(trace.lanes.stop[lane])
     if first == stop:
         raise TraceError(f"The trace does not say what {trace.row_name(row)} was doing.")
-    born, died = int(trace.spans.start[first]), int(trace.spans.start[stop])
-    since, until = born if start is None else max(born, start), died if end is None else min(died, end)
+    born = int(trace.spans.start[first])
+    died = int(trace.spans.start[stop])
+    since = born if start is None else max(born, start)
+    until = died if end is None else min(died, end)
     if since >= until:
         life = f"{format_time(born)} to {format_time(died)}"
         raise TraceError(f"That range holds none of the life of {trace.row_name(row)}, which is from {life}.")

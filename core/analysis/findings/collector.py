@@ -27,7 +27,8 @@ def collector_words(trace: Trace, culprit: Culprit) -> Words:
         from glviewer.core.analysis.findings.haskell.collector import collection_words
 
         return collection_words(trace, culprit)
-    sites, count = sites_of(trace), trace.facts.get("gc_cycles", 0)
+    sites = sites_of(trace)
+    count = trace.facts.get("gc_cycles", 0)
     collects = (sites["use"] == Use.GC) & (trace.activity_of_state[sites["state"]] == Activity.RUNNING)
     collecting, running = (
         format_duration(sites["time"][each].sum()) for each in (collects, sites["use"] == Use.RUNNING)
@@ -59,10 +60,12 @@ def long_pauses(trace: Trace) -> Iterator[Finding]:
     pauses = trace.derived(world_stops)
     spans = pauses.spans[kept := ~has(state_marks(trace)[trace.spans.state[pauses.spans]], Mark.TRACER)]
     durations = pauses.durations[kept]
-    total, share = int(durations.sum()), durations.sum() / trace.duration
+    total = int(durations.sum())
+    share = durations.sum() / trace.duration
     if durations.max(initial=0) < _LONG_PAUSE and (share < NOTE / 2 or total < _LONG_PAUSE):
         return
-    worst, longest = int(spans[durations.argmax()]), format_duration(durations.max())
+    worst = int(spans[durations.argmax()])
+    longest = format_duration(durations.max())
     title = f"The world was stopped for {percent(share)} of the time"
     evidence = [
         f"{counted(len(spans), 'pause')} took {format_duration(total)}, with the time to stop everything.",
@@ -74,11 +77,13 @@ def long_pauses(trace: Trace) -> Iterator[Finding]:
         evidence,
         len(spans),
     )
-    culprit, cause = Culprit(None), None
+    culprit = Culprit(None)
+    cause = None
     if "generations" in meanings_of(trace).rules and share >= NOTE and are_collections(trace, spans).all():
         rows = starters(trace, spans)
         name = trace.strings[heaviest(np.where(rows == NO_ROW, 0, trace.rows.name[rows]), durations)]
-        culprit, cause = Culprit(name or None), "gc-pressure"
+        culprit = Culprit(name or None)
+        cause = "gc-pressure"
         words = collector_words(trace, culprit)
     yield Finding(
         kind=words.kind,

@@ -41,7 +41,8 @@ class _Waits:
         return _Waits(round(counts.sum()), times.sum(), longest.max(initial=0))
 
     def sentence(self, noun: str = "wait") -> str:
-        each, longest = format_duration(self.total / max(self.count, 1)), format_duration(self.longest)
+        each = format_duration(self.total / max(self.count, 1))
+        longest = format_duration(self.longest)
         return f"{counted(self.count, noun)} took {each} each, and the longest {longest}."
 
 
@@ -51,7 +52,8 @@ def words_for(trace: Trace, case: Case) -> Words:
 
 def _waits(trace: Trace, case: Case) -> _Waits:
     """The calls or waits in which most of the time went, and no far shorter ones from the same function."""
-    entries, sites = case.bound.entries, sites_of(trace)
+    entries = case.bound.entries
+    sites = sites_of(trace)
     if case.is_in_tail:
         entries = entries[entries["cell"] == case.entry["cell"]]
         means = entries["time"] / entries["count"]
@@ -75,7 +77,8 @@ def _queueing(trace: Trace, case: Case) -> tuple[list[str], int]:
     meanwhile = f"{percent(time, case.bound.time)} of that time went to {what}."
     if resource is None or not len(resource.waits):
         return ["No queue shows in the trace, but they went from one job straight to the next.", meanwhile], 1
-    waiters, queued = counted(len(np.unique(resource.waits["row"])), actor_noun(trace)), resource.queued
+    waiters = counted(len(np.unique(resource.waits["row"])), actor_noun(trace))
+    queued = resource.queued
     times = counted(len(queued), "time") + at_site(trace, resource.stack)
     return [f"{waiters} waited {times}, for up to {format_duration(queued.max())}.", meanwhile], len(queued)
 
@@ -90,7 +93,9 @@ def _queue_marks(trace: Trace, case: Case) -> Mark:
 
 
 def _lock(trace: Trace, case: Case) -> Words:
-    entries, culprit, marks = case.bound.entries, case.culprit, _queue_marks(trace, case)
+    entries = case.bound.entries
+    culprit = case.culprit
+    marks = _queue_marks(trace, case)
     evidence, count = _queueing(trace, case)
     title = f"Contended {'sync.Once' if marks & Mark.ONCE else 'lock'}"
     title += f" {'in' if culprit.site else 'held by'} {culprit.called}" if culprit.name else ""
@@ -101,7 +106,8 @@ def _lock(trace: Trace, case: Case) -> Words:
 
 
 def _pool(trace: Trace, case: Case) -> Words:
-    (evidence, count), marks = _queueing(trace, case), _queue_marks(trace, case)
+    evidence, count = _queueing(trace, case)
+    marks = _queue_marks(trace, case)
     of_what = "database" if marks & Mark.DATABASE else "connection" if marks & Mark.CALL else ""
     noun = {"database": "database connection", "connection": "connection"}.get(of_what, "slot")
     title = f"Work queues for {counted(case.bound.resource.size if case.bound.resource else 1, noun)}"
@@ -126,7 +132,8 @@ def _thunk(trace: Trace, case: Case) -> Words:
 
 def _cpu(trace: Trace, case: Case) -> Words:
     entries, hot, where = case.bound.entries, case.culprit.hot, case.culprit.called
-    is_sampled, count = entries["samples"].any(), round(entries["count"].sum())
+    is_sampled = entries["samples"].any()
+    count = round(entries["count"].sum())
     if not hot:
         evidence = ["The trace has no CPU samples of this, so it does not show which functions ran."]
         return Words("cpu-hotspot", f"Running in {where}", evidence, count, "unsampled")
@@ -142,7 +149,8 @@ def _cpu(trace: Trace, case: Case) -> Words:
 
 
 def _imbalance(trace: Trace, case: Case) -> Words:
-    entries, evidence = case.bound.entries, [_busy(trace, case)]
+    entries = case.bound.entries
+    evidence = [_busy(trace, case)]
     row = int(acting_rows(trace, entries[:1])[0])
     who = case.culprit.called if case.culprit.name else f"{actor_noun(trace)} {trace.row_name(row)}"
     if has_call_sites(trace):
@@ -158,9 +166,11 @@ def _imbalance(trace: Trace, case: Case) -> Words:
 
 
 def _syscall(trace: Trace, case: Case) -> Words:
-    calls, tags = _waits(trace, case), tags_of(trace, case.culprit.stack)
+    calls = _waits(trace, case)
+    tags = tags_of(trace, case.culprit.stack)
     name = next((f" ({tag.removeprefix('syscall.')})" for tag in tags if tag.startswith("syscall.")), "")
-    is_short, is_foreign = calls.total < _SHORT_CALL * calls.count, mostly(trace, case.bound, Mark.FOREIGN)
+    is_short = calls.total < _SHORT_CALL * calls.count
+    is_foreign = mostly(trace, case.bound, Mark.FOREIGN)
     what = f"{'short' if is_short else 'long'} {'foreign' if is_foreign else 'system'} call"
     title = f"{counted(calls.count, what)}{name} from {case.culprit.called}"
     kind, sort = ("many-syscalls", "short") if is_short else ("long-syscall", "")
@@ -168,7 +178,8 @@ def _syscall(trace: Trace, case: Case) -> Words:
 
 
 def _peer(trace: Trace, case: Case) -> Words:
-    bound, waits = case.bound, _waits(trace, case)
+    bound = case.bound
+    waits = _waits(trace, case)
     first_that_fits = (
         (mostly(trace, bound, Mark.DNS), "DNS lookups", "dns"),
         (mostly(trace, bound, Mark.CHILD), "child processes", "child"),
@@ -182,7 +193,8 @@ def _peer(trace: Trace, case: Case) -> Words:
 
 
 def _churn(trace: Trace, case: Case) -> Words:
-    waits, title = _waits(trace, case), f"{case.culprit.called} keeps making new connections"
+    waits = _waits(trace, case)
+    title = f"{case.culprit.called} keeps making new connections"
     return Words("connection-churn", title, [waits.sentence("dial or handshake")], waits.count)
 
 
@@ -194,7 +206,8 @@ def _sleep(trace: Trace, case: Case) -> Words:
 
 
 def _pause(trace: Trace, case: Case) -> Words:
-    pauses, culprit = trace.derived(world_stops), case.culprit
+    pauses = trace.derived(world_stops)
+    culprit = case.culprit
     example = int(pauses.spans[pauses.at(case.bound.entries["start"][:1])[0]])
     alike = pauses.durations[trace.spans.state[pauses.spans] == trace.spans.state[example]]
     sentence = _Waits(len(alike), alike.sum(), alike.max()).sentence("pause")
@@ -206,7 +219,8 @@ def _pause(trace: Trace, case: Case) -> Words:
 
 
 def _processors(trace: Trace, case: Case) -> Words:
-    entries, processor = case.bound.entries, processor_noun(trace)
+    entries = case.bound.entries
+    processor = processor_noun(trace)
     evidence = [
         f"Work that was ready to run waited up to {format_duration((entries['end'] - entries['start']).max())}."
     ]
@@ -221,7 +235,8 @@ def _herd(trace: Trace, case: Case) -> Words:
 
 def herd_words(trace: Trace, name: int) -> Words:
     herd = herds_of(trace)[name]
-    count, stack = int(herd.waits["count"].sum()), int(herd.waits["stack"][0])
+    count = int(herd.waits["count"].sum())
+    stack = int(herd.waits["stack"][0])
     by = "a timer" if herd.polls else f"a broadcast{at_site(trace, int(herd.waits['waker_stack'][0]))}"
     evidence = (
         f"{counted(len(herd.rows), actor_noun(trace))} were woken {count:,} times by {by}. At least "

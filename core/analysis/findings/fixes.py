@@ -32,7 +32,8 @@ _MADE_FASTER = ("cpu-hotspot", "syscall", "slow-dependency", "sleep", "connectio
 
 def with_fixes(trace: Trace, found: list[Finding], progress: Progress | None = None) -> list[Finding]:
     """A problem whose fix cannot be replayed keeps its place."""
-    diagnosis, tried = diagnosis_of(trace) if trace.duration else None, found.copy()
+    diagnosis = diagnosis_of(trace) if trace.duration else None
+    tried = found.copy()
     for place, finding in enumerate(found[:_MOST_TRIED]):
         (progress or Progress()).report(place / _MOST_TRIED, "Trying fixes")
         if diagnosis and finding.is_problem:
@@ -86,7 +87,9 @@ def _with_fix(trace: Trace, diagnosis: Diagnosis, finding: Finding, is_first: bo
         return finding
     if metric == "p99_ns" and min(each.ratio(metric) for each in tried) > FUTILE:
         metric = "mean_ns"  # The very slowest may be those that hold the others up.
-    advised, evidence, advice = tried[0], finding.evidence.copy(), finding.advice
+    advised = tried[0]
+    evidence = finding.evidence.copy()
+    advice = finding.advice
     if advised.ratio(metric) > FUTILE:
         leading = leading_after(trace, advised)
         advice = _why_futile(trace, advised, metric, leading)

@@ -76,11 +76,15 @@ def cases_of(trace: Trace, diagnosis: Diagnosis) -> Iterator[Case]:
 
 
 def _in_each_cell(trace: Trace, diagnosis: Diagnosis, bound: Bound) -> Iterator[Case]:
-    workload, hot = diagnosis.workload, bound.culprit and bound.culprit.hot
-    times, votes, counts = diagnosis.by_cell(bound), diagnosis.by_cell(bound, "votes"), workload.counts
+    workload = diagnosis.workload
+    hot = bound.culprit and bound.culprit.hot
+    times = diagnosis.by_cell(bound)
+    votes = diagnosis.by_cell(bound, "votes")
+    counts = workload.counts
     alike = np.array([diagnosis.by_cell(each) for each in diagnosis.bounds if each.limit == bound.limit])
     for number in np.flatnonzero(times).tolist():
-        cell, each = workload.cells[number], times[number] / counts[number]
+        cell = workload.cells[number]
+        each = times[number] / counts[number]
         # It counts both how long and how many it delayed, so that neither one giant nor a crowd hides the other.
         share = float(np.sqrt(times[number] / cell.total * votes[number] / counts[number]))
         share *= hot.share if hot and bound.limit == Limit.CPU else 1

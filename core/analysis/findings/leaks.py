@@ -31,7 +31,8 @@ _GROUPS_EXAMINED = 50
 
 
 def leaks(trace: Trace) -> Iterator[Finding]:
-    spans, last = trace.spans, _open_at_the_end(trace)
+    spans = trace.spans
+    last = _open_at_the_end(trace)
     last = last[spans.flags[last] & CUT_START == 0]
     last = last[~of_the_runtime(trace, owners_of(trace, last))]
     category = trace.category_of_state[spans.state[last]]
@@ -50,7 +51,8 @@ def leaks(trace: Trace) -> Iterator[Finding]:
 def _open_at_the_end(trace: Trace) -> Array:
     """The spans that last until the main actor ends, or else the trace. A program's exit may end the others."""
     last = last_spans(trace)
-    rows, ends = owners_of(trace, last), trace.spans.start[last + 1]
+    rows = owners_of(trace, last)
+    ends = trace.spans.start[last + 1]
     end = ends[has(row_marks(trace, rows), Mark.MAIN)].max(initial=trace.start)
     if end in (trace.start, trace.end):
         return last[trace.spans.flags[last] & CUT_END != 0]
@@ -61,11 +63,14 @@ def _open_at_the_end(trace: Trace) -> Array:
 def _leak(trace: Trace, waits: Array, connections: Array) -> Finding | None:
     lives = lives_of(trace, owners_of(trace, waits))
     is_new = lives["flags"] & CUT_START == 0
-    waits, rows, born = waits[is_new], lives["row"][is_new], np.sort(lives["arrived"][is_new])
+    waits = waits[is_new]
+    rows = lives["row"][is_new]
+    born = np.sort(lives["arrived"][is_new])
     count = len(rows)
     if count < _PILE or np.ptp(np.percentile(born, (10, 90))) < LONG_LIFE * trace.duration:
         return None
-    oldest, name = int(waits[0]), int(trace.rows.name[rows[0]])
+    oldest = int(waits[0])
+    name = int(trace.rows.name[rows[0]])
     marks = Mark(int(name_marks(trace)[name]))
     is_meant = marks & Mark.CONNECTION or _attend(trace, rows, connections) or _take_work(trace, oldest, count)
     if is_meant and not marks & Mark.HOLDS_RESPONSE:
@@ -75,18 +80,22 @@ def _leak(trace: Trace, waits: Array, connections: Array) -> Finding | None:
     if len(ended) and trace.end - born[count // 4] < _OVERDUE * np.percentile(ended["end"] - ended["arrived"], 90):
         return None  # They are only in flight.
 
-    stack, state = int(trace.spans.stack[oldest]), trace.state_of(oldest)
+    stack = int(trace.spans.stack[oldest])
+    state = trace.state_of(oldest)
     # A sleep ends by itself, so only a great many that loop around one are suspect.
     loop_forever = count >= _PILE**2 / 2 and np.diff(trace.rows.first_span)[rows].mean() >= _PILE
     is_placed = bool(stack) or not has_call_sites(trace)
-    site, doing = call_site(trace, stack), wait_phrase(trace, oldest) + at_site(trace, stack)
+    site = call_site(trace, stack)
+    doing = wait_phrase(trace, oldest) + at_site(trace, stack)
     sends = marks_of_span(trace, oldest) & Mark.SEND
     advice = advice_for(trace, "goroutine-leak", "send" if sends else "")
     if marks & Mark.HOLDS_RESPONSE:
-        site, doing = _main_caller(trace), "waiting for a response's body to be closed"
+        site = _main_caller(trace)
+        doing = "waiting for a response's body to be closed"
         advice = "Close the body of every response."
     first, last = (format_time(int(time), max(trace.duration // 100, 1)) for time in born[[0, -1]])
-    starter, rate = at_site(trace, int(trace.rows.stack[rows[0]]), "by"), count * 1e9 / (trace.end - int(born[0]))
+    starter = at_site(trace, int(trace.rows.stack[rows[0]]), "by")
+    rate = count * 1e9 / (trace.end - int(born[0]))
     return Finding(
         kind="blocked-to-end",
         category=state.category,

@@ -30,7 +30,8 @@ def bounds(trace: Trace) -> Iterator[Finding]:
 
 def _finding(trace: Trace, diagnosis: Diagnosis, case: Case) -> Finding:
     bound, workload, entry = case.bound, diagnosis.workload, case.entry
-    words, cause = words_for(trace, case), cause_of(trace, bound)
+    words = words_for(trace, case)
+    cause = cause_of(trace, bound)
     is_queued = bound.resource is not None and entry["origin"] != NO_SPAN
     span = int(entry["origin" if is_queued else "behind" if bound.limit in _SHOWN_BY_WHAT_IS_BEHIND else "span"])
     subject = subjects.of_span(trace, span) if is_queued else None
@@ -67,20 +68,24 @@ def _finding(trace: Trace, diagnosis: Diagnosis, case: Case) -> Finding:
 
 def _kind_of(trace: Trace, diagnosis: Diagnosis, case: Case) -> str:
     """`“checkout” task`, or just `task` if there is no other kind."""
-    noun, names = subjects.noun_for(trace, diagnosis.workload.table), {cell.name for cell in diagnosis.workload.cells}
+    noun = subjects.noun_for(trace, diagnosis.workload.table)
+    names = {cell.name for cell in diagnosis.workload.cells}
     return f"“{without_package_path(case.cell.name)}” {noun}" if case.cell.name and len(names) > 1 else noun
 
 
 def _percentile(diagnosis: Diagnosis, case: Case) -> float | None:
     if case.cell.typical is None:
         return None
-    slow, typical = len(case.cell.indices), len(diagnosis.workload.cells[case.cell.typical].indices)
+    slow = len(case.cell.indices)
+    typical = len(diagnosis.workload.cells[case.cell.typical].indices)
     return 99 if slow >= P99 * (slow + typical) else 99.9
 
 
 def _cost(diagnosis: Diagnosis, case: Case, kind: str) -> Iterator[str]:
-    cell, count = case.cell, len(case.cell.indices)
-    part, whole = format_duration(case.time / count), format_duration(cell.mean)
+    cell = case.cell
+    count = len(case.cell.indices)
+    part = format_duration(case.time / count)
+    whole = format_duration(cell.mean)
     if diagnosis.workload.is_run:
         yield f"That accounts for {part} of the run's {whole}."
     elif cell.typical is None:

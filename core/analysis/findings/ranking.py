@@ -71,7 +71,8 @@ def findings(trace: Trace, progress: Progress | None = None, every: bool = False
 
 
 def _unranked(trace: Trace, progress: Progress) -> list[Finding]:
-    rules, told = (*_FOR_ANY_FORMAT, *(RULES[name] for name in meanings_of(trace).rules)), list[Finding]()
+    rules = (*_FOR_ANY_FORMAT, *(RULES[name] for name in meanings_of(trace).rules))
+    told = list[Finding]()
     for number, rule in enumerate(rules):
         progress.report(number / len(rules), "Looking for findings")
         earlier = told.copy()

@@ -21,7 +21,8 @@ _LONG_FLUSH = 200_000  # A shorter one is lost among the scheduler's own delays.
 def flush_overhead(trace: Trace) -> Iterator[Finding]:
     flushes = trace.derived(flushes_by_processor)
     spans = np.concatenate([np.zeros(0, np.int32), *(each.spans for each in flushes.values())])
-    durations, available = durations_of(trace, spans), int(existing_time(trace, trace.start, trace.end).sum())
+    durations = durations_of(trace, spans)
+    available = int(existing_time(trace, trace.start, trace.end).sum())
     if durations.max(initial=0) >= _LONG_FLUSH:
         yield Finding(
             kind="flush-overhead",

@@ -35,10 +35,12 @@ _MOST_TOLD = 3
 
 def deadlocks(trace: Trace) -> Iterator[Finding]:
     """Nobody waits for work by taking a mutex, or by sending. Other waits count if a request is behind them."""
-    waits, diagnosis = stuck_waits(trace), diagnosis_of(trace)
+    waits = stuck_waits(trace)
+    diagnosis = diagnosis_of(trace)
     stuck = [bound for bound in diagnosis.bounds if bound.limit == Limit.STUCK] if diagnosis else []
     time_at = {int(stack): bound.time for bound in stuck for stack in bound.entries["stack"]}
-    marks, stacks = marks_at(trace, trace.spans.state[waits], trace.spans.stack[waits]), trace.spans.stack[waits]
+    marks = marks_at(trace, trace.spans.state[waits], trace.spans.stack[waits])
+    stacks = trace.spans.stack[waits]
     sends = has(marks, Mark.SEND) & (trace.spans.flags[waits] & CUT_START == 0)
     waits = waits[has(marks, Mark.MUTEX) | sends | np.isin(stacks, list(time_at))]
     waits = waits[np.argsort(trace.spans.start[waits], kind="stable")]
@@ -47,9 +49,11 @@ def deadlocks(trace: Trace) -> Iterator[Finding]:
         key=lambda own: (-time_at.get(trace.spans.stack[own[0]], 0), -len(own)),
     )
     for own in places[:_MOST_TOLD]:
-        oldest, stack = int(own[0]), int(trace.spans.stack[own[0]])
+        oldest = int(own[0])
+        stack = int(trace.spans.stack[own[0]])
         is_mutex = Mark.MUTEX in marks_of_span(trace, oldest)
-        is_deadlock, site = stack in time_at or (is_mutex and len(own) > 1), call_site(trace, stack)
+        is_deadlock = stack in time_at or (is_mutex and len(own) > 1)
+        site = call_site(trace, stack)
         share = time_at[stack] / diagnosis.total if diagnosis and stack in time_at else None
         since = format_time(trace.extent_of(oldest)[0], max(trace.duration // 100, 1))
         others = sorted({at_site(trace, int(trace.spans.stack[each[0]]), "in") for each in places if each is not own})
@@ -79,7 +83,8 @@ def deadlocks(trace: Trace) -> Iterator[Finding]:
 
 
 def starvation(trace: Trace) -> Iterator[Finding]:
-    signs, diagnosis = starvation_of(trace), diagnosis_of(trace)
+    signs = starvation_of(trace)
+    diagnosis = diagnosis_of(trace)
     told = (
         (signs.unsampled, _STARVED, "CPU samples are missing for {} of the time in which something was running."),
         (signs.frozen, PROBLEM, "For {} of the trace, runs went on past their time slice while nothing else happened."),
@@ -106,11 +111,14 @@ def starvation(trace: Trace) -> Iterator[Finding]:
 
 def run_queue(trace: Trace) -> Iterator[Finding]:
     """A run that only computes, in no one place, is bound by its processors if more work is always ready."""
-    diagnosis, sites, occupancy = diagnosis_of(trace), sites_of(trace), occupancy_of(trace)
+    diagnosis = diagnosis_of(trace)
+    sites = sites_of(trace)
+    occupancy = occupancy_of(trace)
     if not diagnosis or not diagnosis.workload.is_run or diagnosis.share_of(Limit.CPU, Limit.PROCESSORS) < 2 * PROBLEM:
         return
     ready = sites[(sites["use"] == Use.RUNNABLE) & ~has(name_marks(trace)[sites["name"]], Mark.RUNTIME)]
-    processors, waiting = int(occupancy.existing.max()), ready["time"].sum() / trace.duration
+    processors = int(occupancy.existing.max())
+    waiting = ready["time"].sum() / trace.duration
     are_busy = occupancy.idle.mean() <= NOTE * processors and occupancy.paused.mean() <= NOTE
     if waiting >= processors > 0 and are_busy and trace.duration >= FELT_IN_A_RUN:
         noun = processor_noun(trace)
@@ -137,7 +145,8 @@ def finalizers(trace: Trace) -> Iterator[Finding]:
     sites = sites[has(sites["marks"], Mark.FINALIZES)]
     sites = sites[trace.derived(has_own_frames)[sites["stack"]]]
     if (share := sites["time"].sum() / trace.duration) >= 2 * PROBLEM:
-        span, stack = int(sites["span"][0]), int(sites["stack"][0])
+        span = int(sites["span"][0])
+        stack = int(sites["stack"][0])
         site = call_site(trace, stack)
         yield Finding(
             kind="slow-stage",
@@ -162,7 +171,8 @@ def herds(trace: Trace) -> Iterator[Finding]:
     """A herd wastes a processor even if nothing waits for it. Its share is then that of one processor's time."""
     for name, herd in herds_of(trace).items():
         if (share := min(herd.running_time / trace.duration, 1)) >= NOTE:
-            words, stack = herd_words(trace, name), int(herd.waits["stack"][0])
+            words = herd_words(trace, name)
+            stack = int(herd.waits["stack"][0])
             site = call_site(trace, stack)
             yield Finding(
                 kind=words.kind,

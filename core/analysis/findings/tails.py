@@ -48,7 +48,8 @@ def _outliers(trace: Trace, diagnosis: Diagnosis) -> Iterator[Finding]:
         excess = [
             (each := diagnosis.by_cell(bound) / counts)[number] - each[tail.typical] for bound in diagnosis.bounds
         ]
-        bound, noun = diagnosis.bounds[int(np.argmax(excess))], subjects.noun_for(trace, table)
+        bound = diagnosis.bounds[int(np.argmax(excess))]
+        noun = subjects.noun_for(trace, table)
         subject = subjects.of_instance(trace, table, int(tail.indices[-1]))
         name = without_package_path(tail.name) if noun == "request" else tail.name
         yield Finding(

@@ -98,7 +98,8 @@ def intervals_of(trace: Trace, annotation: Annotation, instances: Array) -> inte
 
 def by_name(trace: Trace, scope: Scope, annotation: Annotation) -> NameGroups:
     """The scope chooses instances but does not cut them, so that their times add up to their durations."""
-    table, instances = annotations(trace, annotation), np.flatnonzero(in_scope(trace, scope, annotation))
+    table = annotations(trace, annotation)
+    instances = np.flatnonzero(in_scope(trace, scope, annotation))
     name, count, group = grouped(trace, table.name[instances])
     durations = table.end[instances] - arrivals_of(table)[instances]
     finished = np.bincount(group[is_whole(table.flags[instances])], minlength=len(name))
@@ -117,8 +118,10 @@ def histogram(durations: Array) -> Histogram:
     """Logarithmic bins with round edges, for ascending durations. The first bin also takes any stray short ones."""
     if not len(durations):
         return Histogram(np.zeros(1, np.int64), np.zeros(0, np.int64))
-    shortest, longest = max(int(durations[0]), int(durations[len(durations) // 1000]) // 2), int(durations[-1])
-    low, high = np.log10(max(shortest, 1)), np.log10(longest + 1)
+    shortest = max(int(durations[0]), int(durations[len(durations) // 1000]) // 2)
+    longest = int(durations[-1])
+    low = np.log10(max(shortest, 1))
+    high = np.log10(longest + 1)
     steps = next((steps for steps in _BINS_IN_A_DECADE if (high - low) * steps <= _MOST_BINS), 1)
     exponents = np.arange(int(low * steps) - 1, int(high * steps) + 3) / steps
     scale = 10.0 ** (np.floor(exponents) - 2)

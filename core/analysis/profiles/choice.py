@@ -51,14 +51,14 @@ def _workload(trace: Trace, focus: Focus | None) -> Workload:
     if focus is None:
         diagnosis = diagnosis_of(trace)
         return diagnosis.workload if diagnosis else run_of(trace, np.zeros(0, np.int32))
-    found, tasks = focusing.chosen(trace, focus), trace.rows_of(Role.TASK)
+    found = focusing.chosen(trace, focus)
+    tasks = trace.rows_of(Role.TASK)
     if focus.by != "row" and focus.by != "function":
-        table, found = (
-            annotations(trace, focus.by),
-            focusing.lasting(trace, focus.by, found, focus.shortest, focus.longest),
-        )
+        table = annotations(trace, focus.by)
+        found = focusing.lasting(trace, focus.by, found, focus.shortest, focus.longest)
     elif int(found[0]) in tasks:
-        table, found = trace.tasks, found - tasks.start
+        table = trace.tasks
+        found = found - tasks.start
     else:
         return run_of(trace, found)
     return workload_of(trace, table, [cell_of(table, "", found[ending_rows(trace, table)[found] != NO_ROW])])

@@ -14,10 +14,8 @@ from glviewer.core.model.vocabulary import GAP, Category
 
 def critical_profile(trace: Trace, entries: Array) -> Profile:
     """Of the entries of an account, so that it adds up to the same."""
-    runs, is_sampled = (
-        entries["category"] == Category.RUNNING,
-        (entries["samples"] > 0) | were_interrupted(trace, entries),
-    )
+    runs = entries["category"] == Category.RUNNING
+    is_sampled = (entries["samples"] > 0) | were_interrupted(trace, entries)
     is_paused = entries["category"] == Category.STOP_THE_WORLD
     # A run that was not sampled is known only as far as its two ends agree.
     columns = {

@@ -85,7 +85,9 @@ def named_stacks(trace: Trace, profile: Profile) -> NamedStacks:
         found = [numbers.setdefault(name_of(each), len(numbers)) for each in distinct.tolist()]
         return np.array(found, np.int64)[which]
 
-    stacks, stack, category = profile.stacks(trace), profile.stack, profile.categories(trace)
+    stacks = profile.stacks(trace)
+    stack = profile.stack
+    category = profile.categories(trace)
     ends = stacks.offsets[stack + 1]
     depth = ends - stacks.offsets[stack]
     position = runs(0, depth)
@@ -120,16 +122,23 @@ def flame_tree(
     """Merge the stacks from their outermost frames, or if `inverted` from their innermost."""
     both = stacks if baseline is None else _joined(stacks, baseline)
     weight = np.where(np.arange(len(both.weight)) < len(stacks.weight), both.weight, 0)
-    length, names = np.diff(both.offsets), len(both.names) + 1
+    length = np.diff(both.offsets)
+    names = len(both.names) + 1
     levels: list[tuple[Array, ...]] = []
     alive = np.flatnonzero(both.weight > 0)
     # `node` is each live stack's place in the level above, whose nodes are numbered from `above` and lie at `left`.
-    key, node = np.array([names - 1]), np.zeros(len(alive), np.int64)
-    left, above, numbered = np.zeros(1, np.int64), 0, 0
+    key = np.array([names - 1])
+    node = np.zeros(len(alive), np.int64)
+    left = np.zeros(1, np.int64)
+    above = 0
+    numbered = 0
     while True:
-        depth, width = len(levels), summed(node, both.weight[alive], len(key))
+        depth = len(levels)
+        width = summed(node, both.weight[alive], len(key))
         order = np.lexsort((-width, key // names))
-        node, width, (parent, name) = np.argsort(order)[node], width[order], np.divmod(key[order], names)
+        node = np.argsort(order)[node]
+        width = width[order]
+        parent, name = np.divmod(key[order], names)
         packed = offsets_of(width, np.int64)[:-1]
         left = left[parent] + packed - packed[np.searchsorted(parent, parent)]
         ends = length[alive] == depth
@@ -137,7 +146,8 @@ def flame_tree(
         weights = summed(node, weight[alive], len(key)), summed(node[ends], weight[alive[ends]], len(key))
         category = mix.reshape(len(key), -1).argmax(axis=1).astype(np.uint8)
         levels.append((name, parent + above, np.full(len(key), depth), left, *weights, width, category))
-        above, numbered = numbered, numbered + len(key)
+        above = numbered
+        numbered = numbered + len(key)
         alive, node = alive[~ends], node[~ends]
         if not len(alive):
             break
@@ -150,7 +160,8 @@ def flame_tree(
 
 def by_function(stacks: NamedStacks) -> tuple[Array, Array]:
     """For each name, the weight of the stacks that end in it, and of those that hold it however often."""
-    length, names = np.diff(stacks.offsets), len(stacks.names)
+    length = np.diff(stacks.offsets)
+    names = len(stacks.names)
     own = summed(stacks.frames[stacks.offsets[1:][length > 0] - 1], stacks.weight[length > 0], names)
     pairs = np.unique(np.repeat(np.arange(len(length)), length) * names + stacks.frames)
     return own, summed(pairs % max(names, 1), stacks.weight[pairs // max(names, 1)], names)

@@ -58,7 +58,8 @@ def chosen(trace: Trace, focus: Focus) -> Array:
 
 
 def intervals_of(trace: Trace, focus: Focus) -> Intervals:
-    found, tasks = chosen(trace, focus), trace.rows_of(Role.TASK)
+    found = chosen(trace, focus)
+    tasks = trace.rows_of(Role.TASK)
     if focus.by != "row" and focus.by != "function":
         return groups.intervals_of(trace, focus.by, lasting(trace, focus.by, found, focus.shortest, focus.longest))
     return intervals.of_tasks(trace, found - tasks.start) if int(found[0]) in tasks else intervals.of_rows(trace, found)

@@ -41,7 +41,8 @@ def folded(trace: Trace, stacks: NamedStacks, nearest: Owner) -> NamedStacks:
 
 def callers_and_callees(stacks: NamedStacks, function: str) -> tuple[FlameTree, FlameTree]:
     """Two trees with the function as their root. A recursive stack counts once, from the outermost call."""
-    stack, position = _stack_of_frame(stacks), np.arange(len(stacks.frames))
+    stack = _stack_of_frame(stacks)
+    position = np.arange(len(stacks.frames))
     calls = np.flatnonzero(np.array([name == function for name in stacks.names])[stacks.frames])
     holders, first = np.unique(stack[calls], return_index=True)
     pivot = np.full(len(stacks.weight), -1)

@@ -102,7 +102,9 @@ def _running(trace: Trace, scope: Scope, covered: Intervals) -> Profile:
     row_name, _, named = grouped(trace, trace.rows.name[covered.row])
     numbered = covered._replace(source=np.arange(len(named), dtype=np.int32))
     time = breakdown(trace, scope, numbered, named, len(row_name)).of_activity(Activity.RUNNING)
-    stack, count, sampled = np.zeros_like(row_name), np.zeros_like(time), _samples(trace, scope, covered)
+    stack = np.zeros_like(row_name)
+    count = np.zeros_like(time)
+    sampled = _samples(trace, scope, covered)
     if sampled.total:
         stack, row_name, count = sampled.stack, sampled.row_name, sampled.count
         time = np.diff(np.rint(np.cumsum(sampled.time) / sampled.total * time.sum()).astype(np.int64), prepend=0)

@@ -43,7 +43,8 @@ def closed_loops(start: Array, end: Array, names: Array, connections: Array) -> 
 
 def _clients(start: Array, end: Array) -> int:
     """Their number, or 0 if the arrivals are open."""
-    start, end = np.sort(start), np.sort(end)
+    start = np.sort(start)
+    end = np.sort(end)
     in_flight = int((np.arange(1, len(start) + 1) - end.searchsorted(start, "right")).max(initial=1))
     best, least = 0, 1.0
     for count in range(max(in_flight, 1), min(in_flight + _MOST_TRIED, (len(start) - _FEWEST) // _ROUNDS + 1)):

@@ -36,7 +36,8 @@ class Change(NamedTuple):
         kind, _, rest = text.strip().removeprefix("--").partition(" ")
         if kind not in KINDS:
             raise TraceError(f"{text!r} is no change. Write one of --{', --'.join(KINDS)}.")
-        form, rest = KINDS[kind][0], rest.strip()
+        form = KINDS[kind][0]
+        rest = rest.strip()
         function, _, amount = (
             rest.rpartition("=") if form.endswith("=N") else ("", "", rest) if form == "N" else (rest, "", "")
         )

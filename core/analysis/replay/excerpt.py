@@ -101,7 +101,8 @@ class Stretches:
     """Of actors' lives, from one place up to another."""
 
     def __init__(self, begin: Array, finish: Array) -> None:
-        self._begin, self._finish = np.sort(begin), np.sort(finish)
+        self._begin = np.sort(begin)
+        self._finish = np.sort(finish)
 
     def hold(self, places: Array) -> Bools:
         return self._begin.searchsorted(places, "right") > self._finish.searchsorted(places, "right")

@@ -71,6 +71,7 @@ def _ratio(figure: Callable[[list[Outcome], bool], float], new: list[Outcome], o
 def _mapped(latencies: Array, new: list[Outcome], old: list[Outcome] | None) -> Array:
     """Each latency changes as the replayed one of the same length does, rank for rank."""
     recorded = _latencies(new, True).clip(1)
-    after, before = _latencies(new, False), _latencies(old, False) if old else recorded
+    after = _latencies(new, False)
+    before = _latencies(old, False) if old else recorded
     before = before[np.arange(len(after)) * len(before) // len(after)].clip(1)
     return np.rint(latencies * np.interp(latencies, recorded, after / before)).astype(np.int64)

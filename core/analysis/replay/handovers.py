@@ -24,7 +24,8 @@ class Handovers(NamedTuple):
 
 def handovers_of(asked: Array, granted: Array, released: Array, size: int) -> Handovers:
     """Units are granted in the order in which they come free."""
-    by_release, grants = np.lexsort((granted, released)), np.sort(granted)
+    by_release = np.lexsort((granted, released))
+    grants = np.sort(granted)
     freed = released[by_release]
     next_grant = np.append(grants[size:], np.full(min(size, len(grants)), np.iinfo(np.int64).max))
 
@@ -44,7 +45,8 @@ def handovers_of(asked: Array, granted: Array, released: Array, size: int) -> Ha
 
 def others_holding(granted: Array, released: Array) -> Array:
     """For each hold, how many that began earlier still have a unit when it is granted."""
-    order, lasts = np.lexsort((released, granted)), granted < released
+    order = np.lexsort((released, granted))
+    lasts = granted < released
     earlier = np.empty(len(order), np.int64)
     earlier[order] = np.cumsum(lasts[order]) - lasts[order]
     return earlier - np.sort(released[lasts]).searchsorted(granted, "right")

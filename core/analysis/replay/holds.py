@@ -73,7 +73,8 @@ def _stations_of(excerpt: Excerpt, resource: Resource) -> Iterator[Station]:
 
 def _releases(excerpt: Excerpt, resource: Resource, waits: Array, position: Array) -> Array:
     """One for each wait. A library's own actor gives a connection back for whomever it last served."""
-    names, previous = pools_of(excerpt.trace).of_row, resources_of(excerpt.trace).waits[waits["previous"]]
+    names = pools_of(excerpt.trace).of_row
+    previous = resources_of(excerpt.trace).waits[waits["previous"]]
     is_agent = (resource.kind == Kind.POOL) & ~np.isin(names[waits["holder"]], names[resource.waits["row"]])
     holder = np.where(is_agent, _last_served(excerpt, position), waits["holder"])
     is_from_own_wait = (waits["previous"] != NO_WAIT) & (previous["end"] == waits["since"])
@@ -86,7 +87,8 @@ def _releases(excerpt: Excerpt, resource: Resource, waits: Array, position: Arra
     since = np.where(is_from_own_wait, waits["since"], np.maximum(since, came))
 
     releases = np.zeros(len(waits), _RELEASE)
-    releases["since"], releases["place"] = excerpt.place(holder, since), excerpt.place(holder, waits["end"])
+    releases["since"] = excerpt.place(holder, since)
+    releases["place"] = excerpt.place(holder, waits["end"])
     inside = excerpt.at(releases["since"])  # Nothing is taken in the middle of a wait.
     is_waiting = excerpt.waits[inside] & (excerpt.begin[inside] < releases["since"])
     releases["since"][is_waiting] = np.minimum(excerpt.finish[inside], releases["place"])[is_waiting]
@@ -131,12 +133,15 @@ def _holds(excerpt: Excerpt, waits: Array, is_inside: Bools, releases: Array) ->
     is_released = np.isin(np.arange(len(blocks)), last[ends_it])
     goes_on = np.append(False, (is_held & ~is_released)[:-1] & (np.diff(excerpt.row[blocks]) == 0))
     goes_on &= (is_inside & ~is_wait)[blocks]
-    starts, stops = np.flatnonzero(is_held & ~goes_on), np.flatnonzero(is_held & ~np.append(goes_on[1:], False))
+    starts = np.flatnonzero(is_held & ~goes_on)
+    stops = np.flatnonzero(is_held & ~np.append(goes_on[1:], False))
 
-    holds, first = np.zeros(len(starts), HOLD), blocks[starts]
+    holds = np.zeros(len(starts), HOLD)
+    first = blocks[starts]
     holds["wait"] = np.where(is_wait[first], first, NOWHERE)
     holds["asked"], holds["released"] = excerpt.begin[first], excerpt.finish[blocks[stops]]
-    ended, exact = stops.searchsorted(last[ends_it]), releases[ends_it]
+    ended = stops.searchsorted(last[ends_it])
+    exact = releases[ends_it]
     holds["released"][ended] = exact["place"]
     earlier = np.minimum(holds["asked"][ended], exact["since"])
     holds["asked"][ended] = np.where(is_wait[first[ended]], holds["asked"][ended], earlier)
@@ -151,7 +156,8 @@ def _holds(excerpt: Excerpt, waits: Array, is_inside: Bools, releases: Array) ->
 
 def _fitting(excerpt: Excerpt, holds: Array, is_certain: Bools, size: int) -> Array:
     """Without those for which there was no room. They were of another lock that the same line takes."""
-    granted, released = excerpt.time_of(holds["granted"]), excerpt.time_of(holds["released"])
+    granted = excerpt.time_of(holds["granted"])
+    released = excerpt.time_of(holds["released"])
     moments = np.sort(granted[others_holding(granted, released) >= size])
     kept = is_certain | (moments.searchsorted(granted) == moments.searchsorted(released))
     return holds[kept][others_holding(granted[kept], released[kept]) < size]
@@ -161,7 +167,8 @@ def _for_each_parent(excerpt: Excerpt, resource: Resource, waits: Array, positio
     rows = excerpt.trace.rows
     children = np.flatnonzero(np.isin(rows.stack[excerpt.rows], rows.stack[waits["holder"]]))
     children = children[np.isin(rows.parent[excerpt.rows[children]], waits["row"])]
-    holds, born = np.zeros(len(children), HOLD), excerpt.creator[children]
+    holds = np.zeros(len(children), HOLD)
+    born = excerpt.creator[children]
     holds["asked"] = np.where(born == NOWHERE, excerpt.begin[excerpt.first[children]], born)
     holds["granted"], holds["wait"] = holds["asked"], NOWHERE
     holds["released"] = excerpt.finish[excerpt.last[children]]
@@ -174,7 +181,8 @@ def _for_each_parent(excerpt: Excerpt, resource: Resource, waits: Array, positio
         order[born[order].searchsorted(excerpt.finish[position]).clip(max=len(born) - 1)] if len(born) else born
     )
     follows = excerpt.number_of(born[next_child]) == excerpt.number_of(excerpt.finish[position][: len(next_child)])
-    position, next_child = position[: len(follows)][follows], next_child[follows]
+    position = position[: len(follows)][follows]
+    next_child = next_child[follows]
     holds["wait"][next_child] = position
     holds["asked"][next_child], holds["granted"][next_child] = excerpt.begin[position], excerpt.finish[position]
     for own in split_by(holds, rows.parent[excerpt.rows[children]]):

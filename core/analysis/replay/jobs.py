@@ -42,17 +42,17 @@ def jobs_of(excerpt: Excerpt, group: Group, held: Stretches, are_for_others: boo
     idle = _waits_for_work(excerpt, is_own & ~held.hold(excerpt.begin))
     served = np.isin(excerpt.waker_row, group.rows) & ~is_own & excerpt.may_be_handed & (excerpt.waker != NOWHERE)
     served &= ~has(excerpt.marks, Mark.MUTEX) & ~excerpt.is_cut
-    sends, replies = np.flatnonzero(served & excerpt.sends), np.flatnonzero(served & ~excerpt.sends)
+    sends = np.flatnonzero(served & excerpt.sends)
+    replies = np.flatnonzero(served & ~excerpt.sends)
     sends = sends[~held.hold(excerpt.waker[sends])]
     asked, replied = excerpt.begin[replies], excerpt.waker[replies]
     if are_for_others:
         is_needed = are_in_work(excerpt.trace, excerpt.row[replies], excerpt.time_of(asked))
-        replies, (asked, replied) = (
-            replies[is_needed],
-            _with_tasks(excerpt, group, asked[is_needed], replied[is_needed]),
-        )
+        replies = replies[is_needed]
+        asked, replied = _with_tasks(excerpt, group, asked[is_needed], replied[is_needed])
 
-    sends, woken = sends[np.argsort(excerpt.time_of(excerpt.waker[sends]))], idle[~excerpt.is_cut[idle]]
+    sends = sends[np.argsort(excerpt.time_of(excerpt.waker[sends]))]
+    woken = idle[~excerpt.is_cut[idle]]
     sent = excerpt.begin[sends if are_for_others else _sent_earlier(excerpt, sends, woken)]
     begin = np.concatenate([excerpt.begin[excerpt.first[numbers]], excerpt.finish[woken], excerpt.waker[sends]])
     trigger = np.concatenate([excerpt.creator[numbers], excerpt.waker[woken], sent])
@@ -64,7 +64,8 @@ def jobs_of(excerpt: Excerpt, group: Group, held: Stretches, are_for_others: boo
     inferred = inferred[~held.hold(inferred)]
 
     begin, source = np.unique(np.append(begin, inferred), return_index=True)
-    is_known, was_idle = source < len(trigger), source < len(numbers) + len(woken)
+    is_known = source < len(trigger)
+    was_idle = source < len(numbers) + len(woken)
     trigger = np.append(trigger, inferred)[source]
     queued = sends[:0]
     if are_for_others and len(replied):
@@ -104,10 +105,8 @@ def _with_tasks(excerpt: Excerpt, group: Group, asked: Array, replied: Array) ->
     tasks = excerpt.trace.tasks
     jobs = np.flatnonzero((tasks.end > excerpt.start) & (tasks.end < excerpt.end))
     jobs = jobs[np.isin(tasks.end_row[jobs], group.rows) & ~np.isin(tasks.row[jobs], group.rows)]
-    begun, ended = (
-        excerpt.place(tasks.row[jobs], tasks.start[jobs]),
-        excerpt.place(tasks.end_row[jobs], tasks.end[jobs]),
-    )
+    begun = excerpt.place(tasks.row[jobs], tasks.start[jobs])
+    ended = excerpt.place(tasks.end_row[jobs], tasks.end[jobs])
     return np.append(asked, begun[ended != NOWHERE]), np.append(replied, ended[ended != NOWHERE])
 
 
@@ -129,7 +128,8 @@ def _handed_in(
     blocks = np.flatnonzero(excerpt.blocks)
     goes_on = np.append(False, served[blocks[1:]] & served[blocks[:-1]] & (np.diff(excerpt.row[blocks]) == 0))
     head = np.maximum.accumulate(np.where(goes_on, 0, np.arange(len(blocks))))
-    own, job = blocks.searchsorted(replies), begin.searchsorted(replied[: len(replies)]) - 1
+    own = blocks.searchsorted(replies)
+    job = begin.searchsorted(replied[: len(replies)]) - 1
     is_ahead = ~was_idle[job] & (job_times[job] < excerpt.time_of(excerpt.begin[replies]))
     are_together = np.bincount(head[own], is_ahead, len(blocks))[head[own]] > 0
     after_send = goes_on[own] & excerpt.sends[blocks[own - 1]]

@@ -44,15 +44,19 @@ def leading_bound(trace: Trace, outcomes: list[Outcome], is_run: bool) -> Leadin
     if not len(kept):
         return None
     steps = np.zeros(len(kept), STEP)
-    steps["span"], steps["row"], steps["resource"] = span[kept], owners_of(trace, span[kept]), resource[kept]
-    steps["start"], steps["end"] = trace.spans.start[span[kept]], trace.spans.start[span[kept] + 1]
+    steps["span"] = span[kept]
+    steps["row"] = owners_of(trace, span[kept])
+    steps["resource"] = resource[kept]
+    steps["start"] = trace.spans.start[span[kept]]
+    steps["end"] = trace.spans.start[span[kept] + 1]
     steps["end"] = np.maximum(steps["end"], steps["start"] + 1)
     steps["category"] = trace.category_of_state[trace.spans.state[span[kept]]]
     steps["origin"] = steps["wake"] = steps["caller"] = steps["behind"] = NO_SPAN
     steps["outer"] = NO_RESOURCE
     steps["release"] = trace.spans.stack[span[kept] + 1] * np.isin(span[kept], resources_of(trace).spans)
 
-    whole, zero = np.array([(trace.start, trace.end, steps["row"][0], NO_SPAN)], INTERVAL), np.zeros(1, np.int32)
+    whole = np.array([(trace.start, trace.end, steps["row"][0], NO_SPAN)], INTERVAL)
+    zero = np.zeros(1, np.int32)
     summing = Summing(trace, whole, zero, zero)
     summing.add(steps, time[kept] / (steps["end"] - steps["start"]))
     entries = with_samples(trace, summing.entries)
@@ -61,16 +65,19 @@ def leading_bound(trace: Trace, outcomes: list[Outcome], is_run: bool) -> Leadin
     bounds = bounds_of(trace, entries, Workload(None if is_run else trace.tasks, [cell], whole, zero))
     if (bound := next((each for each in bounds if each.limit not in (Limit.UNKNOWN, Limit.IDLE)), None)) is None:
         return None
-    culprit, share = bound.culprit.name if bound.culprit else None, round(bound.time / int(time[kept].sum()), 4)
+    culprit = bound.culprit.name if bound.culprit else None
+    share = round(bound.time / int(time[kept].sum()), 4)
     return Leading(cause_of(trace, bound), culprit, text_of(trace, bound), share, bound.resource)
 
 
 def _on_paths(trace: Trace, outcome: Outcome) -> tuple[Array, Array, Array]:
     """For each step a span that stands for it, the resource that it queues for, and its time on the paths."""
-    script, time = outcome.script, np.zeros(len(outcome.reached), np.int64)
+    script = outcome.script
+    time = np.zeros(len(outcome.reached), np.int64)
     first, last = script.first[~outcome.is_lost], script.last[~outcome.is_lost]
     time_on_paths(script.do, script.target, outcome.reached, first, last, time)
-    span, resource = script.span.copy(), script.resource.copy()
+    span = script.span.copy()
+    resource = script.resource.copy()
 
     # A queue's cause is the smallest resource that is always in use. For a processor, that is the work itself.
     use = _use(outcome)
@@ -84,7 +91,8 @@ def _on_paths(trace: Trace, outcome: Outcome) -> tuple[Array, Array, Array]:
     ).astype(np.int64)
     for number in np.unique(station).tolist():
         if queue := script.stations[number].resource:
-            span[takes[station == number]], resource[takes[station == number]] = _span_of(trace, queue), queue.number
+            span[takes[station == number]] = _span_of(trace, queue)
+            resource[takes[station == number]] = queue.number
     return span, resource, time
 
 

@@ -52,9 +52,11 @@ def predict(trace: Trace, changes: Sequence[Change], name: str | None = None, is
 
     One that `is_quick` replays less of a large trace, and gives no wall time beside latencies.
     """
-    (work, run), most_spans = workloads_of(trace, name, not is_quick), _FEWEST_SPANS if is_quick else _MOST_SPANS
+    work, run = workloads_of(trace, name, not is_quick)
+    most_spans = _FEWEST_SPANS if is_quick else _MOST_SPANS
     recorded = np.sort(work.latencies) if work else np.zeros(0, np.int64)
-    wall, rate = round(run.latencies.mean()) if run else None, len(recorded) * 1e9 / max(trace.duration, 1)
+    wall = round(run.latencies.mean()) if run else None
+    rate = len(recorded) * 1e9 / max(trace.duration, 1)
     known = Prediction(
         changes, noun_for(trace, work.table) if work else "run", figures_of(recorded, wall, rate), recorded
     )
@@ -69,7 +71,8 @@ def predict(trace: Trace, changes: Sequence[Change], name: str | None = None, is
 
 
 def _replayed(trace: Trace, known: Prediction, replays: list[Replay], changes: Supposed) -> Prediction:
-    before, unchanged = known.before, [each.unchanged for each in replays]
+    before = known.before
+    unchanged = [each.unchanged for each in replays]
     replayed, _ = scaled(before, known.recorded, unchanged, None)
     _check_faithful(before, replayed)
     longest = max(int((script.ended - script.began).max()) for script in replays[0].scripts)

@@ -85,7 +85,8 @@ class Replay:
         rank = len(measured) * 995 // 1000
         slow = measured[np.argpartition(measured["end"] - measured["start"], rank)[rank]]
         self.windows = windows(trace, most_spans, None if is_run else (int(slow["start"]), int(slow["end"])))
-        self.scripts, self._shares = list[Script](), dict[tuple[int, str], Array]()
+        self.scripts = list[Script]()
+        self._shares = dict[tuple[int, str], Array]()
         for start, end in self.windows:
             here = (
                 (measured["start"] < end) & (measured["end"] > start)
@@ -110,7 +111,8 @@ class Replay:
 
     def _run(self, trace: Trace, number: int, changes: Supposed) -> Outcome:
         script = self.scripts[number]
-        do, lasts = script.do.copy(), np.isin(script.do, (Do.DELAY, Do.UNTIL, Do.GIVE))
+        do = script.do.copy()
+        lasts = np.isin(script.do, (Do.DELAY, Do.UNTIL, Do.GIVE))
         time = (script.time - script.collecting * changes.no_gc).astype(float)
         for code, factor in changes.faster:
             share = np.nan_to_num(self._share(trace, number, code), nan=changes.unplaced)

@@ -44,7 +44,10 @@ def script_of(excerpt: Excerpt, arriving: Array, measured: Array, groups: list[G
     arriving = arriving[(arriving["start"] < excerpt.end) & (arriving["end"] > excerpt.start)]
     arrived, answered = _places(excerpt, arriving)
     is_here = (arrived != NOWHERE) & (answered != NOWHERE) & ~excerpt.is_last(arrived)
-    names, arrived, answered, is_run = arriving["name"][is_here], arrived[is_here], answered[is_here], not is_here.any()
+    names = arriving["name"][is_here]
+    arrived = arrived[is_here]
+    answered = answered[is_here]
+    is_run = not is_here.any()
 
     locks = list(locks_in(excerpt))
     holds = np.concatenate([np.zeros(0, HOLD), *(each.holds for each in locks)])
@@ -57,7 +60,8 @@ def script_of(excerpt: Excerpt, arriving: Array, measured: Array, groups: list[G
 
     named = strands.begin, strands.trigger, excerpt.waker, answered, begun, done, holds["asked"], holds["released"]
     places = np.unique(np.concatenate([excerpt.begin, excerpt.finish[excerpt.last], *named]))
-    steps, is_left_out = Steps(excerpt, places[places != NOWHERE]), strands.is_between.copy()
+    steps = Steps(excerpt, places[places != NOWHERE])
+    is_left_out = strands.is_between.copy()
     is_left_out[np.concatenate([holds["wait"][holds["wait"] != NOWHERE], *(each.queued for each in jobs)])] = True
     pieces = steps.pieces(strands, is_left_out)
     processors = add_processors(steps, pieces)
@@ -99,7 +103,8 @@ def _measurable(excerpt: Excerpt, strands: Strands, work: Array) -> tuple[Array,
 
 
 def _add_strands(steps: Steps, strands: Strands, sent_by_clients: Array) -> None:
-    excerpt, is_caused = steps.excerpt, strands.trigger != NOWHERE
+    excerpt = steps.excerpt
+    is_caused = strands.trigger != NOWHERE
     ends = np.append(strands.begin[~excerpt.is_first(strands.begin)], excerpt.finish[excerpt.last])
     steps.add(Do.STOP, ends, Phase.STOP)
     steps.add(Do.UNTIL, np.setdiff1d(strands.begin[~is_caused], sent_by_clients), Phase.TRIGGER)

@@ -65,7 +65,8 @@ def simulate(do: Array, target: Array, time: Array, recorded: Array, sizes: Arra
 
 @kernel
 def _run(state: _State) -> None:
-    events, last_block = len(state.free), 0
+    events = len(state.free)
+    last_block = 0
     for strand in range(len(state.step)):
         _push(state, events, 0, strand)
     for _ in range(_MOST_FORCED):
@@ -89,7 +90,8 @@ def _force(state: _State, now: int) -> bool:
     for strand in range(len(state.step)):
         step = state.step[strand]
         if state.do[step] == Do.AWAIT and state.reached[step] != NEVER and state.recorded[step + 1] < earliest:
-            earliest, chosen = state.recorded[step + 1], strand
+            earliest = state.recorded[step + 1]
+            chosen = strand
     for each in range(len(state.free)):
         if state.heap_size[each]:
             strand = state.entries[state.heap_first[each]]["strand"]
@@ -246,7 +248,8 @@ def _pop(state: _State, heap: int) -> tuple[int, int]:
         if entries[child]["time"] >= entries[size]["time"]:
             break
         entries[at] = entries[child]
-        at, child = child, 2 * child + 1
+        at = child
+        child = 2 * child + 1
     entries[at] = entries[size]
     return first
 
@@ -257,7 +260,8 @@ def time_on_paths(do: UInt8, target: Int32, reached: Int64, first: Int64, last: 
     for path in range(len(first)):
         step, floor, hops = last[path], reached[first[path]], 0
         while step and reached[step] > floor and do[step - 1] != Do.STOP and hops < len(do):
-            step, hops = step - 1, hops + 1
+            step = step - 1
+            hops = hops + 1
             if do[step] != Do.AWAIT:
                 times[step] += reached[step + 1] - max(reached[step], floor)
             elif reached[step] < reached[target[step]] <= reached[step + 1]:

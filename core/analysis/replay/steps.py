@@ -43,7 +43,9 @@ class Pieces(NamedTuple):
 class Steps:
     def __init__(self, excerpt: Excerpt, places: Array) -> None:
         """`places` are all those at which a step may be, sorted."""
-        self.excerpt, self._places, self._parts = excerpt, places, list[tuple[Array, ...]]()
+        self.excerpt = excerpt
+        self._places = places
+        self._parts = list[tuple[Array, ...]]()
 
     def pieces(self, strands: Strands, is_left_out: Bools) -> Pieces:
         begin, finish = self._places[:-1], self._places[1:]
@@ -71,7 +73,8 @@ class Steps:
 
     def add_awaits(self, places: Array, phase: Phase, awaited: Array, goes_on: Bools | bool = False) -> None:
         """Where two strands meet at an awaited place, it is in the one that `goes_on` or else in the one that ends."""
-        is_first, is_last = self.excerpt.is_first(awaited), self.excerpt.is_last(awaited)
+        is_first = self.excerpt.is_first(awaited)
+        is_last = self.excerpt.is_last(awaited)
         phases = np.where((goes_on | is_first) & ~is_last, Phase.ENTER, Phase.LEAVE)
         self.add(Do.AWAIT, places, phase, target=self.key(awaited, phases))
 
@@ -97,7 +100,8 @@ class Steps:
         """The keys, and then the columns of `Script`."""
         keys, *columns = map(np.concatenate, zip(*self._parts, strict=True))
         order = np.argsort(keys, kind="stable")
-        keys, (do, target, time, *rest) = keys[order], (column[order] for column in columns)
+        keys = keys[order]
+        do, target, time, *rest = (column[order] for column in columns)
         target[do == Do.AWAIT] = keys.searchsorted(target[do == Do.AWAIT])
         is_waking = ((do == Do.DELAY) | (do == Do.TAKE)) & (keys % len(Phase) == Phase.BODY) & (rest[0] == NO_SPAN)
         waits = np.flatnonzero((do == Do.AWAIT) & (keys % len(Phase) == Phase.BODY))

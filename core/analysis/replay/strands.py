@@ -129,7 +129,8 @@ def joins_of(excerpt: Excerpt, strands: Strands, edges: Array, jobs: list[Jobs],
 def _next_alike(these: tuple[Array, Array, Array], those: tuple[Array, Array, Array]) -> Array:
     """For each of these the first of those with the same two keys and a later time, or NOWHERE."""
     one, other, time = map(np.concatenate, zip(those, these, strict=True))
-    order, count = np.lexsort((time, other, one)), len(those[0])
+    order = np.lexsort((time, other, one))
+    count = len(those[0])
     ahead = np.minimum.accumulate(np.where(order < count, np.arange(len(order)), len(order) - 1)[::-1])[::-1]
     found = np.full(len(order), NOWHERE)
     match = order[ahead]

@@ -48,10 +48,12 @@ def replay_of(trace: Trace, workload: Workload, changes: Supposed, name: str | N
     kept = trace.derived(_replays)
     if (replay := kept.get(key)) is None:
         if workload.table is None:
-            arriving, measured = np.zeros(0, WORK), _at_work(trace, workload)
+            arriving = np.zeros(0, WORK)
+            measured = _at_work(trace, workload)
         else:
             measured = _work(trace, workload.table, workload.indices)
-            arriving, measured = _arriving(trace, groups), _finished(measured)
+            arriving = _arriving(trace, groups)
+            measured = _finished(measured)
         replay = kept[key] = Replay(trace, arriving, measured, groups, most_spans, workload.is_run)
         for old in list(kept)[:-_REPLAYS_KEPT]:
             kept.pop(old, None)
@@ -66,18 +68,19 @@ def _replays(_: Trace) -> dict[object, Replay]:
 
 def _work(trace: Trace, table: Tasks | Regions, indices: Array) -> Array:
     work = np.zeros(len(indices), WORK)
-    work["start"], work["end"], work["row"] = arrivals_of(table)[indices], table.end[indices], table.row[indices]
-    work["end_row"], work["name"], work["flags"] = (
-        ending_rows(trace, table)[indices],
-        table.name[indices],
-        table.flags[indices],
-    )
+    work["start"] = arrivals_of(table)[indices]
+    work["end"] = table.end[indices]
+    work["row"] = table.row[indices]
+    work["end_row"] = ending_rows(trace, table)[indices]
+    work["name"] = table.name[indices]
+    work["flags"] = table.flags[indices]
     work["row"] = np.where(work["row"] == NO_ROW, work["end_row"], work["row"])
     return work
 
 
 def _finished(work: Array) -> Array:
-    time, is_cut = work["end"] - work["start"], work["flags"] & CUT_END != 0
+    time = work["end"] - work["start"]
+    is_cut = work["flags"] & CUT_END != 0
     if not is_whole(work["flags"]).any() or 2 * time[is_cut].sum() > time.sum():
         raise CannotTell(
             "Most of the time is in work that had not finished, so the rest of it is unknown. Record for longer."
@@ -87,7 +90,8 @@ def _finished(work: Array) -> Array:
 
 def _arriving(trace: Trace, groups: list[Group]) -> Array:
     """What sets the program off: its requests, or else its own pieces of work unless workers begin them."""
-    diagnosis, requests = diagnosis_of(trace), work_tables(trace)[-1]
+    diagnosis = diagnosis_of(trace)
+    requests = work_tables(trace)[-1]
     served = (
         _work(trace, requests, np.flatnonzero(~requests.is_stream))
         if isinstance(requests, Requests)
@@ -104,7 +108,8 @@ def _arriving(trace: Trace, groups: list[Group]) -> Array:
 
 def _at_work(trace: Trace, run: Workload) -> Array:
     """The lives that stand for a run. One that still waits when the trace ends gives way to those that it waits for."""
-    rows, diagnosis = run.intervals["row"], diagnosis_of(trace)
+    rows = run.intervals["row"]
+    diagnosis = diagnosis_of(trace)
     lives = lives_of(trace, rows)
     last = spans_before(trace, rows, lives["end"])
     if diagnosis and ((lives["flags"] & CUT_END != 0) & waiting_states(trace)[trace.spans.state[last]]).all():

@@ -51,7 +51,8 @@ class Code(NamedTuple):
 
 
 def code_named(trace: Trace, name: str) -> Code:
-    pools, rows = pools_of(trace), actor_rows(trace)
+    pools = pools_of(trace)
+    rows = actor_rows(trace)
     if pool := next((string for string, title in pools.titles.items() if title == name), None):
         names = np.unique(trace.rows.name[rows[pools.of_row[rows] == pool]]).tolist()
         return Code(name, np.zeros(len(trace.stacks), bool), names)
@@ -62,8 +63,11 @@ def code_named(trace: Trace, name: str) -> Code:
 
 def share_in(trace: Trace, code: Code, spans: Array) -> Array:
     """How much of each span is the actor's own doing in that code. NaN where only a sample could tell."""
-    state, stack, rows = trace.spans.state[spans], own_stacks(trace, spans), owners_of(trace, spans)
-    category, is_throughout = trace.category_of_state[state], np.isin(trace.rows.name[rows], code.names)
+    state = trace.spans.state[spans]
+    stack = own_stacks(trace, spans)
+    rows = owners_of(trace, spans)
+    category = trace.category_of_state[state]
+    is_throughout = np.isin(trace.rows.name[rows], code.names)
     marks = marks_at(trace, state, stack)
     is_timed = (category == Category.CHANNEL) & (trace.spans.link[spans + 1] == NO_ROW)
     is_timed |= has(marks_at(trace, state * 0, trace.spans.stack[spans + 1]), Mark.TIMER)
@@ -84,7 +88,8 @@ def share_in(trace: Trace, code: Code, spans: Array) -> Array:
     share[runs] = np.where(is_throughout[runs], 1, np.where(np.isnan(sampled), unsampled, sampled))
 
     sleeps = np.flatnonzero((category == Category.SLEEP) & (share > 0))
-    slept, shortest = durations_of(trace, spans[sleeps]), np.full(len(trace.stacks), trace.duration)
+    slept = durations_of(trace, spans[sleeps])
+    shortest = np.full(len(trace.stacks), trace.duration)
     is_whole = trace.spans.flags[spans[sleeps]] & (CUT_START | CUT_END) == 0
     np.minimum.at(shortest, stack[sleeps[is_whole]], slept[is_whole])
     share[sleeps] -= (slept - shortest[stack[sleeps]]).clip(0, _TIMER_SLACK) / slept.clip(1)
@@ -180,7 +185,8 @@ def workers_of(trace: Trace, code: Code) -> Group:
 
 def groups_with(trace: Trace, named: Sequence[Group]) -> list[Group]:
     """Those, and all the others that the table of resources has."""
-    groups, names = [each for each in named if len(each.rows)], pools_of(trace).of_row
+    groups = [each for each in named if len(each.rows)]
+    names = pools_of(trace).of_row
     for each in resources_of(trace).all:
         if each.kind == Kind.WORKERS and not limits_children(trace, each):
             rows = actors_named(trace, np.unique(trace.rows.name[each.workers]).tolist())

@@ -30,14 +30,18 @@ def add_processors(steps: Steps, pieces: Pieces) -> Station:
     excerpt, (begin, finish, position, strand) = steps.excerpt, pieces
     since, counts = processor_counts(excerpt.trace)
     size = max(int(counts[max(int(since.searchsorted(excerpt.end)) - 1, 0)]), 1)
-    start, end = excerpt.time_of(begin), excerpt.time_of(finish)
-    runs, is_ready = takes_processor(excerpt)[position], excerpt.activity[position] == Activity.RUNNABLE
+    start = excerpt.time_of(begin)
+    end = excerpt.time_of(finish)
+    runs = takes_processor(excerpt)[position]
+    is_ready = excerpt.activity[position] == Activity.RUNNABLE
 
     follows = np.append(False, (finish[:-1] == begin[1:]) & (strand[:-1] == strand[1:]))
     goes_on = runs & follows & np.roll(runs, 1)
-    first, last = np.flatnonzero(runs & ~goes_on), np.flatnonzero(runs & ~np.roll(goes_on, -1))
+    first = np.flatnonzero(runs & ~goes_on)
+    last = np.flatnonzero(runs & ~np.roll(goes_on, -1))
     fits = others_holding(start[first], end[last]) < size  # At its start a trace cannot tell who had one.
-    do, times = np.where(np.repeat(fits, last + 1 - first), Do.RUN, Do.DELAY), (end - start)[runs]
+    do = np.where(np.repeat(fits, last + 1 - first), Do.RUN, Do.DELAY)
+    times = (end - start)[runs]
     collecting = np.where(excerpt.category[position[runs]] == Category.GC, times, steps.paused(start[runs], end[runs]))
     steps.add(do, begin[runs], Phase.BODY, times, span=excerpt.span[position[runs]], collecting=collecting)
 
@@ -46,7 +50,9 @@ def add_processors(steps: Steps, pieces: Pieces) -> Station:
     ready, given = handovers_of(start[first - has_waited], start[first], end[last], size)
     until = end.copy()
     until[first[has_waited] - 1] = ready[has_waited]
-    is_delayed, queues, lingers = is_ready & (start < until), until < end, given > end[last]
+    is_delayed = is_ready & (start < until)
+    queues = until < end
+    lingers = given > end[last]
     steps.add_timed(Do.DELAY, begin[is_delayed], Phase.BODY, (start[is_delayed], until[is_delayed]))
     steps.add(Do.TAKE, begin[queues], Phase.BODY, (end - until)[queues], target=PROCESSORS)
     steps.add_timed(Do.GIVE, begin[last[lingers]], Phase.BODY, (end[last[lingers]], given[lingers]), PROCESSORS)
@@ -55,11 +61,14 @@ def add_processors(steps: Steps, pieces: Pieces) -> Station:
 
 def add_turns(steps: Steps, station: Station, number: int, phase: Phase) -> None:
     """A lock is taken where it is asked for, and a worker or a client where its job begins."""
-    excerpt, resource = steps.excerpt, station.resource.number if station.resource else NO_RESOURCE
+    excerpt = steps.excerpt
+    resource = station.resource.number if station.resource else NO_RESOURCE
     place = station.holds["asked" if phase == Phase.TAKE else "granted"]
-    holds, place = station.holds[~excerpt.is_last(place)], place[~excerpt.is_last(place)]
+    holds = station.holds[~excerpt.is_last(place)]
+    place = place[~excerpt.is_last(place)]
     asked, granted, released = (excerpt.time_of(holds[edge]) for edge in ("asked", "granted", "released"))
-    asked, is_empty = np.minimum(asked, granted), holds["released"] == holds["granted"]
+    asked = np.minimum(asked, granted)
+    is_empty = holds["released"] == holds["granted"]
     ready, given = handovers_of(asked, granted, released, station.size)
     is_delayed = asked < ready
     steps.add_timed(Do.DELAY, place[is_delayed], phase, (asked[is_delayed], ready[is_delayed]), resource=resource)
@@ -70,8 +79,10 @@ def add_turns(steps: Steps, station: Station, number: int, phase: Phase) -> None
 
 def station_of_jobs(excerpt: Excerpt, strands: Strands, group: Group, jobs: Jobs, is_run: bool) -> Station:
     """The stages of a run wait for each other's jobs in the recorded order, so that must be kept."""
-    holds, trigger = np.zeros(len(jobs.begin), HOLD), strands.trigger[strands.at(jobs.begin)]
-    holds["asked"], holds["granted"] = np.where(trigger == NOWHERE, jobs.begin, trigger), jobs.begin
+    holds = np.zeros(len(jobs.begin), HOLD)
+    trigger = strands.trigger[strands.at(jobs.begin)]
+    holds["asked"] = np.where(trigger == NOWHERE, jobs.begin, trigger)
+    holds["granted"] = jobs.begin
     holds["released"], holds["wait"] = jobs.finish, NOWHERE
     at_once = others_holding(excerpt.time_of(jobs.begin), excerpt.time_of(jobs.finish)).max(initial=0) + 1
     return Station(group.resource, max(group.size, at_once), holds, keeps_order=is_run)

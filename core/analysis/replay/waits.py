@@ -32,7 +32,9 @@ def add_waits(steps: Steps, strands: Strands, pieces: Pieces, is_run: bool) -> A
     excerpt, trace = steps.excerpt, steps.excerpt.trace
     is_other = ~takes_processor(excerpt) & (excerpt.activity != Activity.RUNNABLE)
     begin, finish, position, strand = (column[is_other[pieces.position]] for column in pieces)
-    waker, sends, resource = excerpt.waker[position], excerpt.sends[position], _locks_of_spans(excerpt)[position]
+    waker = excerpt.waker[position]
+    sends = excerpt.sends[position]
+    resource = _locks_of_spans(excerpt)[position]
     is_collecting = excerpt.category[position] == Category.GC
     is_collecting |= has(excerpt.marks[position], Mark.ALLOCATES | Mark.FORCES_GC)
 
@@ -50,12 +52,15 @@ def add_waits(steps: Steps, strands: Strands, pieces: Pieces, is_run: bool) -> A
     is_borrowed[is_borrowed] = _borrow(steps, begin[is_borrowed], finish[is_borrowed])
 
     rest = ~depends & ~is_borrowed
-    is_timed, own = _are_ticks(excerpt), position[rest]
+    is_timed = _are_ticks(excerpt)
+    own = position[rest]
     if is_run:
         is_timed |= (idle_stacks(trace)[excerpt.stack] & excerpt.blocks) | (excerpt.category == Category.IDLE)
-    start, end = excerpt.time_of(begin[rest]), excerpt.time_of(finish[rest])
+    start = excerpt.time_of(begin[rest])
+    end = excerpt.time_of(finish[rest])
     paused = steps.paused(start, end) * has(excerpt.marks[own], Mark.FOREIGN)  # Such a call may ask for a collection.
-    do, collecting = np.where(is_timed[own], Do.UNTIL, Do.DELAY), np.where(is_collecting[rest], end - start, paused)
+    do = np.where(is_timed[own], Do.UNTIL, Do.DELAY)
+    collecting = np.where(is_collecting[rest], end - start, paused)
     steps.add(
         do, begin[rest], Phase.BODY, end - start, span=excerpt.span[own], resource=resource[rest], collecting=collecting
     )
@@ -73,10 +78,14 @@ def _locks_of_spans(excerpt: Excerpt) -> Array:
 
 def _borrow(steps: Steps, begin: Array, finish: Array) -> Bools:
     """Adds the critical paths of some waits as delays. Returns for which there was room."""
-    excerpt, intervals = steps.excerpt, np.zeros(len(begin), INTERVAL)
-    intervals["start"], intervals["end"] = excerpt.time_of(begin), excerpt.time_of(finish)
-    intervals["row"], intervals["task"] = excerpt.rows[excerpt.number_of(begin)], NO_SPAN
-    parts, done = list[Array](), len(begin)
+    excerpt = steps.excerpt
+    intervals = np.zeros(len(begin), INTERVAL)
+    intervals["start"] = excerpt.time_of(begin)
+    intervals["end"] = excerpt.time_of(finish)
+    intervals["row"] = excerpt.rows[excerpt.number_of(begin)]
+    intervals["task"] = NO_SPAN
+    parts = list[Array]()
+    done = len(begin)
     for part in walk(excerpt.trace, intervals):
         parts.append(part.copy())
         if sum(map(len, parts)) > _MOST_BORROWED * len(excerpt.span) + len(part):

@@ -22,7 +22,8 @@ def changes_words(trace: Trace, changes: Sequence[Change]) -> str:
 
 
 def _change_words(trace: Trace, change: Change) -> str:
-    function, count = without_package_path(change.function), int(change.amount)
+    function = without_package_path(change.function)
+    count = int(change.amount)
     return {
         "faster": f"{function} {change.amount:g}× as fast",
         "workers": f"{counted(count, 'worker')} of {function}",

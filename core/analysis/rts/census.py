@@ -20,8 +20,9 @@ from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 
 _BAND_AT = 9  # in an entry's payload: after the profile's number and the bytes
-# Closure types, by the names in a census and by the numbers in an info table.
-_THUNKS, _THUNK_NUMBERS = ("THUNK", "AP_STACK"), {str(number) for number in (*range(15, 23), 24, 26)}
+# Closure types, by the names in a census and then by the numbers in an info table.
+_THUNKS = ("THUNK", "AP_STACK")
+_THUNK_NUMBERS = {str(number) for number in (*range(15, 23), 24, 26)}
 
 
 class Band(NamedTuple):
@@ -73,10 +74,14 @@ class HeapProfile:
         return range(np.searchsorted(self.time, start), np.searchsorted(self.time, end, "right"))
 
     def trends(self, censuses: range) -> Trends:
-        count, entries = len(self.bands), slice(*np.searchsorted(self.census, [censuses.start, censuses.stop]))
-        census, band, size = self.census[entries] - censuses.start, self.band[entries], self.size[entries]
+        count = len(self.bands)
+        entries = slice(*np.searchsorted(self.census, [censuses.start, censuses.stop]))
+        census = self.census[entries] - censuses.start
+        band = self.band[entries]
+        size = self.size[entries]
         time = self.time[censuses.start : censuses.stop]
-        fitted, weight = time[: _before_winding_down(summed(census, size, len(time)))], np.zeros(len(time))
+        fitted = time[: _before_winding_down(summed(census, size, len(time)))]
+        weight = np.zeros(len(time))
         if len(fitted):
             centred = fitted - fitted.mean()
             weight[: len(fitted)] = centred * np.ptp(fitted) / max(float(np.square(centred).sum()), 1)
@@ -122,11 +127,13 @@ def _heap_profile(trace: Trace) -> HeapProfile:
 def _bands_of(index: LogIndex, entries: Array) -> tuple[list[Band], Array]:
     """The distinct bands, and each entry's. Only the first entry of a band is decoded."""
     payload, size = payloads_of(index.data, index.header.sizes, entries)
-    view, firsts = index.data.data, dict[bytes, int]()
+    view = index.data.data
+    firsts = dict[bytes, int]()
     extents = zip(entries.tolist(), (payload + _BAND_AT).tolist(), (payload + size).tolist(), strict=True)
     first = np.array([firsts.setdefault(bytes(view[at:stop]), entry) for entry, at, stop in extents], np.int64)
     first, which = np.unique(first, return_inverse=True)
-    centres, tables = _Definitions(index, spec.COST_CENTRE, 4), _Definitions(index, spec.INFO_TABLE, 8)
+    centres = _Definitions(index, spec.COST_CENTRE, 4)
+    tables = _Definitions(index, spec.INFO_TABLE, 8)
     numbers: dict[Band, int] = {}
     bands = (_band(index.fields_at(entry), centres, tables) for entry in first.tolist())
     number = np.array([numbers.setdefault(band, len(numbers)) for band in bands], np.int64)
@@ -140,7 +147,8 @@ class _Definitions:
         offsets = shared_events(index, [kind]).offset
         payload, sizes = payloads_of(index.data, index.header.sizes, offsets)
         numbers = numbers_in(index.data, size)[payload[sizes >= size]]
-        self._index, self._offsets = index, dict(zip(numbers.tolist(), offsets[sizes >= size].tolist(), strict=True))
+        self._index = index
+        self._offsets = dict(zip(numbers.tolist(), offsets[sizes >= size].tolist(), strict=True))
 
     def __getitem__(self, number: int) -> dict[str, str]:
         fields = self._index.fields_at(self._offsets[number]) if number in self._offsets else {}

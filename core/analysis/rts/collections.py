@@ -61,16 +61,20 @@ def collections(trace: Trace) -> Collections:
 
 
 def _collections(trace: Trace) -> Collections:
-    spans, cycles = trace.spans, spans_lasting(trace, Category.GC, role=Role.GC)
-    start, before = spans.start[cycles], np.maximum(cycles - 1, 0)
+    spans = trace.spans
+    cycles = spans_lasting(trace, Category.GC, role=Role.GC)
+    start = spans.start[cycles]
+    before = np.maximum(cycles - 1, 0)
     synced = states.mask_of(trace, states.STOPPING)[spans.state[before]]
     is_major = states.mask_of(trace, *range(states.MAJOR_GC, states.BLOCKED))[spans.state[cycles]]
     is_minor = states.mask_of(trace, *range(states.MINOR_GC, states.MAJOR_GC))[spans.state[cycles]]
     figures = {name: np.full(len(cycles), MISSING, np.int64) for name in _DETAILS.values()}
     if len(cycles):
-        instants, own = trace.instants, trace.instants_of(trace.owner_of(int(cycles[0])))
+        instants = trace.instants
+        own = trace.instants_of(trace.owner_of(int(cycles[0])))
         details = own.start + np.flatnonzero(instants.kind[own.start : own.stop] == InstantKind.DETAIL)
-        cycle, names = (np.searchsorted(start, instants.time[details]) - 1).clip(0), instants.name[details]
+        cycle = (np.searchsorted(start, instants.time[details]) - 1).clip(0)
+        names = instants.name[details]
         for name in np.unique(names).tolist():
             if field := _DETAILS.get(trace.strings[name]):
                 figures[field][cycle[names == name]] = instants.value[details[names == name]].clip(0, 1 << 48)

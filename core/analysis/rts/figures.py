@@ -21,8 +21,10 @@ _LONGEST_EXIT = 15_000_000  # After its last collection, the runtime waits for o
 def rts_figures(trace: Trace, start: int, end: int) -> dict[str, Any]:
     """As `summary --json` has them."""
     cycles = collections(trace).between(start, end)
-    majors, shared = cycles.keeping(cycles.is_major), cycles.keeping(cycles.balanced != MISSING)
-    allocated, mutator = _rise(trace, "heap allocated", start, end), _mutator_time(trace, start, end)
+    majors = cycles.keeping(cycles.is_major)
+    shared = cycles.keeping(cycles.balanced != MISSING)
+    allocated = _rise(trace, "heap allocated", start, end)
+    mutator = _mutator_time(trace, start, end)
     samples = int(np.count_nonzero(majors.live != MISSING))
     knows_majors = cycles.major_count is not None and "GC events" not in not_logged(trace)
     return {
@@ -108,7 +110,9 @@ def nursery_size(trace: Trace) -> int | None:
 
 def program_extent(trace: Trace) -> tuple[int, int]:
     """Without the time that the runtime takes to start and to exit."""
-    start, end, cycles = trace.start, trace.end, collections(trace)
+    start = trace.start
+    end = trace.end
+    cycles = collections(trace)
     main = trace.find_row(f"t{trace.facts['main_thread']}") if "main_thread" in trace.facts else NO_ROW
     if main != NO_ROW and len(life := trace.spans_in(trace.lanes_of(main)[0])):
         start = start if trace.spans.flags[life[0]] & CUT_START else trace.extent_of(life[0])[0]
@@ -143,6 +147,7 @@ def _mutator_time(trace: Trace, start: int, end: int) -> int | None:
     """By the wall clock, and with the time that the program waits, as the runtime counts it."""
     if "GC events" in not_logged(trace):
         return None
-    cycles, (began, ended) = collections(trace), program_extent(trace)
+    cycles = collections(trace)
+    began, ended = program_extent(trace)
     start, end = max(start, began), max(min(end, ended), start, began)
     return end - start - int(((cycles.start + cycles.duration).clip(start, end) - cycles.start.clip(start, end)).sum())

@@ -44,7 +44,8 @@ class SparkReadings:
         """For each capability: how far each counter rose between two times, and its largest pool."""
         found = {name: np.zeros(len(self._series), np.int64) for name in ("created", *FATES, "peak_pool")}
         for place, (times, counts) in enumerate(self._series):
-            first, stop = np.searchsorted(times, start), np.searchsorted(times, end, "right")
+            first = np.searchsorted(times, start)
+            stop = np.searchsorted(times, end, "right")
             for name in ("created", *FATES) if stop > first else ():
                 # A log that begins late has no zero to count from.
                 before = counts[name][first - 1] if first else counts[name][0] if self.begins_late else 0

@@ -27,7 +27,8 @@ def rts_lines(figures: dict[str, Any]) -> Iterator[Line]:
         if figures[key] is not None:
             yield Line(label, format_bytes(figures[key]), note)
     for each in figures["generations"]:
-        total, longest = format_duration(each["elapsed_ns"]), format_duration(each["max_pause_ns"])
+        total = format_duration(each["elapsed_ns"])
+        longest = format_duration(each["max_pause_ns"])
         mean = format_duration(each["elapsed_ns"] / each["collections"])
         note = (
             f"{counted(each['collections'], 'collection')}, {each['parallel']:,} parallel; mean {mean}, max {longest}"

@@ -52,7 +52,8 @@ def _times_of_day(moments: list[int | None]) -> list[str]:
 
 
 def headline_of(fleet: Fleet) -> str:
-    total, troubled = len(fleet.ranked), sum(bool(each.problems) for each in fleet.ranked.values())
+    total = len(fleet.ranked)
+    troubled = sum(bool(each.problems) for each in fleet.ranked.values())
     if not troubled:
         return f"No problem was found in {counted(total, 'trace')}."
     return f"{troubled:,} of {counted(total, 'trace')} {'has' if troubled == 1 else 'have'} a problem."

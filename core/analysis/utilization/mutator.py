@@ -41,7 +41,8 @@ def _by_state(chosen: list[bool]) -> Array:
 
 
 def _spans_with(trace: Trace, row: int, chosen: Array) -> Array:
-    spans, found = trace.spans, [np.zeros(0, np.int64)]
+    spans = trace.spans
+    found = [np.zeros(0, np.int64)]
     kinds = chosen[spans.kinds["state"]]
     for slots in map(trace.slots_in, trace.lanes_of(row)) if kinds.any() else ():
         shown = (spans.in_slot[part] for part in spans.parts(slots))
@@ -70,7 +71,8 @@ def _miscounted(trace: Trace, working: Array) -> list[Array]:
     added = []
     for row in processors:
         own = later[trace.spans.link[later] == row]
-        extents, twice = _extents(trace, own), working[trace.spans.state[own]]
+        extents = _extents(trace, own)
+        twice = working[trace.spans.state[own]]
         removed = changed[~exists(trace, row, in_use)]
         extents[1, twice] = np.append(removed, trace.end)[np.searchsorted(removed, extents[0, twice])]
         added.append(extents)
@@ -130,10 +132,12 @@ def _series(trace: Trace, scope: Scope, options: Options) -> list[Steps]:
     changed, in_use = processor_counts(trace)
     if not options.like_go:  # Go starts where it learns the number, which in old traces is at the first collection.
         changed[0] = trace.start
-    start, end = max(scope.start, trace.start, int(changed[0])), min(scope.end, trace.end)
+    start = max(scope.start, trace.start, int(changed[0]))
+    end = min(scope.end, trace.end)
     if not processors or start >= end:
         return []
-    taken, pauses = _taken(trace, options), _pauses(trace, options)
+    taken = _taken(trace, options)
+    pauses = _pauses(trace, options)
     if not options.per_processor:
         everywhere = np.hstack([_union(extents) for extents in taken])
         times = _changes(start, end, everywhere, pauses, changed)
@@ -160,7 +164,8 @@ def default_windows(series: list[Steps]) -> Array:
 
 
 def curve(series: list[Steps], windows: Array, *, percentiles: bool = False, progress: Progress | None = None) -> Curve:
-    minimum, spread = np.ones(len(windows)), np.ones((len(PERCENTILES), len(windows)))
+    minimum = np.ones(len(windows))
+    spread = np.ones((len(PERCENTILES), len(windows)))
     for point, window in enumerate(windows.tolist()):
         if progress:
             progress.report(point / len(windows))

@@ -13,7 +13,9 @@ from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Activity, Category, Role, State
 
-_NEITHER, _PROGRAM, _COLLECTOR = -1, 0, 1
+_NEITHER = -1
+_PROGRAM = 0
+_COLLECTOR = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,8 @@ def _wanted_spans(trace: Trace, scope: Scope) -> Array:
     """A row filter chooses whose running counts. Empty for every span."""
     if scope.rows is None:
         return np.zeros(0, np.bool_) if scope.spans is None else scope.spans
-    rows, actors = np.ones(len(scope.rows), np.bool_), trace.rows_of(Role.ACTOR)
+    rows = np.ones(len(scope.rows), np.bool_)
+    actors = trace.rows_of(Role.ACTOR)
     rows[actors.start : actors.stop] = scope.rows[actors.start : actors.stop]
     wanted = np.repeat(rows, np.diff(trace.rows.first_span))
     for row in trace.rows_of(Role.PROCESSOR):  # A processor may own the spans of its actors, and link to them.
@@ -53,14 +56,13 @@ def _wanted_spans(trace: Trace, scope: Scope) -> Array:
 
 def utilization(trace: Trace, scope: Scope, bins: int) -> Utilization:
     """In equal bins, or in fewer if they would be shorter than a nanosecond."""
-    rows, duration = trace.rows_of(Role.PROCESSOR), max(scope.end - scope.start, 0)
+    rows = trace.rows_of(Role.PROCESSOR)
+    duration = max(scope.end - scope.start, 0)
     bins = min(bins, duration)
     edges = np.array([scope.start + duration * edge // max(bins, 1) for edge in range(bins + 1)], np.int64)
     time = np.zeros((len(rows), 2, bins), np.int64)
-    use, wanted = (
-        np.array(list(map(_use_of, trace.states)), np.int8)[trace.spans.kinds["state"]],
-        _wanted_spans(trace, scope),
-    )
+    use = np.array(list(map(_use_of, trace.states)), np.int8)[trace.spans.kinds["state"]]
+    wanted = _wanted_spans(trace, scope)
     for number, row in enumerate(rows if bins else ()):
         slots = trace.slots_in(trace.lanes_of(row).start)
         _fill_bins(trace.spans.cursor(), slots.start, slots.stop, use, wanted, edges, time[number])
@@ -77,7 +79,8 @@ def _fill_bins(
         span, start, end, kind = read_slot(spans, slot)
         if use[kind] == _NEITHER or (len(wanted) and not wanted[span]):
             continue
-        start, end = max(start, edges[at]), min(end, edges[-1])
+        start = max(start, edges[at])
+        end = min(end, edges[-1])
         while start < end:
             while edges[at + 1] <= start:
                 at += 1

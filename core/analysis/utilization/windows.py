@@ -27,7 +27,8 @@ class Steps(NamedTuple):
 
 def steps_of(time: Array, level: Array) -> Steps:
     kept = np.concatenate([[True], level[1:-1] != level[:-2], [True]])
-    time, level = time[kept].astype(np.int64), level[kept].astype(np.float64)
+    time = time[kept].astype(np.int64)
+    level = level[kept].astype(np.float64)
     return Steps(time, level, np.append(0, np.cumsum(level[:-1] * np.diff(time))))
 
 
@@ -59,9 +60,12 @@ def _area(steps: Steps, left: int, right: int, start: int, end: int) -> float:
 def lowest_mean(steps: Steps, window: int, ceiling: float) -> float:
     """The lowest mean of any window, or `ceiling` if that is lower."""
     left = right = 0
-    at, last, lowest = steps.time[0], steps.time[-1] - window, ceiling * window
+    at = steps.time[0]
+    last = steps.time[-1] - window
+    lowest = ceiling * window
     while True:
-        left, right = _step_at(steps, left, at), _step_at(steps, right, at + window)
+        left = _step_at(steps, left, at)
+        right = _step_at(steps, right, at + window)
         area = _area(steps, left, right, at, at + window)
         lowest = min(lowest, area)
         if at >= last or lowest <= 0:
@@ -74,12 +78,16 @@ def lowest_mean(steps: Steps, window: int, ceiling: float) -> float:
 def add_distribution(steps: Steps, window: int, slopes: Float64) -> None:
     """Adds how long the mean stays in each of `len(slopes) - 2` equal bins, as differences from bin to bin."""
     left = right = before = 0
-    at, last, scale = steps.time[0], steps.time[-1] - window, (len(slopes) - 2) / window
+    at = steps.time[0]
+    last = steps.time[-1] - window
+    scale = (len(slopes) - 2) / window
     since = at
     while True:
-        left, right = _step_at(steps, left, at), _step_at(steps, right, at + window)
+        left = _step_at(steps, left, at)
+        right = _step_at(steps, right, at + window)
         now = min(max(int(_area(steps, left, right, at, at + window) * scale + 0.5), 0), len(slopes) - 2)
-        low, high = min(before, now), max(before, now) + 1
+        low = min(before, now)
+        high = max(before, now) + 1
         share = (at - since) / (high - low)
         slopes[low] += share
         slopes[high] -= share

@@ -29,8 +29,10 @@ def _for_a_census(trace: Trace, cycles: Collections) -> Array:
 def collection_words(trace: Trace, culprit: Culprit) -> Words:
     start, end = program_extent(trace)
     cycles = collections(trace).between(start, end)
-    cycles, figures = cycles.keeping(~_for_a_census(trace, cycles)), rts_figures(trace, start, end)
-    total, majors = int(cycles.duration.sum()), cycles.keeping(cycles.is_major)
+    cycles = cycles.keeping(~_for_a_census(trace, cycles))
+    figures = rts_figures(trace, start, end)
+    total = int(cycles.duration.sum())
+    majors = cycles.keeping(cycles.is_major)
     split = "; the log does not say which were major"
     if cycles.major_count is not None:
         split = f", {percent(majors.duration.sum(), total)} of it in {counted(cycles.major_count, 'major one')}"
@@ -51,7 +53,8 @@ def collection_words(trace: Trace, culprit: Culprit) -> Words:
 
 
 def _remedies(trace: Trace, cycles: Collections, balance: float | None) -> Iterator[str]:
-    total, unasked = cycles.duration.sum(), cycles.is_major & (cycles.started_by == NO_ROW)
+    total = cycles.duration.sum()
+    unasked = cycles.is_major & (cycles.started_by == NO_ROW)
     if trace.rows_of(Role.ACTOR) and cycles.duration[unasked].sum() > total / 2:
         yield "No full nursery brought these on: look for calls of performGC, or stop idle collections with -I0."
     elif cycles.duration[cycles.is_major].sum() > total / 2:

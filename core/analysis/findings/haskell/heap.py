@@ -17,7 +17,8 @@ from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category
 
-_LEAST_GROWTH, _LEAST_UNPROFILED_GROWTH = 1 << 20, 4 << 20
+_LEAST_GROWTH = 1 << 20
+_LEAST_UNPROFILED_GROWTH = 4 << 20
 _GROWTH_SHARE = 0.1  # of the peak
 _FEWEST_READINGS = 3
 _LATE = 0.6  # of the program's own time
@@ -45,16 +46,19 @@ def _steady_climb(progress: Array, size: Array, least: int, late: float) -> int 
     peak = int(size.argmax())
     if peak < _FEWEST_READINGS - 1 or progress[peak] < late:
         return None
-    progress, size = progress[: peak + 1], size[: peak + 1]
+    progress = progress[: peak + 1]
+    size = size[: peak + 1]
     floor = np.minimum.accumulate(size[::-1])[::-1]  # what is never given back
-    rise, thirds = int(size[peak] - floor[0]), np.interp(np.linspace(progress[0], progress[peak], 4), progress, floor)
+    rise = int(size[peak] - floor[0])
+    thirds = np.interp(np.linspace(progress[0], progress[peak], 4), progress, floor)
     is_steady = np.diff(thirds).min() >= _RISE_IN_A_THIRD * rise and progress[peak] - progress[0] >= late / 2
     return peak if is_steady and rise >= least else None
 
 
 def _in_censuses(trace: Trace) -> Finding | None:
     profile = heap_profile(trace)
-    progress, totals = _progress(trace, profile.time), profile.totals()
+    progress = _progress(trace, profile.time)
+    totals = profile.totals()
     band = int(profile.trends(range(int(totals.argmax()) + 1)).growth.argmax())
     own = profile.stacked(np.array([band]))[0]
     peak = _steady_climb(progress, totals, _LEAST_GROWTH, _LATE) or _steady_climb(progress, own, _LEAST_GROWTH, _LATE)
@@ -67,7 +71,8 @@ def _in_censuses(trace: Trace) -> Finding | None:
         f"The band “{named.label}”{f' ({about})' if about else ''} grew most, from {format_bytes(own[0])} to "
         f"{format_bytes(own[peak])}: {part} of the rise."
     )
-    title, advice = f", most of all in “{named.label}”", _advice(named)
+    title = f", most of all in “{named.label}”"
+    advice = _advice(named)
     return _finding(trace, profile.time, totals, peak, title, evidence, advice, named.site)
 
 
@@ -85,7 +90,8 @@ def _advice(band: Band) -> str:
 
 def _in_major_collections(trace: Trace) -> Finding | None:
     cycles = collections(trace).between(*program_extent(trace))
-    majors, minors = cycles.keeping(cycles.is_major & (cycles.live != MISSING)), cycles.keeping(cycles.is_minor)
+    majors = cycles.keeping(cycles.is_major & (cycles.live != MISSING))
+    minors = cycles.keeping(cycles.is_minor)
     if len(majors.span) < _FEWEST_READINGS:
         return None
     progress = _progress(trace, majors.start)
@@ -105,7 +111,8 @@ def _in_major_collections(trace: Trace) -> Finding | None:
 def _finding(
     trace: Trace, time: Array, size: Array, peak: int, where: str, evidence: str, advice: str, site: Frame | None
 ) -> Finding | None:
-    cycles, resolution = collections(trace), max(trace.duration // 100, 1)
+    cycles = collections(trace)
+    resolution = max(trace.duration // 100, 1)
     examples = (
         cycles.span[cycles.start <= time[peak]]
         if len(cycles.span)

@@ -41,11 +41,15 @@ def wasted(trace: Trace) -> Iterator[Finding]:
     sparks = spark_fates(trace, trace.start, trace.end)
     if not sparks or sparks["created"] < _FEWEST or not trace.rows_of(Role.PROCESSOR):
         return
-    created, lost, fate = sparks["created"], sum(sparks[fate] for fate in _FATES), max(_FATES, key=sparks.__getitem__)
+    created = sparks["created"]
+    lost = sum(sparks[fate] for fate in _FATES)
+    fate = max(_FATES, key=sparks.__getitem__)
     if lost < _WASTED_SHARE * created and sparks["overflowed"] < created / 2:
         return
-    occupancy, (start, end) = occupancy_of(trace), program_extent(trace)
-    knows_idle, is_alone = "scheduler events" not in not_logged(trace), occupancy.existing.max() < 2
+    occupancy = occupancy_of(trace)
+    start, end = program_extent(trace)
+    knows_idle = "scheduler events" not in not_logged(trace)
+    is_alone = occupancy.existing.max() < 2
     running = (occupancy.span != NO_SPAN) & (
         trace.category_of_state[trace.spans.state[occupancy.span]] == Category.RUNNING
     )
