@@ -53,7 +53,8 @@ class Timeline:
         with bare_window("timeline", box):
             self._mouse.read()
             tracks = self._tracks
-            tracks.wanted = [track for hook in self._having("tracks") for track in hook.tracks()]
+            offered = (track for hook in self._having("tracks") for track in hook.tracks())
+            tracks.wanted = [track for track in offered if self._window.settings.plots or not track.is_plot]
             viewport = self._lay_out(box)
             imgui.push_font(None, SMALL_FONT_SIZE)
             underlays, overlays = partial(self._draw_underlays, viewport), partial(self._draw_overlays, viewport)

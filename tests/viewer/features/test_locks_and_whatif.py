@@ -3,6 +3,7 @@ import pytest
 from glviewer.core.graph.resources import resources_of
 from glviewer.viewer.features.locks import lanes
 from glviewer.viewer.features.profiles.panel import ProfilePanel
+from glviewer.viewer.features.saving.saver import Saver
 from glviewer.viewer.features.whatif.panel import WhatIfPanel
 from tests.support import TRACES
 from tests.viewer.support import HEALTHY
@@ -30,6 +31,12 @@ def test_a_key_shows_the_lanes_and_a_finding_opens_on_its_own(app):
     assert lane_names(app) == [POOL]
     app.press("k")
     assert lane_names(app) == [POOL, LOCK]
+
+
+def test_a_lane_shows_without_the_plots_and_is_no_unsaved_work(app):
+    app.do("plots off", "findings 1")
+    assert lane_names(app) == [POOL]
+    assert not app.context.document.shared(Saver).is_lost_with(app.context)
 
 
 def test_a_click_on_a_wait_shows_the_holders_and_the_queue(app, monkeypatch):

@@ -67,6 +67,10 @@ class LockLanes(Extension):
     def saved_state(self) -> bool:
         return self.is_shown
 
+    def fingerprint(self) -> object:
+        """Looking at a lane is no work that closing would lose."""
+        return None
+
     def restore_state(self, state: Any) -> None:
         self.is_shown = state is True
 

@@ -31,6 +31,7 @@ class NoteTrack(Track):
     """Says why there is no lane."""
 
     height = 26
+    is_plot = False
 
     def __init__(self, note: str) -> None:
         self._note = note
@@ -44,6 +45,7 @@ class NoteTrack(Track):
 
 class LockTrack(Track):
     height = 44
+    is_plot = False
 
     def __init__(self, contended: "Contended", attempt: Callable[[str], object]) -> None:
         self.contended, self._attempt = contended, attempt

@@ -59,7 +59,7 @@ class Layout:
         bands = sum(self.shape_of(row).height for row in painter.timeline.rows.bands)
         bands *= whole.height >= _LEAST_FOR_BANDS * self._scale
         pinned = min(sum(self.shape_of(row).height for row in painter.timeline.rows.pinned), whole.height // 2)
-        track_sizes = track_heights(tracks, whole.height, self._scale) if painter.settings.plots else []
+        track_sizes = track_heights(tracks, whole.height, self._scale)
         for height in (overview, round(24 * self._scale), bands, plot_count * plot_height, *track_sizes, pinned):
             boxes.append(Box(left, top, right, top + height))
             top += height + (round(3 * self._scale) if height and len(boxes) > 1 else 0)

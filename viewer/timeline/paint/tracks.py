@@ -20,6 +20,7 @@ class Track:
     """A `box` is the track's part of the canvas. The gutter on its left is the track's too."""
 
     height = 100  # at scale 1
+    is_plot = True  # It is hidden with the counter plots.
 
     def draw(self, painter: Painter, box: Box) -> Sequence[Layer]:
         raise NotImplementedError
