@@ -20,7 +20,8 @@ from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Activity, 
 SPANS_FOR_REQUESTS_AT_ONCE = 500_000  # Finding requests takes half as long as loading; with more spans that is felt.
 _IDLE_SHARE = 0.005  # A group is idle below this share of both the running time and the changes of state.
 _FEW_CHANGES = 40  # In a small trace, these are few whatever their share.
-_HELPER_WEIGHT, _SAMPLED_MEMBERS = 0.1, 2000
+_HELPER_WEIGHT = 0.1  # A group that is only seen in the standard library ranks as if it did this share of its work.
+_SAMPLED_MEMBERS = 2000  # enough to tell whether it is one
 # Of many names of tasks or requests, a few lead, and those with too few members for a plot come last.
 _LEADING_NAMES, _FEW_MEMBERS = 3, 10
 _SAMPLES, _SAMPLE = 16, 60  # A long lane is weighed by this many runs of this many spans.

@@ -178,7 +178,11 @@ def stack_counts(
     thinnest: float,
     texels: Annotated[UInt32, "2D"],
 ) -> tuple[int, int]:
-    """Paint a strip as `detail` does, and return the range of columns that are not empty."""
+    """Paint a strip as `detail` does, and return the range of columns that are not empty.
+
+    A state that occurs is at least `thinnest` high. Of more than BANDS, the smallest and the idle waits are drawn as
+    the largest, but never running.
+    """
     first, stop, scale = 0, 0, 255 / ceiling
     for x in range(len(texels)):
         column, texel, present, above = counts[:, np.uint64(x)], texels[np.uint64(x)], 0, 0

@@ -2,6 +2,9 @@
 
 The result is a list of runs: short stretches of one block in which every event is declared and lies wholly inside the
 data. All other code reads only runs, and so needs no further checks to step from event to event.
+
+After garbage, reading resumes where events fit the block's times again, or else at the next marker. A block whose
+marker is destroyed is lost. Where a marker's size or time disagrees with the events, the events are trusted.
 """
 
 from typing import Annotated, NamedTuple
