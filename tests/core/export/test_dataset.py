@@ -30,7 +30,7 @@ def test_traces_add_up_and_one_replaces_itself(tmp_path):
 @pytest.mark.parametrize("path", [GO, LOG], ids=["go", "ghc"])
 def test_the_manual_has_every_column_and_the_types_are_plain(path, tmp_path):
     assert glviewer("convert", path, tmp_path / "d.parquet").status == 0
-    manual = (ROOT / "docs" / "sql.md").read_text().splitlines()
+    manual = (ROOT / "docs" / "tables.md").read_text().splitlines()
     for folder in (tmp_path / "d.parquet").iterdir():
         schema = pyarrow.dataset.dataset(folder).schema
         assert {str(each.type) for each in schema} <= {"int64", "double", "string"}
