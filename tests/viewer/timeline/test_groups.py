@@ -261,5 +261,5 @@ def test_a_threads_row_shows_the_processor_that_it_holds(drive):
 def test_a_groups_menu_lists_its_members_alone(driver):
     driver.click(100, group(driver, SERVE)["y"], button=1)
     assert driver.timeline.group_menu == placed(driver, f"g:{SERVE}").entry
-    driver.click(150, group(driver, SERVE)["y"] + 56)
+    driver.click(150, group(driver, SERVE)["y"] + 76)
     assert driver.timeline.rows.focus_title == SERVE and len(driver.timeline.rows.entries) == 8
