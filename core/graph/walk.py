@@ -47,14 +47,16 @@ STEP = record_type(
     category="u1",  # the span's, unless a timer or a pause tells better
 )
 # An actor that accounts for `floor` to `cursor` of the `wait` of `waiter`. From `until` back that is queued for
-# `queue`. Unless `turn` is NO_WAIT, the actor is the holder that ended that WAIT. The rest is as in STEP.
+# `queue`. Unless `turn` is NO_WAIT, the actor is the holder that ended that WAIT. `loop` is the stack of the last
+# wait met on the actor, and `is_timed` whether a timer ended the latest of the waits there. The rest is as in STEP.
 _VISIT = record_type(
     floor="i8",
     cursor="i8",
     until="i8",
     marks="i8",
     **dict.fromkeys(("span", "wait", "origin", "wake", "caller"), "i8"),
-    **dict.fromkeys(("row", "waiter", "queue", "turn", "resource", "outer", "release"), "i4"),
+    **dict.fromkeys(("row", "waiter", "queue", "turn", "resource", "outer", "release", "loop"), "i4"),
+    is_timed="?",
 )
 _TALLY = record_type(interval="i8", depth="i8", steps="i8", hops="i8")
 _MOST_HOPS = 1024  # at one instant. Only actors that seem to wait for each other in a ring need more.
@@ -165,6 +167,7 @@ def _move(walk: _Walk, visit: Record, row: int, wake: int) -> None:
     visit["row"] = row
     visit["span"] = span + has_ended
     visit["wake"] = wake
+    visit["loop"], visit["is_timed"] = 0, False
     if len(walk.saturated_of_row) and visit["queue"] == NO_RESOURCE and visit["resource"] == NO_RESOURCE:
         visit["resource"] = walk.saturated_of_row[row]
 
@@ -196,11 +199,12 @@ def _explain_span(walk: _Walk, visit: Record, floor: int) -> None:
     activity = edges.activity_of(graph, span)
     if edges.waits_for_actor(graph, span):
         queued = _wait_at(walk, span)
-        is_explained = queued != NO_WAIT or edges.cause_of(graph, span + 1) != NO_ROW
-        if is_explained and walk.tally[0]["hops"] <= _MOST_HOPS:
+        has_waker = edges.cause_of(graph, span + 1) != NO_ROW
+        is_timed = not has_waker and edges.by_timer(graph, span, span + 1)
+        is_timed |= _lingers(walk, visit, is_timed) and queued == NO_WAIT
+        if (queued != NO_WAIT or (has_waker and not is_timed)) and walk.tally[0]["hops"] <= _MOST_HOPS:
             _follow(walk, visit, floor, queued)
         else:
-            is_timed = edges.by_timer(graph, span, span + 1)
             _emit(walk, visit, visit["row"], span, Category.SLEEP.value if is_timed else category, since, NO_SPAN)
     elif category == Category.IDLE and visit["wait"] != NO_SPAN:
         _leave_to_waiter(walk, visit, since)
@@ -208,6 +212,19 @@ def _explain_span(walk: _Walk, visit: Record, floor: int) -> None:
         _emit(walk, visit, visit["row"], span, Category.NONE.value, since, NO_SPAN)  # Its events were lost.
     else:
         _explain_with_pauses(walk, visit, category, since)
+
+
+@helper
+def _lingers(walk: _Walk, visit: Record, by_timer: bool) -> bool:
+    """Whether a request's wait is behind a loop that went on until a timer fired, whatever it received meanwhile.
+
+    batcher  ┄select┄┐┄select┄┐┄┄select┄┄┐──write──┬──
+                   entry    entry      timer   wakes them
+    """
+    stack = edges.stack_of(walk.graph, visit["span"])
+    if stack != visit["loop"]:
+        visit["loop"], visit["is_timed"] = stack, by_timer
+    return visit["is_timed"] and visit["wait"] != NO_SPAN and not len(walk.saturated_of_row)
 
 
 @helper

@@ -16,7 +16,7 @@ from glviewer.core.index.user_code import functions_of, telling_sites
 from glviewer.core.model.meanings import Mark
 from glviewer.core.model.trace import Trace
 
-_AT_A_SITE = (Limit.SYSCALL, Limit.PEER, Limit.CHURN, Limit.SLEEP, Limit.STUCK, Limit.IDLE)
+_AT_A_SITE = (Limit.SYSCALL, Limit.PEER, Limit.SLEEP, Limit.STUCK, Limit.IDLE)
 _BEHIND_A_RUN = (Limit.PROCESSORS, Limit.SYNC, Limit.PAUSE)
 _NEGLIGIBLE = 0.005  # of every cell. Such bounds are told together, by their limit alone.
 

@@ -108,6 +108,8 @@ def _doing(trace: Trace, entries: Array, workload: Workload) -> Array:
     is_remote = has(marks, REMOTE) & np.isin(use, (Use.UNKNOWN, Use.IDLE, Use.PEER))
     waits_for_event = has(marks, Mark.CHOICE | Mark.CONDITION) & (use == Use.UNKNOWN) & entries["is_unfinished"]
     waits_for_work = idle_stacks(trace)[entries["stack"]] & (use != Use.RUNNING) & ~is_queued
+    # One that keeps a request waiting until its timer fires has work in hand.
+    waits_for_work &= of_a_run | (category != Category.SLEEP) | (entries["caller_stack"] == 0)
     first_that_fits = (
         (category == Category.NONE, Limit.UNKNOWN),
         ((category == Category.FLUSH) | has(run_marks, Mark.TRACER), Limit.RECORDING),
@@ -161,9 +163,8 @@ def _follow_queues(trace: Trace, entries: Array, doing: Array, of_a_run: bool) -
             is_dropped |= of_a_run and resource.size > _LARGE_POOL
         elif of_a_run:
             is_dropped |= doing[members] == Limit.IDLE
-        if (
-            resource.kind == Kind.THUNK and len(np.unique(resource.waits["row"])) == 1
-        ):  # So is a spark's result awaited.
+        if resource.kind == Kind.THUNK and len(np.unique(resource.waits["row"])) == 1:
+            # That is how the result of a spark is awaited.
             is_dropped |= has(name_marks(trace)[own["name"]], Mark.SPARK)
         entries["resource"][members[is_dropped]] = NO_RESOURCE
 

@@ -22,6 +22,7 @@ _STUCK_SHARE = 0.1  # of the trace. What began to wait later may only have been 
 _STUCK_ANYWAY = 1_000_000_000  # unless it has waited this long.
 _FEWEST_SAMPLES_DUE = 40  # With fewer, a shortfall may be chance.
 _SLOW_WAKEUP = 3_000_000  # An idle processor starts in well under a millisecond if there is a core for it.
+_OVERRUN = 1.5  # time slices. The signal that preempts a run may itself be some milliseconds late.
 _FEWEST_SIGNS = 3
 
 
@@ -102,7 +103,7 @@ def _unsampled(trace: Trace) -> float | None:
 
 def _frozen_runs(trace: Trace, time_slice: int) -> Array:
     """Runs that the scheduler would have preempted long before, and in whose middle no processor did anything new."""
-    runs = spans_lasting(trace, Category.RUNNING, 2 * time_slice)
+    runs = spans_lasting(trace, Category.RUNNING, int(_OVERRUN * time_slice))
     runs = runs[is_whole(trace.spans.flags[runs])]
     middle = trace.spans.start[runs] + durations_of(trace, runs) // 2
     is_silent = np.ones(len(runs), bool)

@@ -59,9 +59,11 @@ def _waits(trace: Trace, case: Case) -> _Waits:
         means = entries["time"] / entries["count"]
         entries = entries[means >= NOTE * means[0]]
         return _Waits.of(entries["count"], entries["time"], entries["end"] - entries["start"])
-    stack = heaviest(calling_stacks(trace, entries), entries["time"])
+    stacks = calling_stacks(trace, entries)
+    stack = heaviest(stacks, entries["time"])
+    is_wanted = np.isin(sites["stack"], stacks if case.bound.limit == Limit.CHURN else stack)  # Any call may dial.
     is_blocked = np.isin(trace.activity_of_state[sites["state"]], (Activity.WAITING, Activity.SYSCALL))
-    sites = sites[(sites["stack"] == stack) & (is_blocked if stack else sites["state"] == entries["state"][0])]
+    sites = sites[is_wanted & (is_blocked if stack else sites["state"] == entries["state"][0])]
     means = sites["time"] / sites["count"]
     sites = sites[(means >= NOTE * means[:1].sum()) | (sites["waker"] == sites["waker"][:1].sum())]
     return _Waits.of(sites["count"], sites["time"], sites["most"])
@@ -195,7 +197,9 @@ def _peer(trace: Trace, case: Case) -> Words:
 def _churn(trace: Trace, case: Case) -> Words:
     waits = _waits(trace, case)
     title = f"{case.culprit.called} keeps making new connections"
-    return Words("connection-churn", title, [waits.sentence("dial or handshake")], waits.count)
+    return Words(
+        "connection-churn", title, [f"{waits.sentence()} They were for dials, handshakes or logins."], waits.count
+    )
 
 
 def _sleep(trace: Trace, case: Case) -> Words:

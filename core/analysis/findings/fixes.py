@@ -27,7 +27,7 @@ _MOST_TRIED = 3  # problems
 _FASTER = 2  # times. Most slow code can be made that much quicker.
 _TO_OVERTAKE = 2  # times the saving of the problem before it. Different changes are hard to compare any closer.
 _NO_DIFFERENCE = 0.02
-_MADE_FASTER = ("cpu-hotspot", "syscall", "slow-dependency", "sleep", "connection-churn", "imbalance")
+_MADE_FASTER = ("cpu-hotspot", "syscall", "slow-dependency", "sleep", "imbalance")
 
 
 def with_fixes(trace: Trace, found: list[Finding], progress: Progress | None = None) -> list[Finding]:

@@ -28,6 +28,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_START, Category, Role
 
 _STARVED = 0.4  # of the time. A profiler also misses some samples on a machine that is merely busy.
+_REACHES_P99 = 0.01  # of the time. Requests that come while the process is frozen wait where the trace cannot see.
 _EXPLAINS_THE_REST = 100  # a weight above that of any bound
 _NEEDS_CPU = (Limit.CPU, Limit.WAKING, Limit.SYSCALL, Limit.PROCESSORS, Limit.GC, Limit.SYNC)
 _MOST_TOLD = 3
@@ -85,13 +86,15 @@ def deadlocks(trace: Trace) -> Iterator[Finding]:
 def starvation(trace: Trace) -> Iterator[Finding]:
     signs = starvation_of(trace)
     diagnosis = diagnosis_of(trace)
+    least_frozen = PROBLEM if not diagnosis or diagnosis.workload.is_run else _REACHES_P99
     told = (
         (signs.unsampled, _STARVED, "CPU samples are missing for {} of the time in which something was running."),
-        (signs.frozen, PROBLEM, "For {} of the trace, runs went on past their time slice while nothing else happened."),
+        (signs.frozen, least_frozen, "For {} of the trace, runs outlasted their time slice and nothing else happened."),
         (signs.slow_wakeups, PROBLEM, "For {} of the trace, work waited for milliseconds beside idle processors."),
     )
     if evidence := [sentence.format(percent(share)) for share, least, sentence in told if share >= least]:
         is_felt = diagnosis is not None and np.percentile(diagnosis.workload.latencies, 99) >= FELT
+        is_felt |= signs.frozen >= least_frozen
         yield Finding(
             kind="starved",
             category=Category.RUNNABLE,
@@ -103,7 +106,7 @@ def starvation(trace: Trace) -> Iterator[Finding]:
             cause="starved",
             share=signs.share,
             share_of="its time",
-            weight=_EXPLAINS_THE_REST,
+            weight=_EXPLAINS_THE_REST if signs.share >= PROBLEM else PROBLEM,
             advice=advice_for(trace, "starved"),
             context=Role.PROCESSOR,
         )

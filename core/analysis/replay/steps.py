@@ -86,11 +86,11 @@ class Steps:
         times: tuple[Array, Array],
         target: int = 0,
         resource: int = NO_RESOURCE,
+        span: Array | int = NO_SPAN,
     ) -> None:
-        """Steps that last from one time to another, and replay no span."""
-        self.add(
-            do, places, phase, times[1] - times[0], target=target, resource=resource, collecting=self.paused(*times)
-        )
+        """Steps that last from one time to another."""
+        time = times[1] - times[0]
+        self.add(do, places, phase, time, target=target, span=span, resource=resource, collecting=self.paused(*times))
 
     def paused(self, start: Array, end: Array) -> Array:
         """How much of each time the collector stopped the world."""

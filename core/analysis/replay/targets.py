@@ -71,6 +71,7 @@ def share_in(trace: Trace, code: Code, spans: Array) -> Array:
     marks = marks_at(trace, state, stack)
     is_timed = (category == Category.CHANNEL) & (trace.spans.link[spans + 1] == NO_ROW)
     is_timed |= has(marks_at(trace, state * 0, trace.spans.stack[spans + 1]), Mark.TIMER)
+    is_timed |= has(marks, Mark.CHOICE) & np.isin(stack, stack[is_timed])  # A loop that lingers until its timer fires.
     is_own = np.isin(category, (Category.SYSCALL, Category.SLEEP, Category.NETWORK)) | is_timed
     is_own |= (
         has(marks, REMOTE & ~Mark.POOL) & ~has(marks, Mark.MUTEX) & (trace.activity_of_state[state] == Activity.WAITING)

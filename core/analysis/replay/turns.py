@@ -10,6 +10,7 @@ from glviewer.core.analysis.replay.simulation import PROCESSORS, Do
 from glviewer.core.analysis.replay.steps import Phase, Pieces, Steps
 from glviewer.core.analysis.replay.strands import Strands
 from glviewer.core.base.arrays import Array, Bools
+from glviewer.core.graph.edges import NO_SPAN
 from glviewer.core.graph.queues import NO_RESOURCE
 from glviewer.core.index.marks import has
 from glviewer.core.model.meanings import Mark
@@ -71,10 +72,26 @@ def add_turns(steps: Steps, station: Station, number: int, phase: Phase) -> None
     is_empty = holds["released"] == holds["granted"]
     ready, given = handovers_of(asked, granted, released, station.size)
     is_delayed = asked < ready
-    steps.add_timed(Do.DELAY, place[is_delayed], phase, (asked[is_delayed], ready[is_delayed]), resource=resource)
+    delays = asked[is_delayed], ready[is_delayed]
+    steps.add_timed(Do.DELAY, place[is_delayed], phase, delays, 0, resource, _unseen_holds(excerpt, holds, *delays))
     steps.add(Do.TAKE, place, phase, granted - ready - is_empty, target=number)  # In a tie, an empty one is first.
     for own, at, when in (is_empty, place, phase), (~is_empty, holds["released"], Phase.GIVE):
-        steps.add_timed(Do.GIVE, at[own], when, (released[own], given[own]), number, resource)
+        lingering = released[own], given[own]
+        steps.add_timed(Do.GIVE, at[own], when, lingering, number, resource, _unseen_holds(excerpt, holds, *lingering))
+
+
+def _unseen_holds(excerpt: Excerpt, holds: Array, start: Array, end: Array) -> Array:
+    """For times in which a unit seemed free, what the actor that ended the next wait was doing, or NO_SPAN.
+
+    It had more than the simulation knows of: it was one of several readers, or had taken many units at once.
+    """
+    waits = holds["wait"][holds["wait"] != NOWHERE]
+    waits = waits[excerpt.waker[waits] != NOWHERE]
+    if not len(waits):
+        return np.full(len(start), NO_SPAN)
+    ends = excerpt.time_of(excerpt.finish[waits])
+    following = waits[np.argsort(ends)[np.sort(ends).searchsorted(end).clip(max=len(waits) - 1)]]
+    return excerpt.span[excerpt.at(excerpt.place(excerpt.waker_row[following], (start + end) // 2))]
 
 
 def station_of_jobs(excerpt: Excerpt, strands: Strands, group: Group, jobs: Jobs, is_run: bool) -> Station:

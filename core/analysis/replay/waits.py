@@ -18,6 +18,7 @@ from glviewer.core.graph.edges import NO_SPAN
 from glviewer.core.graph.queues import NO_RESOURCE, Kind, split_by
 from glviewer.core.graph.resources import resources_of
 from glviewer.core.graph.sites import idle_stacks
+from glviewer.core.graph.uses import REMOTE
 from glviewer.core.graph.walk import INTERVAL, walk
 from glviewer.core.index.marks import has
 from glviewer.core.model.meanings import Mark
@@ -95,12 +96,13 @@ def _borrow(steps: Steps, begin: Array, finish: Array) -> Bools:
     path = path[path["interval"] < done][::-1]
     time = path["end"] - path["start"]
     collecting = np.where(path["category"] == Category.GC, time, steps.paused(path["start"], path["end"]))
+    is_blocked = path["category"] == Category.NETWORK  # A library's own actor waits for the reply to a call.
     steps.add(
         Do.DELAY,
         begin[path["interval"]],
         Phase.BODY,
         time,
-        span=path["span"],
+        span=np.where(has(path["marks"], REMOTE & ~Mark.POOL) & is_blocked, path["caller"], path["span"]),
         resource=path["resource"],
         collecting=collecting,
     )

@@ -85,7 +85,7 @@ _OF_FUNCTIONS = {
     Mark.ROUTES: r"\.ServeHTTP$",
     Mark.DISPATCHES: r"Func\.ServeHTTP$|" + _GRPC_STUB,
     Mark.FRAMEWORK: r"^(net/http|runtime|sync|time)\.|^net/http/internal/|" + _GRPC + r"[./]|\._\w+_Handler",
-    Mark.WRAPS_LOCK: r"\)\.(Try)?[rR]?([lL]ock|[uU]nlock)$",
+    Mark.WRAPS_LOCK: r"\)\.(Try)?[rR]?([lL]ock|[uU]nlock)$|/semaphore\.\(\*Weighted\)\.",
     Mark.CONDUIT: r"^(net|os|io|bufio|crypto/tls)\.",
 }
 
