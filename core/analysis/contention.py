@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from glviewer.core.analysis.account.diagnosis import diagnosis_of
 from glviewer.core.analysis.replay.changes import Change
 from glviewer.core.analysis.replay.holds import limits_children
 from glviewer.core.analysis.replay.suggestions import change_for_resource
@@ -35,7 +36,11 @@ def most_contended(trace: Trace) -> list[Contended]:
 
 
 def contended(trace: Trace, resource: Resource) -> Contended:
-    change = change_for_resource(trace, resource)
+    """Named as its finding is, if it has one."""
+    diagnosis = diagnosis_of(trace)
+    bounds = diagnosis.bounds if diagnosis else []
+    culprit = next((each.culprit.name for each in bounds if each.resource is resource and each.culprit), None)
+    change = change_for_resource(trace, resource, culprit)
     has_workers = resource.kind == Kind.WORKERS
     shared = counted(resource.size, "worker" if has_workers and not limits_children(trace, resource) else "slot")
     noun = {Kind.LOCK: "lock", Kind.THUNK: "thunks"}.get(resource.kind, shared)

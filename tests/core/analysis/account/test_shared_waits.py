@@ -3,6 +3,7 @@
 import pytest
 
 from glviewer import core
+from glviewer.core.analysis.contention import most_contended
 from glviewer.core.index.requests import treating_as_requests
 from tests.staging import Stage
 from tests.support import TRACES
@@ -69,6 +70,7 @@ def test_writers_gain_when_the_readers_that_keep_them_out_are_quicker():
     """Readers keep an RWMutex while they call main.askRouter. With the call halved, the mean was 0.41 times as long."""
     trace = core.load(TRACES / "faults" / "readers-convoy.trace.zst")
     assert after(trace, "--faster main.askRouter=2") == pytest.approx(0.41, rel=0.25)
+    assert most_contended(trace)[0].name == f"lock in {first_cause(trace)[2]}" == "lock in main.(*Fleet).Nearest"
 
 
 def test_dials_from_many_call_sites_are_one_problem():
