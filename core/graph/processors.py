@@ -13,7 +13,7 @@ from glviewer.core.model.processors import processor_counts
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Activity, Category, Role
 
-MOMENTS = 1 << 14
+MOMENTS = 1 << 14  # A share is then right to well within one in a hundred.
 _MOST_PROCESSORS = 256  # The others are taken to be like these.
 
 

@@ -16,7 +16,7 @@ from glviewer.core.model.meanings import Mark
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import MAX_STATES
 
-_FEWEST_WAKEUPS = 200
+_FEWEST_WAKEUPS = 200  # Fewer cost nothing that matters, however idle they are.
 _TURNS_EACH = 5  # An actor that is woken less often than this is no looping waiter.
 _FUTILE = 0.7  # of the wake-ups
 _BRIEF = 30_000  # of running, within which an actor has done little but look

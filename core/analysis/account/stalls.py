@@ -23,7 +23,7 @@ _STUCK_ANYWAY = 1_000_000_000  # unless it has waited this long.
 _FEWEST_SAMPLES_DUE = 40  # With fewer, a shortfall may be chance.
 _SLOW_WAKEUP = 3_000_000  # An idle processor starts in well under a millisecond if there is a core for it.
 _OVERRUN = 1.5  # time slices. The signal that preempts a run may itself be some milliseconds late.
-_FEWEST_SIGNS = 3
+_FEWEST_SIGNS = 3  # Any machine stalls once or twice.
 
 
 class Starvation(NamedTuple):

@@ -27,7 +27,7 @@ from glviewer.core.model.trace import Trace
 
 Headline = tuple[str, Change]
 Verdict = Literal["slower", "faster", "same", "mixed"]
-_FEWEST_OPERATIONS = 20
+_FEWEST_OPERATIONS = 20  # With fewer, a rate of them is mostly chance.
 _CAUSES_TOLD = 2
 _SITES_EXAMINED = 50
 

@@ -54,7 +54,7 @@ _BY_ANY_HELPER = (Category.SYSCALL, Category.NETWORK, Category.SLEEP)  # A lock 
 # Small causes get coarser words until those past the first few hold little of the time.
 _CAUSES_READ = 8
 _MOST_UNREAD = 0.15
-_STANDS_ALONE = 0.04
+_STANDS_ALONE = 0.04  # of the time. A smaller cause is not worth a line of its own.
 
 
 @dataclass(frozen=True, eq=False)

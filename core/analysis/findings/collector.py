@@ -19,7 +19,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, Activity, Category, Role
 
 _NO_ROOM = 1.03  # The goal for the heap, over what is live. Even GOGC=5 leaves more.
-_LONG_PAUSE = 2_000_000
+_LONG_PAUSE = 2_000_000  # A usual one is well under a millisecond.
 
 
 def collector_words(trace: Trace, culprit: Culprit) -> Words:

@@ -26,7 +26,7 @@ FUTILE = 0.9  # A change that leaves more than this saves no more than noise.
 _MOST_TRIED = 3  # problems
 _FASTER = 2  # times. Most slow code can be made that much quicker.
 _TO_OVERTAKE = 2  # times the saving of the problem before it. Different changes are hard to compare any closer.
-_NO_DIFFERENCE = 0.02
+_NO_DIFFERENCE = 0.02  # A replay with no change may be off by this much.
 _MADE_FASTER = ("cpu-hotspot", "syscall", "slow-dependency", "sleep", "imbalance")
 
 

@@ -28,14 +28,14 @@ from glviewer.core.model.vocabulary import Category, Role
 PROBLEM = 0.25  # of a cell's time
 NOTE = 0.1  # of a cell's time, and of the size at which a bound matters
 FELT = 4_000_000  # for each request. A user, or a service that makes several such calls, would notice.
-FELT_IN_A_RUN = 10_000_000
+FELT_IN_A_RUN = 10_000_000  # A process takes about this long just to start.
 _ORDINARY = 12_000_000  # for each request. A healthy database or upstream server may well take that long.
 FEWEST_SIGNS = 3  # slow requests, collections or samples, for a pattern to be more than chance
 _ADDS_UP = 300_000  # for each request. Less is within what any server spends on its own machinery.
 _STEADY = 0.1  # of the trace, summed over all requests. Then a delay that is not felt still costs capacity.
 _ALWAYS_COLLECTING = 0.4  # of the trace. A collector with room to breathe runs for a few percent.
 _TAIL_WEIGHT = 4  # The same time does more harm when a few requests bear all of it.
-P99 = 0.01
+P99 = 0.01  # The share of the requests that lie beyond it.
 # A healthy program's time is made of these too. They must be felt, and rank below waste of the same size.
 _MAY_BE_MEANT = (Limit.PEER, Limit.SLEEP, Limit.IMBALANCE)
 # These are the program's work itself, and not waste. Something always bounds a program, so they must be larger.

@@ -12,7 +12,7 @@ from glviewer.core.analysis.explain import subjects
 from glviewer.core.analysis.explain.causes import wait_phrase
 from glviewer.core.analysis.findings.evidence import herd_words
 from glviewer.core.analysis.findings.finding import Finding, advice_for
-from glviewer.core.analysis.findings.judging import FELT, FELT_IN_A_RUN, NOTE, PROBLEM
+from glviewer.core.analysis.findings.judging import FELT, FELT_IN_A_RUN, NOTE, P99, PROBLEM
 from glviewer.core.analysis.wording import at_site, percent
 from glviewer.core.base.units import counted, format_duration, format_time, plural
 from glviewer.core.graph.processors import occupancy_of
@@ -28,7 +28,6 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_START, Category, Role
 
 _STARVED = 0.4  # of the time. A profiler also misses some samples on a machine that is merely busy.
-_REACHES_P99 = 0.01  # of the time. Requests that come while the process is frozen wait where the trace cannot see.
 _EXPLAINS_THE_REST = 100  # a weight above that of any bound
 _NEEDS_CPU = (Limit.CPU, Limit.WAKING, Limit.SYSCALL, Limit.PROCESSORS, Limit.GC, Limit.SYNC)
 _MOST_TOLD = 3
@@ -86,7 +85,8 @@ def deadlocks(trace: Trace) -> Iterator[Finding]:
 def starvation(trace: Trace) -> Iterator[Finding]:
     signs = starvation_of(trace)
     diagnosis = diagnosis_of(trace)
-    least_frozen = PROBLEM if not diagnosis or diagnosis.workload.is_run else _REACHES_P99
+    # Requests that come while the process is frozen wait where the trace cannot see them.
+    least_frozen = PROBLEM if not diagnosis or diagnosis.workload.is_run else P99
     told = (
         (signs.unsampled, _STARVED, "CPU samples are missing for {} of the time in which something was running."),
         (signs.frozen, least_frozen, "For {} of the trace, runs outlasted their time slice and nothing else happened."),

@@ -18,7 +18,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW
 
 _FEWEST = 10  # of a name, for a median to mean much
-_TIMES_THE_MEDIAN = 5
+_TIMES_THE_MEDIAN = 5  # Work of one name commonly varies by less.
 
 
 def slow_outliers(trace: Trace) -> Iterator[Finding]:

@@ -17,7 +17,7 @@ _MOST_TRIED = 64  # numbers of clients
 _STEADIER = 0.5  # The think times vary at most this much, against the times from one request to the next.
 _BRIEF = 0.1  # of that time. Clients that think for less are always waiting for a reply.
 _MOST_KINDS = 16
-_MOST_CHAINS = 256
+_MOST_CHAINS = 256  # connections. Each becomes a queue of the simulation.
 
 
 class Clients(NamedTuple):

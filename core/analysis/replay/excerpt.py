@@ -19,7 +19,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, NO_ROW, WOKEN, Activity, Category, Role
 
 NOWHERE = -1
-_WINDOWS = 3
+_WINDOWS = 3  # for the beginning, the middle and the end
 _FOR_THE_TAIL = 2  # times the spans that are wanted in all. A tail cannot be replayed in less than it lasts.
 _TIME_BITS = 42
 LONGEST = (1 << _TIME_BITS) - 1  # of a window: over an hour

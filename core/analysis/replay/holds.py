@@ -27,7 +27,7 @@ from glviewer.core.model.vocabulary import NO_ROW
 # Places. `wait` is the position of the span from `asked` to `granted`, or NOWHERE if it did not have to wait.
 HOLD = record_type(asked="i8", granted="i8", released="i8", wait="i8")
 _RELEASE = record_type(since="i8", place="i8", is_from_own_wait="?", is_for_many="?", wait="i8")
-_NEARLY_ALL = 0.9
+_NEARLY_ALL = 0.9  # The ends of the trace cut some off.
 
 
 class Station(NamedTuple):

@@ -29,7 +29,7 @@ from glviewer.core.model.stack_labels import has_call_sites
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, Activity, Category, InstantKind
 
-_NEARLY_ALL = 0.9
+_NEARLY_ALL = 0.9  # of its waits. The collector and its start add a few elsewhere.
 _TIMER_SLACK = 1_000_000  # A sleep ends up to this much late, however short it is.
 _MOST_OFFERED = 5
 

@@ -24,7 +24,7 @@ from glviewer.core.index.marks import has
 from glviewer.core.model.meanings import Mark
 from glviewer.core.model.vocabulary import Activity, Category
 
-_FEWEST_TICKS = 8
+_FEWEST_TICKS = 8  # Fewer may be regular by chance.
 _MOST_BORROWED = 4  # steps of critical paths for each span. Past that, waits are plain delays.
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from glviewer.core.base.arrays import Array, Float64, Int64
 from glviewer.core.base.jit import helper, kernel
 
-_STRIDES_IN_A_WINDOW = 128
+_STRIDES_IN_A_WINDOW = 128  # A window that moves less than this hardly changes its mean.
 
 
 class Steps(NamedTuple):

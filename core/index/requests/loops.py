@@ -12,7 +12,7 @@ from glviewer.core.model.vocabulary import CUT_END, Activity
 
 _RECEIVES = Mark.RECEIVE | Mark.CHOICE | Mark.CONDITION | Mark.SOCKET
 _LONG_LIFE = 0.25  # of the trace
-_MANY_TURNS = 8
+_MANY_TURNS = 8  # for each actor. Fewer may be the steps of one piece of work.
 _ONCE_A_TURN = 0.25  # of the stretches between two receives that have it
 
 

@@ -16,8 +16,8 @@ from glviewer.core.base.units import counted, format_bytes, format_duration
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, Category, Role
 
-_ROOMY_NURSERY = 32 << 20
-_POOR_BALANCE = 0.3
+_ROOMY_NURSERY = 32 << 20  # A larger one outgrows the caches, and seldom helps.
+_POOR_BALANCE = 0.3  # Below it one capability does most of the copying.
 
 
 def _for_a_census(trace: Trace, cycles: Collections) -> Array:

@@ -17,10 +17,10 @@ from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category
 
-_LEAST_GROWTH = 1 << 20
-_LEAST_UNPROFILED_GROWTH = 4 << 20
+_LEAST_GROWTH = 1 << 20  # Buffers and tables that fill once come to less.
+_LEAST_UNPROFILED_GROWTH = 4 << 20  # Major collections are rare, so their readings are coarser.
 _GROWTH_SHARE = 0.1  # of the peak
-_FEWEST_READINGS = 3
+_FEWEST_READINGS = 3  # Fewer cannot tell a climb from a step.
 _LATE = 0.6  # of the program's own time
 _LATE_MAJOR = 0.4  # One comes when the old generation has doubled, so steady growth has its last after about a half.
 _RISE_IN_A_THIRD = 0.1  # of the whole rise

@@ -14,8 +14,8 @@ from glviewer.core.model.meanings import Mark
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category, Role
 
-_FEWEST = 8
-_WASTED_SHARE = 0.75
+_FEWEST = 8  # With fewer, the share that is wasted is chance.
+_WASTED_SHARE = 0.75  # A sound divide and conquer lets half fizzle.
 _IDLE_SHARE = 0.25  # of the capabilities' time
 _TINY = 5000  # nanoseconds of running for each spark
 _FATES = {
