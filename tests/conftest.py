@@ -67,10 +67,10 @@ def drive():
 @pytest.fixture
 def on_disk(monkeypatch):
     """A budget that no trace fits in. Gives the folder of indexes."""
-    from glviewer.core.base.spilling import spill_above
+    from glviewer.core.base.room import keep_within
     from glviewer.core.model.storage import budget, column_file, folder
 
     monkeypatch.setattr(budget, "memory_budget", lambda: 1)
     monkeypatch.setattr(column_file, "_HUGE_PAGE", mmap.ALLOCATIONGRANULARITY)
     yield folder.index_folder()
-    spill_above(1 << 62, folder.index_folder())
+    keep_within(None)

@@ -41,7 +41,7 @@ def progressive(path, start, end, chance):
 
 def index(path, start, end, chance):
     """Loads into files, reopens, and reopens again after one of them is cut or loses its end."""
-    from glviewer.core.base.spilling import spill_above
+    from glviewer.core.base.room import keep_within
     from glviewer.core.model.storage import budget, column_file, folder
 
     def on_disk():
@@ -53,7 +53,7 @@ def index(path, start, end, chance):
         _assert_same(trace, expected)
         return trace
 
-    spill_above(1 << 62, folder.index_folder())
+    keep_within(None)
     shutil.rmtree(folder.index_folder(), ignore_errors=True)
     expected = load(path, start=start, end=end)
     yield on_disk()

@@ -2,13 +2,9 @@
 
 import contextlib
 import ctypes
-import mmap
 import sys
 import threading
 
-from glviewer.core.base.arrays import Array
-
-_HUGE_FROM = 4 << 20
 _M_TRIM_THRESHOLD = -1
 _M_MMAP_THRESHOLD = -3
 _LARGEST_REUSED = 8 << 20  # Larger blocks are mostly spare room, which takes no memory until reuse clears it.
@@ -25,15 +21,12 @@ def keep_freed_memory() -> None:
             ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, _MOST_KEPT)
 
 
+def keeps_freed_memory() -> bool:
+    return hasattr(_thread, "keeps")
+
+
 def give_back_freed_memory() -> None:
     """glibc keeps freed blocks of under 32 MB for later. A load frees many, and never needs them again."""
-    if sys.platform == "linux" and not hasattr(_thread, "keeps"):
+    if sys.platform == "linux" and not keeps_freed_memory():
         with contextlib.suppress(AttributeError):  # Other C libraries do it by themselves.
             ctypes.CDLL(None).malloc_trim(0)
-
-
-def use_small_pages(untouched: Array) -> None:
-    """numpy asks for huge ones. They are quicker, but an array that is filled at many places takes them all early."""
-    if sys.platform == "linux" and untouched.nbytes >= _HUGE_FROM:
-        first = ctypes.c_void_p(untouched.ctypes.data & -mmap.PAGESIZE)
-        ctypes.CDLL(None).madvise(first, ctypes.c_size_t(untouched.nbytes), mmap.MADV_NOHUGEPAGE)

@@ -12,7 +12,6 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
-THREAD_PREPARATIONS: list[Callable[[], object]] = []  # What each new worker thread does first.
 _CPU_QUOTAS = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])  # in versions 2 and 1 of cgroups
 _share = threading.local()
 
@@ -36,21 +35,12 @@ def cores() -> int:
     return count
 
 
-def prepare_thread() -> None:
-    for prepare in THREAD_PREPARATIONS:
-        prepare()
-
-
-def thread_pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads, initializer=prepare_thread)
-
-
 class Worker:
     """Does some work in order on another thread, while the caller prepares more. With one core it does it at once."""
 
     def __init__(self, in_flight: int) -> None:
         """`submit` waits until fewer than `in_flight` are unfinished."""
-        self._pool = thread_pool(1) if cores() > 1 else None
+        self._pool = ThreadPoolExecutor(1) if cores() > 1 else None
         self._pending: deque[Future[object]] = deque()
         self._in_flight = in_flight
 
@@ -99,7 +89,7 @@ def on_every_core(work: Callable[[Item], object], items: Iterable[Item]) -> None
                 raise
 
     helpers = min(cores(), len(waiting)) - 1
-    with thread_pool(max(helpers, 1)) as pool:
+    with ThreadPoolExecutor(max(helpers, 1)) as pool:
         others = [pool.submit(keep_working) for _ in range(helpers)]
         keep_working()
         for other in others:

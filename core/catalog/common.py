@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, index_type
 from glviewer.core.index import scoping
 from glviewer.core.index.requests import requests_of
 from glviewer.core.index.span_search import owners_of
@@ -12,7 +12,7 @@ from glviewer.core.model.totals import time_by_activity
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, WOKEN, Activity, Role
 from glviewer.core.tables import trace_columns
-from glviewer.core.tables.columns import Column, Subject, Table, Unit, computed
+from glviewer.core.tables.columns import Column, Subject, Table, Unit, computed, listed_in_parts
 from glviewer.core.tables.trace_columns import (
     ACTIVITIES,
     CUTS,
@@ -80,7 +80,11 @@ def logs(trace: Trace, scope: Scope | None = None) -> Table:
 
 def spans(trace: Trace, scope: Scope | None = None) -> Table:
     """Row by row, without the gaps."""
-    return some_spans(trace, scoping.spans_in(trace, scope or Scope.whole(trace)))
+    within, parts = scope or Scope.whole(trace), list(trace.spans.parts())
+    lines = listed_in_parts(
+        len(parts), lambda part: scoping.spans_in(trace, within, parts[part]), index_type(len(trace.spans))
+    )
+    return some_spans(trace, lines)
 
 
 def some_spans(trace: Trace, lines: Array) -> Table:
@@ -92,7 +96,7 @@ def some_spans(trace: Trace, lines: Array) -> Table:
         return np.where(spans.flags[at] & WOKEN, 0, spans.stack[at])
 
     def duration(at: Array) -> Array:
-        return spans.start.take(at + 1, mode="clip") - spans.start[at]
+        return spans.end[at] - spans.start[at]
 
     tag_sets = computed(count, lambda at: labels.tag_set_of_stack[own_stack(at)])
     columns: tuple[Column, ...] = (

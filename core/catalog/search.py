@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, joined_parts
 from glviewer.core.base.progress import Progress
 from glviewer.core.index.string_search import strings_containing
 from glviewer.core.model.trace import Trace
@@ -63,9 +63,11 @@ def _cell_test(trace: Trace, word: str) -> Callable[[Column, Array], Array]:
 
 
 def _with_word(trace: Trace, table: Table, word: str, progress: Progress) -> Table:
-    test, kept = _cell_test(trace, word), [table.lines[:0]]
-    for at in range(0, len(table), _LINES_AT_ONCE):
+    test = _cell_test(trace, word)
+
+    def kept(at: int) -> Array:
         progress.report(at / len(table))
         lines = table.lines[at : at + _LINES_AT_ONCE]
-        kept.append(lines[np.any([test(column, lines) for column in table.columns], axis=0)])
-    return replace(table, lines=np.concatenate(kept))
+        return lines[np.any([test(column, lines) for column in table.columns], axis=0)]
+
+    return replace(table, lines=joined_parts(map(kept, range(0, len(table), _LINES_AT_ONCE)), table.lines.dtype))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, in_range
+from glviewer.core.base.arrays import Array, in_range, index_type, joined_parts
 from glviewer.core.base.indexing import summed
 from glviewer.core.base.text import without_receiver
 from glviewer.core.catalog import common
@@ -127,7 +127,10 @@ def spans_through(trace: Trace, function: int, scope: Scope) -> Array:
         return np.zeros(0, np.int32)
     kinds = stacks[spans.kinds["stack"]] & (spans.kinds["flags"] & WOKEN == 0)
     kinds &= trace.activity_of_state[spans.kinds["state"]] != Activity.NONE
-    return scoping.spans_in(trace, replace(scope, spans=scoping.of_kinds(trace, kinds, scope.spans)))
+    scope = replace(scope, spans=scoping.of_kinds(trace, kinds, scope.spans))
+    return joined_parts(
+        (scoping.spans_in(trace, scope, part) for part in trace.spans.parts()), index_type(len(trace.spans))
+    )
 
 
 def samples_through(trace: Trace, function: int, scope: Scope) -> Array:

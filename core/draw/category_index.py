@@ -11,6 +11,7 @@ import numpy as np
 from glviewer.core.base.arrays import Array, Bools, Int64, Record, UInt8
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.base.parallel import cores, on_every_core
+from glviewer.core.base.room import large_zeros
 from glviewer.core.draw.mixes import add_packed, add_time, new_mix, packed
 from glviewer.core.model import cursor
 from glviewer.core.model.cursor import Batch, Cursor, new_batch
@@ -60,7 +61,7 @@ def build_category_index(trace: Trace, wanted: Array | None = None, hide: bool =
     spans, lanes, filtered = trace.spans, trace.lanes, _EVERY_SPAN
     category = trace.category_of_state[spans.kinds["state"]]
     if wanted is not None:
-        filtered, column = np.empty(len(spans), np.uint8), spans.by_kind(category)
+        filtered, column = large_zeros(len(spans), np.uint8), spans.by_kind(category)
         unwanted = int(Category.NONE if hide else Category.DIMMED)
         on_every_core(lambda part: _mask(column[part], wanted[part], unwanted, filtered[part]), spans.parts())
     store = trace.store if wanted is None else IN_MEMORY
@@ -120,7 +121,7 @@ def read_slot(index: CategoryIndex, slot: int) -> tuple[int, int, int]:
 
 
 @helper
-def _category_of(index: CategoryIndex, slot: Record) -> int:
+def category_of(index: CategoryIndex, slot: Record) -> int:
     if len(index.filtered):
         return index.filtered[np.uint64(slot["span"])] + 0
     return index.category[np.uint64(slot["kind"])] + 0
@@ -176,16 +177,22 @@ def _blocks_from(first: int, stop: int, bits: int) -> range:
 @kernel
 def _index_spans(index: CategoryIndex, first: Int64, stop: Int64, turn: int, turns: int, mix: Int64) -> None:
     """Fills the finest level, for one of `turns` equal shares of each lane."""
+    batch = index.batch
+    at_once = len(batch) - 1 >> _BLOCK_BITS
     for lane in range(len(first)):
         low, count = -(-first[lane] >> _BLOCK_BITS), len(_blocks_from(first[lane], stop[lane], _BLOCK_BITS))
-        for number in range(low + count * turn // turns, low + count * (turn + 1) // turns):
-            slot, block = number << _BLOCK_BITS, index.blocks[np.uint64(number)]
-            count = cursor.read_slots(index.spans, slot, min(slot + _BLOCK + 1, stop[lane]), index.batch)
-            block[_BLOCK_START], present = index.batch[0]["start"], 0
-            if count > _BLOCK:
-                for each in index.batch[:_BLOCK]:
-                    present = add_time(mix, present, _category_of(index, each), each["end"] - each["start"])
-                block[_BLOCK_MIX] = packed(mix, present, index.batch[_BLOCK]["start"] - block[_BLOCK_START])
+        last = low + count * (turn + 1) // turns
+        for number in range(low + count * turn // turns, last, at_once):
+            reach = min(number + at_once, last) << _BLOCK_BITS
+            read = cursor.read_slots(index.spans, number << _BLOCK_BITS, min(reach + 1, stop[lane]), batch)
+            for at in range(0, min(read, reach - (number << _BLOCK_BITS)), _BLOCK):
+                block, present = index.blocks[np.uint64(number + (at >> _BLOCK_BITS))], 0
+                block[_BLOCK_START] = batch[at]["start"]
+                if at + _BLOCK < read:
+                    for place in range(_BLOCK):
+                        each = batch[np.uint64(at + place)]
+                        present = add_time(mix, present, category_of(index, each), each["end"] - each["start"])
+                    block[_BLOCK_MIX] = packed(mix, present, batch[at + _BLOCK]["start"] - block[_BLOCK_START])
 
 
 @kernel

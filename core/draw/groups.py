@@ -11,7 +11,7 @@ from glviewer.core.base.jit import kernel
 from glviewer.core.index.actors import of_the_runtime, pools_of
 from glviewer.core.index.requests import requests_of, stand_for_the_run
 from glviewer.core.index.user_code import has_own_frames
-from glviewer.core.model.cursor import Cursor, read_span
+from glviewer.core.model.cursor import Batch, Cursor, about_kind, new_batch, read_slots
 from glviewer.core.model.storage.store import Columns
 from glviewer.core.model.symbols import Strings
 from glviewer.core.model.trace import Trace
@@ -84,7 +84,7 @@ def actor_groups(trace: Trace) -> Groups:
 
     def weighed() -> Columns:
         sums = np.zeros(len(names)), np.zeros(len(names)), np.zeros(len(names), np.int64)
-        _weigh(spans.cursor(), first, stop, group, activity, is_held_up, *sums)
+        _weigh(spans.cursor(), new_batch(), first, stop, group, activity, is_held_up, *sums)
         return dict(zip(("worked", "held_up", "changes"), sums, strict=True))
 
     worked, held_up, changes = trace.store.kept("weights", weighed, group).values()
@@ -122,6 +122,7 @@ def _are_helpers(trace: Trace, first: Array, stop: Array, group: Array) -> Array
 @kernel
 def _weigh(
     spans: Cursor,
+    batch: Batch,
     first: Int64,
     stop: Int64,
     group: Int32,
@@ -138,9 +139,9 @@ def _weigh(
         for run in range(first[member] + 0, stop[member] + 0, stride):
             taken = min(_SAMPLE, stop[member] - run)
             weight = min(stride, stop[member] - run) / taken
-            for span in range(run, run + taken):
-                start, end, kind = read_span(spans, span)
-                time, doing = (end - start) * weight, activity[kind.state]
+            for each in batch[: read_slots(spans, run, run + taken, batch)]:
+                kind = about_kind(spans, each["kind"])
+                time, doing = (each["end"] - each["start"]) * weight, activity[kind.state]
                 # A call or wait that outlasts the whole trace, such as one for signals, is neither.
                 ends = kind.flags & (CUT_START | CUT_END) != CUT_START | CUT_END
                 if doing == Activity.RUNNING or (doing == Activity.SYSCALL and ends):

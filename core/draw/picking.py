@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, joined_parts
 from glviewer.core.draw.detail import RESOLVED
-from glviewer.core.model.spans import PART, SpanColumn
+from glviewer.core.model.spans import PART, SpanColumn, Spans
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import GAP, NO_ROW, InstantKind, Role
 
@@ -23,7 +23,11 @@ def spans_between(trace: Trace, lane: int, start: int, end: int, most: int | Non
     spans, slots = trace.spans, trace.slots_in(lane)
     first = _first_ending_after(trace, slots, start)
     slots = range(first, spans.first_starting_after(range(first, slots.stop), end - 1))[:most]
-    found: Array = spans.in_slot[slots.start : slots.stop]
+    parts = (_with_length(spans, spans.in_slot[part]) for part in spans.parts(slots))
+    return next(parts) if 0 < len(slots) <= PART else joined_parts(parts, np.int64)
+
+
+def _with_length(spans: Spans, found: Array) -> Array:
     return found[(spans.state[found] != GAP) & (spans.end[found] > spans.start[found])]
 
 

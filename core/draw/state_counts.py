@@ -11,9 +11,10 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, Float64, Int64, UInt8, UInt32
 from glviewer.core.base.jit import helper, kernel
-from glviewer.core.draw.category_index import CategoryIndex, block_at, first_ending_after, read_slot
+from glviewer.core.draw.category_index import CategoryIndex, block_at, category_of, first_ending_after, read_slot
 from glviewer.core.draw.detail import Columns
 from glviewer.core.draw.mixes import BANDS, add_packed, add_time, lowest_category
+from glviewer.core.model.cursor import read_slots
 from glviewer.core.model.vocabulary import Category
 
 _WHOLE_BITS = 13  # The tile of a whole trace has up to 2**13 bins.
@@ -78,8 +79,15 @@ def _sum_twice(
 def _add_step(changes: Array, shift: int, time: int, step: int) -> None:
     """From `time` on there are `step` more. `changes` holds each bin's time less that of the bin before."""
     at = time >> shift
-    changes[at] += step * ((at + 1 << shift) - time)
-    changes[at + 1] += step * (time - (at << shift))
+    changes[np.uint64(at)] += step * ((at + 1 << shift) - time)
+    changes[np.uint64(at + 1)] += step * (time - (at << shift))
+
+
+@helper
+def _add_span(changes: Array, grid: Grid, start: int, end: int, count: int) -> None:
+    since, length = grid.first << grid.shift, grid.bins << grid.shift
+    _add_step(changes, grid.shift, min(max(start - since, 0), length), count)
+    _add_step(changes, grid.shift, min(max(end - since, 0), length), -count)
 
 
 @kernel
@@ -89,6 +97,10 @@ def _add_lanes(
     since, length = grid.first << grid.shift, grid.bins << grid.shift
     half_bin = (1 << grid.shift) / 2
     for lane in range(len(first)):
+        if stop[lane] - first[lane] < len(index.batch):
+            for each in index.batch[: read_slots(index.spans, first[lane], stop[lane], index.batch)]:
+                _add_span(changes[np.uint64(category_of(index, each))], grid, each["start"], each["end"], _ONE)
+            continue
         slot, start = first_ending_after(index, first[lane] + 0, stop[lane] + 0, since, half_bin), since
         while slot < stop[lane] and start - since < length:
             size, start, end, shares = block_at(index, slot, stop[lane] + 0, half_bin)
@@ -100,8 +112,7 @@ def _add_lanes(
             slot += max(size, 1)
             while present:
                 category, present = lowest_category(present), present & present - 1
-                _add_step(changes[category], grid.shift, min(max(start - since, 0), length), mix[category])
-                _add_step(changes[category], grid.shift, min(max(end - since, 0), length), -mix[category])
+                _add_span(changes[category], grid, start, end, mix[category])
                 mix[category] = 0
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.progress import Progress
+from glviewer.core.base.room import large_zeros
 from glviewer.core.filters.syntax import (
     BARE,
     WORD_FIELD,
@@ -121,7 +122,7 @@ class Domain:
         @functools.cache
         def evaluate() -> Array:
             _EVALUATING.set(self._progress)
-            mask = np.empty(self.size, bool)
+            mask = large_zeros(self.size, bool)
             for first in range(0, self.size, CHUNK):
                 self._progress.report(first / self.size, "Filtering")
                 part = slice(first, min(first + CHUNK, self.size))

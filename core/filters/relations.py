@@ -57,7 +57,7 @@ def rows_of_requests(trace: Trace, mask: Array) -> Array:
 
 
 def spans_of_requests(trace: Trace, mask: Array) -> Array:
-    spans, requests = np.zeros(len(trace.spans), bool), requests_of(trace)
+    spans, requests = trace.spans.new_mask(), requests_of(trace)
     overlaps.mark(trace, requests.row[mask], requests.start[mask], requests.end[mask], spans)
     return spans
 
@@ -67,7 +67,7 @@ def rows_of_logs(trace: Trace, mask: Array) -> Array:
 
 
 def spans_of_regions(trace: Trace, mask: Array, spans: Array | None = None) -> Array:
-    spans = np.zeros(len(trace.spans), bool) if spans is None else spans
+    spans = trace.spans.new_mask() if spans is None else spans
     regions, chosen = trace.regions, np.flatnonzero(mask)
     overlaps.mark(trace, regions.row[chosen], regions.start[chosen], regions.end[chosen], spans)
     drawn = overlaps.region_spans(trace)
@@ -76,7 +76,7 @@ def spans_of_regions(trace: Trace, mask: Array, spans: Array | None = None) -> A
 
 
 def spans_of_logs(trace: Trace, mask: Array, spans: Array | None = None) -> Array:
-    spans = np.zeros(len(trace.spans), bool) if spans is None else spans
+    spans = trace.spans.new_mask() if spans is None else spans
     times = trace.instants.time[mask]
     overlaps.mark(trace, trace.instants.row[mask], times, times, spans)
     return spans
@@ -85,7 +85,7 @@ def spans_of_logs(trace: Trace, mask: Array, spans: Array | None = None) -> Arra
 def spans_of_tasks(trace: Trace, mask: Array) -> Array:
     """Its own span, its regions and logs, where it begins and ends, and all between if one row does both."""
     family, tasks = with_subtasks(trace, mask), trace.tasks
-    spans, chosen = np.zeros(len(trace.spans), bool), np.flatnonzero(family)
+    spans, chosen = trace.spans.new_mask(), np.flatnonzero(family)
     spans[trace.rows.first_span[_task_rows(trace, chosen)]] = True
 
     stays = np.append(tasks.row == tasks.end_row, False)

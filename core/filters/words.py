@@ -142,15 +142,12 @@ class WordSearch:
     @cached_property
     def _marked(self) -> tuple[Array, int]:
         trace = self._trace
-        mask = relations.spans_of_tasks(trace, self._tasks) if self._tasks.any() else self._no_spans()
+        mask = relations.spans_of_tasks(trace, self._tasks) if self._tasks.any() else self._trace.spans.new_mask()
         if self._regions.any():
             relations.spans_of_regions(trace, self._regions, mask)
         if self._requests.any():
             mask |= relations.spans_of_requests(trace, self._requests)
         return mask, self._mark_direct(mask, self.rows)
-
-    def _no_spans(self) -> Array:
-        return np.zeros(len(self._trace.spans), np.bool_)
 
     def _mark_direct(self, mask: Array, rows: Array) -> int:
         relations.spans_of_logs(self._trace, self._instants, mask)
@@ -170,7 +167,7 @@ class WordSearch:
 
     def stops(self) -> Array:
         """A mask for stepping through the matches: a row, region, task or request counts once."""
-        trace, mask = self._trace, self._no_spans()
+        trace, mask = self._trace, self._trace.spans.new_mask()
         drawn = overlaps.region_spans(trace)
         mask[drawn[self._regions[trace.spans.link[drawn]]]] = True
         mask[trace.rows.first_span[:-1][self.rows & (np.diff(trace.rows.first_span) > 0)]] = True

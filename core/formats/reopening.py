@@ -7,7 +7,7 @@ whole. That is worked out again only if the file system says that this is anothe
 import hashlib
 import os
 import weakref
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -15,7 +15,6 @@ from typing import IO, Any
 
 import xxhash
 
-from glviewer.core.base.parallel import thread_pool
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.catz.extras import with_extras
 from glviewer.core.formats.catz.manifest import columns_of, describe, trace_of
@@ -50,7 +49,7 @@ class Reopening:
     def _begin_hashing(self) -> None:
         """Beside the reader's first pass, so that the two share one read from the disk."""
         if self.store.key and not self._hashing:
-            pool = thread_pool(1)
+            pool = ThreadPoolExecutor(1)
             self._hashing = pool.submit(self._digest)
             pool.shutdown(wait=False)
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8, joined_parts
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.index.marks import has, stack_marks
 from glviewer.core.model import cursor
@@ -23,6 +23,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, NO_ROW, WOKEN, Activity, Category, Role
 
 NO_SPAN = -1
+_LONGEST_STRIDE = 128  # slots. A hint that is further off is no help.
 
 
 class Ending(IntEnum):
@@ -81,9 +82,7 @@ def spans_where(trace: Trace, states: Bools, stacks: Bools, until: int | None = 
     parts = spans.in_parts_where(
         states[kinds["state"]] & stacks[kinds["stack"]], trace.spans_of(trace.rows_of(Role.ACTOR))
     )
-    return np.concatenate(
-        [np.zeros(0, np.int64), *(part[spans.start[part] < until] if until else part for part in parts)]
-    )
+    return joined_parts((part[spans.start[part] < until] if until else part for part in parts), np.int64)
 
 
 def last_spans(trace: Trace) -> Int64:
@@ -137,6 +136,12 @@ def flags_of(graph: Graph, span: int) -> int:
 
 
 @helper
+def read_span(graph: Graph, span: int) -> tuple[int, int, cursor.Kind]:
+    """Its start, end and kind, in one look-up."""
+    return cursor.read_span(graph.spans, span)
+
+
+@helper
 def category_of(graph: Graph, span: int) -> int:
     return graph.category[state_of(graph, span)]
 
@@ -172,36 +177,36 @@ def slot_before(graph: Graph, row: int, time: int, hint: int) -> int:
     high = stop_slot(graph, row) + 0
     probe = hint + 1
     stride = 2
-    while low <= probe < high:
+    while low <= probe < high and stride <= _LONGEST_STRIDE:
         if cursor.start_of_slot(graph.spans, probe) < time:
             low = probe + 1
         else:
             high = probe
         probe = probe - stride
         stride = 2 * stride
-    while low < high:
-        middle = (low + high) // 2
-        if cursor.start_of_slot(graph.spans, middle) < time:
-            low = middle + 1
-        else:
-            high = middle
-    return low - 1
+    if high - low > _LONGEST_STRIDE:  # A search of the whole lane begins with the same probes, which stay in the cache.
+        low = first_slot(graph, row) + 0
+        high = stop_slot(graph, row) + 0
+    return cursor.first_starting_after(graph.spans, low, high, time - 1) - 1
 
 
 @helper
 def cause_of(graph: Graph, woken: int) -> int:
     """The actor that made a span runnable, unless it only ran a timer; else NO_ROW."""
-    row = link_of(graph, woken)
-    is_known = flags_of(graph, woken) & WOKEN and graph.first_actor <= row < graph.stop_actor
-    return row if is_known and not graph.runs_timer[stack_of(graph, woken)] else NO_ROW
+    run = cursor.run_from(graph.spans, woken)
+    row = cursor.link_in(run, 0)
+    kind = cursor.about_kind(graph.spans, cursor.kind_in(run, 0))
+    is_known = kind.flags & WOKEN and graph.first_actor <= row < graph.stop_actor
+    return row if is_known and not graph.runs_timer[kind.stack] else NO_ROW
 
 
 @helper
 def waits_for_actor(graph: Graph, span: int) -> bool:
     """Whoever delivers the end of a sleep, a network wait or a wait for the collector did not cause it."""
-    category = category_of(graph, span)
+    state = state_of(graph, span)
+    category = graph.category[state]
     may_be_caused = category == Category.LOCK or category == Category.CHANNEL or category == Category.WAIT
-    return may_be_caused and activity_of(graph, span) == Activity.WAITING
+    return may_be_caused and graph.activity[state] == Activity.WAITING
 
 
 @helper

@@ -15,7 +15,7 @@ from glviewer.core.index.marks import has, marks_at, name_marks, stack_marks
 from glviewer.core.model.id_table import IdTable, new_id_table, number_of, with_room_for_ids
 from glviewer.core.model.meanings import Mark
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, WOKEN, Category, Role
+from glviewer.core.model.vocabulary import CUT_END, CUT_START, GAP, NO_ROW, WOKEN, Activity, Category, Role
 
 NOBODY = -1
 # `name` and `waker` are actors' names, as `pools_of` groups them. `span` is the longest, which took `most`. `loop`
@@ -124,14 +124,13 @@ def _sum(graph: Graph, names: Int32, loops: Int32, table: IdTable, sites: Annota
         loop = loops[row - graph.first_actor]
         owner = np.int64(name) << 32 ^ loop
         for span in range(edges.first_slot(graph, row), edges.stop_slot(graph, row)):
-            state = edges.state_of(graph, span)
-            flags = edges.flags_of(graph, span)
+            start, end, (state, flags, stack) = edges.read_span(graph, span)
             if state == GAP:
                 continue
             if table.used[0] == len(sites):
                 return False
-            stack = 0 if flags & WOKEN else edges.stack_of(graph, span)
-            ending = edges.ending_of(graph, span)
+            stack = 0 if flags & WOKEN else stack
+            ending = edges.ending_of(graph, span) if graph.activity[state] == Activity.WAITING else 0
             waker = NOBODY
             waker_stack = 0
             if ending == Ending.ACTOR:
@@ -142,7 +141,7 @@ def _sum(graph: Graph, names: Int32, loops: Int32, table: IdTable, sites: Annota
             # The table places a key by its lowest bits, so those must depend on all the others.
             scattered = (who + stack) * _SCATTER >> 32 & 0x7FFFFFFF
             site = sites[number_of(table, who, np.int64(stack) << 32 | waker_stack ^ scattered)]
-            time = edges.end_of(graph, span) - edges.start_of(graph, span)
+            time = end - start
             if time > site["most"] or not site["count"]:
                 site["most"], site["span"] = time, span
                 site["name"], site["loop"], site["state"], site["stack"] = name, loop, state, stack

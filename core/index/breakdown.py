@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glviewer.core.base.arrays import Array, Int64
+from glviewer.core.base.room import large_zeros
 from glviewer.core.index import interval_sums
 from glviewer.core.index.interval_sums import BLOCK, EVERY_SPAN, Source, Stretches
 from glviewer.core.index.intervals import Intervals
@@ -55,7 +56,7 @@ def _sums(trace: Trace, scope: Scope, intervals: Intervals, group: Array, groups
     source, width = span_source(trace, scope, columns), max(columns) + 1
     first, stop = intervals.slots(trace)
     may_repeat = int((stop - first).sum(dtype=np.int64)) > len(trace.spans)
-    checkpoints = np.zeros(((len(trace.spans) - 1) // BLOCK + 1 if may_repeat else 0, width), np.int64)
+    checkpoints = large_zeros(((len(trace.spans) - 1) // BLOCK + 1 if may_repeat else 0, width), np.int64)
     interval_sums.fill_checkpoints(source, checkpoints)
     sums = np.zeros((groups, width), np.int64)
     stretches = Stretches(first, stop, intervals.start, intervals.end)

@@ -7,6 +7,7 @@ import numpy as np
 from glviewer.core.base.arrays import Array, Bools, Int32, Int64
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.base.parallel import in_parallel, on_every_core, slices
+from glviewer.core.base.room import large_zeros
 from glviewer.core.model.cursor import (
     Cursor,
     read_span,
@@ -16,6 +17,7 @@ from glviewer.core.model.trace import Trace
 
 _NEVER = 2**63 - 1
 _NEARBY = 8  # stretches
+_MOST_SLICES = 1 << 22  # So that the guide is small beside any budget.
 
 
 class _Stretches(NamedTuple):
@@ -30,14 +32,14 @@ class _Stretches(NamedTuple):
 
 class Coverage:
     def __init__(self, trace: Trace, spans: Array) -> None:
-        opens, closes = np.empty((2, np.count_nonzero(spans) + _NEARBY), np.int64)
+        opens, closes = large_zeros((2, int(np.count_nonzero(spans)) + _NEARBY), np.int64)
         count = _collect(trace.spans.cursor(), spans, opens, closes)
         # Which end belongs to which start makes no difference to what is covered, so each is sorted alone.
         in_parallel(opens[:count].sort, closes[:count].sort)
         count = _join(opens, closes, count)
-        opens, closes = opens[: count + _NEARBY].copy(), closes[: count + _NEARBY].copy()
+        opens, closes = opens[: count + _NEARBY], closes[: count + _NEARBY]
         opens[count:] = closes[count:] = _NEVER
-        shift = (trace.duration // (count + 1)).bit_length()
+        shift = (trace.duration // min(count + 1, _MOST_SLICES)).bit_length()
         guide = np.searchsorted(closes, trace.start + (np.arange((trace.duration >> shift) + 2) << shift), "right")
         self._stretches = _Stretches(opens, closes, guide.astype(np.int32), trace.start, shift)
 

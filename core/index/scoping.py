@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, index_type
+from glviewer.core.base.arrays import Array
+from glviewer.core.base.parallel import on_every_core
+from glviewer.core.base.room import large_zeros
 from glviewer.core.index import overlaps
 from glviewer.core.index.requests import requests_of
 from glviewer.core.model.scope import Scope
@@ -28,10 +30,13 @@ def os_threads(trace: Trace, spans: Array | slice) -> Array:
 def _thread_places(trace: Trace) -> Array:
     """For each span, which thread's row shows it, counting from 1."""
     threads = trace.rows_of(Role.OS_THREAD)
-    places = np.zeros(len(trace.spans), np.min_scalar_type(len(threads)))
-    for place, row in enumerate(threads, 1):
+    places = large_zeros(len(trace.spans), np.min_scalar_type(len(threads)))
+
+    def mark(row: int) -> None:
         for part in trace.spans.parts(trace.slots_in(trace.lanes_of(row)[0])):
-            places[trace.spans.in_slot[part]] = place
+            places[trace.spans.in_slot[part]] = row - threads.start + 1
+
+    on_every_core(mark, threads)
     return places
 
 
@@ -44,7 +49,7 @@ def wakers(trace: Trace, spans: Array | slice) -> Array:
 
 def of_kinds(trace: Trace, kinds: Array, among: Array | None = None) -> Array:
     """For each span, whether it is of one of these kinds and `among` some."""
-    mask, column = np.zeros(len(trace.spans), bool), trace.spans.by_kind(kinds)
+    mask, column = trace.spans.new_mask(), trace.spans.by_kind(kinds)
     for part in trace.spans.parts():
         if among is None or among[part].any():
             mask[part] = column[part] if among is None else column[part] & among[part]
@@ -130,22 +135,19 @@ def instants_in(trace: Trace, scope: Scope) -> Array:
     return inside
 
 
-def spans_in(trace: Trace, scope: Scope) -> Array:
-    """The spans themselves, not a mask."""
-    spans, number = trace.spans, index_type(len(trace.spans))
-    found: list[Array] = [np.zeros(0, number)]
-    last = len(spans) - 1  # It is a gap.
-    for first in range(0, last, CHUNK):
-        part = slice(first, min(first + CHUNK, last))
-        inside = spans.state[part] != GAP
-        if scope.rows is not None:
-            inside &= spread(trace, scope.rows, part)
-        if scope.spans is not None:
-            inside &= scope.spans[part]
-        if (scope.start > trace.start or scope.end < trace.end) and inside.any():
-            inside &= meets(spans.start[part], spans.start[first + 1 : part.stop + 1], scope)
-        found.append(np.flatnonzero(inside).astype(number) + first)
-    return np.concatenate(found)
+def spans_in(trace: Trace, scope: Scope, part: slice) -> Array:
+    """Those among one of `Spans.parts`: the spans themselves, not a mask."""
+    spans = trace.spans
+    if scope.spans is not None and not scope.spans[part].any():
+        return np.zeros(0, np.int64)
+    found = spans.where(spans.kinds["state"] != GAP, range(part.start, part.stop))
+    if scope.spans is not None:
+        found = found[scope.spans[found]]
+    if scope.rows is not None:
+        found = found[spread(trace, scope.rows, part)[found - part.start]]
+    if scope.start > trace.start or scope.end < trace.end:
+        found = found[meets(spans.start[found], spans.end[found], scope)]
+    return found
 
 
 def actors_in(trace: Trace, scope: Scope) -> Array:

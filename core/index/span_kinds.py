@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8, index_type, record_type
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8, index_type, joined_parts, record_type
 from glviewer.core.base.gallop import count_up_to
 from glviewer.core.base.indexing import summed
 from glviewer.core.base.jit import kernel
@@ -130,14 +130,9 @@ def similar_spans(trace: Trace, span: int) -> Array:
         is_task = trace.region_of(span) is None
         drawn = trace.rows.first_span[tasks.start : tasks.stop] if is_task else overlaps.region_spans(trace)
         return drawn[are_similar(trace, drawn, span)]
-    spans, found = trace.spans, dict[tuple[int, int], list[Array]]()
+    spans = trace.spans
     is_alike = (spans.kinds["state"] == spans.state[span]) & (spans.kinds["stack"] == spans.stack[span])
-
-    def find(part: tuple[int, int]) -> None:
-        found[part] = [each.astype(index_type(len(spans))) for each in spans.in_parts_where(is_alike, range(*part))]
-
-    on_every_core(find, _parts(trace))
-    return np.concatenate([each for part in sorted(found) for each in found[part]])
+    return joined_parts(spans.in_parts_where(is_alike), index_type(len(spans)))
 
 
 def sum_by_kind(trace: Trace, scope: Scope) -> Sums:

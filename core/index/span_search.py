@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int64, in_range
+from glviewer.core.base.arrays import Array, Int64, in_range, joined_parts
 from glviewer.core.base.jit import kernel
 from glviewer.core.model.cursor import Cursor, read_span
 from glviewer.core.model.trace import Trace
@@ -33,7 +33,7 @@ def spans_lasting(trace: Trace, category: Category, at_least: int = 0, role: Rol
     wanted = trace.category_of_state[trace.spans.kinds["state"]] == category
     parts = trace.spans.in_parts_where(wanted, trace.spans_of(trace.rows_of(role)))
     long_enough = (part[durations_of(trace, part) >= at_least] if at_least else part for part in parts)
-    return np.concatenate([np.zeros(0, np.int64), *long_enough])
+    return joined_parts(long_enough, np.int64)
 
 
 def actor_time_by_state(trace: Trace) -> Array:

@@ -1,16 +1,20 @@
 """Turns a draft's tasks, regions and instants into the model's sorted tables."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 import numpy as np
 
 from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, offsets_of
 from glviewer.core.base.jit import kernel
+from glviewer.core.base.parallel import slices
+from glviewer.core.base.room import large_zeros
 from glviewer.core.model.draft import REGION
 from glviewer.core.model.trace import Instants, Regions, Tasks
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_TASK
 
 MAX_REGION_DEPTH = 1024  # Regions nested deeper are listed, but have no lane.
+_AT_ONCE = 1 << 14  # Records that stay in the cache while each field is taken.
 
 
 def renumbering(order: Array, count: int) -> Array:
@@ -20,29 +24,31 @@ def renumbering(order: Array, count: int) -> Array:
     return final
 
 
-def sorted_tasks(
-    drafts: Array, ids: Array, is_free: Array | None, final_row: Array, start: int, end: int
-) -> tuple[Tasks, Array]:
-    """The tasks, and the map from provisional task numbers to theirs."""
+def task_order(ids: Array, is_free: Array | None) -> Array:
+    """The reader's number for each of the trace's tasks."""
     order = np.argsort(ids, kind="stable")
-    order = order if is_free is None else order[~is_free[order]]
-    final_task = renumbering(order, len(ids))
-    tasks = drafts.take(order)
-    began = np.where(tasks["began"], tasks["start"], start).clip(start, end)
-    parent = final_task[tasks["parent"] - 1]
-    parent[parent >= np.arange(len(order))] = NO_TASK  # IDs count up, so only damage makes a later task a parent.
-    table = Tasks(
-        id=ids[order].astype(np.int64),
-        start=began,
-        end=np.where(tasks["ended"], tasks["end"], end).clip(began, end),
-        name=tasks["name"].copy(),
-        parent=parent,
-        row=final_row[tasks["creator"] - 1],
-        end_row=final_row[tasks["end_row"] - 1],
-        stack=tasks["stack"].copy(),
-        flags=((~tasks["began"] | (tasks["start"] < start)) * CUT_START | ~tasks["ended"] * CUT_END).astype(np.uint8),
-    )
-    return table, final_task
+    return order if is_free is None else order[~is_free[order]]
+
+
+def _columns(length: int, *types: str) -> Iterator[Array]:
+    return (large_zeros(length, each) for each in types)
+
+
+def sorted_tasks(
+    drafts: Array, ids: Array, order: Array, final_row: Array, final_task: Array, start: int, end: int
+) -> Tasks:
+    tasks = Tasks(*_columns(len(order), "i8", "i8", "i8", "i4", "i4", "i4", "i4", "i4", "u1"))
+    for part in slices(len(order), _AT_ONCE):
+        some = drafts.take(order[part])
+        tasks.id[part], tasks.name[part], tasks.stack[part] = ids[order[part]], some["name"], some["stack"]
+        tasks.start[part] = np.where(some["began"], some["start"], start).clip(start, end)
+        tasks.end[part] = np.where(some["ended"], some["end"], end).clip(tasks.start[part], end)
+        tasks.row[part], tasks.end_row[part] = final_row[some["creator"] - 1], final_row[some["end_row"] - 1]
+        tasks.flags[part] = (~some["began"] | (some["start"] < start)) * CUT_START | ~some["ended"] * CUT_END
+        parent = final_task[some["parent"] - 1]
+        # IDs count up, so only damage makes a later task a parent.
+        tasks.parent[part] = np.where(parent < np.arange(part.start, part.stop), parent, NO_TASK)
+    return tasks
 
 
 def _by_row_then_time(row: Array, time: Array) -> Array:
@@ -69,7 +75,7 @@ def sorted_regions(drafts: Array, final_row: Array, final_task: Array, start: in
         arrival = np.concatenate([np.flatnonzero(~uncut)[::-1], np.flatnonzero(uncut)])
         order = arrival[_by_row_then_time(row[arrival], (began * 2 + uncut)[arrival])]
     del row, began, uncut
-    regions = Regions(*(np.empty(len(order), dtype) for dtype in ("i4", "i8", "i8", "i4", "i4", "i4", "i4", "u1")))
+    regions = Regions(*_columns(len(order), "i4", "i8", "i8", "i4", "i4", "i4", "i4", "u1"))
     columns = regions.row, regions.start, regions.end, regions.name, regions.task, regions.stack, regions.flags
     _gather_regions(drafts, order, final_row, final_task, start, end, columns)
     _assign_depths(regions.row, regions.start, regions.end, np.empty(MAX_REGION_DEPTH, np.int64), regions.depth)
@@ -120,5 +126,11 @@ def _assign_depths(row: Int32, start: Int64, end: Int64, busy_until: Int64, dept
 def sorted_instants(drafts: Array, final_row: Array, final_task: Array, start: int, end: int) -> Instants:
     row, time = final_row[drafts["row"]], drafts["time"].clip(start, end)
     order = _by_row_then_time(row, time)
-    copied = {name: drafts[name][order] for name in ("kind", "name", "text", "stack", "value")}
-    return Instants(row=row[order], time=time[order], task=final_task[drafts["task"][order]], **copied)
+    instants = Instants(*_columns(len(order), "i4", "i8", "u1", "i4", "i4", "i4", "i4", "i8"))
+    for part in slices(len(order), _AT_ONCE):
+        some = drafts.take(order[part])
+        instants.row[part], instants.time[part] = row[order[part]], time[order[part]]
+        instants.task[part] = final_task[some["task"]]
+        for name in ("kind", "name", "text", "stack", "value"):
+            getattr(instants, name)[part] = some[name]
+    return instants

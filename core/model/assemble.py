@@ -7,11 +7,13 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.room import large_zeros
 from glviewer.core.model import layout
-from glviewer.core.model.annotations import renumbering, sorted_instants, sorted_regions, sorted_tasks
-from glviewer.core.model.draft import MAX_ROWS, MAX_TIME, Draft
+from glviewer.core.model.annotations import renumbering, sorted_instants, sorted_regions, sorted_tasks, task_order
+from glviewer.core.model.draft import MAX_ROWS, MAX_TIME, Draft, new_sink
+from glviewer.core.model.id_table import copy_of
 from glviewer.core.model.layout import Shown
-from glviewer.core.model.storage.store import IN_MEMORY, Store
+from glviewer.core.model.storage.store import IN_MEMORY
 from glviewer.core.model.symbols import Frames, Stacks, Strings
 from glviewer.core.model.trace import Counter, Damage, Rows, Trace
 from glviewer.core.model.vocabulary import NO_ROW, NO_TASK, REGION_STATE, TASK_KIND, TASK_STATE, RowKind, State
@@ -40,41 +42,55 @@ class Description:
     free_tasks: Array | None = None  # for each of its tasks, whether it was forgotten
 
 
-def assemble(draft: Draft, about: Description, store: Store = IN_MEMORY) -> Trace:
-    """The trace so far. The reader may go on afterwards, and the trace stays as it is."""
+def assemble(draft: Draft, about: Description, is_last: bool = False) -> Trace:
+    """The trace so far, which stays as it is when the reader goes on.
+
+    If it `is_last`, the tables of the draft and the description are freed as they are used: a load's memory peaks here.
+    """
     count = len(about.row_id)
     if count > MAX_ROWS:
         raise TraceError("This trace has over 500 million rows. Load a part of it with --from and --to.")
     start = min(max(about.start, draft.extents[0][0]), MAX_TIME)
     end = max(start, min(about.end, MAX_TIME))
-    sink = draft.reserve(rows=count, tasks=len(about.task_id))
+    draft.reserve(rows=count, tasks=len(about.task_id))
     shown, gaps = _shown(draft, start, end)
+    row_drafts, task_drafts, kinds = draft.sink.rows, draft.sink.tasks, copy_of(draft.sink.kinds)
     region_drafts = draft.regions if about.regions is None else about.regions
     instant_drafts = draft.instants if about.instants is None else about.instants
+    if is_last:
+        draft.sink, about.regions, about.instants = new_sink(0), None, None
 
     sizes = layout.sizes_of(shown, count)
     order = _kept_rows(sizes, about, region_drafts["row"], instant_drafts["row"])
-    final_row = renumbering(order, count)
-    tasks, final_task = sorted_tasks(sink.tasks, about.task_id, about.free_tasks, final_row, start, end)
-    regions = sorted_regions(region_drafts, final_row, final_task, start, end)
-    instants = sorted_instants(instant_drafts, final_row, final_task, start, end)
-    plan = layout.plan(sizes, order, regions, len(tasks.id))
-    del sizes
-    drawn, kinds = layout.annotation_records(plan, regions, tasks, draft.sink.kinds, len(about.states), store)
-    spans = layout.spans_of(plan, shown, drawn, kinds, final_row)
+    of_tasks = task_order(about.task_id, about.free_tasks)
+    final_row, final_task = renumbering(order, count), renumbering(of_tasks, len(about.task_id))
+    tasks = sorted_tasks(task_drafts, about.task_id, of_tasks, final_row, final_task, start, end)
+    del task_drafts, of_tasks
 
     def column(of_rows: Array, of_tasks: Array | int, dtype: type = np.int32) -> Array:
-        values: Array = np.empty(len(order) + len(tasks.id), dtype)
+        values = large_zeros(len(order) + len(tasks.id), dtype)
         values[: len(order)], values[len(order) :] = of_rows[order], of_tasks
         return values
 
     task_parents = np.where(tasks.parent == NO_TASK, NO_ROW, tasks.parent + len(order))
+    parent = column(final_row[row_drafts["creator"][:count] - 1], task_parents)
+    stack = column(row_drafts["stack"], tasks.stack)
+    del row_drafts
+    regions = sorted_regions(region_drafts, final_row, final_task, start, end)
+    del region_drafts
+    instants = sorted_instants(instant_drafts, final_row, final_task, start, end)
+    del instant_drafts
+    plan = layout.plan(sizes, order, regions, len(tasks.id))
+    del sizes
+    store = draft.store if is_last else IN_MEMORY
+    drawn, all_kinds = layout.annotation_records(plan, regions, tasks, kinds, len(about.states), store)
+    spans = layout.spans_of(plan, shown, drawn, all_kinds, final_row)
     rows = Rows(
         kind=column(about.row_kind, len(about.row_kinds), np.uint8),
         id=column(about.row_id, tasks.id, np.int64),
         name=column(about.row_name, tasks.name),
-        parent=column(final_row[sink.rows["creator"][:count] - 1], task_parents),
-        stack=column(sink.rows["stack"], tasks.stack),
+        parent=parent,
+        stack=stack,
         first_lane=plan.first_lane,
         first_span=plan.first_span,
     )

@@ -9,7 +9,7 @@ from glviewer.core.model.trace import Trace
 
 
 def spans_at(trace: Trace, rows: Array, times: Array) -> Array:
-    """Each actor's span at its time, or else its nearest. One with no spans gets the trace's last, which is a gap."""
+    """Each row's slot at its time, or else its nearest. One with none gets the trace's last span, which is a gap."""
     lanes = trace.rows.first_lane[rows]
     found = np.empty(len(rows), np.int64)
     _search(trace.spans.cursor(), trace.lanes.first[lanes], trace.lanes.stop[lanes], times.astype(np.int64), found)

@@ -12,7 +12,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, Record, record_type
 from glviewer.core.base.jit import helper, rare_helper, widened
-from glviewer.core.base.jit.memory import load, record_at
+from glviewer.core.base.jit.memory import load, prefetch, record_at
 from glviewer.core.model.kinds import KIND
 from glviewer.core.model.storage.checksums import require_sound
 from glviewer.core.model.stretch import PACKING
@@ -39,7 +39,10 @@ Cursor = Annotated[Array, CURSOR]  # of one element
 
 SLOT = record_type(span="i8", start="i8", end="i8", kind="i8")
 Batch = Annotated[Array, SLOT]
-_BATCH_SIZE = 256  # It stays in the first level of the cache.
+_BATCH_SIZE = 257  # It stays in the first level of the cache. One over a power of two gives a block and its end.
+_CACHE_LINE = 64
+_FETCHED_AHEAD = 512  # bytes: about what is unpacked while memory answers
+_PIECES_FETCHED_AHEAD = 3
 
 _PIECE_SIZE = PIECE.itemsize
 _PACKING_SIZE = PACKING.itemsize
@@ -101,8 +104,12 @@ def _find_owned(spans: Cursor, span: int) -> tuple[int, int]:
     cursor, number = spans[0], widened(span)
     address = cursor["last_owned"]
     if not _piece(address)["first"] <= number < _piece(address)["stop"]:
-        number = number if 0 <= number < cursor["spans"] else max(cursor["spans"] - 1, 0)
-        address = cursor["last_owned"] = _search(cursor, number)
+        if number == _piece(address)["stop"] < cursor["spans"]:
+            address += _PIECE_SIZE
+        else:
+            number = number if 0 <= number < cursor["spans"] else max(cursor["spans"] - 1, 0)
+            address = _search(cursor, number)
+        cursor["last_owned"] = address
     return address, number
 
 
@@ -280,18 +287,37 @@ def read_slot(spans: Cursor, slot: int) -> tuple[int, int, int, int]:
 
 
 @helper
+def _fetch_later_piece(spans: Cursor, piece: int) -> None:
+    """Each lies elsewhere, which the processor cannot foresee."""
+    if _piece(piece)["stop"] < spans[0]["spans"] - _PIECES_FETCHED_AHEAD * 2**0:
+        later = piece + _PIECE_SIZE
+        for _ in range(_PIECES_FETCHED_AHEAD - 1):
+            later += _PIECE_SIZE * (_piece(later)["stop"] < spans[0]["spans"])
+        packing = _packing(spans, later)
+        address = packing["address"] + _piece(later)["offset"] * packing["stride"]
+        for line in range(3):
+            prefetch(address + line * _CACHE_LINE)
+
+
+@helper
 def _read_owned(spans: Cursor, first: int, count: int, batch: Batch) -> None:
-    done = 0
-    while done < count:
-        piece, span = _find_owned(spans, first + done)
+    done, (piece, span) = 0, _find_owned(spans, first)
+    while True:
+        _fetch_later_piece(spans, piece)
         run = _run(spans, piece, span)
         size = min(run.size, count - done)
-        end = start_in(run, size) if size < run.size else _start_of_next_piece(spans, piece)
-        for index in range(size - 1, -1, -1):
-            each, start = batch[np.uint64(done + index)], start_in(run, index)
-            each["span"], each["start"], each["end"], each["kind"] = span + index, start, end, kind_in(run, index)
-            end = start
-        done += size
+        for index in range(size):
+            prefetch(run.address + index * run.stride + _FETCHED_AHEAD)
+            each = batch[np.uint64(done + index)]
+            each["span"], each["start"], each["kind"] = span + index, start_in(run, index), kind_in(run, index)
+        done, span = done + size, span + size
+        if done == count:
+            break
+        piece += _PIECE_SIZE
+    spans[0]["last_owned"] = piece
+    for index in range(1, count):
+        batch[np.uint64(index - 1)]["end"] = batch[np.uint64(index)]["start"]
+    batch[count - 1]["end"] = start_in(run, size) if size < run.size else _start_of_next_piece(spans, piece)
 
 
 @helper
@@ -307,11 +333,13 @@ def _read_hosted(spans: Cursor, first: int, count: int, batch: Batch) -> None:
         packing = _piece(named)["packing"]
         for index in range(min(names.size, count - done)):
             word = _rest_in(names, index)
+            prefetch(names.address + index * names.stride + _FETCHED_AHEAD)
             named = pieces + load(places + 4 * (word >> names.link_shift & names.link_mask), np.int32) * _PIECE_SIZE
             if _piece(named)["packing"] != packing:
                 break
             each, place = batch[np.uint64(done)], word >> names.kind_shift & names.kind_mask
             span, at = _piece(named)["first"] + place, _piece(named)["offset"] + place
+            prefetch(records.address + at * records.stride + _CACHE_LINE)
             end = start_in(records, at + 1) if span + 1 < _piece(named)["stop"] else _start_of_next_piece(spans, named)
             each["span"], each["start"], each["end"], each["kind"] = (
                 span,
@@ -326,6 +354,8 @@ def _read_hosted(spans: Cursor, first: int, count: int, batch: Batch) -> None:
 def read_slots(spans: Cursor, first: int, stop: int, batch: Batch) -> int:
     """Fills a batch with slots of one lane, several times as fast as one by one. Returns how many there are."""
     count = min(stop - first, len(batch))
+    if count <= 0:
+        return 0
     if first < spans[0]["spans"]:
         _read_owned(spans, first, count, batch)
     else:

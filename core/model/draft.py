@@ -16,8 +16,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from glviewer.core.base.arrays import Array, Int64, Record, copied, grown, record_type
-from glviewer.core.base.heap import use_small_pages
 from glviewer.core.base.jit import helper, kernel
+from glviewer.core.base.room import large_zeros
 from glviewer.core.model.id_table import IdTable, copy_of
 from glviewer.core.model.kinds import GAP_KIND, changed_kind, kind_number, new_kinds, with_room_for_kinds, witness_of
 from glviewer.core.model.storage.store import IN_MEMORY, Store
@@ -75,7 +75,9 @@ def new_buffer() -> Buffer:
 
 def with_room_for_entries(buffer: Buffer, more: int) -> Buffer:
     entries, pieces = buffer.filled[0].item()
-    return buffer._replace(entries=grown(buffer.entries, entries + more), pieces=grown(buffer.pieces, pieces + more))
+    return buffer._replace(
+        entries=grown(buffer.entries, entries + more, entries), pieces=grown(buffer.pieces, pieces + more, pieces)
+    )
 
 
 def emptied(buffer: Buffer, into: Store) -> Records:
@@ -97,6 +99,12 @@ class Sink(NamedTuple):
     points: Annotated[Array, POINT, "2D"]  # [counter, point]
     points_used: Int64  # for each counter
     used: Annotated[Array, _USED]  # one
+
+
+def new_sink(counters: int) -> Sink:
+    tables = (np.zeros(0, dtype) for dtype in (ROW, REGION, TASK, INSTANT))
+    points = np.zeros((counters, 0), POINT), np.zeros(counters, np.int64)
+    return Sink._make([new_buffer(), new_buffer(), new_kinds(), *tables, *points, np.zeros(1, _USED)])
 
 
 @dataclass(eq=False)
@@ -121,9 +129,7 @@ class Draft:
         self.epochs = [Epoch(0)]
         self.strings_when_swept = 0
         self._rows = 0  # no fewer than are in use
-        tables = (np.zeros(0, dtype) for dtype in (ROW, REGION, TASK, INSTANT))
-        points = np.zeros((counters, 0), POINT), np.zeros(counters, np.int64)
-        self.sink = Sink._make([new_buffer(), new_buffer(), new_kinds(), *tables, *points, np.zeros(1, _USED)])
+        self.sink = new_sink(counters)
 
     @property
     def regions(self) -> Array:
@@ -148,8 +154,8 @@ class Draft:
             kinds=with_room_for_kinds(sink.kinds, changes),
             rows=grown(sink.rows, rows),
             tasks=grown(sink.tasks, tasks),
-            regions=grown(sink.regions, used["regions"] + regions),
-            instants=grown(sink.instants, used["instants"] + instants),
+            regions=grown(sink.regions, used["regions"] + regions, used["regions"]),
+            instants=grown(sink.instants, used["instants"] + instants, used["instants"]),
             points=self._points_with_room(points),
         )
         return self.sink
@@ -240,8 +246,7 @@ class Draft:
         needed = int(used.max(initial=0)) + more
         if needed <= points.shape[1]:
             return points
-        larger = np.empty((len(used), 2 * needed), POINT)
-        use_small_pages(larger)
+        larger = large_zeros((len(used), 4 * needed), POINT, is_sparse=True)
         for counter, count in enumerate(used):
             larger[counter, :count].view(np.int64)[:] = points[counter, :count].view(np.int64)
         return larger

@@ -6,10 +6,13 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, Int32, Int64, copied, grown, record_type
 from glviewer.core.base.jit import helper, kernel
+from glviewer.core.base.room import large_zeros
 
 KEY = record_type(id="i8", kind="i8")
 _FREED = -(1 << 63)  # A free number `n` has this ID plus `n`.
 _GROWTH = 8  # Room costs no memory until it is used, but each move costs fresh pages, here and in arrays by number.
+_SLOT_GROWTH = 4  # Less, as IDs that are scattered use all of the room.
+_GROWS_SLOWLY_FROM = 1 << 21  # IDs. Room in a file takes disk.
 
 
 class IdTable(NamedTuple):
@@ -39,17 +42,14 @@ def copy_of(table: IdTable) -> IdTable:
 def with_room_for_ids(table: IdTable, more: int) -> IdTable:
     """Kernels cannot allocate, so make room before each call for all that it may add."""
     needed = int(table.used[0]) + more
-    if needed <= len(table.keys):
-        return table
-    keys = grown(table.keys, max(needed, _GROWTH * len(table.keys)))
-    larger = IdTable(
-        keys,
-        np.zeros(1 << (2 * len(keys) - 1).bit_length(), np.int32),
-        table.used,
-        grown(table.free[: table.used[1]], len(keys)),
-    )
-    _rehash(larger)
-    return larger
+    if needed > len(table.keys):
+        keys = grown(table.keys, max(needed, min(_GROWTH * len(table.keys), _GROWS_SLOWLY_FROM)), table.used[0])
+        table = table._replace(keys=keys, free=grown(table.free[: table.used[1]], len(keys)))
+    if 2 * needed > len(table.slots):
+        slots = max(1 << (2 * needed - 1).bit_length(), min(_SLOT_GROWTH * len(table.slots), 2 * _GROWS_SLOWLY_FROM))
+        table = table._replace(slots=large_zeros(slots, np.int32))
+        _rehash(table)
+    return table
 
 
 def release(table: IdTable, numbers: Array) -> None:

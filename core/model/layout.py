@@ -8,10 +8,11 @@ import numpy as np
 from glviewer.core.base.arrays import Array, Int32, Int64, UInt8, record_type
 from glviewer.core.base.jit import kernel
 from glviewer.core.base.parallel import slices
+from glviewer.core.base.room import large_zeros
 from glviewer.core.model.annotations import MAX_REGION_DEPTH
 from glviewer.core.model.cursor import PIECE
 from glviewer.core.model.draft import MAX_TIME, Buffer, add_entry, emptied, new_buffer, with_room_for_entries
-from glviewer.core.model.id_table import IdTable, copy_of
+from glviewer.core.model.id_table import IdTable
 from glviewer.core.model.kinds import GAP_KIND, kind_number, table_of, with_room_for_kinds
 from glviewer.core.model.spans import Spans, Tables, hints_for
 from glviewer.core.model.storage.store import Store
@@ -42,7 +43,7 @@ class Plan(NamedTuple):
 
 def sizes_of(shown: Sequence[Shown], rows: int) -> Array:
     """By the reader's rows."""
-    sizes = np.zeros(rows, _SIZES)
+    sizes = large_zeros(rows, _SIZES)
     for stretch, _, _ in shown:
         _add_sizes(stretch.owned.row, stretch.owned.offsets, sizes["owned"])
         _add_sizes(stretch.hosted.row, stretch.hosted.offsets, sizes["hosted"])
@@ -57,9 +58,11 @@ def _add_sizes(row: Int32, offsets: Int32, sizes: Annotated[Int64, "strided"]) -
 
 def plan(sizes: Array, order: Array, regions: Regions, tasks: int) -> Plan:
     """`order` has the reader's row for each of the trace's. The rows of the tasks follow those."""
-    first_lane, first_span = np.empty(len(order) + tasks + 1, np.int32), np.empty(len(order) + tasks + 1, np.int64)
+    first_lane, first_span = (large_zeros(len(order) + tasks + 1, each) for each in (np.int32, np.int64))
     count = _number_lanes(sizes, order, regions.row, regions.depth, first_lane)
-    lanes = Lanes(np.zeros(count, np.int64), np.zeros(count, np.int64), np.full(count, LaneKind.REGIONS, np.uint8))
+    lanes = Lanes(
+        large_zeros(count, np.int64), large_zeros(count, np.int64), np.full(count, LaneKind.REGIONS, np.uint8)
+    )
     _number_slots(sizes, order, regions.row, regions.depth, first_lane, first_span, lanes.first, lanes.stop, lanes.kind)
     return Plan(lanes, first_lane, first_span, len(order))
 
@@ -120,11 +123,11 @@ _Timed = tuple[Int64, Int64, UInt8, Int32]  # start, end, flags, stack
 def annotation_records(
     plan: Plan, regions: Regions, tasks: Tasks, kinds: IdTable, region_state: int, store: Store
 ) -> tuple[list[Records], Array]:
-    """The spans that draw regions and tasks, by the trace's rows, and the table of all kinds.
+    """The spans that draw regions and tasks, by the trace's rows, and the table of all kinds. It adds to `kinds`.
 
     The rows of the tasks follow each other, so theirs count as one piece of the first.
     """
-    kinds, buffer, records = copy_of(kinds), new_buffer(), []
+    buffer, records = new_buffer(), []
     of_regions = regions.start, regions.end, regions.flags, regions.stack
     of_tasks = tasks.start, tasks.end, tasks.flags, tasks.stack
     tables = (
@@ -203,8 +206,8 @@ def spans_of(plan: Plan, shown: Sequence[Shown], annotations: list[Records], kin
     def rows_of_pieces(records: list[Records]) -> Iterator[Array]:
         return (final_row[each.row] if at < len(shown) else each.row for at, each in enumerate(records))
 
-    pieces = np.empty(first_piece[-1] + sum(len(each.row) for each in hosted) + 1, PIECE)
-    places, next_place = np.empty(len(pieces) - 1, np.int32), np.empty(plan.task_row + 2, np.int32)
+    pieces = large_zeros(first_piece[-1] + sum(len(each.row) for each in hosted) + 1, PIECE)
+    places, next_place = large_zeros(len(pieces) - 1, np.int32), np.empty(plan.task_row + 2, np.int32)
     packing = done = 0
     for records in (owned, hosted):
         next_place[0], next_place[1:] = done, 0

@@ -6,8 +6,9 @@ from typing import Annotated, Any, NamedTuple, Self, cast
 import numpy as np
 from numpy.typing import DTypeLike
 
-from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64, UInt8, joined_parts
 from glviewer.core.base.jit import helper, kernel
+from glviewer.core.base.room import large_zeros
 from glviewer.core.model import cursor as reading
 from glviewer.core.model.cursor import CURSOR, PIECE, Cursor
 from glviewer.core.model.kinds import KIND
@@ -15,6 +16,7 @@ from glviewer.core.model.storage.store import Columns
 from glviewer.core.model.stretch import PACKING
 
 PART = 1 << 17  # Spans to unpack at once, so that temporary arrays stay in the processor's cache.
+_MOST_IN_HEAP = 1 << 22  # values. More count against the memory budget.
 
 _START, _END, _LINK, _BY_KIND, _SPAN = range(5)
 _NO_TABLE = np.zeros(0, np.int32)
@@ -98,7 +100,7 @@ class SpanColumn:
         return self._read(at.astype(np.int64, copy=False).ravel(), 0, at.size).reshape(at.shape)
 
     def _read(self, at: Array, first: int, count: int) -> Array:
-        out = np.empty(count, self.dtype)
+        out = np.empty(count, self.dtype) if count <= _MOST_IN_HEAP else large_zeros(count, self.dtype)
         cursor = twin_of(self._cursor) if count > PART >> 4 else self._cursor  # Threads that share one slow each other.
         typed = out.view(np.uint8) if self.dtype == bool else out
         if not _read_many(cursor, self._field, self._table, self._length, at, first, typed):
@@ -179,13 +181,17 @@ class Spans:
         count, hint_shift = stored["sizes"].tolist()
         return cls(count, hint_shift, tables._replace(packings=watched(tables.packings, file)), [file])
 
+    def new_mask(self) -> Bools:
+        """False for each span, within the memory budget."""
+        return large_zeros(self.count, bool)
+
     def parts(self, within: range | None = None) -> Iterator[slice]:
         within = range(self.count) if within is None else within
         return (slice(first, min(first + PART, within.stop)) for first in within[::PART])
 
     def where(self, kinds: Bools, within: range | None = None) -> Int64:
         """The spans of these kinds, in order."""
-        return np.concatenate([_NO_INDICES, *self.in_parts_where(kinds, within)])
+        return joined_parts(self.in_parts_where(kinds, within), np.int64)
 
     def in_parts_where(self, kinds: Bools, within: range | None = None) -> Iterator[Int64]:
         cursor, room = self.cursor(), np.empty(PART, np.int64)

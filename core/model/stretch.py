@@ -68,7 +68,7 @@ def packed(entries: Array, row: Array, sizes: Array, into: Store) -> Records:
     """`row` and `sizes` are those of each piece."""
     packing, offsets = np.zeros(1, PACKING), offsets_of(sizes)
     stride = _choose_packing(entries, packing)
-    data = np.empty(len(entries) * stride + _WORD, np.uint8)
+    data = into.room(len(entries) * stride + _WORD)
     data[-_WORD:] = 0
     _pack(entries, packing, offsets, data)
     data = into.put(data)

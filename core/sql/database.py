@@ -4,13 +4,13 @@ import contextlib
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, TypeVar
 
 from glviewer.core.base.errors import Cancelled, TraceError
 from glviewer.core.base.extras import require
-from glviewer.core.base.parallel import cores, thread_pool
+from glviewer.core.base.parallel import cores
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable
 from glviewer.core.catalog.relations import relations
@@ -81,7 +81,7 @@ class Database:
 
         That happens on another thread, as DuckDB would not notice in time that the user has cancelled or interrupted.
         """
-        pool = thread_pool(1)
+        pool = ThreadPoolExecutor(1)
         running = pool.submit(lambda: consume(self._reader()))
         pool.shutdown(wait=False)
         try:

@@ -77,10 +77,13 @@ def subject_of(trace: Trace, line: Mapping[str, Cell]) -> tuple[Subject, int]:
         return Subject.ROW, row
     holding = []
     for lane in trace.lanes_of(row):
-        if isinstance(spans := trace.spans_in(lane), range):
-            starts = trace.spans.start[spans.start : spans.stop]
-            first, stop = int(starts.searchsorted(time)), int(starts.searchsorted(time, "right"))
-            holding += [span for span in spans[max(min(first, stop - 1), 0) : stop] if trace.spans.state[span] != GAP]
+        if (slots := trace.slots_in(lane)).start < len(trace.spans):
+            moment = int(min(max(time, -1), trace.end + 1))
+            first, stop = (
+                trace.spans.first_starting_after(slots, each) for each in (moment - (moment == time), moment)
+            )
+            near = range(max(min(first, stop - 1), slots.start), stop)
+            holding += [span for span in near if trace.spans.state[span] != GAP]
     exact = (span for span in holding if duration is not None and np.diff(trace.extent_of(span))[0] == duration)
     span = next(exact, holding[0] if holding else None)
     return (Subject.ROW, row) if span is None else (Subject.SPAN, span)

@@ -3,14 +3,19 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any, Self, cast
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from glviewer.core.base.arrays import Array, Bools, index_type
+from glviewer.core.base.arrays import Array, Bools, index_type, joined_parts, offsets_of
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.parallel import on_every_core, slices
+from glviewer.core.tables.sorting import LINES_AT_ONCE, Order, first_lines, of_each_part, sorted_lines
 
 Cell = int | float | str | None
+_PARTS_KEPT = 8  # Slices seldom end where parts do, and several threads take them in turn.
 
 
 class Unit(Enum):
@@ -45,7 +50,8 @@ class _Computed:
     def __getitem__(self, at: Any) -> Any:
         if isinstance(at, slice):
             return self._compute(np.arange(*at.indices(self._length), dtype=index_type(self._length)))
-        return self._compute(at) if np.ndim(at) else self._compute(np.array([at], index_type(self._length)))[0]
+        at = np.asarray(at)
+        return self._compute(at) if at.ndim else self._compute(np.array([at], index_type(self._length)))[0]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.asarray(self[:], dtype)
@@ -54,6 +60,37 @@ class _Computed:
 def computed(length: int, compute: Callable[[Array], Array]) -> Array:
     """A column's values that take no memory: they are worked out for the positions that are asked for."""
     return cast(Array, _Computed(length, compute))
+
+
+class _InParts:
+    def __init__(self, parts: int, list_part: Callable[[int], Array], dtype: DTypeLike) -> None:
+        sizes = np.zeros(parts, np.int64)
+        on_every_core(lambda part: sizes.put(part, len(list_part(part))), range(parts))
+        self._offsets, self._part, self.dtype = offsets_of(sizes, np.int64), lru_cache(_PARTS_KEPT)(list_part), dtype
+
+    def __len__(self) -> int:
+        return int(self._offsets[-1])
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(at, int | np.integer):
+            place = range(len(self))[at]
+            return self[place : place + 1][0]
+        if not isinstance(at, slice) or at.step not in (None, 1):
+            return self[:][at]
+        first, stop, _ = at.indices(len(self))
+        offsets = self._offsets
+        parts = range(offsets.searchsorted(first, "right") - 1, offsets.searchsorted(stop))
+        held = (each for each in parts if offsets[each] < offsets[each + 1])
+        pieces = (self._part(each)[max(first - offsets[each], 0) : stop - offsets[each]] for each in held)
+        return joined_parts(pieces, self.dtype)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(self[:], dtype)
+
+
+def listed_in_parts(parts: int, list_part: Callable[[int], Array], dtype: DTypeLike) -> Array:
+    """Lines that take no memory: each numbered part is listed again when a slice of it is asked for."""
+    return cast(Array, _InParts(parts, list_part, dtype))
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,18 +131,31 @@ class Column:
                 cells[absent] = None
         return cells
 
-    def sort_keys(self, lines: Array) -> Array:
+    def distinct(self, lines: Array) -> Array:
+        """Its values, in ascending order."""
+        of_parts = of_each_part(lambda part: _distinct(self.values[part]), lines)
+        return _distinct(joined_parts(of_parts, self.values.dtype))
+
+    def sort_keys(self, lines: Array) -> Callable[[Array], Array]:
+        """Gives those of any of these lines."""
         if self.text is None or (self.link == Subject.ROW and self.targets is None):  # Rows are in order: g2, g10.
-            return self.values[lines]
-        distinct, which = np.unique(self.values[lines], return_inverse=True)
-        return np.unique(np.array(list(map(self.text, distinct.tolist())), object), return_inverse=True)[1][which]
+            return self.values.__getitem__
+        distinct = self.distinct(lines)
+        rank = np.unique(np.array(list(map(self.text, distinct.tolist())), object), return_inverse=True)[1]
+        return lambda some: rank[distinct.searchsorted(self.values[some])]
+
+
+def _distinct(values: Array) -> Array:
+    values = np.sort(values)
+    return values[np.append(len(values) > 0, values[1:] != values[:-1])[: len(values)]]
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     """`lines` are the positions in the columns that the table shows, in order. Iterating gives a dict for each.
 
-    Index a column's arrays with positions and do nothing else with them: some are `computed`.
+    Index a column's arrays with positions and do nothing else with them: some are `computed`. Take `lines`
+    a slice at a time: they may be `listed_in_parts`.
     """
 
     columns: tuple[Column, ...]
@@ -134,14 +184,11 @@ class Table:
                 return column
         raise TraceError(f"There is no column {name!r}. Choose from: {', '.join(c.name for c in self.columns)}.")
 
-    def sorted_by(self, name: str, descending: bool = False) -> Self:
-        """Stable. Lines with no value come last."""
+    def sorted_by(self, name: str, descending: bool = False, limit: int | None = None) -> Self:
+        """Stable. Lines with no value come last. A `limit` selects so many, which is much quicker than sorting all."""
         column = self.column(name)
-        keys = column.sort_keys(self.lines)
-        step = -1 if descending else 1  # Reversing before and after keeps equal lines in their order.
-        lines = self.lines[::step][keys[::step].argsort(kind="stable")[::step]]
-        if column.missing is not None and (absent := column.missing[lines]).any():
-            lines = np.concatenate([lines[~absent], lines[absent]])
+        order = Order(column.sort_keys(self.lines), descending, column.missing)
+        lines = sorted_lines(self.lines, order) if limit is None else first_lines(self.lines, order, limit)
         return replace(self, lines=lines)
 
     def about(self, subject: Subject, indices: Array | None = None) -> "Table":
@@ -153,7 +200,8 @@ class Table:
 
     def keeping(self, wanted: Array) -> Self:
         """Only the lines whose position is true in `wanted`."""
-        return replace(self, lines=self.lines[wanted[self.lines]])
+        parts = (self.lines[part] for part in slices(len(self), LINES_AT_ONCE))
+        return replace(self, lines=joined_parts((part[wanted[part]] for part in parts), self.lines.dtype))
 
     def with_columns(self, *columns: Column) -> "Table":
         return replace(self, columns=self.columns + columns)

@@ -1,7 +1,7 @@
 """Puts millions of times in order, several times sooner than `argsort`.
 
-Each time and its position are packed into one key, as numpy sorts plain integers with vector instructions. The keys are
-dealt into slices of time, which fit the processor's cache and need no merging afterwards.
+Positions are dealt into slices of time, which fit the processor's cache and need no merging afterwards. There each
+is packed into one key with its time, as numpy sorts plain integers with vector instructions.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,9 +9,10 @@ from functools import partial
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Bools, Int64, index_type, offsets_of
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64, index_type, offsets_of
 from glviewer.core.base.jit import kernel
-from glviewer.core.base.parallel import in_parallel
+from glviewer.core.base.parallel import in_parallel, on_every_core
+from glviewer.core.base.room import large_zeros
 
 _SLICE_BITS = 9
 _STEP = 1 << 17
@@ -41,21 +42,26 @@ def in_time_order(parts: Sequence[tuple[Array, Array]], start: int, end: int) ->
     in_parallel(partial(count, 0), partial(count, 1))
     bounds = offsets_of(counts.sum(axis=0), np.int64)
     free = np.stack([bounds[:-1], bounds[:-1] + counts[0]])
-    keys, positions = np.empty(bounds[-1], np.int64), np.empty(bounds[-1], index_type(firsts[-1]))
+    positions = large_zeros(bounds[-1], index_type(firsts[-1]))
 
     def deal(core: int) -> None:
         for times, wanted, first in halves(core):
-            _deal(times, wanted, start, end, shift, first, position_bits, free[core], keys)
+            _deal(times, wanted, start, end, shift, first, free[core], positions)
 
     in_parallel(partial(deal, 0), partial(deal, 1))
 
-    def sort(core: int) -> None:
-        for each in np.flatnonzero(np.diff(bounds))[core::2]:
-            inside = slice(bounds[each], bounds[each + 1])
-            keys[inside].sort()
-            positions[inside] = keys[inside] & (1 << position_bits) - 1
+    def sort(number: int) -> None:
+        own = positions[bounds[number] : bounds[number + 1]]
+        own.sort()
+        of_parts = np.split(own, own.searchsorted(np.array(firsts[1:-1], own.dtype)))
+        keys = np.concatenate(
+            [times[at - first] for (times, _), at, first in zip(parts, of_parts, firsts, strict=False)], dtype=np.int64
+        )
+        keys = (keys - start & (1 << shift) - 1) << position_bits | own
+        keys.sort()
+        own[:] = keys & (1 << position_bits) - 1
 
-    in_parallel(partial(sort, 0), partial(sort, 1))
+    on_every_core(sort, np.flatnonzero(np.diff(bounds)).tolist())
     return positions
 
 
@@ -68,12 +74,11 @@ def _count(times: Int64, wanted: Bools, start: int, end: int, shift: int, counts
 
 @kernel
 def _deal(
-    times: Int64, wanted: Bools, start: int, end: int, shift: int, first: int, bits: int, free: Int64, keys: Int64
+    times: Int64, wanted: Bools, start: int, end: int, shift: int, first: int, free: Int64, positions: Int32 | Int64
 ) -> None:
-    """`free` is where the next key of each slice goes."""
+    """`free` is where the next position of each slice goes."""
     for at in range(len(times)):
         if wanted[at] and start <= times[at] <= end:
-            time = times[at] - start
-            own = np.uint64(time >> shift)
-            keys[np.uint64(free[own])] = (time & (1 << shift) - 1) << bits | first + at
+            own = np.uint64((times[at] - start) >> shift)
+            positions[np.uint64(free[own])] = first + at
             free[own] += 1

@@ -124,7 +124,7 @@ def with_wildcards_expanded(words: list[str]) -> list[str]:
 def run() -> None:
     """The `glviewer` program."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Nothing here needs BLAS, whose idle threads spin at import.
-    gc.set_threshold(100_000)  # Imports make many objects and little garbage.
+    gc.set_threshold(300_000)  # Imports make many objects and little garbage.
     prepare_streams()
     status = main(with_wildcards_expanded(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:])
     with contextlib.suppress(OSError):

@@ -73,7 +73,7 @@ def _chosen_lines(arguments: argparse.Namespace) -> Table:
         print_warnings([_why_empty(trace, arguments, count)])
     if arguments.sort:
         name = arguments.sort.removesuffix(":asc").removesuffix(":desc")
-        listed = listed.sorted_by(name, arguments.sort.endswith(":desc"))
+        listed = listed.sorted_by(name, arguments.sort.endswith(":desc"), arguments.limit)
     return listed if arguments.limit is None else listed.head(arguments.limit)
 
 

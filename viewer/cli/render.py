@@ -46,6 +46,8 @@ def _render(arguments: argparse.Namespace) -> None:
     loading = Loading(jobs, Path(arguments.file), arguments.start, arguments.end, False, arguments.request)
     loading.wait_until_reading()
 
+    from PIL import Image
+
     from glviewer.viewer.render.offscreen import OffscreenSurface
     from glviewer.viewer.shell.app import App
 
@@ -54,6 +56,7 @@ def _render(arguments: argparse.Namespace) -> None:
     try:
         window = app.new_window()
         window.begin(loading)
+        Image.preinit()  # Its codecs are imported while the trace is read, and not afterwards.
         app.settle()
         if not (window.trace or window.trace_list):
             raise TraceError(window.error)

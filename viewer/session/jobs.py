@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from glviewer.core.base.errors import Cancelled
-from glviewer.core.base.parallel import prepare_thread
 from glviewer.core.base.progress import Progress
 from glviewer.viewer.platform.failures import describe_failure
 
@@ -59,7 +58,6 @@ class Jobs:
             callback: Callable[[Any], object]
             outcome: Any
             try:
-                prepare_thread()
                 callback, outcome = done, work(job)
             except Cancelled:
                 callback, outcome = failed, "Cancelled."

@@ -45,6 +45,8 @@ FEATURES = (
     "warnings",
 )
 
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000  # Collecting so many takes a small part of a frame.
+
 
 def load_features() -> "list[Feature]":
     """By name, so that a window can appear before they and numba are imported."""
@@ -57,3 +59,4 @@ def load_features() -> "list[Feature]":
 def _set_imports_aside() -> None:
     """They stay, and a collection over them would stop every thread for a tenth of a second."""
     gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

@@ -32,10 +32,9 @@ def as_csv(table: Table) -> str:
 
 def sorted_table(table: Table, name: str, descending: bool) -> Table:
     column = table.column(name)
-    if column.text and column.link != Subject.ROW and len(table) > _MOST_TEXTS_SORTED:
-        values = np.sort(column.values[table.lines])
-        if np.count_nonzero(values[1:] != values[:-1]) > _MOST_TEXTS_SORTED:
-            raise TraceError("This column has too many different texts to sort. Narrow the table first.")
+    may_have_many = column.text and column.link != Subject.ROW and len(table) > _MOST_TEXTS_SORTED
+    if may_have_many and len(column.distinct(table.lines)) > _MOST_TEXTS_SORTED:
+        raise TraceError("This column has too many different texts to sort. Narrow the table first.")
     return table.sorted_by(name, descending)
 
 

@@ -16,8 +16,9 @@ from glviewer.core.analysis.latency import groups
 from glviewer.core.analysis.options import Annotation
 from glviewer.core.analysis.profiles.choice import chosen_profile
 from glviewer.core.analysis.profiles.flame import FlameTree, NamedStacks, flame_tree, named_stacks
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, joined_parts
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.parallel import slices
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import without_package_path
 from glviewer.core.formats.format import Format
@@ -28,6 +29,7 @@ from glviewer.core.index.actors import actor_noun, group_title, processor_noun
 from glviewer.core.index.pauses import world_stops
 from glviewer.core.index.span_search import actor_time_by_state, durations_of, is_whole, spans_lasting
 from glviewer.core.model.scope import Scope
+from glviewer.core.model.spans import PART
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category, Role
 
@@ -215,11 +217,14 @@ def _runtime(trace: Trace) -> Iterator[tuple[str, str, Unit, float | None, int]]
         return float(total) * SECOND / trace.duration
 
     def measured(spans: Array) -> tuple[Array, int]:
-        durations = durations_of(trace, spans)
+        durations = joined_parts((durations_of(trace, spans[part]) for part in slices(len(spans), PART)), np.int64)
         return durations, int(spans[durations.argmax()]) if len(spans) else -1
 
     def percentile(durations: Array, percent: int) -> int | None:
-        return int(np.percentile(durations, percent, method="inverted_cdf")) if len(durations) else None
+        """It reorders them, which spares a copy of one for each wait."""
+        if not len(durations):
+            return None
+        return int(np.percentile(durations, percent, method="inverted_cdf", overwrite_input=True))
 
     by_state = actor_time_by_state(trace)
     noun = actor_noun(trace)
@@ -232,14 +237,15 @@ def _runtime(trace: Trace) -> Iterator[tuple[str, str, Unit, float | None, int]]
     durations, worst = measured(spans_lasting(trace, Category.GC))
     yield "gc_work", f"Time that {noun}s gave to GC", "ns/s", rate(durations.sum()), worst
     pauses = trace.derived(world_stops)
-    durations = pauses.durations
+    durations = pauses.durations.copy()
     worst = measured(pauses.spans)[1]
     yield "stop_the_world", "Time with the world stopped", "ns/s", rate(durations.sum()), worst
     yield "stop_the_world_max", "Longest stop-the-world pause", "ns", percentile(durations, 100), worst
     locks = sites_of(trace)[sites_of(trace)["use"] == Use.LOCK]
     yield "lock_wait", "Time waiting for locks", "ns/s", rate(locks["time"].sum()), measured(locks["span"])[1]
-    waits = spans_lasting(trace, Category.RUNNABLE)
-    durations, worst = measured(waits[is_whole(trace.spans.flags[waits])])
+    kinds = trace.spans.kinds
+    is_wait = (trace.category_of_state[kinds["state"]] == Category.RUNNABLE) & is_whole(kinds["flags"])
+    durations, worst = measured(trace.spans.where(is_wait, trace.spans_of(trace.rows_of(Role.ACTOR))))
     yield "scheduler_wait", f"Time waiting for a {processor_noun(trace)}", "ns/s", rate(durations.sum()), worst
     for key in ("p50", "p99", "max"):
         value = percentile(durations, PERCENTILES[key])

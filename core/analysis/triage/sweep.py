@@ -1,12 +1,12 @@
 """Loads many traces, a few at a time, and keeps only what is made of each."""
 
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Generic, NamedTuple, TypeVar
 
 from glviewer.core.base.errors import Cancelled, TraceError
 from glviewer.core.base.heap import give_back_freed_memory, keep_freed_memory
-from glviewer.core.base.parallel import cores, keep_to_cores, thread_pool
+from glviewer.core.base.parallel import cores, keep_to_cores
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.loading import load
 from glviewer.core.formats.streams import Place, errors_named
@@ -52,7 +52,7 @@ def sweep(
         except Exception as error:
             return Outcome(place, None, f"{place.name}: Internal error: {type(error).__name__}: {error}")
 
-    pool = thread_pool(threads)
+    pool = ThreadPoolExecutor(threads)
     try:
         pending = [pool.submit(outcome_of, place) for place in places]
         for done, future in enumerate(as_completed(pending), 1):

@@ -7,6 +7,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, Bools, Int8, Int64
 from glviewer.core.base.jit import kernel
+from glviewer.core.index import scoping
 from glviewer.core.model.cursor import Cursor, read_slot
 from glviewer.core.model.processors import existing_time
 from glviewer.core.model.scope import Scope
@@ -47,11 +48,14 @@ def _wanted_spans(trace: Trace, scope: Scope) -> Array:
     rows = np.ones(len(scope.rows), np.bool_)
     actors = trace.rows_of(Role.ACTOR)
     rows[actors.start : actors.stop] = scope.rows[actors.start : actors.stop]
-    wanted = np.repeat(rows, np.diff(trace.rows.first_span))
-    for row in trace.rows_of(Role.PROCESSOR):  # A processor may own the spans of its actors, and link to them.
-        own = slice(trace.rows.first_span[row], trace.rows.first_span[row + 1])
-        wanted[own] = np.append(rows, True)[trace.spans.link[own]]
-    return wanted if scope.spans is None else wanted & scope.spans
+    wanted, processors = trace.spans.new_mask(), trace.spans_of(trace.rows_of(Role.PROCESSOR))
+    for part in trace.spans.parts():
+        wanted[part] = scoping.spread(trace, rows, part)
+    for part in trace.spans.parts(processors):  # A processor may own the spans of its actors, and link to them.
+        wanted[part] = np.append(rows, True)[trace.spans.link[part]]
+    if scope.spans is not None:
+        wanted &= scope.spans
+    return wanted
 
 
 def utilization(trace: Trace, scope: Scope, bins: int) -> Utilization:

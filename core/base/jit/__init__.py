@@ -35,6 +35,9 @@ KERNELS: list["Kernel"] = []  # Of the modules imported so far.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ANY_CPU = ("generic", "")  # LLVM's name and features for the oldest processor of an architecture.
 _COMPILING: set[int] = set()  # The threads that are compiling or loading a kernel.
+_UNREGISTERED: list[
+    tuple[Callable[..., Any], bool]
+] = []  # Helpers, and whether to inline each. Only compiling needs them.
 
 
 class _Cache:
@@ -63,6 +66,9 @@ class _Cache:
         for path in self.files(signature, context):
             with contextlib.suppress(Exception):  # An absent or damaged file is only a miss.
                 return CompileResult._rebuild(context, *serialize.loads(path.read_bytes()))
+        while _UNREGISTERED:
+            function, is_inlined = _UNREGISTERED.pop()
+            register_jitable(forceinline=is_inlined, **_OPTIONS)(function)
         return None
 
     def save_overload(self, signature: Signature, result: Any) -> None:
@@ -114,6 +120,12 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
         finally:
             _COMPILING.discard(threading.get_ident())
 
+    def typeof_pyval(self, value: object) -> object:
+        """numba calls this for arguments that it has not met. Its own way would add a fifth to loading a kernel."""
+        kind = signatures.type_of(value, super().typeof_pyval)
+        self._types_active_call.add(kind)
+        return kind
+
     def get_call_template(self, *_: object) -> None:
         """numba calls this when compiled code calls the kernel, which has no bitcode to link."""
         raise TypeError(f"Only Python can call the kernel {self.__name__}. Make it a helper.")
@@ -137,12 +149,14 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Let kernels call a function, inlined. Called from Python it stays plain Python."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    _UNREGISTERED.append((function, True))
+    return function
 
 
 def rare_helper(function: Function) -> Function:
     """A helper for a slow path. It is called and not inlined, which keeps its callers small and quick to compile."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    _UNREGISTERED.append((function, False))
+    return function
 
 
 # Inside compiled code, makes a narrower or unsigned number an int64.

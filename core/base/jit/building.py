@@ -22,7 +22,7 @@ def all_kernels() -> list[Kernel]:
     for package in ("glviewer.core", "glviewer.viewer"):
         root = Path(import_module(package).__path__[0])
         for path in sorted(root.rglob("*.py")):
-            if re.search(rb"^@(kernel|c_function)\b", path.read_bytes(), re.MULTILINE):
+            if re.search(rb"^@kernel\b", path.read_bytes(), re.MULTILINE):
                 name = ".".join([package, *path.relative_to(root).with_suffix("").parts])
                 import_module(name.removesuffix(".__init__"))
     return [each for each in KERNELS if each.__module__.startswith("glviewer.")]

@@ -27,6 +27,17 @@ def _store(_: Any, address: Any, kind: Any, value: Any) -> Any:
     return types.void(types.int64, kind, types.int64), generate
 
 
+def _prefetch(_: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        word, pointer = ir.IntType(32), ir.IntType(8).as_pointer()
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        to_read, every_cache, data = word(0), word(3), word(1)
+        builder.call(function, [builder.inttoptr(values[0], pointer), to_read, every_cache, data])
+
+    return types.void(types.int64), generate
+
+
 def _record_at(_: Any, address: Any, dtype: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.inttoptr(values[0], context.get_value_type(signature.return_type))
@@ -46,6 +57,8 @@ def _take_turn(_: Any, counter: Any) -> Any:
 load: Callable[[int, type], int] = intrinsic(_load)
 # store(address, np.int32, value): writes the value's lowest bytes.
 store: Callable[[int, type, int], None] = intrinsic(_store)
+# prefetch(address): has the processor fetch it into its cache. Any address is safe.
+prefetch: Callable[[int], None] = intrinsic(_prefetch)
 # record_at(address, DTYPE): a reference to the record there.
 record_at: Callable[[int, Any], Any] = intrinsic(_record_at)
 # take_turn(counter): counts up the first element of an int64 array, which gives each thread a number of its own.

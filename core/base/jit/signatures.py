@@ -32,13 +32,31 @@ def annotations_of(owner: Callable[..., Any]) -> dict[str, Any]:
     return {name: hints.get(name) for name in owner.__code__.co_varnames[: owner.__code__.co_argcount]}
 
 
+@functools.cache
+def _element_type(dtype: np.dtype[Any], is_aligned: bool) -> Any:
+    """Two dtypes that differ only in `is_aligned` are equal, but not to numba."""
+    return from_dtype(dtype)
+
+
+def _array_type(dtype: np.dtype[Any], dimensions: int, layout: str, is_writable: bool) -> Any:
+    return types.Array(_element_type(dtype, dtype.isalignedstruct), dimensions, layout, readonly=not is_writable)
+
+
+def type_of(value: Any, otherwise: Callable[[Any], Any]) -> Any:
+    if type(value) is np.ndarray and value.flags.c_contiguous:
+        return _array_type(value.dtype, value.ndim, "C", value.flags.writeable)
+    if isinstance(value, tuple):
+        return types.BaseTuple.from_types([type_of(each, otherwise) for each in value], type(value))
+    return otherwise(value)
+
+
 def types_of(annotation: Any) -> list[Any]:
     """The types that an annotation stands for; none if it is too vague."""
     origin, parts = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
         dtype, *traits = parts[1:]
         dimensions = max([1, *(_DIMENSIONS.get(trait, 1) for trait in traits)])
-        return [types.Array(from_dtype(np.dtype(dtype)), dimensions, "A" if "strided" in traits else "C")]
+        return [_array_type(np.dtype(dtype), dimensions, "A" if "strided" in traits else "C", True)]
     if origin in (Union, type(int | float)):
         return [each for part in parts for each in types_of(part)]
     if origin is tuple:

@@ -2,13 +2,13 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO
 
 import numpy as np
 
 from glviewer.core.base.arrays import Array, in_range
 from glviewer.core.base.indexing import distinct_values
-from glviewer.core.base.parallel import thread_pool
 from glviewer.core.base.progress import Progress
 from glviewer.core.export.perfetto.packets import NONE, Packets, label
 from glviewer.core.index import scoping
@@ -28,7 +28,7 @@ _CUT = CUT_START | CUT_END
 def write_perfetto(trace: Trace, scope: Scope, out: BinaryIO, progress: Progress | None = None) -> None:
     """What reaches beyond the scope's range is cut at its edges."""
     sites = ((stack, user_frame(trace, stack)) for stack in range(1, len(trace.stacks)))
-    with thread_pool(1) as pool:
+    with ThreadPoolExecutor(1) as pool:
         packets = Packets(out, pool, trace.strings, ((stack, frame) for stack, frame in sites if frame))
         writer = _Writer(trace, scope, packets, progress or Progress())
         counters, requests = writer.group("Counters"), writer.group("Requests (inferred)")
@@ -141,9 +141,9 @@ class _Writer:
             track = self._track(name if kind == LaneKind.MAIN else f"{name} status", group)
             if kind == LaneKind.MAIN:
                 self._track_of_row[row] = track
-            spans = trace.spans_in(lane)
-            for part in _in_parts(np.arange(spans.start, spans.stop) if isinstance(spans, range) else spans):
-                part = self._shown(part)
+            slots = trace.slots_in(lane)
+            for first in slots[::_AT_ONCE]:
+                part = self._shown(trace.spans.in_slot[first : min(first + _AT_ONCE, slots.stop)])
                 state, actor = trace.spans.state.take(part), rows_concerned(trace, part)
                 known = in_range(actor, actors)
                 actor = np.where(known, actor, 0)

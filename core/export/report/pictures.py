@@ -12,11 +12,11 @@ from glviewer.core.analysis.utilization.processors import utilization
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.text import without_package_path
 from glviewer.core.base.units import format_bytes, format_duration, format_time
-from glviewer.core.draw.picking import spans_between
 from glviewer.core.index.user_code import call_site
+from glviewer.core.model.bisection import spans_at
 from glviewer.core.model.scope import Scope
 from glviewer.core.model.trace import Counter, Trace
-from glviewer.core.model.vocabulary import WOKEN, Category, Role
+from glviewer.core.model.vocabulary import GAP, WOKEN, Category, Role
 
 WIDTH = 720
 _PLOT_BINS = 240
@@ -106,10 +106,10 @@ def _span_name(trace: Trace, row: int, span: int) -> str:
 
 def _lane(trace: Trace, row: int, start: int, end: int, vivid: Array | None = None, marked: int = -1) -> Lane:
     """Each column has the colour of the span at its middle. Those that are not `vivid` fade."""
-    moments, spans = _moments(start, end), spans_between(trace, trace.lanes_of(row).start, start, end)
-    held = np.append(spans, 0)[np.searchsorted(trace.spans.start[spans], moments, "right") - 1]
-    inside = (trace.spans.start[held] <= moments) & (moments < trace.spans.start.take(held + 1, mode="clip"))
-    held = np.where(inside & np.isin(held, spans), held, -1)
+    moments = _moments(start, end)
+    held = trace.spans.in_slot[spans_at(trace, np.full(WIDTH, row), moments)]
+    inside = (trace.spans.start[held] <= moments) & (moments < trace.spans.end[held])
+    held = np.where(inside & (trace.spans.state[held] != GAP), held, -1)
     categories = np.where(held >= 0, trace.category_of_state[trace.spans.state[held]], Category.NONE)
     vivid = np.ones(WIDTH, bool) if vivid is None else vivid
     bright, labels, mark = categories * vivid, [], None

@@ -5,6 +5,7 @@ import json
 import os
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ import numpy as np
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import atomic_write
-from glviewer.core.base.parallel import cores, slices, thread_pool
+from glviewer.core.base.parallel import cores, slices
 from glviewer.core.base.progress import Progress
 from glviewer.core.formats.catz import chunks, spec
 from glviewer.core.formats.catz.container import Archive, fingerprint_of, json_excess, new_member
@@ -113,7 +114,7 @@ def _compressed(trace: Trace, progress: Progress) -> Iterator[tuple[str, int, It
     yield spec.VERSION_MEMBER, 0, [b"%d\n" % spec.VERSION]
     columns, stored = _file_columns(trace), {}
     done, total = 0, sum(map(len, columns.values()))
-    pool = thread_pool(cores())
+    pool = ThreadPoolExecutor(cores())
     try:
         for name, values in columns.items():
             if values.dtype.name not in spec.TYPES:

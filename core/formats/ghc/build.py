@@ -196,11 +196,11 @@ class Builder:
         ):
             self._cost_centres[number] = self._index.data[at : at + length].tobytes()
 
-    def describe(self, end: int) -> tuple[Draft, Description]:
-        """Of a log that stops at `end`. More may be added afterwards."""
+    def describe(self, end: int, is_last: bool) -> tuple[Draft, Description]:
+        """Of a log that stops at `end`. Unless it `is_last`, more may be added afterwards."""
         self._show()
         count = int(self._build.rows.used[0])
-        draft = self.draft.copy(count)
+        draft = self.draft if is_last else self.draft.copy(count)
         sink, keys = draft.reserve(rows=count, changes=count + 4), self._build.rows.keys[:count]
         build = self._build._replace(sink=sink, totals=self._build.totals.copy())
         scratch = np.zeros(build.symbols.strings.used[0], np.int32)
@@ -232,7 +232,7 @@ class Builder:
             row_kinds=[kind for kind, used in zip(states.ROW_KINDS, is_used, strict=True) if used],
             row_kind=final_kind[keys["kind"]].astype(np.uint8),
             row_id=keys["id"].copy(),
-            row_name=sink.rows["name"],
+            row_name=sink.rows["name"][:count].copy(),
             task_id=np.zeros(0, np.int64),
             symbols=symbols,
             counters=[

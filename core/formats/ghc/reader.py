@@ -34,7 +34,7 @@ from glviewer.core.formats.reading import Extent, Overtaken, Reader, Request
 from glviewer.core.formats.source import Source, Tape
 from glviewer.core.model.assemble import assemble
 from glviewer.core.model.forgetting import meets
-from glviewer.core.model.storage.store import IN_MEMORY, Store
+from glviewer.core.model.storage.store import IN_MEMORY
 from glviewer.core.model.trace import Damage, Trace
 from glviewer.core.model.vocabulary import InstantKind
 
@@ -122,22 +122,25 @@ class _LogReader(Reader):
         source.release(source.size)
 
     def trace(self) -> Trace:
-        return self._trace(IN_MEMORY)
+        return self._trace(is_last=False)
 
-    def _trace(self, store: Store) -> Trace:
+    def _trace(self, is_last: bool) -> Trace:
         if not self._builder:
             raise TraceError("The eventlog has a header but no events.")
         self._worker.wait()
-        draft, about = self._builder.describe(self._end or self._builder.reached)
+        draft, about = self._builder.describe(self._end or self._builder.reached, is_last)
+        if is_last:
+            self._builder = None  # The load's memory peaks after this.
         start = max(about.start, draft.extents[0][0])
         about.warnings = [*map(Damage, self._warnings), *damage_of(self._holes, start, about.end)]
-        return replace(with_refined_waits(assemble(draft, about, store)), wall_origin=self._wall_origin)
+        return replace(with_refined_waits(assemble(draft, about, is_last)), wall_origin=self._wall_origin)
 
     def finish(self) -> Trace:
         request, source = self.request, self._tape.source()
         request.size = source.size
         request.progress.report(0, "Finding blocks")
         index = LogIndex(source.data)
+        source.release(source.size)
         (start, end), (first, last) = self._extent_of(index), edges.extent_of(index)
         request.store.expect(_MEMORY_PER_BYTE * source.size * (end - start + 1) // (last - first + 1))
         self._builder, self.expected_end = Builder(index, start, request.store), end
@@ -147,7 +150,7 @@ class _LogReader(Reader):
             for events, _ in index.in_chunks(until):  # The samples' cost centres may be defined after the range.
                 self._builder.define_cost_centres(events)
         self._end, self._holes, self._warnings = end, holes, index.warnings
-        trace = self._trace(request.store)
+        trace = self._trace(is_last=True)
         if (start, end) != (first, last):  # The events table decodes from the log.
             index = LogIndex(_part_of(source, start, until))
         return with_log(

@@ -25,7 +25,7 @@ from glviewer.core.model.draft import MAX_TIME, Draft
 from glviewer.core.model.forgetting import sweep, swept_strings
 from glviewer.core.model.id_table import IdTable, is_free, new_id_table, with_room_for_ids
 from glviewer.core.model.interner import Symbols, finished_symbols, with_string
-from glviewer.core.model.storage.store import IN_MEMORY, Store
+from glviewer.core.model.storage.store import Store
 from glviewer.core.model.symbols import Frames, Stacks
 from glviewer.core.model.trace import Counter, Damage, Trace
 
@@ -96,7 +96,7 @@ class Builder:
         tasks = with_room_for_ids(build.tasks, 2 * count)
         sink = self.draft.reserve(
             rows=chunk.rows,
-            tasks=len(tasks.keys),
+            tasks=int(tasks.used[0]) + 2 * count,
             changes=MAX_CHANGES_PER_EVENT * count,
             regions=count,
             instants=2 * count,
@@ -113,7 +113,7 @@ class Builder:
         about = self._describe(rows, symbols, version, warnings)
         if is_last:
             del self.build  # The load's memory peaks after this.
-        trace = with_better_names(assemble(self.draft, about, self.draft.store if is_last else IN_MEMORY))
+        trace = with_better_names(assemble(self.draft, about, is_last))
         return replace(with_decimal_span_ids(weigh_samples(refine(trace))), wall_origin=origin)
 
     def _describe(self, rows: IdTable, symbols: Symbols, version: str, warnings: list[Damage]) -> Description:

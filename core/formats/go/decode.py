@@ -30,7 +30,7 @@ class Decoder(Merger):
         self._warnings = warnings
         self._bytes, self._batches = np.zeros(0, np.uint8), np.zeros(0, BATCH)
         self._unconfirmed = np.zeros(0, np.int64)  # goroutines that may have ended in what was lost
-        self._lost_at = 0
+        self._lost_at = self._first_sample = 0
 
     def chunks_before(self, generation: Generation) -> Iterator[Chunk]:
         """What a gap, or damage to the generation before, implies."""
@@ -58,6 +58,12 @@ class Decoder(Merger):
         if not clock["is_damaged"] and len(self._unconfirmed):
             yield from self._made_up(LOST, self._unmentioned(), value=self._lost_at)
             self._unconfirmed = self._unconfirmed[:0]
+
+    @property
+    def first_unread(self) -> int:
+        """The place in a generation's contents before which all has been read."""
+        streams = self._heap[: self._clock["streams"][0]]
+        return int(self._cursors["at"][streams].min(initial=self._first_sample))
 
     def ended_goroutines(self) -> Array:
         """For each row, whether it is one."""
@@ -95,6 +101,7 @@ class Decoder(Merger):
         order = np.flatnonzero(batches["kind"] == spec.EVENT_BATCH)
         order = order[np.argsort(batches["thread"][order], kind="stable")]
         self._batches = batches[order]
+        self._first_sample = int(batches["at"][batches["kind"] == spec.CPU_SAMPLES].min(initial=len(data)))
         self._open_streams(self._batches["thread"], spec.THREAD, bool(generation.flaws))
         while self._clock["streams"][0]:
             events = self._merged_events()

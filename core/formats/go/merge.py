@@ -129,7 +129,7 @@ class Merger:
     def _make_room(self, events: int) -> None:
         # An event names at most three new rows, and each takes a byte of the input.
         self.rows = with_room_for_ids(self.rows, min(3 * events, self._input_size))
-        self._parties = grown(self._parties, len(self.rows.keys))
+        self._parties = grown(self._parties, len(self.rows.keys), self.rows.used[0])
 
     def _scheduler(self, events: Array) -> Scheduler:
         self._make_room(len(events))

@@ -7,6 +7,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.room import give_back, large_zeros
 from glviewer.core.formats.go import spec
 from glviewer.core.formats.go.batches import Batch, latest_ticks
 from glviewer.core.formats.go.builder import Builder
@@ -23,7 +24,7 @@ from glviewer.core.model.draft import MAX_TIME
 from glviewer.core.model.forgetting import still_matter
 from glviewer.core.model.trace import Damage, Trace
 
-_MEMORY_PER_BYTE = 4
+_MEMORY_PER_BYTE = 4  # with a goroutine for every few events. With few goroutines it is 1.3.
 # A generation is read once the start of the next is known. That is the time of one of its first batches.
 _LOOK_AHEAD_BYTES = 4 << 20
 _USUAL_ROOM = 256 << 20  # for the generations that wait to be read. Only what is used takes memory.
@@ -100,13 +101,13 @@ class _Backlog:
     """The contents of the batches that wait to be read, end to end. A place counts all that were ever added."""
 
     def __init__(self, room: int) -> None:
-        self._bytes = np.empty(room, np.uint8)
+        self._bytes = large_zeros(room, np.uint8)
         self._first = self.stop = 0
 
     def add(self, contents: memoryview) -> None:
         used = self.stop - self._first
         if used + len(contents) > len(self._bytes):
-            larger = np.empty(4 * (used + len(contents)), np.uint8)
+            larger = large_zeros(4 * (used + len(contents)), np.uint8)
             larger[:used] = self._bytes[:used]
             self._bytes = larger
         self._bytes.data[used : used + len(contents)] = contents
@@ -114,6 +115,9 @@ class _Backlog:
 
     def bytes_at(self, places: range) -> Array:
         return self._bytes[places.start - self._first : places.stop - self._first]
+
+    def give_back_before(self, place: int) -> None:
+        give_back(self._bytes, place - self._first)
 
     def drop_before(self, place: int) -> None:
         """What is left moves to the front, so that the same memory serves every generation."""
@@ -183,7 +187,7 @@ class _GenerationReader(_GoReader):
                 self._read_next(generation.start)
             self._due.append((generation, places))
 
-    def _read_next(self, following: int) -> None:
+    def _read_next(self, following: int, is_last: bool = False) -> None:
         """`following` is when the generation after it starts."""
         (generation, places), decoder, request = self._due.popleft(), self._generations, self.request
         data = self._backlog.bytes_at(places)
@@ -203,7 +207,10 @@ class _GenerationReader(_GoReader):
         self._build(decoder.chunks_before(generation), first_byte, 0)
         if request.epoch:
             self._builder.begin_epoch(generation.start)
-        self._build(decoder.chunks_of(generation, data, following), first_byte, generation.size)
+        for chunk in decoder.chunks_of(generation, data, following):
+            self._build([chunk], first_byte, generation.size)
+            if is_last:  # The load's memory peaks here.
+                self._backlog.give_back_before(places.start + decoder.first_unread)
 
     def catch_up(self, may_lag: bool) -> None:
         self._take(self._splitter.flush())  # A live reader is pushed whole generations.
@@ -228,7 +235,7 @@ class _GenerationReader(_GoReader):
             self._take(self._splitter.finish())
             self._queue(self._covering.finish())
         if self._due:
-            self._read_next(MAX_TIME)
+            self._read_next(MAX_TIME, is_last=True)
         if not self._is_sound:
             raise TraceError(NO_EVENTS)
         del self._backlog

@@ -1,7 +1,6 @@
 """One part of an index: columns end to end in a file, and the table of contents that vouches for it."""
 
 import contextlib
-import errno
 import json
 import mmap
 import os
@@ -19,6 +18,7 @@ from numpy.typing import DTypeLike
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.files import atomic_write
+from glviewer.core.base.room import mapped_to_write
 from glviewer.core.model.storage.folder import mark_in_use
 from glviewer.core.model.storage.store import Columns
 
@@ -78,16 +78,7 @@ class ColumnWriter:
             return np.zeros(shape, dtype)
         with self._lock:
             offset = self._take(size, _HUGE_PAGE)
-        try:
-            if hasattr(os, "posix_fallocate"):  # On a full disk, a write through a mapping would kill the process.
-                os.posix_fallocate(self._file.fileno(), offset, size)
-        except OSError as error:
-            if error.errno not in (errno.EOPNOTSUPP, errno.EINVAL):
-                raise
-        mapping = mmap.mmap(self._file.fileno(), size, offset=offset)
-        with contextlib.suppress(AttributeError, OSError):
-            mapping.madvise(mmap.MADV_HUGEPAGE)
-        array = np.frombuffer(mapping, dtype).reshape(shape)
+        array = mapped_to_write(self._file, offset, size).view(dtype).reshape(shape)
         self._mapped[array.ctypes.data] = array, offset
         return array
 

@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike
 
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.room import keep_within
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import format_bytes
 from glviewer.core.model.storage import budget, folder
@@ -21,6 +22,9 @@ from glviewer.core.model.storage.store import Columns, Store
 
 MODEL = "model"
 _IN_PARTS = "in parts"
+_USUAL_SHARE = 0.5  # of the most that a model may take. A load is not refused for room that it will hardly need.
+_SHARE_OF_LARGE_ARRAYS = 0.5  # of the budget. The rest is for temporary arrays.
+_SLAB = 32 << 20  # Only what is used of it takes memory.
 _LOAD_LESS = "Load a part of it with --from and --to, or write a part to a file with `glviewer cut`."
 
 
@@ -36,11 +40,13 @@ class DiskStore(Store):
         self._lock = threading.Lock()
         self._opening = threading.Lock()
         self._watched: list[Array] = []
+        self._slab = np.zeros(0, np.uint8)  # what is left of it
+        self._packed = 0  # bytes
 
     def expect(self, size: int, cure: str = "") -> None:
         if size <= self._budget or self.is_on_disk:
             return
-        self.is_on_disk = True
+        self.is_on_disk, size = True, int(size * _USUAL_SHARE)
         with self.errors_explained():
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if size > budget.index_budget():
@@ -55,10 +61,8 @@ class DiskStore(Store):
         self._on_building()
 
     def _move_to_disk(self) -> None:
-        from glviewer.core.base.spilling import spill_above
-
         self.is_on_disk = True
-        spill_above(self._budget, self._folder)
+        keep_within((int(self._budget * _SHARE_OF_LARGE_ARRAYS), self._folder))
 
     def _failure(self, cause: str, cure: str = "") -> TraceError:
         return TraceError(
@@ -98,6 +102,16 @@ class DiskStore(Store):
 
     def zeros(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
         return self._open_writer().zeros(shape, dtype) if self.is_on_disk else super().zeros(shape, dtype)
+
+    def room(self, size: int) -> Array:
+        """Huge pages are quicker to get and to read, so stretches share arrays that are large enough for them."""
+        self._packed += size
+        if self.is_on_disk or self._packed < _SLAB // 4:
+            return super().room(size)
+        if size > len(self._slab):
+            self._slab = super().room(max(size, _SLAB))
+        room, self._slab = self._slab[:size], self._slab[size:]
+        return room
 
     def put(self, data: Array) -> Array:
         return self._open_writer().put(data) if self.is_on_disk else data

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from glviewer.core.base.arrays import Array
+from glviewer.core.base.room import large_zeros
 
 Columns = dict[str, Array]
 
@@ -16,11 +17,15 @@ class Store:
     is_on_disk = False
 
     def expect(self, size: int, cure: str = "") -> None:
-        """A reader tells how many bytes its model will take, before it builds it. Raises if they fit nowhere."""
+        """A reader tells the most bytes that its model may take, before it builds it. Raises if they fit nowhere."""
 
     def zeros(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
         """For a large column that is to stay."""
-        return np.zeros(shape, dtype)
+        return large_zeros(shape, dtype)
+
+    def room(self, size: int) -> Array:
+        """Bytes to pack a stretch into, and then to `put`."""
+        return np.empty(size, np.uint8)
 
     def put(self, data: Array) -> Array:
         """For the finished bytes of a stretch. Use the result in their place."""

@@ -57,7 +57,7 @@ class ToyReader(Reader):
         about = Description(
             "toy", "Toy 1", 0, self.now, list(STATES.values()), [WORKER], *rows, ids[:0], finished_symbols(symbols)
         )
-        return assemble(self.draft, about, self.request.store)
+        return assemble(self.draft, about, is_last=True)
 
 
 TOY = Format("toy", rb"toy!\n", ToyReader, meanings=Meanings({Mark.MUTEX: r"^latch\."}))

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -13,7 +14,6 @@ from pydantic import Field
 from glviewer.core.analysis.explain.questions import Question
 from glviewer.core.analysis.replay.changes import KINDS
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.parallel import thread_pool
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import counted, parse_time
@@ -74,7 +74,7 @@ class _Tools:
     """Calls take turns on one thread, which leaves the event loop free to hear that one is cancelled."""
 
     def __init__(self) -> None:
-        self._shelf, self._worker = Shelf(), thread_pool(1)
+        self._shelf, self._worker = Shelf(), ThreadPoolExecutor(1)
 
     async def _run(self, work: Callable[[Shelf], Result]) -> Result:
         progress = Progress()

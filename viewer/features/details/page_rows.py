@@ -79,8 +79,9 @@ class RowPage(Page):
             self.fact("Function" if self.is_function else "Label")
             values.function(self.context, self.name)
         self.row_fact("Created by", int(trace.rows.parent[row]))
-        if len(spans := trace.spans_in(trace.lanes_of(row)[0])):
-            flags = trace.spans.flags[spans[0]] & CUT_START | trace.spans.flags[spans[-1]] & CUT_END
+        if slots := trace.slots_in(trace.lanes_of(row)[0]):
+            first, last = trace.spans.flags[trace.spans.in_slot[[slots[0], slots[-1]]]]
+            flags = first & CUT_START | last & CUT_END
             self.time_facts(*extent_of_row(trace, row), int(flags), "Lifetime")
 
     def _draw_load(self) -> None:

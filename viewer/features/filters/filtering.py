@@ -43,7 +43,8 @@ class _Outcome(NamedTuple):
 
 def _with_bands(trace: Trace, spans: Array) -> Array:
     """Collections and pauses stay in sight, as matches are read against them."""
-    shown, first_span = spans.copy(), trace.rows.first_span
+    shown, first_span = trace.spans.new_mask(), trace.rows.first_span
+    shown[:] = spans
     for rows in map(trace.rows_of, (Role.GC, Role.STOP_THE_WORLD)):
         shown[first_span[rows.start] : first_span[rows.stop]] = True
     return shown
