@@ -38,11 +38,11 @@ def run() -> Iterator[Result]:
     yield Result("eventlog: size", f"{size:.0f} MB", "200 MB or more", size >= 200)
 
     ours, peer = first_picture(large), cost_of("ghc-events", "profile", "threads", large)
-    ratio, allowed = peer.seconds / ours.seconds, 3 * size + 400
+    ratio, allowed = peer.seconds / ours.seconds, 2 * size + 400
     figure = (
         f"{ours.seconds:.2f} s, {ratio:.1f}× sooner than ghc-events ({peer.seconds:.1f} s, {peer.megabytes:.0f} MB)"
     )
-    yield Result("eventlog: first picture", figure, "14× sooner", ratio >= 14)
+    yield Result("eventlog: first picture", figure, "30× sooner", ratio >= 30)
     yield Result("eventlog: memory", f"{ours.megabytes:.0f} MB", f"at most {allowed:.0f} MB", ours.megabytes <= allowed)
 
     on_large, on_tenth = cut_megabytes(large), cut_megabytes(tenth)

@@ -3,6 +3,7 @@
 import functools
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -36,18 +37,23 @@ class Cost(NamedTuple):
     megabytes: float  # peak resident memory
 
 
-def cost_of(*command, **environment) -> Cost:
+def cost_of(*command, may_refuse: bool = False, **environment) -> Cost:
+    """With `may_refuse`, a rule may break or a prediction be declined."""
     began = time.perf_counter()
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | environment)
     _, status, usage = os.wait4(child.pid, 0)
-    if status:
+    if status and not (may_refuse and os.WIFEXITED(status)):
         raise SystemExit(f"failed: {' '.join(map(str, command))}")
     return Cost(time.perf_counter() - began, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
 
 
-def first_picture(trace: Path, runs: int = 3) -> Cost:
-    """The quickest of several `render` runs, so the first may warm the compile cache."""
-    return min(cost_of(*GLVIEWER, "render", trace, "-o", FOLDER / "picture.png") for _ in range(runs))
+def median_cost(*command, runs: int = 5, **options) -> Cost:
+    costs = [cost_of(*command, **options) for _ in range(runs)]
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+
+
+def first_picture(trace: Path) -> Cost:
+    return median_cost(*GLVIEWER, "render", trace, "-o", FOLDER / "picture.png")
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""A picture at once, every core, and a trace larger than the memory budget. It takes 25 GB of disk."""
+"""A picture at once, every core, and a trace larger than the memory budget. It takes 12 GB of disk."""
 
 import contextlib
 import os
@@ -94,6 +94,8 @@ def run():
     yield Result(f"vast, anonymous memory with a budget of {BUDGET_MB:,} MB", f"{peak:,.0f} MB", "1,500", peak <= 1500)
     ratio = seconds / megabytes(vast) / (whole / megabytes(dense))
     yield Result("vast, time for each byte", f"{seconds:.1f} s, {ratio:.2f}× dense's", "1.5×", ratio <= 1.5)
+    share = sum(file.stat().st_blocks * 512 for file in index.rglob("*")) / vast.stat().st_size
+    yield Result("vast, its index", f"{share:.2f}× the file", "2×", share <= 2)
     again = min(cost_of(*GLVIEWER, "render", vast, "-o", picture).seconds for _ in range(3))
     yield Result("vast, reopened", f"{again:.2f} s, {again / warm:.2f}× the demo's warm start", "2×", again <= 2 * warm)
     for analysis in ("findings", "explain"):
