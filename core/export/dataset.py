@@ -6,6 +6,7 @@ import os
 import re
 from pathlib import Path
 
+from glviewer.core.base.heap import give_back_freed_memory
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import atomic_write
 from glviewer.core.base.text import printable
@@ -18,8 +19,9 @@ from glviewer.core.tables.parquet import require_pyarrow, write_parquet
 
 # What can be summed from these, and `events`, which restates them, are left out. A trace has some of the rows' tables.
 TABLES = (
-    *("traces", "findings", "goroutines", "processors", "capabilities", "threads"),
+    *("traces", "goroutines", "processors", "capabilities", "threads"),
     *("requests", "tasks", "regions", "logs", "spans", "samples", "frames", "counters", "collections", "census"),
+    "findings",  # last, as the diagnosis keeps its indexes in memory
 )
 
 
@@ -49,6 +51,8 @@ def add_to_dataset(trace: Trace, name: str, folder: Path, is_chosen: bool = Fals
     with contextlib.ExitStack() as files:
         for title in titles:
             write_parquet(makers[title](), files.enter_context(atomic_write(folder / title / file_name)))
+            require_pyarrow().default_memory_pool().release_unused()
+            give_back_freed_memory()
     earlier = [*folder.glob(f"*/*-{identity}.parquet"), *(folder.glob(f"*/{released_name}") if is_same else ())]
     for path in earlier:
         if path.name != file_name:

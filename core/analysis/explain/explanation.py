@@ -11,7 +11,8 @@ from glviewer.core.analysis.account.entries import Summing
 from glviewer.core.analysis.explain.causes import Cause, causes_of, words_for
 from glviewer.core.analysis.explain.subjects import Subject
 from glviewer.core.analysis.wording import damage_caveat, function_names, site_json
-from glviewer.core.base.arrays import Array
+from glviewer.core.base.arrays import Array, joined_parts, record_type
+from glviewer.core.base.room import large_zeros
 from glviewer.core.base.units import format_duration
 from glviewer.core.graph.edges import NO_SPAN
 from glviewer.core.graph.queues import NO_RESOURCE
@@ -21,6 +22,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, Category
 
 _WORTH_A_CAVEAT = 0.1  # of the interval
+_SEGMENT = record_type(start="i8", end="i8", span="i8", origin="i8", wake="i8", row="i4", entry="i4", category="u1")
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,18 +81,30 @@ def explain(trace: Trace, subject: Subject) -> Explanation:
     task = NO_SPAN if subject.task_row == NO_ROW else trace.rows.first_span[subject.task_row]
     interval = np.array([(subject.start, subject.end, subject.row, task)], INTERVAL)
     summing = Summing(trace, interval, np.zeros(1, np.int32), np.array([subject.stack]))
-    parts = []
-    for steps in walk(trace, interval):
-        # The words do not tell who had the processor.
-        steps["behind"][steps["category"] == Category.RUNNABLE] = NO_SPAN
-        parts.append([summing.add(steps), *(steps[name].copy() for name in CriticalPath.__annotations__)])
-    entry, *columns = (np.concatenate(column)[::-1].copy() for column in zip(*parts, strict=True))
-    path = CriticalPath(*columns)
+    segments = joined_parts((_segments(steps, summing) for steps in walk(trace, interval)), _SEGMENT)[::-1]
+    path = CriticalPath(*(_column(segments[name]) for name in CriticalPath.__annotations__))
     causes, cause_of_entry = causes_of(trace, summing.entries, path.row)
     damage = damage_caveat(trace, subject.start, subject.end, "this interval")
     caveats = [*filter(None, [damage]), *_caveats(trace, subject, causes)]
-    stacks = summing.entries["stack"][entry]
-    return Explanation(subject, path, causes, cause_of_entry[entry], stacks, caveats, damage)
+    entry = segments["entry"]
+    cause, stack = (_column(each.astype(np.int32)[entry]) for each in (cause_of_entry, summing.entries["stack"]))
+    return Explanation(subject, path, causes, cause, stack, caveats, damage)
+
+
+def _segments(steps: Array, summing: Summing) -> Array:
+    steps["behind"][steps["category"] == Category.RUNNABLE] = NO_SPAN  # The words do not tell who had the processor.
+    segments = np.zeros(len(steps), _SEGMENT)
+    segments["entry"] = summing.add(steps)
+    for name in CriticalPath.__annotations__:
+        segments[name] = steps[name]
+    return segments
+
+
+def _column(values: Array) -> Array:
+    """A contiguous copy, within the memory budget. The path of a whole run may have millions of segments."""
+    column = large_zeros(len(values), values.dtype)
+    column[:] = values
+    return column
 
 
 def _caveats(trace: Trace, subject: Subject, causes: list[Cause]) -> Iterator[str]:

@@ -107,19 +107,19 @@ class Builder:
         return self.build
 
     def trace(
-        self, rows: IdTable, symbols: Symbols, version: str, warnings: list[Damage], origin: int | None, is_last: bool
+        self, keys: Array, symbols: Symbols, version: str, warnings: list[Damage], origin: int | None, is_last: bool
     ) -> Trace:
+        """`keys` has each row's kind and ID."""
         self._worker.wait()
-        about = self._describe(rows, symbols, version, warnings)
+        about = self._describe(keys, symbols, version, warnings)
         if is_last:
             del self.build  # The load's memory peaks after this.
         trace = with_better_names(assemble(self.draft, about, is_last))
         return replace(with_decimal_span_ids(weigh_samples(refine(trace))), wall_origin=origin)
 
-    def _describe(self, rows: IdTable, symbols: Symbols, version: str, warnings: list[Damage]) -> Description:
+    def _describe(self, keys: Array, symbols: Symbols, version: str, warnings: list[Damage]) -> Description:
         build, totals = self.build, self.build.totals[0]
         strings, frames, stacks = finished_symbols(symbols)
-        keys = rows.keys[: rows.used[0]]
         tracked = grown(build.tracked, len(keys))[: len(keys)]
         self.draft.reserve(rows=len(keys))
         root = _mark_incomplete(frames, stacks)

@@ -62,11 +62,12 @@ class _GoReader(Reader):
     def _trace(self, is_last: bool) -> Trace:
         if not self._builder:
             raise TraceError(NO_EVENTS)
-        rows, symbols = self._decoder.rows, self._decoder.symbols
+        keys = self._decoder.rows.keys[: self._decoder.rows.used[0]]
+        symbols = self._decoder.symbols
         if is_last:
             self._decoder.close()
         warnings = [*self._warnings, *self._of_events]
-        return self._builder.trace(rows, symbols, self._header.releases, warnings, self._wall_origin, is_last)
+        return self._builder.trace(keys, symbols, self._header.releases, warnings, self._wall_origin, is_last)
 
     def close(self) -> None:
         if self._builder:

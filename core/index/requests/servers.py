@@ -45,7 +45,10 @@ def served(trace: Trace) -> Array:
     begins = signs["phase"] == Phase.BEGINNING
     signs["phase"][1:][begins[1:] & begins[:-1] & (signs["row"][1:] == signs["row"][:-1])] = Phase.INSIDE
     rows = actors_named(trace, np.flatnonzero(has(name_marks(trace), Mark.SERVES_ONE)).tolist())
-    return extents_of(trace, in_order(trace, np.append(births(trace, rows), signs)) if len(rows) else signs)
+    if len(rows):
+        signs = np.append(births(trace, rows), signs)
+        signs = in_order(trace, signs)
+    return extents_of(trace, signs)
 
 
 def handler_names(trace: Trace, extents: Array) -> Int32:
