@@ -10,12 +10,12 @@ from pathlib import Path
 from tests.benchmarks.measure import FOLDER
 
 BENCHMARKS = "loading size frames live gpu start install old_format eventlog catz filters analyses panels insight tools"
-BENCHMARKS += " subcommands searching triage"
+BENCHMARKS += " subcommands searching triage against_release"
 
 names = sys.argv[1:] or BENCHMARKS.split()
 if unknown := set(names) - set(BENCHMARKS.split()):
     sys.exit(f"There is no benchmark {min(unknown)}. Choose from: {BENCHMARKS}")
-if not shutil.which("go") and set(names) - {"frames", "gpu", "start", "install", "searching"}:
+if not shutil.which("go") and set(names) - {"frames", "gpu", "start", "install", "searching", "against_release"}:
     sys.exit("The benchmarks need Go 1.26 on PATH, to record traces and as the peer. It takes up to 20 GB of memory.")
 FOLDER.mkdir(parents=True, exist_ok=True)
 for package in ("core", "viewer"):  # An install has its bytecode, even where Python is told to write none.

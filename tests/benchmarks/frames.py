@@ -44,11 +44,11 @@ def run():
     )
 
 
-def measure(name, display):
+def measure(name, display, python=sys.executable):
     """In a process of its own. With no `display` it draws through EGL."""
     with tempfile.TemporaryDirectory() as home:
         environment = {"GLVIEWER_INDEX": home} | os.environ | {"DISPLAY": display or "", "GLVIEWER_HOME": home}
-        command = [sys.executable, "-m", "tests.benchmarks.frames", go_trace(name)]
+        command = [python, "-m", "tests.benchmarks.frames", go_trace(name)]
         return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
 
 
@@ -87,7 +87,7 @@ def _over_rows(window):
         yield from _zoom(timeline, (start + end) // 2)
 
 
-def _frame_times(window, script):
+def _frame_times(window, script, paint=True):
     """In ms: the script's 95th percentile, and the medians of the first and third empty frame after each."""
     from glviewer.viewer.platform.gui import glfw
 
@@ -107,7 +107,7 @@ def _frame_times(window, script):
             glfw.poll_events()
         window.move_pointer(900, 500)
         window.app.jobs.deliver()
-        full.append(timed(window.frame))
+        full.append(timed(lambda: window.frame(paint)))
         blank.append([timed(empty) for _ in range(3)])
     return float(np.percentile(full, 95)), *np.median(blank, axis=0)[::2].tolist()
 
@@ -164,6 +164,10 @@ def _main(path):
     canvas = window.canvas
     figures = {"frames": frames, "renderer": canvas.context.info["GL_RENDERER"], "software": canvas.is_software}
     if not has_display:
+        figures["not painted"] = {
+            "rows": _frame_times(after("stacks off", "magnifier off"), _over_rows, paint=False),
+            "groups": _frame_times(after("group on", "scroll top"), _over_groups, paint=False),
+        }
         print(json.dumps(figures))
         return
 

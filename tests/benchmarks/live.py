@@ -25,6 +25,7 @@ def run():
     fast = measure("speed", 10.5)
     rate, (usual, slowest), (live, loaded) = fast["rate"], fast["delays"], fast["frames"]
     yield Result("sustained input", f"{rate:.1f} MB/s", "10 MB/s", rate >= 10)
+    yield Result("of what is held, the picture shows", f"{fast['shown']:.0%}", "all", fast["shown"] >= 0.99)
     figure = f"median {usual:.2f} s, slowest {slowest:.2f} s"
     yield Result("from a generation's arrival to its picture", figure, "1 s", slowest < 1)
     figure = f"{live:.1f} ms, {live / loaded:.1f}× the {loaded:.1f} ms with no input"
@@ -69,12 +70,16 @@ def speed(window):
     window.app.after_step.append(lambda: arrivals.setdefault(follower.latest.time))
     time.sleep(17)
     delays = [min(shown for shown, newest in pictures if newest >= each) - each for each in list(arrivals)[1:-2]]
+    document = window.context.document
+    since, until = document.live.arrival.held.extent
+    shown = document.trace.duration / min(until - since, KEEP)
     live, held = _scrolling(window, 10), follower.latest.held
     follower.on_change = lambda: None
     follower.stop()
     time.sleep(5)
     return {
         "rate": held.size / (held.extent[1] - held.extent[0]) * 1000,
+        "shown": min(shown, 1),
         "delays": [float(np.median(delays)), max(delays)],
         "frames": [live, _scrolling(window, 4)],
     }
