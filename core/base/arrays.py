@@ -14,15 +14,11 @@ from glviewer.core.base.room import large_zeros
 
 Int64 = Annotated[NDArray[np.int64], np.int64]
 Int32 = Annotated[NDArray[np.int32], np.int32]
-Int16 = Annotated[NDArray[np.int16], np.int16]
 Int8 = Annotated[NDArray[np.int8], np.int8]
-UInt64 = Annotated[NDArray[np.uint64], np.uint64]
 UInt32 = Annotated[NDArray[np.uint32], np.uint32]
-UInt16 = Annotated[NDArray[np.uint16], np.uint16]
 UInt8 = Annotated[NDArray[np.uint8], np.uint8]
 Bools = Annotated[NDArray[np.bool_], np.bool_]
 Float64 = Annotated[NDArray[np.float64], np.float64]
-Float32 = Annotated[NDArray[np.float32], np.float32]
 Array = NDArray[Any]  # For code that takes any type, which no kernel does.
 Record = Any  # One element of a structured array. Inside a kernel it is a reference, not a copy.
 _GROWS_SLOWLY_FROM = 32 << 20  # Spare room takes no memory until it is used, but it counts against the budget.

@@ -2,7 +2,8 @@
 
 from glviewer.core.base.errors import Cancelled
 
-COPYING, READING = "Copying", "Reading events"  # In these stages a load seldom needs the GIL.
+COPYING = "Copying"  # In this stage and the next, a load seldom needs the GIL.
+READING = "Reading events"
 
 
 class Progress:

@@ -4,9 +4,9 @@ import re
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
 from glviewer.core.base.errors import TraceError
+from glviewer.core.base.units import SECOND
 
 MOMENTS = range(2**63)  # until the year 2262
-_SECOND = 10**9
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # RFC 3339, Go's log package and Go's Time.String, with or without the date.
 _WRITTEN = re.compile(
@@ -17,16 +17,16 @@ _WRITTEN = re.compile(
 
 
 def _datetime(moment: int, zone: tzinfo | None) -> datetime:
-    return (_EPOCH + timedelta(seconds=moment // _SECOND)).astimezone(zone)
+    return (_EPOCH + timedelta(seconds=moment // SECOND)).astimezone(zone)
 
 
 def rfc3339(moment: int) -> str:
-    return f"{_datetime(moment, UTC):%Y-%m-%dT%H:%M:%S}.{moment % _SECOND:09}Z"
+    return f"{_datetime(moment, UTC):%Y-%m-%dT%H:%M:%S}.{moment % SECOND:09}Z"
 
 
 def format_time_of_day(moment: int, resolution: int = 1, zone: tzinfo | None = None) -> str:
     """With just the digits that tell it from one `resolution` away. No zone means this machine's."""
-    fraction = f"{moment % _SECOND:09}"[: max(0, 10 - len(str(max(1, resolution))))]
+    fraction = f"{moment % SECOND:09}"[: max(0, 10 - len(str(max(1, resolution))))]
     groups = " ".join(fraction[at : at + 3] for at in range(0, len(fraction), 3))
     return f"{_datetime(moment, zone):%H:%M:%S}{'.' if groups else ''}{groups}"
 
@@ -61,7 +61,7 @@ def parse_time_of_day(text: str, first: int, last: int) -> int:
                 days = [_datetime(first, zone) + timedelta(days=offset) for offset in (0, 1, -1)]
             # A local time occurs twice in the hour in which the clocks go back.
             moments = (datetime.combine(day, clock.replace(fold=fold), zone) for day in days for fold in (0, 1))
-            candidates += [int(moment.timestamp()) * _SECOND + nanoseconds for moment in moments]
+            candidates += [int(moment.timestamp()) * SECOND + nanoseconds for moment in moments]
     except (ValueError, OverflowError, OSError) as error:
         raise TraceError(wrong) from error
     return min(candidates, key=lambda moment: max(first - moment, moment - last, 0))

@@ -8,6 +8,7 @@ from glviewer.core.base.errors import TraceError
 
 NumberFormat = Literal["si", "scientific", "exact"]
 
+SECOND = 10**9
 NANOSECONDS_IN = {"": 1, "ns": 1, "us": 10**3, "µs": 10**3, "μs": 10**3, "ms": 10**6, "s": 10**9, "m": 60 * 10**9}
 _TIME = re.compile(r"\s*(-?(?:\d{1,19}\.?\d*|\.\d+))\s*([a-zµμ]*)\s*")
 _TIME_UNITS = ((10**9, "s"), (10**6, "ms"), (10**3, "µs"), (1, "ns"))

@@ -26,7 +26,8 @@ def new_client(ca_file: Path | None) -> httpx2.AsyncClient:
 
     Left to itself, the library refuses to start if any proxy is unusable, also for a host that needs none.
     """
-    trust, limits = _trusted(ca_file), httpx2.Limits(max_keepalive_connections=0)
+    trust = _trusted(ca_file)
+    limits = httpx2.Limits(max_keepalive_connections=0)
     routes: dict[str, httpx2.AsyncBaseTransport | None] = {}
     for pattern, proxy in get_environment_proxies().items():
         if not proxy:

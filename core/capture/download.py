@@ -75,7 +75,9 @@ class Download:
     async def _take(
         self, client: httpx2.AsyncClient, path: str, should_stop: Callable[[], bool], patience: float
     ) -> None:
-        self._is_ending, self._began, self._profile_problem = False, time.monotonic(), ""
+        self._is_ending = False
+        self._began = time.monotonic()
+        self._profile_problem = ""
         tasks = [
             asyncio.create_task(self._profile(client, path)),
             trace := asyncio.create_task(self._trace(client, path)),
@@ -110,7 +112,8 @@ class Download:
 
     async def _trace(self, client: httpx2.AsyncClient, path: str) -> None:
         async with self._get(client, path, f"{self._seconds:f}".rstrip("0").rstrip(".")) as response:
-            head, pieces = b"", response.aiter_bytes()
+            head = b""
+            pieces = response.aiter_bytes()
             try:
                 async for piece in pieces:
                     head += piece
@@ -118,7 +121,8 @@ class Download:
                         break
                 if response.status_code != 200 or not HEADER.match(head):
                     raise self._refusal(response, head)
-                self._is_streaming, self._heard = not read_header(head).is_legacy, time.monotonic()
+                self._is_streaming = not read_header(head).is_legacy
+                self._heard = time.monotonic()
                 self._has_begun = True
                 self._warn_of_profile()
                 self._receive(head)
@@ -138,9 +142,11 @@ class Download:
     async def _profile(self, client: httpx2.AsyncClient, path: str) -> None:
         """The profile itself is thrown away: while it runs, the runtime copies its samples into the trace."""
         problem = "" if path.endswith("/trace") else "The address does not tell where the CPU profile's handler is."
-        path, longest = path.removesuffix("trace") + "profile", _LONGEST_PROFILE
+        path = path.removesuffix("trace") + "profile"
+        longest = _LONGEST_PROFILE
         while not problem and not self._is_ending and (left := self._began + self._seconds - time.monotonic()) > 0:
-            began, seconds = time.monotonic(), min(math.ceil(left), longest)
+            began = time.monotonic()
+            seconds = min(math.ceil(left), longest)
             try:
                 async with self._get(client, path, str(seconds)) as response:
                     pieces = response.aiter_bytes()
@@ -207,7 +213,8 @@ def probe(server: Server, seconds: float, should_stop: Callable[[], bool]) -> tu
     """
     pieces: list[bytes] = []
     warnings: list[str] = []
-    due, is_early = time.monotonic() + seconds, False
+    due = time.monotonic() + seconds
+    is_early = False
 
     def receive(piece: bytes) -> None:
         nonlocal is_early

@@ -39,7 +39,9 @@ def feed_from_server(server: Server, receiver: Receiver) -> None:
     """A server that has once given data is asked again for ever."""
     from glviewer.core.capture.refusals import TooLong
 
-    seconds, shorter, streams = float(MAX_SECONDS), list(_SHORTER_RECORDINGS), False
+    seconds = float(MAX_SECONDS)
+    shorter = list(_SHORTER_RECORDINGS)
+    streams = False
     while not receiver.stopped.is_set():
         try:
             streams = streams or _take_unless_streaming(server, seconds, receiver)
@@ -121,7 +123,8 @@ def _read_growing(path: Path, receiver: Receiver) -> None:
                     receiver.stopped.wait(_POLL_SECONDS)
                     continue
                 receiver.receive(data[len(tail) :])
-                position, tail = position + len(data) - len(tail), data[-_TAIL_SIZE:]
+                position += len(data) - len(tail)
+                tail = data[-_TAIL_SIZE:]
             reached = position or 0
 
 

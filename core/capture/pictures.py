@@ -58,7 +58,8 @@ class Pictures:
 
     def _begin(self, arrival: Arrival, start: int, progress: Progress) -> Reader:
         excerpt = arrival.held.excerpt(start)
-        size, epoch = sum(map(len, excerpt.pieces)), max(self._keep // _EPOCHS, 1)
+        size = sum(map(len, excerpt.pieces))
+        epoch = max(self._keep // _EPOCHS, 1)
         reader = arrival.format.reader(
             excerpt.pieces[0], Request(excerpt.start, None, progress, size=size, epoch=epoch)
         )

@@ -53,7 +53,8 @@ class Recording:
                 written = _write_some(out, data)
                 if not is_placed and self.size + written > spec.HEADER_SIZE:
                     files.close()
-                    out, is_placed = files.enter_context(open(path, "ab")), True
+                    out = files.enter_context(open(path, "ab"))
+                    is_placed = True
                 return written
 
             return self._record(store, tick)
@@ -70,7 +71,8 @@ class Recording:
             return self._is_stopped
 
         warnings: list[str] = []
-        failure, self._began = "", time.monotonic()
+        failure = ""
+        self._began = time.monotonic()
         taking = download.Download(self.server, self.seconds, partial(self._take, store), warnings.append)
         try:
             if self.seconds <= MAX_HELD_BACK_SECONDS:
@@ -96,11 +98,13 @@ class Recording:
         return [f"{self.server.name}: {text}" for text in (*kept, *warnings)]
 
     def _take(self, store: Callable[[memoryview], int], data: bytes) -> None:
-        is_first, rest = not self.size, memoryview(data)
+        is_first = not self.size
+        rest = memoryview(data)
         try:
             while rest:
                 written = store(rest)
-                self.size, rest = self.size + written, rest[written:]
+                self.size = self.size + written
+                rest = rest[written:]
         except BrokenPipeError:
             raise
         except OSError as error:

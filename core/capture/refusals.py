@@ -29,7 +29,8 @@ class AlreadyTracing(TraceError):
 
 def refusal(response: httpx2.Response, text: str, head: bytes) -> TraceError:
     """For an answer that is no trace. `text` is how its body begins, with no credentials in it."""
-    status, path = response.status_code, printable(response.url.path)
+    status = response.status_code
+    path = printable(response.url.path)
     answer = f"{status} {httpx2.codes.get_reason_phrase(status)}".strip()
     is_page = "html" in response.headers.get("content-type", "") or bool(re.match(r"\s*<", text))
     title = re.search(r"<title[^>]*>([^<]+)", text, re.IGNORECASE)

@@ -9,7 +9,8 @@ _SHORTEST_UNMISTAKABLE = 4  # A shorter secret is also a part of ordinary words.
 
 def _spellings(character: str) -> str:
     """A pattern for it as it is, percent-encoded any number of times, and escaped for HTML, JSON or Go."""
-    code, encoded = ord(character), character.encode(errors="surrogateescape")
+    code = ord(character)
+    encoded = character.encode(errors="surrogateescape")
     forms = [
         "".join(f"%(?:25)*{byte:02x}" for byte in encoded),
         f"&#0*{code};|&#x0*{code:x};",

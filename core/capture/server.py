@@ -13,7 +13,8 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable
 from glviewer.core.base.units import parse_time
 
-DEFAULT_SECONDS, MAX_SECONDS = 5.0, 7 * 24 * 3600
+DEFAULT_SECONDS = 5.0
+MAX_SECONDS = 7 * 24 * 3600
 MAX_HELD_BACK_SECONDS = 60  # the most to ask of a server that has not been seen to stream
 DEFAULT_KEEP = 60 * 10**9  # of a trace that is followed
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
@@ -85,7 +86,8 @@ def _split(address: str) -> tuple[SplitResult, str]:
         raise TraceError(f"{wrong}: only http and https are spoken.")
     try:
         parts = urlsplit(address if "://" in address else f"http://{address}")
-        host, port = parts.hostname or ("localhost" if parts.port else ""), parts.port
+        host = parts.hostname or ("localhost" if parts.port else "")
+        port = parts.port
     except ValueError:
         host = ""
     if not host or re.search(r"\s", host) or "@" in parts.path.partition("/debug/")[0] + parts.fragment:

@@ -64,7 +64,8 @@ class Trigger:
 
     def with_aftermath(self, broken: Look, progress: Progress, tick: Callable[[], bool]) -> Look:
         """A later look that also has what followed, as long as it still has the moment and still breaks the rule."""
-        best, aftermath = broken, self.window * _AFTERMATH
+        best = broken
+        aftermath = self.window * _AFTERMATH
         deadline = time.monotonic() + aftermath / 1e9 + 1
         while best.arrival.held.extent[1] < broken.arrival.held.extent[1] + aftermath:
             if arrival := self.follower.wait(best.arrival, _POLL_SECONDS):

@@ -21,9 +21,12 @@ from glviewer.core.model.storage.store import IN_MEMORY, Store
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category
 
-_BLOCK_BITS, _LEVEL_BITS = 5, 2
-_BLOCK, _PARTS = 1 << _BLOCK_BITS, 1 << _LEVEL_BITS
-_BLUR, _FINEST_BLUR = 1.5, 3.0  # A block within this many pixels is drawn as one even mix.
+_BLOCK_BITS = 5
+_LEVEL_BITS = 2
+_BLOCK = 1 << _BLOCK_BITS
+_PARTS = 1 << _LEVEL_BITS
+_BLUR = 1.5  # A block within this many pixels is drawn as one even mix.
+_FINEST_BLUR = 3.0  # the same, for the finest level
 
 
 _BLOCK_START, _BLOCK_MIX = range(2)

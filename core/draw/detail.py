@@ -27,7 +27,8 @@ from glviewer.core.draw.category_index import (
 from glviewer.core.draw.mixes import BANDS as BANDS
 from glviewer.core.draw.mixes import add_time, keep_largest, lowest_category, new_mix
 
-WIDE, RESOLVED = 16, 2
+WIDE = 16
+RESOLVED = 2
 THINNEST_BAND = 30  # Of 255: keeps a rare state visible.
 STRIP = -1  # In a piece, in place of a span.
 PIECE = record_type(span="i8", left="f4", right="f4", lane="i4", category="i4")

@@ -23,8 +23,10 @@ _FEW_CHANGES = 40  # In a small trace, these are few whatever their share.
 _HELPER_WEIGHT = 0.1  # A group that is only seen in the standard library ranks as if it did this share of its work.
 _SAMPLED_MEMBERS = 2000  # enough to tell whether it is one
 # Of many names of tasks or requests, a few lead, and those with too few members for a plot come last.
-_LEADING_NAMES, _FEW_MEMBERS = 3, 10
-_SAMPLES, _SAMPLE = 16, 60  # A long lane is weighed by this many runs of this many spans.
+_LEADING_NAMES = 3
+_FEW_MEMBERS = 10
+_SAMPLES = 16  # A long lane is weighed by this many runs
+_SAMPLE = 60  # of this many spans.
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,8 @@ from glviewer.core.model.repacking import PlainSpans, hosting, repacked
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Category
 
-USUAL, SLOW = Category.REGION, Category.STOP_THE_WORLD  # What the bars of tasks and requests are drawn as.
+USUAL = Category.REGION  # what the bars of tasks and requests are drawn as
+SLOW = Category.STOP_THE_WORLD
 
 
 class IndexedLanes(NamedTuple):

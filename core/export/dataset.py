@@ -6,9 +6,9 @@ import os
 import re
 from pathlib import Path
 
-from glviewer.core.base.heap import give_back_freed_memory
 from glviewer.core.base.errors import TraceError
 from glviewer.core.base.files import atomic_write
+from glviewer.core.base.heap import give_back_freed_memory
 from glviewer.core.base.text import printable
 from glviewer.core.catalog.relations import relations
 from glviewer.core.model.identity import identity_of

@@ -26,7 +26,7 @@ from glviewer.core.formats.streams import HEAD_SIZE, MAX_RATIO, Place, Stream, d
 MAX_MEMBERS = 50_000  # Listing so many takes a second or two.
 MAX_DEPTH = 3  # A ticket's attachment, a debug bundle in it, and a profiler's download in that.
 _ZIP = re.compile(rb"PK\x03\x04.{26}(?!%b)|PK\x05\x06" % VERSION_MEMBER.encode(), re.DOTALL)
-_PIECE_SIZE = 1 << 18
+_PIECE_SIZE = 1 << 18  # It stays in the cache, and Python is called seldom.
 _ZIP_STEP = 1 << 14  # zipfile cannot bound what LZMA makes of so much, which is at most 7,000 times more.
 _SELF_DESCRIBING = (zipfile.ZIP_BZIP2, 93)  # bzip2 and zstd: `streams` unpacks them within bounds.
 _MOST_EMPTY_BLOCKS = 1 << 14  # in a row. A tar's end is padded to its record, which is seldom over 1 MB.

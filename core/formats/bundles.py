@@ -20,7 +20,7 @@ from glviewer.core.formats.archives import MAX_MEMBERS, Archive, is_archive
 from glviewer.core.formats.spool import Spool
 from glviewer.core.formats.streams import HEAD_SIZE, Place, Stream, open_stream
 
-_MOST_WARNINGS = 10
+_MOST_WARNINGS = 10  # More would bury the result.
 # Archives stay unpacked while a `Found` holds them, so that a list of traces opens each without unpacking again.
 _unpacked: weakref.WeakValueDictionary[object, Archive] = weakref.WeakValueDictionary()
 
@@ -76,7 +76,9 @@ def _archive_in(name: str) -> Path | None:
 class _Search:
     def __init__(self, name: str, check_head: Callable[[bytes], object], progress: Progress) -> None:
         self.found = Found(name, [], [], [])
-        self._check_head, self._progress, self._spool = check_head, progress, Spool()
+        self._check_head = check_head
+        self._progress = progress
+        self._spool = Spool()
 
     def _is_trace(self, head: bytes) -> bool:
         try:

@@ -77,7 +77,8 @@ def load_showing(
 
 def _read(stream: Stream, stored_size: int, request: Request, show: Show | None) -> Trace:
     head = stream.peek()[:HEAD_SIZE]
-    open_reader, pieces = format_of(head).reader, Pieces(stream, stored_size)
+    open_reader = format_of(head).reader
+    pieces = Pieces(stream, stored_size)
     request.size, request.tail = pieces.size, pieces.tail
     reader = open_reader(head, request)
 

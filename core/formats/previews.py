@@ -11,7 +11,7 @@ from glviewer.core.formats.reading import Reader
 from glviewer.core.model.trace import Trace
 
 FIRST_BYTES = 2 << 20  # of the file
-_GROWTH = 3
+_GROWTH = 3  # So all previews together cost half as much as the last trace.
 _FEWEST = 2  # A file too small for so many previews loads in a blink.
 
 
@@ -42,7 +42,8 @@ class Previews:
         # The size of a compressed trace is only estimated, so the points that are due may move a little.
         is_due = any(1.5 * self._shown < due <= bytes_read for due in due_sizes(size))
         if is_due and bytes_read < size:
-            trace, loaded = self._reader.trace(), bytes_read / size
+            trace = self._reader.trace()
+            loaded = bytes_read / size
             self._shown = bytes_read
             expected_end = self._reader.expected_end or trace.start + round(trace.duration / loaded)
             self._show(Preview(trace, loaded, max(expected_end, trace.end)))

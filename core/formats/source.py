@@ -22,10 +22,10 @@ from glviewer.core.formats.streams import HEAD_SIZE, Stream, open_stream
 from glviewer.core.model.storage.budget import memory_budget
 
 MAX_SPOOLED_BYTES = 64 * 10**9
-_COPIED_TO_MEMORY = 16 << 20
+_COPIED_TO_MEMORY = 16 << 20  # A smaller stream is not worth a file.
 _DISK_LEFT_FREE = 100 * 10**6
 _READ_STEP = 2 << 20  # Each step waits for the GIL several times.
-_TAIL_BYTES = 1 << 18
+_TAIL_BYTES = 1 << 18  # a few batches, to guess when the trace ends
 _RELEASE_STEP = 16 << 20
 _CUT_IT = "Keep a part of it with `glviewer cut`, which needs no such room."
 _CHANGED = (
@@ -58,7 +58,9 @@ class Source:
     def of_file(cls, file: IO[bytes], is_private: bool) -> Self:
         """It takes the file over. Nobody else can change one that `is_private`."""
         source = cls.__new__(cls)
-        source.warnings, source._is_private, source._progress = [], is_private, Progress()
+        source.warnings = []
+        source._is_private = is_private
+        source._progress = Progress()
         source._take(file)
         source.head = source._piece_at(0, HEAD_SIZE)
         return source
@@ -185,7 +187,8 @@ class Tape:
             raise TraceError(f"Unpacked, it takes over {format_bytes(self._room)}, which is {limit}. {_CUT_IT}")
         try:
             if isinstance(self._file, io.BytesIO) and self.size > _COPIED_TO_MEMORY and not self._in_memory:
-                so_far, self._file = self._file.getvalue(), tempfile.TemporaryFile()  # noqa: SIM115
+                so_far = self._file.getvalue()
+                self._file = tempfile.TemporaryFile()  # noqa: SIM115
                 weakref.finalize(self, self._file.close)
                 self._file.write(so_far)
             self._file.seek(0, os.SEEK_END)

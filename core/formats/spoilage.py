@@ -14,8 +14,8 @@ _BEGINNING = re.compile(
 )
 _CHUNK_SIZE = re.compile(rb"(?:\A|\r\n\r\n)([0-9a-fA-F]{1,8})(?:;[^\r\n]{0,200})?\r\n\Z")
 _FIRST_ZIP_ENTRY = 128  # bytes, with room for what re-encoding adds
-_FEWEST_LINE_ENDS = 3
-_FEWEST_RECODED = 8
+_FEWEST_LINE_ENDS = 3  # Fewer may be chance.
+_FEWEST_RECODED = 8  # the same
 
 
 def refuse_spoiled(head: bytes, text_skipped: int) -> None:
@@ -25,7 +25,8 @@ def refuse_spoiled(head: bytes, text_skipped: int) -> None:
         return
     if head.startswith(b"PK") and b"catz-" not in head[:_FIRST_ZIP_ENTRY]:  # Other zip archives may hold text.
         return
-    text, body = head[: found.start()], head[found.start() :]
+    text = head[: found.start()]
+    body = head[found.start() :]
     if (chunk := _CHUNK_SIZE.search(text)) and body[int(chunk[1], 16) :][:2] in (b"\r\n", b"\r", b""):
         raise TraceError(
             "The trace is still in HTTP's chunked encoding, as `curl --raw` or a capture of the connection leaves it. "

@@ -56,7 +56,8 @@ class Spool:
     """One thread adds, and any may read."""
 
     def __init__(self) -> None:
-        self._lock, self._size = threading.Lock(), 0
+        self._lock = threading.Lock()
+        self._size = 0
 
     @cached_property
     def _file(self) -> IO[Any]:

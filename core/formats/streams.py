@@ -14,14 +14,15 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable
 from glviewer.core.formats.spoilage import refuse_spoiled
 
-HEAD_SIZE = 4096
-MAX_RATIO, ALWAYS_UNPACKED = 500, 2 * 10**6  # A real trace shrinks to between a half and a twentieth.
+HEAD_SIZE = 4096  # enough to tell any format, or to quote what came instead
+MAX_RATIO = 500  # A real trace shrinks to between a half and a twentieth.
+ALWAYS_UNPACKED = 2 * 10**6  # bytes, whatever the ratio
 ALWAYS_UNPACKED_OF_ARCHIVE = 250 * 10**6  # Logs, and files that resemble each other, shrink much further.
 OUT_OF_PROPORTION = (
     f"It unpacks to over {MAX_RATIO} times its size, which is the limit, and far more than a trace does. "
     "If you trust it, unpack it first."
 )
-_PIECE_SIZE = 1 << 18
+_PIECE_SIZE = 1 << 18  # It stays in the cache, and Python is called seldom.
 _MAX_LAYERS = 3  # A download may be compressed again on the way.
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # A frame, or a skippable one as pzstd writes first.
 _ZSTD_STEP = 1024  # zstandard cannot bound its output, which is at most 32,768 times its input.
@@ -47,7 +48,9 @@ class Stream(io.BufferedReader):
 
 class _Pieces(io.RawIOBase):
     def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces, self._rest, self._position = pieces, memoryview(b""), 0
+        self._pieces = pieces
+        self._rest = memoryview(b"")
+        self._position = 0
 
     def readable(self) -> bool:
         return True
@@ -65,7 +68,8 @@ class _Pieces(io.RawIOBase):
                 self._rest = memoryview(piece)
             size = min(len(self._rest), len(buffer) - filled)
             buffer[filled : filled + size] = self._rest[:size]
-            self._rest, filled = self._rest[size:], filled + size
+            self._rest = self._rest[size:]
+            filled += size
         self._position += filled
         return filled
 
@@ -166,9 +170,11 @@ def _decompress(packed: Stream, warnings: list[str]) -> Iterator[bytes]:
 
 def _gunzip(packed: Stream, rest: bytearray) -> Iterator[bytes]:
     """One member, which begins with `rest`. What was read beyond it is left there."""
-    inflater, piece = zlib.decompressobj(31), bytes(rest)
+    inflater = zlib.decompressobj(31)
+    piece = bytes(rest)
     while not inflater.eof:
-        piece, before = piece or packed.read(_PIECE_SIZE), inflater.copy()
+        piece = piece or packed.read(_PIECE_SIZE)
+        before = inflater.copy()
         try:
             plain = inflater.decompress(piece, 16 * _PIECE_SIZE)
         except zlib.error as error:
@@ -188,7 +194,8 @@ def _unzstd(packed: Stream, rest: bytearray) -> Iterator[bytes]:
     """One frame, as for `_gunzip`."""
     import zstandard
 
-    inflater, piece = zstandard.ZstdDecompressor(max_window_size=1 << 31).decompressobj(), bytes(rest)
+    inflater = zstandard.ZstdDecompressor(max_window_size=1 << 31).decompressobj()
+    piece = bytes(rest)
     while not inflater.eof:
         if not (piece := piece or packed.read(_ZSTD_STEP)):
             raise _Broken(f"cut at byte {packed.tell():,}")

@@ -182,7 +182,7 @@ def slot_before(graph: Graph, row: int, time: int, hint: int) -> int:
             low = probe + 1
         else:
             high = probe
-        probe = probe - stride
+        probe -= stride
         stride = 2 * stride
     if high - low > _LONGEST_STRIDE:  # A search of the whole lane begins with the same probes, which stay in the cache.
         low = first_slot(graph, row) + 0

@@ -31,11 +31,13 @@ def pools_of(trace: Trace) -> Pools:
 
 
 def _pools(trace: Trace) -> Pools:
-    actors, first = trace.rows_of(Role.ACTOR), dict[str, int]()
+    actors = trace.rows_of(Role.ACTOR)
+    first = dict[str, int]()
     labels = np.setdiff1d(
         np.flatnonzero(np.bincount(trace.rows.name[actors.start : actors.stop])), trace.frames.function
     )
-    pool, titles = np.arange(labels.max(initial=0) + 1, dtype=np.int32), {}
+    pool = np.arange(labels.max(initial=0) + 1, dtype=np.int32)
+    titles = {}
     for label in labels.tolist():
         title = _SERIAL_NUMBER.sub("*", trace.strings[label])
         if (leader := first.setdefault(title, label)) != label:

@@ -53,7 +53,8 @@ def span_source(trace: Trace, scope: Scope, column_of_state: list[int]) -> Sourc
 def _sums(trace: Trace, scope: Scope, intervals: Intervals, group: Array, groups: int, columns: list[int]) -> Array:
     """`group` is for each source of the intervals."""
     intervals = intervals.within(scope)
-    source, width = span_source(trace, scope, columns), max(columns) + 1
+    source = span_source(trace, scope, columns)
+    width = max(columns) + 1
     first, stop = intervals.slots(trace)
     may_repeat = int((stop - first).sum(dtype=np.int64)) > len(trace.spans)
     checkpoints = large_zeros(((len(trace.spans) - 1) // BLOCK + 1 if may_repeat else 0, width), np.int64)

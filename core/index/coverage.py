@@ -37,7 +37,8 @@ class Coverage:
         # Which end belongs to which start makes no difference to what is covered, so each is sorted alone.
         in_parallel(opens[:count].sort, closes[:count].sort)
         count = _join(opens, closes, count)
-        opens, closes = opens[: count + _NEARBY], closes[: count + _NEARBY]
+        opens = opens[: count + _NEARBY]
+        closes = closes[: count + _NEARBY]
         opens[count:] = closes[count:] = _NEVER
         shift = (trace.duration // min(count + 1, _MOST_SLICES)).bit_length()
         guide = np.searchsorted(closes, trace.start + (np.arange((trace.duration >> shift) + 2) << shift), "right")
@@ -58,7 +59,8 @@ def _collect(spans: Cursor, wanted: Bools, opens: Int64, closes: Int64) -> int:
     for span in range(len(wanted) - 1):
         if wanted[span]:
             start, end, _ = read_span(spans, span)
-            opens[count], closes[count] = start, max(end, start + 1)
+            opens[count] = start
+            closes[count] = max(end, start + 1)
             count += 1
     return count
 
@@ -68,7 +70,8 @@ def _join(opens: Int64, closes: Int64, count: int) -> int:
     """Join the stretches that meet, in place. Returns how many are left."""
     last = 0
     for index in range(1, count):
-        closes[last], opens[last + 1] = closes[index - 1], opens[index]
+        closes[last] = closes[index - 1]
+        opens[last + 1] = opens[index]
         last += opens[index] > closes[index - 1]
     closes[last] = closes[count - 1]
     return min(last + 1, count)
@@ -77,7 +80,8 @@ def _join(opens: Int64, closes: Int64, count: int) -> int:
 @helper
 def _first_closing_after(stretches: _Stretches, time: int) -> int:
     own_slice = min(max(time - stretches.origin, 0) >> stretches.shift, len(stretches.guide) - 2)
-    low, high = np.int64(stretches.guide[np.uint64(own_slice)]), np.int64(stretches.guide[np.uint64(own_slice + 1)])
+    low = np.int64(stretches.guide[np.uint64(own_slice)])
+    high = np.int64(stretches.guide[np.uint64(own_slice + 1)])
     if low == high:
         return int(low)
     while high - low > _NEARBY:

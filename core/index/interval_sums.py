@@ -50,7 +50,8 @@ def trim_overlaps(row: Int32, start: Int64, end: Int64, group: Int32, last_row: 
         own = group[index]
         if last_row[own] == row[index]:
             start[index] = max(start[index], reach[own])
-        last_row[own], reach[own] = row[index], max(start[index], end[index])
+        last_row[own] = row[index]
+        reach[own] = max(start[index], end[index])
 
 
 @helper

@@ -71,7 +71,8 @@ def of_tasks(trace: Trace, tasks: Array) -> Intervals:
     owner = np.where(table.row == table.end_row, table.row, NO_ROW).astype(np.int32)
     inside = np.flatnonzero((position[regions.task] >= 0) & (np.append(owner, NO_ROW)[regions.task] != regions.row))
     task = regions.task[inside]
-    start, end = np.maximum(regions.start[inside], table.start[task]), np.minimum(regions.end[inside], table.end[task])
+    start = np.maximum(regions.start[inside], table.start[task])
+    end = np.minimum(regions.end[inside], table.end[task])
     elsewhere = _trimmed(Intervals(regions.row[inside], start, end, position[task]), position[task], len(tasks))
     owned = tasks[owner[tasks] != NO_ROW]
     at_home = Intervals(owner[owned], table.start[owned], table.end[owned], position[owned])

@@ -79,12 +79,14 @@ def _state_marks(trace: Trace) -> Int64:
 
 def _name_matches(trace: Trace) -> Int64:
     """For each string its marks and, in the bits above them, the patterns of combinations that it matches."""
-    meanings, actors = meanings_of(trace), trace.rows_of(Role.ACTOR)
+    meanings = meanings_of(trace)
+    actors = trace.rows_of(Role.ACTOR)
     is_name = np.zeros(len(trace.strings), bool)
     is_name[trace.frames.function] = True
     is_name[trace.rows.name[actors.start : actors.stop]] = True
     names = np.flatnonzero(is_name)
-    table, extra = meanings.of_functions, _combination_bits(meanings)
+    table = meanings.of_functions
+    extra = _combination_bits(meanings)
     matches = np.zeros(len(trace.strings), np.int64)
     texts = map(trace.strings.__getitem__, names.tolist())
     matches[names] = _matches([*table.values(), *extra], [*table, *extra.values()], texts)

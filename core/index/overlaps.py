@@ -70,7 +70,9 @@ def _mark(lanes: _Lanes, rows: Int32, start: Int64, end: Int64, spans: Bools) ->
     first_lane, first, stop, kind, cursor = lanes
     done_from = done_until = 0
     for index in range(len(rows)):
-        row, begin, until = rows[index], start[index], max(end[index], start[index] + 1)
+        row = rows[index]
+        begin = start[index]
+        until = max(end[index], start[index] + 1)
         if index and row == rows[index - 1] and done_from <= begin <= done_until:
             begin = done_until  # Nested stretches would otherwise mark the same spans again and again.
         else:
@@ -92,7 +94,8 @@ def _mark(lanes: _Lanes, rows: Int32, start: Int64, end: Int64, spans: Bools) ->
 def _find(lanes: _Lanes, rows: Int32, start: Int64, end: Int64, spans: Bools, found: Bools) -> None:
     first_lane, first, stop, kind, cursor = lanes
     for index in range(len(rows)):
-        row, until = rows[index], max(end[index], start[index] + 1)
+        row = rows[index]
+        until = max(end[index], start[index] + 1)
         if row < 0:
             continue
         for lane in range(first_lane[row], first_lane[row + 1]):

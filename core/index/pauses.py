@@ -24,7 +24,8 @@ class Pauses:
     @staticmethod
     def of(trace: Trace, spans: Array, first: Array | None = None) -> "Pauses":
         """`first` is the span with which each begins, if that may be an earlier one."""
-        start, end = trace.spans.start[spans if first is None else first], trace.spans.start[spans + 1]
+        start = trace.spans.start[spans if first is None else first]
+        end = trace.spans.start[spans + 1]
         order = np.argsort(start, kind="stable")
         order = order[end[order] > start[order]]
         return Pauses(spans[order], start[order], np.maximum.accumulate(end[order]))
@@ -73,7 +74,8 @@ def are_collections(trace: Trace, stops: Array) -> Array:
 
 def starters(trace: Trace, stops: Array) -> Array:
     """The program's own actor that asked for each of these world stops, or NO_ROW."""
-    rows, actors = trace.spans.link[stops], trace.rows_of(Role.ACTOR)
+    rows = trace.spans.link[stops]
+    actors = trace.rows_of(Role.ACTOR)
     known = in_range(rows, actors)
     known[known] = ~of_the_runtime(trace, rows[known])
     return np.where(known, rows, NO_ROW)

@@ -9,7 +9,9 @@ from glviewer.core.base.arrays import Array
 from glviewer.core.base.fuzzy import fuzzy_pattern, fuzzy_score
 from glviewer.core.model.trace import Trace
 
-_EXACT_ID, _ID_PREFIX, _KIND = 1000, 400, 310
+_EXACT_ID = 1000
+_ID_PREFIX = 400
+_KIND = 310
 
 
 class RowSearch:
@@ -25,7 +27,8 @@ class RowSearch:
     def find(self, query: str, limit: int) -> tuple[list[int], int]:
         """The best `limit` rows that match every word, and how many match in all."""
         count = len(self._trace.rows.id)
-        total, matches = np.zeros(count, np.int16), np.ones(count, np.bool_)
+        total = np.zeros(count, np.int16)
+        matches = np.ones(count, np.bool_)
         for word in query.lower().split()[:16]:
             scores = self._score(word[:64])
             matches &= scores > 0
@@ -47,11 +50,13 @@ class RowSearch:
         by_name[self._names[lines]] = [fuzzy_score(word, match[0], match) for match in found]
         scores = by_name.take(trace.rows.name)
         for kind, rows in zip(trace.row_kinds, trace.rows_by_kind, strict=True):
-            of_kind, digits = scores[rows.start : rows.stop], word.removeprefix(kind.prefix)
+            of_kind = scores[rows.start : rows.stop]
+            digits = word.removeprefix(kind.prefix)
             if word == kind.prefix or kind.noun.startswith(word) or kind.title.lower().startswith(word):
                 np.maximum(of_kind, _EXACT_ID if word == kind.prefix and not kind.numbered else _KIND, out=of_kind)
             elif kind.numbered and re.fullmatch("[0-9]{1,18}", digits):
-                ids, number = trace.rows.id[rows.start : rows.stop], int(digits)
+                ids = trace.rows.id[rows.start : rows.stop]
+                number = int(digits)
                 for more in range(19 - len(digits) if number else 1):
                     first, stop = np.searchsorted(ids, [number * 10**more, (number + 1) * 10**more])
                     of_kind[first:stop] = _ID_PREFIX if more else _EXACT_ID

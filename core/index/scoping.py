@@ -16,7 +16,8 @@ CHUNK = 1 << 17  # Spans to handle at once, so that temporary arrays stay in the
 
 def processors(trace: Trace, spans: Array | slice) -> Array:
     """The processor that each span ran on, or NO_ROW."""
-    link, rows = trace.spans.link[spans], trace.rows_of(Role.PROCESSOR)
+    link = trace.spans.link[spans]
+    rows = trace.rows_of(Role.PROCESSOR)
     running = (trace.activity_of_state == Activity.RUNNING).take(trace.spans.state[spans])
     return np.where(running & (link >= rows.start) & (link < rows.stop), link, NO_ROW)
 
@@ -49,7 +50,8 @@ def wakers(trace: Trace, spans: Array | slice) -> Array:
 
 def of_kinds(trace: Trace, kinds: Array, among: Array | None = None) -> Array:
     """For each span, whether it is of one of these kinds and `among` some."""
-    mask, column = trace.spans.new_mask(), trace.spans.by_kind(kinds)
+    mask = trace.spans.new_mask()
+    column = trace.spans.by_kind(kinds)
     for part in trace.spans.parts():
         if among is None or among[part].any():
             mask[part] = column[part] if among is None else column[part] & among[part]
@@ -108,7 +110,8 @@ def requests_in(trace: Trace, scope: Scope) -> Array:
 
 def tasks_in(trace: Trace, scope: Scope) -> Array:
     """A task passes the filter if its own row does, one of its regions, or the row that began it while it lasts."""
-    tasks, rows = trace.tasks, trace.rows_of(Role.TASK)
+    tasks = trace.tasks
+    rows = trace.rows_of(Role.TASK)
     inside = meets(tasks.start, tasks.end, scope)
     if scope.rows is None and scope.spans is None:
         return inside

@@ -60,7 +60,8 @@ def census(trace: Trace) -> Census:
 
     on_every_core(count, _parts(trace))
     by_kind = np.sum(counted, axis=0)
-    with_stack, is_woken = by_kind * ((kinds["stack"] != 0) & (kinds["state"] != GAP)), kinds["flags"] & WOKEN != 0
+    with_stack = by_kind * ((kinds["stack"] != 0) & (kinds["state"] != GAP))
+    is_woken = kinds["flags"] & WOKEN != 0
     by_stack = (summed(kinds["stack"], with_stack * whose, len(trace.stacks)) for whose in (~is_woken, is_woken))
     return Census(summed(kinds["state"], by_kind, MAX_STATES), *by_stack)
 
@@ -78,7 +79,8 @@ def mark_spans(
     Returns how many spans of other rows are set afterwards.
     """
     kinds, others = trace.spans.kinds, []
-    is_woken, is_chosen = kinds["flags"] & WOKEN != 0, np.zeros(len(kinds), bool)
+    is_woken = kinds["flags"] & WOKEN != 0
+    is_chosen = np.zeros(len(kinds), bool)
     for chosen, field, where in (
         (states, "state", True),
         (stacks, "stack", ~is_woken),
@@ -142,7 +144,8 @@ def sum_by_kind(trace: Trace, scope: Scope) -> Sums:
     """
     rows = np.array(trace.rows_of(Role.ACTOR), np.int64) if scope.rows is None else np.flatnonzero(scope.rows)
     rows = rows[trace.lanes.first[trace.rows.first_lane[rows]] < len(trace.spans)]  # The rest host others' spans.
-    lanes, actors = trace.rows.first_lane[rows], trace.rows_of(Role.ACTOR)
+    lanes = trace.rows.first_lane[rows]
+    actors = trace.rows_of(Role.ACTOR)
     is_drawn = ~np.isin(trace.category_of_state, (Category.NONE, Category.REGION))
     counts = np.array([is_drawn & (trace.activity_of_state == Activity.NONE), is_drawn])
     is_actor = ((rows >= actors.start) & (rows < actors.stop)).view(np.uint8)
@@ -152,7 +155,8 @@ def sum_by_kind(trace: Trace, scope: Scope) -> Sums:
     )
     room = len(trace.stacks) + MAX_STATES
     while True:
-        kinds, by_row = np.zeros(room, KIND), np.zeros((len(Activity), len(rows)), np.int64)
+        kinds = np.zeros(room, KIND)
+        by_row = np.zeros((len(Activity), len(rows)), np.int64)
         heads = np.zeros(len(trace.stacks), np.int32)
         if (used := _sum(trace.spans.cursor(), chosen, trace.activity_of_state, heads, kinds, by_row)) >= 0:
             has_time = by_row.any(axis=0)
@@ -185,7 +189,8 @@ def _mark(
 ) -> int:
     others = 0
     for row in range(max(count_up_to(first_span, 0, len(first_span), first) - 1, 0), len(rows)):
-        span, row_stop = max(first_span[row], first), min(first_span[row + 1], stop)
+        span = max(first_span[row], first)
+        row_stop = min(first_span[row + 1], stop)
         if span >= stop:
             break
         while span < row_stop:
@@ -211,13 +216,16 @@ def _sum(
     """Returns how many kinds there are, or -1 if they do not fit."""
     used = 0
     for lane in range(len(chosen.first)):
-        first, stop = chosen.first[lane] + 0, chosen.stop[lane] + 0
+        first = chosen.first[lane] + 0
+        stop = chosen.stop[lane] + 0
         is_from_first = first == stop or start_of(spans, first) >= chosen.start
         for span in range(first if is_from_first else first_starting_after(spans, first, stop, chosen.start) - 1, stop):
             start, end, about = read_span(spans, span)
             if start >= chosen.end:
                 break
-            state, stack, time = about.state, about.stack, min(end, chosen.end) - max(start, chosen.start)
+            state = about.state
+            stack = about.stack
+            time = min(end, chosen.end) - max(start, chosen.start)
             if time <= 0 or not chosen.counts[chosen.is_actor[lane], state]:
                 continue
             if len(chosen.spans) and not chosen.spans[span]:

@@ -15,7 +15,8 @@ def owners_of(trace: Trace, spans: Array) -> Array:
 
 def rows_concerned(trace: Trace, spans: Array) -> Array:
     """The actor that owns each span, or else its link: on a processor, the actor that it ran."""
-    owners, actors = owners_of(trace, spans), trace.rows_of(Role.ACTOR)
+    owners = owners_of(trace, spans)
+    actors = trace.rows_of(Role.ACTOR)
     return np.where(in_range(owners, actors), owners, trace.spans.link[spans])
 
 
@@ -38,7 +39,8 @@ def spans_lasting(trace: Trace, category: Category, at_least: int = 0, role: Rol
 
 def actor_time_by_state(trace: Trace) -> Array:
     """Summed over all actors. The totals of the gap and of regions mean nothing."""
-    totals, owned = np.zeros(MAX_STATES, np.int64), trace.spans_of(trace.rows_of(Role.ACTOR))
+    totals = np.zeros(MAX_STATES, np.int64)
+    owned = trace.spans_of(trace.rows_of(Role.ACTOR))
     _sum_by_state(trace.spans.cursor(), owned.start, owned.stop - 1, totals)
     return totals
 

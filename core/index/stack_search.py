@@ -8,7 +8,8 @@ from glviewer.core.model.trace import Trace
 
 def stacks_holding(trace: Trace, frames: Array) -> Array:
     """For each stack, whether one of its frames is set in `frames`."""
-    stacks, found = trace.stacks, np.zeros(len(trace.stacks), bool)
+    stacks = trace.stacks
+    found = np.zeros(len(trace.stacks), bool)
     found[np.searchsorted(stacks.offsets, np.flatnonzero(frames.take(stacks.frames)), "right") - 1] = True
     return found
 

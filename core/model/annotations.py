@@ -43,7 +43,8 @@ def sorted_tasks(
         tasks.id[part], tasks.name[part], tasks.stack[part] = ids[order[part]], some["name"], some["stack"]
         tasks.start[part] = np.where(some["began"], some["start"], start).clip(start, end)
         tasks.end[part] = np.where(some["ended"], some["end"], end).clip(tasks.start[part], end)
-        tasks.row[part], tasks.end_row[part] = final_row[some["creator"] - 1], final_row[some["end_row"] - 1]
+        tasks.row[part] = final_row[some["creator"] - 1]
+        tasks.end_row[part] = final_row[some["end_row"] - 1]
         tasks.flags[part] = (~some["began"] | (some["start"] < start)) * CUT_START | ~some["ended"] * CUT_END
         parent = final_task[some["parent"] - 1]
         # IDs count up, so only damage makes a later task a parent.
@@ -66,7 +67,8 @@ def _deal_to_rows(by_time: Int64, row: Int32, next_place: Int64, order: Int64) -
 
 
 def sorted_regions(drafts: Array, final_row: Array, final_task: Array, start: int, end: int) -> Regions:
-    row, began = final_row[drafts["row"]], drafts["start"].clip(start, end)
+    row = final_row[drafts["row"]]
+    began = drafts["start"].clip(start, end)
     # Of two regions that began before the trace, the one that ends later is the outer one.
     uncut = drafts["flags"] & CUT_START == 0
     if uncut.all():
@@ -124,7 +126,8 @@ def _assign_depths(row: Int32, start: Int64, end: Int64, busy_until: Int64, dept
 
 
 def sorted_instants(drafts: Array, final_row: Array, final_task: Array, start: int, end: int) -> Instants:
-    row, time = final_row[drafts["row"]], drafts["time"].clip(start, end)
+    row = final_row[drafts["row"]]
+    time = drafts["time"].clip(start, end)
     order = _by_row_then_time(row, time)
     instants = Instants(*_columns(len(order), "i4", "i8", "u1", "i4", "i4", "i4", "i4", "i8"))
     for part in slices(len(order), _AT_ONCE):

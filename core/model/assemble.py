@@ -54,16 +54,21 @@ def assemble(draft: Draft, about: Description, is_last: bool = False) -> Trace:
     end = max(start, min(about.end, MAX_TIME))
     draft.reserve(rows=count, tasks=len(about.task_id))
     shown, gaps = _shown(draft, start, end)
-    row_drafts, task_drafts, kinds = draft.sink.rows, draft.sink.tasks, copy_of(draft.sink.kinds)
+    row_drafts = draft.sink.rows
+    task_drafts = draft.sink.tasks
+    kinds = copy_of(draft.sink.kinds)
     region_drafts = draft.regions if about.regions is None else about.regions
     instant_drafts = draft.instants if about.instants is None else about.instants
     if is_last:
-        draft.sink, about.regions, about.instants = new_sink(0), None, None
+        draft.sink = new_sink(0)
+        about.regions = None
+        about.instants = None
 
     sizes = layout.sizes_of(shown, count)
     order = _kept_rows(sizes, about, region_drafts["row"], instant_drafts["row"])
     of_tasks = task_order(about.task_id, about.free_tasks)
-    final_row, final_task = renumbering(order, count), renumbering(of_tasks, len(about.task_id))
+    final_row = renumbering(order, count)
+    final_task = renumbering(of_tasks, len(about.task_id))
     tasks = sorted_tasks(task_drafts, about.task_id, of_tasks, final_row, final_task, start, end)
     del task_drafts, of_tasks
 
@@ -116,7 +121,9 @@ def assemble(draft: Draft, about: Description, is_last: bool = False) -> Trace:
 
 def _shown(draft: Draft, start: int, end: int) -> tuple[list[Shown], list[Damage]]:
     """Each run of epochs is cut off at both ends. Also gives the gaps between the runs."""
-    tail, shown, gaps = draft.tail(end), list[Shown](), []
+    tail = draft.tail(end)
+    shown = list[Shown]()
+    gaps = []
     for run in draft.runs:
         floor = min(max(run[0].start, shown[-1].ceiling), end) if shown else start
         ceiling = max(min(run[-1].end, end), floor)
@@ -133,7 +140,8 @@ def _clipped(counter: Counter, start: int, end: int) -> Counter:
 
 
 def _within(warning: Damage, start: int, end: int) -> Damage:
-    first, last = max(int(warning.start), start), min(int(warning.end), end)
+    first = max(int(warning.start), start)
+    last = min(int(warning.end), end)
     return replace(warning, start=first, end=last) if first < last else replace(warning, start=0, end=0)
 
 

@@ -83,7 +83,8 @@ class Run(NamedTuple):
 def _search(cursor: Record, slot: int) -> int:
     """The address of the piece that holds a slot."""
     hint = cursor["hints"] + 4 * (slot >> cursor["hint_shift"])
-    low, high = load(hint, np.int32), load(hint + 4, np.int32)
+    low = load(hint, np.int32)
+    high = load(hint + 4, np.int32)
     while low < high:
         middle = low + high + 1 >> 1
         if load(cursor["pieces"] + middle * _PIECE_SIZE, np.int64) <= slot:
@@ -101,7 +102,8 @@ def _piece(address: int) -> Record:
 @helper
 def _find_owned(spans: Cursor, span: int) -> tuple[int, int]:
     """The address of its piece, and the span. A number that is no span's reads as the last, which is a gap."""
-    cursor, number = spans[0], widened(span)
+    cursor = spans[0]
+    number = widened(span)
     address = cursor["last_owned"]
     if not _piece(address)["first"] <= number < _piece(address)["stop"]:
         if number == _piece(address)["stop"] < cursor["spans"]:
@@ -121,7 +123,8 @@ def _packing(spans: Cursor, piece: int) -> Record:
 @helper
 def _run(spans: Cursor, piece: int, slot: int) -> Run:
     """The compiler drops the fields that go unused."""
-    packing, first = _packing(spans, piece), _piece(piece)["first"]
+    packing = _packing(spans, piece)
+    first = _piece(piece)["first"]
     require_sound(packing)
     return Run(
         _piece(piece)["stop"] - slot,
@@ -289,7 +292,7 @@ def read_slot(spans: Cursor, slot: int) -> tuple[int, int, int, int]:
 @helper
 def _fetch_later_piece(spans: Cursor, piece: int) -> None:
     """Each lies elsewhere, which the processor cannot foresee."""
-    if _piece(piece)["stop"] < spans[0]["spans"] - _PIECES_FETCHED_AHEAD * 2**0:
+    if _piece(piece)["stop"] < spans[0]["spans"] - _PIECES_FETCHED_AHEAD:
         later = piece + _PIECE_SIZE
         for _ in range(_PIECES_FETCHED_AHEAD - 1):
             later += _PIECE_SIZE * (_piece(later)["stop"] < spans[0]["spans"])
@@ -301,7 +304,8 @@ def _fetch_later_piece(spans: Cursor, piece: int) -> None:
 
 @helper
 def _read_owned(spans: Cursor, first: int, count: int, batch: Batch) -> None:
-    done, (piece, span) = 0, _find_owned(spans, first)
+    done = 0
+    piece, span = _find_owned(spans, first)
     while True:
         _fetch_later_piece(spans, piece)
         run = _run(spans, piece, span)
@@ -309,8 +313,11 @@ def _read_owned(spans: Cursor, first: int, count: int, batch: Batch) -> None:
         for index in range(size):
             prefetch(run.address + index * run.stride + _FETCHED_AHEAD)
             each = batch[np.uint64(done + index)]
-            each["span"], each["start"], each["kind"] = span + index, start_in(run, index), kind_in(run, index)
-        done, span = done + size, span + size
+            each["span"] = span + index
+            each["start"] = start_in(run, index)
+            each["kind"] = kind_in(run, index)
+        done += size
+        span += size
         if done == count:
             break
         piece += _PIECE_SIZE
@@ -337,16 +344,16 @@ def _read_hosted(spans: Cursor, first: int, count: int, batch: Batch) -> None:
             named = pieces + load(places + 4 * (word >> names.link_shift & names.link_mask), np.int32) * _PIECE_SIZE
             if _piece(named)["packing"] != packing:
                 break
-            each, place = batch[np.uint64(done)], word >> names.kind_shift & names.kind_mask
-            span, at = _piece(named)["first"] + place, _piece(named)["offset"] + place
+            each = batch[np.uint64(done)]
+            place = word >> names.kind_shift & names.kind_mask
+            span = _piece(named)["first"] + place
+            at = _piece(named)["offset"] + place
             prefetch(records.address + at * records.stride + _CACHE_LINE)
             end = start_in(records, at + 1) if span + 1 < _piece(named)["stop"] else _start_of_next_piece(spans, named)
-            each["span"], each["start"], each["end"], each["kind"] = (
-                span,
-                start_in(records, at),
-                end,
-                kind_in(records, at),
-            )
+            each["span"] = span
+            each["start"] = start_in(records, at)
+            each["end"] = end
+            each["kind"] = kind_in(records, at)
             done += 1
 
 
@@ -372,7 +379,8 @@ def start_of_slot(spans: Cursor, slot: int) -> int:
 @helper
 def first_starting_after(spans: Cursor, first: int, stop: int, time: int) -> int:
     """Among the slots of one lane from `first`, or `stop` if there is none."""
-    low, high = widened(first), widened(stop)
+    low = widened(first)
+    high = widened(stop)
     while low < high:
         middle = low + high >> 1
         if start_of_slot(spans, middle) > time:

@@ -56,7 +56,7 @@ _PIECE = record_type(row="u4", size="u4")
 _FILLED = record_type(entries="u4", pieces="u4")
 
 _USUAL_STRETCH = 1 << 18  # spans: with those that are hosted, 10 MB of buffer
-_LARGEST_STRETCH = 1 << 21
+_LARGEST_STRETCH = 1 << 21  # 80 MB of buffer
 # A piece costs as much as four spans. So where thousands of rows take turns, a stretch waits for this many of each.
 _SPANS_PER_CONTINUED_PIECE = 16
 
@@ -177,7 +177,8 @@ class Draft:
 
     def begin_epoch(self, reached: int, start: int) -> None:
         """The spans so far end by the time `reached`."""
-        tail, last = self.tail(reached), self.epochs[-1]
+        tail = self.tail(reached)
+        last = self.epochs[-1]
         if len(self.epochs) == 1 and not (last.stretches or len(tail.owned.row)):
             last.start = start
             return
@@ -221,7 +222,8 @@ class Draft:
 
     def thin_counters(self, step: int) -> None:
         """From now on, and also so far, keep only their peak and last point in each `step` nanoseconds or so."""
-        before, resolution = self.sink.used["resolution"][0], step and 1 << step.bit_length()
+        before = self.sink.used["resolution"][0]
+        resolution = step and 1 << step.bit_length()
         self.sink.used["resolution"] = resolution
         if resolution > before:
             _thin(self.sink)
@@ -229,7 +231,8 @@ class Draft:
     def copy(self, rows: int) -> "Draft":
         """For what a reader does only at a trace's end: it may change rows and regions there, and go on here."""
         self.finish_stretch()
-        other, sink = copy.copy(self), self.sink
+        other = copy.copy(self)
+        sink = self.sink
         other.epochs = [*self.epochs[:-1], replace(self.epochs[-1], stretches=list(self.epochs[-1].stretches))]
         other.sink = sink._replace(
             owned=new_buffer(),
@@ -259,7 +262,8 @@ class Draft:
 @helper
 def add_entry(buffer: Buffer, row: int, piece: int, time: int, kind: int, link: int) -> Record:
     """To the row's `piece`, or to a new one if that is not the row's."""
-    filled, number = buffer.filled[0], np.uint32(piece)
+    filled = buffer.filled[0]
+    number = np.uint32(piece)
     if number >= filled["pieces"] or buffer.pieces[number]["row"] != row:
         number = filled["pieces"]
         filled["pieces"] += 1
@@ -313,16 +317,18 @@ def change_state(sink: Sink, row: int, time: int, state: int, stack: int, link: 
         _write_open_span(sink, row, owner["kind"])
     owner["since"] = min(max(time, owner["since"]), MAX_TIME)
     owner["kind"] = kind_number(sink.kinds, state, flags & ON_LINK - 1, stack, NO_ROW)
-    owner["state"], owner["link"], owner["host"] = state, link + 1, host + 1
-    owner["has_changed"], owner["is_on_link"] = True, flags & ON_LINK != 0
+    owner["state"] = state
+    owner["link"] = link + 1
+    owner["host"] = host + 1
+    owner["has_changed"] = True
+    owner["is_on_link"] = flags & ON_LINK != 0
     if flags & ON_LINK:
         sink.rows[np.uint32(link)]["has_hosted"] = True
     if host != NO_ROW:
         sink.rows[np.uint32(host)]["has_hosted"] = True
     if state == GAP:
-        owner["piece"] = add_entry(sink.owned, row, owner["piece"], owner["since"], owner["kind"], owner["link"])[
-            "piece"
-        ]
+        gap = add_entry(sink.owned, row, owner["piece"], owner["since"], owner["kind"], owner["link"])
+        owner["piece"] = gap["piece"]
 
 
 @helper

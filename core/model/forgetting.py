@@ -112,7 +112,8 @@ def swept_strings(draft: Draft, symbols: Symbols, fixed: int, others: Sequence[A
 
     `others` are the reader's own arrays of strings, which are changed too.
     """
-    sink, count = draft.sink, int(symbols.strings.used[0])
+    sink = draft.sink
+    count = int(symbols.strings.used[0])
     if count < draft.strings_when_swept * 2 + _FEWEST_STRINGS_TO_SWEEP:
         return None
     names = sink.rows["name"], sink.tasks["name"], draft.regions["name"], draft.instants["name"]

@@ -71,7 +71,8 @@ def is_free(table: IdTable) -> Array:
 
 def numbers_of(table: IdTable, kind: int, identifiers: Array) -> tuple[IdTable, Array]:
     """`number_of` from Python, for many IDs. It makes the room."""
-    table, numbers = with_room_for_ids(table, len(identifiers)), identifiers.astype(np.int64)
+    table = with_room_for_ids(table, len(identifiers))
+    numbers = identifiers.astype(np.int64)
     _renumber(table, kind, numbers)
     return table, numbers
 
@@ -85,7 +86,8 @@ def _slot_of(table: IdTable, kind: int, identifier: int) -> int:
         key = table.keys[np.uint64(table.slots[np.uint64(slot)] - 1)]
         if key["id"] == identifier and key["kind"] == kind:
             break
-        slot = (slot + (((identifier * 0x1E3779B97F4A7C15) >> 32) | 1)) & mask
+        folded = (identifier ^ identifier >> 31) & 0x7FFFFFFF
+        slot = (slot + (folded * 0x9E3779B1 >> 24 | 1)) & mask
     return slot
 
 
@@ -101,7 +103,9 @@ def number_of(table: IdTable, kind: int, identifier: int) -> int:
             number = table.used[0]
             table.used[0] += 1
         key = table.keys[number]
-        key["id"], key["kind"], table.slots[slot] = identifier, kind, number + 1
+        key["id"] = identifier
+        key["kind"] = kind
+        table.slots[slot] = number + 1
     return table.slots[slot] - 1
 
 

@@ -45,7 +45,8 @@ def _bytes_of(array: Array) -> Array:
 
 
 def new_symbols() -> Symbols:
-    fields, frames = np.zeros(4, np.int64), np.zeros(MAX_STACK_DEPTH, np.int32)
+    fields = np.zeros(4, np.int64)
+    frames = np.zeros(MAX_STACK_DEPTH, np.int32)
     interners = _new_interner(), _new_interner(), _new_interner()
     return Symbols(*interners, fields, _bytes_of(fields), frames, _bytes_of(frames))
 

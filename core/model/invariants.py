@@ -164,7 +164,10 @@ def _references(trace: Trace) -> Claims:
 
 
 def _rows_and_lanes(trace: Trace) -> Claims:
-    rows, lanes, spans, count = trace.rows, trace.lanes, trace.spans, len(trace.rows.id)
+    rows = trace.rows
+    lanes = trace.lanes
+    spans = trace.spans
+    count = len(trace.rows.id)
     yield "rows have kinds", count > 0 and _within(rows.kind, 0, len(trace.row_kinds))
     yield "rows are sorted", _sorted_within(rows.kind, rows.id)
     yield "rows are distinct", not ((rows.id[1:] == rows.id[:-1]) & (rows.kind[1:] == rows.kind[:-1])).any()
@@ -193,7 +196,10 @@ def _rows_and_lanes(trace: Trace) -> Claims:
 
 
 def _annotations(trace: Trace) -> Claims:
-    regions, tasks, instants, task_rows = trace.regions, trace.tasks, trace.instants, trace.rows_of(Role.TASK)
+    regions = trace.regions
+    tasks = trace.tasks
+    instants = trace.instants
+    task_rows = trace.rows_of(Role.TASK)
     yield "regions are sorted", _sorted_within(regions.row, regions.start)
     yield (
         "nothing ends before it starts",
@@ -234,7 +240,8 @@ def _lanes_tile(
 ) -> bool:
     owned = next_hosted = span_count(spans)
     for row in range(len(first_lane) - 1):
-        next_owned, row_end = first_span[row], first_span[row + 1]
+        next_owned = first_span[row]
+        row_end = first_span[row + 1]
         for lane in range(first_lane[row], first_lane[row + 1]):
             if stop[lane] > first[lane] >= owned:
                 if first[lane] != next_hosted or kind[lane] != LaneKind.MAIN:
@@ -263,7 +270,8 @@ def _spans_are_sound(
     in_regions: Bools,
 ) -> bool:
     """Also marks the states that occur in region lanes."""
-    row_count, is_bad = len(first_lane) - 1, False
+    row_count = len(first_lane) - 1
+    is_bad = False
     for row in range(row_count):
         for lane in range(first_lane[row], first_lane[row + 1]):
             if first[lane] >= first_span[row + 1] or state_of(spans, stop[lane]) != GAP:
@@ -272,7 +280,9 @@ def _spans_are_sound(
             while span <= stop[lane]:
                 run = run_from(spans, span)
                 for index in range(min(run.size, stop[lane] + 1 - span)):
-                    start, link, state = start_in(run, index), link_in(run, index), GAP
+                    start = start_in(run, index)
+                    link = link_in(run, index)
+                    state = GAP
                     if kind[lane] == LaneKind.REGIONS:
                         state = about_kind(spans, kind_in(run, index)).state
                         in_regions[state] = True

@@ -51,6 +51,8 @@ def table_of(kinds: IdTable) -> Array:
     """A KIND for each number."""
     keys = kinds.keys[: kinds.used[0]]
     table = np.zeros(len(keys), KIND)
-    table["stack"], table["witness"] = keys["id"] >> _STACK_SHIFT, keys["kind"]
-    table["state"], table["flags"] = keys["id"] >> _FLAG_BITS & 0xFF, keys["id"] & (1 << _FLAG_BITS) - 1
+    table["stack"] = keys["id"] >> _STACK_SHIFT
+    table["witness"] = keys["kind"]
+    table["state"] = keys["id"] >> _FLAG_BITS & 0xFF
+    table["flags"] = keys["id"] & (1 << _FLAG_BITS) - 1
     return table

@@ -108,7 +108,8 @@ def _number_slots(
                 stop[own_lane + 1 + depth[region]] += 2
             region += 1
         for lane in range(own_lane, first_lane[row + 1]):
-            first[lane], span = span, span + stop[lane]
+            first[lane] = span
+            span += stop[lane]
             stop[lane] = max(span - 1, first[lane])
     slot = first_span[len(first_span) - 1] = span
     for row in range(len(order)):
@@ -127,7 +128,8 @@ def annotation_records(
 
     The rows of the tasks follow each other, so theirs count as one piece of the first.
     """
-    buffer, records = new_buffer(), []
+    buffer = new_buffer()
+    records = []
     of_regions = regions.start, regions.end, regions.flags, regions.stack
     of_tasks = tasks.start, tasks.end, tasks.flags, tasks.stack
     tables = (
@@ -143,7 +145,8 @@ def annotation_records(
     for order, row, timed, links, state in tables:
         for part in slices(len(order), _ANNOTATIONS_AT_ONCE):
             count = part.stop - part.start
-            kinds, buffer = with_room_for_kinds(kinds, count), with_room_for_entries(buffer, 2 * count)
+            kinds = with_room_for_kinds(kinds, count)
+            buffer = with_room_for_entries(buffer, 2 * count)
             _add_pairs(order[part], row, timed, links, state, kinds, buffer)
             records.append(emptied(buffer, store))
     return records, table_of(kinds)
@@ -182,7 +185,8 @@ def _add_pairs(
     start, end, flags, stack = timed
     piece = 0
     for each in order:
-        kind, link = kind_number(kinds, state, flags[each], stack[each], NO_ROW), links[each] if len(links) else each
+        kind = kind_number(kinds, state, flags[each], stack[each], NO_ROW)
+        link = links[each] if len(links) else each
         piece = add_entry(buffer, row[each], piece, start[each], kind, link + 1)["piece"]
         add_entry(buffer, row[each], piece, end[each], GAP_KIND, 0)
 
@@ -207,7 +211,8 @@ def spans_of(plan: Plan, shown: Sequence[Shown], annotations: list[Records], kin
         return (final_row[each.row] if at < len(shown) else each.row for at, each in enumerate(records))
 
     pieces = large_zeros(first_piece[-1] + sum(len(each.row) for each in hosted) + 1, PIECE)
-    places, next_place = large_zeros(len(pieces) - 1, np.int32), np.empty(plan.task_row + 2, np.int32)
+    places = large_zeros(len(pieces) - 1, np.int32)
+    next_place = np.empty(plan.task_row + 2, np.int32)
     packing = done = 0
     for records in (owned, hosted):
         next_place[0], next_place[1:] = done, 0
@@ -216,7 +221,8 @@ def spans_of(plan: Plan, shown: Sequence[Shown], annotations: list[Records], kin
         next_place.cumsum(out=next_place)
         for each, rows in zip(records, rows_of_pieces(records), strict=True):
             _place_pieces(rows, each.offsets, packing, next_place, pieces, places[done:])
-            packing, done = packing + 1, done + len(rows)
+            packing += 1
+            done += len(rows)
     _number_pieces(pieces)
 
     row_of_link = np.roll(final_row, 1)
@@ -246,14 +252,17 @@ def _place_pieces(
     """Until `_number_pieces`, a piece's `first` is its size."""
     for index, row in enumerate(rows):
         piece = pieces[next_place[row]]
-        piece["first"], piece["packing"], piece["offset"] = offsets[index + 1] - offsets[index], packing, offsets[index]
+        piece["first"] = offsets[index + 1] - offsets[index]
+        piece["packing"] = packing
+        piece["offset"] = offsets[index]
         places[index] = next_place[row]
         next_place[row] += 1
 
 
 @kernel
 def _number_pieces(pieces: Annotated[Array, PIECE]) -> None:
-    closing, slot = pieces[len(pieces) - 1], 0
+    closing = pieces[len(pieces) - 1]
+    slot = 0
     closing["first"] = closing["packing"] = closing["offset"] = 0
     for piece in pieces:
         piece["first"], slot = slot, slot + piece["first"]

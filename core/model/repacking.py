@@ -50,20 +50,25 @@ def _one_piece(entries: Array, store: Store) -> Records:
 
 def repacked(plain: PlainSpans, store: Store = IN_MEMORY, progress: Progress | None = None) -> Spans:
     """Raises `Unpackable` for what no span can have."""
-    count, kinds, numbering = len(plain.start), [new_kinds()], threading.Lock()
+    count = len(plain.start)
+    kinds = [new_kinds()]
+    numbering = threading.Lock()
     if any(len(column) != count for column in plain[:-1]):
         raise Unpackable("a table's columns are equally long")
-    owned, hosted = dict[int, Records](), dict[int, Records]()
+    owned = dict[int, Records]()
+    hosted = dict[int, Records]()
 
     progress = progress or Progress()
 
     def pack_owned(part: slice) -> None:
         progress.report(part.start / max(count + len(plain.hosted), 1))
-        entries, kind = np.empty(part.stop - part.start, ENTRY), np.empty(part.stop - part.start, np.uint32)
+        entries = np.empty(part.stop - part.start, ENTRY)
+        kind = np.empty(part.stop - part.start, np.uint32)
         entries["time"] = _require("times lie in the trace", plain.start[part], 0, MAX_TIME)
         entries["link"] = _require("spans link to rows or regions", plain.link[part], NO_ROW, 2 * MAX_ROWS - 2) + 1
         flags = _require("flags are known", plain.flags[part], 0, CUT_START | CUT_END | WOKEN)
-        state, stack = plain.state[part], _require("stacks exist", plain.stack[part], 0, 1 << 31)
+        state = plain.state[part]
+        stack = _require("stacks exist", plain.stack[part], 0, 1 << 31)
         with numbering:
             kinds[0] = with_room_for_kinds(kinds[0], len(kind))
             _number_kinds(kinds[0], state, flags, stack, kind)
@@ -113,7 +118,9 @@ def _with_pieces(spans: Spans, records: list[Records], named: int) -> Spans:
 
 def hosting(spans: Spans, first: Array, stop: Array) -> Spans:
     """The same spans with further slots, which host each run of spans from `first` to `stop` in turn."""
-    ends, piece_first, records = np.cumsum(stop - first), spans.tables.pieces["first"].copy(), []
+    ends = np.cumsum(stop - first)
+    piece_first = spans.tables.pieces["first"].copy()
+    records = []
     for part in slices(int(ends[-1]) if len(ends) else 0, _PIECE_LENGTH):
         low, high = ends.searchsorted((part.start, part.stop - 1), "right")
         own = slice(low, high + 1)

@@ -194,7 +194,8 @@ class Spans:
         return joined_parts(self.in_parts_where(kinds, within), np.int64)
 
     def in_parts_where(self, kinds: Bools, within: range | None = None) -> Iterator[Int64]:
-        cursor, room = self.cursor(), np.empty(PART, np.int64)
+        cursor = self.cursor()
+        room = np.empty(PART, np.int64)
         for part in self.parts(within) if kinds.any() else ():
             yield room[: _select(cursor, kinds, part.start, part.stop, room)].copy()
 

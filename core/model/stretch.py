@@ -66,13 +66,15 @@ class Stretch(NamedTuple):
 
 def packed(entries: Array, row: Array, sizes: Array, into: Store) -> Records:
     """`row` and `sizes` are those of each piece."""
-    packing, offsets = np.zeros(1, PACKING), offsets_of(sizes)
+    packing = np.zeros(1, PACKING)
+    offsets = offsets_of(sizes)
     stride = _choose_packing(entries, packing)
     data = into.room(len(entries) * stride + _WORD)
     data[-_WORD:] = 0
     _pack(entries, packing, offsets, data)
     data = into.put(data)
-    packing["address"], packing["size"] = data.ctypes.data, len(data)
+    packing["address"] = data.ctypes.data
+    packing["size"] = len(data)
     return Records(data, packing, row.astype(np.int32), offsets)
 
 
@@ -105,23 +107,28 @@ def _choose_packing(entries: Annotated[Array, ENTRY], packings: Annotated[Array,
     earliest = latest = first = entries[0]["time"] if len(entries) else 0
     differences = kinds = links = 0
     for entry in entries:
-        if (
-            entry["time"] < 0
-        ):  # It never is. This keeps the compiler from gather instructions, which take thrice as long.
+        # It never is. The test keeps the compiler from gather instructions, which take thrice as long.
+        if entry["time"] < 0:
             break
-        earliest, latest = min(earliest, entry["time"]), max(latest, entry["time"])
+        earliest = min(earliest, entry["time"])
+        latest = max(latest, entry["time"])
         differences |= entry["time"] ^ first
         kinds |= widened(entry["kind"])
         links |= widened(entry["link"])
     shift = max(_bit_length(differences & -differences) - 1, 0)  # Go's clock ticks in steps of 64 ns.
     time_bits = _bit_length(latest - earliest >> shift)
-    kind_bits, link_bits = _bit_length(kinds), _bit_length(links)
+    kind_bits = _bit_length(kinds)
+    link_bits = _bit_length(links)
 
     packing = packings[0]
     packing["stride"] = max(time_bits + kind_bits + link_bits + 7 >> 3, _NARROWEST)
-    packing["time_base"], packing["time_shift"], packing["time_mask"] = earliest, shift, (1 << time_bits) - 1
-    packing["kind_byte"], packing["kind_shift"] = time_bits >> 3, time_bits & 7
-    packing["kind_mask"], packing["link_mask"] = (1 << kind_bits) - 1, (1 << link_bits) - 1
+    packing["time_base"] = earliest
+    packing["time_shift"] = shift
+    packing["time_mask"] = (1 << time_bits) - 1
+    packing["kind_byte"] = time_bits >> 3
+    packing["kind_shift"] = time_bits & 7
+    packing["kind_mask"] = (1 << kind_bits) - 1
+    packing["link_mask"] = (1 << link_bits) - 1
     packing["link_shift"] = packing["kind_shift"] + kind_bits
     return packing["stride"]
 
@@ -142,7 +149,8 @@ def _put(address: int, stride: int, low: int, high: int) -> None:
 
 @kernel
 def _pack(entries: Annotated[Array, ENTRY], packings: Annotated[Array, PACKING], offsets: Int32, out: UInt8) -> None:
-    packing, address = packings[0], np.int64(out.ctypes.data)
+    packing = packings[0]
+    address = np.int64(out.ctypes.data)
     stride, base, shift = packing["stride"], packing["time_base"], packing["time_shift"]
     time_bits = 8 * packing["kind_byte"] + packing["kind_shift"]
     kind_bits = packing["link_shift"] - packing["kind_shift"]

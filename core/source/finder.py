@@ -13,7 +13,8 @@ from glviewer.core.source.definitions import definition_of
 from glviewer.core.source.files import LANGUAGES, SourceFile, read_source
 from glviewer.core.source.go_folders import GoFolders, Module, go_folders, module_around
 
-_LONGEST_PATH, _MOST_FOLDERS = 4096, 40
+_LONGEST_PATH = 4096
+_MOST_FOLDERS = 40
 _ROOTED = re.compile(r"/|\w:")  # on any system
 _VERSION = re.compile(r"@v[^/]*")
 

@@ -30,7 +30,8 @@ def outline(parent: Array, wanted: Array, unfolded: Array) -> Outline:
     return Outline(lines[:shown], depth, descendants)
 
 
-_WANTED, _PLACED = 1, 2
+_WANTED = 1
+_PLACED = 2
 
 
 @kernel

@@ -20,6 +20,8 @@ def run():
             for part, screen, most in (("frames", display, 1), ("not painted", None, 0.7)):
                 runs = [[measure(name, screen, each)[part] for each in (sys.executable, release)] for _ in range(_RUNS)]
                 for kind in runs[0][0]:
-                    ours, theirs = (statistics.median(each[kind][0] for each in side) for side in zip(*runs, strict=True))
+                    ours, theirs = (
+                        statistics.median(each[kind][0] for each in side) for side in zip(*runs, strict=True)
+                    )
                     figure = f"{ours:.1f} ms, {ours / theirs:.2f}× its {theirs:.1f} ms"
                     yield Result(f"{name}, {kind}, {part}, 95th percentile", figure, f"{most}×", ours <= most * theirs)

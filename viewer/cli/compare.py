@@ -11,7 +11,9 @@ from glviewer.core.base.text import printable, without_package_path
 from glviewer.core.base.units import format_duration
 from glviewer.viewer.cli.inputs import add_request_argument, load_one_of_many
 
-_NAMES_SHOWN, _FUNCTIONS_SHOWN, _STATES_SHOWN = 8, 8, 3
+_NAMES_SHOWN = 8
+_FUNCTIONS_SHOWN = 8
+_STATES_SHOWN = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,8 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.text import printable
 from glviewer.viewer.platform.channel import known_instances, send
 
-_ANSWER_SECONDS, _LISTING_SECONDS = 600.0, 5.0
+_ANSWER_SECONDS = 600.0
+_LISTING_SECONDS = 5.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

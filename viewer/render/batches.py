@@ -7,7 +7,8 @@ from itertools import pairwise
 
 from glviewer.viewer.platform.gui import imgui
 
-_QUAD, _BATCH = 6, 1020  # indices
+_QUAD = 6  # indices
+_BATCH = 1020  # indices
 
 
 def split_into_batches(drawn: imgui.ImDrawList) -> None:

@@ -3,7 +3,8 @@
 import statistics
 
 _FRAMES = 40  # for each decision
-_ROOM_TO_SPARE, _TOO_SLOW = 0.006, 0.014  # Seconds. The full picture can take twice as long, and 60 Hz leaves 16 ms.
+_ROOM_TO_SPARE = 0.006  # seconds. The full picture can take twice as long.
+_TOO_SLOW = 0.014  # 60 Hz leaves 16 ms.
 
 
 class Pace:

@@ -22,7 +22,8 @@ from glviewer.viewer.timeline.opening import live_document, open_document
 
 _RECORDINGS_KEPT = 10
 _RECORDING_NAME = re.compile(r".*-\d{8}-\d{6}-[0-9a-f]{4}\.trace")
-_POLL_SECONDS, _ADVICE_SECONDS = 0.1, 3
+_POLL_SECONDS = 0.1
+_ADVICE_SECONDS = 3
 _SCRIPTS_WAIT_SECONDS = 10  # for the first data, which may never come
 
 

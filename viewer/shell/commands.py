@@ -22,7 +22,8 @@ from glviewer.viewer.shell.window import Window
 if TYPE_CHECKING:
     from glviewer.viewer.toolkit.context import Context
 
-commands, trace_commands = CommandTable(needs_trace=False), CommandTable()
+commands = CommandTable(needs_trace=False)
+trace_commands = CommandTable()
 
 
 @commands.add("file open [PATH]")

@@ -15,7 +15,9 @@ from glviewer.viewer.widgets.theme import CATEGORY_NAMES
 if TYPE_CHECKING:
     from glviewer.core.index.breakdown import Breakdown
 
-_BAR_WIDTH, _NARROWEST_BAR, _BAR_SHARE = 80, 40, 0.13  # The share is of the table's width.
+_BAR_WIDTH = 80
+_NARROWEST_BAR = 40
+_BAR_SHARE = 0.13  # of the table's width
 _DISPENSABLE = ("syscall_ns", "waiting_ns", "min_ns", "runnable_ns", "finished", "mean_ns", "p90_ns")
 _ONLY_IN_BARS = (Category.LOCK, Category.CHANNEL, Category.NETWORK, Category.SLEEP, Category.IDLE, Category.GC)
 

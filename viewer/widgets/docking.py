@@ -17,12 +17,17 @@ from glviewer.viewer.widgets.text import heading, text
 from glviewer.viewer.widgets.tooltips import hint
 
 # Sizes are in pixels at scale 1, and shares are of the room between the menu and status bars.
-_RIGHT_WIDTH, _RIGHT_MOST = 470, 0.45
-_BOTTOM_HEIGHT, _BOTTOM_SHARE, _BOTTOM_MOST = 260, 0.38, 0.5  # It takes its share, or more to reach the height.
+_RIGHT_WIDTH = 470
+_RIGHT_MOST = 0.45
+_BOTTOM_HEIGHT = 260
+_BOTTOM_SHARE = 0.38
+_BOTTOM_MOST = 0.5  # It takes its share, or more to reach the height.
 _ONLY_DOCK_SHARE = 0.5
 _MOST_DRAGGED = 0.75
 _BARS_HEIGHT = 56  # Not measured, or an error bar that came and went could move the docks.
-_SHORT_ROOM, _NARROW_ROOM, _WIDE_ROOM = 500, 760, 1200
+_SHORT_ROOM = 500
+_NARROW_ROOM = 760
+_WIDE_ROOM = 1200
 _WITHIN = imgui.HoveredFlags_.child_windows | imgui.HoveredFlags_.allow_when_blocked_by_active_item
 
 

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 ALL = "all"  # the name of a root that is no function
 _LEVEL_HEIGHT = 19
-_NARROWEST, _NARROWEST_LABELLED = 1.0, 26  # pixels
+_NARROWEST = 1.0  # pixels
+_NARROWEST_LABELLED = 26  # pixels
 _MOST_BOXES = 3000
 _ZOOM_PER_NOTCH = 0.75
 _FAINTEST_CHANGE = 0.25  # share of the hue

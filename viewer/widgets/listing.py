@@ -11,9 +11,12 @@ from glviewer.viewer.widgets.style import SMALL_FONT_SIZE, Style
 from glviewer.viewer.widgets.text import text_width
 from glviewer.viewer.widgets.theme import with_opacity
 
-_TAB, _LONGEST_LINE = 4, 500  # characters
-_FIGURE_WIDTH, _LINE_HEIGHT = 66, 18
-_FAINTEST, _STRONGEST = 0.08, 0.5  # the opacity behind a figure
+_TAB = 4  # characters
+_LONGEST_LINE = 500  # characters
+_FIGURE_WIDTH = 66
+_LINE_HEIGHT = 18
+_FAINTEST = 0.08  # the opacity behind a figure
+_STRONGEST = 0.5
 _SETTLING_FRAMES = 3  # A new dock has its size only after some.
 
 

@@ -10,7 +10,8 @@ from glviewer.viewer.platform.gui import ImVec4, imgui, implot
 from glviewer.viewer.widgets.style import SMALL_FONT_SIZE, Style
 from glviewer.viewer.widgets.theme import with_opacity
 
-X, Y = implot.ImAxis_.x1, implot.ImAxis_.y1
+X = implot.ImAxis_.x1
+Y = implot.ImAxis_.y1
 ALWAYS = implot.Cond_.always
 QUIET_AXIS = implot.AxisFlags_.no_highlight | implot.AxisFlags_.no_side_switch | implot.AxisFlags_.no_tick_marks
 _TICK_SPACING = 62  # pixels

@@ -10,7 +10,8 @@ from glviewer.viewer.platform.gui import ImVec2, imgui
 from glviewer.viewer.platform.system_fonts import FontFile
 from glviewer.viewer.widgets.theme import THEMES, Theme, blend, rgb, with_opacity
 
-FONT_SIZE, SMALL_FONT_SIZE = 15.0, 13.0
+FONT_SIZE = 15.0
+SMALL_FONT_SIZE = 13.0
 _FONTS = Path(imgui_bundle.__file__).parent / "assets" / "fonts"
 
 

@@ -17,10 +17,13 @@ from glviewer.viewer.widgets.text import ellipsized, text, text_width, underline
 from glviewer.viewer.widgets.theme import blend, with_opacity
 
 # Optional columns go before text is cut below the first width, and bars before it is cut below the second.
-_READABLE_TEXT, _NARROW_TEXT, _NARROWEST_TEXT = 200, 130, 80
+_READABLE_TEXT = 200
+_NARROW_TEXT = 130
+_NARROWEST_TEXT = 80
 _FEWEST_LINES = 3  # With less room than that, the panel scrolls.
 _LINES_A_NOTCH = 3
-_LEFT, _RIGHT = imgui.MouseButton_.left, imgui.MouseButton_.right
+_LEFT = imgui.MouseButton_.left
+_RIGHT = imgui.MouseButton_.right
 
 Decorator = Callable[[int, Box], float]
 

@@ -16,13 +16,12 @@ from glviewer.core.analysis.check.rules import STATISTICS, Limit, Rule, parse_ru
 from glviewer.core.analysis.check.verdicts import Verdict, judge, judge_limit
 from glviewer.core.analysis.explain.subjects import Instances, Subject, instances_named
 from glviewer.core.base.errors import TraceError
-from glviewer.core.base.units import counted, format_duration
+from glviewer.core.base.units import SECOND, counted, format_duration
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, NO_ROW
 
-_SECOND = 10**9
-_SLACK = 2 * _SECOND  # Data comes, and is dropped, about a second at a time.
-_SHORTEST_FOR_FINDINGS = 2 * _SECOND  # In less, a wait that will soon end looks like one that never does.
+_SLACK = 2 * SECOND  # Data comes, and is dropped, about a second at a time.
+_SHORTEST_FOR_FINDINGS = 2 * SECOND  # In less, a wait that will soon end looks like one that never does.
 _HANGS_AFTER = 1 / 3  # of the window: well before the start of the work leaves it
 
 

@@ -7,7 +7,6 @@ from typing import Literal
 
 from glviewer.core.base.units import format_bytes, format_duration
 
-SECOND = 10**9
 PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "max": 100}
 # For each unit: the least change, as a difference and as a factor, that is worth pointing out.
 _NOTABLE = {"ns": (50_000, 1.25), "ns/s": (5_000_000, 1.25), "1/s": (0.5, 1.25)}

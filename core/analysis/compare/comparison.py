@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from glviewer.core.analysis.compare.change import FEWEST_FOR, PERCENTILES, SECOND, Change, Unit, most_changed
+from glviewer.core.analysis.compare.change import FEWEST_FOR, PERCENTILES, Change, Unit, most_changed
 from glviewer.core.analysis.compare.outcome import Outcome, outcome_of
 from glviewer.core.analysis.compare.rts import BETTER_IF_HIGHER, HEADLINE_FIGURES, compared_figures
 from glviewer.core.analysis.explain.causes import words_for
@@ -21,6 +21,7 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.base.parallel import slices
 from glviewer.core.base.progress import Progress
 from glviewer.core.base.text import without_package_path
+from glviewer.core.base.units import SECOND
 from glviewer.core.formats.format import Format
 from glviewer.core.formats.loading import FORMATS
 from glviewer.core.graph.sites import sites_of

@@ -10,12 +10,13 @@ import numpy as np
 from glviewer.core.analysis.account.diagnosis import Diagnosis, diagnosis_of
 from glviewer.core.analysis.account.limits import Limit
 from glviewer.core.analysis.account.words import text_of
-from glviewer.core.analysis.compare.change import FEWEST_FOR, PERCENTILES, SECOND, Change
+from glviewer.core.analysis.compare.change import FEWEST_FOR, PERCENTILES, Change
 from glviewer.core.analysis.explain.subjects import noun_for
 from glviewer.core.analysis.findings.judging import FELT, NOTE
 from glviewer.core.analysis.findings.leaks import leaks
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.text import without_package_path
+from glviewer.core.base.units import SECOND
 from glviewer.core.graph.sites import sites_of
 from glviewer.core.graph.uses import Use
 from glviewer.core.index.actors import actor_noun

@@ -260,8 +260,8 @@ def time_on_paths(do: UInt8, target: Int32, reached: Int64, first: Int64, last: 
     for path in range(len(first)):
         step, floor, hops = last[path], reached[first[path]], 0
         while step and reached[step] > floor and do[step - 1] != Do.STOP and hops < len(do):
-            step = step - 1
-            hops = hops + 1
+            step -= 1
+            hops += 1
             if do[step] != Do.AWAIT:
                 times[step] += reached[step + 1] - max(reached[step], floor)
             elif reached[step] < reached[target[step]] <= reached[step + 1]:

@@ -8,11 +8,9 @@ import numpy as np
 from glviewer.core.analysis.triage.fleet import Fleet
 from glviewer.core.analysis.triage.judgement import Judgement
 from glviewer.core.base.time_of_day import format_date_and_zone, format_time_of_day
-from glviewer.core.base.units import counted
+from glviewer.core.base.units import SECOND, counted
 from glviewer.core.tables.columns import Column, Table, Unit
 from glviewer.core.tables.export import write_text
-
-_SECOND = 10**9
 
 
 def trace_table(labels: Sequence[str], judgements: Sequence[Judgement | None], remarks: Mapping[int, str]) -> Table:
@@ -46,7 +44,7 @@ def _times_of_day(moments: list[int | None]) -> list[str]:
     dates = {moment: format_date_and_zone(moment).partition(" ")[0] for moment in moments if moment is not None}
     has_date = len(set(dates.values())) > 1
     return [
-        "" if moment is None else f"{dates[moment]} " * has_date + format_time_of_day(moment, _SECOND)
+        "" if moment is None else f"{dates[moment]} " * has_date + format_time_of_day(moment, SECOND)
         for moment in moments
     ]
 

@@ -48,7 +48,8 @@ def _wanted_spans(trace: Trace, scope: Scope) -> Array:
     rows = np.ones(len(scope.rows), np.bool_)
     actors = trace.rows_of(Role.ACTOR)
     rows[actors.start : actors.stop] = scope.rows[actors.start : actors.stop]
-    wanted, processors = trace.spans.new_mask(), trace.spans_of(trace.rows_of(Role.PROCESSOR))
+    wanted = trace.spans.new_mask()
+    processors = trace.spans_of(trace.rows_of(Role.PROCESSOR))
     for part in trace.spans.parts():
         wanted[part] = scoping.spread(trace, rows, part)
     for part in trace.spans.parts(processors):  # A processor may own the spans of its actors, and link to them.

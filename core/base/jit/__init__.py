@@ -35,9 +35,8 @@ KERNELS: list["Kernel"] = []  # Of the modules imported so far.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ANY_CPU = ("generic", "")  # LLVM's name and features for the oldest processor of an architecture.
 _COMPILING: set[int] = set()  # The threads that are compiling or loading a kernel.
-_UNREGISTERED: list[
-    tuple[Callable[..., Any], bool]
-] = []  # Helpers, and whether to inline each. Only compiling needs them.
+# Helpers, and whether to inline each. Only compiling needs them.
+_UNREGISTERED: list[tuple[Callable[..., Any], bool]] = []
 
 
 class _Cache:

@@ -20,20 +20,51 @@ from glviewer.core.model.symbols import Frame, Strings
 NONE = -1
 
 _PACKET = 1  # of Trace
-_TIMESTAMP, _SEQUENCE, _EVENT, _INTERNED, _SEQUENCE_FLAGS, _DESCRIPTOR = 8, 10, 11, 12, 13, 60  # of TracePacket
-_STATE_CLEARED, _NEEDS_STATE = 1, 2
+# Fields of TracePacket
+_TIMESTAMP = 8
+_SEQUENCE = 10
+_EVENT = 11
+_INTERNED = 12
+_SEQUENCE_FLAGS = 13
+_DESCRIPTOR = 60
+_STATE_CLEARED = 1
+_NEEDS_STATE = 2
 _SOURCE_LOCATIONS = 4  # of InternedData
-_ANNOTATION, _TYPE, _TRACK, _NAME, _VALUE, _LOCATION, _FLOW, _FLOW_END = 4, 9, 11, 23, 30, 34, 47, 48  # of TrackEvent
-_BEGIN, _END, _INSTANT, _COUNTER = 1, 2, 3, 4
-_INTEGER, _STRING, _KEY = 4, 6, 10  # of DebugAnnotation
-_UUID, _TITLE, _PARENT, _COUNTER_KIND, _CHILD_ORDER, _RANK = 1, 2, 5, 8, 11, 12  # of TrackDescriptor
+# Fields of TrackEvent
+_ANNOTATION = 4
+_TYPE = 9
+_TRACK = 11
+_NAME = 23
+_VALUE = 30
+_LOCATION = 34
+_FLOW = 47
+_FLOW_END = 48
+_BEGIN = 1
+_END = 2
+_INSTANT = 3
+_COUNTER = 4
+# Fields of DebugAnnotation
+_INTEGER = 4
+_STRING = 6
+_KEY = 10
+# Fields of TrackDescriptor
+_UUID = 1
+_TITLE = 2
+_PARENT = 5
+_COUNTER_KIND = 8
+_CHILD_ORDER = 11
+_RANK = 12
 _BY_RANK = 3
-_UNIT, _UNITS = 3, {"count": 2, "bytes": 3}  # of CounterDescriptor
+# Fields of CounterDescriptor
+_UNIT = 3
+_UNITS = {"count": 2, "bytes": 3}
 
 _WAKE = np.frombuffer(field(_NAME, b"wakes"), np.uint8)
 _ID_KEY = np.frombuffer(field(_KEY, b"id"), np.uint8)
 _MESSAGE_KEY = np.frombuffer(field(_KEY, b"message"), np.uint8)
-_BUFFER_SIZE, _WRITTEN_BEHIND, _MOST_PENDING = 1 << 22, 1 << 25, 4
+_BUFFER_SIZE = 1 << 22
+_WRITTEN_BEHIND = 1 << 25
+_MOST_PENDING = 4
 _MOST_BESIDE_TEXT = 256  # bytes that one element's packets take, without its texts
 _SHORT_TEXT = 48  # With no more text than this, a packet's length fits in one byte.
 

@@ -30,8 +30,11 @@ from glviewer.core.source.colours import Piece, coloured_lines
 from glviewer.core.source.definitions import definition_of
 from glviewer.core.source.finder import SourceFinder
 
-_MOST_ROWS, _MOST_HISTOGRAMS, _MOST_NOTE_PICTURES = 7, 8, 20
-_LINES_AROUND, _LONGEST_LINE = 4, 240
+_MOST_ROWS = 7
+_MOST_HISTOGRAMS = 8
+_MOST_NOTE_PICTURES = 20
+_LINES_AROUND = 4
+_LONGEST_LINE = 240
 _MANY = 5  # instances of a name, for it to be a kind of request and not the program's own life
 _PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "max": 100}
 _KINDS: tuple[Annotation, ...] = ("task", "request", "region")  # the likeliest to be what the user waits for first

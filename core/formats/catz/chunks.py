@@ -11,8 +11,8 @@ from glviewer.core.formats.catz import planes
 from glviewer.core.formats.catz.planes import FROM_BASE, FROM_EARLIER, FROM_PREVIOUS
 
 _HEADER = struct.Struct("<BBB5xq")  # method, width, shift, base
-_LONGEST_TRIAL = 1 << 16
-_WORTH_A_SLOWER_METHOD = 0.9
+_LONGEST_TRIAL = 1 << 16  # values: enough to choose a method, at a small share of the work
+_WORTH_A_SLOWER_METHOD = 0.9  # of the size so far
 # In a plane of noisy bytes, a short match costs more than the literals that it replaces.
 _FOR_PLANES = zstandard.ZstdCompressionParameters.from_level(7, min_match=7, write_checksum=True, write_content_size=1)
 _FOR_BYTES = zstandard.ZstdCompressionParameters.from_level(3, write_checksum=True, write_content_size=1)
@@ -36,7 +36,9 @@ def _as_integers(values: Array) -> Array:
 def best_method(values: Array) -> int:
     """Found by trying each on a piece from the middle of the column."""
     first = max(0, len(values) - _LONGEST_TRIAL) // 2
-    piece, best, least = values[first : first + _LONGEST_TRIAL], FROM_BASE, float("inf")
+    piece = values[first : first + _LONGEST_TRIAL]
+    best = FROM_BASE
+    least = float("inf")
     for method in (FROM_BASE, FROM_PREVIOUS, FROM_EARLIER) if len(piece) and piece.itemsize > 1 else ():
         if (size := len(encode(piece, method))) < least * _WORTH_A_SLOWER_METHOD:
             best, least = method, size
@@ -48,13 +50,16 @@ def encode(values: Array, method: int) -> bytes:
     if values.itemsize == 1:
         return _contexts.for_bytes.compress(_HEADER.pack(FROM_BASE, 1, 0, 0) + values.tobytes())
     wide = _as_integers(values).astype(np.int64)
-    count, base, distances = len(wide), int(wide.min() if method == FROM_BASE else wide[0]), []
+    count = len(wide)
+    base = int(wide.min() if method == FROM_BASE else wide[0])
+    distances = []
     if method == FROM_BASE:
         residuals = wide - base
     elif method == FROM_PREVIOUS:
         residuals = np.diff(wide, prepend=base)
     else:
-        residuals, both = np.zeros(count, np.int64), np.zeros(2 * count, np.uint8)
+        residuals = np.zeros(count, np.int64)
+        both = np.zeros(2 * count, np.uint8)
         planes.find_earlier(wide, np.zeros(2 * planes.RECENT_SLOTS, np.int64), both, residuals)
         distances = [both[:count], both[count:]]
     used_bits = int(np.bitwise_or.reduce(residuals))
@@ -75,7 +80,8 @@ def encode(values: Array, method: int) -> bytes:
 
 def decode(frame: bytes | memoryview, out: Array) -> bool:
     """Fill `out`, or return False if the frame is damaged or holds another number of values."""
-    count, out = len(out), _as_integers(out)
+    count = len(out)
+    out = _as_integers(out)
     try:
         declared = zstandard.get_frame_parameters(frame)
         if not declared.has_checksum or not _HEADER.size <= declared.content_size <= _HEADER.size + 10 * count:

@@ -17,7 +17,7 @@ from glviewer.core.formats.catz.spec import Corrupt, PastLimit
 from glviewer.core.formats.source import Source
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, RuntimeError, OverflowError, OSError)
-_FIRST_NAME_AT = 30
+_FIRST_NAME_AT = 30  # the size of a zip member's header
 _PIECE_SIZE = 4 << 20
 
 

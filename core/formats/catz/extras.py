@@ -10,8 +10,9 @@ from glviewer.core.model.stack_labels import stack_labels
 from glviewer.core.model.symbols import StackLabels
 from glviewer.core.model.trace import Trace
 
-_TAG_SETS, _EVENTLOG = "meaning.tag_sets", "eventlog"
-_MOST_TAG_BYTES = 10**6
+_TAG_SETS = "meaning.tag_sets"
+_EVENTLOG = "eventlog"
+_MOST_TAG_BYTES = 10**6  # They are parsed as JSON, which takes many times their size.
 _LABEL_COLUMNS = ("meaning.tag_set_of_stack", "meaning.depth_of_user_frame", "base_state")
 
 
@@ -29,7 +30,8 @@ def with_extras(trace: Trace, extras: dict[str, Array]) -> Trace:
         fits = found.shape == plain.shape and found.dtype.kind in "iu" and ((found >= 0) & (found < stop)).all()
         return found.astype(plain.dtype, copy=False) if fits else plain
 
-    labels, log = None, extras.get(_EVENTLOG)
+    labels = None
+    log = extras.get(_EVENTLOG)
     if _TAG_SETS in extras and extras[_TAG_SETS].nbytes <= _MOST_TAG_BYTES:
         tag_sets = [line.split() for line in extras[_TAG_SETS].tobytes().decode(errors="replace").split("\n")]
         stops: list[Any] = [len(tag_sets), np.maximum(np.diff(trace.stacks.offsets), 1), len(trace.states)]

@@ -113,7 +113,8 @@ def stored_columns(manifest: dict[str, Any]) -> dict[str, Column]:
     columns = {}
     for name, kinds in wanted.items():
         entry = _field(_field(manifest, "columns", dict), name, dict)
-        length, chunk_length = _number(entry, "length"), _number(entry, "chunk_length", 1, spec.MAX_CHUNK_LENGTH)
+        length = _number(entry, "length")
+        chunk_length = _number(entry, "chunk_length", 1, spec.MAX_CHUNK_LENGTH)
         sizes = _list_of(entry, "chunk_bytes", int)
         if len(sizes) != -(-length // chunk_length) or min(sizes, default=1) < 1:
             raise _wrong("chunk_bytes")
@@ -122,7 +123,8 @@ def stored_columns(manifest: dict[str, Any]) -> dict[str, Column]:
 
 
 def _state(entry: object) -> State:
-    category, activity = _choice(entry, "category", spec.CATEGORIES), _choice(entry, "activity", spec.ACTIVITIES)
+    category = _choice(entry, "category", spec.CATEGORIES)
+    activity = _choice(entry, "activity", spec.ACTIVITIES)
     return State(_field(entry, "name", str), category, activity)
 
 
@@ -149,7 +151,9 @@ def trace_of(manifest: dict[str, Any], columns: dict[str, Array], spans: "Spans"
         return {column: columns[f"{name}/{column}"] for column in spec.TABLES[name]}
 
     def counter(number: int, entry: object) -> Counter:
-        name, plot, unit = _field(entry, "name", str), _field(entry, "plot", str), _choice(entry, "unit", spec.UNITS)
+        name = _field(entry, "name", str)
+        plot = _field(entry, "plot", str)
+        unit = _choice(entry, "unit", spec.UNITS)
         return Counter(name, plot, unit, columns[f"counters/{number}/time"], columns[f"counters/{number}/value"])
 
     def warning(entry: object) -> Damage:
@@ -157,7 +161,8 @@ def trace_of(manifest: dict[str, Any], columns: dict[str, Array], spans: "Spans"
         is_harmless = isinstance(entry, dict) and entry.get("harmless") is True
         return Damage(_field(entry, "text", str), start, _number(entry, "end_ns", start), is_harmless)
 
-    kinds, producer = tuple(map(_row_kind, _field(manifest, "row_kinds", list))), _field(manifest, "producer", str)
+    kinds = tuple(map(_row_kind, _field(manifest, "row_kinds", list)))
+    producer = _field(manifest, "producer", str)
     if len(kinds) > 255:
         raise _wrong("row_kinds")
     if not producer.isprintable():

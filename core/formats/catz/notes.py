@@ -27,8 +27,11 @@ class Note:
         """None if it is no note on this trace."""
         if not isinstance(entry, dict):
             return None
-        start, name, text = entry.get("start_ns"), entry.get("row", ""), entry.get("text")
-        end, lane = entry.get("end_ns", start), entry.get("lane", 0)
+        start = entry.get("start_ns")
+        name = entry.get("row", "")
+        text = entry.get("text")
+        end = entry.get("end_ns", start)
+        lane = entry.get("lane", 0)
         if not (type(start) is int and type(end) is int and type(lane) is int and type(name) is type(text) is str):
             return None
         row = trace.find_row(name) if name else NO_ROW

@@ -7,15 +7,16 @@ from glviewer.core.base.jit import helper, kernel
 
 # What a residual is added to.
 FROM_BASE, FROM_PREVIOUS, FROM_EARLIER = range(3)
-MAX_DISTANCE = 0xFFFF
-RECENT_SLOTS = 1 << 14
+MAX_DISTANCE = 0xFFFF  # It is stored in two bytes.
+RECENT_SLOTS = 1 << 14  # The table stays in the cache.
 
 
 @helper
 def _bits(value: int) -> int:
     bits = 0
     while value > 0:
-        bits, value = bits + 1, value >> 1
+        bits += 1
+        value = value >> 1
     return bits
 
 
@@ -25,18 +26,22 @@ def find_earlier(values: Int64, recent: Int64, distances: UInt8, differences: In
 
     A processor's lane interleaves the spans of many actors, and each actor's numbers rise in small steps.
     """
-    count, mask = len(values), RECENT_SLOTS - 1
+    count = len(values)
+    mask = RECENT_SLOTS - 1
     for at in range(1, count):
         value = values[at]
-        best, step = at - 1, value - values[at - 1]
-        fine, coarse = value >> 4, RECENT_SLOTS + (value >> 11 & mask)
+        best = at - 1
+        step = value - values[at - 1]
+        fine = value >> 4
+        coarse = RECENT_SLOTS + (value >> 11 & mask)
         if not 0 <= step < 16:
             least = _bits(abs(step)) + 1
             for earlier in (recent[fine & mask], recent[fine - 1 & mask], recent[coarse]):
                 cost = _bits(abs(value - values[earlier])) + _bits(at - earlier)
                 if cost < least and at - earlier <= MAX_DISTANCE:
                     best, least = earlier, cost
-        distances[at], distances[count + at] = (at - best) & 0xFF, (at - best) >> 8
+        distances[at] = (at - best) & 0xFF
+        distances[count + at] = (at - best) >> 8
         differences[at] = value - values[best]
         recent[fine & mask] = recent[coarse] = at
 
@@ -51,7 +56,8 @@ def _join(planes: UInt8, width: int, first: int, count: int, joined: Array) -> N
     for at in range(len(joined)):
         joined[at] = 0
     for number in range(width):
-        plane, shift = planes[number * count + first :], 8 * number
+        plane = planes[number * count + first :]
+        shift = 8 * number
         for at in range(len(joined)):
             joined[at] |= np.int64(plane[at]) << shift
 
@@ -78,7 +84,8 @@ def restore(planes: UInt8, method: int, width: int, shift: int, base: int, scrat
                 base += steps[at]
                 part[at] = base
             continue
-        low, high = planes[width * count + first :], planes[(width + 1) * count + first :]
+        low = planes[width * count + first :]
+        high = planes[(width + 1) * count + first :]
         for at in range(len(part)):
             distance = np.int64(low[at]) | np.int64(high[at]) << 8
             if distance > first + at:

@@ -102,7 +102,8 @@ class _Chunks:
     def _chunk(self, chunk: int) -> Array:
         step, latest = self._column.chunk_length, self._latest
         if getattr(latest, "chunk", None) != chunk:
-            latest.chunk, latest.values = chunk, np.empty(min(step, len(self) - chunk * step), self._column.type)
+            latest.chunk = chunk
+            latest.values = np.empty(min(step, len(self) - chunk * step), self._column.type)
             self.decode(chunk, latest.values)
         return cast(Array, latest.values)
 

@@ -6,12 +6,19 @@ from glviewer.core.base.errors import TraceError
 from glviewer.core.model.vocabulary import Activity, Category, Role
 
 VERSION = 1
-VERSION_MEMBER, MANIFEST_MEMBER, WORK_MEMBER, COLUMN_FOLDER = "catz-version", "trace.json", "work.json", "columns/"
+VERSION_MEMBER = "catz-version"
+MANIFEST_MEMBER = "trace.json"
+WORK_MEMBER = "work.json"
+COLUMN_FOLDER = "columns/"
 # Of trace.json and work.json. The work may also list every row.
-MAX_JSON_BYTES, MAX_JSON_MARKS, JSON_BYTES_PER_ROW = 32 * 10**6, 10**6, 24
+MAX_JSON_BYTES = 32 * 10**6
+MAX_JSON_MARKS = 10**6
+JSON_BYTES_PER_ROW = 24
 MAX_PARTS = 10_000
-MAX_RATIO, ALWAYS_UNPACKED = 2000, 32 * 10**6
-MAX_SMALL_CHUNKS, VALUES_PER_CHUNK = 10_000, 1 << 16
+MAX_RATIO = 2000
+ALWAYS_UNPACKED = 32 * 10**6
+MAX_SMALL_CHUNKS = 10_000
+VALUES_PER_CHUNK = 1 << 16
 MAX_CHUNK_LENGTH = 1 << 22
 
 UNITS = ("bytes", "count")

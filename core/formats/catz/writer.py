@@ -26,7 +26,8 @@ from glviewer.core.model.invariants import first_violation
 from glviewer.core.model.spans import Spans
 from glviewer.core.model.trace import Trace
 
-_CHUNK_LENGTH, _CHUNK_LENGTH_OF_BYTES = 1 << 18, 1 << 20
+_CHUNK_LENGTH = 1 << 18
+_CHUNK_LENGTH_OF_BYTES = 1 << 20
 
 
 def save(
@@ -87,7 +88,8 @@ class _Hosted:
     """The span in each slot after the spans' own."""
 
     def __init__(self, spans: Spans, dtype: type) -> None:
-        self._spans, self.dtype = spans, np.dtype[Any](dtype)
+        self._spans = spans
+        self.dtype = np.dtype[Any](dtype)
 
     def __len__(self) -> int:
         return self._spans.slots - len(self._spans)
@@ -99,7 +101,8 @@ class _Hosted:
 
 def _file_columns(trace: Trace) -> dict[str, Any]:
     """Each has a length and a dtype, and gives an array for a slice."""
-    spans, columns = trace.spans, dict[str, Any](columns_of(trace))
+    spans = trace.spans
+    columns = dict[str, Any](columns_of(trace))
     slot_type = np.int32 if spans.slots <= spec.MOST_INT32_SLOTS else np.int64
     columns |= {name: columns[name].astype(slot_type) for name in spec.SLOT_COLUMNS if name in columns}
     of_spans = spans.start, spans.state, spans.flags, spans.stack, spans.link, _Hosted(spans, slot_type)
@@ -112,15 +115,18 @@ def _encoded(values: Array, method: int, part: slice) -> bytes:
 
 def _compressed(trace: Trace, progress: Progress) -> Iterator[tuple[str, int, Iterable[bytes]]]:
     yield spec.VERSION_MEMBER, 0, [b"%d\n" % spec.VERSION]
-    columns, stored = _file_columns(trace), {}
-    done, total = 0, sum(map(len, columns.values()))
+    columns = _file_columns(trace)
+    stored = {}
+    done = 0
+    total = sum(map(len, columns.values()))
     pool = ThreadPoolExecutor(cores())
     try:
         for name, values in columns.items():
             if values.dtype.name not in spec.TYPES:
                 raise TraceError(f"{name} is of type {values.dtype}, which a .catz file cannot hold.")
             step = _CHUNK_LENGTH if values.dtype.itemsize > 1 else _CHUNK_LENGTH_OF_BYTES
-            parts, frames = slices(len(values), step), []
+            parts = slices(len(values), step)
+            frames = []
             encoded = pool.map(partial(_encoded, values, chunks.best_method(values)), parts)
             for part, frame in zip(parts, encoded, strict=True):
                 frames.append(frame)

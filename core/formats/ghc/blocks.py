@@ -68,7 +68,8 @@ class Block:
 
 def listed_events(block: Block) -> Events:
     whole = np.zeros(1, RUN)
-    whole["stop"], whole["events"] = len(block.data), len(block.data) // spec.EVENT_HEAD
+    whole["stop"] = len(block.data)
+    whole["events"] = len(block.data) // spec.EVENT_HEAD
     whole["capability"] = spec.NO_CAPABILITY if block.capability is None else block.capability
     return events_in(np.frombuffer(block.data, np.uint8), block.header, whole)
 
@@ -104,7 +105,8 @@ class BlockReader:
         while missing and (piece := self._stream.read(missing)):
             pieces.append(piece)
             missing -= len(piece)
-        self._pending, self._exhausted = b"".join(pieces), missing > 0
+        self._pending = b"".join(pieces)
+        self._exhausted = missing > 0
 
     def _pieces(self) -> Iterator[_Piece]:
         while True:
@@ -136,13 +138,15 @@ class BlockReader:
         unmeasured: set[int] = set()  # Capabilities whose next pause is unknown: a lost block would pass for one.
         for group, holds_end in self._groups():
             runs, bodies, extras = zip(*group, strict=True)
-            head, capability = runs[0], int(runs[0]["capability"])
+            head = runs[0]
+            capability = int(runs[0]["capability"])
             if head["after_loss"]:
                 unmeasured.update(last_closed)
             if head["marker"] == LOOSE:
                 yield Block(None, None, None, b"".join(bodies), self.header)
                 continue
-            opened, closed = int(head["opened"]), int(head["closed"])
+            opened = int(head["opened"])
+            closed = int(head["closed"])
             if opened == NO_TIME or capability in unmeasured:
                 opened = last_closed.get(capability, 0)
                 unmeasured.discard(capability)

@@ -33,12 +33,13 @@ from glviewer.core.model.storage.store import Store
 from glviewer.core.model.symbols import Frames, Stacks, Strings
 from glviewer.core.model.vocabulary import GAP
 
-_DEFAULT_SAMPLE_PERIOD = 10**6
-_DEEPEST_STACK = 255
+_DEFAULT_SAMPLE_PERIOD = 10**6  # GHC's tick in a profiled program
+_DEEPEST_STACK = 255  # The depth is one byte.
 _BUILT_IN = "<built-in>"
 _MOST_HELD = 256  # Further capabilities show a collection only through their own events.
 _REQUESTS = (spec.REQUEST_SEQUENTIAL_GC, spec.REQUEST_PARALLEL_GC)
-_NOTED, _INTERNED = 1, 2
+_NOTED = 1
+_INTERNED = 2
 _INTEREST = np.zeros(1 << 16, np.uint8)  # by type
 _INTEREST[[*counters.KINDS, *_REQUESTS, spec.COST_CENTRE, spec.RUNTIME_NAME, spec.TIME_SAMPLE, spec.GC_STATISTICS]] = (
     _NOTED
@@ -61,7 +62,9 @@ class Step(NamedTuple):
 
 class Builder:
     def __init__(self, index: LogIndex, start: int, store: Store) -> None:
-        self._index, self._start, self._survey = index, start, survey(index)
+        self._index = index
+        self._start = start
+        self._survey = survey(index)
         self.draft = Draft(0, store)
         self.reached = start  # the time of the last event added
         self._counters = counters.Counters(index.data, index.header)
@@ -69,7 +72,9 @@ class Builder:
         self._epoch = 0  # the number of the newest
         self._versions: list[str] = []
         self._is_threaded: bool | None = None
-        symbols, rows, totals = new_symbols(), new_id_table(), np.zeros(1, TOTALS)
+        symbols = new_symbols()
+        rows = new_id_table()
+        totals = np.zeros(1, TOTALS)
         for word in WORDS:
             symbols, _ = with_string(symbols, word)
         for kind in (states.GC_ROW, states.CONCURRENT_ROW, states.RUNTIME_ROW):
@@ -79,7 +84,8 @@ class Builder:
             number_of(rows, states.CAPABILITY, capability)
         totals["start"], totals["sample_period"] = start, _DEFAULT_SAMPLE_PERIOD
         totals["capabilities_stop"] = min(rows.used[0], _MOST_HELD)
-        totals["first_time"], totals["has_runs"] = edges.extent_of(index)[0], self._survey.logs_scheduler
+        totals["first_time"] = edges.extent_of(index)[0]
+        totals["has_runs"] = self._survey.logs_scheduler
         totals["state_at_rest"] = (
             GAP if self._survey.logs_scheduler and self._survey.logs_collector else states.NOT_LOGGED
         )
@@ -118,13 +124,15 @@ class Builder:
         while early < len(events.time):
             number = (int(events.time[early]) - self._start) // (epoch or NEVER)
             stop = int(np.searchsorted(events.time, self._start + (number + 1) * (epoch or NEVER)))
-            begins, self._epoch = number > self._epoch, number
+            begins = number > self._epoch
+            self._epoch = number
             yield (self._start + number * epoch) * begins, self._prepare(events.take(slice(early, stop)))
             early = stop
 
     def sweep(self) -> None:
         """After the draft has dropped some epochs."""
-        build, draft = self._with_room(0, 0), self.draft
+        build = self._with_room(0, 0)
+        draft = self.draft
         count = int(build.rows.used[0])
         is_thread = build.rows.keys["kind"][:count] == states.THREAD
         settle_regions(build.sink, draft.extents[-1][0], is_thread, np.zeros(build.symbols.strings.used[0], np.int32))
@@ -159,9 +167,11 @@ class Builder:
             self._show()
         self._counters.add(step.noted)  # Here, because the thread that prepares has more to do.
         self._build.totals["measures_live"] |= spec.HEAP_LIVE in step.noted.kind
-        texts, text_bytes = 2 * step.texts, 2 * step.text_bytes  # A region has its own name and its instance's.
+        texts = 2 * step.texts  # A region has its own name and its instance's.
+        text_bytes = 2 * step.text_bytes
         symbols = with_room_for_symbols(self._build.symbols, texts, text_bytes, step.stacks, step.frames)
-        self._build, count = self._build._replace(symbols=symbols), len(step.events.time)
+        self._build = self._build._replace(symbols=symbols)
+        count = len(step.events.time)
         # A leader of GC may change every capability and a thread on each, three times. A hole changes all threads.
         leaders = int(self._build.totals["leaders"][0]) + step.requests
         changes = MAX_CHANGES_PER_EVENT * count + 6 * leaders * int(self._build.totals["capabilities_stop"][0])
@@ -175,7 +185,8 @@ class Builder:
 
     def _with_room(self, ids: int, changes: int, regions: int = 0, instants: int = 0) -> Build:
         build = self._build
-        rows, nests = with_room_for_ids(build.rows, ids), with_room_for_ids(build.nests, regions)
+        rows = with_room_for_ids(build.rows, ids)
+        nests = with_room_for_ids(build.nests, regions)
         sink = self.draft.reserve(rows=len(rows.keys), changes=changes, regions=regions, instants=instants)
         self._build = build._replace(
             sink=sink,
@@ -201,7 +212,8 @@ class Builder:
         self._show()
         count = int(self._build.rows.used[0])
         draft = self.draft if is_last else self.draft.copy(count)
-        sink, keys = draft.reserve(rows=count, changes=count + 4), self._build.rows.keys[:count]
+        sink = draft.reserve(rows=count, changes=count + 4)
+        keys = self._build.rows.keys[:count]
         build = self._build._replace(sink=sink, totals=self._build.totals.copy())
         scratch = np.zeros(build.symbols.strings.used[0], np.int32)
         finish_regions(sink, self._start, keys["kind"] == states.THREAD, scratch)
@@ -216,7 +228,8 @@ class Builder:
         for manager in managers:
             sink.rows["name"][manager] = sink.rows["name"][manager] or IO_MANAGER
         if main:
-            sink.rows["name"][main], facts["main_thread"] = sink.rows["name"][main] or MAIN, int(keys["id"][main])
+            sink.rows["name"][main] = sink.rows["name"][main] or MAIN
+            facts["main_thread"] = int(keys["id"][main])
         is_used = np.ones(len(states.ROW_KINDS), np.bool_)
         is_used[states.CONCURRENT_ROW] = sink.rows["has_changed"][states.CONCURRENT_ROW]
         is_used[states.RUNTIME_ROW] = (

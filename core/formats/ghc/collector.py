@@ -22,7 +22,7 @@ from glviewer.core.formats.ghc.wire import i64, u16, u32
 from glviewer.core.model.draft import add_instant, change_state
 from glviewer.core.model.vocabulary import CUT_START, GAP, NO_ROW, InstantKind
 
-_USUAL_GENERATIONS = 2
+_USUAL_GENERATIONS = 2  # GHC's default
 
 
 @helper
@@ -49,7 +49,8 @@ def update_collection(build: Build, kind: int, time: int, row: int) -> None:
                 totals["cycle_start"], totals["syncing"] = time, False
             totals["collectors"] += 1
             totals["leading"] += capability["leads"]
-            capability["cycle"], capability["collecting"] = totals["cycle"], _state_around_work(build, row)
+            capability["cycle"] = totals["cycle"]
+            capability["collecting"] = _state_around_work(build, row)
         _hold_threads(build, time, row, capability["leads"])
 
 
@@ -78,7 +79,8 @@ def _hold_threads(build: Build, time: int, changed: int, is_leader: bool) -> Non
     for row in range(first, stop):
         capability = build.tracked[row]
         if awaits_turn(build, row):
-            thread, is_stopping = capability["interrupted"], totals["syncing"] or totals["leading"] > 0
+            thread = capability["interrupted"]
+            is_stopping = totals["syncing"] or totals["leading"] > 0
             if capability["collecting"] or capability["leads"] or is_stopping:
                 enter(build, thread, time, states.STOPPED_FOR_GC, NOBODY, 0)
             elif build.tracked[thread]["state"] == states.STOPPED_FOR_GC:

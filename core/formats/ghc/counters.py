@@ -108,8 +108,10 @@ def figures_at(data: Array, offsets: Array) -> Array:
 def census_columns(data: Array, header: Header, events: Events) -> Array:
     """For events of CENSUS_KINDS: the time, whether it begins a census, a band's bytes, and the event's offset."""
     payload, size = payloads_of(data, header.sizes, events.offset)
-    begins, entries = np.isin(events.kind, _CENSUS_BEGINS), np.isin(events.kind, _CENSUS_ENTRIES) & (size >= 9)
-    time, residency = events.time.copy(), np.zeros(len(size), np.int64)
+    begins = np.isin(events.kind, _CENSUS_BEGINS)
+    entries = np.isin(events.kind, _CENSUS_ENTRIES) & (size >= 9)
+    time = events.time.copy()
+    residency = np.zeros(len(size), np.int64)
     residency[entries] = figures_at(data, payload[entries] + 1)
     # A biographical profile is written at exit, and says when each census was taken.
     dated = (events.kind == spec.BIOGRAPHY_BEGIN) & (size >= 16)
@@ -128,5 +130,6 @@ def sum_of_latest(owner: Array, value: Array) -> Array:
 
 def within(counter: Counter, start: int, end: int) -> Counter:
     first = max(0, int(np.searchsorted(counter.time, start, "right")) - 1)
-    time, value = counter.time[first:].clip(start, end), counter.value[first:].copy()
+    time = counter.time[first:].clip(start, end)
+    value = counter.value[first:].copy()
     return Counter(counter.name, counter.plot, counter.unit, time, value)

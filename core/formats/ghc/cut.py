@@ -18,7 +18,8 @@ from glviewer.core.formats.ghc.index import Events
 
 def cut(stream: BinaryIO, out: BinaryIO, start: int | None, end: int | None) -> list[str]:
     """Write the events from `start` up to `end`, and the definitions that they may need. Returns warnings."""
-    start, end = max(start or 0, 0), NEVER if end is None else end
+    start = max(start or 0, 0)
+    end = NEVER if end is None else end
     if end <= start:
         raise TraceError("The range to keep must end after it starts.")
     reader = BlockReader(stream)
@@ -73,7 +74,8 @@ class _Cutter:
     def _write_definitions(self, block: Block, events: Events, wanted: Array) -> None:
         """They go in a block of no capability, so that the time between it and the next is no flush pause."""
         if wanted.any():
-            opened, closed = int(events.time[wanted].min()), int(events.time[wanted].max())
+            opened = int(events.time[wanted].min())
+            closed = int(events.time[wanted].max())
             moved = replace(block, capability=None, data=_bytes_of(block, events, wanted))
             self._writer.write(replace(moved, opened=opened, closed=closed) if block.header.marker_size else moved)
 

@@ -12,7 +12,6 @@ from glviewer.core.formats.ghc.index import Events
 from glviewer.core.formats.ghc.wire import numbers_in, payloads_of
 
 _NAMING_A_THREAD = (*range(spec.MIGRATE_THREAD + 1), spec.WAKE_THREAD, spec.CREATE_SPARK_THREAD)
-_FINISHED = 5
 
 
 class EarlierThreads:
@@ -28,19 +27,24 @@ class EarlierThreads:
         """Returns what must come before those of the block's events that are inside the range."""
         if not self._start:
             return b""
-        data, which = np.frombuffer(block.data, np.uint8), np.flatnonzero(np.isin(events.kind, _NAMING_A_THREAD))
+        data = np.frombuffer(block.data, np.uint8)
+        which = np.flatnonzero(np.isin(events.kind, _NAMING_A_THREAD))
         payload, size = payloads_of(data, block.header.sizes, events.offset[which])
-        which, payload, size = which[size >= 4], payload[size >= 4], size[size >= 4]
-        (time, offset, kind, _), threads = events.take(which), numbers_in(data, 4)[payload]
+        which = which[size >= 4]
+        payload = payload[size >= 4]
+        size = size[size >= 4]
+        time, offset, kind, _ = events.take(which)
+        threads = numbers_in(data, 4)[payload]
 
         def event_at(place: int) -> bytes:
             return block.data[offset[place] : payload[place] + size[place]]
 
-        before, new = time < self._start, threads[inside[which] & (kind == spec.CREATE_THREAD)]
+        before = time < self._start
+        new = threads[inside[which] & (kind == spec.CREATE_THREAD)]
         for place in np.flatnonzero(before & (kind == spec.CREATE_THREAD)).tolist():
             self._creations[int(threads[place])] = event_at(place)
         stops = np.flatnonzero(before & (kind == spec.STOP_THREAD) & (size >= 6))
-        for thread in threads[stops[numbers_in(data, 2)[payload[stops] + 4] == _FINISHED]].tolist():
+        for thread in threads[stops[numbers_in(data, 2)[payload[stops] + 4] == spec.FINISHED_STATUS]].tolist():
             self._creations.pop(thread, None)
         self._seen.append(np.setdiff1d(threads[inside[which]], new))
         for last in np.flatnonzero(before & np.isin(kind, (spec.RUN_THREAD, spec.STOP_THREAD)))[-1:].tolist():

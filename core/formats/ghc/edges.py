@@ -8,13 +8,14 @@ from glviewer.core.formats.ghc.framing import LOOSE, NEVER
 from glviewer.core.formats.ghc.index import Events, LogIndex, events_in, joined
 from glviewer.core.formats.ghc.tracking import FLUSH_BEGIN, FLUSH_END, FOUND, LOST, STILL_COLLECTING, STILL_RUNNING
 
-_LONGEST_STARTUP = 100 * 10**6
-_LONGEST_SHUTDOWN = 10 * 10**9
+_LONGEST_STARTUP = 100 * 10**6  # A log whose first event is later was begun in mid-run.
+_LONGEST_SHUTDOWN = 10 * 10**9  # A block opened later than this after the last event has a damaged time.
 
 
 def extent_of(index: LogIndex) -> tuple[int, int]:
     """From 0, unless the log was cut or begun late: then the definitions around it do not count."""
-    runs, blocks = index.runs, _capability_blocks(index)
+    runs = index.runs
+    blocks = _capability_blocks(index)
     latest = int(runs["latest"].max(initial=0))
     blocks = blocks[blocks["opened"] <= latest + _LONGEST_SHUTDOWN]
     start = min(int(blocks["opened"].min(initial=NEVER)), int(runs["began"].min(initial=NEVER)))

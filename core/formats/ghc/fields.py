@@ -182,7 +182,8 @@ def decode(header: Header, kind: int, payload: bytes) -> dict[str, Value]:
     if kind == spec.SEGMENT_CENSUS and len(payload) == _OLD_SEGMENT_CENSUS_SIZE:
         payload = (1 << min(payload[0], 15)).to_bytes(2) + payload[1:]
     found: dict[str, Value] = {}
-    layout, at = LAYOUTS.get(kind, ()), 0
+    layout = LAYOUTS.get(kind, ())
+    at = 0
     for place, (name, sort) in enumerate(layout):
         if sort in SIZE_OF_SORT:
             size = SIZE_OF_SORT[sort]

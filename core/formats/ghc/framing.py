@@ -62,10 +62,11 @@ CURSOR = record_type(
 )
 LOOSE = NO_TIME = -1
 NEVER = 1 << 62
-_EVENTS_PER_RUN, _BYTES_PER_RUN = 4096, 1 << 18
-_EVENTS_TO_RESUME = 3
+_EVENTS_PER_RUN = 4096
+_BYTES_PER_RUN = 1 << 18
+_EVENTS_TO_RESUME = 3  # sound ones in a row, which noise seldom gives
 LOOKAHEAD = (_EVENTS_TO_RESUME + 2) << 16  # No decision looks further ahead than this.
-_CLOCK_SLACK = 10**9
+_CLOCK_SLACK = 10**9  # An event may be stamped a little after its block.
 _USUAL_EVENT_SIZE = 256  # at most
 _OPENING = int.from_bytes(OPENING)
 
@@ -91,7 +92,8 @@ def find_runs(window: Window, cursors: Annotated[Array, CURSOR], runs: Annotated
         if cursor["lost"]:
             _search(window, cursor)
             continue
-        marks, ends = _has_marker(window, at), _is_last_word(data, at)
+        marks = _has_marker(window, at)
+        ends = _is_last_word(data, at)
         last = at + spec.END_SIZE
         if cursor["in_block"] and (marks or ends or (cursor["sized"] and at == cursor["limit"])):
             cursor["end_in_block"] = ends and cursor["limit"] == last
@@ -132,13 +134,20 @@ def _has_word(data: UInt8, at: int, word: int) -> bool:
 @helper
 def _enter_block(window: Window, cursor: Record) -> None:
     data, at = window.data, cursor["at"]
-    opened, size, closed = i64(data, at + 2), u32(data, at + 10), i64(data, at + 14)
+    opened = i64(data, at + 2)
+    size = u32(data, at + 10)
+    closed = i64(data, at + 14)
     cursor["opened"] = opened if 0 <= opened <= MAX_TIME else NO_TIME
     cursor["closed"] = closed if 0 <= closed <= MAX_TIME else NO_TIME
     cursor["bad_markers"] += cursor["opened"] == NO_TIME or cursor["closed"] == NO_TIME
-    cursor["marker"], cursor["limit"], cursor["capability"] = at, at + size, u16(data, at + 22)
-    cursor["in_block"], cursor["intact"], cursor["sized"] = True, True, size >= window.marker_size
-    cursor["previous"], cursor["at"] = cursor["opened"], at + window.marker_size
+    cursor["marker"] = at
+    cursor["limit"] = at + size
+    cursor["capability"] = u16(data, at + 22)
+    cursor["in_block"] = True
+    cursor["intact"] = True
+    cursor["sized"] = size >= window.marker_size
+    cursor["previous"] = cursor["opened"]
+    cursor["at"] = at + window.marker_size
 
 
 @helper
@@ -186,11 +195,15 @@ def _walk(window: Window, cursor: Record, run: Record) -> None:
             cursor["past_end"] = not in_block and at + 2 <= len(data) and u16(data, at) == spec.END_OF_LOG
             break
         time = i64(data, at + 2)
-        earliest, latest = min(earliest, time), max(latest, time)
+        earliest = min(earliest, time)
+        latest = max(latest, time)
         is_carried = u16(data, at) <= spec.RUN_THREAD and in_block and time < cursor["opened"] <= cursor["closed"]
         if not (window.is_definition[u16(data, at)] or is_carried):
-            began, ended = min(began, time), max(ended, time)
-        cursor["previous"], at, events = time, end, events + 1
+            began = min(began, time)
+            ended = max(ended, time)
+        cursor["previous"] = time
+        at = end
+        events += 1
     run["earliest"], run["latest"], run["began"], run["ended"] = earliest, latest, began, ended
     run["stop"], run["events"], cursor["at"] = at, events, at
 
@@ -206,7 +219,8 @@ def _search(window: Window, cursor: Record) -> None:
             break
     while at < window.horizon:
         if _has_word(window.data, at, _OPENING):
-            cursor["next_log"], cursor["skipping"] = cursor["passed"] + at, 0
+            cursor["next_log"] = cursor["passed"] + at
+            cursor["skipping"] = 0
             return
         if cursor["in_block"] and cursor["sized"] and at >= cursor["limit"]:
             if at == cursor["limit"] and _has_marker(window, at):
@@ -230,8 +244,11 @@ def _search(window: Window, cursor: Record) -> None:
 def _is_likely_marker(window: Window, at: int) -> bool:
     if not _has_marker(window, at):
         return False
-    data, body = window.data, at + window.marker_size
-    opened, size, closed = i64(data, at + 2), u32(data, at + 10), i64(data, at + 14)
+    data = window.data
+    body = at + window.marker_size
+    opened = i64(data, at + 2)
+    size = u32(data, at + 10)
+    closed = i64(data, at + 14)
     if not 0 <= opened <= closed <= MAX_TIME or size < window.marker_size:
         return False
     if size == window.marker_size:
@@ -270,7 +287,8 @@ def list_events(
             time = i64(data, at + 2)
             if start <= time < end:
                 times[count], offsets[count] = time, at
-                kinds[count], capabilities[count] = u16(data, at), run["capability"]
+                kinds[count] = u16(data, at)
+                capabilities[count] = run["capability"]
                 count += 1
             at = payload + size
     return count

@@ -10,8 +10,10 @@ import numpy as np
 from glviewer.core.base.arrays import Array
 from glviewer.core.formats.ghc import spec
 
-OPENING, CLOSING = b"hdrbhetb", b"hetehdredatb"
-TYPE_BEGIN, TYPE_END = b"etb\0", b"ete\0"
+OPENING = b"hdrbhetb"
+CLOSING = b"hetehdredatb"
+TYPE_BEGIN = b"etb\0"
+TYPE_END = b"ete\0"
 VARIABLE_SIZE = 0xFFFF
 
 

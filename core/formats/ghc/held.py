@@ -24,9 +24,9 @@ from glviewer.core.model.draft import MAX_TIME
 from glviewer.core.model.trace import Trace
 
 _MARKER = struct.Struct(">HQIQH")
-_MARKER_TYPE, _END = spec.BLOCK_MARKER.to_bytes(2), spec.END_OF_LOG.to_bytes(2)
+_MARKER_TYPE = spec.BLOCK_MARKER.to_bytes(2)
+_END = spec.END_OF_LOG.to_bytes(2)
 _LARGEST_BLOCK = 64 << 20  # GHC's buffers hold 2 MiB.
-_FINISHED_STATUS = 5
 _ANY_THREAD = -1
 _NO_BLOCK = b"\xfe" * 32  # Where blocks are left out. A reader takes it for lost ones, and marks their time.
 
@@ -103,10 +103,12 @@ class HeldBlocks:
                 return
 
     def _surveyed(self, header: Header, raw: bytes, opened: int, closed: int) -> _Block:
-        data, framer = np.frombuffer(raw, np.uint8), Framer(header, 0)
+        data = np.frombuffer(raw, np.uint8)
+        framer = Framer(header, 0)
         events = events_in(data, header, np.concatenate(list(framer.runs_in(data, True)), dtype=RUN))
         if framer.ended:  # Since GHC 9.2, the last block counts the end marker as its own.
-            self.has_ended, raw = True, raw[:10] + (len(raw) - len(_END)).to_bytes(4) + raw[14 : -len(_END)]
+            self.has_ended = True
+            raw = raw[:10] + (len(raw) - len(_END)).to_bytes(4) + raw[14 : -len(_END)]
         defining = events.take(IS_DEFINITION[events.kind])
         payloads, sizes = payloads_of(data, header.sizes, defining.offset)
         definitions = tuple(
@@ -117,7 +119,7 @@ class HeldBlocks:
         )
         payloads, sizes = payloads_of(data, header.sizes, events.offset[events.kind == spec.STOP_THREAD])
         stops = payloads[sizes >= 6]
-        finished = numbers_in(data, 4)[stops[numbers_in(data, 2)[stops + 4] == _FINISHED_STATUS]]
+        finished = numbers_in(data, 4)[stops[numbers_in(data, 2)[stops + 4] == spec.FINISHED_STATUS]]
         self._arrived += 1
         return _Block(raw, self._arrived, opened, closed, definitions, finished.astype(np.int64), len(events.time))
 
@@ -129,12 +131,15 @@ class HeldBlocks:
         return next((start for start in beyond if start < self._end), 0)
 
     def _drop_old(self) -> None:
-        recent, fitting = self._end - self._keep, self._start_for(self._most_bytes)
-        self._start, self.is_squeezed = max(self._start, recent, fitting), fitting > max(recent, 0)
+        recent = self._end - self._keep
+        fitting = self._start_for(self._most_bytes)
+        self._start = max(self._start, recent, fitting)
+        self.is_squeezed = fitting > max(recent, 0)
         dropped = [block for block in self._held if block.closed < self._start]
         if not dropped:
             return
-        labels, others = dict(self._labels), []
+        labels = dict(self._labels)
+        others = []
         for thread, event in (each for block in dropped for each in block.definitions):
             if thread == _ANY_THREAD:
                 others.append(event)
@@ -153,7 +158,8 @@ class HeldBlocks:
     def keeping(self, earlier: Self, extents: Sequence[tuple[int, int]]) -> Self | None:
         if earlier._header is not self._header:
             return None
-        result, had = copy.copy(self), earlier._with_kept(earlier._held)
+        result = copy.copy(self)
+        had = earlier._with_kept(earlier._held)
         result._kept = tuple(
             block for block in had if any(block.opened <= end and start <= block.closed for start, end in extents)
         )
@@ -173,7 +179,8 @@ class HeldBlocks:
         pieces = [bytes(self._header)]
         if definitions := [*self._definitions, *(self._kept_labels | self._labels).values(), *passed]:
             times = [int.from_bytes(event[2 : spec.EVENT_HEAD]) for event in definitions]
-            body, marker_size = b"".join(definitions), self._header.marker_size
+            body = b"".join(definitions)
+            marker_size = self._header.marker_size
             marker = _MARKER.pack(
                 spec.BLOCK_MARKER, min(times), marker_size + len(body), max(times), spec.NO_CAPABILITY
             )
@@ -193,7 +200,8 @@ class HeldBlocks:
     def completed(self, trace: Trace) -> Trace:
         from glviewer.core.formats.ghc.reader import with_log
 
-        log, blocks = np.frombuffer(b"".join(self.excerpt(0).pieces), np.uint8), self._with_kept(self._held)
+        log = np.frombuffer(b"".join(self.excerpt(0).pieces), np.uint8)
+        blocks = self._with_kept(self._held)
         return with_log(trace, log, len(blocks), sum(block.events for block in blocks))
 
     def is_expected(self, warning: str) -> bool:

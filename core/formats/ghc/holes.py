@@ -17,8 +17,8 @@ from glviewer.core.model.trace import Damage
 # A capability's events are missing after `since`, up to `until`.
 HOLE = record_type(capability="i8", since="i8", until="i8")
 _BEGINNING = -1
-_MAX_NAMED = 8
-_LONGEST_JOINT_FLUSH = 50 * 10**6
+_MAX_NAMED = 8  # More would bury the other warnings.
+_LONGEST_JOINT_FLUSH = 50 * 10**6  # One flush writes every capability's buffer within this time.
 _MOST_CAPABILITIES = 1024  # A higher count is taken for garbage.
 # The fields that name a capability, and those that count them.
 _NAMING = {spec.MIGRATE_THREAD: "to", spec.WAKE_THREAD: "on", spec.CREATE_CAPABILITY: "cap"}
@@ -34,7 +34,9 @@ def holes_in(index: LogIndex, end: int) -> Array:
 
 
 def _holes(index: LogIndex, end: int) -> Iterator[tuple[int, int, int]]:
-    runs, first_event, last_event = index.runs, index.runs["began"].min(), index.runs["ended"].max()
+    runs = index.runs
+    first_event = index.runs["began"].min()
+    last_event = index.runs["ended"].max()
     known_until: dict[int, int] = {}
     sealed: dict[int, bool] = {}  # whether its last block so far is whole
     suspects: set[int] = set()  # Their next block may be the lost one.
@@ -81,7 +83,8 @@ def damage_of(holes: Array, start: int, end: int) -> list[Damage]:
     """The longest stretches each get a warning, and one more covers the rest."""
     longest: dict[tuple[int, int], int] = {}
     for capability, since, until in holes[["capability", "since", "until"]].tolist():
-        since, until = max(since, start), min(until, end)
+        since = max(since, start)
+        until = min(until, end)
         if since < until:
             longest[capability, since] = max(until, longest.get((capability, since), 0))
     owners = defaultdict(list)
@@ -97,7 +100,8 @@ def damage_of(holes: Array, start: int, end: int) -> list[Damage]:
             text = f"Events of {who} may be missing {_between(since, until)}."
         found.append(Damage(text, since, until))
     if rest := stretches[_MAX_NAMED:]:
-        since, until = min(since for since, _ in rest), max(until for _, until in rest)
+        since = min(since for since, _ in rest)
+        until = max(until for _, until in rest)
         who = _named(capability for stretch in rest for capability in owners[stretch])
         where = f"in {counted(len(rest), 'more place')} {_between(since, until)}"
         found.append(Damage(f"Events of {who} may be missing {where}.", since, until))

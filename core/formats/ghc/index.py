@@ -129,7 +129,8 @@ class LogIndex:
         self.runs = np.concatenate([np.zeros(0, RUN), *framer.runs_in(data, True)], dtype=RUN)
         if framer.stopped_in_block:
             self.runs["broken"][-1] = True
-        self.ended, self.warnings = framer.ended, warnings + framer.warnings()
+        self.ended = framer.ended
+        self.warnings = warnings + framer.warnings()
         self.event_count = int(self.runs["events"].sum())
         self.blocks = _blocks_of(self.runs[self.runs["marker"] != LOOSE])
         self.blocks["size"][-1:] += spec.END_SIZE * framer.ended_in_block
@@ -163,10 +164,12 @@ class LogIndex:
         active = waiting[:0]
         while len(waiting):
             step = max(_RUNS_PER_STEP, 4 * len(active))  # Active runs are read again, so add more than there are.
-            active, waiting = np.sort(np.append(active, waiting[:step])), waiting[step:]
+            active = np.sort(np.append(active, waiting[:step]))
+            waiting = waiting[step:]
             until = max(start, int(runs["earliest"][waiting[0]])) if len(waiting) else end
             yield events_in(self.data, self.header, runs[active], start, until), until
-            start, active = until, active[runs["latest"][active] >= until]
+            start = until
+            active = active[runs["latest"][active] >= until]
 
 
 def _blocks_of(runs: Array) -> Array:
@@ -174,7 +177,8 @@ def _blocks_of(runs: Array) -> Array:
     blocks = np.zeros(len(firsts), BLOCK)
     if not len(blocks):
         return blocks
-    heads, latest = runs[firsts], np.maximum.reduceat(runs["latest"], firsts)
+    heads = runs[firsts]
+    latest = np.maximum.reduceat(runs["latest"], firsts)
     blocks["offset"], blocks["capability"] = heads["marker"], heads["capability"]
     blocks["size"] = np.maximum.reduceat(runs["stop"], firsts) - heads["marker"]
     blocks["events"] = np.add.reduceat(runs["events"].astype(np.int64), firsts)

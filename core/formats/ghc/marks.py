@@ -32,7 +32,8 @@ def add_mark(build: Build, kind: int, time: int, capability: int, at: int, size:
         skipped = 6 if starts else 5 if stops else 0
         text = intern(build.symbols.strings, data, at + skipped, size - skipped)
         if skipped:
-            number, name = _instance_number(data, at + skipped, size - skipped), text
+            number = _instance_number(data, at + skipped, size - skipped)
+            name = text
             if number:
                 name = intern(build.symbols.strings, data, at + skipped + number, size - skipped - number)
             _update_region(build, row, time, text, name, starts)
@@ -91,11 +92,14 @@ def _add_sample(build: Build, time: int, at: int, size: int) -> int:
 @helper
 def _update_region(build: Build, row: int, time: int, instance: int, name: int, starts: bool) -> None:
     """Until `finish_regions`, a region is named for its instance, and has its real name in place of a stack."""
-    nest, used, owner = number_of(build.nests, instance, row), build.sink.used[0], build.tracked[row]
+    nest = number_of(build.nests, instance, row)
+    used = build.sink.used[0]
+    owner = build.tracked[row]
     index = build.innermost[nest] - 1
     if starts:
         added = add_region(build.sink, row, time, _OPEN, instance, NO_TASK, name, CUT_END)
-        build.sink.regions[added]["outer"], build.earlier_region[added] = index + 1, owner["last_region"]
+        build.sink.regions[added]["outer"] = index + 1
+        build.earlier_region[added] = owner["last_region"]
         build.innermost[nest] = owner["last_region"] = added + 1
     elif index < 0 or build.sink.regions[index]["end"] != _OPEN:
         added = add_region(build.sink, row, owner["known_since"], time, instance, NO_TASK, name, CUT_START)
@@ -131,7 +135,8 @@ def _settle(sink: Sink, before: int, is_thread: Bools, latest_open: Int32) -> No
         if region["outer"] == _BESIDE_HOLE or region["row"] == _DROPPED:
             continue
         if region["flags"] == CUT_END and region["start"] < before:
-            region["outer"], latest_open[name] = latest_open[name], index + 1
+            region["outer"] = latest_open[name]
+            latest_open[name] = index + 1
         elif region["flags"] == CUT_START and region["end"] < before and latest_open[name]:
             began = regions[latest_open[name] - 1]
             began["end"], began["flags"], latest_open[name] = region["end"], 0, began["outer"]
@@ -154,7 +159,8 @@ def find_open_regions(build: Build) -> None:
     """Fills in `nests`, `innermost` and each row's `last_region`, which must be blank."""
     for index, region in enumerate(build.sink.regions[: build.sink.used[0]["regions"]]):
         if region["end"] == _OPEN:
-            nest, owner = number_of(build.nests, region["name"], region["row"]), build.tracked[region["row"]]
+            nest = number_of(build.nests, region["name"], region["row"])
+            owner = build.tracked[region["row"]]
             region["outer"], build.earlier_region[index] = build.innermost[nest], owner["last_region"]
             build.innermost[nest] = owner["last_region"] = index + 1
 

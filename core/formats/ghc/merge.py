@@ -57,7 +57,8 @@ def _survey(name: str, source: Source) -> _Log:
         reader = BlockReader(source.stream())
     log = _Log(name, source, reader.header)
     for block in reader:
-        data, events = np.frombuffer(block.data, np.uint8), listed_events(block)
+        data = np.frombuffer(block.data, np.uint8)
+        events = listed_events(block)
         log.latest = max(log.latest, int(events.time.max(initial=0)), block.closed or 0)
         if block.capability is not None:
             log.highest["cap"] = max(log.highest.get("cap", 0), block.capability)
@@ -81,14 +82,16 @@ def _numbers(data: Array, header: Header, events: Events, with_owners: bool) -> 
         payload, length = payloads_of(data, header.sizes, events.offset[events.kind == kind])
         for at, sort in placed:
             if sort == "stack":
-                counts, room = payload[length > at] + at, (length[length > at] - at - 1) // 4
+                counts = payload[length > at] + at
+                room = (length[length > at] - at - 1) // 4
                 depth = np.minimum(data[counts], room)
                 frame = np.arange(depth.sum()) - np.repeat(np.cumsum(depth) - depth, depth)
                 yield "centre", 4, np.repeat(counts + 1, depth) + 4 * frame
             elif size := SIZE_OF_SORT.get(sort):
                 places = payload[length >= at + size] + at
                 if sort in ("cap", "cap4"):
-                    sort, places = "cap", places[numbers_in(data, size)[places] < spec.NO_CAPABILITY]
+                    sort = "cap"
+                    places = places[numbers_in(data, size)[places] < spec.NO_CAPABILITY]
                 yield sort, size, places
         if kind == spec.STOP_THREAD and with_owners:
             stops = payload[length >= 10]
@@ -143,7 +146,8 @@ def _align(logs: list[_Log]) -> list[str]:
 
 
 def _moved(block: Block, added: dict[str, int], capabilities: int) -> Block:
-    data, events = np.frombuffer(block.data, np.uint8).copy(), listed_events(block)
+    data = np.frombuffer(block.data, np.uint8).copy()
+    events = listed_events(block)
     numbers_in(data, 8)[events.offset + 2] = events.time + added["time"]
     for sort, size, places in _numbers(data, block.header, events, with_owners=True):
         numbers = numbers_in(data, size)

@@ -7,14 +7,15 @@ from glviewer.core.formats.ghc import spec
 from glviewer.core.formats.ghc.fields import LAYOUTS, NAMES, SIZE_OF_SORT
 from glviewer.core.formats.ghc.header import CLOSING, OPENING, TYPE_BEGIN, TYPE_END, VARIABLE_SIZE, EventType, Header
 
-MAX_HEADER_SIZE = 1 << 20
+MAX_HEADER_SIZE = 1 << 20  # GHC's own takes 3 kB.
 
 
 def read_header(head: bytes) -> tuple[Header, int, list[str]]:
     """From a log's first MAX_HEADER_SIZE bytes: the header, where the events begin, and warnings."""
     if not head.startswith(OPENING[:4]):
         raise TraceError("This is not a GHC eventlog." if head else "The file is empty.")
-    types, at = [], len(OPENING)
+    types = []
+    at = len(OPENING)
     while declaration := _declaration(head, at):
         types.append(declaration[0])
         at = declaration[1]

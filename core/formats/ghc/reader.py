@@ -40,8 +40,8 @@ from glviewer.core.model.vocabulary import InstantKind
 
 SLOW_TO_COPY = 128 << 20  # The first blocks of such a file are shown before all are at hand.
 _FIRST_BLOCKS_BYTES = 16 << 20  # A capability writes 2 MB at a time.
-_MEMORY_PER_BYTE = 3
-_STEPS_IN_FLIGHT = 4
+_MEMORY_PER_BYTE = 3  # the most that the model takes for each byte of the log
+_STEPS_IN_FLIGHT = 4  # enough that neither core waits for the other
 _EVENTS_PER_RELEASE = 1 << 20
 _LONGEST_SILENCE = 2_500_000_000  # It outlasts two flushes at the usual interval of a second.
 
@@ -53,7 +53,8 @@ def open_reader(head: bytes, request: Request) -> Reader:
 class _LogReader(Reader):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self._tape, self._worker = self._new_tape(), Worker(_STEPS_IN_FLIGHT)
+        self._tape = self._new_tape()
+        self._worker = Worker(_STEPS_IN_FLIGHT)
         self._builder: Builder | None = None
         self._end = 0  # of the trace so far, unless it is in the middle of a read
         self._holes = np.zeros(0, HOLE)
@@ -96,7 +97,9 @@ class _LogReader(Reader):
         if not len(index.runs):
             cause = " GHC writes them when a buffer fills or the program exits, so it is still running or was killed."
             raise TraceError(f"The eventlog has a header but no events.{'' if index.ended else cause}")
-        (first, last), start, end = edges.extent_of(index), self.request.start, self.request.end
+        first, last = edges.extent_of(index)
+        start = self.request.start
+        end = self.request.end
         if start is not None and start > last:
             raise TraceError(f"The range starts after the eventlog ends, at {format_time(last)}.")
         if end is not None and end <= first:
@@ -136,15 +139,19 @@ class _LogReader(Reader):
         return replace(with_refined_waits(assemble(draft, about, is_last)), wall_origin=self._wall_origin)
 
     def finish(self) -> Trace:
-        request, source = self.request, self._tape.source()
+        request = self.request
+        source = self._tape.source()
         request.size = source.size
         request.progress.report(0, "Finding blocks")
         index = LogIndex(source.data)
         source.release(source.size)
-        (start, end), (first, last) = self._extent_of(index), edges.extent_of(index)
+        start, end = self._extent_of(index)
+        first, last = edges.extent_of(index)
         request.store.expect(_MEMORY_PER_BYTE * source.size * (end - start + 1) // (last - first + 1))
-        self._builder, self.expected_end = Builder(index, start, request.store), end
-        until, holes = end if end < last else NEVER, holes_in(index, last)
+        self._builder = Builder(index, start, request.store)
+        self.expected_end = end
+        until = end if end < last else NEVER
+        holes = holes_in(index, last)
         self._read(source, index, holes, until)
         if until != NEVER and InstantKind.SAMPLE in self._builder.draft.instants["kind"]:
             for events, _ in index.in_chunks(until):  # The samples' cost centres may be defined after the range.
@@ -168,7 +175,8 @@ class _LogReader(Reader):
             self._builder.go_on_in(index)
         else:
             self._builder = Builder(index, self._extent_of(index)[0], IN_MEMORY)
-        last, blocks = edges.extent_of(index)[1], index.blocks
+        last = edges.extent_of(index)[1]
+        blocks = index.blocks
         latest = dict(blocks[["capability", "closed"]].tolist())
         awaited = {capability: closed for capability, closed in latest.items() if closed >= last - _LONGEST_SILENCE}
         until = max(min(awaited.values()), self._until) if may_lag and awaited and not index.ended else NEVER
@@ -177,7 +185,9 @@ class _LogReader(Reader):
         self._read(source, index, holes, until)
         self._holes = np.unique(np.append(self._holes, holes[holes["since"] < until]))
         self._warnings = list(dict.fromkeys([*self._warnings, *index.warnings]))
-        self._end, self._until, self._awaited = min(until, last), until, set(awaited)
+        self._end = min(until, last)
+        self._until = until
+        self._awaited = set(awaited)
 
         # A flush pause is measured from the block before, so each capability's last one stays too.
         is_needed = (blocks["closed"] + blocks["flush"].clip(0) >= until) | (

@@ -149,9 +149,11 @@ def _update_thread(build: Build, kind: int, time: int, capability: int, number: 
     elif is_new or thread["state"] >= states.BLOCKED or thread["state"] == states.UNKNOWN:
         state = states.RUNNABLE
         if kind not in (spec.THREAD_RUNNABLE, spec.MIGRATE_THREAD):
-            link, flags = current if thread["waker"] == NOBODY else thread["waker"], WOKEN
+            link = current if thread["waker"] == NOBODY else thread["waker"]
+            flags = WOKEN
         if kind == spec.CREATE_THREAD and is_new:
-            drafted["creator"], thread["from_outside"] = 0 if current == NOBODY else current + 1, current == NOBODY
+            drafted["creator"] = 0 if current == NOBODY else current + 1
+            thread["from_outside"] = current == NOBODY
             thread["created"] = max(time, 1)
     elif kind == spec.WAKE_THREAD and thread["partner"] not in (capability, NOBODY):
         thread["waker"] = current  # Its own capability will log the wake-up again, once it has the message.
@@ -184,7 +186,8 @@ def _update_capability(build: Build, kind: int, time: int, row: int, number: int
         capability["flushes"] += 1 if kind == FLUSH_BEGIN else -1
     elif kind in (LOST, FOUND):
         build.holes[number] += 1 if kind == LOST else -1
-        capability["lost"], capability["known_since"] = build.holes[number] > 0, time
+        capability["lost"] = build.holes[number] > 0
+        capability["known_since"] = time
     elif kind != spec.GC_END:
         update_collection(build, kind, time, row)
     if kind == LOST:

@@ -81,7 +81,8 @@ MVAR, MVAR_READ, BLACK_HOLE, STM_RETRY, DELAY, IO_WAIT, IO_OR_DELAY = (
 
 def mask_of(trace: Trace, *wanted: int) -> Array:
     """True at a trace's own numbers for these states, which differ in one that an earlier release saved."""
-    names, mask = {STATES[state].name for state in wanted}, np.zeros(MAX_STATES, np.bool_)
+    names = {STATES[state].name for state in wanted}
+    mask = np.zeros(MAX_STATES, np.bool_)
     mask[: len(trace.states)] = [state.name in names for state in trace.states]
     return mask
 

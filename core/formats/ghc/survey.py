@@ -30,13 +30,15 @@ def survey(index: LogIndex) -> Survey:
     named_at = int(events.time[events.kind == spec.RUNTIME_NAME].min(initial=NEVER))  # The runtime has started.
     payload, size = payloads_of(index.data, index.header.sizes, events.offset)
     is_change = (events.kind != spec.RUNTIME_NAME) & (size >= 2)
-    changes, numbers = events.take(is_change), numbers_in(index.data, 2)[payload[is_change]].astype(np.int64)
+    changes = events.take(is_change)
+    numbers = numbers_in(index.data, 2)[payload[is_change]].astype(np.int64)
     capabilities = np.setdiff1d(np.append(index.blocks["capability"], numbers), spec.NO_CAPABILITY)
     is_creation = changes.kind == spec.CREATE_CAPABILITY
     late = np.setdiff1d(numbers[is_creation], numbers[is_creation & (changes.time <= named_at)])
     early = np.setdiff1d(capabilities, late)
     exists = np.append(np.ones(len(early), np.int64), changes.kind != spec.DISABLE_CAPABILITY)
-    time, count = np.append(np.zeros_like(early), changes.time), sum_of_latest(np.append(early, numbers), exists)
+    time = np.append(np.zeros_like(early), changes.time)
+    count = sum_of_latest(np.append(early, numbers), exists)
     kept = slice(max(len(early) - 1, 0), None)
     in_use = Counter("capabilities", "", "count", time[kept], count[kept])
     return Survey(*_logged(index, named_at < NEVER), capabilities, late, in_use)

@@ -23,7 +23,8 @@ class TimeSplit:
     """Nanoseconds for each row of a role."""
 
     def __init__(self, trace: Trace, role: Role, start: int, end: int) -> None:
-        self._trace, self._duration = trace, max(0, min(end, trace.end) - max(start, trace.start))
+        self._trace = trace
+        self._duration = max(0, min(end, trace.end) - max(start, trace.start))
         each_state = np.arange(MAX_STATES, dtype=np.uint8)
         self._spent = time_by_group(trace, trace.rows_of(role), each_state, len(trace.states), start, end)
 

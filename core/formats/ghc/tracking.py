@@ -129,7 +129,8 @@ def show_capability(build: Build, row: int, time: int, began_earlier: bool) -> N
     capability, totals = build.tracked[row], build.totals[0]
     state, link = totals["state_at_rest"], capability["partner"]
     if capability["collecting"]:
-        state, link = states.FLUSH_IN_GC if capability["flushes"] else capability["collecting"], NOBODY
+        state = states.FLUSH_IN_GC if capability["flushes"] else capability["collecting"]
+        link = NOBODY
     elif link != NOBODY:
         state = states.FLUSH_IN_RUN if capability["flushes"] else states.RUNNING
     elif capability["flushes"]:

@@ -16,7 +16,8 @@ def wall_origin(index: LogIndex) -> int | None:
         events = events_in(index.data, index.header, runs[first : first + _RUNS_PER_STEP])
         for place in np.flatnonzero(events.kind == spec.WALL_CLOCK):
             fields = index.fields_at(int(events.offset[place]))
-            seconds, nanoseconds = fields.get("seconds"), fields.get("nanoseconds")
+            seconds = fields.get("seconds")
+            nanoseconds = fields.get("nanoseconds")
             if isinstance(seconds, int) and isinstance(nanoseconds, int):
                 origin = seconds * 10**9 + nanoseconds - int(events.time[place])
                 if origin in MOMENTS:

@@ -38,7 +38,8 @@ def numbers_in(data: Array, size: int) -> Array:
 
 def payloads_of(data: Array, sizes: Array, events: Array) -> tuple[Array, Array]:
     """`payload_of` for many events at once."""
-    at, size = events.astype(np.int64), np.empty(len(events), np.int64)
+    at = events.astype(np.int64)
+    size = np.empty(len(events), np.int64)
     _find_payloads(data, sizes, at, size)
     return at, size
 

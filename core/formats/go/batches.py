@@ -14,13 +14,13 @@ _HEADER = re.compile(rb"(?:\x01|(\x31.))" + _VARINT * 4, re.DOTALL)
 # The runtime pads a batch's size, which is at most 64 kB, to ten bytes. Nothing else in a trace looks like that.
 RUNTIME_HEADER = re.compile(rb"\x01" + _VARINT * 3 + rb"(?:[\x80-\xff]{2}[\x80-\x83]|\x80\x80\x84)\x80{6}\0")
 _CLOCK_RATE = re.compile(rb"(?:\x32(?:\x33" + _VARINT * 4 + rb")?)?\x08" + _VARINT)
-LONGEST_HEADER = 42
+LONGEST_HEADER = 42  # two bytes and four varints
 _VIEW_SIZE = spec.MAX_BATCH_SIZE + 3 * LONGEST_HEADER
 # Each costs time whatever its size. On average, what the runtime writes is well above these.
 _LEAST_BYTES_OF_BATCH = 32
 _LEAST_BYTES_OF_SCRAP = 128
 _LEAST_BYTES_OF_GENERATION = 256
-_BYTES_FORGIVEN = 10**6
+_BYTES_FORGIVEN = 10**6  # so that a short trace is never refused for its shape
 _TABLES = (spec.STACKS, spec.STRINGS, spec.CPU_SAMPLES, spec.FREQUENCY, spec.SYNC)
 
 
@@ -66,7 +66,8 @@ def header_at(view: memoryview, at: int, by_runtime: bool) -> Batch | None:
     at = found.end()
     first = view[at] if size and at < len(view) else 0
     kind = spec.EXPERIMENTAL_BATCH if found[1] else first if first in _TABLES else spec.EVENT_BATCH
-    thread, ticks = thread - (thread >> 63 << 64), min(ticks, spec.MAX_TICKS)
+    thread = thread - (thread >> 63 << 64)
+    ticks = min(ticks, spec.MAX_TICKS)
     return Batch(min(generation, 2**62), thread, ticks, at, at + size, kind, False, len(found[5]) == 10)
 
 
@@ -101,7 +102,8 @@ class Scanner:
 
     def push(self, data: bytes | memoryview) -> Iterator[Found]:
         if self.next_trace is None:
-            self._bytes, self._begin = self._bytes[self._at - self._begin :] + data, self._at
+            self._bytes = self._bytes[self._at - self._begin :] + data
+            self._begin = self._at
             yield from iter(partial(next, self._steps, None), None)
 
     def finish(self) -> Iterator[Found]:
@@ -141,7 +143,8 @@ class Scanner:
             yield None
         generation, following = -1, None
         while (view := self._view()) or not self._has_ended:
-            batch, following = following or header_at(view, 0, by_runtime), None
+            batch = following or header_at(view, 0, by_runtime)
+            following = None
             if batch:
                 after = batch.end + (batch.end < len(view) and view[batch.end] == spec.END_OF_GENERATION)
                 following = header_at(view[after:], 0, batch.by_runtime)
@@ -159,7 +162,9 @@ class Scanner:
                     # A generation has several batches, so this number is garbled.
                     is_first = batch.kind == spec.SYNC or generation < 0
                     batch = batch._replace(generation=following.generation if is_first else generation)
-                at, generation, is_short = self._at, batch.generation, end < batch.end
+                at = self._at
+                generation = batch.generation
+                is_short = end < batch.end
                 self._at += after
                 if is_short:
                     where = "the file is cut" if end == len(view) else "a batch breaks off"
@@ -182,7 +187,8 @@ class Scanner:
         begin, is_text, excerpt = self._at, True, b""
         while True:
             view = self._view()
-            found, is_last = RUNTIME_HEADER.search(view), self._has_ended and len(view) < _VIEW_SIZE
+            found = RUNTIME_HEADER.search(view)
+            is_last = self._has_ended and len(view) < _VIEW_SIZE
             if not (found or is_last or len(view) == _VIEW_SIZE):
                 yield None
                 continue
@@ -193,7 +199,8 @@ class Scanner:
                 self._at, self._has_ended = self.position, True
                 yield flaw
                 return
-            excerpt, is_text = excerpt or bytes(view[:256]), is_text and bool(TEXT.fullmatch(view, 0, size))
+            excerpt = excerpt or bytes(view[:256])
+            is_text = is_text and bool(TEXT.fullmatch(view, 0, size))
             self._at += size
             if found or is_last:
                 break

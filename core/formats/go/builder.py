@@ -23,7 +23,7 @@ from glviewer.core.formats.reading import Extent
 from glviewer.core.model.assemble import Description, assemble
 from glviewer.core.model.draft import MAX_TIME, Draft
 from glviewer.core.model.forgetting import sweep, swept_strings
-from glviewer.core.model.id_table import IdTable, is_free, new_id_table, with_room_for_ids
+from glviewer.core.model.id_table import is_free, new_id_table, with_room_for_ids
 from glviewer.core.model.interner import Symbols, finished_symbols, with_string
 from glviewer.core.model.storage.store import Store
 from glviewer.core.model.symbols import Frames, Stacks
@@ -32,8 +32,8 @@ from glviewer.core.model.trace import Counter, Damage, Trace
 if TYPE_CHECKING:
     from glviewer.core.formats.go.decode import Decoder
 
-_EXACT_COUNTER_BYTES = 16 << 20
-_COUNTER_BUCKETS = 200_000
+_EXACT_COUNTER_BYTES = 16 << 20  # Up to here, every point of a counter costs little.
+_COUNTER_BUCKETS = 200_000  # a hundred for each pixel of the whole trace
 # CPU samples keep 64 frames and other stacks 128, some of which the runtime then drops as its own.
 _SHALLOWEST_CUT_STACK = 56
 
@@ -92,7 +92,8 @@ class Builder:
             build.state_of[named[:, 1], named[:, 0]] = len(states.FIXED_STATES) + np.arange(len(named))
 
     def _with_room_for(self, chunk: Chunk) -> Build:
-        count, build = len(chunk.events), self.build
+        count = len(chunk.events)
+        build = self.build
         tasks = with_room_for_ids(build.tasks, 2 * count)
         sink = self.draft.reserve(
             rows=chunk.rows,
@@ -102,7 +103,8 @@ class Builder:
             instants=2 * count,
             points=count,
         )
-        tracked, state_of = grown(build.tracked, chunk.rows), grown(build.state_of, chunk.strings)
+        tracked = grown(build.tracked, chunk.rows)
+        state_of = grown(build.state_of, chunk.strings)
         self.build = build._replace(sink=sink, tracked=tracked, tasks=tasks, state_of=state_of)
         return self.build
 
@@ -152,7 +154,8 @@ class Builder:
         at_start = {states.ALIVE_COUNT: "alive_at_start", states.RUNNABLE_COUNT: "runnable_at_start"}.get(number)
         if at_start:
             # Goroutines older than the trace may be first mentioned at any time, so they are added afterwards.
-            time, value = np.append(totals["start"], time), np.append(0, value) + totals[at_start]
+            time = np.append(totals["start"], time)
+            value = np.append(0, value) + totals[at_start]
         return Counter(*states.COUNTERS[number], time, value)
 
 

@@ -9,7 +9,8 @@ from glviewer.core.formats.go.varint import read_varint
 @kernel
 def sound_events(contents: UInt8, ticks_left: int) -> int:
     """How many bytes of an event batch are whole events, whose deltas add up to no more than `ticks_left`."""
-    at, end = 0, len(contents)
+    at = 0
+    end = len(contents)
     while at < end:
         count = spec.ARGUMENT_COUNT[contents[at]]
         delta, after = read_varint(contents, at + 1, end)
@@ -17,14 +18,17 @@ def sound_events(contents: UInt8, ticks_left: int) -> int:
             after = read_varint(contents, after, end)[1]
         if count < 0 or after > end or not 0 <= delta <= ticks_left:
             break
-        at, ticks_left = after, ticks_left - delta
+        at = after
+        ticks_left -= delta
     return at
 
 
 @kernel
 def sound_entries(contents: UInt8) -> int:
     """How many bytes of a batch of strings, stacks or CPU samples are whole entries."""
-    entry, at, end = contents[0] + 1, 1, len(contents)
+    entry = contents[0] + 1
+    at = 1
+    end = len(contents)
     while at < end and contents[at] == entry:
         after = read_varint(contents, at + 1, end)[1]
         length, after = read_varint(contents, after, end)  # In a sample this is the thread, and three more follow.

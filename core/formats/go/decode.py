@@ -28,7 +28,8 @@ class Decoder(Merger):
     def __init__(self, warnings: list[Damage]) -> None:
         super().__init__(0)
         self._warnings = warnings
-        self._bytes, self._batches = np.zeros(0, np.uint8), np.zeros(0, BATCH)
+        self._bytes = np.zeros(0, np.uint8)
+        self._batches = np.zeros(0, BATCH)
         self._unconfirmed = np.zeros(0, np.int64)  # goroutines that may have ended in what was lost
         self._lost_at = self._first_sample = 0
 
@@ -49,7 +50,8 @@ class Decoder(Merger):
         """`contents` are those of its batches, end to end. The next generation starts at the time `following`."""
         clock = self._clock[0]
         clock["generation"] += 1
-        clock["start"], clock["tick"] = generation.start, 1e9 / generation.rate
+        clock["start"] = generation.start
+        clock["tick"] = 1e9 / generation.rate
         clock["first_tick"], clock["last_tick"] = generation.first_tick, generation.last_tick
         clock["overdue"] = min(following, MAX_TIME) + _TOLERATED_OVERLAP
         self._bytes, self._input_size = contents, generation.size
@@ -93,7 +95,9 @@ class Decoder(Merger):
         yield from self._made_up(spec.PROC_STOP, np.flatnonzero(kinds == spec.PROCESSOR))
 
     def _events_of(self, generation: Generation) -> Iterator[Chunk]:
-        data, batches, places = self._bytes, generation.batches.copy(), generation.places
+        data = self._bytes
+        batches = generation.batches.copy()
+        places = generation.places
         batches["at"], batches["end"], batches["broken_at"] = places[:-1], places[1:], _UNBROKEN
         self._tables, self.symbols = read_tables(data, batches, self.symbols)
         if generation.by_runtime:
@@ -110,7 +114,8 @@ class Decoder(Merger):
             yield self._chunk(events)
         batches[order] = self._batches
         for index in np.flatnonzero(batches["kind"] == spec.CPU_SAMPLES):
-            batch, scheduler = batches[index], self._scheduler(self._buffer)
+            batch = batches[index]
+            scheduler = self._scheduler(self._buffer)
             if (stop := read_samples(data, batch["at"] + 1, batch["end"], scheduler)) < batch["end"]:
                 batch["broken_at"] = stop
             yield self._chunk(scheduler.events[: self._clock["written"][0]])
@@ -124,7 +129,8 @@ class Decoder(Merger):
 
     def _report(self, generation: Generation) -> None:
         clock = self._clock[0]
-        flaws, end = list(generation.flaws), int(clock["now"])
+        flaws = list(generation.flaws)
+        end = int(clock["now"])
         start = generation.start if flaws else end
         for batch in generation.garbled_batches():
             flaws.append(garbled(batch))

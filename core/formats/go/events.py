@@ -50,7 +50,7 @@ EVENT = record_type(
 NOBODY, GC_ROW, STW_ROW = range(3)  # Provisional rows that every trace has. NOBODY is never shown.
 LOST = spec.GO_DESTROY_SYSCALL  # That kind is handed over as GO_DESTROY, so its number is free.
 UNKNOWN = 1  # The string, and the stack of one frame, that stand in for those that a damaged file lacks.
-CHUNK_EVENTS = 1 << 16
+CHUNK_EVENTS = 1 << 16  # 3.5 MB: it stays in the cache while the other core reads it
 CHUNKS_IN_FLIGHT = 3  # A chunk's memory may be reused once this many later ones have been yielded.
 
 

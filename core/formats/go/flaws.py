@@ -19,7 +19,7 @@ NO_EVENTS = (
     "Or it ended before any were written: call trace.Stop before it exits, "
     "and note that os.Exit and log.Fatal skip deferred calls."
 )
-_MAX_WARNINGS = 24
+_MAX_WARNINGS = 24  # about a screen
 _MAX_CLAUSES = 4
 
 
@@ -70,7 +70,9 @@ def condensed(warnings: Sequence[Damage]) -> list[Damage]:
     if len(warnings) <= _MAX_WARNINGS:
         return list(warnings)
     ranked = sorted(warnings, key=lambda warning: warning.start == warning.end)
-    kept, rest = ranked[: _MAX_WARNINGS - 1], ranked[_MAX_WARNINGS - 1 :]
+    kept = ranked[: _MAX_WARNINGS - 1]
+    rest = ranked[_MAX_WARNINGS - 1 :]
     hatched = [warning for warning in rest if warning.start != warning.end]
-    start, end = min((each.start for each in hatched), default=0), max((each.end for each in hatched), default=0)
+    start = min((each.start for each in hatched), default=0)
+    end = max((each.end for each in hatched), default=0)
     return [*kept, Damage(f"And {len(rest):,} more warnings, such as: {rest[0].text}", start, end)]

@@ -15,7 +15,7 @@ BATCH = record_type(
 UNTIMED = -1
 USUAL_RATE = 15_625_000  # Everywhere but on Windows, the clock counts nanoseconds in units of 64.
 _POSSIBLE_RATES = range(10**4, 10**9 + 1)
-_SLACK_SECONDS = 0.01
+_SLACK_SECONDS = 0.01  # Threads join a generation at slightly different times.
 _LONGEST_CUT_SECONDS = 10  # A generation lasts about one second.
 _LATEST = 2**62
 
@@ -78,7 +78,8 @@ def _set_rate(generation: Generation, previous: Generation | None) -> None:
 
 def _set_times(generation: Generation, previous: Generation | None) -> None:
     ticks = generation.batches["ticks"]
-    first, last = int(ticks.min()), int(ticks.max())
+    first = int(ticks.min())
+    last = int(ticks.max())
     if generation.by_runtime:
         first, last, generation.last_tick = _believable_ticks(generation, previous)
         garbled = (ticks < first) | (ticks > generation.last_tick)
@@ -100,7 +101,8 @@ def _believable_ticks(generation: Generation, previous: Generation | None) -> tu
     The runtime opens several batches as a generation begins and several as it ends, the stacks last of all. So a
     timestamp that lies far from all others is garbled.
     """
-    batches, slack = generation.batches, round(_SLACK_SECONDS * generation.rate)
+    batches = generation.batches
+    slack = round(_SLACK_SECONDS * generation.rate)
     longest = _LONGEST_CUT_SECONDS * generation.rate
     ticks: list[int] = np.sort(batches["ticks"]).tolist()
     if previous and not generation.has_tables:

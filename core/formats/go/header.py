@@ -9,7 +9,8 @@ from glviewer.core.formats.go import spec
 from glviewer.core.formats.mistakes import quoted
 
 HEADER = re.compile(rb"go 1\.(\d{1,4}) trace\0")
-_OLDEST, _FIRST_WITH_GENERATIONS = 11, 22
+_OLDEST = 11
+_FIRST_WITH_GENERATIONS = 22
 _LAST_WITH_HEADER = {11: 18, 19: 20, 23: 24}  # A release that leaves the format alone keeps the header too.
 
 
@@ -36,7 +37,8 @@ def read_header(head: bytes) -> Header:
     found = HEADER.search(head)
     if not found:
         raise TraceError("This is not a Go trace.")
-    minor, warnings = int(found[1]), []
+    minor = int(found[1])
+    warnings = []
     if minor < _OLDEST:
         raise TraceError(
             f"This trace has the format of Go 1.{minor}, and only Go 1.{_OLDEST} and later are read. "

@@ -15,7 +15,7 @@ from glviewer.core.formats.go.splitting import Splitter
 from glviewer.core.formats.held import Excerpt
 from glviewer.core.model.trace import Trace
 
-_SHORTEST_GAP = 10**6
+_SHORTEST_GAP = 10**6  # between two connections, so that it shows
 _MOST_DISAGREEMENT = 10**9  # between the trace's clock and the wall's
 _MOST_DELAY = 60 * 10**9  # between the trace's clock and the times of arrival
 
@@ -34,7 +34,8 @@ class HeldGenerations:
         self._header, self._minor = b"", 0
         self._origin = self._rate = 0  # the tick of time 0, and the ticks in a second
         self._head: bytes | None = b""  # until a header has been read
-        self._splitter, self._collector = _new_splitter(), Collector()
+        self._splitter = _new_splitter()
+        self._collector = Collector()
         self._arrived = 0
         self._newest: Placed | None = None
         self.is_squeezed = False
@@ -57,7 +58,8 @@ class HeldGenerations:
             self._head += data
             if not (found := HEADER.search(self._head)) or len(self._head) < found.start() + spec.HEADER_SIZE:
                 return False
-            data, self._head = self._after_header(self._head), None
+            data = self._after_header(self._head)
+            self._head = None
         has_more = self._hold(self._collector.generations_in(self._splitter.push(data)))
         if (next_trace := self._splitter.scanner.next_trace) is not None:  # The program started again.
             return has_more | self.interrupt() | self.add(next_trace)
@@ -78,7 +80,9 @@ class HeldGenerations:
         return head[header.end :]
 
     def interrupt(self) -> bool:
-        splitter, self._splitter, self._head = self._splitter, _new_splitter(), b""
+        splitter = self._splitter
+        self._splitter = _new_splitter()
+        self._head = b""
         return self._hold(self._collector.generations_in(splitter.finish()))
 
     def _hold(self, generations: Iterable[RawGeneration]) -> bool:
@@ -94,16 +98,19 @@ class HeldGenerations:
             since = self._newest.last_tick - self._keep * self._rate // 10**9
             recent = sum(placed.last_tick > since for placed in held)
             fitting = self._fitting(held, self._most_bytes)
-            self._held, self.is_squeezed = held[-max(1, min(recent, fitting)) :], fitting < recent
+            self._held = held[-max(1, min(recent, fitting)) :]
+            self.is_squeezed = fitting < recent
         return self._newest is not newest
 
     def _shift_after_gap(self, previous: Placed, generation: RawGeneration) -> int:
         """A program that restarts on another machine has another clock, which cannot measure the gap."""
         ticked = generation.nanoseconds(generation.first_tick + previous.shift - previous.first_tick)
         if generation.wall_start is not None and previous.generation.wall_start is not None:
-            passed, tolerance = generation.wall_start - previous.generation.wall_start, _MOST_DISAGREEMENT
+            passed = generation.wall_start - previous.generation.wall_start
+            tolerance = _MOST_DISAGREEMENT
         else:
-            passed, tolerance = time.monotonic_ns() - self._arrived, _MOST_DELAY
+            passed = time.monotonic_ns() - self._arrived
+            tolerance = _MOST_DELAY
         if abs(ticked - passed) < tolerance and generation.first_tick + previous.shift > previous.last_tick:
             return previous.shift
         earliest = previous.last_tick + _SHORTEST_GAP * self._rate // 10**9

@@ -42,7 +42,8 @@ def _code_of(trace: Trace) -> set[tuple[int, str, int]]:
 
 
 def _in_code(earlier: Trace, later: Trace) -> str:
-    one, other = _code_of(earlier), _code_of(later)
+    one = _code_of(earlier)
+    other = _code_of(later)
     agreed = {frame[0] for frame in one & other}
     addresses = {frame[0] for frame in one} & {frame[0] for frame in other}
     lines = {frame[1:] for frame in one} & {frame[1:] for frame in other}
@@ -54,9 +55,11 @@ def _in_code(earlier: Trace, later: Trace) -> str:
 def _goroutines(trace: Trace) -> _Goroutines:
     rows = np.asarray(trace.rows_of(Role.ACTOR), np.int64)
     lanes = trace.rows.first_lane[rows]
-    first, last = trace.lanes.first[lanes], trace.lanes.stop[lanes] - 1
+    first = trace.lanes.first[lanes]
+    last = trace.lanes.stop[lanes] - 1
     rows, first, last = rows[first <= last], first[first <= last], last[first <= last]
-    is_new, has_ended = trace.spans.flags[first] & CUT_START == 0, trace.spans.flags[last] & CUT_END == 0
+    is_new = trace.spans.flags[first] & CUT_START == 0
+    has_ended = trace.spans.flags[last] & CUT_END == 0
     in_call = trace.activity_of_state == Activity.SYSCALL
     own = ~(is_new & in_call[trace.spans.state[first]]) & ~(has_ended & in_call[trace.spans.state[last]])
     return _Goroutines(trace.rows.id[rows[own]], is_new[own], has_ended[own])
@@ -64,7 +67,8 @@ def _goroutines(trace: Trace) -> _Goroutines:
 
 def _in_lives(earlier: Trace, later: Trace) -> str:
     """A generation lists every living goroutine, and an ID is used once."""
-    before, after = _goroutines(earlier), _goroutines(later)
+    before = _goroutines(earlier)
+    after = _goroutines(later)
     if len(twice := np.intersect1d(before.id, after.id[after.is_new])):
         return f"goroutine {twice[0]} is in one before the other creates it"
     if len(revived := np.intersect1d(before.id[before.has_ended], after.id)):
@@ -81,7 +85,8 @@ def _roots(trace: Trace) -> dict[int, list[str]]:
     """For each goroutine that waited, the two outermost functions of its stack, the root last."""
     rows = np.asarray(trace.rows_of(Role.ACTOR), np.int64)
     counts = trace.rows.first_span[rows + 1] - trace.rows.first_span[rows]
-    spans, owners = runs(trace.rows.first_span[rows], counts), np.repeat(trace.rows.id[rows], counts)
+    spans = runs(trace.rows.first_span[rows], counts)
+    owners = np.repeat(trace.rows.id[rows], counts)
     stacks = trace.spans.stack[spans]
     tells = trace.activity_of_state[trace.spans.state[spans]] == Activity.WAITING
     tells &= (stacks > 0) & ~trace.stacks.incomplete[stacks]
@@ -93,7 +98,8 @@ def _roots(trace: Trace) -> dict[int, list[str]]:
 
 def _in_roots(earlier: Trace, later: Trace) -> str:
     """One stack may show the compiler's wrapper around a goroutine's function, and another not."""
-    before, after = _roots(earlier), _roots(later)
+    before = _roots(earlier)
+    after = _roots(later)
     for goroutine in sorted(before.keys() & after.keys() - {_MAIN_GOROUTINE}):
         one, other = before[goroutine], after[goroutine]
         if one and other and one[-1] not in other and other[-1] not in one:

@@ -60,7 +60,8 @@ class Collector:
     def generations_in(self, split: Iterable[Split]) -> Iterator[RawGeneration]:
         for item in split:
             if isinstance(item, Generation):
-                generation, self._batches = RawGeneration(item, self._batches), []
+                generation = RawGeneration(item, self._batches)
+                self._batches = []
                 if spec.EVENT_BATCH in generation.kinds:
                     yield generation
             elif not (batch := item[0]).is_short:

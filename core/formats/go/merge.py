@@ -49,11 +49,11 @@ CLOCK = record_type(
     is_stalled="?",
 )
 MAX_EVENTS_PER_STEP = 3
-_USUAL_TICK = 64
-_PATIENCE_NANOSECONDS = 100_000
+_USUAL_TICK = 64  # nanoseconds: the runtime's clock on Linux and macOS
+_PATIENCE_NANOSECONDS = 100_000  # Threads' clocks disagree by far less.
 _PATIENCE_PER_ROW = 100  # Looking ahead copies every party, so it must be rarer when there are many.
-_MOST_TRIED_IF_DAMAGED = 255
-_LOOK_AHEAD_EVENTS = 4096
+_MOST_TRIED_IF_DAMAGED = 255  # streams, which keeps each step short
+_LOOK_AHEAD_EVENTS = 4096  # at a time: most waits end within so many
 
 Context = TypeVar("Context")
 
@@ -70,10 +70,14 @@ class Merger:
     """Iterate `chunks`; `rows` and `symbols` then hold what the events referred to."""
 
     def __init__(self, input_size: int) -> None:
-        self.rows, self.symbols = new_row_table(), new_go_symbols()
-        self._input_size, self._tables = input_size, new_tables(0, 0)
-        self._parties, self._clock = np.zeros(0, PARTY), np.zeros(1, CLOCK)
-        self._cursors, self._heap = np.zeros(0, CURSOR), np.zeros(0, np.uint32)
+        self.rows = new_row_table()
+        self.symbols = new_go_symbols()
+        self._input_size = input_size
+        self._tables = new_tables(0, 0)
+        self._parties = np.zeros(0, PARTY)
+        self._clock = np.zeros(1, CLOCK)
+        self._cursors = np.zeros(0, CURSOR)
+        self._heap = np.zeros(0, np.uint32)
         self._buffers = itertools.cycle([np.empty(CHUNK_EVENTS, EVENT) for _ in range(CHUNKS_IN_FLIGHT)])
         self._buffer = next(self._buffers)
         self._fraction = 0.0
@@ -94,12 +98,16 @@ class Merger:
         """`owners` is the sorted ID of each batch's thread or processor. Set the clock's rate first."""
         clock = self._clock[0]
         firsts = np.flatnonzero(np.append(len(owners) > 0, owners[1:] != owners[:-1]))
-        self._cursors, self._heap = np.zeros(len(firsts), CURSOR), np.arange(len(firsts), dtype=np.uint32)
-        self._cursors["batch"], self._cursors["last_batch"] = firsts - 1, np.append(firsts, len(owners))[1:] - 1
+        self._cursors = np.zeros(len(firsts), CURSOR)
+        self._heap = np.arange(len(firsts), dtype=np.uint32)
+        self._cursors["batch"] = firsts - 1
+        self._cursors["last_batch"] = np.append(firsts, len(owners))[1:] - 1
         self._cursors["ticks"] = clock["first_tick"]
         self.rows, numbers = numbers_of(self.rows, kind, owners[firsts])
         self._cursors["owner"] = np.where(owners[firsts] == spec.NO_ID, NOBODY, numbers)
-        clock["streams"], clock["forced"], clock["is_damaged"] = len(firsts), 0, is_damaged
+        clock["streams"] = len(firsts)
+        clock["forced"] = 0
+        clock["is_damaged"] = is_damaged
         clock["patience"] = (_PATIENCE_NANOSECONDS + _PATIENCE_PER_ROW * self.rows.used[0]) / clock["tick"]
 
     def _merged_events(self) -> Array:
@@ -115,7 +123,8 @@ class Merger:
     def _wait_is_endless(self) -> bool:
         clock, stream = self._clock[0], self._heap[0]
         saved = [array.copy() for array in self._changing_state()]
-        parties, waiting = self._parties[: self.rows.used[0]].view(np.uint8).copy(), self._cursors[stream].item()
+        parties = self._parties[: self.rows.used[0]].view(np.uint8).copy()
+        waiting = self._cursors[stream].item()
         clock["patience"] = 2 * spec.MAX_TICKS
         while self._cursors[stream].item() == waiting and not clock["forced"]:
             self._merge(self._scheduler(self._buffer[:_LOOK_AHEAD_EVENTS]))
@@ -211,7 +220,8 @@ def _instead_of_earliest(clock: Record, cursors: Array, heap: UInt32, ready: int
 @helper
 def requeue(clock: Record, cursors: Array, heap: UInt32, place: int) -> None:
     """Move the stream at `place` to where its next event belongs in the heap, or drop it if it has none."""
-    entry, size = heap[place], clock["streams"] + 0
+    entry = heap[place]
+    size = clock["streams"] + 0
     if not cursors[entry]["kind"]:
         size -= 1
         entry, clock["streams"] = heap[size], size
@@ -221,7 +231,8 @@ def requeue(clock: Record, cursors: Array, heap: UInt32, place: int) -> None:
     while place and cursors[heap[(place - 1) >> 1]]["ticks"] > ticks:
         heap[place] = heap[(place - 1) >> 1]
         place = (place - 1) >> 1
-    at, one = np.uint64(place), np.uint64(1)
+    at = np.uint64(place)
+    one = np.uint64(1)
     while at + at + one < np.uint64(size):
         child = at + at + one
         if child + one < np.uint64(size):
@@ -248,7 +259,9 @@ def new_event(scheduler: Scheduler, kind: int, thread: int, processor: int, goro
 def add_sample(scheduler: Scheduler, ticks: int, thread: int, processor: int, goroutine: int, stack: int) -> None:
     """From the file's own IDs."""
     rows = scheduler.rows
-    thread, processor = row_of(rows, spec.THREAD, thread), row_of(rows, spec.PROCESSOR, processor)
+    thread = row_of(rows, spec.THREAD, thread)
+    processor = row_of(rows, spec.PROCESSOR, processor)
     goroutine = row_of(rows, spec.GOROUTINE, goroutine if goroutine else spec.NO_ID)
     event = new_event(scheduler, spec.CPU_SAMPLE, thread, processor, goroutine, NOBODY)
-    event["time"], event["stack"] = time_of(scheduler.clock[0], ticks), stack_number(scheduler.tables, stack)
+    event["time"] = time_of(scheduler.clock[0], ticks)
+    event["stack"] = stack_number(scheduler.tables, stack)

@@ -21,7 +21,7 @@ _WRAPPER = re.compile(
 )
 _CLOSURE = re.compile(r"((?:[^[]*/)?[^.]*\.).*\.func[\d.]+")
 _PLUMBING = ("runtime.", "sync.")
-_SPANS_EXAMINED = 64
+_SPANS_EXAMINED = 64  # of each goroutine. Nearly all have shown a stack by then.
 _CHUNK = 1 << 20
 
 
@@ -31,7 +31,9 @@ def renew(trace: Trace, _: Progress) -> Trace:
 
 
 def with_better_names(trace: Trace) -> Trace:
-    actors, spans, names = trace.rows_of(Role.ACTOR), trace.spans, trace.rows.name.copy()
+    actors = trace.rows_of(Role.ACTOR)
+    spans = trace.spans
+    names = trace.rows.name.copy()
     first = trace.rows.first_span[actors.start : actors.stop]
     sizes = np.diff(trace.rows.first_span[actors.start : actors.stop + 1])
     distinct = np.flatnonzero(np.bincount(names[actors.start : actors.stop])).tolist()
@@ -49,7 +51,8 @@ def with_better_names(trace: Trace) -> Trace:
 
     # The stack of a preempted goroutine may stop short of its root, so that is the last resort.
     counts = np.minimum(sizes[rows], _SPANS_EXAMINED)
-    own, owners = runs(first[rows], counts), np.repeat(rows + actors.start, counts)
+    own = runs(first[rows], counts)
+    owners = np.repeat(rows + actors.start, counts)
     activity = trace.activity_of_state[spans.state[own]]
     blocked = (activity == Activity.WAITING) | (activity == Activity.SYSCALL)
     learn(owners[blocked], spans.stack[own[blocked]])
@@ -87,15 +90,18 @@ def _entries(trace: Trace) -> Int32:
     texts = dict(zip(distinct, map(trace.strings.__getitem__, distinct), strict=True))
     wrappers = [function for function, text in texts.items() if _WRAPPER.match(text)]
     plumbing = [function for function, text in texts.items() if text.startswith(_PLUMBING)]
-    entry, at = np.zeros(len(stacks), np.int32), stacks.offsets[1:] - 1
-    pending, is_root = np.flatnonzero((np.diff(stacks.offsets) > 0) & ~stacks.incomplete), True
+    entry = np.zeros(len(stacks), np.int32)
+    at = stacks.offsets[1:] - 1
+    pending = np.flatnonzero((np.diff(stacks.offsets) > 0) & ~stacks.incomplete)
+    is_root = True
     while len(pending):
         function = functions[stacks.frames[at[pending]]]
         wraps = np.isin(function, wrappers)
         named = ~wraps & (function > UNKNOWN) & (is_root | ~np.isin(function, plumbing))
         entry[pending[named]] = function[named]
         at[pending[wraps]] -= 1
-        pending, is_root = pending[wraps & (at[pending] >= stacks.offsets[pending])], False
+        pending = pending[wraps & (at[pending] >= stacks.offsets[pending])]
+        is_root = False
     # A wrapper takes a closure. Where that only ever calls one function of its package, it is one more wrapper.
     wrapped = np.flatnonzero((entry != 0) & (at < stacks.offsets[1:] - 1))
     for closure in np.unique(entry[wrapped]).tolist():

@@ -68,7 +68,8 @@ def apply(scheduler: Scheduler, cursor: Record) -> None:
         event["stack"] = stack_number(tables, cursor["c"])
     elif kind in (spec.GO_BLOCK, spec.GO_STOP):
         _leave(scheduler, thread, spec.WAITING if kind == spec.GO_BLOCK else spec.RUNNABLE)
-        event["name"], event["stack"] = string_number(tables, cursor["a"]), stack_number(tables, cursor["b"])
+        event["name"] = string_number(tables, cursor["a"])
+        event["stack"] = stack_number(tables, cursor["b"])
     elif spec.PROC_START <= kind <= spec.PROC_STATUS:
         _apply_to_processor(scheduler, cursor, event)
     elif spec.SYSCALL_BEGIN <= kind <= spec.SYSCALL_END_BLOCKED:
@@ -142,7 +143,8 @@ def _apply_status(scheduler: Scheduler, cursor: Record, event: Record) -> None:
 def _apply_to_lifetime(scheduler: Scheduler, cursor: Record, event: Record) -> None:
     kind, row, thread = cursor["kind"], cursor["subject"], scheduler.parties[cursor["owner"]]
     if kind in (spec.GO_CREATE, spec.GO_CREATE_BLOCKED):
-        event["kind"], event["value"] = spec.GO_CREATE, spec.RUNNABLE if kind == spec.GO_CREATE else spec.WAITING
+        event["kind"] = spec.GO_CREATE
+        event["value"] = spec.RUNNABLE if kind == spec.GO_CREATE else spec.WAITING
         event["extra"] = stack_number(scheduler.tables, cursor["b"])
         event["stack"] = stack_number(scheduler.tables, cursor["c"])
         _advance(scheduler, row, event["value"], 0)
@@ -187,4 +189,5 @@ def _copy_arguments(tables: Tables, cursor: Record, event: Record) -> None:
         stack = cursor["b"]
     elif kind in (spec.SWEEP_BEGIN, spec.ASSIST_BEGIN):
         stack = cursor["a"]
-    event["name"], event["stack"] = string_number(tables, name), stack_number(tables, stack)
+    event["name"] = string_number(tables, name)
+    event["stack"] = stack_number(tables, stack)

@@ -81,7 +81,9 @@ class Rule(NamedTuple):
     category: Category
 
 
-_SYNC, _NETWORK, _UNKNOWN = ("sync", NO_REASON), ("network", NO_REASON), (NO_REASON,)
+_SYNC = ("sync", NO_REASON)
+_NETWORK = ("network", NO_REASON)
+_UNKNOWN = (NO_REASON,)
 
 # The first rule that fits wins.
 RULES = (

@@ -42,7 +42,8 @@ def refine(trace: Trace) -> Trace:
 def _read_stacks(trace: Trace) -> tuple[Array, list[str], Array]:
     """Each stack's signature, the syscalls that those refer to, and the depth of each stack's user frame."""
     stacks = trace.stacks
-    signatures, user_depth = np.zeros(len(stacks), np.int64), np.zeros(len(stacks), np.int64)
+    signatures = np.zeros(len(stacks), np.int64)
+    user_depth = np.zeros(len(stacks), np.int64)
     depths = np.diff(stacks.offsets)
     filled = np.flatnonzero(depths)
     if not len(filled):
@@ -54,7 +55,8 @@ def _read_stacks(trace: Trace) -> tuple[Array, list[str], Array]:
     owner = np.array(owners_of([name[:-1] for name in names], files), np.int32)
     housekeeping = np.array([name.startswith(table.HOUSEKEEPING) for name in names])
 
-    function, tops = of_frame.astype(np.int32)[stacks.frames], stacks.offsets[filled]
+    function = of_frame.astype(np.int32)[stacks.frames]
+    tops = stacks.offsets[filled]
     depth = np.arange(len(function), dtype=np.int32) - np.repeat(tops.astype(np.int32), depths[filled])
     deepest = np.int32(depths.max())
 

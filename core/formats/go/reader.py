@@ -87,11 +87,14 @@ class _LegacyReader(_GoReader):
     def finish(self) -> Trace:
         from glviewer.core.formats.go.legacy.decode import LegacyDecoder
 
-        request, source = self.request, self._tape.source()
-        start, request.size = max(request.start or 0, 0), source.size
+        request = self.request
+        source = self._tape.source()
+        start = max(request.start or 0, 0)
+        request.size = source.size
         decoder = LegacyDecoder(source, self._header, start, request.end, self._warnings, request.progress)
         request.store.expect(_MEMORY_PER_BYTE * decoder.size, _LOAD_LESS)
-        self._decoder, self._builder = decoder, Builder(decoder, decoder.start, request.store)
+        self._decoder = decoder
+        self._builder = Builder(decoder, decoder.start, request.store)
         self._builder.expect(decoder.size, decoder.end - decoder.start)
         self.expected_end = decoder.end
         self._build(decoder.chunks(), 0, source.size)
@@ -190,7 +193,9 @@ class _GenerationReader(_GoReader):
 
     def _read_next(self, following: int, is_last: bool = False) -> None:
         """`following` is when the generation after it starts."""
-        (generation, places), decoder, request = self._due.popleft(), self._generations, self.request
+        generation, places = self._due.popleft()
+        decoder = self._generations
+        request = self.request
         data = self._backlog.bytes_at(places)
         self._is_sound |= generation.has_events or not generation.flaws
         self._size += generation.size

@@ -17,12 +17,13 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import Activity, InstantKind, Role
 
 _GAPS_IN_RUN = 8  # Timers fire on the kernel's ticks, so single gaps are off by up to a tick.
-_FEWEST = 20
+_FEWEST = 20  # Fewer samples tell too little about their rate.
 
 
 def weigh_samples(trace: Trace) -> Trace:
     """Adds the fact `cpu_sample_ns`, or `assumed_cpu_sample_ns` where the samples do not tell."""
-    instants, actors = trace.instants, trace.rows_of(Role.ACTOR)
+    instants = trace.instants
+    actors = trace.rows_of(Role.ACTOR)
     is_sample = instants.kind == InstantKind.SAMPLE
     if not is_sample.any():
         return trace
@@ -39,12 +40,14 @@ def _period(trace: Trace, row: Array, time: Array) -> int | None:
     if count < _FEWEST:
         return None
     is_running = (trace.activity_of_state == Activity.RUNNING).astype(np.uint8)
-    extent, spent = (int(time.min()), int(time.max())), list[int]()
+    extent = (int(time.min()), int(time.max()))
+    spent = list[int]()
     on_every_core(
         lambda each: spent.append(time_by_group(trace, range(each, each + 1), is_running, 2, *extent).item(1)),
         trace.rows_of(Role.PROCESSOR),
     )
-    mean, steady = sum(spent) / count, _steady_gap(row, time)
+    mean = sum(spent) / count
+    steady = _steady_gap(row, time)
     are_too_many = 0 < mean < USUAL_SAMPLE_PERIOD * min(0.9, 1 - 4 / count**0.5)
     if are_too_many or steady < 0.7 * USUAL_SAMPLE_PERIOD:
         closest = min(steady, mean) if are_too_many and steady > 1.1 * mean else steady

@@ -25,7 +25,7 @@ from glviewer.core.model.trace import Damage
 _READ_SIZE = 1 << 20
 _MOST_CLOCK_DISAGREEMENT = 60 * 10**9  # between the ticks, whose rate is only estimated, and the wall clock
 _MOST_CLOCK_STEP = 10**9  # A clock that is kept in time is slewed, which moves the monotonic one too.
-_MAX_GAPS_NAMED = 8
+_MAX_GAPS_NAMED = 8  # what fits in a line or two
 
 
 class _Snapshot:
@@ -55,7 +55,9 @@ class _Snapshot:
             raise TraceError(f"{self.name}: {self.warnings[-1] if self.warnings else NO_EVENTS}")
 
     def _split(self) -> Iterator[RawGeneration]:
-        warnings, collector, stream = list[Damage](), Collector(), self._source.stream()
+        warnings = list[Damage]()
+        collector = Collector()
+        stream = self._source.stream()
         splitter = Splitter(self.header.end, warnings)
         stream.read(self.header.end)
         while piece := stream.read(_READ_SIZE):
@@ -111,7 +113,9 @@ def _joined(snapshots: list[_Snapshot]) -> Iterator[tuple[Placed, _Snapshot]]:
         if snapshot is not before and (reason := _conflict(placed.generation, least_before, generation)):
             raise _different(before, snapshot, reason)
         yield placed, before
-        placed, least_before, before = placed.then(generation, 0), least, snapshot
+        placed = placed.then(generation, 0)
+        least_before = least
+        before = snapshot
     yield placed, before
 
 
@@ -145,7 +149,8 @@ def _contradiction(like: _Snapshot, *sides: list[Placed]) -> str:
 
 
 def _require_common_threads(snapshots: list[_Snapshot]) -> None:
-    known, rest = set(snapshots[0].threads), snapshots[1:]
+    known = set(snapshots[0].threads)
+    rest = snapshots[1:]
     while related := [each for each in rest if each.threads & known]:
         known.update(*(each.threads for each in related))
         rest = [each for each in rest if each not in related]

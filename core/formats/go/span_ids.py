@@ -11,7 +11,7 @@ from glviewer.core.model.vocabulary import InstantKind
 
 _CATEGORY = b"datadog.uint64_span_id"
 _ID_BYTES = 8
-_MOST_DIGITS = 20
+_MOST_DIGITS = 20  # of 2**64
 
 
 def with_decimal_span_ids(trace: Trace, may_have_them: bool = False) -> Trace:
@@ -35,7 +35,8 @@ def with_decimal_span_ids(trace: Trace, may_have_them: bool = False) -> Trace:
 
 def _padded(strings: Strings, indices: Array, width: int) -> Array:
     """Strings of at most `width` bytes, as numpy's strings of that width."""
-    starts, stops = strings.offsets[indices], strings.offsets[indices + 1]
+    starts = strings.offsets[indices]
+    stops = strings.offsets[indices + 1]
     cells = np.zeros((len(indices), width), np.uint8)
     for column in range(width):
         cells[:, column] = strings.data.take(starts + column, mode="clip") * (starts + column < stops)

@@ -37,7 +37,7 @@ TOTALS = record_type(
     reclaimed_name="i8",
 )
 MAX_CHANGES_PER_EVENT = 3
-_MOST_REGIONS_SEARCHED = 64
+_MOST_REGIONS_SEARCHED = 64  # Damage could otherwise make each end search a long list.
 _EVICTED = spec.WAITING + 1  # A status that no event has, so that the goroutine's next one starts a span.
 _SUSPENDED = _EVICTED + 1  # As that, during a gap in the trace.
 _ON_SUBJECT = sum(
@@ -118,7 +118,8 @@ def _update_goroutine(build: Build, event: Record, kind: int) -> None:
     elif kind == spec.SYSCALL_END_BLOCKED:
         status = spec.RUNNABLE
     elif kind == spec.GO_DESTROY or kind == LOST:
-        status, time = 0, event["value"] if kind == LOST else time
+        status = 0
+        time = event["value"] if kind == LOST else time
         _end_goroutine(build, goroutine, time)
         if kind == LOST and event["extra"] and goroutine["status"]:
             status, goroutine["born"] = _SUSPENDED, event["extra"]
@@ -128,17 +129,21 @@ def _update_goroutine(build: Build, event: Record, kind: int) -> None:
         if status == spec.RUNNABLE:
             link, flags = event["goroutine"], WOKEN
         else:  # Only a coroutine is created waiting.
-            stack, state = 0, states.COROUTINE if status == spec.WAITING else 0
+            stack = 0
+            state = states.COROUTINE if status == spec.WAITING else 0
     elif kind == spec.GO_STATUS:
         status = event["value"]
         if goroutine["status"] == status:
             return
         if not build.sink.rows[row]["has_changed"]:
-            time, flags = _backdate(build, event), CUT_START
+            time = _backdate(build, event)
+            flags = CUT_START
         elif goroutine["status"] == _SUSPENDED:
-            time, flags = min(goroutine["born"], time) if status in (spec.RUNNABLE, spec.WAITING) else time, CUT_START
+            time = min(goroutine["born"], time) if status in (spec.RUNNABLE, spec.WAITING) else time
+            flags = CUT_START
     else:
-        status, state = spec.RUNNING, _running_state(build, event, row)
+        status = spec.RUNNING
+        state = _running_state(build, event, row)
         if goroutine["status"] != spec.RUNNING or kind in (spec.ASSIST_ACTIVE, spec.SWEEP_ACTIVE):
             return
     if stack and not flags & WOKEN and (stack != UNKNOWN or not goroutine["last_stack"]):
@@ -253,7 +258,8 @@ def _running_state(build: Build, event: Record, row: int) -> int:
         for name, value in ((totals["swept_name"], event["value"]), (totals["reclaimed_name"], event["extra"])):
             add_instant(build.sink, row, event["time"], InstantKind.DETAIL, name, 0)["value"] = value
     elif kind != spec.SWEEP_ACTIVE:
-        goroutine["assisting"], goroutine["assist_stack"] = kind != spec.ASSIST_END, event["stack"]
+        goroutine["assisting"] = kind != spec.ASSIST_END
+        goroutine["assist_stack"] = event["stack"]
     return 0
 
 
@@ -309,7 +315,9 @@ def _add_sample(build: Build, event: Record) -> None:
 
 @helper
 def _annotate(build: Build, event: Record) -> None:
-    kind, time, row = event["kind"], event["time"], _row_for_marks(event)
+    kind = event["kind"]
+    time = event["time"]
+    row = _row_for_marks(event)
     task = number_of(build.tasks, 0, event["value"]) if event["value"] else NO_TASK
     if kind == spec.LOG:
         log = add_instant(build.sink, row, time, InstantKind.LOG, event["name"], event["stack"])
@@ -318,12 +326,16 @@ def _annotate(build: Build, event: Record) -> None:
         _update_region(build, event, row, task)
     elif task != NO_TASK and kind == spec.TASK_BEGIN:
         began = build.sink.tasks[task]
-        began["began"], began["start"], began["creator"] = True, time, row + 1
+        began["began"] = True
+        began["start"] = time
+        began["creator"] = row + 1
         began["name"], began["stack"] = event["name"], event["stack"]
         began["parent"] = number_of(build.tasks, 0, event["extra"]) + 1 if event["extra"] else 0
     elif task != NO_TASK and not build.sink.tasks[task]["ended"]:
         ended = build.sink.tasks[task]
-        ended["ended"], ended["end"], ended["end_row"] = True, time, row + 1
+        ended["ended"] = True
+        ended["end"] = time
+        ended["end_row"] = row + 1
 
 
 @helper
@@ -331,10 +343,12 @@ def _update_region(build: Build, event: Record, row: int, task: int) -> None:
     goroutine, time, name = build.tracked[row], event["time"], event["name"]
     if event["kind"] == spec.REGION_BEGIN:
         index = add_region(build.sink, row, time, 1 << 62, name, task, event["stack"], CUT_END)
-        build.sink.regions[index]["outer"], goroutine["region"] = goroutine["region"], index + 1
+        build.sink.regions[index]["outer"] = goroutine["region"]
+        goroutine["region"] = index + 1
         return
     # It is the innermost one, unless the program ends regions out of turn or events were lost.
-    inner, index = -1, goroutine["region"] - 1
+    inner = -1
+    index = goroutine["region"] - 1
     for _ in range(_MOST_REGIONS_SEARCHED):
         if index < 0:
             break
@@ -346,6 +360,7 @@ def _update_region(build: Build, event: Record, row: int, task: int) -> None:
             else:
                 build.sink.regions[inner]["outer"] = region["outer"]
             return
-        inner, index = index, region["outer"] - 1
+        inner = index
+        index = region["outer"] - 1
     index = add_region(build.sink, row, goroutine["born"], time, name, task, event["stack"], CUT_START)
     build.sink.regions[index]["outer"] = goroutine["region"]  # for `drop_stray_ends`

@@ -109,7 +109,9 @@ class Splitter:
             self._flaws[:] = (flaw for flaw in self._flaws if flaw.generation is not None)
             if generation.has_events:
                 generation.flaws.append("its end is missing, and with it the last events of its threads")
-        self._current, self._fields, self._kinds = None, array("q"), set()
+        self._current = None
+        self._fields = array("q")
+        self._kinds = set()
         set_clock(generation, previous)
         if previous and generation.number != previous.number + 1 and generation.has_events:
             text = f"Generation {generation.number} follows generation {previous.number}; what lay between is lost."

@@ -26,7 +26,7 @@ _FIXED_STRINGS = ("unknown", "runtime.goexit", "runtime.main")
 FIXED_STRINGS = 1 + len(_FIXED_STRINGS)  # with the empty one
 _GOEXIT = UNKNOWN + 1
 _RUNTIME_MAIN = UNKNOWN + 2
-_SPARE_IDS = 1 << 16
+_SPARE_IDS = 1 << 16  # A damaged table may lack many of the IDs below its last.
 _MAX_IDS = 1 << 27
 
 
@@ -60,7 +60,8 @@ def read_tables(data: Array, batches: Array, symbols: Symbols) -> tuple[Tables, 
     sizes = batches["end"] - batches["at"]
     tables = new_tables(int(sizes[strings].sum()), int(sizes[stacks].sum()))
     for index in (*strings, *stacks):
-        batch, size = batches[index], int(sizes[index])
+        batch = batches[index]
+        size = int(sizes[index])
         if batch["kind"] == spec.STRINGS:
             symbols = with_room_for_symbols(symbols, strings=size // 3, string_bytes=size)
         else:
@@ -123,7 +124,8 @@ def read_stack(data: UInt8, at: int, end: int, symbols: Symbols, tables: Tables)
         line, at = read_varint(data, at, end)
         if at > end:
             return at
-        function, file = string_number(tables, function), string_number(tables, file)
+        function = string_number(tables, function)
+        file = string_number(tables, file)
         symbols.stack_frames[index] = intern_frame(symbols, function, file, line, address)
         if not index or (function != _GOEXIT and function != _RUNTIME_MAIN):
             kept = index + 1

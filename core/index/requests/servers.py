@@ -58,7 +58,8 @@ def handler_names(trace: Trace, extents: Array) -> Int32:
         return names
     handler, depth = trace.derived(_handlers_by_stack)
     rows, times, stacks = _sightings(trace, handler != 0)
-    request, depths = request_holding(trace, extents, rows, times), depth[stacks]
+    request = request_holding(trace, extents, rows, times)
+    depths = depth[stacks]
     # Middleware may call the handler in an actor of its own, to time it out.
     elsewhere = np.flatnonzero((request < 0) & (trace.rows.parent[rows] != NO_ROW))
     born = lives_of(trace, rows[elsewhere])["arrived"]
@@ -95,7 +96,8 @@ def request_holding(trace: Trace, extents: Array, rows: Array, times: Array) -> 
 
 def _sightings(trace: Trace, stacks: Bools) -> tuple[Array, Array, Array]:
     """The row, time and stack of each span and sample that shows one of these stacks."""
-    (spans, rows), instants = shown_at(trace, stacks), trace.instants
+    spans, rows = shown_at(trace, stacks)
+    instants = trace.instants
     samples = np.flatnonzero((instants.kind == InstantKind.SAMPLE) & stacks[instants.stack])
     samples = samples[in_range(instants.row[samples], trace.rows_of(Role.ACTOR))]
     return (
@@ -110,13 +112,17 @@ def _handlers_by_stack(trace: Trace) -> tuple[Int32, Int32]:
 
     A router is any dependency that routes requests. What it calls in the program's own code is a handler.
     """
-    stacks, marks, owners = trace.stacks, frame_marks(trace), frame_owners(trace)
-    routes, is_dependency = has(marks, Mark.ROUTES), owners == Owner.DEPENDENCY
+    stacks = trace.stacks
+    marks = frame_marks(trace)
+    owners = frame_owners(trace)
+    routes = has(marks, Mark.ROUTES)
+    is_dependency = owners == Owner.DEPENDENCY
     functions = frame_functions(trace)
     routers = tuple({package_of(functions[frame]) for frame in np.flatnonzero(routes & is_dependency).tolist()})
     in_router = is_dependency & np.array([function.startswith(routers) for function in functions], bool)
 
-    callee, caller = stacks.frames, np.roll(stacks.frames, -1)
+    callee = stacks.frames
+    caller = np.roll(stacks.frames, -1)
     has_caller = np.ones(len(callee), bool)
     has_caller[stacks.offsets[1:][np.diff(stacks.offsets) > 0] - 1] = False
     is_dispatched = has(marks, Mark.DISPATCHES)[caller] | (in_router[caller] & (owners[callee] == Owner.OWN))

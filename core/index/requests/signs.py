@@ -27,7 +27,8 @@ class Phase(IntEnum):
 
 def shown_at(trace: Trace, stacks: Bools) -> tuple[Array, Array]:
     """The spans with one of these stacks, and whose stack it is: their own actor's, or their waker's."""
-    spans, actors = trace.spans, trace.rows_of(Role.ACTOR)
+    spans = trace.spans
+    actors = trace.rows_of(Role.ACTOR)
     at = spans.where(stacks[spans.kinds["stack"]] & (trace.activity_of_state[spans.kinds["state"]] != Activity.NONE))
     rows = np.where(spans.flags.take(at) & WOKEN, spans.link.take(at), owners_of(trace, at))
     return at[in_range(rows, actors)], rows[in_range(rows, actors)]
@@ -42,11 +43,14 @@ def sort_keys(trace: Trace, rows: Array, times: Array) -> Array:
 
 def signs_at(trace: Trace, stacks: Bools) -> Array:
     """Each wait, system call, preemption and waking of another with one of these stacks, by row and time."""
-    spans, (at, rows) = trace.spans, shown_at(trace, stacks)
+    spans = trace.spans
+    at, rows = shown_at(trace, stacks)
     order = np.argsort(sort_keys(trace, rows, spans.start.take(at)), kind="stable")
     at, signs = at[order], np.zeros(len(at), SIGN)
     wakes = spans.flags.take(at) & WOKEN != 0
-    signs["row"], signs["span"], signs["stack"] = rows[order], np.where(wakes, NO_SPAN, at), spans.stack.take(at)
+    signs["row"] = rows[order]
+    signs["span"] = np.where(wakes, NO_SPAN, at)
+    signs["stack"] = spans.stack.take(at)
     signs["time"] = spans.start.take(at)
     waits = trace.activity_of_state.take(spans.state.take(at)) == Activity.WAITING
     resumes = waits & (trace.activity_of_state.take(spans.state.take(at + 1)) == Activity.RUNNABLE)
@@ -61,10 +65,13 @@ def in_order(trace: Trace, signs: Array) -> Array:
 
 def lives_of(trace: Trace, rows: Array) -> Array:
     """Each actor's life as an EXTENT, which starts when it first runs."""
-    spans, lanes, lives = trace.spans, trace.rows.first_lane[rows], np.zeros(len(rows), EXTENT)
+    spans = trace.spans
+    lanes = trace.rows.first_lane[rows]
+    lives = np.zeros(len(rows), EXTENT)
     first, stop = trace.lanes.first[lanes], trace.lanes.stop[lanes]
     lives["row"], lives["name"], lives["arrived"] = rows, trace.rows.name[rows], spans.start[first]
-    lives["start"], lives["end"] = spans.start[first + (spans.flags[first] & WOKEN != 0)], spans.start[stop]
+    lives["start"] = spans.start[first + (spans.flags[first] & WOKEN != 0)]
+    lives["end"] = spans.start[stop]
     lives["flags"] = spans.flags[first] & CUT_START | spans.flags[stop - 1] & CUT_END
     return lives
 
@@ -93,12 +100,14 @@ def extents_of(trace: Trace, signs: Array) -> Array:
     """
     if not len(signs):
         return np.zeros(0, EXTENT)
-    phase, row = signs["phase"].copy(), signs["row"].copy()
+    phase = signs["phase"].copy()
+    row = signs["row"].copy()
     before = np.roll(phase, 1)
     is_first = np.append(True, row[1:] != row[:-1])
     restarts = (phase == Phase.BEGINNING) | ((phase == Phase.INSIDE) & (before == Phase.AFTER))
     opens = np.flatnonzero((phase != Phase.BETWEEN) & (is_first | restarts | (before == Phase.BETWEEN)))
-    found, own = lives_of(trace, row[opens]), signs.take(opens)
+    found = lives_of(trace, row[opens])
+    own = signs.take(opens)
 
     # It arrived with the actor's last wake-up, unless the actor has served another since.
     stretch = np.cumsum(is_first | ((phase == Phase.BETWEEN) & (before != Phase.BETWEEN)))

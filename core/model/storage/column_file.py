@@ -36,7 +36,8 @@ def stamp_of(status: os.stat_result) -> list[int]:
 
 def sampled_digest(file: IO[bytes]) -> str:
     """Of all of a small file, and of pieces of a large one from its first byte to its last."""
-    size, digest = os.fstat(file.fileno()).st_size, xxhash.xxh3_128()
+    size = os.fstat(file.fileno()).st_size
+    digest = xxhash.xxh3_128()
     for sample in range(_SAMPLES):
         file.seek(max(0, size - _SAMPLE_BYTES) * sample // (_SAMPLES - 1))
         digest.update(file.read(_SAMPLE_BYTES))
@@ -86,7 +87,8 @@ class ColumnWriter:
         """Appends bytes, and returns them as the file has them. Writing is quicker than filling a mapping."""
         from glviewer.core.model.storage.checksums import checksum_of
 
-        checksum, size = checksum_of(data), len(data)
+        checksum = checksum_of(data)
+        size = len(data)
         with self._lock:
             if size > len(self._segment):
                 room = max(size, min(_SEGMENT, max(self._size, _HUGE_PAGE)))

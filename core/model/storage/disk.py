@@ -33,7 +33,8 @@ class DiskStore(Store):
 
     def __init__(self, key: str | None, on_building: Callable[[], None]) -> None:
         self.key, self._on_building = key, on_building
-        self._folder, self._budget = folder.index_folder(), budget.memory_budget()
+        self._folder = folder.index_folder()
+        self._budget = budget.memory_budget()
         self._model_file = ""  # Further parts belong to this very model.
         self._part = MODEL
         self._writer: ColumnWriter | None = None
@@ -46,7 +47,8 @@ class DiskStore(Store):
     def expect(self, size: int, cure: str = "") -> None:
         if size <= self._budget or self.is_on_disk:
             return
-        self.is_on_disk, size = True, int(size * _USUAL_SHARE)
+        self.is_on_disk = True
+        size = int(size * _USUAL_SHARE)
         with self.errors_explained():
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if size > budget.index_budget():
@@ -161,7 +163,8 @@ class DiskStore(Store):
         found = read_part(self._contents_path(MODEL)) if self.key else None
         if not found:
             return None
-        contents, before = found[0], dict(found[0]["about"])
+        contents = found[0]
+        before = dict(found[0]["about"])
         if not is_current(contents["about"]):
             return None
         if contents["about"] != before:

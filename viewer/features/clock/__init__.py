@@ -12,7 +12,8 @@ from glviewer.viewer.toolkit.menus import copy_item
 from glviewer.viewer.widgets.text import text_width
 from glviewer.viewer.widgets.theme import ink_on
 
-_MICROSECOND, _MILLISECOND = 10**3, 10**6
+_MICROSECOND = 10**3
+_MILLISECOND = 10**6
 
 commands = CommandTable()
 

@@ -35,9 +35,13 @@ if TYPE_CHECKING:
     from glviewer.core.analysis.explain.explanation import Explanation
     from glviewer.core.analysis.explain.overview import Overview
 
-_CAUSES_SHOWN, _MOST_CAUSES, _DIFFERENCES_SHOWN, _NAMES_OFFERED = 5, 100, 3, 12
+_CAUSES_SHOWN = 5
+_MOST_CAUSES = 100
+_DIFFERENCES_SHOWN = 3
+_NAMES_OFFERED = 12
 _FIGURE_WIDTH = 56
-_STRIP_STEP, _TREMOR = 2, 3  # pixels
+_STRIP_STEP = 2  # pixels
+_TREMOR = 3  # pixels
 
 
 class ExplanationPanel(Panel):

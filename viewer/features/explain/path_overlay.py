@@ -19,7 +19,8 @@ from glviewer.viewer.widgets.theme import ink_on, with_opacity
 if TYPE_CHECKING:
     from glviewer.core.analysis.explain.explanation import Explanation
 
-_VEIL, _THIN_VEIL = 0.74, 0.55  # The subject's own waits stay readable, and so do the regions that the path is in.
+_VEIL = 0.74
+_THIN_VEIL = 0.55  # The subject's own waits stay readable, and so do the regions that the path is in.
 _MOST_SEGMENTS = 400
 _MOST_ARROWS = 80
 _NARROWEST_LABEL = 36

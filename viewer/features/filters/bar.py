@@ -16,9 +16,14 @@ from glviewer.viewer.widgets.layout import item_box
 from glviewer.viewer.widgets.text import ellipsized, label, text, text_width
 from glviewer.viewer.widgets.tooltips import hint
 
-_FUNNEL, _BOOKMARK, _PREVIOUS, _NEXT = "\uf0b0", "\uf02e", "\uf053", "\uf054"
-_WIDEST_FIELD, _NARROWEST_FIELD = 640, 280
-_CONTROLS_WIDTH, _FINDINGS_WIDTH = 330, 100  # The first is for the funnel, the buttons and the count of matches.
+_FUNNEL = "\uf0b0"
+_BOOKMARK = "\uf02e"
+_PREVIOUS = "\uf053"
+_NEXT = "\uf054"
+_WIDEST_FIELD = 640
+_NARROWEST_FIELD = 280
+_CONTROLS_WIDTH = 330  # for the funnel, the buttons and the count of matches
+_FINDINGS_WIDTH = 100
 
 
 class FilterBar(Extension):

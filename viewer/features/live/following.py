@@ -3,7 +3,7 @@
 from typing import Any
 from weakref import WeakSet
 
-from glviewer.core.base.units import format_bytes, format_duration
+from glviewer.core.base.units import SECOND, format_bytes, format_duration
 from glviewer.core.model.trace import Trace
 from glviewer.viewer.features.live.refresher import Refresher
 from glviewer.viewer.platform.gui import imgui
@@ -19,7 +19,6 @@ from glviewer.viewer.widgets.theme import blend
 from glviewer.viewer.widgets.tooltips import hint
 
 LIVE_TRACES: WeakSet[Trace] = WeakSet()
-_SECOND = 10**9
 
 
 class Following(Extension):
@@ -53,7 +52,7 @@ class Following(Extension):
     def set_following(self, follows: bool) -> None:
         trace, camera = self.context.trace, self.context.timeline.camera
         if follows:
-            camera.travel(View.of(max(trace.start, trace.end - _SECOND), trace.end), animate=False)
+            camera.travel(View.of(max(trace.start, trace.end - SECOND), trace.end), animate=False)
         self._followed = camera.target if follows else None
         if self.refresher:
             self.refresher.windows[self.context] = follows

@@ -15,7 +15,8 @@ from glviewer.viewer.timeline.opening import live_document
 from glviewer.viewer.toolkit.context import Context
 
 _AROUND_A_NOTE = 250 * 10**6  # What led to it is part of what a note is about.
-_LONGEST_WAIT_FOR_PANELS, _LONGEST_WAIT_FOR_OTHERS = 30.0, 1.5
+_LONGEST_WAIT_FOR_PANELS = 30.0
+_LONGEST_WAIT_FOR_OTHERS = 1.5
 _FRAMES_TO_START_PANELS = 3
 
 

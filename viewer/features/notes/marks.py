@@ -21,9 +21,11 @@ from glviewer.viewer.widgets.text import ellipsized, text_width
 from glviewer.viewer.widgets.theme import ink_on, rgb, with_opacity
 
 _PAPER = rgb("ffd666")
-_WIDEST_LABEL, _REACH = 260, 4  # in pixels
+_WIDEST_LABEL = 260  # pixels
+_REACH = 4  # pixels
 _TIERS = 3  # Labels that would overlap go below each other; beyond this many, only the mark is drawn.
-_MOST_DRAWN, _MOST_LISTED = 400, 4
+_MOST_DRAWN = 400
+_MOST_LISTED = 4
 
 
 class NoteMarks(Extension):

@@ -37,7 +37,8 @@ from glviewer.viewer.widgets.tooltips import hint
 if TYPE_CHECKING:
     from glviewer.core.analysis.profiles.flame import FlameTree
 
-_NARROW_PANEL, _LOW_PANEL = 420, 160  # Under either, the toolbar folds to one line.
+_NARROW_PANEL = 420  # Under this width or the next height, the toolbar folds to one line.
+_LOW_PANEL = 160
 OPTIONS = {
     "inverted": ("Inverted", "Start from the innermost frames, to see who calls what takes the time."),
     "table": ("Table", "List the functions instead."),

@@ -24,7 +24,8 @@ from glviewer.viewer.toolkit.linked_table import sorted_table
 from glviewer.viewer.widgets import icons
 from glviewer.viewer.widgets.table_cells import Link
 
-_STEP, _DEEPEST_STEP = 14, 12
+_STEP = 14
+_DEEPEST_STEP = 12
 _BELOW = "below"
 
 

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from glviewer.core.analysis.utilization.processors import Utilization
 
 MEASURES = {"busy": "All work", "program": "Program", "collector": "GC"}
-_CELL_WIDTH, _MOST_CELLS = 6, 8000
+_CELL_WIDTH = 6
+_MOST_CELLS = 8000
 _BINS_STEP = 20  # so that resizing the panel seldom starts a new job
 
 

@@ -14,7 +14,8 @@ from glviewer.viewer.timeline.state.timeline_state import TimelineState
 LEFT, RIGHT, MIDDLE = range(3)
 CONTEXT_MENU = "context"
 _DRAG_THRESHOLD = 4
-_WHEEL_PIXELS, _WHEEL_ZOOM = 64, 1.45
+_WHEEL_PIXELS = 64
+_WHEEL_ZOOM = 1.45
 _LONGEST_TAP = 0.3  # seconds
 
 

@@ -11,7 +11,9 @@ from glviewer.viewer.timeline.state.geometry import Viewport
 from glviewer.viewer.widgets.theme import blend, ink_on
 
 # While slow frames move, the widest spans get full labels and the next ones short ones, as glyphs cost the most.
-_MOST_LABELS, _GLYPHS_IN_FULL, _SHORT_LABEL = 180, 1000, 110
+_MOST_LABELS = 180
+_GLYPHS_IN_FULL = 1000
+_SHORT_LABEL = 110
 
 
 def write_labels(painter: Painter, viewport: Viewport, labelled: list[Labelled]) -> None:

@@ -18,7 +18,9 @@ from glviewer.viewer.timeline.state.rows import RowList
 _ALWAYS_SHOWN_REGION_LANES = 3  # Deeper lanes take room only while they have something in view.
 _SHAPES_KEPT = 2000
 # In a lower timeline they give way to the rows.
-_LEAST_FOR_PLOTS, _LEAST_FOR_OVERVIEW, _LEAST_FOR_BANDS = 380, 320, 230
+_LEAST_FOR_PLOTS = 380
+_LEAST_FOR_OVERVIEW = 320
+_LEAST_FOR_BANDS = 230
 
 
 def _packed_lane_of(trace: Trace, rows: RowList, row: int, lane: int | None) -> int | None:

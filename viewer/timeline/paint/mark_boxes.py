@@ -15,7 +15,8 @@ from glviewer.viewer.widgets.text import ellipsized
 MARK_SIZE = 9
 _SMALL = 0.6  # Samples, and the marks of a crowded row, are this much smaller, or they would hide its spans.
 _CROWDED = 6  # A row is crowded with a mark in each stretch of this many sizes.
-_MOST_NAMED_MARKERS, _WIDEST_NAME = 16, 160
+_MOST_NAMED_MARKERS = 16
+_WIDEST_NAME = 160
 _SHAPES = np.array([Shape.TRIANGLE, Shape.DOT, Shape.DIAMOND])  # by InstantKind
 
 

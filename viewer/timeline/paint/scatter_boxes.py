@@ -16,7 +16,8 @@ from glviewer.viewer.timeline.state.geometry import Viewport
 
 DOT_SIZE = 6
 _MARGIN = 0.06  # of the height: room for half a dot
-_PIXELS_FOR_A_RUN, _MOST_ROUND_DOTS = 2, 200  # A software renderer draws squares far faster.
+_PIXELS_FOR_A_RUN = 2
+_MOST_ROUND_DOTS = 200  # A software renderer draws squares far faster.
 
 
 def scatter_points(scatter: Scatter, viewport: Viewport, box: Box, scale: float) -> tuple[Array, Array, Array]:

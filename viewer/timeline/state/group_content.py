@@ -11,7 +11,8 @@ from glviewer.core.model.trace import Trace
 from glviewer.viewer.session.jobs import Background, Jobs
 from glviewer.viewer.timeline.state.bands import Band
 
-_QUICK_MEMBERS, _QUICK_SPANS = 5000, 300_000  # A larger group is left to a job.
+_QUICK_MEMBERS = 5000  # A group with more, or with more spans, is left to a job.
+_QUICK_SPANS = 300_000
 
 
 class Unfolded(NamedTuple):

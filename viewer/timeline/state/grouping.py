@@ -16,10 +16,15 @@ from glviewer.viewer.timeline.state.entries import REQUESTS, InGroup, group_entr
 from glviewer.viewer.timeline.state.group_content import GroupContent
 
 # In pixels at scale 1. The first screen is planned for a window of 900, and holds in any other.
-_SCREEN, _LINE, _BAND, _SCATTER, _MOST_GROWTH = 540, 20, 40, 56, 60
+_SCREEN = 540
+_LINE = 20
+_BAND = 40
+_SCATTER = 56
+_MOST_GROWTH = 60
 # Above this, or if tasks already tell much the same, finding requests waits until the user asks.
 _SPANS_FOR_REQUESTS_UNASKED = 20_000_000
-_CONTENTS_KEPT, _SINGLED_OUT = 64, 12
+_CONTENTS_KEPT = 64
+_SINGLED_OUT = 12
 
 
 def groups_by_section(trace: Trace) -> dict[int, Groups]:

@@ -9,8 +9,10 @@ from glviewer.viewer.timeline.state.camera import SHORTEST_VIEW
 from glviewer.viewer.timeline.state.geometry import Viewport
 
 MAX_POWER = 2.0**24
-_WIDTH, _HEIGHT = 620, 190
-_REACH_X, _REACH_Y = 0.44, 0.36  # shares of its size, from the middle to where the pointer pushes it
+_WIDTH = 620
+_HEIGHT = 190
+_REACH_X = 0.44  # a share of its width, from the middle to where the pointer pushes it
+_REACH_Y = 0.36  # the same, of its height
 _SLOW = 3  # pixels in a frame, as in aiming at something
 _QUICK = 12  # as in going somewhere else
 _PRESS = 12  # pixels; the scrollbar leaves no more room

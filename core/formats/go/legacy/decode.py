@@ -49,7 +49,8 @@ class LegacyDecoder(Merger):
         self._timing = timing = Timing(found)
         if start > timing.duration:
             raise TraceError(f"The range starts after the trace's end, which is at {format_duration(timing.duration)}.")
-        self.start, self.end = start, timing.duration if end is None else min(end, timing.duration)
+        self.start = start
+        self.end = timing.duration if end is None else min(end, timing.duration)
         self._until = MAX_TIME + 1 if end is None else end
         self.size = len(source.data) * (self.end - start + 1) // (timing.duration + 1)
         warnings += (Damage(flaw.text, is_harmless=flaw.is_text) for flaw in found.harmless)
@@ -89,7 +90,8 @@ class LegacyDecoder(Merger):
         return arguments
 
     def _read_symbols(self) -> None:
-        strings, stacks = self._noted(spec.STRING), self._noted(spec.STACK)
+        strings = self._noted(spec.STRING)
+        stacks = self._noted(spec.STACK)
         string_bytes, stack_bytes = (int(self._survey.batches[name].sum()) for name in ("string_bytes", "stack_bytes"))
         self._tables = new_tables(string_bytes, stack_bytes)
         self.symbols = with_room_for_symbols(self.symbols, len(strings), string_bytes, len(stacks), stack_bytes // 4)
@@ -112,7 +114,8 @@ class LegacyDecoder(Merger):
         batches = batches[order]
         batches["follows_loss"][1:] = was_broken[order][:-1]
         self._open_streams(batches["processor"], modern.PROCESSOR, bool(lossy) or not timing.is_whole)
-        state, exits = np.zeros(1, PASS), self._arguments_of(spec.SYSCALL_EXIT)
+        state = np.zeros(1, PASS)
+        exits = self._arguments_of(spec.SYSCALL_EXIT)
         exits = exits[exits[:, 2] > 0]
         listing = np.flatnonzero(batches["has_preamble"])
         stream = np.searchsorted(self._cursors["last_batch"], listing[:1])
@@ -128,7 +131,8 @@ class LegacyDecoder(Merger):
 
     def _wait_is_endless(self) -> bool:
         state = self._streams.state[0]
-        until, state["until"] = state["until"], MAX_TIME + 1
+        until = state["until"]
+        state["until"] = MAX_TIME + 1
         is_endless = super()._wait_is_endless()
         state["until"] = until
         return is_endless
@@ -173,7 +177,8 @@ class LegacyDecoder(Merger):
         samples = self._arguments_of(spec.CPU_SAMPLE)
         times = (samples[:, 0].astype(float) - self._timing.first_tick) * self._timing.tick
         # Samples may lie a little outside the trace. They are dropped only where a range was asked for.
-        first_time, end_time = self.start or -np.inf, np.inf if self._until > MAX_TIME else self._until
+        first_time = self.start or -np.inf
+        end_time = np.inf if self._until > MAX_TIME else self._until
         samples = samples[(times >= first_time) & (times < end_time)]
         for first in range(0, len(samples), CHUNK_EVENTS):
             scheduler = self._scheduler(self._buffer)

@@ -132,7 +132,8 @@ def _advance_time(clock: Record, state: Record, ticks: int, time: int) -> None:
         state["first_late"] = min(state["first_late"], time) if state["late"] else time
         state["last_late"], state["most_late"] = clock["now"], max(state["most_late"], clock["now"] - time)
         state["late"] += 1
-    state["latest_ticks"], clock["now"] = max(state["latest_ticks"], ticks), max(clock["now"], time)
+    state["latest_ticks"] = max(state["latest_ticks"], ticks)
+    clock["now"] = max(clock["now"], time)
 
 
 @helper
@@ -142,7 +143,8 @@ def _exit_syscall(scheduler: Scheduler, streams: Streams, time: int) -> None:
     row = number_of(scheduler.rows, modern.GOROUTINE, streams.exits[index, 0])
     goroutine = scheduler.parties[row]
     if goroutine["status"] == modern.IN_SYSCALL and goroutine["sequence"] == streams.exits[index, 1]:
-        goroutine["status"], clock["now"] = modern.RUNNABLE, max(clock["now"], time)
+        goroutine["status"] = modern.RUNNABLE
+        clock["now"] = max(clock["now"], time)
         new_event(scheduler, modern.SYSCALL_END_BLOCKED, NOBODY, NOBODY, row, NOBODY)
 
 
@@ -164,7 +166,8 @@ def _apply(data: UInt8, scheduler: Scheduler, streams: Streams, cursor: Record) 
             scheduler.parties[processor["goroutine"]]["has_blocked"], processor["goroutine"] = True, NOBODY
             processor["has_blocked"] = True
         return
-    event, place = _event_on(scheduler, ordered, cursor), spec.STACK_ARGUMENT[kind]
+    event = _event_on(scheduler, ordered, cursor)
+    place = spec.STACK_ARGUMENT[kind]
     if place:
         stack = cursor["a"] if place == 1 else cursor["b"] if place == 2 else cursor["c"] if place == 3 else cursor["d"]
         event["stack"] = stack_number(scheduler.tables, stack)
@@ -204,7 +207,8 @@ def _apply_to_subject(scheduler: Scheduler, cursor: Record, event: Record) -> No
         if kind == spec.GO_START_LABEL:
             _event_on(scheduler, modern.GO_LABEL, cursor)["name"] = string_number(scheduler.tables, cursor["c"])
     elif ordered == modern.GO_CREATE:
-        goroutine["sequence"], goroutine["stack"] = 1, stack_number(scheduler.tables, cursor["b"])
+        goroutine["sequence"] = 1
+        goroutine["stack"] = stack_number(scheduler.tables, cursor["b"])
         event["value"], event["extra"] = status, goroutine["stack"]
     elif ordered == modern.GO_STATUS:
         # After the preamble, this is the goroutine made ready for cgo callbacks from a thread that Go did not start.
@@ -214,7 +218,8 @@ def _apply_to_subject(scheduler: Scheduler, cursor: Record, event: Record) -> No
         event["goroutine"] = cursor["subject"]
         scheduler.clock[0]["written"] -= goroutine["status"] == status  # `_exit_syscall` has written it.
         _take_processor(scheduler, cursor, goroutine["thread"])
-    goroutine["status"], goroutine["has_blocked"] = status, status == modern.IN_SYSCALL
+    goroutine["status"] = status
+    goroutine["has_blocked"] = status == modern.IN_SYSCALL
 
 
 @helper

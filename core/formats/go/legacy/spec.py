@@ -14,7 +14,8 @@ GO_UNBLOCK, BLOCK_SEND, BLOCK_RECEIVE, BLOCK_SELECT, BLOCK_SYNC, BLOCK_COND, BLO
 SYSCALL, SYSCALL_EXIT, SYSCALL_BLOCK, GO_WAITING, GO_IN_SYSCALL, HEAP_ALLOC, HEAP_GOAL = range(28, 35)
 TIMER_GOROUTINE, FUTILE_WAKEUP, STRING, GO_START_LOCAL, GO_UNBLOCK_LOCAL, SYSCALL_EXIT_LOCAL = range(35, 41)
 GO_START_LABEL, BLOCK_GC, ASSIST_START, ASSIST_DONE, TASK_CREATE, TASK_END, REGION, LOG, CPU_SAMPLE = range(41, 50)
-KIND_MASK, LENGTH_FIRST = 0x3F, 0xC0
+KIND_MASK = 0x3F
+LENGTH_FIRST = 0xC0
 BATCH_BYTE = BATCH | 0x40
 MAX_PROCESSORS = 1 << 12
 MAX_EVENT_SIZE = 1 << 20
@@ -90,8 +91,11 @@ HAS_SEQUENCE = np.zeros(64, np.bool_)  # of that goroutine, in its second
 for _kind, (_ordered, _text) in EVENTS.items():
     _names = _text.split()
     _byte = _kind | min(len(_names), 3) << 6
-    ARGUMENT_COUNT[_byte], IS_TIMED[_byte], ORDERED_KIND[_kind] = len(_names), True, _ordered
+    ARGUMENT_COUNT[_byte] = len(_names)
+    IS_TIMED[_byte] = True
+    ORDERED_KIND[_kind] = _ordered
     STACK_ARGUMENT[_kind] = len(_names) * ("stack" in _names)
-    NAMES_GOROUTINE[_kind], HAS_SEQUENCE[_kind] = "goroutine" in _names, _names[1:2] == ["sequence"]
+    NAMES_GOROUTINE[_kind] = "goroutine" in _names
+    HAS_SEQUENCE[_kind] = _names[1:2] == ["sequence"]
 ARGUMENT_COUNT[[FREQUENCY, TIMER_GOROUTINE, STRING]] = 0
 ARGUMENT_COUNT[[STACK | LENGTH_FIRST, CPU_SAMPLE | LENGTH_FIRST]] = 1, 4

@@ -44,24 +44,29 @@ class Survey:
 
 class _Walker:
     def __init__(self, source: Source) -> None:
-        self.data, self.view = source.data, memoryview(source.data.data)
+        self.data = source.data
+        self.view = memoryview(source.data.data)
         self.notes = np.empty(min(len(source.data), _MAX_NOTES), np.int64)
-        self._cursors, self._walks = np.zeros(1, CURSOR), 0
+        self._cursors = np.zeros(1, CURSOR)
+        self._walks = 0
 
     def walk(self, header: re.Match[bytes], stop: int) -> Array:
         self._walks += 1
         if self._walks > _MOST_SMALL_BATCHES + header.start() // 1000:
             raise too_many_batches(header.start())
-        batches, processor = np.zeros(1, BATCH), unsigned(header[1])
+        batches = np.zeros(1, BATCH)
+        processor = unsigned(header[1])
         batches["processor"] = processor if processor < spec.MAX_PROCESSORS else NO_ID
-        batches["ticks"], batches["at"] = min(unsigned(header[2]), MAX_TICKS), header.end()
+        batches["ticks"] = min(unsigned(header[2]), MAX_TICKS)
+        batches["at"] = header.end()
         walk_batch(self.data, min(stop, len(self.data)), batches, self._cursors, self.notes)
         return batches
 
     def next_header(self, at: int, near_ticks: int | None) -> re.Match[bytes] | None:
         """The next bytes that look like a header, have a likely time and are followed by events."""
         while found := _LIKELY_HEADER.search(self.view, at):
-            at, ticks = found.start() + 1, unsigned(found[2])
+            at = found.start() + 1
+            ticks = unsigned(found[2])
             if near_ticks is None or abs(ticks - near_ticks) < min(_FARTHEST_TICKS, near_ticks // 2):
                 end = int(self.walk(found, found.end() + _TRIAL_BYTES)["end"][0])
                 if end >= min(found.end() + _TRIAL_BYTES // 4, len(self.data)) or _HEADER.match(self.view, end):
@@ -80,9 +85,12 @@ class _Walker:
 
 
 def survey(source: Source, at: int, progress: Progress) -> Survey:
-    walker, size = _Walker(source), len(source.data)
+    walker = _Walker(source)
+    size = len(source.data)
     found = Survey(np.zeros(0, BATCH), np.zeros(0, np.int64))
-    batches, notes, near_ticks = bytearray(), bytearray(), None
+    batches = bytearray()
+    notes = bytearray()
+    near_ticks = None
     header = _HEADER.match(walker.view, at)
     if not header and at < size:
         header = walker.next_header(at, None)
@@ -100,14 +108,16 @@ def survey(source: Source, at: int, progress: Progress) -> Survey:
             resume = following.start() if following else size
             if other := HEADER.search(walker.view, max(header.end(), end - _MOST_TEXT_MISREAD), resume):
                 found.harmless.append(second_trace(other.start()))
-                following, end = None, min(end, other.start())
+                following = None
+                end = min(end, other.start())
             else:
                 end = _note_gap(found, walker, len(batches) // BATCH.itemsize, end, resume, header.end())
             batch = walker.walk(header, end)
         batches += batch.tobytes()
         notes += walker.notes[: batch["notes"][0]].tobytes()
         header = following
-    found.batches, found.notes = np.frombuffer(batches, BATCH), np.frombuffer(notes, np.int64)
+    found.batches = np.frombuffer(batches, BATCH)
+    found.notes = np.frombuffer(notes, np.int64)
     return found
 
 

@@ -11,7 +11,7 @@ from glviewer.core.model.trace import Damage
 _TYPICAL_RATE = 44_000_000
 _POSSIBLE_RATES = range(10**3, 10**10 + 1)
 _SLACK_SECONDS = 0.01
-_LONGEST_SILENCE_SECONDS = 3600
+_LONGEST_SILENCE_SECONDS = 3600  # A time further than this from the others is taken for damage.
 
 
 class Timing:
@@ -28,7 +28,8 @@ class Timing:
         footers = batches["ticks"][(batches["stack_bytes"] > 0) & ~timed]
         is_sound = ~np.isin(np.flatnonzero(timed), [loss.batch for loss in survey.losses if not loss.is_cut])
         marks = np.sort(np.concatenate([firsts, lasts[is_sound], footers]))
-        middle, reach = int(marks[(len(marks) - 1) // 2]), _LONGEST_SILENCE_SECONDS * rate
+        middle = int(marks[(len(marks) - 1) // 2])
+        reach = _LONGEST_SILENCE_SECONDS * rate
         breaks = np.flatnonzero(np.diff(marks) > reach)
         low = int(marks[breaks[marks[breaks] < middle] + 1].max(initial=marks[0]))
         high = int(marks[breaks[marks[breaks] >= middle]].min(initial=marks[-1]))
@@ -57,7 +58,9 @@ def losses_of(survey: Survey, timing: Timing) -> list[Damage]:
     is_same = batches["processor"][by_processor[1:]] == batches["processor"][by_processor[:-1]]
     successor[by_processor[:-1][is_same]] = by_processor[1:][is_same]
     for index, clause, _ in survey.losses:
-        text, start, end = clause[0].upper() + clause[1:], 0, MAX_TIME
+        text = clause[0].upper() + clause[1:]
+        start = 0
+        end = MAX_TIME
         if index >= 0 and not batches["events"][index]:
             end = 0  # It held no events, only names, stacks or samples.
         elif index >= 0:
