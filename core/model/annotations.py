@@ -41,8 +41,8 @@ def sorted_tasks(
     for part in slices(len(order), _AT_ONCE):
         some = drafts.take(order[part])
         tasks.id[part], tasks.name[part], tasks.stack[part] = ids[order[part]], some["name"], some["stack"]
-        tasks.start[part] = np.where(some["began"], some["start"], start).clip(start, end)
-        tasks.end[part] = np.where(some["ended"], some["end"], end).clip(tasks.start[part], end)
+        tasks.start[part] = some["start"].clip(start, end)
+        tasks.end[part] = np.where(some["ended"] | some["is_lost"], some["end"], end).clip(tasks.start[part], end)
         tasks.row[part] = final_row[some["creator"] - 1]
         tasks.end_row[part] = final_row[some["end_row"] - 1]
         tasks.flags[part] = (~some["began"] | (some["start"] < start)) * CUT_START | ~some["ended"] * CUT_END

@@ -47,7 +47,17 @@ ROW = record_type(
 )
 REGION = record_type(start="i8", end="i8", row="i4", name="i4", task="i4", stack="i4", outer="i4", flags="u1")
 TASK = record_type(
-    start="i8", end="i8", name="i4", parent="i4", creator="i4", end_row="i4", stack="i4", began="?", ended="?"
+    start="i8",
+    end="i8",
+    name="i4",
+    parent="i4",
+    creator="i4",
+    end_row="i4",
+    stack="i4",
+    began="?",
+    ended="?",
+    is_known="?",  # An event has named it.
+    is_lost="?",  # Nothing has named it since the gap that begins at `end`, so it may have ended there.
 )
 INSTANT = record_type(time="i8", value="i8", row="i4", name="i4", text="i4", stack="i4", task="i4", kind="u1")
 POINT = record_type(time="i8", value="i8")

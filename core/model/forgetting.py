@@ -95,7 +95,7 @@ def _keep(records: Array, is_kept: Array) -> int:
 def _sweep_tasks(draft: Draft, ids: IdTable) -> Array:
     """Returns the drafts of all, of which the freed ones are blank."""
     tasks = draft.sink.tasks[: ids.used[0]]
-    end = np.where(tasks["ended"], tasks["end"], np.iinfo(np.int64).max)
+    end = np.where(tasks["ended"] | tasks["is_lost"], tasks["end"], np.iinfo(np.int64).max)
     in_use = np.append(meets(tasks["start"], end, draft.extents) & (tasks["began"] | tasks["ended"]), True)
     in_use[draft.regions["task"]] = in_use[draft.instants["task"]] = True  # NO_TASK finds the last.
     parents = tasks["parent"][in_use[:-1]] - 1

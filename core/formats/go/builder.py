@@ -67,6 +67,15 @@ class Builder:
     def add(self, chunk: Chunk) -> None:
         self._worker.submit(lambda: build_spans(chunk.events, self._with_room_for(chunk)))
 
+    def skip_to(self, resumed: int) -> None:
+        """Past a gap. An open task ends where that begins, unless a later event names it."""
+        self._worker.wait()
+        tasks = self.draft.sink.tasks[: self.build.tasks.used[0]]
+        is_open = tasks["is_known"] & ~tasks["ended"] & ~tasks["is_lost"]
+        tasks["end"][is_open] = self.build.totals["end"][0]
+        tasks["is_lost"] |= is_open
+        self.build.totals["resumed"] = min(resumed, MAX_TIME)
+
     def begin_epoch(self, start: int) -> None:
         self._worker.wait()
         self.draft.begin_epoch(int(self.build.totals["end"][0]), min(start, MAX_TIME))

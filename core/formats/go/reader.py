@@ -201,6 +201,8 @@ class _GenerationReader(_GoReader):
         self._size += generation.size
         self._sizes.append((generation.end, generation.size))
         request.store.expect(_MEMORY_PER_BYTE * self._size, "" if request.is_whole else _LOAD_LESS)
+        if self._builder and generation.follows_gap:
+            self._builder.skip_to(generation.start)
         if not self._builder:
             self._builder = Builder(decoder, generation.start, request.store)
             if request.tail and request.is_whole:

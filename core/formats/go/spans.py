@@ -27,6 +27,7 @@ TRACKED = record_type(
 TOTALS = record_type(
     start="i8",
     end="i8",
+    resumed="i8",  # when the last gap ended, or 0
     alive="i8",
     runnable="i8",
     alive_at_start="i8",
@@ -314,11 +315,25 @@ def _add_sample(build: Build, event: Record) -> None:
 
 
 @helper
+def _task_named(build: Build, identifier: int) -> int:
+    """Its number. One that is first heard of after a gap may have begun in that."""
+    if not identifier:
+        return NO_TASK
+    number = number_of(build.tasks, 0, identifier)
+    task = build.sink.tasks[number]
+    if not task["is_known"]:
+        task["start"] = build.totals[0]["resumed"]
+    task["is_known"] = True
+    task["is_lost"] = False
+    return number
+
+
+@helper
 def _annotate(build: Build, event: Record) -> None:
     kind = event["kind"]
     time = event["time"]
     row = _row_for_marks(event)
-    task = number_of(build.tasks, 0, event["value"]) if event["value"] else NO_TASK
+    task = _task_named(build, event["value"])
     if kind == spec.LOG:
         log = add_instant(build.sink, row, time, InstantKind.LOG, event["name"], event["stack"])
         log["text"], log["task"] = event["extra"], task
@@ -326,11 +341,12 @@ def _annotate(build: Build, event: Record) -> None:
         _update_region(build, event, row, task)
     elif task != NO_TASK and kind == spec.TASK_BEGIN:
         began = build.sink.tasks[task]
+        began["ended"] &= began["start"] >= build.totals[0]["resumed"]  # A program that starts again repeats its IDs.
         began["began"] = True
         began["start"] = time
         began["creator"] = row + 1
         began["name"], began["stack"] = event["name"], event["stack"]
-        began["parent"] = number_of(build.tasks, 0, event["extra"]) + 1 if event["extra"] else 0
+        began["parent"] = _task_named(build, event["extra"]) + 1
     elif task != NO_TASK and not build.sink.tasks[task]["ended"]:
         ended = build.sink.tasks[task]
         ended["ended"] = True

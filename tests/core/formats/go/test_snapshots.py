@@ -21,6 +21,7 @@ from tests.core.formats.go.builder import (
     varints,
 )
 from tests.support import DEMO, TRACES, glviewer
+from tests.traffic import second
 
 WHOLE = TRACES / "generations.trace"
 SECOND = 10**9
@@ -85,6 +86,31 @@ def test_nothing_lasts_through_a_gap(tmp_path):
         assert [span[1:] for span in timeline(trace, row, lane)] == [(0, 1000), (SECOND, SECOND + 1000)]
     assert regions(trace) == [("job", 100, 1000, 0, CUT_END), ("job", SECOND, SECOND + 100, 0, CUT_START)]
     assert {value for _, value in counter(trace, "alive")} == {2}
+
+
+def tasks_of(tmp_path, *generations):
+    trace = builder.loaded(tmp_path, header(26) + b"".join(generations))
+    assert first_violation(trace) is None
+    tasks = trace.tasks
+    return {
+        each: (start // 10**6, end // 10**6, flags)
+        for each, start, end, flags in zip(
+            *(column.tolist() for column in (tasks.id, tasks.start, tasks.end, tasks.flags)), strict=True
+        )
+    }
+
+
+def test_a_task_lasts_through_a_gap_only_if_it_shows_on_both_sides(tmp_path):
+    before = second(1, begins=[(1, 900), (2, 950)])
+    tasks = tasks_of(tmp_path, before, second(5, ends=[(2, 10), (3, 20)]), second(6))
+    assert tasks[1][::2] == (900, CUT_END) and 950 <= tasks[1][1] <= 1000
+    assert tasks[2] == (950, 4010, 0)
+    assert tasks[3] == (4000, 4020, CUT_START)
+
+
+def test_a_task_id_that_is_used_again_after_a_gap_gets_its_new_end(tmp_path):
+    runs = (second(number, begins=[(1, 100)], ends=[(1, 300)]) for number in (1, 5))
+    assert tasks_of(tmp_path, *runs)[1] == (4100, 4300, 0)
 
 
 def test_a_cut_generation_is_taken_from_the_other_snapshot(tmp_path):
