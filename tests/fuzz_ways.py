@@ -23,7 +23,8 @@ def whole(path, start, end, chance):
     yield load(path, start=start, end=end)
 
 
-def progressive(path, start, end, chance):
+@mock.patch("glviewer.core.formats.go.merge._LOOK_AHEAD_EVENTS", 200)  # It cannot exceed a chunk.
+def _in_steps(path, start, end, chance):
     expected, shown = load(path, start=start, end=end), []
     with (
         mock.patch.object(previews, "FIRST_BYTES", 1 + path.stat().st_size // 30),
@@ -35,8 +36,11 @@ def progressive(path, start, end, chance):
     ):
         trace = load_showing(path, start, end, Progress(), shown.append)
     _assert_same(trace, expected)
-    yield from (preview.trace for preview in shown)
-    yield trace
+    return [*(preview.trace for preview in shown), trace]
+
+
+def progressive(path, start, end, chance):
+    yield from _in_steps(path, start, end, chance)
 
 
 def index(path, start, end, chance):

@@ -75,7 +75,10 @@ def jobs_of(excerpt: Excerpt, group: Group, held: Stretches, are_for_others: boo
         is_told &= excerpt.time_of(asked[order][first]) <= excerpt.time_of(begin[job])
         trigger[job[is_told]], is_known[job[is_told]] = asked[order][first][is_told], True
     # One of which nothing is known was there as early as the one before.
-    trigger = trigger[np.maximum.accumulate(np.where(is_known, np.arange(len(begin)), 0))]
+    before = np.maximum.accumulate(np.where(is_known, np.arange(len(begin)), 0))
+    trigger = trigger[before]
+    if not are_for_others:  # That holds also if the one before was under way when the excerpt began.
+        trigger = np.where(~is_known & (trigger == NOWHERE), begin[before], trigger)
     ends = np.sort(np.append(stops, begin))
     is_job = ~np.isin(begin, stops)
     return Jobs(begin[is_job], ends[ends.searchsorted(begin[is_job], "right")], trigger[is_job], idle, queued)

@@ -9,6 +9,7 @@ from glviewer.core.analysis.replay import targets
 from glviewer.core.analysis.replay.changes import MOST, Change
 from glviewer.core.analysis.replay.excerpt import Excerpt, windows
 from glviewer.core.analysis.replay.jobs import Group
+from glviewer.core.analysis.replay.runs import at_work_within
 from glviewer.core.analysis.replay.script import Script, script_of
 from glviewer.core.analysis.replay.simulation import NEVER, PROCESSORS, Do, simulate
 from glviewer.core.analysis.replay.targets import CannotTell, Code
@@ -88,14 +89,13 @@ class Replay:
         self.scripts = list[Script]()
         self._shares = dict[tuple[int, str], Array]()
         for start, end in self.windows:
-            here = (
-                (measured["start"] < end) & (measured["end"] > start)
-                if is_run
-                else (measured["start"] >= start) & (measured["end"] <= end)
-            )
-            excerpt = Excerpt(trace, start, end, measured["row"][here])
+            if is_run:
+                here = at_work_within(trace, measured, start, end)
+            else:
+                here = measured[(measured["start"] >= start) & (measured["end"] <= end)]
+            excerpt = Excerpt(trace, start, end, here["row"])
             if len(excerpt.rows):
-                self.scripts.append(script_of(excerpt, arriving, measured[here], groups))
+                self.scripts.append(script_of(excerpt, arriving, here, groups))
         self.scripts = [script for script in self.scripts if len(script.first)]
         self.unchanged = self.run(trace, Supposed())
 

@@ -8,13 +8,12 @@ from glviewer.core.analysis.explain.subjects import instances_named
 from glviewer.core.analysis.replay import targets
 from glviewer.core.analysis.replay.jobs import Group
 from glviewer.core.analysis.replay.replaying import Replay, Supposed
+from glviewer.core.analysis.replay.runs import at_work
 from glviewer.core.analysis.replay.script import WORK
 from glviewer.core.analysis.replay.targets import CannotTell
 from glviewer.core.base.arrays import Array
-from glviewer.core.graph.edges import spans_before, waiting_states
 from glviewer.core.graph.queues import work_tables
 from glviewer.core.index.requests import Requests, arrivals_of, may_have_requests
-from glviewer.core.index.requests.signs import lives_of
 from glviewer.core.index.span_search import is_whole
 from glviewer.core.model.trace import Regions, Tasks, Trace
 from glviewer.core.model.vocabulary import CUT_END, NO_ROW
@@ -49,7 +48,7 @@ def replay_of(trace: Trace, workload: Workload, changes: Supposed, name: str | N
     if (replay := kept.get(key)) is None:
         if workload.table is None:
             arriving = np.zeros(0, WORK)
-            measured = _at_work(trace, workload)
+            measured = at_work(trace, workload)
         else:
             measured = _work(trace, workload.table, workload.indices)
             arriving = _arriving(trace, groups)
@@ -104,27 +103,3 @@ def _arriving(trace: Trace, groups: list[Group]) -> Array:
         return served
     on_workers = np.isin(own["row"], np.concatenate([own["row"][:0], *(group.rows for group in groups)]))
     return own[: 0 if on_workers.mean() > 0.5 else None]
-
-
-def _at_work(trace: Trace, run: Workload) -> Array:
-    """The lives that stand for a run. One that still waits when the trace ends gives way to those that it waits for."""
-    rows = run.intervals["row"]
-    diagnosis = diagnosis_of(trace)
-    lives = lives_of(trace, rows)
-    last = spans_before(trace, rows, lives["end"])
-    if diagnosis and ((lives["flags"] & CUT_END != 0) & waiting_states(trace)[trace.spans.state[last]]).all():
-        first = diagnosis.bounds[0]
-        lives = lives_of(
-            trace,
-            first.resource.workers
-            if first.resource and len(first.resource.workers)
-            else np.unique(first.entries["row"]),
-        )
-    work = np.zeros(len(lives), WORK)
-    work["start"], work["end"], work["row"], work["end_row"] = (
-        lives["arrived"],
-        lives["end"],
-        lives["row"],
-        lives["row"],
-    )
-    return work

@@ -118,6 +118,30 @@ def test_a_limit_on_children_is_a_pool():
         assert ratio(trace, change, metric="wall_ns") == pytest.approx(0.25, abs=0.01)
 
 
+def batch(begins_within):
+    """Two workers take 300 jobs each from a queue that is already full, while main waits for them."""
+    stage, end = Stage().at(0, "g1", "running"), 300 * MS
+    for row in ("g2", "g3"):
+        if not begins_within:
+            stage.wake(100, row, "g1", "main.main")
+        for job in range(300):
+            stage.at(job * MS + 200, row, "sleep", "time.Sleep main.work:8").wake((job + 1) * MS - 200, row, None)
+            stage.at((job + 1) * MS - 100, row, "running")
+        stage.at(end + 200, row, "")
+    stage.at(1000, "g1", "sync", "sync.(*WaitGroup).Wait main.main")
+    stage.wake(end + 100, "g1", "g3", "sync.(*WaitGroup).Done main.work:10").at(end + 500, "g1", "")
+    return stage.trace(end + 1000, named=True)
+
+
+@pytest.mark.parametrize("most_spans", [10**6, 400])
+@pytest.mark.parametrize("begins_within", [False, True])
+def test_a_batch_job_gains_from_workers_also_where_only_a_part_of_it_shows(monkeypatch, most_spans, begins_within):
+    monkeypatch.setattr(prediction, "_MOST_SPANS", most_spans)
+    trace = batch(begins_within)
+    assert ratio(trace, "--workers main.work=4", metric="wall_ns") == pytest.approx(0.5, abs=0.05)
+    assert ratio(trace, "--faster main.work=4", metric="wall_ns") == pytest.approx(0.25, abs=0.02)
+
+
 def test_processors_and_the_collector_in_real_traces():
     starved, pressed = (cached_load(TRACES / "planted" / f"{name}.trace") for name in ("starvation", "pressure"))
     assert ratio(starved, "--processors 16", metric="p99_ns") < 0.1 < 0.9 < ratio(starved, "--no-gc", metric="p99_ns")
