@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array, Int32, Int64
+from glviewer.core.base.arrays import Array, Bools, Int32, Int64
 from glviewer.core.base.parallel import in_parallel
-from glviewer.core.graph.edges import last_spans, unfinished_waits
+from glviewer.core.graph.edges import last_spans, spans_where, unfinished_waits, waiting_states
 from glviewer.core.graph.holders import find_holders, sections_of
 from glviewer.core.graph.locks import find_locks
 from glviewer.core.graph.processors import occupancy_of
@@ -110,6 +110,8 @@ def _resource(trace: Trace, number: int, queue: Queue) -> Resource:
         size = _holders_at_once(waits)
     stacks = trace.spans.stack[waits["span"]]
     stack = int(np.bincount(stacks, (waits["until"] - waits["start"] + 1) * (stacks != 0), 1).argmax())
+    if kind == Kind.POOL and has(stack_marks(trace), Mark.STREAMS)[stack]:
+        size = _calls_at_once(trace, waits)
     kind = kind or (Kind.POOL if size > 1 else Kind.LOCK)
     return Resource(number, kind, size, waits, stack, sections, queue.workers, queue.is_saturated)
 
@@ -123,6 +125,17 @@ def _holders_at_once(waits: Array) -> int:
     """Whenever one is handed over, all are in use."""
     ended = waits[waits["holder"] != NO_ROW]
     return _overlap(ended["since"], ended["end"], ended["end"])
+
+
+def awaits_reply(trace: Trace) -> Bools:
+    """For each stack, whether it is in a remote call that is past any pool."""
+    return has(stack_marks(trace), Mark.CALL) & ~has(stack_marks(trace), Mark.POOL)
+
+
+def _calls_at_once(trace: Trace, waits: Array) -> int:
+    """One reader frees all of a connection's streams, so only the calls under way tell how many there are."""
+    calls = spans_where(trace, waiting_states(trace), awaits_reply(trace))
+    return _overlap(trace.spans.start[calls], trace.spans.start[calls + 1], (waits["start"] + waits["end"]) // 2)
 
 
 def _overlap(start: Array, end: Array, moments: Array) -> int:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glviewer.core.base.arrays import Array, Int32
+from glviewer.core.base.text import package_of
 from glviewer.core.index.marks import frame_marks, has, stack_marks
 from glviewer.core.index.stack_search import stacks_holding
 from glviewer.core.index.user_code import frame_owners, innermost_least, own_frames
@@ -78,7 +79,10 @@ def stacks_inside(trace: Trace, sections: Iterable[Section]) -> Array:
 
 
 def _innermost_frames(trace: Trace, stack: int) -> list[int]:
+    """A package that is called from another may be the pool's own, so all its frames count as one."""
     frames = trace.stacks[stack]
     frames = frames[frame_owners(trace)[frames] != Owner.PLUMBING]
     is_own = (frame_owners(trace)[frames] <= Owner.DEPENDENCY) & ~has(frame_marks(trace)[frames], Mark.WRAPS_LOCK)
-    return frames[np.cumsum(is_own) - is_own < _OWN_FRAMES_TRIED].tolist()
+    packages = [package_of(trace.frame(frame).function) for frame in frames[is_own].tolist()]
+    in_first = next((place for place, package in enumerate(packages) if package != packages[0]), 1)
+    return frames[np.cumsum(is_own) - is_own < _OWN_FRAMES_TRIED + in_first - 1].tolist()

@@ -15,6 +15,7 @@ class Mark(IntFlag):
     MUTEX = auto()
     FILE_LOCK = auto()  # the mutex that keeps two writes to one file apart
     POOL = auto()  # a library's pool of connections or slots
+    STREAMS = auto()  # the pool of calls that one connection may carry at once
     DATABASE = auto()
     THUNK = auto()  # a value that another actor is evaluating
     HANDED_ON = auto()  # something that may be a lock, a signal or a mailbox: only its use tells

@@ -18,6 +18,12 @@ def processor_counts(trace: Trace) -> tuple[Array, Array]:
     return counter.time[changes], np.maximum(counter.value[changes], 1)
 
 
+def usual_count(trace: Trace) -> int:
+    """The number that lasts longest. A program may set its own as it starts."""
+    times, counts = processor_counts(trace)
+    return int(np.bincount(counts, np.diff([trace.start, *times[1:], trace.end]) + 1).argmax())
+
+
 def exists(trace: Trace, row: int, counts: Array) -> Array:
     """Whether a processor is among each of `counts`. Those have the lowest IDs; one beyond any count says nothing."""
     return (counts > trace.rows.id[row]) | (counts.max() <= trace.rows.id[row])

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glviewer.core.base.arrays import Array
+from glviewer.core.analysis.account.workload import Workload
+from glviewer.core.base.arrays import Array, Bools
 from glviewer.core.graph.edges import NO_SPAN, spans_before, unfinished_waits
 from glviewer.core.graph.processors import MOMENTS, occupancy_of, occupants
 from glviewer.core.graph.resources import resources_of
@@ -33,6 +34,7 @@ class Starvation(NamedTuple):
     frozen: float  # of the trace
     slow_wakeups: float  # of the trace
     span: int  # one that shows it
+    frozen_runs: Array = np.zeros(0, np.int64)
 
     @property
     def share(self) -> float:
@@ -76,13 +78,23 @@ def _starvation(trace: Trace) -> Starvation:
     slow = _slow_wakeups(trace)
     shown = np.concatenate([frozen, slow, occupancy_of(trace).span.max(axis=0)])
     example = int(shown[(durations_of(trace, shown) * (shown != NO_SPAN)).argmax()])
-    return Starvation(unsampled or 0, _share_covered(trace, frozen), _share_covered(trace, slow), example)
+    return Starvation(unsampled or 0, _share_covered(trace, frozen), _share_covered(trace, slow), example, frozen)
+
+
+def share_of_work(trace: Trace, signs: Starvation, workload: Workload) -> float:
+    """How much of its time the process was frozen."""
+    under_way = occupancy_of(trace).count(workload.intervals["start"], workload.intervals["end"])
+    return float(under_way[_covered(trace, signs.frozen_runs)].sum() / max(under_way.sum(), 1))
+
+
+def _covered(trace: Trace, spans: Array) -> Bools:
+    """For each of the occupancy's moments."""
+    occupancy = occupancy_of(trace)
+    return (occupancy.count(trace.spans.start[spans], trace.spans.start[spans + 1]) > 0) & ~occupancy.paused
 
 
 def _share_covered(trace: Trace, spans: Array) -> float:
-    occupancy = occupancy_of(trace)
-    covered = (occupancy.count(trace.spans.start[spans], trace.spans.start[spans + 1]) > 0) & ~occupancy.paused
-    return float(covered.mean()) if len(spans) >= _FEWEST_SIGNS else 0
+    return float(_covered(trace, spans).mean()) if len(spans) >= _FEWEST_SIGNS else 0
 
 
 def _unsampled(trace: Trace) -> float | None:

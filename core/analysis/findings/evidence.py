@@ -46,6 +46,14 @@ class _Waits:
         return f"{counted(self.count, noun)} took {each} each, and the longest {longest}."
 
 
+# The case for the advice, and what the pool holds. The first mark that a wait has decides.
+_POOLS = {
+    Mark.DATABASE: ("database", "database connection"),
+    Mark.STREAMS: ("stream", "stream"),
+    Mark.CALL: ("connection", "connection"),
+}
+
+
 def words_for(trace: Trace, case: Case) -> Words:
     return _WORDS[case.bound.limit](trace, case)
 
@@ -110,8 +118,7 @@ def _lock(trace: Trace, case: Case) -> Words:
 def _pool(trace: Trace, case: Case) -> Words:
     evidence, count = _queueing(trace, case)
     marks = _queue_marks(trace, case)
-    of_what = "database" if marks & Mark.DATABASE else "connection" if marks & Mark.CALL else ""
-    noun = {"database": "database connection", "connection": "connection"}.get(of_what, "slot")
+    of_what, noun = next((words for mark, words in _POOLS.items() if marks & mark), ("", "slot"))
     title = f"Work queues for {counted(case.bound.resource.size if case.bound.resource else 1, noun)}"
     title += f" {'in' if case.culprit.site else 'held by'} {case.culprit.called}" if case.culprit.name else ""
     return Words("pool-limit", title, [*evidence, _busy(trace, case)], count, of_what)

@@ -19,7 +19,7 @@ from glviewer.core.base.progress import Progress
 from glviewer.core.graph.queues import Kind
 from glviewer.core.graph.resources import Resource, resources_of
 from glviewer.core.index.user_code import frame_or_none, telling_sites
-from glviewer.core.model.processors import processor_counts
+from glviewer.core.model.processors import usual_count
 from glviewer.core.model.trace import Trace
 
 FUTILE = 0.9  # A change that leaves more than this saves no more than noise.
@@ -61,7 +61,7 @@ def changes_for(trace: Trace, finding: Finding) -> Iterator[Change]:
     elif finding.cause == "gc-pressure":
         yield Change("no-gc")
     elif finding.cause == "oversubscribed":
-        yield Change("processors", amount=2 * int(processor_counts(trace)[1].max()))
+        yield Change("processors", amount=2 * usual_count(trace))
     elif finding.cause in _MADE_FASTER and finding.culprit:
         yield Change("faster", finding.culprit, _FASTER)
 
@@ -85,9 +85,11 @@ def _with_fix(trace: Trace, diagnosis: Diagnosis, finding: Finding, is_first: bo
     tried = list(_predictions(trace, [[change] for change in changes_for(trace, finding)], name))
     if not tried:
         return finding
-    if metric == "p99_ns" and min(each.ratio(metric) for each in tried) > FUTILE:
-        metric = "mean_ns"  # The very slowest may be those that hold the others up.
     advised = tried[0]
+    if metric == "p99_ns" and advised.ratio(metric) > FUTILE:
+        helps_otherwise = min(each.ratio(metric) for each in tried) <= FUTILE
+        if advised.ratio("mean_ns") <= FUTILE or not helps_otherwise:
+            metric = "mean_ns"  # The very slowest may be those that hold the others up.
     evidence = finding.evidence.copy()
     advice = finding.advice
     if advised.ratio(metric) > FUTILE:

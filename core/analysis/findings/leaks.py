@@ -18,7 +18,7 @@ from glviewer.core.index.actors import actor_noun, of_the_runtime, pools_of
 from glviewer.core.index.marks import has, marks_of_span, name_marks, row_marks
 from glviewer.core.index.requests.signs import actors_named, lives_of
 from glviewer.core.index.span_search import durations_of, owners_of
-from glviewer.core.index.user_code import call_site
+from glviewer.core.index.user_code import call_site, has_own_frames
 from glviewer.core.model.meanings import Mark
 from glviewer.core.model.stack_labels import has_call_sites
 from glviewer.core.model.symbols import Frame
@@ -72,7 +72,10 @@ def _leak(trace: Trace, waits: Array, connections: Array) -> Finding | None:
     oldest = int(waits[0])
     name = int(trace.rows.name[rows[0]])
     marks = Mark(int(name_marks(trace)[name]))
-    is_meant = marks & Mark.CONNECTION or _attend(trace, rows, connections) or _take_work(trace, oldest, count)
+    # A handler that has a connection to itself may be left waiting after its client has gone.
+    is_a_handler = trace.derived(has_own_frames)[trace.spans.stack[oldest]] and not marks & Mark.SERVES_ONE
+    is_meant = bool(marks & Mark.CONNECTION) and not is_a_handler
+    is_meant = is_meant or _attend(trace, rows, connections) or _take_work(trace, oldest, count)
     if is_meant and not marks & Mark.HOLDS_RESPONSE:
         return None
     everyone = lives_of(trace, actors_named(trace, [name]))

@@ -7,7 +7,7 @@ import numpy as np
 from glviewer.core.analysis.account.diagnosis import diagnosis_of
 from glviewer.core.analysis.account.herds import herds_of
 from glviewer.core.analysis.account.limits import Limit
-from glviewer.core.analysis.account.stalls import starvation_of, stuck_waits
+from glviewer.core.analysis.account.stalls import share_of_work, starvation_of, stuck_waits
 from glviewer.core.analysis.explain import subjects
 from glviewer.core.analysis.explain.causes import wait_phrase
 from glviewer.core.analysis.findings.evidence import herd_words
@@ -24,6 +24,7 @@ from glviewer.core.index.marks import has, marks_at, marks_of_span, name_marks
 from glviewer.core.index.span_search import owners_of
 from glviewer.core.index.user_code import call_site, has_own_frames
 from glviewer.core.model.meanings import Mark
+from glviewer.core.model.processors import usual_count
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_START, Category, Role
 
@@ -95,6 +96,8 @@ def starvation(trace: Trace) -> Iterator[Finding]:
     if evidence := [sentence.format(percent(share)) for share, least, sentence in told if share >= least]:
         is_felt = diagnosis is not None and np.percentile(diagnosis.workload.latencies, 99) >= FELT
         is_felt |= signs.frozen >= least_frozen
+        # A quota is used up just when there is most work, so brief freezes may hold much of the latency.
+        of_work = share_of_work(trace, signs, diagnosis.workload) if diagnosis else 0
         yield Finding(
             kind="starved",
             category=Category.RUNNABLE,
@@ -106,7 +109,7 @@ def starvation(trace: Trace) -> Iterator[Finding]:
             cause="starved",
             share=signs.share,
             share_of="its time",
-            weight=_EXPLAINS_THE_REST if signs.share >= PROBLEM else PROBLEM,
+            weight=_EXPLAINS_THE_REST if max(signs.share, of_work) >= PROBLEM else PROBLEM,
             advice=advice_for(trace, "starved"),
             context=Role.PROCESSOR,
         )
@@ -120,7 +123,7 @@ def run_queue(trace: Trace) -> Iterator[Finding]:
     if not diagnosis or not diagnosis.workload.is_run or diagnosis.share_of(Limit.CPU, Limit.PROCESSORS) < 2 * PROBLEM:
         return
     ready = sites[(sites["use"] == Use.RUNNABLE) & ~has(name_marks(trace)[sites["name"]], Mark.RUNTIME)]
-    processors = int(occupancy.existing.max())
+    processors = usual_count(trace)
     waiting = ready["time"].sum() / trace.duration
     are_busy = occupancy.idle.mean() <= NOTE * processors and occupancy.paused.mean() <= NOTE
     if waiting >= processors > 0 and are_busy and trace.duration >= FELT_IN_A_RUN:

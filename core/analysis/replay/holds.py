@@ -16,7 +16,7 @@ from glviewer.core.analysis.replay.excerpt import NOWHERE, Excerpt, Stretches
 from glviewer.core.analysis.replay.handovers import others_holding
 from glviewer.core.base.arrays import Array, Bools, record_type
 from glviewer.core.graph.queues import NO_WAIT, Kind, split_by
-from glviewer.core.graph.resources import Resource, resources_of
+from glviewer.core.graph.resources import Resource, awaits_reply, resources_of
 from glviewer.core.graph.sections import stacks_inside
 from glviewer.core.index.actors import pools_of
 from glviewer.core.index.marks import has, stack_marks
@@ -111,6 +111,8 @@ def _inside(excerpt: Excerpt, resource: Resource, releases: Array) -> Bools:
     """For each span, whether its stack is one that holders have."""
     certain = releases[releases["is_from_own_wait"]]
     is_inside = stacks_inside(excerpt.trace, resource.sections.values())
+    if has(stack_marks(excerpt.trace), Mark.STREAMS)[resource.stack]:
+        is_inside = awaits_reply(excerpt.trace)
     is_inside &= ~has(stack_marks(excerpt.trace), Mark.HOLDS_RESPONSE)  # That is the agent's own loop.
     is_inside[excerpt.stack[Stretches(certain["since"], certain["place"]).hold(excerpt.begin) & excerpt.blocks]] = True
     is_inside[excerpt.trace.spans.stack[resource.waits["span"]]] = is_inside[0] = False

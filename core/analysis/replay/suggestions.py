@@ -9,7 +9,7 @@ from glviewer.core.analysis.replay.targets import CannotTell
 from glviewer.core.base.errors import TraceError
 from glviewer.core.graph.queues import Kind
 from glviewer.core.graph.resources import Resource
-from glviewer.core.model.processors import processor_counts
+from glviewer.core.model.processors import usual_count
 from glviewer.core.model.trace import Trace
 
 _LARGER = 4  # times: enough to show whether its size matters
@@ -34,7 +34,7 @@ def change_for_resource(trace: Trace, resource: Resource, preferred: str | None 
 def recorded_amount(trace: Trace, change: Change) -> int:
     """The amount that would change nothing. Raises `CannotTell` if the trace has no such thing."""
     if change.kind == "processors":
-        return int(processor_counts(trace)[1][-1])
+        return usual_count(trace)
     if change.kind == "workers":
         return targets.workers_of(trace, targets.code_named(trace, change.function)).size
     if change.kind == "slots":

@@ -7,6 +7,7 @@ _HTTP = r"^net/http\."
 _HTTP2 = r"(^net/http\.\(\*http2|/http2\.\(\*)"  # bundled in net/http, or a package of its own
 _GRPC = r"google\.golang\.org/grpc"
 _GRPC_SERVER = _GRPC + r"\.\(\*Server\)\."
+_NEW_STREAM = "awaitOpenSlotForStream|" + _GRPC + r"/internal/transport\.\(\*http2Client\)\.[nN]ewStream$"
 _GRPC_STUB = r"\._\w+_Handler(\.func\d+)?$"
 
 
@@ -23,8 +24,9 @@ _OF_FUNCTIONS = {
         r"/semaphore\.\(\*Weighted\)\.Acquire$",
         r"/pool\.\(\*ConnPool\)\.waitTurn$",
         r"/puddle(/v\d)?\.\(\*Pool.*\)\.[aA]cquire$",
-        r"awaitOpenSlotForStream",
+        _NEW_STREAM,
     ),
+    Mark.STREAMS: _NEW_STREAM,
     Mark.DATABASE: r"^database/sql\.",
     Mark.SEND: r"^runtime\.(chansend|selectnbsend)|^io\.\(\*pipe\)\.write$",
     Mark.RECEIVE: r"^runtime\.(chanrecv|selectnbrecv)|^io\.\(\*pipe\)\.read$",
@@ -118,6 +120,7 @@ _ADVICE = {
     "and write from one goroutine.",
     "pool-limit database": "Raise SetMaxOpenConns, if the database can take more, or hold each for less time.",
     "pool-limit connection": "Raise the Transport's MaxConnsPerHost, if the peer can take more.",
+    "pool-limit stream": "Raise the server's MaxConcurrentStreams, or spread the calls over more connections.",
     "cpu-hotspot unsampled": "Record with a CPU profile running, as `glviewer record` does, to see the functions.",
     "cpu-hotspot stack": "Each new goroutine grows its stack by copying it. Reuse long-lived workers, or make the "
     "frames smaller.",
