@@ -23,6 +23,7 @@ from glviewer.core.index.marks import has, marks_at, name_marks, stack_marks, st
 from glviewer.core.index.requests.signs import lives_of
 from glviewer.core.index.span_search import owners_of
 from glviewer.core.model.meanings import Mark
+from glviewer.core.model.processors import usual_count
 from glviewer.core.model.stack_labels import has_call_sites
 from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import NO_ROW, Category
@@ -104,9 +105,12 @@ def _doing(trace: Trace, entries: Array, workload: Workload) -> Array:
     is_paused = category == Category.STOP_THE_WORLD
     is_queued = category == Category.RUNNABLE
     has_occupant = is_queued & (entries["behind"] != NO_SPAN)
+    has_spare_processor = entries["idle"] * usual_count(trace) > entries["time"]  # One in a system call counts as idle.
     allocates = (entries["samples"] > 0) & has(stack_marks(trace)[entries["run_stack"]], Mark.ALLOCATES)
     is_remote = has(marks, REMOTE) & np.isin(use, (Use.UNKNOWN, Use.IDLE, Use.PEER))
-    waits_for_event = has(marks, Mark.CHOICE | Mark.CONDITION) & (use == Use.UNKNOWN) & entries["is_unfinished"]
+    shows_only_its_entry = np.diff(trace.stacks.offsets)[entries["stack"]] == 1  # as an old format's oldest waits do
+    may_be_a_poll = has(marks, Mark.CHOICE | Mark.CONDITION) | shows_only_its_entry
+    waits_for_event = may_be_a_poll & (use == Use.UNKNOWN) & entries["is_unfinished"]
     waits_for_work = idle_stacks(trace)[entries["stack"]] & (use != Use.RUNNING) & ~is_queued
     # One that keeps a request waiting until its timer fires has work in hand.
     waits_for_work &= of_a_run | (category != Category.SLEEP) | (entries["caller_stack"] == 0)
@@ -116,7 +120,7 @@ def _doing(trace: Trace, entries: Array, workload: Workload) -> Array:
         (is_paused & (run_category == Category.RUNNING), Limit.SYNC),
         (is_paused & ~has(run_marks, Mark.COLLECTS), Limit.PAUSE),
         (is_paused | (use == Use.GC) | (run_category == Category.GC), Limit.GC),
-        (has_occupant & (run_category == Category.SYSCALL), Limit.SYSCALL),
+        (has_occupant & (run_category == Category.SYSCALL) & has_spare_processor, Limit.SYSCALL),
         (has_occupant & ~_are_behind_own_work(entries, workload), Limit.PROCESSORS),
         (allocates & (trace.facts.get("gc_cycles", 0) > 0), Limit.GC),
         (np.isin(entries["span"], stuck_waits(trace)) & (has(marks, Mark.MUTEX) | (not of_a_run)), Limit.STUCK),

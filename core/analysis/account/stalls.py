@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glviewer.core.analysis.account.workload import Workload
-from glviewer.core.base.arrays import Array, Bools
+from glviewer.core.base.arrays import Array
 from glviewer.core.graph.edges import NO_SPAN, spans_before, unfinished_waits
 from glviewer.core.graph.processors import MOMENTS, occupancy_of, occupants
 from glviewer.core.graph.resources import resources_of
@@ -16,7 +16,7 @@ from glviewer.core.index.marks import has, marks_at, meanings_of
 from glviewer.core.index.span_search import durations_of, is_whole, owners_of, spans_lasting
 from glviewer.core.model.meanings import Mark
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import NO_ROW, Activity, Category, InstantKind, Role
+from glviewer.core.model.vocabulary import CUT_START, NO_ROW, Activity, Category, InstantKind, Role
 
 OVERDUE = 10  # times the longest like it that did end
 _STUCK_SHARE = 0.1  # of the trace. What began to wait later may only have been in flight,
@@ -50,7 +50,9 @@ def _stuck_waits(trace: Trace) -> Array:
     waits = unfinished_waits(trace)
     sites = sites_of(trace)
     queued = resources_of(trace).waits
-    waits = waits[~of_the_runtime(trace, owners_of(trace, waits)) & (trace.spans.stack[waits] != 0)]
+    # Of a wait that is older than the trace, an old format gives at most the function in which its actor began.
+    is_placed = np.diff(trace.stacks.offsets)[trace.spans.stack[waits]] > (trace.spans.flags[waits] & CUT_START != 0)
+    waits = waits[~of_the_runtime(trace, owners_of(trace, waits)) & is_placed]
     waits = np.setdiff1d(waits, queued["span"][queued["holder"] != NO_ROW])
     stack = trace.spans.stack[waits]
     ended = sites[sites["cut"] == 0]
@@ -82,19 +84,18 @@ def _starvation(trace: Trace) -> Starvation:
 
 
 def share_of_work(trace: Trace, signs: Starvation, workload: Workload) -> float:
-    """How much of its time the process was frozen."""
-    under_way = occupancy_of(trace).count(workload.intervals["start"], workload.intervals["end"])
-    return float(under_way[_covered(trace, signs.frozen_runs)].sum() / max(under_way.sum(), 1))
-
-
-def _covered(trace: Trace, spans: Array) -> Bools:
-    """For each of the occupancy's moments."""
+    """How much of its time fell into a freeze, or into as long again after one, when the backlog is worked off."""
     occupancy = occupancy_of(trace)
-    return (occupancy.count(trace.spans.start[spans], trace.spans.start[spans + 1]) > 0) & ~occupancy.paused
+    start = trace.spans.start[signs.frozen_runs]
+    is_affected = occupancy.count(start, start + 2 * durations_of(trace, signs.frozen_runs)) > 0
+    under_way = occupancy.count(workload.intervals["start"], workload.intervals["end"])
+    return float(under_way[is_affected].sum() / max(under_way.sum(), 1))
 
 
 def _share_covered(trace: Trace, spans: Array) -> float:
-    return float(_covered(trace, spans).mean()) if len(spans) >= _FEWEST_SIGNS else 0
+    occupancy = occupancy_of(trace)
+    covered = (occupancy.count(trace.spans.start[spans], trace.spans.start[spans + 1]) > 0) & ~occupancy.paused
+    return float(covered.mean()) if len(spans) >= _FEWEST_SIGNS else 0
 
 
 def _unsampled(trace: Trace) -> float | None:

@@ -12,10 +12,10 @@ from glviewer.core.base.arrays import Array
 from glviewer.core.base.indexing import heaviest_groups
 from glviewer.core.base.units import counted, format_duration, format_time
 from glviewer.core.graph.edges import NO_SPAN, Ending, last_spans, spans_before
-from glviewer.core.graph.resources import resources_of
+from glviewer.core.graph.resources import awaits_reply, resources_of
 from glviewer.core.graph.sites import LONG_LIFE, sites_of
 from glviewer.core.index.actors import actor_noun, of_the_runtime, pools_of
-from glviewer.core.index.marks import has, marks_of_span, name_marks, row_marks
+from glviewer.core.index.marks import has, marks_of_span, name_marks, row_marks, stack_marks
 from glviewer.core.index.requests.signs import actors_named, lives_of
 from glviewer.core.index.span_search import durations_of, owners_of
 from glviewer.core.index.user_code import call_site, has_own_frames
@@ -26,6 +26,7 @@ from glviewer.core.model.trace import Trace
 from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, Category
 
 _PILE = 10  # actors
+_GREAT_PILE = 50  # more than a client of a few hosts keeps open
 _OVERDUE = 3  # times the life of nearly all that did finish
 _GROUPS_EXAMINED = 50
 
@@ -37,14 +38,16 @@ def leaks(trace: Trace) -> Iterator[Finding]:
     last = last[~of_the_runtime(trace, owners_of(trace, last))]
     category = trace.category_of_state[spans.state[last]]
     connections = owners_of(trace, last[category == Category.NETWORK])
-    last = last[np.isin(category, (Category.CHANNEL, Category.LOCK, Category.IDLE, Category.SLEEP))]
+    calls = int(awaits_reply(trace)[spans.stack[last]].sum())
+    may_leak = np.isin(category, (Category.CHANNEL, Category.LOCK, Category.IDLE, Category.SLEEP))
+    last = last[may_leak | has(row_marks(trace, owners_of(trace, last)), Mark.HOLDS_RESPONSE)]
     last = np.setdiff1d(last, resources_of(trace).spans)  # Those are in a queue, or deadlocked.
     # Without a stack, the actor's name is the best clue to where it waits.
     names = pools_of(trace).of_row[owners_of(trace, last)].astype(np.int64)
     place = np.where(spans.stack[last], spans.stack[last], -names) << 8 | spans.state[last]
     for members in heaviest_groups(place, durations_of(trace, last), _GROUPS_EXAMINED):
         waits = last[members[np.argsort(spans.start[last[members]], kind="stable")]]
-        if len(waits) >= _PILE and (finding := _leak(trace, waits, connections)):
+        if len(waits) >= _PILE and (finding := _leak(trace, waits, connections, calls)):
             yield finding
 
 
@@ -60,7 +63,8 @@ def _open_at_the_end(trace: Trace) -> Array:
     return spans[spans != NO_SPAN]
 
 
-def _leak(trace: Trace, waits: Array, connections: Array) -> Finding | None:
+def _leak(trace: Trace, waits: Array, connections: Array, calls: int) -> Finding | None:
+    """`connections` are the actors that wait for the network at the end, and `calls` how many await a reply."""
     lives = lives_of(trace, owners_of(trace, waits))
     is_new = lives["flags"] & CUT_START == 0
     waits = waits[is_new]
@@ -72,11 +76,16 @@ def _leak(trace: Trace, waits: Array, connections: Array) -> Finding | None:
     oldest = int(waits[0])
     name = int(trace.rows.name[rows[0]])
     marks = Mark(int(name_marks(trace)[name]))
-    # A handler that has a connection to itself may be left waiting after its client has gone.
-    is_a_handler = trace.derived(has_own_frames)[trace.spans.stack[oldest]] and not marks & Mark.SERVES_ONE
-    is_meant = bool(marks & Mark.CONNECTION) and not is_a_handler
-    is_meant = is_meant or _attend(trace, rows, connections) or _take_work(trace, oldest, count)
-    if is_meant and not marks & Mark.HOLDS_RESPONSE:
+    state = trace.state_of(oldest)
+    if marks & Mark.HOLDS_RESPONSE:
+        is_meant = 3 * calls >= 2 * count or (state.category == Category.NETWORK and _are_reused(trace, oldest))
+    else:
+        # A handler that has a connection to itself may be left waiting after its client has gone.
+        is_a_handler = trace.derived(has_own_frames)[trace.spans.stack[oldest]] and not marks & Mark.SERVES_ONE
+        is_meant = bool(marks & Mark.CONNECTION) and not is_a_handler
+        is_meant = is_meant or _attend(trace, rows, connections) or _serve_streams(trace, rows)
+        is_meant = is_meant or _take_work(trace, oldest, count)
+    if is_meant:
         return None
     everyone = lives_of(trace, actors_named(trace, [name]))
     ended = everyone[(everyone["flags"] == 0) & ~np.isin(everyone["row"], rows)]
@@ -84,9 +93,10 @@ def _leak(trace: Trace, waits: Array, connections: Array) -> Finding | None:
         return None  # They are only in flight.
 
     stack = int(trace.spans.stack[oldest])
-    state = trace.state_of(oldest)
-    # A sleep ends by itself, so only a great many that loop around one are suspect.
-    loop_forever = count >= _PILE**2 / 2 and np.diff(trace.rows.first_span)[rows].mean() >= _PILE
+    # A sleep ends by itself, and an idle connection times out. So only a great many of those are suspect.
+    is_suspect = count >= _GREAT_PILE or state.category not in (Category.SLEEP, Category.NETWORK)
+    if state.category == Category.SLEEP:
+        is_suspect &= bool(np.diff(trace.rows.first_span)[rows].mean() >= _PILE)  # They loop around it.
     is_placed = bool(stack) or not has_call_sites(trace)
     site = call_site(trace, stack)
     doing = wait_phrase(trace, oldest) + at_site(trace, stack)
@@ -94,8 +104,9 @@ def _leak(trace: Trace, waits: Array, connections: Array) -> Finding | None:
     advice = advice_for(trace, "goroutine-leak", "send" if sends else "")
     if marks & Mark.HOLDS_RESPONSE:
         site = _main_caller(trace)
-        doing = "waiting for a response's body to be closed"
-        advice = "Close the body of every response."
+        is_idle = state.category == Category.NETWORK
+        doing = "on connections that were used once" if is_idle else "waiting for a response's body to be closed"
+        advice = advice_for(trace, "goroutine-leak", "connection" if is_idle else "response")
     first, last = (format_time(int(time), max(trace.duration // 100, 1)) for time in born[[0, -1]])
     starter = at_site(trace, int(trace.rows.stack[rows[0]]), "by")
     rate = count * 1e9 / (trace.end - int(born[0]))
@@ -110,7 +121,7 @@ def _leak(trace: Trace, waits: Array, connections: Array) -> Finding | None:
         ],
         count=count,
         span=oldest,
-        is_problem=is_placed and (state.category != Category.SLEEP or bool(loop_forever)),
+        is_problem=is_placed and is_suspect,
         cause="goroutine-leak" if is_placed else None,
         culprit=site.function if site else trace.strings[name] or None,
         weight=2 * PROBLEM * count / (count + _PILE),
@@ -133,6 +144,22 @@ def _attend(trace: Trace, rows: Array, connections: Array) -> bool:
     parents = parents[parents != NO_ROW]
     related = np.isin(connections, parents) | np.isin(trace.rows.parent[connections], [*parents, *rows])
     return bool(3 * related.sum() >= 2 * len(rows))
+
+
+def _serve_streams(trace: Trace, rows: Array) -> bool:
+    """Whether nearly all were started for streams that are still open. Many of those may share one connection."""
+    last = last_spans(trace)
+    is_open = (trace.spans.flags[last] & CUT_END != 0) & has(
+        stack_marks(trace)[trace.spans.stack[last]], Mark.OPEN_ENDED
+    )
+    return bool(3 * np.isin(trace.rows.parent[rows], owners_of(trace, last[is_open])).sum() >= 2 * len(rows))
+
+
+def _are_reused(trace: Trace, wait: int) -> bool:
+    """Whether the readers of a client's connections got more than two replies each, on average."""
+    sites = sites_of(trace)
+    replies = sites["count"][(sites["stack"] == trace.spans.stack[wait]) & (sites["cut"] == 0)].sum()
+    return bool(replies > 2 * (trace.rows.name == trace.rows.name[trace.owner_of(wait)]).sum())
 
 
 def _take_work(trace: Trace, wait: int, count: int) -> bool:

@@ -139,6 +139,9 @@ _ADVICE = {
     "goroutine-leak": "Give them a way out: a context that is cancelled, or a channel that is closed.",
     "goroutine-leak send": "Nobody receives what they send. Give the channel room for every reply, or select on a "
     "context too.",
+    "goroutine-leak response": "Close the body of every response.",
+    "goroutine-leak connection": "Each Transport keeps its own idle connections. Share one, or call "
+    "CloseIdleConnections when you are done with it.",
     "deadlock": "Look for a path that returns without unlocking, a lock taken twice, or two taken in either order.",
 }
 

@@ -37,3 +37,15 @@ def test_the_streams_of_a_grpc_connection_are_a_pool(streams, measured):
     assert first.title.startswith("Work queues for 4 streams") and "MaxConcurrentStreams" in first.advice
     answer = core.predict(trace, f"--slots {first.culprit}={streams}")
     assert answer["after"]["mean_ns"] / answer["before"]["mean_ns"] == pytest.approx(measured, rel=0.2)
+
+
+@pytest.mark.parametrize("name", ["caddy-events", "etcd-watchers"])
+def test_streams_that_clients_keep_opening_are_neither_a_leak_nor_a_deadlock(name):
+    """Caddy proxies server-sent events. etcd, built with Go 1.19, has watches that are older than the trace."""
+    assert not [each.title for each in findings(real(name)) if each.is_problem]
+
+
+def test_a_transport_for_each_call_leaks_its_connections():
+    """rclone makes a new back end for each connection string."""
+    first = findings(real("rclone-remotes"))[0]
+    assert (first.cause, first.is_problem) == ("goroutine-leak", True) and "Share one" in first.advice
