@@ -43,7 +43,7 @@ def run():
     with tempfile.TemporaryDirectory() as folder:
         (script := Path(folder, "floor.py")).write_text(FLOOR)
         floor = min(cost_of(sys.executable, script).seconds for _ in range(7))
-        warm = first_picture(DEMO, runs=7).seconds
+        warm = first_picture(DEMO).seconds
         figure = f"{warm:.2f} s, {warm / floor:.2f}× the {floor:.2f} s of imports, one kernel and a context"
         yield Result("warm start", figure, "2×", warm <= 2 * floor)
         window = _seconds_to_a_window()

@@ -29,7 +29,7 @@ def _seconds_to_write(size: float) -> float:
 def run() -> Iterator[Result]:
     trace, page, perfetto = go_trace("service"), FOLDER / "report.html", FOLDER / "service.pftrace"
     load = _quickest(sys.executable, "-c", LOAD, trace)
-    rules = "--rule", "p99(checkout) < 60s", "no black-hole"
+    rules = "--rule", "p99(checkout) < 60s", "no deadlock"
     for name, words, most in (
         ("check, with a percentile and the findings", ("check", trace, *rules), 2),
         ("sql, all spans by state", ("sql", BY_STATE, trace), 2),

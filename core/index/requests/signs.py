@@ -45,10 +45,9 @@ def signs_at(trace: Trace, stacks: Bools) -> Array:
     """Each wait, system call, preemption and waking of another with one of these stacks, by row and time."""
     spans = trace.spans
     at, rows = shown_at(trace, stacks)
-    order = np.argsort(sort_keys(trace, rows, spans.start.take(at)), kind="stable")
-    at, signs = at[order], np.zeros(len(at), SIGN)
+    signs = np.zeros(len(at), SIGN)  # They are sorted last, as spans are quickest to read in their own order.
     wakes = spans.flags.take(at) & WOKEN != 0
-    signs["row"] = rows[order]
+    signs["row"] = rows
     signs["span"] = np.where(wakes, NO_SPAN, at)
     signs["stack"] = spans.stack.take(at)
     signs["time"] = spans.start.take(at)
@@ -56,7 +55,8 @@ def signs_at(trace: Trace, stacks: Bools) -> Array:
     resumes = waits & (trace.activity_of_state.take(spans.state.take(at + 1)) == Activity.RUNNABLE)
     signs["until"] = spans.start.take(np.where(wakes, at, at + 1 + resumes))
     signs["ready"] = np.where(resumes, spans.start.take(at + 1), -1)
-    return signs
+    del at, rows
+    return in_order(trace, signs)
 
 
 def in_order(trace: Trace, signs: Array) -> Array:
