@@ -1,4 +1,8 @@
-"""Decides from the time that frames take whether a window can afford the full picture."""
+"""Decides from the time that frames take whether a window can afford the full picture.
+
+Without it, labels have a budget and nothing is hovered while the view moves. A GPU starts with the full picture, and a
+picture for a file always has it.
+"""
 
 import statistics
 
