@@ -74,6 +74,7 @@ class Builder:
         is_open = tasks["is_known"] & ~tasks["ended"] & ~tasks["is_lost"]
         tasks["end"][is_open] = self.build.totals["end"][0]
         tasks["is_lost"] |= is_open
+        self.build.totals["gaps"] += 1
         self.build.totals["resumed"] = min(resumed, MAX_TIME)
 
     def begin_epoch(self, start: int) -> None:

@@ -27,6 +27,7 @@ TRACKED = record_type(
 TOTALS = record_type(
     start="i8",
     end="i8",
+    gaps="i8",
     resumed="i8",  # when the last gap ended, or 0
     alive="i8",
     runnable="i8",
@@ -39,6 +40,7 @@ TOTALS = record_type(
 )
 MAX_CHANGES_PER_EVENT = 3
 _MOST_REGIONS_SEARCHED = 64  # Damage could otherwise make each end search a long list.
+_IDS_OF_A_RUN = 10**12  # more tasks than any program begins
 _EVICTED = spec.WAITING + 1  # A status that no event has, so that the goroutine's next one starts a span.
 _SUSPENDED = _EVICTED + 1  # As that, during a gap in the trace.
 _ON_SUBJECT = sum(
@@ -329,10 +331,21 @@ def _task_named(build: Build, identifier: int) -> int:
 
 
 @helper
+def _set_aside_earlier_task(build: Build, identifier: int) -> None:
+    """A program that starts again repeats its IDs. The task from before the gap stays, under a negative one."""
+    number = number_of(build.tasks, 0, identifier)
+    earlier = build.sink.tasks[number]
+    if earlier["is_known"] and earlier["start"] < build.totals[0]["resumed"]:
+        build.tasks.keys[number]["id"] = identifier - build.totals[0]["gaps"] * _IDS_OF_A_RUN
+
+
+@helper
 def _annotate(build: Build, event: Record) -> None:
     kind = event["kind"]
     time = event["time"]
     row = _row_for_marks(event)
+    if kind == spec.TASK_BEGIN and build.totals[0]["gaps"] and event["value"]:
+        _set_aside_earlier_task(build, event["value"])
     task = _task_named(build, event["value"])
     if kind == spec.LOG:
         log = add_instant(build.sink, row, time, InstantKind.LOG, event["name"], event["stack"])
@@ -341,7 +354,6 @@ def _annotate(build: Build, event: Record) -> None:
         _update_region(build, event, row, task)
     elif task != NO_TASK and kind == spec.TASK_BEGIN:
         began = build.sink.tasks[task]
-        began["ended"] &= began["start"] >= build.totals[0]["resumed"]  # A program that starts again repeats its IDs.
         began["began"] = True
         began["start"] = time
         began["creator"] = row + 1

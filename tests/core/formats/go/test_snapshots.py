@@ -108,9 +108,10 @@ def test_a_task_lasts_through_a_gap_only_if_it_shows_on_both_sides(tmp_path):
     assert tasks[3] == (4000, 4020, CUT_START)
 
 
-def test_a_task_id_that_is_used_again_after_a_gap_gets_its_new_end(tmp_path):
+def test_a_task_id_that_is_used_again_after_a_gap_leaves_both_tasks(tmp_path):
     runs = (second(number, begins=[(1, 100)], ends=[(1, 300)]) for number in (1, 5))
-    assert tasks_of(tmp_path, *runs)[1] == (4100, 4300, 0)
+    tasks = tasks_of(tmp_path, *runs)
+    assert (tasks[1 - 10**12], tasks[1]) == ((100, 300, 0), (4100, 4300, 0))
 
 
 def test_a_cut_generation_is_taken_from_the_other_snapshot(tmp_path):
