@@ -1,4 +1,5 @@
 import gc
+import threading
 import time
 import weakref
 
@@ -6,6 +7,7 @@ import pytest
 
 from glviewer.core import TraceError, load
 from glviewer.core.formats.go import spec
+from glviewer.viewer.features.findings import search
 from glviewer.viewer.features.latency.panel import TaskLatencyPanel
 from glviewer.viewer.features.live.following import Following
 from glviewer.viewer.timeline.opening import document_of
@@ -76,6 +78,24 @@ def test_the_view_follows_until_it_is_moved_and_a_key_resumes(live):
     live.grow()
     assert driver.view == (9 * SECOND, 10 * SECOND)
     assert driver.context.saved_state()["timeline"]["pins"] == ["g1"]
+
+
+def test_a_slow_search_for_findings_neither_holds_up_pictures_nor_is_thrown_away(live, monkeypatch):
+    may_end, find = threading.Event(), search._find
+
+    def slowly(trace, progress):
+        may_end.wait(60)
+        return find(trace, progress)
+
+    monkeypatch.setattr(search, "_find", slowly)
+    monkeypatch.setattr(search.Findings, "is_unasked", False)
+    findings = live.driver.context.extension(search.Findings)
+    findings.start(awaited=False)
+    live.grow()
+    live.grow()
+    assert findings.verdict is None
+    may_end.set()
+    live.until(lambda: findings.verdict)
 
 
 def test_each_picture_is_freed_by_the_next_ones_without_the_collector(live):

@@ -64,6 +64,7 @@ class Findings(Extension):
         self._wanted: int | None = None
         self._earlier: list[Finding] | None = None
         self._earlier_verdict: Verdict | None = None
+        self._overtaken: _Search | None = None  # of an earlier live picture, and still at work
 
     @property
     def is_unasked(self) -> bool:
@@ -81,8 +82,20 @@ class Findings(Extension):
         return self.search.verdict or self._earlier_verdict
 
     def trace_changing(self) -> None:
+        """A search may take longer than a live picture lasts. It goes on, or none would ever end."""
         self._earlier, self._earlier_verdict = self.latest, self.verdict
-        self.closed()
+        if self.context.document.live and self.search.job and self.search.found is None:
+            self._overtaken = self._overtaken or self.search
+        if self._overtaken is not self.search:
+            self.closed()
+
+    def _take_overtaken(self, search: _Search) -> None:
+        if search.found is None and search.job in self.context.jobs.running:
+            return
+        self._overtaken = None
+        if search.job and search.found is not None:
+            search.job.cancel()  # Its fixes are not worth trying any more.
+            self._earlier, self._earlier_verdict = search.found, search.verdict
 
     def trace_changed(self, earlier: Document) -> None:
         self.search, self._frames = self.context.document.shared(_Search), 0
@@ -118,10 +131,12 @@ class Findings(Extension):
 
     def frame(self) -> None:
         self._frames += 1
+        if self._overtaken:
+            self._take_overtaken(self._overtaken)
         is_due = (
             self._frames >= _FRAMES_BEFORE_SEARCH * self.context.has_display and not self.context.document.is_growing
         )
-        if is_due and self.is_unasked:
+        if is_due and self.is_unasked and not self._overtaken:
             self.start(awaited=not self.context.has_display)
         if self._wanted is not None and (found := self.search.found) is not None:
             number, self._wanted = self._wanted, None

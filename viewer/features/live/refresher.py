@@ -15,8 +15,7 @@ from glviewer.viewer.timeline.opening import live_document
 from glviewer.viewer.toolkit.context import Context
 
 _AROUND_A_NOTE = 250 * 10**6  # What led to it is part of what a note is about.
-_LONGEST_WAIT_FOR_PANELS = 30.0
-_LONGEST_WAIT_FOR_OTHERS = 1.5
+_LONGEST_WAIT_FOR_PANELS = 30.0  # seconds
 _FRAMES_TO_START_PANELS = 3
 
 
@@ -30,8 +29,6 @@ class Refresher:
         self._awaits_panels = False  # those of the present document
         self._shown_at = 0.0
         self._frames, self._earlier_jobs = 0, list[Job]()
-        self._own_jobs: list[Job] = []
-        self._was_overtaken = False  # The document before went before its background jobs were done.
         self._status: object = None
         self.follower.on_change = partial(jobs.post, self._notice, redraws=False)
 
@@ -105,14 +102,11 @@ class Refresher:
         """Another document would only throw their work away."""
         if not self._awaits_panels:
             return False
-        now = time.monotonic()
-        jobs = [job for job in self._jobs.running if job not in self._earlier_jobs]
-        patience = _LONGEST_WAIT_FOR_PANELS if any(job.awaited for job in jobs) else _LONGEST_WAIT_FOR_OTHERS
-        must_finish = self._was_overtaken or not self.is_behind or any(job.awaited for job in jobs)
-        if ((jobs and must_finish) or self._frames < _FRAMES_TO_START_PANELS) and now - self._shown_at < patience:
+        have_work = any(job.awaited and job not in self._earlier_jobs for job in self._jobs.running)
+        is_patient = time.monotonic() - self._shown_at < _LONGEST_WAIT_FOR_PANELS
+        if (have_work or self._frames < _FRAMES_TO_START_PANELS) and is_patient:
             return True
         self._awaits_panels, self._earlier_jobs = False, []
-        self._own_jobs = jobs
         return False
 
     def _read(self, arrival: Arrival, kept: list[tuple[int, int]]) -> None:
@@ -136,7 +130,6 @@ class Refresher:
             return
         self._take(document)
         self._awaits_panels, self._shown_at = True, time.monotonic()
-        self._was_overtaken = any(job in self._jobs.running for job in self._own_jobs)
         self._frames, self._earlier_jobs = 0, list(self._jobs.running)
         for context in self.windows:
             context.replace_trace(document)
