@@ -16,6 +16,17 @@ def test_a_quota_that_freezes_only_the_bursts_comes_first():
     assert findings(real("nomad-quota"))[0].cause == "starved"
 
 
+def test_a_neighbour_that_takes_every_core_in_bursts_comes_first():
+    """A registry loses both cores for 35 ms four times a second. Alone, its mean fell from 4.9 ms to 0.4 ms."""
+    assert findings(real("registry-cron"))[0].cause == "starved"
+
+
+def test_system_calls_that_wait_for_the_only_processor_are_not_the_cause():
+    """MinIO with GOMAXPROCS=1. With 2, the mean fell from 21 ms to 12 ms."""
+    first = findings(real("minio-oneproc"))[0]
+    assert (first.cause, first.culprit.rpartition(".")[2]) == ("cpu-hotspot", "Encode")
+
+
 def test_handlers_that_outlive_their_clients_are_a_leak():
     """Nomad's blocking queries wait for five minutes, and their clients hang up after 120 ms."""
     first = findings(real("nomad-watchers"))[0]
