@@ -103,7 +103,7 @@ class Recording:
         try:
             while rest:
                 written = store(rest)
-                self.size = self.size + written
+                self.size += written
                 rest = rest[written:]
         except BrokenPipeError:
             raise

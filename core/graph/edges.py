@@ -93,6 +93,12 @@ def last_spans(trace: Trace) -> Int64:
     return stop[stop > trace.lanes.first[lanes]] - 1
 
 
+def unfinished_spans(trace: Trace) -> Int64:
+    """The actors' spans that the trace's end cuts off."""
+    last = last_spans(trace)
+    return last[trace.spans.flags[last] & CUT_END != 0]
+
+
 def waiting_states(trace: Trace) -> Bools:
     """Those that another actor may end."""
     may_be_caused = np.isin(trace.category_of_state, (Category.LOCK, Category.CHANNEL, Category.WAIT))
@@ -101,8 +107,8 @@ def waiting_states(trace: Trace) -> Bools:
 
 def unfinished_waits(trace: Trace) -> Int64:
     """The waits for another actor that the trace's end cuts off."""
-    last = last_spans(trace)
-    return last[waiting_states(trace)[trace.spans.state[last]] & (trace.spans.flags[last] & CUT_END != 0)]
+    last = unfinished_spans(trace)
+    return last[waiting_states(trace)[trace.spans.state[last]]]
 
 
 @helper

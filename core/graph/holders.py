@@ -11,7 +11,7 @@ import numpy as np
 from glviewer.core.base.arrays import Array, Int32, Int64, Record, record_type
 from glviewer.core.base.jit import helper, kernel
 from glviewer.core.graph import edges
-from glviewer.core.graph.edges import Graph, graph_of, last_spans
+from glviewer.core.graph.edges import Graph, graph_of, unfinished_spans
 from glviewer.core.graph.queues import NO_WAIT, WAIT
 from glviewer.core.graph.sections import (
     Section,
@@ -74,8 +74,7 @@ def _holder_at_the_end(trace: Trace, waits: Array, sections: dict[int, Section])
     """An actor that is at work in a critical section when the trace ends, or NO_ROW."""
     takers = lock_sites(trace)[np.setdiff1d(trace.spans.stack[waits["span"]], 0)]
     never_released = [Section(trace.frames.function[each], trace.frames.line[each], _LAST_LINE) for each in takers]
-    last = last_spans(trace)
-    last = last[trace.spans.flags[last] & CUT_END != 0]
+    last = unfinished_spans(trace)
     last = last[stacks_inside(trace, sections.values() or never_released)[trace.spans.stack[last]]]
     uses = uses_of(trace, trace.spans.state[last], trace.spans.stack[last], np.zeros(len(last)))
     last = last[np.isin(uses, (*AT_WORK, Use.PACE, Use.IDLE)) & (uses != Use.LOCK) & ~np.isin(last, waits["span"])]

@@ -7,7 +7,7 @@ import numpy as np
 
 from glviewer.core.base.arrays import Array, Bools, Int32, Int64
 from glviewer.core.base.parallel import in_parallel
-from glviewer.core.graph.edges import last_spans, spans_where, unfinished_waits, waiting_states
+from glviewer.core.graph.edges import spans_where, unfinished_spans, unfinished_waits, waiting_states
 from glviewer.core.graph.holders import find_holders, sections_of
 from glviewer.core.graph.locks import find_locks
 from glviewer.core.graph.processors import occupancy_of
@@ -21,7 +21,7 @@ from glviewer.core.index.requests.signs import lives_of
 from glviewer.core.index.span_search import owners_of
 from glviewer.core.model.meanings import Mark
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import CUT_END, NO_ROW
+from glviewer.core.model.vocabulary import NO_ROW
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +86,7 @@ def _unfinished_joins(trace: Trace, known: Array) -> Array:
     spans = np.setdiff1d(unfinished_waits(trace), known)
     waits = waits_from(trace, spans)
     marks = marks_at(trace, trace.spans.state[spans], trace.spans.stack[spans])
-    last = last_spans(trace)
-    last = last[trace.spans.flags[last] & CUT_END != 0]
+    last = unfinished_spans(trace)
     uses = uses_of(trace, trace.spans.state[last], trace.spans.stack[last], np.zeros(len(last)))
     children = owners_of(trace, last[np.isin(uses, (*AT_WORK, Use.PACE)) | np.isin(last, known)])
     child_of_row = np.full(len(trace.rows.id) + 1, NO_ROW, np.int32)  # NO_ROW finds the last.

@@ -5,11 +5,12 @@ from functools import cache, partial
 from typing import Any, ClassVar, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary, WeakSet
 
+from glviewer.core.base.progress import Progress
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
 from glviewer.viewer.session.commands import CommandTable
 from glviewer.viewer.session.document import Document
-from glviewer.viewer.session.jobs import Background, Job
+from glviewer.viewer.session.jobs import Background, Job, Result
 from glviewer.viewer.session.settings import Settings
 from glviewer.viewer.session.window_state import WindowState
 from glviewer.viewer.timeline.hooks import TimelineHooks, having
@@ -92,9 +93,15 @@ class Context:
         self._backgrounds[made := Background[Any](self.jobs, title)] = lingers
         return made
 
-    def on_this_trace(self, job: Job) -> Job:
-        """For a job whose result names rows or spans. It is cancelled if the trace changes."""
-        self._jobs_on_trace.add(job)
+    def start_on_trace(
+        self,
+        title: str,
+        work: Callable[[Progress], Result],
+        done: Callable[[Result], object],
+        failed: Callable[[str], None],
+    ) -> Job:
+        """As `Jobs.start`, for a job whose result names rows or spans. It is cancelled if the trace changes."""
+        self._jobs_on_trace.add(job := self.jobs.start(title, work, done, failed))
         return job
 
     def show(self, document: Document) -> None:

@@ -11,7 +11,7 @@ from glviewer.core.analysis.wording import at_site
 from glviewer.core.base.arrays import Array
 from glviewer.core.base.indexing import heaviest_groups
 from glviewer.core.base.units import counted, format_duration, format_time
-from glviewer.core.graph.edges import NO_SPAN, Ending, last_spans, spans_before
+from glviewer.core.graph.edges import NO_SPAN, Ending, last_spans, spans_before, unfinished_spans
 from glviewer.core.graph.resources import awaits_reply, resources_of
 from glviewer.core.graph.sites import LONG_LIFE, sites_of
 from glviewer.core.index.actors import actor_noun, of_the_runtime, pools_of
@@ -23,7 +23,7 @@ from glviewer.core.model.meanings import Mark
 from glviewer.core.model.stack_labels import has_call_sites
 from glviewer.core.model.symbols import Frame
 from glviewer.core.model.trace import Trace
-from glviewer.core.model.vocabulary import CUT_END, CUT_START, NO_ROW, Category
+from glviewer.core.model.vocabulary import CUT_START, NO_ROW, Category
 
 _PILE = 10  # actors
 _GREAT_PILE = 50  # more than a client of a few hosts keeps open
@@ -58,7 +58,7 @@ def _open_at_the_end(trace: Trace) -> Array:
     ends = trace.spans.start[last + 1]
     end = ends[has(row_marks(trace, rows), Mark.MAIN)].max(initial=trace.start)
     if end in (trace.start, trace.end):
-        return last[trace.spans.flags[last] & CUT_END != 0]
+        return unfinished_spans(trace)
     spans = spans_before(trace, rows[ends >= end], np.full(np.count_nonzero(ends >= end), end))
     return spans[spans != NO_SPAN]
 
@@ -148,10 +148,8 @@ def _attend(trace: Trace, rows: Array, connections: Array) -> bool:
 
 def _serve_streams(trace: Trace, rows: Array) -> bool:
     """Whether nearly all were started for streams that are still open. Many of those may share one connection."""
-    last = last_spans(trace)
-    is_open = (trace.spans.flags[last] & CUT_END != 0) & has(
-        stack_marks(trace)[trace.spans.stack[last]], Mark.OPEN_ENDED
-    )
+    last = unfinished_spans(trace)
+    is_open = has(stack_marks(trace)[trace.spans.stack[last]], Mark.OPEN_ENDED)
     return bool(3 * np.isin(trace.rows.parent[rows], owners_of(trace, last[is_open])).sum() >= 2 * len(rows))
 
 

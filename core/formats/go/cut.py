@@ -14,11 +14,10 @@ from glviewer.core.formats.go.check import sound_entries, sound_events
 from glviewer.core.formats.go.flaws import NO_EVENTS, condensed, garbled, joined
 from glviewer.core.formats.go.generations import Generation
 from glviewer.core.formats.go.header import read_header
-from glviewer.core.formats.go.splitting import Covering, Split, Splitter
+from glviewer.core.formats.go.splitting import Covering, split_stream
 from glviewer.core.formats.streams import HEAD_SIZE
 from glviewer.core.model.trace import Damage
 
-_READ_SIZE = 1 << 20
 _SPOOL_MEMORY = 4 << 20
 
 
@@ -61,19 +60,11 @@ def cut(stream: io.BufferedReader, out: BinaryIO, start: int | None, end: int | 
     return [warning.text for warning in condensed(warnings)]
 
 
-def _split(stream: io.BufferedReader, at: int, warnings: list[Damage]) -> Iterator[Split]:
-    splitter = Splitter(at, warnings)
-    stream.read(at)
-    while splitter.scanner.next_trace is None and (piece := stream.read(_READ_SIZE)):
-        yield from splitter.push(piece)
-    yield from splitter.finish()
-
-
 def _spooled_generations(
     stream: io.BufferedReader, at: int, spools: list[_Spool], covering: Covering[_Spool], warnings: list[Damage]
 ) -> Iterator[tuple[Generation, _Spool]]:
     """Each generation in the range with its batches, which last until the next one that is no stub is done with."""
-    for item in _split(stream, at, warnings):
+    for item in split_stream(stream, at, warnings):
         if not isinstance(item, Generation):
             spools[0].add(item[1])
             continue

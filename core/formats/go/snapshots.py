@@ -16,13 +16,12 @@ from glviewer.core.formats.go.header import read_header
 from glviewer.core.formats.go.identity import contradiction
 from glviewer.core.formats.go.joining import Collector, Placed, RawGeneration
 from glviewer.core.formats.go.reader import open_reader
-from glviewer.core.formats.go.splitting import Splitter
+from glviewer.core.formats.go.splitting import split_stream
 from glviewer.core.formats.reading import Request, read_all
 from glviewer.core.formats.source import Source
 from glviewer.core.formats.streams import errors_named
 from glviewer.core.model.trace import Damage
 
-_READ_SIZE = 1 << 20
 _MOST_CLOCK_DISAGREEMENT = 60 * 10**9  # between the ticks, whose rate is only estimated, and the wall clock
 _MOST_CLOCK_STEP = 10**9  # A clock that is kept in time is slewed, which moves the monotonic one too.
 _MAX_GAPS_NAMED = 8  # what fits in a line or two
@@ -56,13 +55,7 @@ class _Snapshot:
 
     def _split(self) -> Iterator[RawGeneration]:
         warnings = list[Damage]()
-        collector = Collector()
-        stream = self._source.stream()
-        splitter = Splitter(self.header.end, warnings)
-        stream.read(self.header.end)
-        while piece := stream.read(_READ_SIZE):
-            yield from collector.generations_in(splitter.push(piece))
-        yield from collector.generations_in(splitter.finish())
+        yield from Collector().generations_in(split_stream(self._source.stream(), self.header.end, warnings))
         self.warnings += (warning.text for warning in condensed(warnings))
 
 

@@ -1,5 +1,6 @@
 """Splits a Go 1.22+ trace into generations as its bytes arrive. Loading, cutting, merging and following all use it."""
 
+import io
 from array import array
 from collections.abc import Iterable, Iterator, MutableSequence
 from typing import Generic, TypeVar
@@ -16,6 +17,7 @@ from glviewer.core.model.trace import Damage
 
 _MOST_SMALL_BATCHES = 50_000  # in a generation: the runtime fills every batch but each thread's last
 _LONGEST_STRING_ENTRY = 1024 + 2 * LONGEST_HEADER
+_READ_SIZE = 1 << 20
 _FIELDS = BATCH.itemsize // 8
 
 Item = TypeVar("Item")
@@ -118,6 +120,15 @@ class Splitter:
             generation.follows_gap = Damage(text, min(previous.end, generation.start), generation.start)
         self._previous = previous if previous and generation.is_stub else generation
         yield generation
+
+
+def split_stream(stream: io.BufferedReader, at: int, warnings: MutableSequence[Damage]) -> Iterator[Split]:
+    """The first trace in a stream, whose header ends `at`."""
+    splitter = Splitter(at, warnings)
+    stream.read(at)
+    while splitter.scanner.next_trace is None and (piece := stream.read(_READ_SIZE)):
+        yield from splitter.push(piece)
+    yield from splitter.finish()
 
 
 class Covering(Generic[Item]):

@@ -27,24 +27,14 @@ STATES = (GAP_STATE, State("running", Category.RUNNING), State("waiting", Catego
 END = 10_000
 
 
-def assembled(draft, kinds, ids, warnings=()):
+def described(kinds, ids, warnings=()):
     symbols, no_tasks = finished_symbols(new_symbols()), np.zeros(0, np.int64)
-    about = Description(
-        "go",
-        "",
-        0,
-        END,
-        STATES,
-        KINDS,
-        np.array(kinds),
-        np.array(ids),
-        np.zeros(len(ids)),
-        no_tasks,
-        symbols,
-        (),
-        warnings,
-    )
-    trace = assemble(draft, about)
+    rows = np.array(kinds), np.array(ids), np.zeros(len(ids))
+    return Description("go", "", 0, END, STATES, KINDS, *rows, no_tasks, symbols, (), warnings)
+
+
+def assembled(draft, kinds, ids, warnings=()):
+    trace = assemble(draft, described(kinds, ids, warnings))
     assert first_violation(trace) is None
     return trace
 
@@ -182,20 +172,7 @@ def test_spans_are_numbered_beyond_32_bits():
     million = draft.epochs[0].stretches[0]._replace(owned=owned._replace(data=data, offsets=owned.offsets * size))
     draft.epochs[0].stretches = [million] * copies  # They share their memory.
     change_state(sink, 2, 5, 1, 0, 0, ON_LINK, NO_ROW)
-    about = Description(
-        "go",
-        "",
-        0,
-        END,
-        STATES,
-        KINDS,
-        np.array([0, 1, 1]),
-        np.arange(3),
-        np.zeros(3),
-        np.zeros(0),
-        finished_symbols(new_symbols()),
-    )
-    trace = assemble(draft, about)
+    trace = assemble(draft, described([0, 1, 1], range(3)))
     (last,) = trace.spans_in(0)
     assert last == size * size * copies + 2 > 2**32
     assert (trace.owner_of(last), trace.extent_of(last), trace.spans.link[last]) == (2, (5, END), 0)

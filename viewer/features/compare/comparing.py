@@ -54,7 +54,7 @@ class Comparing(Extension):
 
         if self.job:
             self.job.cancel()
-        self.job = self.context.on_this_trace(self.context.jobs.start("Comparing", work, done, failed))
+        self.job = self.context.start_on_trace("Comparing", work, done, failed)
 
     def _compared(self) -> tuple[Document, Document]:
         if self.documents is None:

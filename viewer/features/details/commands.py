@@ -68,7 +68,7 @@ def focus(context: Context, name: str = "") -> None:
         timeline.rows.show_only(family.rows(trace), trace.row_title(tasks[task]))
         timeline.scroll.go_to_fraction(0)
 
-    context.on_this_trace(context.jobs.start("Focusing", lambda _: family_of(trace, task), show, context.report_error))
+    context.start_on_trace("Focusing", lambda _: family_of(trace, task), show, context.report_error)
 
 
 class DetailsEntries(Extension):

@@ -68,7 +68,7 @@ class LogMetadata(Extension):
         def done(_: None) -> None:
             state.ready = tuple(each for each in state.chosen if each in mappings or each in state.ready)
 
-        self.context.on_this_trace(self.context.jobs.start("Reading logs", read, done, self.context.report_error))
+        self.context.start_on_trace("Reading logs", read, done, self.context.report_error)
 
     def tooltip(self, hit: Hit) -> list[tuple[str, str]]:
         trace, ready, numbers = self.context.trace, self._mappings.ready, self.context.settings.numbers

@@ -129,7 +129,7 @@ def neighbour(context: Context, direction: str) -> None:
         timeline.select(target, announce=False)
 
     if direction == "woken":
-        context.on_this_trace(context.jobs.start("", lambda _: neighbours.woken(trace, hit), arrive, context.refuse))
+        context.start_on_trace("", lambda _: neighbours.woken(trace, hit), arrive, context.refuse)
     elif direction == "waker":
         arrive(related(trace, hit, "waker"))
     elif direction in ("above", "below"):

@@ -122,9 +122,7 @@ def sort(context: Context, key: str) -> None:
             if not rows.is_grouped:
                 context.timeline.scroll.go_to_group_top()
 
-    context.on_this_trace(
-        context.jobs.start("Sorting rows", lambda _: sorted_rows(trace, key), apply, context.report_error)
-    )
+    context.start_on_trace("Sorting rows", lambda _: sorted_rows(trace, key), apply, context.report_error)
 
 
 class RowEntries(Extension):
@@ -137,9 +135,7 @@ class RowEntries(Extension):
                 rows.set_order(order)
 
         if key != "id":
-            context.on_this_trace(
-                context.jobs.start("", lambda _: sorted_rows(context.trace, key), apply, context.report_error)
-            )
+            context.start_on_trace("", lambda _: sorted_rows(context.trace, key), apply, context.report_error)
 
     def context_menu(self, hit: Hit) -> None:
         rows, name = self.context.timeline.rows, self.context.trace.row_name(hit.row)
